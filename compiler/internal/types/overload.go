@@ -1,0 +1,4 @@
+package types
+
+// An overload is one signature of a builtin.
+type overload struct{}
