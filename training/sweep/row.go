@@ -1,0 +1,243 @@
+// Package sweep measures kernels at every split between devices, and reads and
+// writes the files that hold the measurements.
+//
+// A sweep file is JSON Lines with one Row for each launch. A row stands alone:
+// it names its machine and holds its kernel's source and arguments. So files
+// merge by concatenation, and features are recomputed with no new sweep.
+package sweep
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"time"
+)
+
+// Version is the version of the rows that this package writes.
+const Version = 1
+
+// A Row is one launch, measured at every split in one run on one host.
+type Row struct {
+	Version  int       `json:"hpart_sweep"`
+	Recorded time.Time `json:"recorded"`
+	Machine  Machine   `json:"machine"`
+
+	Program string `json:"program"`
+	Family  string `json:"family"`
+	// Bound is what limits the program by design: "memory", "transfer" or "compute".
+	Bound string `json:"bound,omitempty"`
+	// Synthetic marks a generated kernel, which is for training only.
+	Synthetic bool `json:"synthetic,omitempty"`
+
+	// Size is the number from which the workload derives its range and arguments.
+	Size   int64  `json:"size"`
+	Memory Memory `json:"memory"`
+	// Global has one number for each dimension. Local is empty if none was given.
+	Global []int64 `json:"global"`
+	Local  []int64 `json:"local,omitempty"`
+	Args   []Arg   `json:"args"`
+
+	// Points has every split of the grid, measured or not. It is empty if Error is set.
+	Points []Point `json:"points"`
+	// Unsplit is the runtime's reason for keeping this launch on one device.
+	Unsplit string `json:"unsplit,omitempty"`
+	// Error says why the launch has no measurements.
+	Error string `json:"error,omitempty"`
+
+	Kernel  string   `json:"kernel"`
+	Defines []string `json:"defines,omitempty"`
+	Options []string `json:"options,omitempty"` // the -cl-* ones
+	// Source is the kernel's file, and Headers what it includes, by relative path.
+	Source  string            `json:"source"`
+	Headers map[string]string `json:"headers,omitempty"`
+}
+
+// Memory is a kind of host memory.
+type Memory string
+
+// The kinds of host memory.
+const (
+	Ordinary Memory = "ordinary"
+	Pinned   Memory = "pinned"
+)
+
+// An Arg is one argument of a launch, without the contents of a buffer.
+type Arg struct {
+	Name string `json:"name"`
+	// Value is a scalar or vector as text, and Data the bytes that the kernel got.
+	Value string `json:"value,omitempty"`
+	Data  []byte `json:"data,omitempty"`
+	// Bytes is the size of a buffer or of local memory.
+	Bytes int64 `json:"bytes,omitempty"`
+}
+
+// A Point is one split of a launch.
+type Point struct {
+	// Split is the percentage asked of each of the machine's devices.
+	Split []int `json:"split"`
+	// Seconds is the time of each warm call, from host buffers to host buffers, in
+	// the order measured. Repeats of a row's points are interleaved.
+	Seconds []float64 `json:"seconds,omitempty"`
+	// Devices is what the runtime reported for each of the machine's devices.
+	Devices []Use `json:"devices,omitempty"`
+	// Skipped says why there are no Seconds.
+	Skipped Skip `json:"skipped,omitempty"`
+	// Estimate is the time in seconds expected of a Hopeless point. It is not a measurement.
+	Estimate float64 `json:"estimate,omitempty"`
+}
+
+// Skip is a reason for a point to have no times.
+type Skip string
+
+// The reasons.
+const (
+	// Hopeless is a split expected to be several times slower than the best.
+	Hopeless Skip = "hopeless"
+	// Unsplittable is a mix that the runtime would run on one device: the launch
+	// cannot be split, or has too few work-groups.
+	Unsplittable Skip = "unsplittable"
+	// Wrong is a split whose result differed from that of a single device.
+	Wrong Skip = "wrong"
+	// Failed is a split at which the runtime returned an error or lost a device.
+	Failed Skip = "failed"
+)
+
+// A Use is what one device did at one point.
+type Use struct {
+	// Share is the fraction of the work-items that the device really ran.
+	Share float64 `json:"share"`
+	// Seconds is the device's own time in each repeat, its transfers included.
+	Seconds  []float64 `json:"seconds,omitempty"`
+	BytesIn  int64     `json:"bytes_in,omitempty"`
+	BytesOut int64     `json:"bytes_out,omitempty"`
+}
+
+// Measured reports whether the point has times.
+func (p *Point) Measured() bool { return len(p.Seconds) > 0 }
+
+// Median returns the point's median time in seconds, or +Inf if it has none.
+func (p *Point) Median() float64 { return median(p.Seconds) }
+
+// median takes the mean of the middle two of an even number.
+func median(values []float64) float64 {
+	if len(values) == 0 {
+		return math.Inf(1)
+	}
+	sorted := slices.Sorted(slices.Values(values))
+	return (sorted[(len(sorted)-1)/2] + sorted[len(sorted)/2]) / 2
+}
+
+// Best returns the measured point with the least median time, or nil.
+func (r *Row) Best() *Point {
+	var best *Point
+	for i := range r.Points {
+		if p := &r.Points[i]; p.Measured() && (best == nil || p.Median() < best.Median()) {
+			best = p
+		}
+	}
+	return best
+}
+
+// A Machine is a host and the devices that a sweep used.
+type Machine struct {
+	CPU   string `json:"cpu"`
+	Cores int    `json:"cores"`
+	OS    string `json:"os"`
+	// Build is the version of hpart that measured.
+	Build   string   `json:"build,omitempty"`
+	Devices []Device `json:"devices"`
+}
+
+// A Device is one OpenCL device, as its driver describes it.
+type Device struct {
+	Name         string `json:"name"`
+	Type         string `json:"type"` // "cpu", "gpu" or "accelerator"
+	Platform     string `json:"platform"`
+	Driver       string `json:"driver"`
+	ComputeUnits int    `json:"compute_units"`
+	ClockMHz     int    `json:"clock_mhz"`
+	MemoryBytes  int64  `json:"memory_bytes"`
+	// InPlace says that the device works on host memory, with no transfers.
+	InPlace bool `json:"in_place"`
+}
+
+// ID is the same for like machines, whose rows can be pooled: those with the same
+// processor and number of cores, and the same devices and drivers in the same order.
+func (m *Machine) ID() string {
+	parts := []string{fmt.Sprintf("%d x %s", m.Cores, m.CPU)}
+	for _, d := range m.Devices {
+		part := fmt.Sprintf("%s (%d units, driver %s", d.Name, d.ComputeUnits, d.Driver)
+		if d.InPlace {
+			part += ", in place"
+		}
+		parts = append(parts, part+")")
+	}
+	return strings.Join(parts, "; ")
+}
+
+// ByMachine groups rows by Machine.ID, in order of first appearance.
+func ByMachine(rows []Row) [][]Row {
+	var groups [][]Row
+	index := map[string]int{}
+	for _, r := range rows {
+		id := r.Machine.ID()
+		i, ok := index[id]
+		if !ok {
+			i = len(groups)
+			index[id] = i
+			groups = append(groups, nil)
+		}
+		groups[i] = append(groups[i], r)
+	}
+	return groups
+}
+
+// check reports the first thing in r that a reader could not rely on.
+func (r *Row) check() error {
+	switch {
+	case r.Program == "" || r.Source == "":
+		return errors.New("the row has no program or no source")
+	case len(r.Machine.Devices) == 0:
+		return errors.New("the row names no devices")
+	case r.Memory != Ordinary && r.Memory != Pinned:
+		return fmt.Errorf("unknown kind of memory %q", r.Memory)
+	case r.Error != "":
+		return nil
+	case len(r.Global) < 1 || len(r.Global) > 3 || slices.Min(r.Global) < 1:
+		return fmt.Errorf("the range %v is not one to three positive numbers", r.Global)
+	case len(r.Local) > 0 && (len(r.Local) != len(r.Global) || slices.Min(r.Local) < 1):
+		return fmt.Errorf("the local size %v does not suit the range %v", r.Local, r.Global)
+	case r.Best() == nil:
+		return errors.New("the row has neither times nor an error")
+	}
+	for i := range r.Points {
+		if err := r.Points[i].check(len(r.Machine.Devices)); err != nil {
+			return fmt.Errorf("split %v: %w", r.Points[i].Split, err)
+		}
+	}
+	return nil
+}
+
+func (p *Point) check(devices int) error {
+	total := 0
+	for _, percent := range p.Split {
+		total += percent
+	}
+	switch {
+	case len(p.Split) != devices || total != 100 || slices.Min(p.Split) < 0:
+		return fmt.Errorf("want %d percentages that add up to 100", devices)
+	case p.Measured() == (p.Skipped != ""):
+		return errors.New("want either times or a reason for skipping")
+	case p.Measured() && len(p.Devices) != devices:
+		return fmt.Errorf("has reports of %d devices, want %d", len(p.Devices), devices)
+	}
+	for _, s := range p.Seconds {
+		// A null, which is how pandas writes NaN, arrives here as zero.
+		if !(s > 0) || math.IsInf(s, 0) {
+			return errors.New("a time is NaN, missing or not a positive number")
+		}
+	}
+	return nil
+}
