@@ -1,0 +1,48 @@
+// Hpart compiles OpenCL C kernels into launchers that split each call over the
+// machine's devices, and runs, checks and measures them. Run "hpart --help" for
+// its commands; docs/cli.md is the manual.
+package main
+
+import (
+	"fmt"
+	"os"
+	"runtime/debug"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/hpart/hpart/cmd/internal/cmdline"
+)
+
+// commands lists the subcommands in the order in which help shows them.
+func commands() []*cli.Command {
+	return []*cli.Command{
+		// One line for each command.
+	}
+}
+
+func main() {
+	app := &cli.App{
+		Name:      "hpart",
+		Usage:     "split OpenCL kernels over the devices of a machine",
+		UsageText: "hpart COMMAND [FILE] [flags]",
+		Version:   version(),
+		Commands:  commands(),
+		Writer:    os.Stdout,
+		ErrWriter: os.Stderr,
+	}
+	os.Exit(cmdline.Run(app, os.Args[1:]))
+}
+
+// version names the release or commit that the program was built from.
+func version() string {
+	info, ok := debug.ReadBuildInfo()
+	if !ok {
+		return "unknown"
+	}
+	for _, setting := range info.Settings {
+		if setting.Key == "vcs.revision" {
+			return fmt.Sprintf("%s (commit %.12s)", info.Main.Version, setting.Value)
+		}
+	}
+	return info.Main.Version
+}
