@@ -1,0 +1,124 @@
+package preprocess
+
+import (
+	"encoding/binary"
+	"errors"
+	"io/fs"
+	"strings"
+	"unicode/utf16"
+)
+
+// A source is a file's text after the first two phases of translation. It is
+// shared by all inclusions of the file.
+type source struct {
+	path   string
+	info   fs.FileInfo // nil if it did not come from a file
+	lines  string      // as a person sees it: UTF-8 or any 8-bit encoding, LF line ends
+	text   string      // lines, with trigraphs replaced and continued lines joined
+	shifts []shift
+	guard  symbolID // the macro whose #ifndef encloses the whole file, or 0
+	once   bool
+}
+
+// A shift says that from offset on, text lies this far behind lines.
+type shift struct{ offset, behind int32 }
+
+func newSource(path, content string) (*source, error) {
+	lines, err := decode(content)
+	if err != nil {
+		return nil, err
+	}
+	if strings.IndexByte(lines, '\r') >= 0 {
+		lines = strings.ReplaceAll(strings.ReplaceAll(lines, "\r\n", "\n"), "\r", "\n")
+	}
+	s := &source{path: path, lines: lines}
+	s.splice()
+	return s, nil
+}
+
+// decode drops a byte-order mark and converts UTF-16 to UTF-8. Without a mark,
+// UTF-16 shows in the zero halves of its first two characters.
+func decode(s string) (string, error) {
+	switch {
+	case strings.HasPrefix(s, "\xff\xfe\x00\x00"), strings.HasPrefix(s, "\x00\x00\xfe\xff"):
+		return "", errors.New("it is encoded as UTF-32; save it as UTF-8")
+	case strings.HasPrefix(s, "\xff\xfe"):
+		return decodeUTF16(s[2:], binary.LittleEndian)
+	case strings.HasPrefix(s, "\xfe\xff"):
+		return decodeUTF16(s[2:], binary.BigEndian)
+	case len(s) >= 4 && s[0] != 0 && s[1] == 0 && s[2] != 0 && s[3] == 0:
+		return decodeUTF16(s, binary.LittleEndian)
+	case len(s) >= 4 && s[0] == 0 && s[1] != 0 && s[2] == 0 && s[3] != 0:
+		return decodeUTF16(s, binary.BigEndian)
+	}
+	return strings.TrimPrefix(s, "\xef\xbb\xbf"), nil
+}
+
+func decodeUTF16(s string, order binary.ByteOrder) (string, error) {
+	if len(s)%2 != 0 {
+		return "", errors.New("it looks like UTF-16 but has an odd number of bytes; save it as UTF-8")
+	}
+	raw := []byte(s)
+	units := make([]uint16, len(s)/2)
+	for i := range units {
+		units[i] = order.Uint16(raw[2*i:])
+	}
+	return string(utf16.Decode(units)), nil
+}
+
+// splice derives text and shifts from lines.
+func (s *source) splice() {
+	in := s.lines
+	trigraphs := strings.Contains(in, "??")
+	var out strings.Builder
+	copied := 0
+	for at := 0; ; {
+		n := 0
+		if trigraphs {
+			n = strings.IndexAny(in[at:], `\?`)
+		} else {
+			n = strings.IndexByte(in[at:], '\\')
+		}
+		if n < 0 {
+			break
+		}
+		start := at + n
+		with, end := replacement(in, start)
+		if at = end; end == start+1 {
+			continue
+		}
+		if copied == 0 {
+			out.Grow(len(in))
+		}
+		out.WriteString(in[copied:start])
+		out.WriteString(with)
+		copied = end
+		if n := len(s.shifts); n > 0 && int(s.shifts[n-1].offset) == out.Len() {
+			s.shifts = s.shifts[:n-1]
+		}
+		s.shifts = append(s.shifts, shift{int32(out.Len()), int32(end - out.Len())})
+	}
+	if s.text = in; copied > 0 {
+		out.WriteString(in[copied:])
+		s.text = out.String()
+	}
+}
+
+// replacement reads the trigraph or line continuation at start, and returns
+// what stands for it and where it ends. If there is none, end is start+1.
+func replacement(in string, start int) (with string, end int) {
+	const thirds, meanings = `=/'()!<>-`, `#\^[]|{}~`
+	with, end = in[start:start+1], start+1
+	if strings.HasPrefix(in[start:], "??") && start+2 < len(in) {
+		if i := strings.IndexByte(thirds, in[start+2]); i >= 0 {
+			with, end = meanings[i:i+1], start+3
+		}
+	}
+	if with == `\` {
+		// Like other compilers, allow the blanks that an editor left after it.
+		if rest := strings.TrimLeft(in[end:], " \t\f\v"); rest == "" || rest[0] == '\n' {
+			return "", min(len(in)-len(rest)+1, len(in))
+		}
+	}
+	return with, end
+}
