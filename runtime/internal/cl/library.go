@@ -1,0 +1,88 @@
+// Package cl is a thin binding to OpenCL 1.2 that needs no C compiler. It opens
+// the system's ICD loader at first use, so a program starts without one.
+//
+// Calls made on every launch are methods of [Caller], and allocate nothing.
+package cl
+
+import (
+	"fmt"
+	"sync"
+	"sync/atomic"
+
+	"github.com/ebitengine/purego"
+)
+
+// api holds the addresses of the library's functions.
+var api struct {
+	getPlatformIDs, getPlatformInfo, getDeviceIDs, getDeviceInfo,
+	createContext, releaseContext, createQueue, releaseQueue,
+	createBuffer, createImage, releaseMem, getImageFormats, createSampler, releaseSampler,
+	createProgram, createProgramWithBinary, buildProgram, getProgramInfo, getBuildInfo, releaseProgram,
+	createKernel, setKernelArg, getKernelGroupInfo, releaseKernel,
+	readBuffer, writeBuffer, readRect, writeRect, readImage, writeImage, fillBuffer, mapBuffer, unmap,
+	runKernel, flush, finish, waitForEvents, getEventInfo, releaseEvent uintptr
+}
+
+var load = sync.OnceValue(func() error {
+	library, err := openLibrary()
+	if err != nil {
+		return err
+	}
+	for name, address := range map[string]*uintptr{
+		"clGetPlatformIDs": &api.getPlatformIDs, "clGetPlatformInfo": &api.getPlatformInfo,
+		"clGetDeviceIDs": &api.getDeviceIDs, "clGetDeviceInfo": &api.getDeviceInfo,
+		"clCreateContext": &api.createContext, "clReleaseContext": &api.releaseContext,
+		"clCreateCommandQueue": &api.createQueue, "clReleaseCommandQueue": &api.releaseQueue,
+		"clCreateBuffer": &api.createBuffer, "clCreateImage": &api.createImage,
+		"clReleaseMemObject": &api.releaseMem, "clGetSupportedImageFormats": &api.getImageFormats,
+		"clCreateSampler": &api.createSampler, "clReleaseSampler": &api.releaseSampler,
+		"clCreateProgramWithSource": &api.createProgram, "clCreateProgramWithBinary": &api.createProgramWithBinary,
+		"clBuildProgram": &api.buildProgram, "clGetProgramInfo": &api.getProgramInfo,
+		"clGetProgramBuildInfo": &api.getBuildInfo, "clReleaseProgram": &api.releaseProgram,
+		"clCreateKernel": &api.createKernel, "clSetKernelArg": &api.setKernelArg,
+		"clGetKernelWorkGroupInfo": &api.getKernelGroupInfo, "clReleaseKernel": &api.releaseKernel,
+		"clEnqueueReadBuffer": &api.readBuffer, "clEnqueueWriteBuffer": &api.writeBuffer,
+		"clEnqueueReadBufferRect": &api.readRect, "clEnqueueWriteBufferRect": &api.writeRect,
+		"clEnqueueReadImage": &api.readImage, "clEnqueueWriteImage": &api.writeImage,
+		"clEnqueueFillBuffer": &api.fillBuffer, "clEnqueueMapBuffer": &api.mapBuffer,
+		"clEnqueueUnmapMemObject": &api.unmap, "clEnqueueNDRangeKernel": &api.runKernel,
+		"clFlush": &api.flush, "clFinish": &api.finish, "clWaitForEvents": &api.waitForEvents,
+		"clGetEventInfo": &api.getEventInfo, "clReleaseEvent": &api.releaseEvent,
+	} {
+		if *address, err = findSymbol(library, name); err != nil {
+			return fmt.Errorf("the OpenCL library is older than version 1.2: %w", err)
+		}
+	}
+	return nil
+})
+
+// call is for functions off the hot path: it moves whatever its arguments point
+// to onto the heap, where a growing stack cannot take it away.
+//
+//go:uintptrescapes
+func call(function uintptr, args ...uintptr) uintptr {
+	result, _, _ := purego.SyscallN(function, args...)
+	return result
+}
+
+var live atomic.Int64
+
+// Live returns how many OpenCL objects have been created and not released.
+func Live() int64 { return live.Load() }
+
+// created finishes a call that returns a handle and a status.
+func created[H ~uintptr](name string, handle uintptr, status int32) (H, error) {
+	if err := check(name, uintptr(status)); err != nil {
+		return 0, err
+	}
+	live.Add(1)
+	return H(handle), nil
+}
+
+// release ignores the status: there is no other way to be rid of an object.
+func release(function, handle uintptr) {
+	if handle != 0 {
+		call(function, handle)
+		live.Add(-1)
+	}
+}

@@ -1,0 +1,244 @@
+package cl
+
+import (
+	"runtime"
+	"slices"
+	"unsafe"
+)
+
+// Handles of OpenCL objects. Releasing the zero handle does nothing.
+type (
+	Context uintptr
+	Queue   uintptr
+	Mem     uintptr
+	Sampler uintptr
+	Program uintptr
+	Kernel  uintptr
+	Event   uintptr
+)
+
+// Release drops the context.
+func (c Context) Release() { release(api.releaseContext, uintptr(c)) }
+
+// Release drops the queue.
+func (q Queue) Release() { release(api.releaseQueue, uintptr(q)) }
+
+// Release drops the buffer or image.
+func (m Mem) Release() { release(api.releaseMem, uintptr(m)) }
+
+// Release drops the sampler.
+func (s Sampler) Release() { release(api.releaseSampler, uintptr(s)) }
+
+// Release drops the program.
+func (p Program) Release() { release(api.releaseProgram, uintptr(p)) }
+
+// Release drops the kernel.
+func (k Kernel) Release() { release(api.releaseKernel, uintptr(k)) }
+
+// NewContext returns a context for the device alone.
+func (d *Device) NewContext() (Context, error) {
+	const contextPlatform = 0x1084
+	properties := [3]uintptr{contextPlatform, d.platform}
+	var status int32
+	handle := call(api.createContext, uintptr(unsafe.Pointer(&properties)), 1, uintptr(unsafe.Pointer(&d.id)), 0, 0, uintptr(unsafe.Pointer(&status)))
+	return created[Context]("clCreateContext", handle, status)
+}
+
+// NewQueue returns an in-order queue.
+func (c Context) NewQueue(d *Device) (Queue, error) {
+	var status int32
+	handle := call(api.createQueue, uintptr(c), d.id, 0, uintptr(unsafe.Pointer(&status)))
+	return created[Queue]("clCreateCommandQueue", handle, status)
+}
+
+const (
+	memReadWrite    = 1 << 0
+	memWriteOnly    = 1 << 1
+	memReadOnly     = 1 << 2
+	memUseHostPtr   = 1 << 3
+	memAllocHostPtr = 1 << 4
+)
+
+func (c Context) newBuffer(flags uintptr, size int64, host unsafe.Pointer) (Mem, error) {
+	var status int32
+	handle := call(api.createBuffer, uintptr(c), flags, uintptr(size), uintptr(host), uintptr(unsafe.Pointer(&status)))
+	return created[Mem]("clCreateBuffer", handle, status)
+}
+
+// NewBuffer returns a buffer in the device's memory.
+func (c Context) NewBuffer(size int64) (Mem, error) { return c.newBuffer(memReadWrite, size, nil) }
+
+// WrapBuffer returns a buffer over host, which must not be Go memory.
+func (c Context) WrapBuffer(host []byte) (Mem, error) {
+	return c.newBuffer(memReadWrite|memUseHostPtr, int64(len(host)), unsafe.Pointer(unsafe.SliceData(host)))
+}
+
+// Pinned is host memory that a device copies to and from at full speed.
+type Pinned struct {
+	Bytes []byte
+	mem   Mem
+}
+
+// NewPinned allocates pinned memory, and maps it through q.
+func (c Context) NewPinned(q Queue, size int64) (Pinned, error) {
+	mem, err := c.newBuffer(memReadWrite|memAllocHostPtr, size, nil)
+	if err != nil {
+		return Pinned{}, err
+	}
+	const blocking, readAndWrite = 1, 3
+	var status int32
+	mapped := call(api.mapBuffer, uintptr(q), uintptr(mem), blocking, readAndWrite, 0, uintptr(size), 0, 0, 0, uintptr(unsafe.Pointer(&status)))
+	if err := check("clEnqueueMapBuffer", uintptr(status)); err != nil {
+		mem.Release()
+		return Pinned{}, err
+	}
+	return Pinned{Bytes: unsafe.Slice(*(**byte)(unsafe.Pointer(&mapped)), size), mem: mem}, nil
+}
+
+// Release unmaps the memory through q and frees it.
+func (p Pinned) Release(q Queue) {
+	if p.mem != 0 {
+		call(api.unmap, uintptr(q), uintptr(p.mem), address(p.Bytes), 0, 0, 0)
+		call(api.finish, uintptr(q))
+		p.mem.Release()
+	}
+}
+
+// ImageKind is a cl_mem_object_type.
+type ImageKind uint32
+
+// The kinds of image.
+const (
+	Image2D ImageKind = 0x10F1 + iota
+	Image3D
+	Image2DArray
+	Image1D
+	Image1DArray
+	Image1DBuffer
+)
+
+// An Image describes an image object.
+type Image struct {
+	Kind        ImageKind
+	Order, Type uint32
+	// Extent is as clEnqueueReadImage takes it: an array's length is the
+	// dimension after its images' last, and unused dimensions are 1.
+	Extent    [3]int64
+	PixelSize int64
+	// Read and Written say what kernels do to it.
+	Read, Written bool
+}
+
+func (im *Image) flags() uintptr {
+	switch {
+	case !im.Written:
+		return memReadOnly
+	case !im.Read:
+		return memWriteOnly
+	}
+	return memReadWrite
+}
+
+// NewImage returns an image. An Image1DBuffer keeps its pixels in store.
+func (c Context) NewImage(im Image, store Mem) (Mem, error) {
+	format := [2]uint32{im.Order, im.Type}
+	desc := struct {
+		kind                                               ImageKind
+		width, height, depth, length, rowPitch, slicePitch uintptr
+		mipLevels, samples                                 uint32
+		buffer                                             Mem
+	}{kind: im.Kind, width: uintptr(im.Extent[0]), buffer: store}
+	switch im.Kind {
+	case Image1DArray:
+		desc.length = uintptr(im.Extent[1])
+	case Image2D:
+		desc.height = uintptr(im.Extent[1])
+	case Image2DArray:
+		desc.height, desc.length = uintptr(im.Extent[1]), uintptr(im.Extent[2])
+	case Image3D:
+		desc.height, desc.depth = uintptr(im.Extent[1]), uintptr(im.Extent[2])
+	}
+	var status int32
+	handle := call(api.createImage, uintptr(c), im.flags(), uintptr(unsafe.Pointer(&format)), uintptr(unsafe.Pointer(&desc)), 0, uintptr(unsafe.Pointer(&status)))
+	return created[Mem]("clCreateImage", handle, status)
+}
+
+// Supports reports whether the context's device has the image's format.
+func (c Context) Supports(im Image) bool {
+	var formats [512][2]uint32
+	var count uint32
+	status := call(api.getImageFormats, uintptr(c), im.flags(), uintptr(im.Kind), uintptr(len(formats)), uintptr(unsafe.Pointer(&formats)), uintptr(unsafe.Pointer(&count)))
+	return int32(status) == 0 && slices.Contains(formats[:min(int(count), len(formats))], [2]uint32{im.Order, im.Type})
+}
+
+// NewSampler takes OpenCL's values for the three settings.
+func (c Context) NewSampler(normalized, addressing, filter uint32) (Sampler, error) {
+	var status int32
+	handle := call(api.createSampler, uintptr(c), uintptr(normalized), uintptr(addressing), uintptr(filter), uintptr(unsafe.Pointer(&status)))
+	return created[Sampler]("clCreateSampler", handle, status)
+}
+
+func cString(s string) []byte {
+	data := heap[byte](len(s) + 1)
+	copy(data, s)
+	return data
+}
+
+// NewProgram returns an unbuilt program.
+func (c Context) NewProgram(source string) (Program, error) {
+	data := cString(source)
+	defer runtime.KeepAlive(data)
+	start := address(data)
+	var status int32
+	handle := call(api.createProgram, uintptr(c), 1, uintptr(unsafe.Pointer(&start)), 0, uintptr(unsafe.Pointer(&status)))
+	return created[Program]("clCreateProgramWithSource", handle, status)
+}
+
+// NewProgramFromBinary returns an unbuilt program.
+func (c Context) NewProgramFromBinary(d *Device, binary []byte) (Program, error) {
+	data := heap[byte](len(binary))
+	copy(data, binary)
+	defer runtime.KeepAlive(data)
+	start, size := address(data), uintptr(len(data))
+	var status int32
+	handle := call(api.createProgramWithBinary, uintptr(c), 1, uintptr(unsafe.Pointer(&d.id)), uintptr(unsafe.Pointer(&size)), uintptr(unsafe.Pointer(&start)), 0, uintptr(unsafe.Pointer(&status)))
+	return created[Program]("clCreateProgramWithBinary", handle, status)
+}
+
+// Build compiles the program. On failure it also returns the compiler's log.
+func (p Program) Build(d *Device, options string) (log string, err error) {
+	const buildLog = 0x1183
+	data := cString(options)
+	status := call(api.buildProgram, uintptr(p), 1, uintptr(unsafe.Pointer(&d.id)), uintptr(unsafe.Pointer(&data[0])), 0, 0)
+	if err = check("clBuildProgram", status); err != nil {
+		log = text(query(api.getBuildInfo, uintptr(p), d.id, buildLog))
+	}
+	return log, err
+}
+
+// Binary returns a built program in the driver's own form.
+func (p Program) Binary() ([]byte, error) {
+	const binarySizes, binaries = 0x1165, 0x1166
+	data := heap[byte](int(number(query(api.getProgramInfo, uintptr(p), binarySizes))))
+	if len(data) == 0 {
+		return nil, &Error{Call: "clGetProgramInfo", Status: -42}
+	}
+	start := address(data)
+	status := call(api.getProgramInfo, uintptr(p), binaries, unsafe.Sizeof(start), uintptr(unsafe.Pointer(&start)), 0)
+	return data, check("clGetProgramInfo", status)
+}
+
+// NewKernel returns a kernel object, which one thread at a time may use.
+func (p Program) NewKernel(name string) (Kernel, error) {
+	data := cString(name)
+	var status int32
+	handle := call(api.createKernel, uintptr(p), uintptr(unsafe.Pointer(&data[0])), uintptr(unsafe.Pointer(&status)))
+	return created[Kernel]("clCreateKernel", handle, status)
+}
+
+// MaxGroup returns the largest work-group that the driver promises to run the
+// kernel in, or 0 if it does not say.
+func (k Kernel) MaxGroup(d *Device) int64 {
+	const workGroupSize = 0x11B0
+	return number(query(api.getKernelGroupInfo, uintptr(k), d.id, workGroupSize))
+}

@@ -1,0 +1,158 @@
+package hpart
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"os"
+	"strconv"
+	"strings"
+)
+
+// Options configure a Context. The zero value uses every device and lets the
+// model choose. A field left empty is read from the environment variable that
+// its comment names.
+type Options struct {
+	// Devices lists the devices to use, separated by commas: numbers from
+	// [Devices], types (cpu, gpu, accelerator) or parts of names. A number given
+	// twice opens that device twice. HPART_DEVICES.
+	Devices string
+	// Split gives each of the context's devices a percentage of every launch, in
+	// place of the model. HPART_SPLIT.
+	Split []float64
+	// Scheduler deals out the work. It defaults to Static if there is a Split,
+	// and otherwise to Auto. HPART_SCHEDULER.
+	Scheduler Scheduler
+	// Model is the path of a model file. HPART_MODEL.
+	Model string
+	// Log receives a line for each launch, and warnings. HPART_LOG is 1 for
+	// standard error, or the path of a file to append to.
+	Log io.Writer
+
+	// Threads caps the threads that copy and merge for one launch.
+	Threads int
+	// PoolBytes bounds the idle memory that each device keeps for later launches.
+	// The default is a quarter of the device's memory, and at most 4 GiB.
+	PoolBytes int64
+	// CacheDir holds built programs; "off" keeps none. The default is hpart in
+	// the user's cache folder. HPART_CACHE.
+	CacheDir string
+
+	// Discrete treats every device as having memory of its own, poisoned before
+	// each use, so that a machine without a GPU tests the transfers.
+	Discrete bool
+	// InPlace lists devices, as Devices does, that Discrete does not apply to.
+	// A device that is opened twice is exempt only the first time, unless it is
+	// listed twice.
+	InPlace string
+	// Reference ignores the analysis: the first usable device runs each launch
+	// in one piece, on copies of the whole buffers.
+	Reference bool
+}
+
+// Overrides change how the launches of a context run. See [Context.With].
+type Overrides struct {
+	// Split and Scheduler, if either is set, replace both of those in Options.
+	Split     []float64
+	Scheduler Scheduler
+	// Report, if not nil, is overwritten by each launch before its Wait returns.
+	Report *Report
+}
+
+// A Scheduler is a way to deal out a launch's work-groups.
+type Scheduler string
+
+// The schedulers.
+const (
+	// Auto starts from the split, and lets a device that finishes early take
+	// work that another has not started.
+	Auto Scheduler = "auto"
+	// Static keeps to the split.
+	Static Scheduler = "static"
+	// Dynamic hands out equal packets from one queue.
+	Dynamic Scheduler = "dynamic"
+	// HGuided hands out packets that shrink with the work left and grow with
+	// the device's power.
+	HGuided Scheduler = "hguided"
+)
+
+// ParseScheduler returns the scheduler of that name. The empty name stands for
+// the default.
+func ParseScheduler(name string) (Scheduler, error) {
+	switch s := Scheduler(name); s {
+	case "", Auto, Static, Dynamic, HGuided:
+		return s, nil
+	}
+	return "", fmt.Errorf("unknown scheduler %q: use auto, static, dynamic or hguided", name)
+}
+
+// ParseSplit reads percentages separated by commas, such as "30,70". The empty
+// string gives nil.
+func ParseSplit(text string) ([]float64, error) {
+	if strings.TrimSpace(text) == "" {
+		return nil, nil
+	}
+	var split []float64
+	for field := range strings.SplitSeq(text, ",") {
+		share, err := strconv.ParseFloat(strings.TrimSpace(field), 64)
+		if err != nil {
+			return nil, fmt.Errorf("split %q: %q is not a number", text, field)
+		}
+		split = append(split, share)
+	}
+	if err := checkSplit(split, len(split)); err != nil {
+		return nil, err
+	}
+	return split, nil
+}
+
+// checkSplit allows the sum to be off by one, so that 33,33,33 is a split.
+func checkSplit(split []float64, devices int) error {
+	if len(split) == 0 {
+		return nil
+	}
+	if len(split) != devices {
+		return fmt.Errorf("the split has %d shares, but the devices in use number %d", len(split), devices)
+	}
+	sum := 0.0
+	for _, share := range split {
+		if !(share >= 0) {
+			return fmt.Errorf("the split has a share of %g, which is not a percentage", share)
+		}
+		sum += share
+	}
+	if math.Abs(sum-100) > 1 {
+		return fmt.Errorf("the split's percentages add up to %g, not 100", sum)
+	}
+	return nil
+}
+
+// complete fills empty fields from the environment and checks them all.
+func (o *Options) complete() (err error) {
+	for variable, field := range map[string]*string{
+		"HPART_DEVICES": &o.Devices, "HPART_MODEL": &o.Model, "HPART_CACHE": &o.CacheDir,
+	} {
+		if *field == "" {
+			*field = os.Getenv(variable)
+		}
+	}
+	if len(o.Split) == 0 && !o.Reference {
+		if o.Split, err = ParseSplit(os.Getenv("HPART_SPLIT")); err != nil {
+			return fmt.Errorf("HPART_SPLIT: %w", err)
+		}
+	}
+	if o.Scheduler == "" {
+		if o.Scheduler, err = ParseScheduler(os.Getenv("HPART_SCHEDULER")); err != nil {
+			return fmt.Errorf("HPART_SCHEDULER: %w", err)
+		}
+	}
+	if o.Threads < 0 || o.PoolBytes < 0 {
+		return errors.New("the options Threads and PoolBytes cannot be negative")
+	}
+	if o.InPlace != "" && !o.Discrete {
+		return errors.New("in-place devices can be listed only in discrete mode")
+	}
+	_, err = ParseScheduler(string(o.Scheduler))
+	return err
+}

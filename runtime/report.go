@@ -1,0 +1,65 @@
+package hpart
+
+import (
+	"fmt"
+	"strings"
+	"time"
+)
+
+// A Report says how a launch ran. Ask for one with [Overrides].
+type Report struct {
+	Kernel string `json:"kernel"`
+	// Devices has an entry for each of the context's devices, in order.
+	Devices []DeviceReport `json:"devices"`
+	// Reason says what chose the split, or why there was none.
+	Reason    string         `json:"reason"`
+	Scheduler Scheduler      `json:"scheduler"`
+	Buffers   []BufferReport `json:"buffers"`
+	// Warnings names the failures that the launch recovered from.
+	Warnings []string `json:"warnings,omitempty"`
+	// Time runs from Submit until the caller's buffers were complete.
+	Time time.Duration `json:"time_ns"`
+}
+
+// A DeviceReport is one device's part in a launch.
+type DeviceReport struct {
+	Name string `json:"name"`
+	// WorkGroups counts work-items if each device chose its own local size.
+	WorkGroups int64 `json:"work_groups"`
+	// Share is the device's percentage of the work-items.
+	Share float64 `json:"share"`
+	// Pieces is how many times the kernel was enqueued.
+	Pieces int `json:"pieces"`
+	// BytesIn and BytesOut are what was copied to and from the device.
+	BytesIn  int64 `json:"bytes_in"`
+	BytesOut int64 `json:"bytes_out"`
+	// Time runs from Submit until the device's last piece was done.
+	Time time.Duration `json:"time_ns"`
+	// LeftOut says why the device could not run the kernel, if it could not.
+	LeftOut string `json:"left_out,omitempty"`
+}
+
+// A BufferReport says how a buffer or image was shared between the devices.
+type BufferReport struct {
+	Name string `json:"name"`
+	// Strategy is "unused", "read" (never written), "direct" (each device's
+	// writes go straight back), "deferred" (they go back once all have read),
+	// "merge" or "partials".
+	Strategy string `json:"strategy"`
+}
+
+// String returns the report in one line.
+func (r *Report) String() string {
+	var b strings.Builder
+	fmt.Fprintf(&b, "%s: %v", r.Kernel, r.Time.Round(time.Microsecond))
+	for _, d := range r.Devices {
+		switch {
+		case d.LeftOut != "":
+			fmt.Fprintf(&b, "; %s left out (%s)", d.Name, d.LeftOut)
+		case d.WorkGroups > 0:
+			fmt.Fprintf(&b, "; %s %.0f%% (%d bytes in, %d out)", d.Name, d.Share, d.BytesIn, d.BytesOut)
+		}
+	}
+	fmt.Fprintf(&b, "; %s", r.Reason)
+	return b.String()
+}
