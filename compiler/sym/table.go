@@ -75,6 +75,12 @@ func (t *Table) simplify(n Node) *Expr {
 			return x
 		case y.Is(0) && n.Z.Is(1):
 			return t.Not(x)
+		case x.Op == Not:
+			return t.Select(x.X, n.Z, y)
+		case x.Op == Less && x.X == y && x.Y == n.Z:
+			return t.Op(Min, y, n.Z)
+		case x.Op == Less && x.Y == y && x.X == n.Z:
+			return t.Op(Max, y, n.Z)
 		}
 	case Less, Equal, Not, And, Or:
 		return t.simplifyCondition(n.Op, x, y)
@@ -147,6 +153,11 @@ func fits(x *Expr, typ Type) bool {
 		return typ.Holds(x.Type)
 	case Item, GlobalSize, LocalSize, GlobalOffset, WorkDim, ImageSize:
 		return typ.Bits == 64
+	case Min, Max:
+		return x.Y.Op != Min && x.Y.Op != Max && fits(x.Y, typ) && fits(x.X, typ)
+	case Const:
+		v, ok := typ.Convert(x.Value)
+		return ok && v == x.Value
 	}
 	return x.IsCondition()
 }

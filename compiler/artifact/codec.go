@@ -1,0 +1,160 @@
+package artifact
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"unicode/utf16"
+
+	"github.com/hpart/hpart/compiler/sym"
+)
+
+const (
+	magic   = "hpart-artifact "
+	version = 1
+)
+
+// The stored forms name expressions by their line in the kernel's listing.
+type (
+	storedProgram struct {
+		*Program
+		Kernels []storedKernel `json:"kernels"`
+	}
+	storedKernel struct {
+		*Kernel
+		Exprs    []string       `json:"exprs"`
+		Accesses []storedAccess `json:"accesses"`
+		Blocks   []storedBlock  `json:"blocks"`
+	}
+	storedAccess struct {
+		Access
+		Offset int `json:"offset"`
+		Size   int `json:"size"`
+		Guard  int `json:"guard"`
+	}
+	storedBlock struct {
+		Guard  int                `json:"guard"`
+		Counts map[string]float64 `json:"counts"`
+	}
+)
+
+// Encode returns the stored form of a program: a line with the format's version
+// and a line of JSON, in printable ASCII. Equal programs give equal bytes.
+func Encode(p *Program) []byte {
+	stored := storedProgram{Program: p}
+	for _, k := range p.Kernels {
+		stored.Kernels = append(stored.Kernels, store(k))
+	}
+	var text bytes.Buffer
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(stored); err != nil {
+		panic(err) // only a count that is not finite could cause it, and the compiler caps counts
+	}
+	data := fmt.Appendf(make([]byte, 0, text.Len()+32), "%s%d\n", magic, version)
+	for _, r := range text.String() {
+		if r < 0x7f {
+			data = append(data, byte(r))
+			continue
+		}
+		for _, unit := range utf16.AppendRune(nil, r) {
+			data = fmt.Appendf(data, `\u%04x`, unit)
+		}
+	}
+	return data
+}
+
+func store(k *Kernel) storedKernel {
+	var listing sym.Listing
+	stored := storedKernel{Kernel: k}
+	for _, a := range k.Accesses {
+		stored.Accesses = append(stored.Accesses,
+			storedAccess{a, listing.Add(a.Offset), listing.Add(a.Size), listing.Add(a.Guard)})
+	}
+	for _, b := range k.Blocks {
+		counts := make(map[string]float64)
+		for op, n := range b.Counts {
+			if n != 0 {
+				counts[operationNames[op]] = n
+			}
+		}
+		stored.Blocks = append(stored.Blocks, storedBlock{listing.Add(b.Guard), counts})
+	}
+	stored.Exprs = listing.Lines
+	return stored
+}
+
+// Decode reads what Encode wrote, in this release or an earlier one.
+func Decode(data []byte) (*Program, error) {
+	header, body, _ := bytes.Cut(data, []byte("\n"))
+	number, ok := bytes.CutPrefix(bytes.TrimSpace(header), []byte(magic))
+	v, err := strconv.Atoi(string(number))
+	if !ok || err != nil || v < 1 {
+		return nil, errors.New("not an hpart artifact")
+	}
+	if v > version {
+		return nil, fmt.Errorf("the artifact has format version %d, and this hpart reads up to %d: upgrade hpart", v, version)
+	}
+	stored := storedProgram{Program: new(Program)}
+	if err := json.Unmarshal(body, &stored); err != nil {
+		return nil, fmt.Errorf("damaged artifact: %w", err)
+	}
+	for _, k := range stored.Kernels {
+		if k.Kernel == nil {
+			return nil, errors.New("damaged artifact: an empty kernel")
+		}
+		if err := k.restore(); err != nil {
+			return nil, fmt.Errorf("damaged artifact: kernel %s: %w", k.Name, err)
+		}
+		stored.Program.Kernels = append(stored.Program.Kernels, k.Kernel)
+	}
+	return stored.Program, nil
+}
+
+// restore fills in the Kernel, and checks every index that the runtime will follow.
+func (s storedKernel) restore() error {
+	k := s.Kernel
+	var table sym.Table
+	exprs, err := table.Parse(s.Exprs)
+	if err != nil {
+		return err
+	}
+	k.Exprs = table.Len()
+	for _, p := range k.Params {
+		if p.Type == nil || !below(len(k.Params), p.Indexes...) {
+			return fmt.Errorf("parameter %s is malformed", p.Name)
+		}
+	}
+	for _, e := range exprs {
+		namesParam := e.Op == sym.Arg || e.Op == sym.Load || e.Op == sym.ImageSize
+		if namesParam && (!below(len(k.Params), int(e.Index)) || e.Value < 0) || e.Op == sym.ImageSize && e.Value > 3 {
+			return errors.New("an expression names no parameter")
+		}
+	}
+	for _, a := range s.Accesses {
+		if !below(len(exprs), a.Offset, a.Size, a.Guard) || !below(len(k.Params), a.Param) ||
+			a.Kind != Read && a.Kind != Write && a.Kind != Atomic {
+			return errors.New("an access is malformed")
+		}
+		a.Access.Offset, a.Access.Size, a.Access.Guard = exprs[a.Offset], exprs[a.Size], exprs[a.Guard]
+		k.Accesses = append(k.Accesses, a.Access)
+	}
+	for _, b := range s.Blocks {
+		if !below(len(exprs), b.Guard) {
+			return errors.New("a block is malformed")
+		}
+		block := Block{Guard: exprs[b.Guard]}
+		for op, name := range operationNames {
+			block.Counts[op] = b.Counts[name]
+		}
+		k.Blocks = append(k.Blocks, block)
+	}
+	return nil
+}
+
+func below(limit int, indexes ...int) bool {
+	return !slices.ContainsFunc(indexes, func(i int) bool { return i < 0 || i >= limit })
+}

@@ -1,0 +1,244 @@
+package region
+
+import (
+	"github.com/hpart/hpart/compiler/artifact"
+	"github.com/hpart/hpart/compiler/sym"
+)
+
+// Stride classifies an access by the distance between the addresses of neighbouring work-items.
+type Stride int
+
+// The classes of stride.
+const (
+	Uniform   Stride = iota // the same address
+	Unit                    // adjacent addresses
+	Strided                 // a known, larger distance
+	Irregular               // wherever the data says
+)
+
+// A Profile estimates what the mean work-item does.
+type Profile struct {
+	Counts artifact.Counts
+	// Loads and Stores are bytes of global memory, by Stride.
+	Loads, Stores [4]float64
+	// Accesses is the number of global loads and stores.
+	Accesses float64
+	// InLoops is the share of all operations that are inside a loop.
+	InLoops float64
+	// Guessed is the share of all operations whose count depends on the data.
+	Guessed float64
+}
+
+// samples are the work-items that Profile follows: where each lies in the range,
+// in its work-group, and in each of its loops.
+var samples = [...]struct{ group, local, iteration float64 }{
+	{1.0 / 2, 1.0 / 6, 1.0 / 2},
+	{1.0 / 6, 1.0 / 2, 5.0 / 6},
+	{5.0 / 6, 5.0 / 6, 1.0 / 6},
+}
+
+// unknownTrips is the guess for a loop of which nothing is known.
+const unknownTrips = 8
+
+// A weight says how often a work-item gets to a place.
+type weight struct {
+	times           float64
+	inLoop, guessed bool
+	set             bool
+}
+
+type profiler struct {
+	*Evaluator
+	point     *sym.Point
+	item      [3]int64
+	iteration float64
+	weights   []weight // by the ID of a guard
+	data      int64    // what strideOf has all data read as, or -1
+}
+
+// Profile evaluates the kernel's operation counts. It never looks at buffer contents.
+func (e *Evaluator) Profile() Profile {
+	p := &profiler{Evaluator: e, weights: make([]weight, e.kernel.Exprs), data: -1}
+	p.point = sym.NewPoint(e.kernel.Exprs, p.leaf)
+	var result Profile
+	var total float64
+	tally := func(w weight, n float64) {
+		total += n
+		if w.inLoop {
+			result.InLoops += n
+		}
+		if w.guessed {
+			result.Guessed += n
+		}
+	}
+	strides := make([]Stride, len(e.kernel.Accesses))
+	for n, sample := range samples {
+		for d, global := range e.launch.Global {
+			local := max(1, e.launch.Local[d])
+			p.item[d] = int64(sample.group*float64(global/local))*local + int64(sample.local*float64(local))
+		}
+		p.iteration = sample.iteration
+		p.point.Moved()
+		clear(p.weights)
+		for i := range e.kernel.Blocks {
+			block := &e.kernel.Blocks[i]
+			w := p.weigh(block.Guard)
+			var sum float64
+			for op, count := range block.Counts {
+				result.Counts[op] += count * w.times
+				sum += count
+			}
+			tally(w, sum*w.times)
+		}
+		for i := range e.kernel.Accesses {
+			a := &e.kernel.Accesses[i]
+			if a.Times == 0 || a.Kind == artifact.Atomic {
+				continue
+			}
+			w := p.weigh(a.Guard)
+			size, _ := p.point.Eval(a.Size)
+			if n == 0 {
+				strides[i] = p.strideOf(a, size)
+			}
+			times := w.times * float64(a.Times)
+			if a.Kind == artifact.Read {
+				result.Loads[strides[i]] += times * float64(size)
+			} else {
+				result.Stores[strides[i]] += times * float64(size)
+			}
+			result.Accesses += times
+			tally(w, times)
+		}
+	}
+	if total > 0 {
+		result.InLoops, result.Guessed = result.InLoops/total, result.Guessed/total
+	}
+	return result
+}
+
+func (p *profiler) leaf(x *sym.Expr) (int64, bool) {
+	switch x.Op {
+	case sym.Item:
+		return p.item[x.Index], true
+	case sym.Load:
+		// Data at one address is one value, whatever it is.
+		if p.data >= 0 {
+			offset, known := p.point.Eval(x.X)
+			return offset % 1021 * 1031, known
+		}
+	case sym.Unknown, sym.Iter:
+		return p.data, p.data >= 0
+	}
+	return p.launch.uniform(x)
+}
+
+// strideOf compares the addresses of this work-item and the next.
+func (p *profiler) strideOf(a *artifact.Access, size int64) Stride {
+	d := 0
+	for d < 2 && p.launch.Global[d] == 1 {
+		d++
+	}
+	var offsets [2]int64
+	known := true
+	for i := range offsets {
+		p.data, p.item[d] = int64(i), p.item[d]+int64(i)
+		p.point.Moved()
+		offset, ok := p.point.Eval(a.Offset)
+		offsets[i], known = offset, known && ok
+	}
+	p.data = -1
+	p.item[d]--
+	p.point.Moved()
+	switch distance := abs(offsets[1] - offsets[0]); {
+	case !known || a.Offset.Uses&sym.UsesUnknown != 0:
+		return Irregular
+	case distance == 0:
+		return Uniform
+	case distance <= size:
+		return Unit
+	case a.Offset.Uses&sym.UsesLoad != 0 && !p.narrowedByScan(a):
+		return Irregular
+	}
+	return Strided
+}
+
+// weigh returns how often the sample reaches a guard, divided by the number of
+// samples. It leaves the counters of the guard's loops at the sample's iteration.
+func (p *profiler) weigh(guard *sym.Expr) weight {
+	if w := p.weights[guard.ID]; w.set {
+		return w
+	}
+	w, condition := weight{times: 1.0 / float64(len(samples)), set: true}, guard
+	if guard.Op == sym.And {
+		w, condition = p.weigh(guard.X), guard.Y
+	}
+	holds, known := p.point.Eval(condition)
+	switch {
+	case condition.Op == sym.Reached:
+		trips, certain := p.trips(condition)
+		p.point.Set(condition.X, int64(p.iteration*trips))
+		w.times, w.inLoop, w.guessed = w.times*max(trips, 1), true, w.guessed || !certain
+	case condition.Op == sym.And:
+		for _, part := range condition.Conjuncts() {
+			w = p.branch(w, part)
+		}
+	case !known || holds == 0:
+		w = p.branch(w, condition)
+	}
+	p.weights[guard.ID] = w
+	return w
+}
+
+// branch scales a weight by the chance that a condition holds.
+func (p *profiler) branch(w weight, condition *sym.Expr) weight {
+	holds, known := p.point.Eval(condition)
+	switch {
+	case !known && p.isLoopTest(condition):
+		// The trip count has allowed for it.
+	case !known:
+		w.times, w.guessed = w.times/2, true
+	case holds == 0 && condition.Op == sym.Equal && condition.Uses&sym.UsesLocalSize != 0:
+		// One work-item of each group, which no sample happens to be.
+		w.times /= float64(max(1, p.launch.Local[0]))
+	case holds == 0:
+		w.times = 0
+	}
+	return w
+}
+
+func (p *profiler) isLoopTest(condition *sym.Expr) bool {
+	for i := range p.kernel.Blocks {
+		guard := p.kernel.Blocks[i].Guard
+		if guard.Op == sym.And {
+			guard = guard.Y
+		}
+		if guard.Op == sym.Reached && isConjunct(condition, guard.Y) {
+			return true
+		}
+	}
+	return false
+}
+
+func isConjunct(x, of *sym.Expr) bool {
+	return x == of || of.Op == sym.And && (isConjunct(x, of.Y) || isConjunct(x, of.X))
+}
+
+// trips estimates a loop's iterations.
+func (p *profiler) trips(loop *sym.Expr) (n float64, certain bool) {
+	bound, certain := p.point.Trips(loop.X, loop.Y)
+	switch {
+	case bound >= 0 && certain:
+		return float64(bound), true
+	case bound >= 0:
+		return float64(bound) / 2, false
+	}
+	// A loop between ends that come from the data: between them, the work-items
+	// probably walk all of the buffer that it indexes.
+	for i := range p.kernel.Accesses {
+		a := &p.kernel.Accesses[i]
+		if a.Offset.Newest == loop.X.Serial && a.Offset.Uses&sym.UsesLoad != 0 && a.Size.Op == sym.Const && a.Size.Value > 0 {
+			return float64(p.launch.Args[a.Param].Size/a.Size.Value) / float64(p.launch.Whole().Items()), false
+		}
+	}
+	return unknownTrips, false
+}

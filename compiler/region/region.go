@@ -1,0 +1,207 @@
+// Package region binds a kernel's symbolic accesses to one launch, and so finds
+// the bytes that any slice of the launch may read, may write and must write.
+//
+// Whatever cannot be bounded is widened to the whole buffer: a Footprint's Read,
+// Write and Atomics hold every byte touched, and MustWrite only bytes written.
+package region
+
+import (
+	"fmt"
+
+	"github.com/hpart/hpart/compiler/artifact"
+	"github.com/hpart/hpart/compiler/sym"
+)
+
+// A Launch is one call of a kernel.
+type Launch struct {
+	Dims int
+	// Global and Local are 1 in unused dimensions. Local is all ones if none was
+	// given and the kernel cannot see it.
+	Global, Local, Offset [3]int64
+	// Args has an entry for each of the kernel's parameters.
+	Args []Arg
+}
+
+// An Arg is what the analysis needs to know of an argument.
+type Arg struct {
+	// Data is the bytes of a value. It may hold a buffer's contents, but only if
+	// the launch cannot write them through any argument.
+	Data []byte
+	// Size is the bytes in a buffer, an image or local memory.
+	Size int64
+	// Image is an image's width, height, depth and bytes a pixel. The size of an
+	// image array is the dimension after the last spatial one.
+	Image [4]int64
+}
+
+// A Slice is a box of work-items, from Lo up to but without Hi, counted from the
+// launch's offset.
+type Slice struct{ Lo, Hi [3]int64 }
+
+// Items returns the number of work-items.
+func (s Slice) Items() int64 {
+	n := int64(1)
+	for d := range s.Lo {
+		n = product(n, max(0, s.Hi[d]-s.Lo[d]))
+	}
+	return n
+}
+
+// Whole returns the slice of all the launch's work-items.
+func (l *Launch) Whole() Slice { return Slice{Hi: l.Global} }
+
+// uniform returns the value of a leaf that is the same for all work-items.
+func (l *Launch) uniform(x *sym.Expr) (int64, bool) {
+	switch x.Op {
+	case sym.Arg:
+		if data := l.Args[x.Index].Data; x.Value <= int64(len(data))-int64(x.Type.Bits+7)/8 {
+			return x.Type.Read(data[x.Value:])
+		}
+	case sym.ImageSize:
+		return max(1, l.Args[x.Index].Image[x.Value]), true
+	case sym.GlobalSize:
+		return l.Global[x.Index], true
+	case sym.LocalSize:
+		return max(1, l.Local[x.Index]), true
+	case sym.GlobalOffset:
+		return l.Offset[x.Index], true
+	case sym.WorkDim:
+		return int64(l.Dims), true
+	}
+	return 0, false
+}
+
+// A Footprint is what a slice does to one argument, in bytes from its start.
+type Footprint struct {
+	// Read and Write hold all that plain accesses may touch, and MustWrite bytes
+	// that are certainly overwritten.
+	Read, Write, MustWrite Set
+	// Atomics are both read and written.
+	Atomics []Atomic
+	// Stores tells where the elements that make up Write begin and end.
+	Stores []Store
+	// Volatile is a volatile read, if there is one.
+	Volatile *artifact.Access
+}
+
+// An Atomic is the bytes on which one atomic access may operate, Size at a time.
+type Atomic struct {
+	Access *artifact.Access
+	Size   int64
+	Bytes  Set
+}
+
+// A Store says that a write takes Size bytes at offsets that are congruent to
+// Phase modulo Period; or, if Period is 0, at Phase.
+type Store struct {
+	Access              *artifact.Access
+	Period, Phase, Size int64
+}
+
+// An Evaluator answers questions about one launch. It is not safe for concurrent use.
+type Evaluator struct {
+	kernel *artifact.Kernel
+	launch *Launch
+	scans  scanner
+	walker walker
+}
+
+// New returns an Evaluator for a launch of k. The launch must not change while it is in use.
+func New(k *artifact.Kernel, l *Launch) *Evaluator {
+	return &Evaluator{
+		kernel: k, launch: l,
+		scans:  scanner{kernel: k, launch: l},
+		walker: walker{launch: l, memo: make([]memoEntry, k.Exprs)},
+	}
+}
+
+// Probes returns the buffer contents that Footprints and Check have consulted.
+func (e *Evaluator) Probes() Probes { return e.scans.Probes }
+
+// Check returns an error if the launch certainly accesses bytes outside a buffer.
+func (e *Evaluator) Check() error {
+	var err error
+	all := func(*artifact.Access) bool { return true }
+	e.touches(e.launch.Whole(), &e.scans, all, func(t touch) {
+		param, size := e.kernel.Params[t.access.Param], e.launch.Args[t.access.Param].Size
+		if err != nil || !t.exact || !param.IsBuffer() {
+			return
+		}
+		verb := "writes"
+		if t.access.Kind == artifact.Read {
+			verb = "reads"
+		}
+		switch {
+		case t.clip.End > size:
+			err = fmt.Errorf("buffer %s is too small for this range: it has %s, and %s %s the first %s",
+				param.Name, amount(size, param.Type), t.access.Pos, verb, amount(t.clip.End, param.Type))
+		case t.clip.Start < 0:
+			err = fmt.Errorf("%s %s %s before the start of buffer %s",
+				t.access.Pos, verb, amount(-t.clip.Start, param.Type), param.Name)
+		}
+	})
+	return err
+}
+
+func amount(bytes int64, element *artifact.Type) string {
+	if element.Size > 1 && bytes%element.Size == 0 {
+		return fmt.Sprintf("%d elements (%d bytes)", bytes/element.Size, bytes)
+	}
+	return fmt.Sprintf("%d bytes", bytes)
+}
+
+// Footprints returns what a slice does to each argument, clipped to the argument's size.
+func (e *Evaluator) Footprints(slice Slice) []Footprint {
+	footprints := make([]Footprint, len(e.kernel.Params))
+	reads, writes := make([][]box, len(footprints)), make([][]box, len(footprints))
+	e.touches(slice, &e.scans, isWrite, func(t touch) {
+		i := t.access.Param
+		f := &footprints[i]
+		switch t.access.Kind {
+		case artifact.Read:
+			reads[i] = append(reads[i], t.box)
+			if t.access.Volatile {
+				f.Volatile = t.access
+			}
+		case artifact.Write:
+			writes[i] = append(writes[i], t.box)
+			if n := len(f.Stores); n == 0 || f.Stores[n-1] != t.store {
+				f.Stores = append(f.Stores, t.store)
+			}
+		default:
+			t.limit(e.launch.Args[i].Size)
+			t.coarsen(true)
+			if n := len(f.Atomics); n > 0 && f.Atomics[n-1].Access == t.access {
+				f.Atomics[n-1].Bytes = f.Atomics[n-1].Bytes.Union(t.set())
+			} else {
+				f.Atomics = append(f.Atomics, Atomic{t.access, t.store.Size, t.set()})
+			}
+		}
+	})
+	for i := range footprints {
+		f := &footprints[i]
+		for _, b := range prepare(reads[i], e.launch.Args[i].Size) {
+			f.Read = f.Read.Union(b.set())
+		}
+		for _, b := range prepare(writes[i], e.launch.Args[i].Size) {
+			set := b.set()
+			f.Write = f.Write.Union(set)
+			if b.exact {
+				f.MustWrite = f.MustWrite.Union(set)
+			}
+		}
+	}
+	return footprints
+}
+
+func isWrite(a *artifact.Access) bool { return a.Kind == artifact.Write }
+
+// prepare readies the boxes of one buffer for listing.
+func prepare(boxes []box, size int64) []box {
+	boxes = fuse(boxes)
+	for i := range boxes {
+		boxes[i].limit(size)
+		boxes[i].coarsen(false)
+	}
+	return boxes
+}

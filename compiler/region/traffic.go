@@ -1,0 +1,98 @@
+package region
+
+import (
+	"slices"
+
+	"github.com/hpart/hpart/compiler/artifact"
+	"github.com/hpart/hpart/compiler/sym"
+)
+
+// Traffic estimates what a device with its own memory needs of one argument to run a slice.
+type Traffic struct {
+	In, Out int64 // bytes to move to and from the device
+	Window  int64 // bytes from the first that it touches to the last
+	// Scattered says that writes go where the data says, so that the results of
+	// several devices have to be merged or combined.
+	Scattered bool
+}
+
+// Traffic returns an estimate for each argument. It is cheaper than Footprints
+// and never looks at buffer contents.
+func (e *Evaluator) Traffic(slice Slice) []Traffic {
+	traffic := make([]Traffic, len(e.kernel.Params))
+	in, out := make([][]box, len(traffic)), make([][]box, len(traffic))
+	e.touches(slice, nil, isWrite, func(t touch) {
+		a := t.access
+		if e.narrowedByScan(a) {
+			t.box = e.proportion(slice, a.Param)
+		} else if a.Kind != artifact.Read && a.Offset.Uses&(sym.UsesLoad|sym.UsesUnknown) != 0 &&
+			t.clip.Len() >= e.launch.Args[a.Param].Size {
+			traffic[a.Param].Scattered = true
+		}
+		if a.Kind != artifact.Read {
+			out[a.Param] = append(out[a.Param], t.box)
+		}
+		if a.Kind != artifact.Write {
+			in[a.Param] = append(in[a.Param], t.box)
+		}
+	})
+	for i := range traffic {
+		size := e.launch.Args[i].Size
+		writes := prepare(out[i], size)
+		var exact int64
+		for _, b := range writes {
+			if b.exact {
+				exact += b.bytes()
+			}
+		}
+		written, outHull := volume(writes)
+		if exact < written {
+			for _, b := range writes {
+				if !b.exact {
+					in[i] = append(in[i], b)
+				}
+			}
+		}
+		read, inHull := volume(prepare(in[i], size))
+		traffic[i].In, traffic[i].Out = read, written
+		traffic[i].Window = NewSet(inHull, outHull).Hull().Len()
+	}
+	return traffic
+}
+
+// volume estimates the bytes in some boxes, and returns their hull.
+func volume(boxes []box) (bytes int64, hull Span) {
+	for _, b := range boxes {
+		switch {
+		case b.bytes() == 0:
+		case bytes == 0:
+			hull = b.clip
+		default:
+			hull = Span{min(hull.Start, b.clip.Start), max(hull.End, b.clip.End)}
+		}
+		bytes += b.bytes()
+	}
+	return min(bytes, hull.Len()), hull
+}
+
+// narrowedByScan reports whether an access walks a stretch whose ends Footprints
+// will look up, as with the rows of a sparse matrix.
+func (e *Evaluator) narrowedByScan(a *artifact.Access) bool {
+	const walks = sym.UsesLoad | sym.UsesIter
+	if a.Offset.Uses&(walks|sym.UsesUnknown) != walks {
+		return false
+	}
+	for i, p := range e.kernel.Params {
+		if slices.Contains(p.Indexes, a.Param) && !worthScanning(e.kernel, e.launch, i) {
+			return false
+		}
+	}
+	return true
+}
+
+// proportion returns the part of a buffer that a slice has if all get equal amounts.
+func (e *Evaluator) proportion(slice Slice, param int) box {
+	share := float64(slice.Items()) / float64(e.launch.Whole().Items())
+	n := int64(share * float64(e.launch.Args[param].Size))
+	return box{length: n, clip: Span{0, n}}
+}

@@ -1,0 +1,183 @@
+package sym
+
+// A Point evaluates expressions for one work-item at one moment.
+type Point struct {
+	leaf     func(*Expr) (int64, bool)
+	counters []counter
+	memo     []result
+	now      uint32
+}
+
+type counter struct {
+	iter  *Expr
+	value int64
+}
+
+type result struct {
+	value int64
+	when  uint32
+	known bool
+}
+
+// NewPoint returns a Point for expressions with IDs below exprs. It asks leaf
+// for the value of every operation from Arg to Load, except for the loop
+// counters that have been Set.
+func NewPoint(exprs int, leaf func(*Expr) (int64, bool)) *Point {
+	return &Point{leaf: leaf, memo: make([]result, exprs), now: 1}
+}
+
+// Moved tells the Point that its leaves have new values.
+func (p *Point) Moved() { p.now++ }
+
+// Set gives a loop counter a value.
+func (p *Point) Set(iter *Expr, value int64) {
+	p.now++
+	for i := range p.counters {
+		if p.counters[i].iter == iter {
+			p.counters[i].value = value
+			return
+		}
+	}
+	p.counters = append(p.counters, counter{iter, value})
+}
+
+// Eval returns the value of e, if it is known and fits an int64. Reached is
+// taken to hold, and Trips is as Point.Trips finds it.
+func (p *Point) Eval(e *Expr) (int64, bool) {
+	if e.Op == Const {
+		return e.Value, true
+	}
+	if r := p.memo[e.ID]; r.when == p.now {
+		return r.value, r.known
+	}
+	value, known := p.compute(e)
+	p.memo[e.ID] = result{value, p.now, known}
+	return value, known
+}
+
+func (p *Point) compute(e *Expr) (int64, bool) {
+	switch e.Op {
+	case Iter:
+		for _, c := range p.counters {
+			if c.iter == e {
+				return c.value, true
+			}
+		}
+	case Reached:
+		return 1, true
+	case Trips:
+		n, certain := p.Trips(e.X, e.Y)
+		return n, certain && n >= 0
+	}
+	if e.Op <= Load {
+		return p.leaf(e)
+	}
+	x, xKnown := p.Eval(e.X)
+	switch e.Op {
+	case Not:
+		return 1 - x, xKnown
+	case Wrap:
+		v, ok := e.Type.Convert(x)
+		return v, ok && xKnown
+	case Select:
+		if !xKnown {
+			return 0, false
+		}
+		if x != 0 {
+			return p.Eval(e.Y)
+		}
+		return p.Eval(e.Z)
+	}
+	y, yKnown := p.Eval(e.Y)
+	if e.Op == And || e.Op == Or {
+		if absorbing := truth(e.Op == Or); xKnown && x == absorbing || yKnown && y == absorbing {
+			return absorbing, true
+		}
+	}
+	if !xKnown || !yKnown {
+		return 0, false
+	}
+	return apply(e.Op, x, y)
+}
+
+// Trips finds the first value of the counter at which again fails, or -1 if it
+// finds none. It takes each conjunct to fail for good once it has failed, so it
+// serves estimates, not proofs. Certain says that all conjuncts had values.
+func (p *Point) Trips(iter, again *Expr) (n int64, certain bool) {
+	if again.Op == And {
+		x, xCertain := p.Trips(iter, again.X)
+		y, yCertain := p.Trips(iter, again.Y)
+		if x < 0 || y >= 0 && y < x {
+			x = y
+		}
+		return x, xCertain && yCertain
+	}
+	p.Set(iter, 0)
+	holds, known := p.Eval(again)
+	switch {
+	case !known:
+		return -1, false
+	case holds == 0:
+		return 0, true
+	case again.Newest < iter.Serial:
+		return -1, true
+	}
+	fails := func(k int64) bool {
+		p.Set(iter, k)
+		holds, known := p.Eval(again)
+		return known && holds == 0
+	}
+	if k := p.crossing(iter, again); k > 0 {
+		for n := k; n <= k+1; n++ {
+			if fails(n) && !fails(n-1) {
+				return n, true
+			}
+		}
+	}
+	return firstFailure(fails), true
+}
+
+// crossing extends the two sides of a comparison in a straight line from
+// iterations 0 and 1, and returns about where they meet.
+func (p *Point) crossing(iter, test *Expr) int64 {
+	if test.Op == Not {
+		test = test.X
+	}
+	if test.Op != Less && test.Op != Equal {
+		return 0
+	}
+	var gap [2]int64
+	for k := range gap {
+		p.Set(iter, int64(k))
+		x, _ := p.Eval(test.X)
+		y, _ := p.Eval(test.Y)
+		gap[k] = y - x
+	}
+	k, _ := apply(Div, gap[0], gap[0]-gap[1])
+	return k
+}
+
+// firstFailure steps through the iterations that a shifting counter can last,
+// and then doubles and bisects.
+func firstFailure(fails func(int64) bool) int64 {
+	const stepped, longest = 64, 1 << 32
+	for k := int64(1); k <= stepped; k++ {
+		if fails(k) {
+			return k
+		}
+	}
+	lo, hi := int64(stepped), int64(2*stepped)
+	for ; !fails(hi); lo, hi = hi, 2*hi {
+		if hi >= longest {
+			return -1
+		}
+	}
+	for lo+1 < hi {
+		if mid := (lo + hi) / 2; fails(mid) {
+			hi = mid
+		} else {
+			lo = mid
+		}
+	}
+	return hi
+}
