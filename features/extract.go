@@ -1,0 +1,108 @@
+package features
+
+import (
+	"github.com/hpart/hpart/compiler/artifact"
+	"github.com/hpart/hpart/compiler/region"
+)
+
+// ceiling bounds every feature, so that absurd trip counts stay finite in the
+// products that the model forms.
+const ceiling = 1e18
+
+// Extract returns the features of a launch. The evaluator must be that of the
+// same kernel and launch. memory has an entry for each parameter; missing ones
+// are Ordinary.
+func Extract(k *artifact.Kernel, l *region.Launch, e *region.Evaluator, memory []Memory) Vector {
+	var v Vector
+	p := e.Profile()
+	copy(v[:], p.Counts[:])
+	copy(v[LoadUniform:], p.Loads[:])
+	copy(v[StoreUniform:], p.Stores[:])
+	v[Accesses], v[InLoops], v[Guessed] = p.Accesses, p.InLoops, p.Guessed
+
+	v[WorkItems], v[GroupSize] = 1, 1
+	for d := range l.Global {
+		v[WorkItems] *= float64(l.Global[d])
+		v[GroupSize] *= float64(max(l.Local[d], 1))
+	}
+	v[Dimensions], v[Width] = float64(l.Dims), float64(l.Global[0])
+	v[LocalBytes] = float64(k.LocalBytes)
+	for i := range min(len(k.Params), len(l.Args)) {
+		if k.Params[i].Kind == artifact.Local {
+			v[LocalBytes] += float64(l.Args[i].Size)
+		}
+	}
+	if v[WorkItems] > 0 {
+		v.addTraffic(l, e, memory)
+	}
+
+	for f, x := range v {
+		if !(x > 0) { // also NaN
+			x = 0
+		}
+		v[f] = min(x, ceiling)
+	}
+	return v
+}
+
+// addTraffic divides the bytes to move into those that shrink with a device's
+// share and those that do not, by drawing a line through the traffic of the
+// whole range and that of half of it. If the whole reads 12 MB and a half reads
+// 8 MB, then 8 MB are splittable and every device needs the other 4 MB.
+func (v *Vector) addTraffic(l *region.Launch, e *region.Evaluator, memory []Memory) {
+	whole := append([]region.Traffic(nil), e.Traffic(l.Whole())...)
+	part, share, slabs := cheapestHalf(l, e)
+	v[Slabs] = float64(slabs)
+	for i, t := range whole {
+		in, out := float64(t.In), float64(t.Out)
+		inSplit, outSplit := 0.0, 0.0
+		if part != nil {
+			inSplit = min(in, max(0, in-float64(part[i].In))/(1-share))
+			outSplit = min(out, max(0, out-float64(part[i].Out))/(1-share))
+		}
+		v[InSplit] += inSplit
+		v[InWhole] += in - inSplit
+		v[OutSplit] += outSplit
+		v[OutWhole] += out - outSplit
+		if i < len(memory) && memory[i] == Pinned {
+			v[PinnedIn] += in
+			v[PinnedOut] += out
+		}
+		if t.Scattered || part != nil && part[i].Scattered {
+			v[MergeBytes] += out
+		}
+		v[Footprint] += max(in, out)
+		v[Transfers] += min(in, 1) + min(out, 1)
+	}
+	v[PinnedIn] /= max(v[InSplit]+v[InWhole], 1)
+	v[PinnedOut] /= max(v[OutSplit]+v[OutWhole], 1)
+}
+
+// cheapestHalf cuts the range near its middle along the dimension that moves
+// least, as the runtime does. It returns the traffic of the first part, that
+// part's share and the number of slabs along the dimension; or nil if the range
+// is a single work-group.
+func cheapestHalf(l *region.Launch, e *region.Evaluator) (part []region.Traffic, share float64, slabs int64) {
+	slabs = 1
+	least := 0.0
+	for d := len(l.Global) - 1; d >= 0; d-- {
+		local := max(l.Local[d], 1)
+		n := l.Global[d] / local
+		if n < 2 {
+			continue
+		}
+		half := l.Whole()
+		half.Hi[d] = n / 2 * local
+		s := float64(half.Hi[d]) / float64(l.Global[d])
+		traffic := e.Traffic(half)
+		moved := 0.0
+		for _, t := range traffic {
+			moved += float64(t.In+t.Out+t.Window) / s
+		}
+		// Rounding of the half must not decide between equal dimensions.
+		if part == nil || moved < 0.95*least {
+			part, share, slabs, least = append(part[:0], traffic...), s, n, moved
+		}
+	}
+	return part, share, slabs
+}

@@ -1,0 +1,102 @@
+// Package features turns a launch of a kernel into the numbers that the model
+// sees: one named, versioned list.
+//
+// The compiler counts a kernel's operations as formulas over its arguments and
+// sizes. Extract evaluates them, and adds the launch's shape and the bytes that
+// it would move. No feature depends on what a buffer holds, so a choice made
+// from them can be cached by the launch's shape.
+package features
+
+import "github.com/hpart/hpart/compiler/artifact"
+
+// Version changes whenever a feature is added, removed or given a new meaning.
+// A model records the version that it was trained on.
+const Version = 1
+
+// A Feature is a position in a Vector.
+type Feature int
+
+const operations = Feature(len(artifact.Counts{}))
+
+// Count returns the feature that counts an operation, as a mean per work-item.
+func Count(op artifact.Operation) Feature { return Feature(op) }
+
+// The features that follow the counts of operations.
+const (
+	// Bytes of global memory that a work-item reads and writes, by the distance
+	// between the addresses of neighbouring work-items.
+	LoadUniform Feature = operations + iota
+	LoadUnit
+	LoadStrided
+	LoadIrregular
+	StoreUniform
+	StoreUnit
+	StoreStrided
+	StoreIrregular
+
+	Accesses // global loads and stores of a work-item
+	InLoops  // share of the operations that are inside a loop
+	Guessed  // share of the operations whose count depends on data
+
+	WorkItems  // in the whole range
+	Dimensions // of the range
+	Width      // work-items in the first dimension
+	GroupSize  // work-items in a group, or 1 if devices may choose
+	LocalBytes // local memory of a group
+	Slabs      // most parts into which the range can be cut
+
+	// Bytes that a device with its own memory receives (In) and returns (Out).
+	// A device with share s of the range moves Whole + s*Split of them.
+	InSplit
+	InWhole
+	OutSplit
+	OutWhole
+	PinnedIn  // share of the bytes received that lie in pinned memory
+	PinnedOut // share of the bytes returned that lie in pinned memory
+
+	MergeBytes // written where the analysis cannot tell, so merged after a split
+	Footprint  // bytes of buffers that the whole range touches
+	Transfers  // buffers received plus buffers returned
+
+	// Len is the number of features.
+	Len = int(iota + operations)
+)
+
+var names = [Len - int(operations)]string{
+	"load_uniform", "load_unit", "load_strided", "load_irregular",
+	"store_uniform", "store_unit", "store_strided", "store_irregular",
+	"accesses", "in_loops", "guessed",
+	"work_items", "dimensions", "width", "group_size", "local_bytes", "slabs",
+	"in_split", "in_whole", "out_split", "out_whole", "pinned_in", "pinned_out",
+	"merge_bytes", "footprint", "transfers",
+}
+
+// String returns the feature's name in reports.
+func (f Feature) String() string {
+	if f < operations {
+		return artifact.Operation(f).String()
+	}
+	return names[f-operations]
+}
+
+// A Vector holds every feature of one launch, in natural units. All are finite
+// and none is negative.
+type Vector [Len]float64
+
+// Map returns the features by name.
+func (v *Vector) Map() map[string]float64 {
+	m := make(map[string]float64, Len)
+	for f, x := range v {
+		m[Feature(f).String()] = x
+	}
+	return m
+}
+
+// Memory is the kind of host memory in which a buffer lies.
+type Memory uint8
+
+// The kinds of host memory.
+const (
+	Ordinary Memory = iota // pageable: it reaches a device through a staging copy
+	Pinned                 // a device can read and write it directly
+)

@@ -1,0 +1,189 @@
+package model
+
+import (
+	"encoding/json"
+	"fmt"
+	"math"
+
+	"github.com/hpart/hpart/compiler/artifact"
+	"github.com/hpart/hpart/features"
+)
+
+// counted is the number of leading features that a work-item pays cycles for:
+// its operations, and its bytes by stride.
+const counted = int(features.StoreIrregular) + 1
+
+// The constants of a class of processor, after the cycles of each counted feature.
+const (
+	itemCycles    = counted + iota // to start a work-item
+	groupCycles                    // to start a work-group
+	missCycles                     // for a byte read or written out of order, beyond the cache
+	loopFactor                     // how much dearer arithmetic is inside a loop
+	vectorGain                     // how much cheaper arithmetic is on explicit vectors
+	saturation                     // work-items that keep a compute unit busy
+	unitBandwidth                  // bytes a second from memory, for each compute unit
+	cacheBytes                     // the footprint at which half the accesses miss
+	launchSeconds                  // to run an empty kernel
+	wakeSeconds                    // more for a kernel long enough to occupy every compute unit
+	sensitivity                    // slowdown beside a device that takes all of the host
+	classConstants
+)
+
+// The constants of the host and its links, after those of each class.
+const (
+	transferSeconds = int(classes)*classConstants + iota // to start one transfer
+	pinnedUp                                             // bytes a second
+	pinnedDown
+	ordinaryUp
+	ordinaryDown
+	copyRate    // bytes a second of one thread's staging copy
+	rampBytes   // size of a transfer beyond which several threads stage it
+	pieceBytes  // traffic beyond which upload, kernel and download overlap
+	exposedOdds // of the shorter stages of a long pipeline, the time seen over the time hidden
+	pinnedLoad  // share of the host that a pinned transfer takes
+	computeLoad // share of the host that a CPU takes while it is not waiting for memory
+	joinSeconds // to start and join several devices
+	mergeRate   // bytes a second
+	numConstants
+)
+
+// A Prior prices a launch by a roofline for each device and a latency and
+// bandwidth for each link. Its elements are the formulas' constants, all
+// positive. Training fits them; a model file names each.
+type Prior [numConstants]float64
+
+// cycles is the compute unit's cycles for one operation or byte, on a CPU that
+// vectorises across work-items and on a GPU: round figures for current hardware.
+var cycles = [counted][classes]float64{
+	artifact.Int32Op:         {0.08, 0.01},
+	artifact.Int64Op:         {0.12, 0.02},
+	artifact.IntDivide:       {2, 0.2},
+	artifact.HalfOp:          {0.3, 0.01},
+	artifact.FloatOp:         {0.12, 0.006},
+	artifact.FloatDivide:     {1, 0.08},
+	artifact.DoubleOp:        {0.16, 0.03},
+	artifact.DoubleDivide:    {2, 0.4},
+	artifact.FloatSpecial:    {20, 0.2},
+	artifact.DoubleSpecial:   {30, 1},
+	artifact.NativeSpecial:   {10, 0.06},
+	artifact.VectorOp:        {0.1, 0.001},
+	artifact.PrivateIndex:    {0.5, 0.05},
+	artifact.LocalAccess:     {0.5, 0.04},
+	artifact.ConstantAccess:  {0.3, 0.02},
+	artifact.ImageAccess:     {30, 0.25},
+	artifact.Branch:          {0.2, 0.01},
+	artifact.DivergentBranch: {1, 0.03},
+	artifact.LoopIteration:   {0.5, 0.01},
+	artifact.Barrier:         {2, 0.05},
+	artifact.GlobalAtomic:    {200, 2},
+	artifact.LocalAtomic:     {15, 0.1},
+	features.LoadUniform:     {0.05, 0.004},
+	features.LoadUnit:        {0.08, 0.012},
+	features.LoadStrided:     {0.2, 0.08},
+	features.LoadIrregular:   {0.3, 0.1},
+	features.StoreUniform:    {0.1, 0.01},
+	features.StoreUnit:       {0.1, 0.015},
+	features.StoreStrided:    {0.3, 0.15},
+	features.StoreIrregular:  {0.5, 0.2},
+}
+
+var classDefaults = [classConstants - counted]struct {
+	name  string
+	value [classes]float64
+}{
+	{"item_cycles", [...]float64{0.5, 0.1}},
+	{"group_cycles", [...]float64{50, 20}},
+	{"miss_cycles", [...]float64{1.5, 0.2}},
+	{"loop_factor", [...]float64{4, 1}},
+	{"vector_gain", [...]float64{4, 0.01}},
+	{"saturation", [...]float64{8, 600}},
+	{"unit_bandwidth", [...]float64{4e9, 15e9}},
+	{"cache_bytes", [...]float64{16e6, 20e6}},
+	{"launch_seconds", [...]float64{30e-6, 15e-6}},
+	{"wake_seconds", [...]float64{50e-6, 2e-6}},
+	{"sensitivity", [...]float64{0.7, 0.7}},
+}
+
+var hostDefaults = [numConstants - transferSeconds]struct {
+	name  string
+	value float64
+}{
+	{"transfer_seconds", 8e-6},
+	{"pinned_up", 45e9},
+	{"pinned_down", 45e9},
+	{"ordinary_up", 30e9},
+	{"ordinary_down", 25e9},
+	{"copy_rate", 10e9},
+	{"ramp_bytes", 4e6},
+	{"piece_bytes", 8e6},
+	{"exposed_odds", 0.4},
+	{"pinned_load", 0.3},
+	{"compute_load", 0.4},
+	{"join_seconds", 40e-6},
+	{"merge_rate", 5e9},
+}
+
+// NominalPrior returns the constants from which training starts.
+func NominalPrior() Prior {
+	var p Prior
+	for c := range classes {
+		k := p.of(c)
+		for i := range cycles {
+			k[i] = cycles[i][c]
+		}
+		for i, d := range classDefaults {
+			k[counted+i] = d.value[c]
+		}
+	}
+	for i, d := range hostDefaults {
+		p[transferSeconds+i] = d.value
+	}
+	return p
+}
+
+// of returns the constants of a class.
+func (p *Prior) of(c class) *[classConstants]float64 {
+	return (*[classConstants]float64)(p[int(c)*classConstants:])
+}
+
+func constantName(i int) string {
+	if i >= transferSeconds {
+		return "host." + hostDefaults[i-transferSeconds].name
+	}
+	prefix := [classes]string{"cpu.", "gpu."}[i/classConstants]
+	if i %= classConstants; i >= counted {
+		return prefix + classDefaults[i-counted].name
+	}
+	return prefix + features.Feature(i).String() + "_cycles"
+}
+
+// MarshalJSON writes the constants by name.
+func (p Prior) MarshalJSON() ([]byte, error) {
+	named := make(map[string]float64, len(p))
+	for i, x := range p {
+		named[constantName(i)] = x
+	}
+	return json.Marshal(named)
+}
+
+// UnmarshalJSON reads the constants by name. A missing one becomes zero, which
+// no model accepts.
+func (p *Prior) UnmarshalJSON(data []byte) error {
+	var named map[string]float64
+	if err := json.Unmarshal(data, &named); err != nil {
+		return err
+	}
+	for i := range p {
+		p[i] = named[constantName(i)]
+	}
+	return nil
+}
+
+func (p *Prior) check() error {
+	for i, x := range p {
+		if !(math.Abs(math.Log10(x)) <= 20) {
+			return fmt.Errorf("the constant %s is missing or out of range", constantName(i))
+		}
+	}
+	return nil
+}

@@ -1,0 +1,109 @@
+package model
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"io"
+	"io/fs"
+	"os"
+
+	"github.com/hpart/hpart/features"
+)
+
+const (
+	formatName = "hpart-model"
+	// formatVersion covers the file's layout and the formulas that its numbers
+	// belong to: the prior's, and the network's inputs and outputs.
+	formatVersion = 1
+	maxFileSize   = 16 << 20
+)
+
+// file is a model as stored: one JSON object, in ASCII if its origin is.
+type file struct {
+	Format   string `json:"format"`
+	Version  int    `json:"version"`
+	Features int    `json:"feature_version"`
+	// Checksum is the CRC-32 of Parameters without white space.
+	Checksum   uint32          `json:"checksum"`
+	Parameters json.RawMessage `json:"parameters"`
+}
+
+// Encode returns the model as the contents of a model file.
+func (m *Model) Encode() ([]byte, error) {
+	parameters, err := json.Marshal(m.parameters)
+	if err != nil {
+		return nil, err
+	}
+	data, err := json.Marshal(file{formatName, formatVersion, features.Version, crc32.ChecksumIEEE(parameters), parameters})
+	return append(data, '\n'), err
+}
+
+// Decode reads the contents of a model file. Errors begin with name.
+func Decode(name string, data []byte) (*Model, error) {
+	m, err := decode(data)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	m.source = name
+	return m, nil
+}
+
+func decode(data []byte) (*Model, error) {
+	data = bytes.TrimSpace(bytes.TrimPrefix(data, []byte("\xef\xbb\xbf")))
+	if len(data) == 0 {
+		return nil, errors.New("the model file is empty")
+	}
+	var f file
+	err := json.Unmarshal(data, &f)
+	switch {
+	case err != nil && bytes.Contains(data, []byte(`"`+formatName+`"`)):
+		return nil, fmt.Errorf("the model is truncated or damaged: %w", err)
+	case err != nil || f.Format != formatName:
+		return nil, errors.New("not an hpart model; `hpart train` writes one")
+	case f.Version != formatVersion:
+		return nil, fmt.Errorf("the model has format version %d, but this hpart reads version %d; train it again", f.Version, formatVersion)
+	case f.Features != features.Version:
+		return nil, fmt.Errorf("the model was trained on feature version %d, but this hpart has feature version %d; train it again", f.Features, features.Version)
+	}
+	var compact bytes.Buffer
+	if json.Compact(&compact, f.Parameters) != nil || crc32.ChecksumIEEE(compact.Bytes()) != f.Checksum {
+		return nil, errors.New("the model is damaged: its checksum does not match")
+	}
+	var p Parameters
+	if err := json.Unmarshal(f.Parameters, &p); err != nil {
+		return nil, fmt.Errorf("the model is damaged: %w", err)
+	}
+	m, err := New(p)
+	if err != nil {
+		return nil, fmt.Errorf("the model is damaged: %w", err)
+	}
+	return m, nil
+}
+
+// Load reads a model file.
+func Load(path string) (*Model, error) {
+	data, err := readLimited(path)
+	if err != nil {
+		if cause := (*fs.PathError)(nil); errors.As(err, &cause) {
+			err = cause.Err
+		}
+		return nil, fmt.Errorf("%s: cannot read the model: %w", path, err)
+	}
+	return Decode(path, data)
+}
+
+func readLimited(path string) ([]byte, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = f.Close() }() // only read
+	data, err := io.ReadAll(io.LimitReader(f, maxFileSize+1))
+	if len(data) > maxFileSize {
+		return nil, errors.New("the file is larger than any model")
+	}
+	return data, err
+}

@@ -1,0 +1,170 @@
+package model
+
+import (
+	"cmp"
+	"math"
+	"slices"
+)
+
+// A Curve is one device's predicted time as a function of its share of a launch,
+// transfers included: alone, it takes Fixed + share*Work seconds.
+type Curve struct {
+	Fixed float64 `json:"fixed"`
+	Work  float64 `json:"work"`
+	// Load and Sensitivity say how devices slow each other. While others run, this
+	// one takes 1 + Sensitivity*(the sum of their Loads) times as long.
+	Load        float64 `json:"load"`
+	Sensitivity float64 `json:"sensitivity"`
+}
+
+// Seconds returns the device's time for a share, from 0 to 1, with no other running.
+func (c *Curve) Seconds(share float64) float64 { return c.Fixed + share*c.Work }
+
+// slowdown returns the factor on the device's time, given the load of all that
+// run, itself among them.
+func (c *Curve) slowdown(load float64) float64 { return 1 + c.Sensitivity*max(load-c.Load, 0) }
+
+// A Forecast is the model's prediction for one launch on a list of devices.
+type Forecast struct {
+	Devices []Curve `json:"devices"`
+	// Join is the seconds that using more than one device adds.
+	Join float64 `json:"join"`
+
+	slabs float64
+}
+
+// Seconds returns the predicted time of the whole call. shares has a number for
+// each device, and sums to 1. Devices slow each other until only one is left,
+// which then does the rest of its work at full speed.
+func (f *Forecast) Seconds(shares []float64) float64 {
+	load, used := 0.0, 0
+	for i, s := range shares {
+		if s > 0 {
+			load += f.Devices[i].Load
+			used++
+		}
+	}
+	last, previous, slowdown := 0.0, 0.0, 1.0
+	for i, s := range shares {
+		if s <= 0 {
+			continue
+		}
+		c := &f.Devices[i]
+		factor := c.slowdown(load)
+		if t := c.Seconds(s) * factor; t > last {
+			last, previous, slowdown = t, last, factor
+		} else if t > previous {
+			previous = t
+		}
+	}
+	if used < 2 {
+		return last
+	}
+	return f.Join + previous + (last-previous)/slowdown
+}
+
+// Fastest returns the device that is predicted to run the whole launch soonest,
+// or -1 if there is no device.
+func (f *Forecast) Fastest() int {
+	best := -1
+	for i := range f.Devices {
+		if best < 0 || f.Devices[i].Seconds(1) < f.Devices[best].Seconds(1) {
+			best = i
+		}
+	}
+	return best
+}
+
+// margin is the factor by which more devices must beat fewer. A smaller gain is
+// within the model's error, and every device more is one more that may be late.
+const margin = 1.03
+
+// Shares returns each device's share of the launch. They sum to 1; a device that
+// would not shorten the call gets 0.
+//
+// Devices are tried in order of their time alone, and each is kept if the call
+// gets shorter when all that are kept finish together. With curves 1+8s, 1+24s
+// and 9+s, and no slowdown, the first two take 3/4 and 1/4 and finish at 7; the
+// third is left out, since it would not have started by then.
+func (f *Forecast) Shares() []float64 {
+	shares := make([]float64, len(f.Devices))
+	if len(shares) == 0 {
+		return shares
+	}
+	var small [8]int
+	order := small[:0]
+	for i := range f.Devices {
+		order = append(order, i)
+	}
+	slices.SortStableFunc(order, func(a, b int) int {
+		return cmp.Compare(f.Devices[a].Seconds(1), f.Devices[b].Seconds(1))
+	})
+
+	// order[:kept] are the devices kept so far.
+	alone := f.Devices[order[0]].Seconds(1)
+	kept, best := 1, math.Inf(1)
+	for next := 1; next < len(order) && float64(kept) < f.slabs; next++ {
+		order[kept], order[next] = order[next], order[kept]
+		t := f.together(order[:kept+1], nil)
+		// The gain that a device can bring falls with the number already in use.
+		if t*(1+(margin-1)/float64(kept*kept)) < min(best, alone) {
+			kept, best = kept+1, t
+		}
+	}
+	if (best+f.Join)*margin < alone {
+		f.together(order[:kept], shares)
+	} else {
+		shares[order[0]] = 1
+	}
+	return shares
+}
+
+// together returns the time at which the devices all finish, or infinity if one
+// of them could do nothing by then. It stores their shares, unless shares is nil.
+func (f *Forecast) together(devices []int, shares []float64) float64 {
+	load := 0.0
+	for _, i := range devices {
+		load += f.Devices[i].Load
+	}
+	// Each share is (t/slowdown - Fixed)/Work, and they sum to 1.
+	work, rate, ready := 1.0, 0.0, 0.0
+	for _, i := range devices {
+		c := &f.Devices[i]
+		factor := c.slowdown(load)
+		work += c.Fixed / c.Work
+		rate += 1 / (factor * c.Work)
+		ready = max(ready, factor*c.Fixed)
+	}
+	t := work / rate
+	if !(t > ready) {
+		return math.Inf(1)
+	}
+	if shares != nil {
+		sum := 0.0
+		for _, i := range devices {
+			c := &f.Devices[i]
+			shares[i] = (t/c.slowdown(load) - c.Fixed) / c.Work
+			sum += shares[i]
+		}
+		for _, i := range devices {
+			shares[i] /= sum
+		}
+	}
+	return t
+}
+
+// Pick returns the index of the best of some given splits, by the rule that
+// Shares follows: a mix must beat a single device by a margin.
+func (f *Forecast) Pick(splits [][]float64) int {
+	best, least := -1, 0.0
+	for i, shares := range splits {
+		t := f.Seconds(shares)
+		if slices.Max(shares) < 1 {
+			t *= margin
+		}
+		if best < 0 || t < least {
+			best, least = i, t
+		}
+	}
+	return best
+}

@@ -1,0 +1,57 @@
+package model
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"syscall"
+)
+
+// Default returns the model that is built into hpart.
+func Default() *Model { return Nominal() }
+
+// InstalledPath returns where `hpart train --install` keeps this machine's model:
+// hpart/model.json in the user's configuration folder.
+func InstalledPath() (string, error) {
+	dir, err := os.UserConfigDir()
+	if err != nil {
+		return "", fmt.Errorf("no place for this machine's model: %w", err)
+	}
+	return filepath.Join(dir, "hpart", "model.json"), nil
+}
+
+// Find returns the first of these that exists:
+//
+//  1. the file at path, unless path is empty;
+//  2. the file that HPART_MODEL names;
+//  3. this machine's model, at InstalledPath;
+//  4. compiled, the contents of the file given to `hpart compile --model`;
+//  5. the default.
+//
+// A model that is named or present but unusable is an error, not a reason to
+// take the next.
+func Find(path string, compiled []byte) (*Model, error) {
+	if path != "" {
+		return Load(path)
+	}
+	if path := os.Getenv("HPART_MODEL"); path != "" {
+		m, err := Load(path)
+		if err != nil {
+			return nil, fmt.Errorf("HPART_MODEL: %w", err)
+		}
+		return m, nil
+	}
+	if path, err := InstalledPath(); err == nil {
+		// A service's home may be no folder at all, or someone else's.
+		_, err := os.Stat(path)
+		if !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrPermission) && !errors.Is(err, syscall.ENOTDIR) {
+			return Load(path)
+		}
+	}
+	if len(compiled) > 0 {
+		return Decode("the launcher's model", compiled)
+	}
+	return Default(), nil
+}

@@ -1,0 +1,121 @@
+// Package model predicts how long a launch takes on each device, and plans its split.
+//
+//	m, err := model.Find("", nil)
+//	v := features.Extract(kernel, launch, evaluator, memory)
+//	forecast := m.Predict(&v, devices)
+//	shares := forecast.Shares() // or forecast.Fastest(), if it cannot be split
+//
+// A prediction has three steps. A Prior prices the launch on each device with a
+// roofline and a link. A Head (scaling, principal components, a network) corrects
+// the terms of that price. A Forecast turns the corrected times into shares that
+// finish together. Only the prior looks at the devices, so one model serves any
+// number and kind of them.
+package model
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/hpart/hpart/features"
+)
+
+// Parameters is everything that training produces.
+type Parameters struct {
+	Origin Origin `json:"origin"`
+	Prior  Prior  `json:"prior"`
+	// Head is nil in a model that is the prior alone.
+	Head *Head `json:"head,omitempty"`
+}
+
+// Origin says what a model was trained on.
+type Origin struct {
+	Machines []string `json:"machines,omitempty"`
+	Programs int      `json:"programs"`
+	Launches int      `json:"launches"`
+	Seed     uint64   `json:"seed"`
+}
+
+// A Model is safe for concurrent use.
+type Model struct {
+	parameters Parameters
+	links      Links
+	source     string
+}
+
+// New returns a model with the given parameters, which must not change afterwards.
+func New(p Parameters) (*Model, error) {
+	if err := p.Prior.check(); err != nil {
+		return nil, err
+	}
+	if p.Head != nil {
+		if err := p.Head.check(); err != nil {
+			return nil, err
+		}
+	}
+	m := &Model{parameters: p, source: "memory"}
+	m.links = &m.parameters.Prior
+	return m, nil
+}
+
+// Nominal returns the model that has learnt nothing: the prior's formulas with
+// round constants.
+func Nominal() *Model {
+	m := &Model{parameters: Parameters{Prior: NominalPrior()}, source: "untrained roofline"}
+	m.links = &m.parameters.Prior
+	return m
+}
+
+// Origin returns what the model was trained on.
+func (m *Model) Origin() Origin { return m.parameters.Origin }
+
+// Source says where the model came from: a file's name, or a short phrase.
+func (m *Model) Source() string { return m.source }
+
+// WithLinks returns a model that prices transfers with the given links.
+func (m *Model) WithLinks(links Links) *Model {
+	other := *m
+	other.links = links
+	return &other
+}
+
+// Predict returns the predicted times of a launch on the devices.
+func (m *Model) Predict(v *features.Vector, devices []Device) Forecast {
+	correction := NoCorrection()
+	if head := m.parameters.Head; head != nil {
+		inputs := m.parameters.Prior.Inputs(v)
+		correction = head.correction(&inputs)
+	}
+	var e Estimate
+	var f Forecast
+	m.parameters.Prior.estimate(&e, v, devices, m.links)
+	e.Forecast(&f, &correction)
+	return f
+}
+
+// An Influence says how much one feature matters to a prediction.
+type Influence struct {
+	Feature features.Feature
+	// Weight is the largest change in the logarithm of a device's predicted time
+	// when the feature is halved.
+	Weight float64
+}
+
+// Influences returns the features that matter to a launch, the weightiest first.
+func (m *Model) Influences(v *features.Vector, devices []Device) []Influence {
+	base := m.Predict(v, devices)
+	var all []Influence
+	for f := range v {
+		changed := *v
+		changed[f] /= 2
+		weight := 0.0
+		for i, c := range m.Predict(&changed, devices).Devices {
+			weight = max(weight, math.Abs(math.Log(c.Seconds(1)/base.Devices[i].Seconds(1))))
+		}
+		if weight > 0 {
+			all = append(all, Influence{features.Feature(f), weight})
+		}
+	}
+	slices.SortStableFunc(all, func(a, b Influence) int { return cmp.Compare(b.Weight, a.Weight) })
+	return all
+}

@@ -1,0 +1,206 @@
+package model
+
+import (
+	"math"
+
+	"github.com/hpart/hpart/compiler/artifact"
+	"github.com/hpart/hpart/features"
+)
+
+// A line is a time as a function of a device's share.
+type line struct{ fixed, slope float64 }
+
+// anchor is the share at which, besides 1, a line meets the curve that it stands for.
+const anchor = 0.25
+
+func lineThrough(atAnchor, atOne float64) line {
+	slope := min(max(atOne-atAnchor, 0)/(1-anchor), atOne)
+	return line{atOne - slope, slope}
+}
+
+func (l line) whole() float64 { return l.fixed + l.slope }
+
+// terms is the prior's account of one device's time.
+type terms struct {
+	class        class
+	latency      float64
+	kernel, link line
+	load         float64 // the share of the host's cores and memory that it takes
+	sensitivity  float64
+	memoryBound  float64 // the share of the kernel's time that is spent on memory
+}
+
+// An Estimate is a prior's account of a launch, before the network corrects it.
+type Estimate struct {
+	devices     []terms
+	join, merge float64
+	slabs       float64
+}
+
+// Estimate prices a launch on each device. It reuses the storage of e.
+func (p *Prior) Estimate(e *Estimate, v *features.Vector, devices []Device) {
+	p.estimate(e, v, devices, p)
+}
+
+func (p *Prior) estimate(e *Estimate, v *features.Vector, devices []Device, links Links) {
+	if cap(e.devices) < len(devices) {
+		e.devices = make([]terms, len(devices))
+	}
+	e.devices = e.devices[:len(devices)]
+	for i := range devices {
+		e.devices[i] = p.terms(v, &devices[i], links)
+	}
+	e.join, e.merge = p[joinSeconds], v[features.MergeBytes]/p[mergeRate]
+	e.slabs = v[features.Slabs]
+}
+
+// terms prices a launch on one device: a kernel bound by arithmetic or by memory,
+// and, unless the device works in place, transfers that partly overlap with it.
+func (p *Prior) terms(v *features.Vector, d *Device, links Links) terms {
+	k := p.of(d.class())
+	t := terms{class: d.class(), latency: measuredOr(d.Rates.Latency, k[launchSeconds])}
+
+	missed := rise(v[features.Footprint], k[cacheBytes])
+	itemSeconds := itemCost(k, v, missed) / p.speed(d)
+	compute := itemSeconds * v[features.WorkItems] / d.units()
+	memory := v[features.Footprint] * missed / p.bandwidth(d)
+	t.kernel.slope = max(math.Sqrt(compute*compute+memory*memory), 1e-12)
+	t.memoryBound = memory * memory / (t.kernel.slope * t.kernel.slope)
+	// However small the share, some compute unit runs one batch of work-items.
+	batch := max(k[saturation], v[features.GroupSize]/2)
+	if t.class == cpuClass {
+		batch = min(batch, v[features.WorkItems])
+	}
+	t.kernel.fixed = itemSeconds * batch
+	t.latency += k[wakeSeconds] * rise(t.kernel.slope, k[wakeSeconds])
+
+	if d.HostMemory {
+		t.load = t.memoryBound + (1-t.memoryBound)*p[computeLoad]
+		t.sensitivity = k[sensitivity]
+		return t
+	}
+	t.latency += v[features.Transfers] * p[transferSeconds]
+	t.link = lineThrough(p.exposed(v, d, links, t.kernel, anchor), p.exposed(v, d, links, t.kernel, 1))
+	moving := t.link.whole() / (t.link.whole() + t.kernel.whole())
+	pinned := pinnedShare(v)
+	t.load = moving * (1 - pinned + pinned*p[pinnedLoad])
+	t.sensitivity = k[sensitivity] * t.load
+	return t
+}
+
+// itemCost returns the cycles of a compute unit that one work-item takes.
+func itemCost(k *[classConstants]float64, v *features.Vector, missed float64) float64 {
+	var arithmetic, lanes, rest float64
+	for f := range features.Count(artifact.FloatSpecial) {
+		arithmetic += k[f] * v[f]
+		lanes += v[f]
+	}
+	for f := int(artifact.FloatSpecial); f < counted; f++ {
+		rest += k[f] * v[f]
+	}
+	// A CPU vectorises across work-items only where they have no loop of their
+	// own; explicit vectors win some of that back.
+	vectors := v[features.Count(artifact.VectorOp)] / max(lanes, 1)
+	inLoops := min(v[features.InLoops], 1)
+	arithmetic *= 1 - inLoops + inLoops*k[loopFactor]/(1+k[vectorGain]*vectors)
+
+	scattered := v[features.LoadIrregular] + v[features.StoreIrregular] + v[features.StoreStrided]
+	rest += scattered*missed*k[missCycles] + k[itemCycles]
+	if v[features.GroupSize] > 1 {
+		rest += k[groupCycles] / v[features.GroupSize]
+	}
+	return arithmetic + rest
+}
+
+// speed returns the cycles a second of one of the device's compute units. A
+// measured peak is converted into cycles of the class's usual unit.
+func (p *Prior) speed(d *Device) float64 {
+	flopsPerCycle := [classes]float64{64, 256}[d.class()]
+	return measuredOr(d.Rates.Flops/flopsPerCycle/d.units(), d.hertz())
+}
+
+// bandwidth returns the bytes a second between a device and its memory.
+func (p *Prior) bandwidth(d *Device) float64 {
+	own := p.of(d.class())[unitBandwidth] * d.units()
+	if d.HostMemory && d.class() == gpuClass {
+		// An integrated GPU has the memory of a desktop CPU.
+		own = min(own, 8*p.of(cpuClass)[unitBandwidth])
+	}
+	return measuredOr(d.Rates.Memory, own)
+}
+
+// exposed returns the time that transfers add to the kernel's, at a share. Bytes
+// that every piece needs move before or after it. The others flow through a
+// pipeline which, once it has many pieces, hides most of its shorter stages.
+func (p *Prior) exposed(v *features.Vector, d *Device, links Links, kernel line, share float64) float64 {
+	stage := func(whole, split, pinned features.Feature, toHost bool) (serial, piped float64) {
+		bytes := v[whole] + share*v[split]
+		if bytes == 0 {
+			return 0, 0
+		}
+		seconds := links.Seconds(d, Transfer{Bytes: bytes, Pinned: min(v[pinned], 1), ToHost: toHost})
+		serial = seconds * v[whole] / bytes
+		return serial, seconds - serial
+	}
+	before, up := stage(features.InWhole, features.InSplit, features.PinnedIn, false)
+	after, down := stage(features.OutWhole, features.OutSplit, features.PinnedOut, true)
+	run := share * kernel.slope
+	hidden := rise(share*(v[features.InSplit]+v[features.OutSplit]), p[pieceBytes]) / (1 + p[exposedOdds])
+	return before + after + up + down - hidden*(up+down+run-max(up, down, run))
+}
+
+// pinnedShare returns the share of all bytes to move that lie in pinned memory.
+func pinnedShare(v *features.Vector) float64 {
+	in := v[features.InSplit] + v[features.InWhole]
+	out := v[features.OutSplit] + v[features.OutWhole]
+	return min(1, (in*v[features.PinnedIn]+out*v[features.PinnedOut])/max(in+out, 1))
+}
+
+// The factors of a Correction.
+const (
+	cpuLatency = iota
+	gpuLatency
+	cpuKernel
+	gpuKernel
+	cpuSlowdown
+	gpuSlowdown
+	linkFixed
+	linkSlope
+	joinFactor
+
+	// Outputs is the number of a network's outputs.
+	Outputs
+)
+
+// A Correction multiplies the terms of an Estimate. The network predicts the
+// logarithm of each factor.
+type Correction [Outputs]float64
+
+// NoCorrection returns the correction that changes nothing.
+func NoCorrection() Correction {
+	var c Correction
+	for i := range c {
+		c[i] = 1
+	}
+	return c
+}
+
+// Forecast applies a correction. It reuses the storage of f.
+func (e *Estimate) Forecast(f *Forecast, c *Correction) {
+	if cap(f.Devices) < len(e.devices) {
+		f.Devices = make([]Curve, len(e.devices))
+	}
+	f.Devices = f.Devices[:len(e.devices)]
+	for i := range e.devices {
+		t := &e.devices[i]
+		kernel := c[cpuKernel+t.class]
+		f.Devices[i] = Curve{
+			Fixed:       t.latency*c[cpuLatency+t.class] + t.kernel.fixed*kernel + t.link.fixed*c[linkFixed],
+			Work:        t.kernel.slope*kernel + t.link.slope*c[linkSlope],
+			Load:        t.load,
+			Sensitivity: t.sensitivity * c[cpuSlowdown+t.class],
+		}
+	}
+	f.Join = (e.join + e.merge) * c[joinFactor]
+	f.slabs = e.slabs
+}
