@@ -11,12 +11,13 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/hpart/hpart/cmd/internal/cmdline"
+	"github.com/hpart/hpart/cmd/internal/isolate"
 )
 
 // commands lists the subcommands in the order in which help shows them.
 func commands() []*cli.Command {
 	return []*cli.Command{
-		// One line for each command.
+		devicesCommand(),
 	}
 }
 
@@ -30,8 +31,19 @@ func main() {
 		Writer:    os.Stdout,
 		ErrWriter: os.Stderr,
 	}
-	os.Exit(cmdline.Run(app, os.Args[1:]))
+	args := os.Args[1:]
+	run := func() int { return cmdline.Run(app, args) }
+	if len(args) == 0 || !runsUserKernels(args[0]) {
+		os.Exit(run())
+	}
+	status, err := isolate.Run(run)
+	if err != nil {
+		status = cmdline.Report(app, "", err)
+	}
+	os.Exit(status)
 }
+
+func runsUserKernels(command string) bool { return command == "run" || command == "verify" }
 
 // version names the release or commit that the program was built from.
 func version() string {

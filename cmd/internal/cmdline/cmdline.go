@@ -6,6 +6,7 @@ package cmdline
 import (
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/urfave/cli/v2"
 )
@@ -38,18 +39,22 @@ func Verbatim(err error) error { return verbatim{err} }
 // The arguments do not include the program's name.
 func Run(app *cli.App, args []string) int {
 	prepare(app)
-	help := app.Name
+	var name string
 	var err error
 	if len(args) > 0 {
 		if command := app.Command(args[0]); command != nil {
-			help += " " + command.Name
+			name = command.Name
 			args, err = arrange(command, args[1:])
 		}
 	}
 	if err == nil {
 		err = app.Run(append([]string{app.Name}, args...))
 	}
+	return Report(app, name, err)
+}
 
+// Report prints the error of a command, if there is one, and returns the exit status.
+func Report(app *cli.App, command string, err error) int {
 	var exit cli.ExitCoder // the library's own answer to "help nonsense"
 	status, message := Failure, fmt.Sprintf("%s: error: %v", app.Name, err)
 	switch {
@@ -59,7 +64,7 @@ func Run(app *cli.App, args []string) int {
 		message = err.Error()
 	case errors.As(err, new(misuse)), errors.As(err, &exit) && exit.ExitCode() == unknownTopic:
 		status = Misuse
-		message += fmt.Sprintf("\nRun '%s --help' for usage.", help)
+		message += fmt.Sprintf("\nRun '%s --help' for usage.", strings.TrimSpace(app.Name+" "+command))
 	}
 	_, _ = fmt.Fprintln(app.ErrWriter, message) // there is nowhere left to report a failure
 	return status
@@ -82,6 +87,11 @@ func prepare(app *cli.App) {
 	for _, command := range app.Commands {
 		command.OnUsageError = usageError
 		command.HideHelpCommand = true // a file may be called "help"
+		for _, flag := range command.Flags {
+			if toggle, ok := flag.(*cli.BoolFlag); ok {
+				toggle.DisableDefaultText = true
+			}
+		}
 	}
 }
 

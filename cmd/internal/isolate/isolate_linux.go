@@ -1,0 +1,81 @@
+package isolate
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"runtime"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+const (
+	// marker is set in the child's environment. Setting it by hand, for a
+	// debugger's sake, keeps the command in one process.
+	marker = "HPART_ISOLATED"
+	// ownStatus is added to the statuses that the child chose, to tell them from
+	// those of Go's runtime or of a driver that gives up.
+	ownStatus = 64
+)
+
+// Run calls command in a second process with the same command line, and returns
+// its exit status, or an error if that process crashed.
+func Run(command func() int) (int, error) {
+	switch os.Getenv(marker) {
+	case "":
+	case "child":
+		return ownStatus + command(), nil
+	default:
+		return command(), nil
+	}
+	self, err := os.Executable()
+	if err != nil {
+		return command(), nil
+	}
+	child := &exec.Cmd{
+		Path: self, Args: os.Args, Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr,
+		// Later entries win, so the user's own GOTRACEBACK stands.
+		Env:         append(append([]string{"GOTRACEBACK=none"}, os.Environ()...), marker+"=child"),
+		SysProcAttr: &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL},
+	}
+	runtime.LockOSThread() // the child dies with the thread that started it
+	defer runtime.UnlockOSThread()
+	if child.Start() != nil {
+		return command(), nil
+	}
+	var exit *exec.ExitError
+	if err := child.Wait(); !errors.As(err, &exit) {
+		return 0, errors.Join(errors.New("the OpenCL driver ended the process"), err)
+	}
+	if status := exit.ExitCode() - ownStatus; 0 <= status && status <= 2 {
+		return status, nil
+	}
+	return 0, explain(exit)
+}
+
+func explain(exit *exec.ExitError) error {
+	status, _ := exit.Sys().(syscall.WaitStatus)
+	switch status.Signal() {
+	case syscall.SIGKILL:
+		return errors.New("the process was killed, perhaps for lack of memory")
+	case syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE:
+		return fmt.Errorf("stopped (%w)", exit)
+	}
+	return fmt.Errorf("the kernel or its OpenCL driver crashed (%w); the usual cause is an index outside a buffer, "+
+		"which oclgrind can locate", exit)
+}
+
+// Stdout returns a private handle on standard output, and sends to standard
+// error whatever else the process prints from now on.
+func Stdout() (*os.File, error) {
+	fd, err := unix.FcntlInt(uintptr(unix.Stdout), unix.F_DUPFD_CLOEXEC, 0)
+	if err == nil {
+		err = unix.Dup2(unix.Stderr, unix.Stdout)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot set standard output aside: %w", err)
+	}
+	return os.NewFile(uintptr(fd), "standard output"), nil
+}
