@@ -1,0 +1,312 @@
+/* hpart.h: the C interface of libhpart, which runs an OpenCL kernel on whichever
+ * mix of a machine's devices is fastest. C99 or C++; link with -lhpart.
+ *
+ * Most programs call a launcher that "hpart compile" wrote, and need little else:
+ *
+ *     hpart_context *ctx;
+ *     if (hpart_open(NULL, &ctx) ||
+ *         saxpy_run(ctx, hpart_range_1d(n), 2.0f, x, n, y, n))
+ *         fprintf(stderr, "%s\n", hpart_error());
+ *     hpart_close(ctx);
+ *
+ * Errors.     A function that can fail returns an hpart_status, and leaves a
+ *             message for hpart_error. None aborts or exits.
+ * Threads.    Any thread may call any function, on one context too. Only
+ *             hpart_close must be the last call on its context.
+ * Ownership.  The library keeps no pointer that it is given after the call
+ *             returns. What it returns stays its own, for as long as each
+ *             function says; the caller never passes it to free.
+ * Growth.     A struct that starts with "size" may gain members at its end, and
+ *             zero is always their default. Enums may gain values. Nothing else
+ *             changes while the soname is libhpart.so.1.
+ * Processes.  The library starts threads when it is loaded, and stays loaded
+ *             after dlclose. Between fork and exec its functions fail.
+ */
+#ifndef HPART_H
+#define HPART_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* The number in the soname. */
+#define HPART_ABI 1
+
+/* ---- Errors ---- */
+
+typedef enum hpart_status {
+    HPART_OK = 0,
+    /* The call was refused or failed, and changed none of the caller's buffers. */
+    HPART_FAILED = 1,
+    /* The machine has no OpenCL device. The message says what to install. */
+    HPART_NO_DEVICE = 2,
+    /* A launch failed midway: the buffers that it writes are incomplete. */
+    HPART_DATA_LOST = 3,
+    /* A bug in the library. Trust neither the buffers nor the context. */
+    HPART_INTERNAL = 4
+} hpart_status;
+
+/* The message of this thread's latest failure, or "". It is valid until the
+ * thread fails again or ends. */
+const char *hpart_error(void);
+
+/* ---- Contexts ---- */
+
+/* A context runs kernels on a set of devices. It keeps built programs and pools
+ * of memory, so open one and use it for all launches. */
+typedef struct hpart_context hpart_context;
+
+/* Start from hpart_default_options(). A string left NULL is taken from the
+ * environment variable named beside it. */
+typedef struct hpart_options {
+    size_t size;
+    /* Numbers from "hpart devices", types or parts of names, such as "0,1" or
+     * "cpu,gpu". By default, all. HPART_DEVICES */
+    const char *devices;
+    /* Each device's percentage of every launch, such as "30,70". By default the
+     * model chooses. HPART_SPLIT */
+    const char *split;
+    /* "auto", "static", "dynamic" or "hguided". HPART_SCHEDULER */
+    const char *scheduler;
+    /* The path of a model file. HPART_MODEL */
+    const char *model;
+    /* The folder for built programs, or "off". HPART_CACHE */
+    const char *cache_dir;
+    /* The most idle memory that each device keeps for later launches. */
+    uint64_t pool_bytes;
+    /* The most threads that copy and merge for one launch. */
+    uint32_t threads;
+    /* HPART_REPORT and the like, joined by |. */
+    uint32_t flags;
+} hpart_options;
+
+enum {
+    /* Record each launch for hpart_last_report. */
+    HPART_REPORT = 1,
+    /* For tests: give every device poisoned memory of its own. */
+    HPART_DISCRETE = 2,
+    /* For tests: ignore the analysis, and run whole launches on one device. */
+    HPART_REFERENCE = 4
+};
+
+static inline hpart_options hpart_default_options(void) {
+    hpart_options options = {sizeof(hpart_options), NULL, NULL, NULL, NULL, NULL, 0, 0, 0};
+    return options;
+}
+
+/* Opens a context. Options may be NULL. On failure *ctx is NULL. */
+hpart_status hpart_open(const hpart_options *options, hpart_context **ctx);
+
+/* Makes a view of ctx: a context that shares its devices, programs and memory,
+ * but launches under other options. Only split, scheduler and HPART_REPORT may
+ * be set; if the first two are NULL, those of ctx apply. Close a view before ctx. */
+hpart_status hpart_with(hpart_context *ctx, const hpart_options *options, hpart_context **view);
+
+/* Frees a view, or a context with all its memory, that from hpart_alloc too.
+ * NULL is allowed. */
+hpart_status hpart_close(hpart_context *ctx);
+
+typedef struct hpart_device {
+    size_t size;
+    const char *name;
+    const char *platform;
+    const char *type;       /* "cpu", "gpu" or "accelerator" */
+    uint64_t memory;        /* in bytes */
+    uint32_t number;        /* as "hpart devices" prints it */
+    uint32_t compute_units;
+} hpart_device;
+
+/* The context's devices, in the order of a split's shares. Past the last,
+ * hpart_device_at returns NULL. The result is valid until hpart_close. */
+size_t hpart_device_count(const hpart_context *ctx);
+const hpart_device *hpart_device_at(const hpart_context *ctx, size_t index);
+
+/* ---- Pinned memory ---- */
+
+/* Allocates zeroed, pinned memory. Any memory can be a buffer, but this reaches
+ * a GPU faster. Pinning is slow: allocate once and reuse. On failure it returns
+ * NULL, and hpart_error says why. The memory lasts until hpart_free or hpart_close. */
+void *hpart_alloc(hpart_context *ctx, size_t count, size_t element_size);
+
+/* Releases what hpart_alloc returned. NULL is allowed. */
+hpart_status hpart_free(hpart_context *ctx, void *memory);
+
+/* ---- Ranges ---- */
+
+/* The work-items of a launch, as clEnqueueNDRangeKernel takes them. Its
+ * dimensions are the leading entries of global that are not zero; a range
+ * without any does nothing. Zeros in local leave the work-group size open. */
+typedef struct hpart_range {
+    size_t global[3];
+    size_t local[3];
+    size_t offset[3];
+} hpart_range;
+
+static inline hpart_range hpart_range_1d(size_t x) {
+    hpart_range range = {{x, 0, 0}, {0, 0, 0}, {0, 0, 0}};
+    return range;
+}
+
+static inline hpart_range hpart_range_2d(size_t x, size_t y) {
+    hpart_range range = {{x, y, 0}, {0, 0, 0}, {0, 0, 0}};
+    return x && y ? range : hpart_range_1d(0);
+}
+
+static inline hpart_range hpart_range_3d(size_t x, size_t y, size_t z) {
+    hpart_range range = {{x, y, z}, {0, 0, 0}, {0, 0, 0}};
+    return x && y && z ? range : hpart_range_1d(0);
+}
+
+/* ---- Reports ---- */
+
+/* One device's part in a launch. */
+typedef struct hpart_device_report {
+    size_t size;
+    const char *name;
+    const char *left_out; /* why it could not run the kernel, or NULL */
+    double share;         /* its percentage of the work-items */
+    double seconds;       /* from the call until its last piece was done */
+    uint64_t work_groups; /* work-items, if each device chose its own local size */
+    uint64_t pieces;      /* how many times the kernel was enqueued */
+    uint64_t bytes_in;
+    uint64_t bytes_out;
+} hpart_device_report;
+
+typedef struct hpart_report {
+    size_t size;
+    const char *kernel;
+    const char *reason;   /* what chose the split, or why there was none */
+    const char *scheduler;
+    const char *warnings; /* failures that it recovered from, one to a line, or "" */
+    double seconds;       /* the whole call */
+    size_t device_count;
+    const hpart_device_report *const *devices;
+} hpart_report;
+
+/* How this thread's latest launch ran. It is NULL if that failed, or if its
+ * context lacks HPART_REPORT. It is valid until the thread launches again or ends. */
+const hpart_report *hpart_last_report(void);
+
+/* ---- The types of kernel parameters ---- */
+
+#ifdef _MSC_VER
+#define HPART_ALIGN(bytes) __declspec(align(bytes))
+#else
+#define HPART_ALIGN(bytes) __attribute__((aligned(bytes)))
+#endif
+
+/* The bits of an IEEE 754 binary16 number. */
+typedef uint16_t hpart_half;
+
+/* Vectors, from hpart_char2 to hpart_double16, have the devices' size and
+ * alignment. Lane i is s[i]; a vector of 3 takes the room of 4. */
+#define HPART_VECTOR(name, lane, room) \
+    typedef struct HPART_ALIGN(room) name { lane s[(room) / sizeof(lane)]; } name
+#define HPART_VECTORS(name, lane, two, four, eight, sixteen) \
+    HPART_VECTOR(name##2, lane, two);                        \
+    HPART_VECTOR(name##3, lane, four);                       \
+    HPART_VECTOR(name##4, lane, four);                       \
+    HPART_VECTOR(name##8, lane, eight);                      \
+    HPART_VECTOR(name##16, lane, sixteen)
+HPART_VECTORS(hpart_char, int8_t, 2, 4, 8, 16);
+HPART_VECTORS(hpart_uchar, uint8_t, 2, 4, 8, 16);
+HPART_VECTORS(hpart_short, int16_t, 4, 8, 16, 32);
+HPART_VECTORS(hpart_ushort, uint16_t, 4, 8, 16, 32);
+HPART_VECTORS(hpart_half, hpart_half, 4, 8, 16, 32);
+HPART_VECTORS(hpart_int, int32_t, 8, 16, 32, 64);
+HPART_VECTORS(hpart_uint, uint32_t, 8, 16, 32, 64);
+HPART_VECTORS(hpart_float, float, 8, 16, 32, 64);
+HPART_VECTORS(hpart_long, int64_t, 16, 32, 64, 128);
+HPART_VECTORS(hpart_ulong, uint64_t, 16, 32, 64, 128);
+HPART_VECTORS(hpart_double, double, 16, 32, 64, 128);
+#undef HPART_VECTORS
+#undef HPART_VECTOR
+
+/* The values of cl_channel_order. */
+enum {
+    HPART_R = 0x10B0, HPART_A, HPART_RG, HPART_RA, HPART_RGB, HPART_RGBA, HPART_BGRA, HPART_ARGB,
+    HPART_INTENSITY, HPART_LUMINANCE,
+    HPART_DEPTH = 0x10BD,
+    HPART_SRGBA = 0x10C1, HPART_SBGRA, HPART_ABGR
+};
+
+/* The values of cl_channel_type. */
+enum {
+    HPART_SNORM_INT8 = 0x10D0, HPART_SNORM_INT16, HPART_UNORM_INT8, HPART_UNORM_INT16,
+    HPART_UNORM_SHORT_565, HPART_UNORM_SHORT_555, HPART_UNORM_INT_101010,
+    HPART_SIGNED_INT8, HPART_SIGNED_INT16, HPART_SIGNED_INT32,
+    HPART_UNSIGNED_INT8, HPART_UNSIGNED_INT16, HPART_UNSIGNED_INT32,
+    HPART_HALF_FLOAT, HPART_FLOAT
+};
+
+/* Pixels packed row after row, with no padding. An extent that the kernel's kind
+ * of image lacks is zero. The length of an array is the extent after its
+ * images' last: height for image1d_array_t, depth for image2d_array_t. */
+typedef struct hpart_image {
+    void *pixels;
+    size_t bytes;
+    uint32_t channel_order;
+    uint32_t channel_type;
+    size_t width, height, depth;
+} hpart_image;
+
+/* The values of cl_addressing_mode and cl_filter_mode. */
+enum {
+    HPART_ADDRESS_NONE = 0x1130, HPART_ADDRESS_CLAMP_TO_EDGE, HPART_ADDRESS_CLAMP,
+    HPART_ADDRESS_REPEAT, HPART_ADDRESS_MIRRORED_REPEAT,
+    HPART_FILTER_NEAREST = 0x1140, HPART_FILTER_LINEAR
+};
+
+typedef struct hpart_sampler {
+    uint32_t normalized; /* not zero if coordinates run from 0 to 1 */
+    uint32_t addressing;
+    uint32_t filter;
+} hpart_sampler;
+
+/* ---- What launchers are made of ---- */
+
+/* A compiled OpenCL C file. Each launcher defines one. It belongs to no context. */
+typedef struct hpart_program {
+    size_t size;
+    const char *const *artifact; /* pieces of text, then NULL */
+    const char *const *model;    /* likewise, or NULL */
+    uintptr_t state;             /* the library's own; starts as zero */
+} hpart_program;
+
+/* Builds a program for all of the context's devices now, and not at its first
+ * launch. It fails if no device can build it. */
+hpart_status hpart_load(hpart_context *ctx, hpart_program *program);
+
+/* Frees what the context holds for a program. A later launch builds it again. */
+hpart_status hpart_unload(hpart_context *ctx, hpart_program *program);
+
+typedef enum hpart_arg_kind {
+    HPART_ARG_VALUE = 1,  /* data points to a scalar, a vector or a struct */
+    HPART_ARG_BUFFER = 2, /* global or constant memory; a count of 0 passes a null pointer */
+    HPART_ARG_LOCAL = 3,  /* data is NULL; the size is that for each work-group */
+    HPART_ARG_IMAGE = 4,  /* data points to an hpart_image */
+    HPART_ARG_SAMPLER = 5 /* data points to an hpart_sampler */
+} hpart_arg_kind;
+
+/* An argument of count * element_size bytes. */
+typedef struct hpart_arg {
+    uint32_t kind;
+    const void *data;
+    size_t count;
+    size_t element_size;
+} hpart_arg;
+
+/* Launches the named kernel and waits for it. Its buffers, which may overlap,
+ * end up as one device would have left them. No other thread may touch them
+ * meanwhile, except to read one that the kernel only reads. */
+hpart_status hpart_run(hpart_context *ctx, hpart_program *program, const char *kernel,
+                       const hpart_range *range, const hpart_arg *args, size_t arg_count);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif /* HPART_H */

@@ -1,0 +1,60 @@
+// Libhpart is the runtime as a C library; hpart.h is its reference. "make" builds
+// it with -buildmode=c-shared.
+package main
+
+// #include "bridge.h"
+import "C"
+
+import (
+	"errors"
+	"fmt"
+	"runtime/debug"
+	"unsafe"
+
+	hpart "github.com/hpart/hpart/runtime"
+)
+
+func main() {}
+
+// serve runs the body of an entry point, and turns its error or panic into a
+// status and the thread's message.
+func serve(thread *C.thread_state, body func() error) (status C.hpart_status) {
+	fail := func(message string) {
+		C.free(unsafe.Pointer(thread.error))
+		thread.error = C.CString(message)
+	}
+	defer func() {
+		if cause := recover(); cause != nil {
+			status = C.HPART_INTERNAL
+			fail(fmt.Sprintf("internal error: %v\n%s", cause, debug.Stack()))
+		}
+	}()
+	err := body()
+	if err == nil {
+		return C.HPART_OK
+	}
+	fail(err.Error())
+	switch {
+	case errors.Is(err, hpart.ErrDataLost):
+		return C.HPART_DATA_LOST
+	case errors.Is(err, hpart.ErrNoDevice):
+		return C.HPART_NO_DEVICE
+	}
+	return C.HPART_FAILED
+}
+
+// checkSize checks a struct that starts with its size and may come from a newer
+// hpart.h, whose additions are acceptable only while they are zero.
+func checkSize[T any](name string, p *T) error {
+	size, known := *(*C.size_t)(unsafe.Pointer(p)), C.size_t(unsafe.Sizeof(*p))
+	const implausible = 4096
+	if size < known || size > implausible {
+		return fmt.Errorf("the size in an %s is %d, not %d: it was not initialized", name, size, known)
+	}
+	for _, b := range unsafe.Slice((*byte)(unsafe.Pointer(p)), size)[known:] {
+		if b != 0 {
+			return fmt.Errorf("an %s sets a member that needs a newer libhpart", name)
+		}
+	}
+	return nil
+}
