@@ -186,6 +186,9 @@ func (p *preprocessor) readArguments(c *call, name pptoken) {
 		case t.sym == ')':
 			depth--
 		}
+		if len(c.tokens) == cap(c.tokens) { // nested calls each hold a copy: charge for the memory
+			p.spend(name.pos, len(c.tokens))
+		}
 		c.tokens = append(c.tokens, t)
 		p.checkLength(name.pos, len(c.tokens))
 	}

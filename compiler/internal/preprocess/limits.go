@@ -20,9 +20,9 @@ const (
 // that take about as much time or memory.
 const (
 	costExpansion  = 4
-	costSymbol     = 8
-	costDefinition = 24
-	costOperator   = 16
+	costSymbol     = 16
+	costDefinition = 32
+	costOperator   = 48
 	costDiagnostic = 64
 	costLookup     = 400 // of a path in the file system
 )

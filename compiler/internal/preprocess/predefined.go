@@ -158,6 +158,9 @@ func DeviceMayDefine(name string) bool {
 }
 
 func isDeviceMacro(name string) bool {
+	if len(name) < len("__gfx") || strings.IndexByte("c_FP", name[0]) < 0 {
+		return false
+	}
 	return slices.Contains(deviceNames, name) ||
 		slices.ContainsFunc(devicePrefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
 }
