@@ -1,0 +1,126 @@
+package model
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"math"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/hpart/hpart/features"
+)
+
+// smallHead returns a head of one component, whose network has the given output everywhere.
+func smallHead(output float32) *Head {
+	zeros := func(n int) []float32 { return make([]float32, n) }
+	last := Layer{Weights: zeros(Outputs), Bias: zeros(Outputs)}
+	for i := range last.Bias {
+		last.Bias[i] = output
+	}
+	return &Head{
+		Projection: Projection{zeros(Inputs), zeros(Inputs), zeros(Inputs), zeros(Inputs), Layer{zeros(Inputs), zeros(1)}},
+		Networks:   []Network{{{zeros(1), zeros(1)}, last}},
+	}
+}
+
+// encoded returns a model file, which need not be valid.
+func encoded(t *testing.T, seed uint64, change func(*Parameters)) []byte {
+	t.Helper()
+	m := Model{parameters: Parameters{Origin: Origin{Seed: seed}, Prior: NominalPrior(), Head: smallHead(0.5)}}
+	if change != nil {
+		change(&m.parameters)
+	}
+	data, err := m.Encode()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return data
+}
+
+func TestFileRoundTrip(t *testing.T) {
+	data := encoded(t, 1, nil)
+	v := streaming(1<<20, 8, features.Ordinary)
+	want := Nominal().Predict(v, server).Devices[1].Seconds(1) * math.Exp(0.5)
+	edited := "\ufeff" + strings.ReplaceAll(string(data), ",", ",\r\n  ")
+	for _, data := range [][]byte{data, []byte(edited)} {
+		m, err := Decode("m.json", data)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := m.Predict(v, server).Devices[1].Seconds(1); math.Abs(got/want-1) > 1e-9 {
+			t.Errorf("predicts %g, want %g", got, want)
+		}
+	}
+}
+
+func TestDamagedFiles(t *testing.T) {
+	good := encoded(t, 1, nil)
+	replace := func(old, with string) []byte { return bytes.Replace(good, []byte(old), []byte(with), 1) }
+	for _, test := range []struct {
+		data []byte
+		want string
+	}{
+		{nil, "empty"},
+		{good[:len(good)/2], "truncated"},
+		{[]byte("\x7fELF\x00"), "not an hpart model"},
+		{[]byte(`{"hpart_sweep":1}`), "not an hpart model"},
+		{replace(fmt.Sprintf(`"version":%d`, formatVersion), `"version":99`), "format version 99"},
+		{replace(fmt.Sprintf(`"feature_version":%d`, features.Version), `"feature_version":99`), "feature version 99"},
+		{replace("0.5,0.5", "0.5,0.6"), "checksum"},
+		{replace("0.5,0.5", "0.5,NaN"), "damaged"},
+		{encoded(t, 1, func(p *Parameters) { p.Prior[mergeRate] = 0 }), "host.merge_rate"},
+		{encoded(t, 1, func(p *Parameters) { p.Head.Networks = nil }), "no network"},
+		{encoded(t, 1, func(p *Parameters) { p.Head.Networks[0] = p.Head.Networks[0][:1] }), "outputs"},
+		{encoded(t, 1, func(p *Parameters) { p.Head.Networks[0][1].Weights = nil }), "0 weights"},
+		{encoded(t, 1, func(p *Parameters) { p.Head.Projection.Mean = nil }), "scaling"},
+	} {
+		_, err := Decode("m.json", test.data)
+		if err == nil || !strings.HasPrefix(err.Error(), "m.json: ") || !strings.Contains(err.Error(), test.want) {
+			t.Errorf("got %v, want the file's name and %q", err, test.want)
+		}
+	}
+	if _, err := Load(filepath.Join(t.TempDir(), "absent")); !errors.Is(err, fs.ErrNotExist) {
+		t.Errorf("a missing file gives %v", err)
+	}
+}
+
+func TestLookupOrder(t *testing.T) {
+	dir := t.TempDir()
+	for _, name := range []string{"XDG_CONFIG_HOME", "HOME", "AppData"} {
+		t.Setenv(name, dir)
+	}
+	t.Setenv("HPART_MODEL", "")
+	write := func(path string, data []byte) string {
+		t.Helper()
+		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o777), os.WriteFile(path, data, 0o666)); err != nil {
+			t.Fatal(err)
+		}
+		return path
+	}
+	expect := func(path string, compiled []byte, seed uint64) {
+		t.Helper()
+		if m, err := Find(path, compiled); err != nil || m.Origin().Seed != seed {
+			t.Fatalf("want the model with seed %d, got %+v, %v", seed, m, err)
+		}
+	}
+	installed, err := InstalledPath()
+	if err != nil {
+		t.Fatal(err)
+	}
+	compiled := encoded(t, 101, nil)
+	expect("", nil, Default().Origin().Seed)
+	expect("", compiled, 101)
+	write(installed, encoded(t, 102, nil))
+	expect("", compiled, 102)
+	write(installed, compiled[:100])
+	if _, err := Find("", compiled); err == nil || !strings.Contains(err.Error(), installed) {
+		t.Errorf("a damaged installed model gives %v", err)
+	}
+	t.Setenv("HPART_MODEL", write(filepath.Join(dir, "a b.json"), encoded(t, 103, nil)))
+	expect("", compiled, 103)
+	expect(write(filepath.Join(dir, "own.json"), encoded(t, 104, nil)), compiled, 104)
+}
