@@ -31,6 +31,9 @@ func (e *Evaluator) touches(slice Slice, scans *scanner, wantExact func(*artifac
 	uneven := e.unevenGroups()
 	for i := range e.kernel.Accesses {
 		a := &e.kernel.Accesses[i]
+		if a.Covered {
+			continue
+		}
 		if uneven {
 			found(touch{box{length: infinity, clip: Span{0, infinity}}, a, Store{a, 1, 0, 1}})
 			continue

@@ -1,0 +1,81 @@
+// Package compiler turns an OpenCL C file into a program whose kernels the
+// runtime can split over devices, and writes launchers for it. It needs neither
+// OpenCL nor another compiler.
+package compiler
+
+import (
+	"path/filepath"
+
+	"github.com/hpart/hpart/compiler/artifact"
+	"github.com/hpart/hpart/compiler/internal/access"
+	"github.com/hpart/hpart/compiler/internal/diag"
+	"github.com/hpart/hpart/compiler/internal/preprocess"
+	"github.com/hpart/hpart/compiler/internal/rewrite"
+	"github.com/hpart/hpart/compiler/internal/syntax"
+	"github.com/hpart/hpart/compiler/internal/token"
+	"github.com/hpart/hpart/compiler/internal/types"
+)
+
+// Diagnostics are errors and warnings about the source. As an error, they read
+// "file:line:col: error: message", each with its line and a caret.
+type Diagnostics = diag.List
+
+// A Result is a compiled file.
+type Result struct {
+	Program *artifact.Program
+	// Files lists every file that was read, for build systems.
+	Files    []string
+	Warnings Diagnostics
+}
+
+// Compile compiles the file at path. If the source is at fault, the error is Diagnostics.
+func Compile(path string, opts Options) (*Result, error) {
+	return compile(path, nil, opts)
+}
+
+// CompileSource is Compile for a file that is already in memory. Its name appears
+// in diagnostics, and says where to look first for included files.
+func CompileSource(name string, source []byte, opts Options) (*Result, error) {
+	if source == nil {
+		source = []byte{}
+	}
+	return compile(name, source, opts)
+}
+
+// A compilation is the state that the passes hand on.
+type compilation struct {
+	config  preprocess.Config
+	checks  types.Config
+	files   *token.Files
+	log     *diag.Log
+	unit    preprocess.Result
+	tree    *syntax.File
+	checked *types.Program
+	program artifact.Program
+}
+
+// passes run in order, until one logs an error.
+var passes = [...]func(*compilation){
+	func(c *compilation) { c.unit = preprocess.Run(c.config, c.files, c.log) },
+	func(c *compilation) { c.tree = syntax.Parse(c.unit.Tokens, c.checks.Version, c.log) },
+	func(c *compilation) { c.checked = types.Check(c.tree, c.checks, c.log) },
+	func(c *compilation) { c.program.Kernels = access.Analyze(c.checked, c.unit.Tokens, c.files, c.log) },
+	func(c *compilation) { c.program.Source = rewrite.Source(c.files, c.unit, c.checked) },
+	(*compilation).recordAssumptions,
+}
+
+func compile(path string, source []byte, opts Options) (*Result, error) {
+	c := &compilation{files: new(token.Files)}
+	c.log = diag.NewLog(c.files)
+	c.config.Path, c.config.Source, c.program.Name = path, source, filepath.Base(path)
+	if err := c.configure(opts); err != nil {
+		return nil, err
+	}
+	for _, pass := range passes {
+		if pass(c); c.log.HasErrors() {
+			return nil, c.log.List()
+		}
+	}
+	program := c.program // a copy, so that the trees can be collected
+	return &Result{Program: &program, Files: c.unit.Files, Warnings: c.log.List()}, nil
+}

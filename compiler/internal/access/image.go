@@ -1,0 +1,96 @@
+package access
+
+import (
+	"github.com/hpart/hpart/compiler/artifact"
+	"github.com/hpart/hpart/compiler/internal/types"
+	"github.com/hpart/hpart/compiler/sym"
+)
+
+// An image is treated as a buffer of its pixels, packed row after row.
+
+const pixelBytes = 3 // the Value of an ImageSize that is the size of a pixel
+
+func (a *analysis) imageSize(image *object, which int) *sym.Expr {
+	return a.New(sym.Node{Op: sym.ImageSize, Index: int32(image.param), Value: int64(which)})
+}
+
+func (a *analysis) image(c *types.Call, args []value) value {
+	target, ok := args[0].pointer.single()
+	kind := c.Args[0].Type().Image
+	switch {
+	case c.Builtin.Class == types.ClassImageQuery:
+		if ok {
+			return a.imageQuery(c, target.object, kind)
+		}
+	case !ok:
+		a.refuse(c.NameTok, "an image that is chosen at run time")
+	case c.Builtin.Class == types.ClassImageWrite && len(args) == 3 && !kind.MSAA:
+		a.count(artifact.ImageAccess, 1)
+		a.writePixel(c, target.object, kind, args[1])
+	case c.Builtin.Class == types.ClassImageWrite:
+		a.refuse(c.NameTok, "a write to a level or sample of an image")
+	default:
+		a.count(artifact.ImageAccess, 1)
+		a.records = append(a.records, a.wholeImage(target.object, artifact.Read, c.NameTok))
+	}
+	return a.anything(c.Type())
+}
+
+func (a *analysis) wholeImage(image *object, kind artifact.AccessKind, tok int) record {
+	size := a.imageSize(image, pixelBytes)
+	for d := range 3 {
+		size = a.Op(sym.Mul, size, a.imageSize(image, d))
+	}
+	access := artifact.Access{Kind: kind, Offset: a.Const(0), Size: size, Guard: a.Const(1), Partial: true}
+	if kind == artifact.Write {
+		access.Size = a.imageSize(image, pixelBytes)
+		access.Offset = a.Op(sym.Mul, a.unknown(sym.Long), access.Size)
+	}
+	return record{Access: access, object: image, space: types.Global, grain: 1, tok: tok}
+}
+
+func (a *analysis) writePixel(c *types.Call, image *object, kind *types.ImageType, coordinate value) {
+	dims, guard, index := kind.Dims, a.guard, a.Const(0)
+	if kind.Array {
+		dims++
+	}
+	for d := dims - 1; d >= 0; d-- {
+		x, size := a.lane(coordinate, c.Args[1].Type(), d), a.imageSize(image, d)
+		if d == kind.Dims {
+			// A layer is clamped, where a pixel outside the image is not written.
+			x = a.Op(sym.Min, a.Op(sym.Max, x, a.Const(0)), a.Op(sym.Sub, size, a.Const(1)))
+		} else {
+			guard = a.Op(sym.And, a.Op(sym.And, guard, a.Not(a.Op(sym.Less, x, a.Const(0)))), a.Op(sym.Less, x, size))
+		}
+		index = a.Op(sym.Add, a.Op(sym.Mul, index, size), x)
+	}
+	size := a.imageSize(image, pixelBytes)
+	a.records = append(a.records, record{
+		Access: artifact.Access{Kind: artifact.Write, Offset: a.Op(sym.Mul, index, size), Size: size, Guard: guard},
+		object: image, space: types.Global, grain: 1, tok: c.NameTok,
+	})
+}
+
+func (a *analysis) imageQuery(c *types.Call, image *object, kind *types.ImageType) value {
+	size := func(d int) value {
+		return value{x: a.Wrap(intType(c.Type().Scalar()), a.imageSize(image, d))}
+	}
+	switch c.Builtin.Name {
+	case "get_image_width":
+		return size(0)
+	case "get_image_height":
+		return size(1)
+	case "get_image_depth":
+		return size(2)
+	case "get_image_array_size":
+		return size(kind.Dims)
+	case "get_image_dim":
+		return a.lanes(c.Type(), func(d int) *sym.Expr {
+			if d == 3 {
+				return a.Const(0)
+			}
+			return size(d).x
+		})
+	}
+	return a.anything(c.Type())
+}

@@ -1,0 +1,247 @@
+package access
+
+import (
+	"slices"
+
+	"github.com/hpart/hpart/compiler/artifact"
+	"github.com/hpart/hpart/compiler/internal/types"
+	"github.com/hpart/hpart/compiler/sym"
+)
+
+// kernel analyses a kernel and gathers the result.
+func (u *unit) kernel(f *types.Func) *artifact.Kernel {
+	a := u.newAnalysis(inlineBudget)
+	if len(f.Pragmas) > 0 {
+		a.named = make(map[string]*sym.Expr)
+	}
+	a.run(f, a.argument)
+	a.guard = a.Const(1)
+	a.findWarpRace(f)
+	if f.ReqdSubGroupSize != 0 {
+		a.needsWarp = true
+		a.block(f.Def.NameTok, "remove the attribute if the kernel does not rely on it", "the kernel requires a fixed sub-group size")
+	}
+	a.tameWildAccesses(f)
+	a.applyPragmas(f)
+
+	k := &artifact.Kernel{Name: f.Name, Pos: a.position(f.Def.NameTok), RequiredLocal: f.ReqdWorkGroupSize}
+	for _, v := range f.Locals {
+		if v.Type.Space == types.Local {
+			k.LocalBytes += v.Type.Size()
+		}
+	}
+	k.Accesses = a.accesses(f)
+	for i, p := range f.Params {
+		k.Params = append(k.Params, a.param(p, a.params[i], k.Accesses))
+	}
+	findIndexes(k)
+	k.Blocks = a.mergedBlocks()
+	k.Blockers, k.NeedsWarp, k.KeepsState = a.blockers, a.needsWarp, a.keepsState
+	k.SeesGroups = a.seesGroups || a.opaque || f.ReqdWorkGroupSize != [3]int64{}
+	compact(k)
+	return k
+}
+
+// argument returns the value of a kernel's by-value parameter.
+func (a *analysis) argument(p *types.Var) value {
+	return build(p.Type, 4*maxParts, func(offset int64, t sym.Type) *sym.Expr {
+		return a.New(sym.Node{Op: sym.Arg, Type: t, Index: int32(p.Index), Value: offset})
+	})
+}
+
+func isBuffer(o *object) bool {
+	return o != nil && o.param >= 0 && (o.space == types.Global || o.space == types.Constant)
+}
+
+// anywhere returns a record of an access to any place in a buffer or image.
+func (a *analysis) anywhere(o *object, like record) record {
+	if o.variable.Type.Kind == types.Image {
+		return a.wholeImage(o, like.Kind, like.tok)
+	}
+	like.object, like.Offset, like.Guard, like.Partial = o, a.somewhere(like.grain), a.Const(1), true
+	return like
+}
+
+// tameWildAccesses replaces each access through a wild pointer by one to every
+// buffer that it could reach.
+func (a *analysis) tameWildAccesses(f *types.Func) {
+	var wild []record
+	a.records = slices.DeleteFunc(a.records, func(r record) bool {
+		same := func(w record) bool {
+			return w.Kind == r.Kind && w.space == r.space && w.grain == r.grain && w.Size == r.Size &&
+				w.Combiner == r.Combiner && w.Signed == r.Signed && w.Volatile == r.Volatile
+		}
+		if r.object == nil && r.space != types.Private && !slices.ContainsFunc(wild, same) {
+			wild = append(wild, r)
+		}
+		return r.object == nil
+	})
+	for _, r := range wild {
+		reaches := false
+		for _, o := range a.params {
+			if isBuffer(o) && o.escaped && o.variable.Type.Kind == types.Pointer && (o.space == types.Constant) == (r.space == types.Constant) {
+				a.records, reaches = append(a.records, a.anywhere(o, r)), true
+			}
+		}
+		if !reaches && r.space == types.Global {
+			a.refuse(r.tok, "a pointer that comes from none of the kernel's arguments")
+		}
+	}
+	if !a.opaque {
+		return
+	}
+	for _, o := range a.params {
+		if !isBuffer(o) {
+			continue
+		}
+		o.observed = true
+		t := o.variable.Type
+		r := record{Access: artifact.Access{Kind: artifact.Read, Size: a.Const(1)}, grain: 1, tok: f.Def.NameTok}
+		a.records = append(a.records, a.anywhere(o, r))
+		if r.Kind = artifact.Write; o.space == types.Global && (t.Kind != types.Image || t.Access&types.Write != 0) {
+			a.records = append(a.records, a.anywhere(o, r))
+		}
+	}
+}
+
+// accesses returns the distinct accesses to buffers and images.
+func (a *analysis) accesses(f *types.Func) []artifact.Access {
+	var list []artifact.Access
+	index := make(map[artifact.Access]int)
+	distinct := make([]int, len(f.Params))
+	widened := make(map[record]record)
+	for _, r := range a.records {
+		if !isBuffer(r.object) || r.Guard.Is(0) || r.Size.Is(0) {
+			continue
+		}
+		times := r.Times
+		if distinct[r.object.param] >= maxAccesses {
+			key := r
+			key.Offset, key.Guard, key.Times, key.tok, key.epoch = nil, nil, 0, 0, 0
+			if _, ok := widened[key]; !ok {
+				widened[key] = a.anywhere(r.object, r)
+			}
+			r = widened[key]
+		}
+		key := r.Access
+		key.Param, key.Times = r.object.param, 0
+		i, ok := index[key]
+		if !ok {
+			i, index[key] = len(list), len(list)
+			key.Pos = a.position(r.tok)
+			list = append(list, key)
+			distinct[key.Param]++
+		}
+		list[i].Times += times
+	}
+	return append(list, a.writesOnBothPaths(list)...)
+}
+
+// writesOnBothPaths finds the places that are written whichever way a branch
+// goes. Neither write alone is certain, but the place is certainly overwritten.
+func (a *analysis) writesOnBothPaths(list []artifact.Access) []artifact.Access {
+	type place struct {
+		param               int
+		offset, size, guard *sym.Expr
+	}
+	written := make(map[place]bool)
+	var both []artifact.Access
+	for _, w := range list {
+		if w.Kind != artifact.Write || w.Partial || w.Covered {
+			continue
+		}
+		for p := (place{w.Param, w.Offset, w.Size, w.Guard}); !written[p]; {
+			written[p] = true
+			parent, other := a.Const(1), p
+			for g := p.guard; ; g = g.X {
+				// The other arm of the innermost branch, whose condition may be several links long.
+				if g.Op == sym.And {
+					parent = g.X
+				} else {
+					parent = a.Const(1)
+				}
+				other.guard = a.Op(sym.And, parent, a.Not(a.after(parent, p.guard)))
+				if written[other] || g.Op != sym.And || p.guard.Depth-g.Depth > 4 {
+					break
+				}
+			}
+			if !written[other] {
+				break
+			}
+			p.guard, w.Guard, w.Times = parent, parent, 0
+			if !written[p] {
+				both = append(both, w)
+			}
+		}
+	}
+	return both
+}
+
+func (a *analysis) mergedBlocks() []artifact.Block {
+	var blocks []artifact.Block
+	index := make(map[*sym.Expr]int)
+	for _, b := range a.blocks {
+		if i, ok := index[b.Guard]; ok {
+			addCounts(&blocks[i].Counts, b.Counts, 1)
+		} else if !b.Guard.Is(0) {
+			index[b.Guard] = len(blocks)
+			blocks = append(blocks, b)
+		}
+	}
+	return blocks
+}
+
+// findIndexes fills in Param.Indexes: a buffer indexes another if a value read
+// from it is part of the address, bounds a loop that the address follows, or is
+// the same for all work-items and guards the access.
+func findIndexes(k *artifact.Kernel) {
+	type seen struct{ address, guard map[*sym.Expr]bool }
+	seenFor := make(map[int]seen)
+	for _, access := range k.Accesses {
+		if (access.Offset.Uses|access.Guard.Uses)&sym.UsesLoad == 0 {
+			continue
+		}
+		s, ok := seenFor[access.Param]
+		if !ok {
+			s = seen{make(map[*sym.Expr]bool), make(map[*sym.Expr]bool)}
+			seenFor[access.Param] = s
+		}
+		indexes := func(load *sym.Expr) {
+			if p := &k.Params[load.Index]; !slices.Contains(p.Indexes, access.Param) {
+				p.Indexes = append(p.Indexes, access.Param)
+			}
+		}
+		inAddress := func(x *sym.Expr) bool {
+			if x.Op == sym.Load {
+				indexes(x)
+			}
+			return x.Op != sym.Load
+		}
+		access.Offset.Walk(s.address, inAddress)
+		for _, condition := range access.Guard.Conjuncts() {
+			if condition.Op == sym.Reached && s.address[condition.X] {
+				condition.Y.Walk(s.address, inAddress)
+			}
+			condition.Walk(s.guard, func(x *sym.Expr) bool {
+				if x.Op == sym.Load && x.X.Uses&(sym.UsesItems|sym.UsesIter|sym.UsesUnknown) == 0 {
+					indexes(x)
+				}
+				return x.Uses&sym.UsesLoad != 0
+			})
+		}
+	}
+}
+
+// compact moves a kernel's expressions to a table without the analysis's leftovers.
+func compact(k *artifact.Kernel) {
+	var table sym.Table
+	copies := make(map[*sym.Expr]*sym.Expr)
+	for i := range k.Accesses {
+		a := &k.Accesses[i]
+		a.Offset, a.Size, a.Guard = table.Import(a.Offset, copies), table.Import(a.Size, copies), table.Import(a.Guard, copies)
+	}
+	for i := range k.Blocks {
+		k.Blocks[i].Guard = table.Import(k.Blocks[i].Guard, copies)
+	}
+	k.Exprs = table.Len()
+}

@@ -1,0 +1,85 @@
+package access
+
+import (
+	"slices"
+
+	"github.com/hpart/hpart/compiler/artifact"
+	"github.com/hpart/hpart/compiler/internal/types"
+)
+
+// param describes a kernel's parameter. o is what it points to, if anything.
+func (a *analysis) param(v *types.Var, o *object, accesses []artifact.Access) artifact.Param {
+	p := artifact.Param{Name: v.Name, Kind: artifact.Value}
+	t, declaredConst := v.Type, false
+	switch t.Kind {
+	case types.Pointer:
+		t = t.Elem
+		p.Kind = map[types.Space]artifact.ParamKind{
+			types.Global: artifact.Global, types.Constant: artifact.Constant, types.Local: artifact.Local,
+		}[t.Space]
+		declaredConst = t.Const || t.Space == types.Constant
+		a.seesGroups = a.seesGroups || t.Space == types.Local
+	case types.Image:
+		p.Kind, declaredConst = artifact.Image, t.Access == types.Read
+	case types.Sampler:
+		p.Kind = artifact.Sampler
+	case types.Pipe:
+		p.Kind = artifact.Pipe
+	case types.Opaque:
+		if t.Name == "queue_t" {
+			p.Kind = artifact.Queue
+		}
+	}
+	p.Type = describe(t, new(int))
+	if isBuffer(o) {
+		p.Whole = o.observed || o.escaped && a.wildObserved
+		p.Declared = o.declared
+		p.ReadOnly = declaredConst && !slices.ContainsFunc(accesses, func(access artifact.Access) bool {
+			return access.Param == v.Index && access.Kind != artifact.Read
+		})
+	}
+	return p
+}
+
+// describe returns a type's layout. Past some thousands of members it gives up
+// on their structure and calls them bytes.
+func describe(t *types.Type, described *int) *artifact.Type {
+	const enough = 4096
+	*described++
+	d := &artifact.Type{Size: t.Size(), Align: t.Align()}
+	switch {
+	case t.Kind == types.Bool:
+		d.Kind, d.Name = artifact.Scalar, "uchar"
+	case t.Kind == types.Pointer:
+		d.Kind, d.Name = artifact.Scalar, "ulong"
+	case t.IsArithmetic():
+		d.Kind, d.Name = artifact.Scalar, types.Basic(t.Kind).String()
+	case t.Kind == types.Vector:
+		plain := types.Type{Kind: types.Vector, Elem: types.Basic(t.Elem.Kind), Len: t.Len}
+		d.Kind, d.Name, d.Elem, d.Len = artifact.Vector, plain.String(), describe(t.Elem, described), t.Len
+	case t.Kind == types.Array:
+		d.Kind, d.Elem, d.Len = artifact.Array, describe(t.Elem, described), max(t.Len, 0)
+	case t.IsRecord() && t.Record.Complete && *described > enough:
+		d.Kind, d.Elem, d.Len = artifact.Array, describe(types.Basic(types.UChar), described), d.Size
+	case t.IsRecord() && t.Record.Complete:
+		d.Kind, d.Name = artifact.Struct, t.Record.Typedef
+		if t.Kind == types.Union {
+			d.Kind = artifact.Union
+		}
+		if d.Name == "" {
+			d.Name = t.Record.Tag
+		}
+		for _, f := range t.Record.Fields {
+			d.Fields = append(d.Fields, artifact.Field{Name: f.Name, Offset: f.Offset, Type: describe(f.Type, described)})
+		}
+	case t.Kind == types.Image:
+		d.Kind, d.Name = artifact.Opaque, t.Image.Name
+	case t.Kind == types.Void || t.IsRecord():
+		d.Kind, d.Name, d.Size, d.Align = artifact.Opaque, "void", 1, 1
+	default:
+		plain := *t
+		plain.Space, plain.Const, plain.Volatile = types.Private, false, false
+		d.Kind, d.Name = artifact.Opaque, plain.String()
+	}
+	return d
+}

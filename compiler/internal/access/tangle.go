@@ -1,0 +1,201 @@
+package access
+
+import (
+	"github.com/hpart/hpart/compiler/internal/types"
+	"github.com/hpart/hpart/compiler/sym"
+)
+
+// A tangle is the run of statements in which a function's control flow is not
+// structured: a goto leads backwards or into a loop, or a case label stands
+// inside one. Any statement of it is taken to run any number of times, and the
+// variables that it changes are not followed. Code before and after is unaffected.
+type tangle struct {
+	home       *types.Block // the run is home.List[first:end]
+	first, end int
+	run        *types.Block
+	labelled   map[types.Stmt]bool // the statements that hold a place to jump to
+}
+
+// findTangle returns the tangle of f, or nil.
+func findTangle(f *types.Func) *tangle {
+	// knots holds the statements with a goto, a label or an irregular switch in them.
+	knots, labelled := make(map[types.Stmt]bool), make(map[types.Stmt]bool)
+	irregular := false
+	var path []types.Node
+	var visit func(n types.Node)
+	mark := func(set map[types.Stmt]bool) {
+		for i := len(path) - 1; i >= 0; i-- {
+			if s, ok := path[i].(types.Stmt); ok {
+				if set[s] {
+					return
+				}
+				set[s] = true
+			}
+		}
+	}
+	var switches []*types.Switch
+	visit = func(n types.Node) {
+		path = append(path, n)
+		switch n := n.(type) {
+		case *types.Goto:
+			mark(knots)
+		case *types.Label:
+			mark(knots)
+			mark(labelled)
+			irregular = irregular || !isRegular(n, path)
+		case *types.Case:
+			if switches[len(switches)-1].Irregular {
+				irregular = true
+				mark(knots)
+				mark(labelled)
+			}
+		case *types.Switch:
+			switches = append(switches, n)
+			defer func() { switches = switches[:len(switches)-1] }()
+		}
+		types.Inspect(n, func(child types.Node) bool {
+			if child != n {
+				visit(child)
+			}
+			return child == n
+		})
+		path = path[:len(path)-1]
+	}
+	visit(f.Body)
+	if !irregular {
+		return nil
+	}
+	t := narrow(f.Body, knots)
+	t.run, t.labelled = &types.Block{List: t.home.List[t.first:t.end]}, labelled
+	return t
+}
+
+// isRegular reports whether all gotos lead forwards to a label, and none into a
+// loop, a switch or an expression. path is the nodes that hold the label.
+func isRegular(l *types.Label, path []types.Node) bool {
+	for _, g := range l.Gotos {
+		if g.Start > l.Start {
+			return false
+		}
+		for _, n := range path {
+			switch n := n.(type) {
+			case *types.Loop:
+				if g.Start < n.Body.Range().Start || l.Start < n.Body.Range().Start {
+					return false
+				}
+			case *types.Switch:
+				if g.Start < n.Start {
+					return false
+				}
+			case types.Expr:
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// narrow returns the shortest run of statements under b that holds all knots.
+func narrow(b *types.Block, knots map[types.Stmt]bool) *tangle {
+	t := &tangle{home: b, first: len(b.List)}
+	for i, s := range b.List {
+		if knots[s] {
+			t.first, t.end = min(t.first, i), i+1
+		}
+	}
+	if t.end != t.first+1 {
+		return t
+	}
+	var inner types.Stmt
+	switch s := b.List[t.first].(type) {
+	case *types.Block:
+		inner = s
+	case *types.If:
+		if !knots[s.Else] && !hasStatements(s.Cond) {
+			inner = s.Then
+		}
+	case *types.Loop:
+		if !knots[s.Init] && !hasStatements(s.Cond) && !hasStatements(s.Post) {
+			inner = s.Body
+		}
+	}
+	if block, ok := inner.(*types.Block); ok && knots[block] {
+		return narrow(block, knots)
+	}
+	return t
+}
+
+func hasStatements(e types.Expr) (found bool) {
+	if e != nil {
+		types.Inspect(e, func(n types.Node) bool {
+			_, isStmt := n.(types.Stmt)
+			found = found || isStmt
+			return !found
+		})
+	}
+	return found
+}
+
+func (a *analysis) execTangle(t *tangle) {
+	if a.guard.Is(0) {
+		return
+	}
+	e, mark := a.enter(), len(a.trail)
+	frozen := a.changedBy(t.run)
+	for _, o := range frozen {
+		a.forget(o)
+		o.frozen++
+	}
+	a.tangled++
+	a.unravel(t, t.run, a.Op(sym.And, e.guard, a.unknown(sym.Bool)))
+	a.tangled--
+	for _, o := range frozen {
+		o.frozen--
+	}
+	end := &landing{mark}
+	a.guard = e.guard
+	a.leaveFor(end)
+	a.separate(e.guard, a.jumps[e.jumps:])
+	a.land(end, e.jumps)
+}
+
+// unravel follows each part of s as if it could be reached whenever floor holds.
+func (a *analysis) unravel(t *tangle, s types.Stmt, floor *sym.Expr) {
+	a.guard = floor
+	if s == nil {
+		return
+	}
+	if s != types.Stmt(t.run) && !t.labelled[s] {
+		a.exec(s)
+		return
+	}
+	discard := func(e types.Expr) {
+		if a.guard = floor; e != nil {
+			a.discard(e)
+		}
+	}
+	switch s := s.(type) {
+	case *types.Block:
+		for _, item := range s.List {
+			a.unravel(t, item, floor)
+		}
+	case *types.If:
+		a.test(s.Cond)
+		a.unravel(t, s.Then, floor)
+		a.unravel(t, s.Else, floor)
+	case *types.Loop:
+		if s.Init != nil {
+			a.unravel(t, s.Init, floor)
+		}
+		a.guard = floor
+		a.test(s.Cond)
+		a.unravel(t, s.Body, floor)
+		discard(s.Post)
+	case *types.Switch:
+		a.eval(s.Tag)
+		a.unravel(t, s.Body, floor)
+	case *types.Label, *types.Case:
+	default:
+		a.refuse(s.Range().Start, "a jump inside a statement expression")
+	}
+}
