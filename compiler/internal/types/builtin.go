@@ -23,7 +23,8 @@ type Builtin struct {
 	// vstorea_half3. [Call.VectorAccess] gives both in bytes.
 	Lanes, Step int
 
-	overloads []overload
+	forms  []form // empty if irregularCandidates has the signatures
+	target *Type  // the type that the name spells, as in convert_int4 or read_imagef
 }
 
 // Effect returns what the builtin does through argument i: 0 if nothing.

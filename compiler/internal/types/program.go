@@ -40,12 +40,17 @@ const (
 	UsesImages                 // image or sampler types
 	UsesImage3DWrites          // a writable image3d_t
 	UsesSubGroups              // sub-group functions
-	UsesGeneric                // pointers to the generic address space
+	UsesGeneric                // a pointer moves between the generic address space and global or local
 	UsesGlobalVariable         // program-scope or static variables in global memory
 	UsesPipes                  // pipe types
 	UsesBlocks                 // block literals or variables
 	UsesEnqueue                // device-side enqueue
 	UsesAsm                    // inline assembly
+
+	// UsesWideTypes: long long, long double or __int128 is named. Compilers
+	// disagree on their sizes. The tree has them as long and double, so its
+	// layouts and offsets cannot be trusted.
+	UsesWideTypes
 )
 
 // A Func is a function of the program. Each overload is a Func of its own.
@@ -135,6 +140,8 @@ type Var struct {
 	Extern  bool // declared but not defined in this file
 	HasInit bool
 	Init    []Init // if HasInit, the bytes that no entry covers are zero
+
+	value *constant // if it is const and its initialiser folds
 }
 
 // An Init stores one value in an object being initialised. Entries apply in

@@ -2,6 +2,7 @@ package types
 
 import (
 	"fmt"
+	"math/bits"
 	"strconv"
 	"strings"
 )
@@ -83,7 +84,10 @@ type Type struct {
 	Access   Access // of an Image or Pipe
 
 	spaceSet bool  // the source named Space; otherwise it is still to be deduced
+	wide     bool  // see UsesWideTypes
+	depth    int16 // levels of pointer, array and record inside it
 	align    int32 // from an aligned attribute on a typedef; 0 if none
+	plain    *Type // the same without qualifiers; nil if it has none
 
 	Elem   *Type      // of a Vector, Pointer, Array, Pipe or BlockPtr; the result of a Function
 	Len    int64      // lanes of a Vector; elements of an Array, or -1 if unknown
@@ -105,9 +109,10 @@ type Record struct {
 	Complete bool
 	Packed   bool
 
-	members  map[string]member // built for large records, and those with anonymous members
+	members  map[string]int // for each name, the field that has it or anonymously holds it
+	uses     Feature
 	defining bool
-	depth    int
+	depth    int16
 	hasConst bool
 }
 
@@ -117,10 +122,6 @@ type Field struct {
 	Type   *Type
 	Offset int64 // in bytes, from the start of its record
 }
-
-// member locates a name in a record: the field that has the name, or the
-// anonymous field that holds it.
-type member struct{ index int }
 
 // An Enum is the definition of an enumeration.
 type Enum struct {
@@ -145,7 +146,8 @@ type ImageType struct {
 }
 
 type signature struct {
-	params   []*Type
+	params   []*Type // unqualified
+	vars     []*Var
 	variadic bool
 }
 
@@ -207,12 +209,9 @@ func (t *Type) Lanes() int {
 func (t *Type) Size() int64 {
 	switch t.Kind {
 	case Vector:
-		if t.Len == 3 {
-			return 4 * t.Elem.Size()
-		}
-		return t.Len * t.Elem.Size()
+		return t.Elem.Size() << bits.Len64(uint64(t.Len-1))
 	case Array:
-		return max(t.Len, 0) * t.Elem.Size()
+		return roundUp(max(t.Len, 0)*t.Elem.Size(), max(int64(t.Elem.align), 1))
 	case Struct, Union:
 		return t.Record.Size
 	}
@@ -221,6 +220,8 @@ func (t *Type) Size() int64 {
 	}
 	return 8
 }
+
+func roundUp(n, unit int64) int64 { return (n + unit - 1) / unit * unit }
 
 // Align returns the alignment of t in bytes.
 func (t *Type) Align() int64 {
