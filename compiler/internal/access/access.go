@@ -42,7 +42,7 @@ const (
 // "#pragma hpart" is an error.
 func Analyze(program *types.Program, tokens []token.Token, files *token.Files, log *diag.Log) []*artifact.Kernel {
 	u := &unit{
-		tokens: tokens, files: files, log: log,
+		program: program, tokens: tokens, files: files, log: log,
 		shapes:    make(map[*types.Func]*shape),
 		summaries: make(map[*types.Func]*summary),
 		changes:   make(map[types.Node]*changeSet),
@@ -61,9 +61,10 @@ func Analyze(program *types.Program, tokens []token.Token, files *token.Files, l
 
 // A unit holds what the analyses of one file's kernels share.
 type unit struct {
-	tokens []token.Token
-	files  *token.Files
-	log    *diag.Log
+	program *types.Program
+	tokens  []token.Token
+	files   *token.Files
+	log     *diag.Log
 
 	shapes    map[*types.Func]*shape
 	summaries map[*types.Func]*summary

@@ -15,6 +15,7 @@ func (a *analysis) callBuiltin(c *types.Call, args []value, discarded bool) valu
 	case types.ClassWorkItem:
 		return a.workItem(c, args)
 	case types.ClassInteger:
+		a.touchArguments(c, args, 0)
 		return a.integerBuiltin(c, args)
 	case types.ClassConvert:
 		from := c.Args[0].Type()

@@ -21,6 +21,10 @@ func (u *unit) kernel(f *types.Func) *artifact.Kernel {
 		a.needsWarp = true
 		a.block(f.Def.NameTok, "remove the attribute if the kernel does not rely on it", "the kernel requires a fixed sub-group size")
 	}
+	if u.program.Uses&types.UsesWideTypes != 0 {
+		a.opaque = true
+		a.block(f.Def.NameTok, "write long or double", "the file uses long long or long double, whose sizes differ between devices")
+	}
 	a.tameWildAccesses(f)
 	a.applyPragmas(f)
 

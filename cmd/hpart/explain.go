@@ -1,0 +1,56 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/hpart/hpart/cmd/internal/explain"
+	"github.com/hpart/hpart/compiler/artifact"
+	"github.com/hpart/hpart/compiler/region"
+)
+
+func explainCommand() *cli.Command {
+	return &cli.Command{
+		Name:      "explain",
+		Usage:     "show whether and how each kernel can be split, and what it costs",
+		ArgsUsage: "FILE.cl",
+		Flags:     slices.Concat(kernelFlags(), launchFlags(), []cli.Flag{jsonFlag()}),
+		Action:    explainKernels,
+	}
+}
+
+func explainKernels(c *cli.Context) error {
+	result, err := compileKernel(c)
+	if err != nil {
+		return err
+	}
+	program, kernels := result.Program, result.Program.Kernels
+	var bound *region.Launch
+	if c.IsSet("global") || c.IsSet("arg") {
+		call, err := readLaunch(c, program)
+		if err != nil {
+			return err
+		}
+		kernels, bound = []*artifact.Kernel{call.Kernel}, call.Region()
+	} else if name := c.String("kernel"); name != "" {
+		if kernels = []*artifact.Kernel{program.Kernel(name)}; kernels[0] == nil {
+			return fmt.Errorf("%s has no kernel named %s", program.Name, name)
+		}
+	}
+	report := explain.Report{Kernels: []explain.Kernel{}, Assumptions: program.Assumptions}
+	for _, k := range kernels {
+		account, err := explain.Explain(k, bound)
+		if err != nil {
+			return err
+		}
+		report.Kernels = append(report.Kernels, account)
+	}
+	if c.Bool("json") {
+		return printJSON(c, report)
+	}
+	_, err = io.WriteString(c.App.Writer, report.Text())
+	return err
+}

@@ -1,0 +1,284 @@
+package explain
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/hpart/hpart/compiler/artifact"
+	"github.com/hpart/hpart/compiler/sym"
+)
+
+// A printer writes one kernel's expressions much as its author would. It leaves
+// out conversions, and names loop counters k1, k2 and unknown values ?1, ?2.
+type printer struct {
+	sym.Table
+	kernel  *artifact.Kernel
+	copies  map[*sym.Expr]*sym.Expr
+	numbers map[*sym.Expr]int
+	counts  map[sym.Op]int
+	room    int // nodes left for the formula being written
+}
+
+func newPrinter(k *artifact.Kernel) *printer {
+	return &printer{
+		kernel: k, copies: make(map[*sym.Expr]*sym.Expr),
+		numbers: make(map[*sym.Expr]int), counts: make(map[sym.Op]int),
+	}
+}
+
+// plain returns one of the kernel's expressions, without conversions, in the printer's table.
+func (p *printer) plain(x *sym.Expr) *sym.Expr {
+	if x == nil {
+		return nil
+	}
+	c, ok := p.copies[x]
+	if !ok {
+		n := x.Node
+		n.X, n.Y, n.Z = p.plain(n.X), p.plain(n.Y), p.plain(n.Z)
+		if c = n.X; n.Op != sym.Wrap {
+			c = p.New(n)
+		}
+		p.copies[x] = c
+	}
+	return c
+}
+
+// Precedences, as in C.
+const (
+	choice = iota
+	either
+	both
+	bitwise
+	comparison
+	shift
+	sum
+	product
+	operand
+)
+
+var infix = map[sym.Op]struct {
+	text       string
+	precedence int
+}{
+	sym.Add: {" + ", sum}, sym.Sub: {" - ", sum}, sym.Mul: {"*", product}, sym.Div: {"/", product},
+	sym.Mod: {" % ", product}, sym.Shl: {" << ", shift}, sym.Shr: {" >> ", shift},
+	sym.BitAnd: {" & ", bitwise}, sym.BitOr: {" | ", bitwise}, sym.BitXor: {" ^ ", bitwise},
+	sym.Less: {" < ", comparison}, sym.Equal: {" == ", comparison}, sym.And: {" && ", both}, sym.Or: {" || ", either},
+}
+
+// text writes x, in parentheses unless it binds at least as tightly as context.
+func (p *printer) text(x *sym.Expr, context int) string {
+	const nodes = 48
+	p.room = nodes
+	return p.write(x, context)
+}
+
+func (p *printer) write(x *sym.Expr, context int) string {
+	if name := p.name(x); name != "" {
+		return name
+	}
+	if p.room--; p.room < 0 {
+		return "..."
+	}
+	text, precedence := p.compound(x)
+	if precedence < context {
+		return "(" + text + ")"
+	}
+	return text
+}
+
+func (p *printer) compound(x *sym.Expr) (text string, precedence int) {
+	join := func(x *sym.Expr, operator string, y *sym.Expr, precedence int, associative bool) (string, int) {
+		left, right := precedence, precedence+1
+		switch {
+		case precedence == bitwise || precedence == shift:
+			left, right = product, product
+		case associative:
+			right = precedence
+		}
+		return p.write(x, left) + operator + p.write(y, right), precedence
+	}
+	switch x.Op {
+	case sym.Load:
+		return p.element(int(x.Index), x.X), operand
+	case sym.Min:
+		return "min(" + p.write(x.X, choice) + ", " + p.write(x.Y, choice) + ")", operand
+	case sym.Max:
+		return "max(" + p.write(x.X, choice) + ", " + p.write(x.Y, choice) + ")", operand
+	case sym.Select:
+		return p.write(x.X, either) + " ? " + p.write(x.Y, either) + " : " + p.write(x.Z, choice), choice
+	case sym.Trips, sym.Reached:
+		return "trips(" + p.name(x.X) + ")", operand
+	case sym.Not:
+		switch x.X.Op {
+		case sym.Less:
+			return join(x.X.X, " >= ", x.X.Y, comparison, false)
+		case sym.Equal:
+			return join(x.X.X, " != ", x.X.Y, comparison, false)
+		}
+		return "!" + p.write(x.X, operand), operand
+	case sym.Add:
+		if x.Y.Op == sym.Const && x.Y.Value < 0 {
+			return p.write(x.X, sum) + " - " + strconv.FormatInt(x.Y.Value, 10)[1:], sum
+		}
+	case sym.Mul:
+		if x.Y.Op == sym.Const {
+			return join(x.Y, "*", x.X, product, x.X.Op == sym.Mul)
+		}
+	}
+	op := infix[x.Op]
+	return join(x.X, op.text, x.Y, op.precedence, x.Op == sym.Add || x.Op == sym.And || x.Op == sym.Or)
+}
+
+// name returns the name of a leaf or work-item function, and "" for anything else.
+func (p *printer) name(x *sym.Expr) string {
+	along := func(name string, leaf *sym.Expr) string { return name + strconv.Itoa(int(leaf.Index)) }
+	pair := func(a, b sym.Op) bool { return x.X.Op == a && x.Y.Op == b && x.X.Index == x.Y.Index }
+	switch {
+	case x.Op == sym.Const:
+		return strconv.FormatInt(x.Value, 10)
+	case x.Op == sym.Arg:
+		param := p.kernel.Params[x.Index]
+		return param.Name + member(param.Type, x.Value, int64(x.Type.Bits+7)/8)
+	case x.Op == sym.ImageSize:
+		return p.kernel.Params[x.Index].Name + [...]string{".width", ".height", ".depth", ".pixel"}[x.Value]
+	case x.Op == sym.GlobalSize:
+		return along("global", x)
+	case x.Op == sym.LocalSize:
+		return along("local", x)
+	case x.Op == sym.GlobalOffset:
+		return along("offset", x)
+	case x.Op == sym.WorkDim:
+		return "dims"
+	case x.Op == sym.Item:
+		return along("item", x)
+	case x.Op == sym.Iter:
+		return "k" + p.number(x)
+	case x.Op == sym.Unknown:
+		return "?" + p.number(x)
+	case x.Op == sym.Add && pair(sym.Item, sym.GlobalOffset):
+		return along("gid", x.X)
+	case x.Op == sym.Mod && pair(sym.Item, sym.LocalSize):
+		return along("lid", x.X)
+	case x.Op == sym.Div && pair(sym.Item, sym.LocalSize):
+		return along("group", x.X)
+	case x.Op == sym.Div && pair(sym.GlobalSize, sym.LocalSize):
+		return along("groups", x.X)
+	}
+	return ""
+}
+
+func (p *printer) number(x *sym.Expr) string {
+	if p.numbers[x] == 0 {
+		p.counts[x.Op]++
+		p.numbers[x] = p.counts[x.Op]
+	}
+	return strconv.Itoa(p.numbers[x])
+}
+
+// member names the size bytes at an offset of a value of type t, as in ".size.x".
+func member(t *artifact.Type, offset, size int64) string {
+	switch {
+	case offset == 0 && size >= t.Size:
+	case t.Kind == artifact.Vector && t.Len <= 4:
+		return "." + string("xyzw"[offset/t.Elem.Size%4])
+	case t.Kind == artifact.Vector:
+		return fmt.Sprintf(".s%x", offset/t.Elem.Size)
+	case t.Kind == artifact.Array && t.Elem.Size > 0:
+		return fmt.Sprintf("[%d]", offset/t.Elem.Size) + member(t.Elem, offset%t.Elem.Size, size)
+	default:
+		for _, f := range t.Fields {
+			if f.Offset <= offset && offset < f.Offset+f.Type.Size {
+				return strings.TrimSuffix("."+f.Name, ".") + member(f.Type, offset-f.Offset, size)
+			}
+		}
+	}
+	return ""
+}
+
+// element writes the place at a byte offset of a buffer.
+func (p *printer) element(param int, offset *sym.Expr) string {
+	return p.place(param, offset, p.Const(1))
+}
+
+// place writes the size bytes at an offset of a buffer or image: in elements if it can.
+func (p *printer) place(param int, offset, size *sym.Expr) string {
+	name, t := p.kernel.Params[param].Name, p.kernel.Params[param].Type
+	if p.kernel.Params[param].Kind == artifact.Image {
+		if offset.Op == sym.Mul && offset.Y == size && offset.X.Op != sym.Unknown {
+			return name + "[" + p.write(offset.X, choice) + "]"
+		}
+		return "all of " + name
+	}
+	base, within := offset, int64(0)
+	if t.Size > 0 && offset.Op == sym.Const {
+		within = (offset.Value%t.Size + t.Size) % t.Size
+	} else if t.Size > 0 && offset.Op == sym.Add && offset.Y.Op == sym.Const {
+		within = (offset.Y.Value%t.Size + t.Size) % t.Size
+	}
+	base = p.Op(sym.Sub, base, p.Const(within))
+	index := p.divided(base, t.Size, new(int))
+	switch {
+	case index == nil || size.Op != sym.Const:
+		return name + "[byte " + p.write(offset, choice) + "]"
+	case size.Value > t.Size:
+		return fmt.Sprintf("%s[%s, and the next %d]", name, p.write(index, choice), (size.Value-1)/t.Size)
+	}
+	return name + "[" + p.write(index, choice) + "]" + member(t, within, size.Value)
+}
+
+// divided returns x/n if x is plainly a multiple of n, and else nil.
+func (p *printer) divided(x *sym.Expr, n int64, visits *int) *sym.Expr {
+	const enough = 256
+	if *visits++; n <= 0 || *visits > enough {
+		return nil
+	}
+	switch {
+	case n == 1:
+		return x
+	case x.Op == sym.Const && x.Value%n == 0:
+		return p.Const(x.Value / n)
+	case x.Op == sym.Add, x.Op == sym.Sub:
+		if a, b := p.divided(x.X, n, visits), p.divided(x.Y, n, visits); a != nil && b != nil {
+			return p.Op(x.Op, a, b)
+		}
+	case x.Op == sym.Select:
+		if a, b := p.divided(x.Y, n, visits), p.divided(x.Z, n, visits); a != nil && b != nil {
+			return p.Select(x.X, a, b)
+		}
+	case x.Op == sym.Mul:
+		if b := p.divided(x.Y, n, visits); b != nil {
+			return p.Op(sym.Mul, x.X, b)
+		}
+		if a := p.divided(x.X, n, visits); a != nil {
+			return p.Op(sym.Mul, a, x.Y)
+		}
+	}
+	return nil
+}
+
+// region writes an access: its place, the loops around it and its conditions.
+func (p *printer) region(a *artifact.Access) string {
+	const nodes, shown = 48, 6
+	p.room = nodes
+	text := p.place(a.Param, p.plain(a.Offset), p.plain(a.Size))
+	var counters, conditions []string
+	for _, c := range p.plain(a.Guard).Conjuncts() {
+		switch {
+		case c.Op == sym.Reached:
+			counters = append(counters, p.name(c.X))
+		case len(conditions) == shown:
+			conditions = append(conditions, "...")
+		case len(conditions) < shown:
+			conditions = append(conditions, p.text(c, both))
+		}
+	}
+	if len(counters) > 0 {
+		text += " for " + strings.Join(counters, ", ") + " from 0"
+	}
+	if len(conditions) > 0 {
+		text += " if " + strings.Join(conditions, " && ")
+	}
+	return text
+}

@@ -1,0 +1,83 @@
+package explain
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/hpart/hpart/compiler/artifact"
+)
+
+var strategies = map[string]string{
+	unused:  "not used",
+	read:    "read only",
+	direct:  "each device writes its own part",
+	partial: "each device keeps a partial result, and these are combined",
+	merge:   "the devices' changes are merged",
+	single:  "keeps the kernel on one device",
+}
+
+// Text returns the report for a person to read.
+func (r Report) Text() string {
+	var text strings.Builder
+	line := func(indent int, format string, args ...any) {
+		fmt.Fprintf(&text, "%*s"+format+"\n", append([]any{2 * indent, ""}, args...)...)
+	}
+	notes := func(indent int, label string, list []artifact.Note) {
+		for _, note := range list {
+			if line(indent, "%s: %s", label, note); note.Remedy != "" {
+				line(indent+1, "to change that, %s", note.Remedy)
+			}
+		}
+	}
+	if len(r.Kernels) == 0 {
+		line(0, "no kernels")
+	}
+	for i, k := range r.Kernels {
+		if i > 0 {
+			line(0, "")
+		}
+		verdict := "can be split"
+		if !k.Splittable {
+			verdict = "runs on one device"
+		}
+		line(0, "kernel %s (%s): %s", k.Name, k.Pos, verdict)
+		notes(1, "blocked", k.Blockers)
+		for _, b := range k.Buffers {
+			line(1, "%s: %s (%s)", b.Name, b.Strategy, strategies[b.Strategy])
+			for _, region := range b.Regions {
+				line(2, "line %-4d %-6s %s", region.Pos.Line, region.Kind, region.Formula)
+			}
+			if n := b.Bytes; n != nil {
+				line(2, "of %d bytes, this launch may read %d, may write %d and must write %d", n.Size, n.Read, n.Write, n.MustWrite)
+			}
+			notes(2, "slow", b.Notes)
+		}
+		if len(k.Counts) > 0 {
+			line(1, "a work-item that takes every branch does:")
+		}
+		for _, c := range k.Counts {
+			line(2, "%-17s %s", c.Name, c.Formula)
+		}
+		if k.Features != nil {
+			line(1, "features of this launch:")
+		}
+		for _, name := range slices.Sorted(maps.Keys(k.Features)) {
+			if value := k.Features[name]; value != 0 {
+				line(2, "%-17s %.6g", name, value)
+			}
+		}
+	}
+	for _, a := range r.Assumptions {
+		switch {
+		case !a.Defined:
+			line(0, "%s: assumes devices that do not define %s", a.Pos, a.Macro)
+		case a.Max != 0:
+			line(0, "%s: assumes devices whose %s is %d to %d", a.Pos, a.Macro, a.Min, a.Max)
+		default:
+			line(0, "%s: assumes devices that define %s", a.Pos, a.Macro)
+		}
+	}
+	return text.String()
+}

@@ -1,0 +1,26 @@
+package launch
+
+import (
+	"github.com/hpart/hpart/compiler/artifact"
+	"github.com/hpart/hpart/compiler/region"
+)
+
+// Region returns the launch as the analysis sees it, without the buffers' contents.
+func (l *Launch) Region() *region.Launch {
+	r := &region.Launch{Dims: l.Dims, Args: make([]region.Arg, len(l.Args))}
+	for d := range r.Global {
+		r.Global[d], r.Offset[d] = int64(max(l.Range.Global[d], 1)), int64(l.Range.Offset[d])
+		r.Local[d] = max(int64(l.Range.Local[d]), l.Kernel.RequiredLocal[d], 1)
+	}
+	for i, a := range l.Args {
+		arg := &r.Args[i]
+		arg.Size = int64(len(a.Data) + a.LocalBytes)
+		switch a.Kind {
+		case artifact.Value:
+			arg.Data = a.Data
+		case artifact.Image:
+			arg.Image = [4]int64{int64(a.Image.Width), int64(a.Image.Height), int64(a.Image.Depth), int64(a.Image.PixelSize())}
+		}
+	}
+	return r
+}
