@@ -195,10 +195,12 @@ func (p *parser) specifier(s *Specs) bool {
 }
 
 func (p *parser) baseType(s *Specs) {
-	if s.Record != nil && s.Record.HasBody || s.Enum != nil && s.Enum.Values != nil {
-		p.wantSemi("the type's definition")
-	}
-	if s.hasBase() {
+	switch {
+	case s.Record != nil && s.Record.HasBody:
+		p.fail(s.Record.End-1, "expected ';' after the %s", p.text(s.Record.Start))
+	case s.Enum != nil && s.Enum.Values != nil:
+		p.fail(s.Enum.End-1, "expected ';' after the enum")
+	case s.hasBase():
 		p.fail(p.at, "'%s' cannot be combined with the type before it", p.text(p.at))
 	}
 	switch p.sym {

@@ -166,6 +166,7 @@ func (c *checker) spreadBool(x Expr, t *Type) Expr {
 
 func (c *checker) cast(e *syntax.Cast) Expr {
 	t := c.typeName(e.Type)
+	c.use(t.features())
 	if list, ok := e.X.(*syntax.InitList); ok {
 		v := c.temporary(t, e.Start)
 		if c.initialise(v, list); v.Type.Kind == Invalid {
@@ -248,8 +249,6 @@ func (c *checker) castTo(at Span, x Expr, t *Type) Expr {
 			return c.convertAt(at, x, t)
 		}
 		return c.badf(at.Start, "cannot cast '%s' to '%s': the address spaces differ", from, t)
-	case from.Kind == Vector && t.IsInteger() && from.Size() == t.Size():
-		return &Convert{expr{at, t}, x, Bitcast}
 	case from.Kind == Vector && t.Kind == Vector && from.Len == t.Len:
 		return c.badf(at.Start, "cannot cast '%s' to '%s': use convert_%s or as_%s", from, t, t, t)
 	case t.Kind == Union:

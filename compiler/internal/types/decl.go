@@ -62,6 +62,7 @@ func (c *checker) variable(s *syntax.Specs, d *syntax.Declarator, t *Type, init 
 		v.Storage = Static
 	}
 	v.Type = c.placeVariable(v, s, d, t)
+	v.align = max(c.alignment(s.Attrs), c.alignment(d.Attrs))
 	c.use(v.Type.features())
 
 	first := v

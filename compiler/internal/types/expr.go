@@ -107,6 +107,9 @@ func (c *checker) name(at Span) Expr {
 	name := c.text(at.Start)
 	switch meaning := c.lookup(name).(type) {
 	case *Var:
+		if meaning.Storage == Static {
+			c.use(meaning.Type.features())
+		}
 		return &VarRef{expr{at, meaning.Type}, meaning}
 	case *IntConst:
 		return &IntConst{expr{at, meaning.typ}, meaning.Value}
@@ -331,9 +334,22 @@ func (c *checker) typeOp(e *syntax.TypeOp) Expr {
 	case e.Op == syntax.VecStep, !t.complete() && t.Kind != Void:
 		return c.badf(e.Start, "cannot apply %s to '%s'", c.text(e.Start), t)
 	case e.Op == syntax.Alignof:
-		return &IntConst{expr{e.Span, Basic(ULong)}, t.Align()}
+		return &IntConst{expr{e.Span, Basic(ULong)}, alignOf(x, t)}
 	}
 	return &IntConst{expr{e.Span, Basic(ULong)}, t.Size()}
+}
+
+// alignOf returns the alignment of x, or if that is nil of its type t.
+func alignOf(x Expr, t *Type) int64 {
+	switch x := x.(type) {
+	case *VarRef:
+		if x.Var.align != 0 {
+			return x.Var.align
+		}
+	case *Member:
+		return x.Field.align
+	}
+	return t.Align()
 }
 
 func (c *checker) offsetof(e *syntax.Offsetof) Expr {

@@ -170,11 +170,11 @@ func floatBuiltin(_ *checker, b *Builtin) {
 	case "cross":
 		b.isFor(ClassGeometric, floats, upToFour[2:], "T = T, T")
 	case "fast_distance":
-		b.isFor(ClassGeometric, fixed, upToFour, "float = F, F")
+		b.isFor(ClassGeometric, floats[:2], upToFour, "t = T, T")
 	case "fast_length":
-		b.isFor(ClassGeometric, fixed, upToFour, "float = F")
+		b.isFor(ClassGeometric, floats[:2], upToFour, "t = T")
 	case "fast_normalize":
-		b.isFor(ClassGeometric, fixed, upToFour, "F = F")
+		b.isFor(ClassGeometric, floats[:2], upToFour, "T = T")
 	}
 	if prefix, stem, _ := strings.Cut(b.Name, "_"); prefix == "native" || prefix == "half" {
 		switch stem {
@@ -249,9 +249,9 @@ func vectorMemoryBuiltin(_ *checker, b *Builtin) {
 		return
 	case stem == "vload_half" || stem == "vloada_half":
 		b.is(ClassVLoad, floats[1:2], "V = size_t, r*half")
-	case stem == "vload" && lanes > 1:
+	case stem == "vload":
 		b.is(ClassVLoad, numbers, "V = size_t, r*t")
-	case stem == "vstore" && lanes > 1:
+	case stem == "vstore":
 		b.is(ClassVStore, numbers, "void = V, size_t, w*t")
 	default:
 		return

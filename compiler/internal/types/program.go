@@ -142,6 +142,7 @@ type Var struct {
 	Init    []Init // if HasInit, the bytes that no entry covers are zero
 
 	value *constant // if it is const and its initialiser folds
+	align int64     // from an attribute; 0 if none
 }
 
 // An Init stores one value in an object being initialised. Entries apply in

@@ -104,7 +104,7 @@ func (c *checker) addField(r *Record, spec *syntax.Record, s *syntax.Specs, d *s
 	if spec.Pack > 0 {
 		align = min(align, spec.Pack)
 	}
-	if f.Type = t; !spec.Union {
+	if f.Type, f.align = t, align; !spec.Union {
 		f.Offset = roundUp(r.Size, align)
 	}
 	r.Fields = append(r.Fields, f)

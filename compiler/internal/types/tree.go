@@ -280,7 +280,7 @@ const (
 	PtrToInt
 	IntToPtr // the null pointer too
 	ToOpaque // an integer becomes a sampler, or 0 a null event or queue
-	Bitcast  // the same bytes as another type: between vectors, or to a union
+	Bitcast  // the same bytes as another type: __builtin_astype, or a cast to a union
 	ToVoid
 )
 

@@ -121,6 +121,8 @@ type Field struct {
 	Name   string // "" for an anonymous struct or union
 	Type   *Type
 	Offset int64 // in bytes, from the start of its record
+
+	align int64
 }
 
 // An Enum is the definition of an enumeration.

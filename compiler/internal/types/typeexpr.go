@@ -250,7 +250,7 @@ func (c *checker) variant(t *Type, change func(*Type)) *Type {
 
 func (c *checker) typeName(n *syntax.TypeName) *Type {
 	t := c.declaratorType(c.specsType(&n.Specs, false), &n.Specs, &n.Declarator)
-	c.use(t.features())
+	c.use(t.features() &^ UsesHalf) // sizeof(half) needs no half arithmetic
 	return t
 }
 
