@@ -138,6 +138,11 @@ func (w *walker) compute(x *sym.Expr) linear {
 		return w.load(x)
 	case sym.Wrap:
 		return w.wrap(x)
+	case sym.Narrow:
+		if l := w.eval(x.X); w.trust || w.rangeOf(l).within(typeRange(x.Type)) {
+			return l
+		}
+		return w.within(x, interval{-1 << 31, 1<<32 - 1})
 	case sym.Select:
 		return w.choose(x)
 	case sym.Trips:

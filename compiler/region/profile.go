@@ -156,7 +156,7 @@ func (p *profiler) strideOf(a *artifact.Access, size int64) Stride {
 		return Uniform
 	case distance <= size:
 		return Unit
-	case a.Offset.Uses&sym.UsesLoad != 0 && !p.narrowedByScan(a):
+	case a.Offset.Uses&sym.UsesLoad != 0 && !walksStretch(a):
 		return Irregular
 	}
 	return Strided

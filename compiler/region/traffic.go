@@ -75,11 +75,24 @@ func volume(boxes []box) (bytes int64, hull Span) {
 	return min(bytes, hull.Len()), hull
 }
 
-// narrowedByScan reports whether an access walks a stretch whose ends Footprints
-// will look up, as with the rows of a sparse matrix.
+// walksStretch reports whether a loop steps an access on from a place that the
+// data gives, as along a row of a sparse matrix.
+func walksStretch(a *artifact.Access) bool {
+	const both = sym.UsesLoad | sym.UsesIter
+	walks := a.Offset.Uses&(both|sym.UsesUnknown) == both
+	if walks {
+		a.Offset.Walk(make(map[*sym.Expr]bool), func(x *sym.Expr) bool {
+			walks = walks && (x.Op != sym.Load || x.X.Uses&sym.UsesIter == 0)
+			return x.Uses&both == both
+		})
+	}
+	return walks
+}
+
+// narrowedByScan reports whether Footprints will look up the ends of the
+// stretches that an access walks.
 func (e *Evaluator) narrowedByScan(a *artifact.Access) bool {
-	const walks = sym.UsesLoad | sym.UsesIter
-	if a.Offset.Uses&(walks|sym.UsesUnknown) != walks {
+	if !walksStretch(a) {
 		return false
 	}
 	for i, p := range e.kernel.Params {

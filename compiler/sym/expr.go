@@ -40,6 +40,7 @@ const (
 	Min    // the smaller of X and Y
 	Max    // the larger of X and Y
 	Wrap   // X converted to Type
+	Narrow // X if Type holds it, and otherwise some integer of 32 bits
 	Select // X ? Y : Z
 
 	Less  // X < Y

@@ -79,6 +79,9 @@ func (p *Point) compute(e *Expr) (int64, bool) {
 	case Wrap:
 		v, ok := e.Type.Convert(x)
 		return v, ok && xKnown
+	case Narrow:
+		v, _ := e.Type.Convert(x)
+		return x, xKnown && v == x
 	case Select:
 		if !xKnown {
 			return 0, false

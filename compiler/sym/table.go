@@ -65,6 +65,10 @@ func (t *Table) simplify(n Node) *Expr {
 		if x.Op == Wrap && x.Type.Bits >= n.Type.Bits {
 			return t.Wrap(n.Type, x.X)
 		}
+	case Narrow:
+		if fits(x, n.Type) {
+			return x
+		}
 	case Select:
 		switch {
 		case x.Is(1), y == n.Z:
@@ -96,6 +100,10 @@ func (t *Table) simplifyArithmetic(op Op, x, y *Expr) *Expr {
 		return x
 	case op == Mul && x.Is(1), op == Add && x.Is(0):
 		return y
+	case op == Sub && x.Op == Add && x.X == y:
+		return x.Y
+	case op == Sub && x.Op == Add && y.Op == Add && x.X == y.X:
+		return t.Op(Sub, x.Y, y.Y)
 	case op == Add && x.Op == Const && y.Op != Const:
 		return t.Op(Add, y, x)
 	case op == Sub && y.Op == Const && y.Value != math.MinInt64:

@@ -22,7 +22,8 @@ var ops = [numOps]struct {
 	Add: {"add", 2, ""}, Sub: {"sub", 2, ""}, Mul: {"mul", 2, ""}, Div: {"div", 2, ""},
 	Mod: {"mod", 2, ""}, Shl: {"shl", 2, ""}, Shr: {"shr", 2, ""}, BitAnd: {"bit_and", 2, ""},
 	BitOr: {"bit_or", 2, ""}, BitXor: {"bit_xor", 2, ""}, Min: {"min", 2, ""}, Max: {"max", 2, ""},
-	Wrap: {"wrap", 1, "t"}, Select: {"select", 3, ""}, Less: {"less", 2, ""}, Equal: {"equal", 2, ""},
+	Wrap: {"wrap", 1, "t"}, Narrow: {"narrow", 1, "t"},
+	Select: {"select", 3, ""}, Less: {"less", 2, ""}, Equal: {"equal", 2, ""},
 	Not: {"not", 1, ""}, And: {"and", 2, ""}, Or: {"or", 2, ""},
 	Reached: {"reached", 2, ""}, Trips: {"trips", 2, ""},
 }
@@ -107,7 +108,7 @@ func parseNode(words []string, earlier []*Expr) (Node, error) {
 		}
 		switch field {
 		case 't':
-			if !slices.Contains([]int64{1, 8, 16, 32, 64}, v) {
+			if !slices.Contains([]int64{1, 8, 16, 24, 32, 64}, v) {
 				return n, errors.New("unknown type")
 			}
 			n.Type.Bits = uint8(v)

@@ -109,20 +109,16 @@ func (p *printer) trips(iter, again *sym.Expr) *sym.Expr {
 		if !ok || step.Is(0) {
 			continue
 		}
-		distance := p.Op(sym.Add, p.negated(start), p.Const(extra))
+		distance := p.Op(sym.Sub, p.Const(extra), start)
+		if start.Op == sym.Sub && start.X.Is(0) {
+			distance = p.Op(sym.Add, start.Y, p.Const(extra))
+		}
 		if distance.Op == sym.Const && step.Op == sym.Const {
 			distance = p.Const(distance.Value + step.Value - 1)
 		}
 		return p.Op(sym.Div, distance, step)
 	}
 	return p.Op(sym.Trips, iter, again)
-}
-
-func (p *printer) negated(x *sym.Expr) *sym.Expr {
-	if x.Op == sym.Sub {
-		return p.Op(sym.Sub, x.Y, x.X)
-	}
-	return p.Op(sym.Sub, p.Const(0), x)
 }
 
 // line writes x as start + step*iter.

@@ -36,7 +36,7 @@ func (p *printer) plain(x *sym.Expr) *sym.Expr {
 	if !ok {
 		n := x.Node
 		n.X, n.Y, n.Z = p.plain(n.X), p.plain(n.Y), p.plain(n.Z)
-		if c = n.X; n.Op != sym.Wrap {
+		if c = n.X; n.Op != sym.Wrap && n.Op != sym.Narrow {
 			c = p.New(n)
 		}
 		p.copies[x] = c
@@ -61,7 +61,7 @@ var infix = map[sym.Op]struct {
 	text       string
 	precedence int
 }{
-	sym.Add: {" + ", sum}, sym.Sub: {" - ", sum}, sym.Mul: {"*", product}, sym.Div: {"/", product},
+	sym.Mul: {"*", product}, sym.Div: {"/", product},
 	sym.Mod: {" % ", product}, sym.Shl: {" << ", shift}, sym.Shr: {" >> ", shift},
 	sym.BitAnd: {" & ", bitwise}, sym.BitOr: {" | ", bitwise}, sym.BitXor: {" ^ ", bitwise},
 	sym.Less: {" < ", comparison}, sym.Equal: {" == ", comparison}, sym.And: {" && ", both}, sym.Or: {" || ", either},
@@ -113,22 +113,23 @@ func (p *printer) compound(x *sym.Expr) (text string, precedence int) {
 	case sym.Not:
 		switch x.X.Op {
 		case sym.Less:
+			if x.X.Y.Uses&sym.UsesIter != 0 {
+				return join(x.X.Y, " <= ", x.X.X, comparison, false)
+			}
 			return join(x.X.X, " >= ", x.X.Y, comparison, false)
 		case sym.Equal:
 			return join(x.X.X, " != ", x.X.Y, comparison, false)
 		}
 		return "!" + p.write(x.X, operand), operand
-	case sym.Add:
-		if x.Y.Op == sym.Const && x.Y.Value < 0 {
-			return p.write(x.X, sum) + " - " + strconv.FormatInt(x.Y.Value, 10)[1:], sum
-		}
+	case sym.Add, sym.Sub:
+		return p.sum(x)
 	case sym.Mul:
 		if x.Y.Op == sym.Const {
 			return join(x.Y, "*", x.X, product, x.X.Op == sym.Mul)
 		}
 	}
 	op := infix[x.Op]
-	return join(x.X, op.text, x.Y, op.precedence, x.Op == sym.Add || x.Op == sym.And || x.Op == sym.Or)
+	return join(x.X, op.text, x.Y, op.precedence, x.Op == sym.And || x.Op == sym.Or)
 }
 
 // name returns the name of a leaf or work-item function, and "" for anything else.

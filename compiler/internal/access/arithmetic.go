@@ -62,8 +62,7 @@ func (a *analysis) operate(op types.Op, x, y *sym.Expr, t sym.Type) *sym.Expr {
 		if y.Op == sym.Const && y.Value > 0 || y.Op == sym.LocalSize || y.Op == sym.GlobalSize {
 			return result
 		}
-		// A division by zero gives any value, and not the same one each time.
-		return a.Wrap(t, result)
+		return a.Wrap(t, result) // a division by zero gives any value of the type
 	case types.Shl, types.Shr:
 		count := a.Op(sym.BitAnd, y, a.Const(int64(t.Bits)-1))
 		switch {
@@ -181,16 +180,10 @@ func (a *analysis) integerBuiltin(c *types.Call, args []value) value {
 
 // mul24 is a product if its operands fit in 24 bits. If not, devices differ.
 func (a *analysis) mul24(x, y *sym.Expr, t sym.Type) *sym.Expr {
-	lo, hi := int64(0), int64(1<<24)
-	if t.Signed {
-		lo, hi = -1<<23, 1<<23
+	narrow := func(x *sym.Expr) *sym.Expr {
+		return a.New(sym.Node{Op: sym.Narrow, Type: sym.Type{Bits: 24, Signed: t.Signed}, X: x})
 	}
-	fit := a.Const(1)
-	for _, operand := range [...]*sym.Expr{x, y} {
-		fit = a.Op(sym.And, fit, a.Not(a.Op(sym.Less, operand, a.Const(lo))))
-		fit = a.Op(sym.And, fit, a.Op(sym.Less, operand, a.Const(hi)))
-	}
-	return a.Select(fit, a.modular(sym.Mul, x, y, t), a.unknown(t))
+	return a.modular(sym.Mul, narrow(x), narrow(y), t)
 }
 
 func (a *analysis) magnitude(x *sym.Expr) *sym.Expr {

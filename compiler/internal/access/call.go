@@ -120,7 +120,10 @@ func (a *analysis) invoke(f *types.Func, args []value, discarded bool) value {
 	}
 	labels := a.labels
 	a.exec(f.Body)
-	a.leave(&a.frame.returns, a.frame.returns.mark, nil)
+	if caller == nil {
+		return value{}
+	}
+	a.leaveFunction(nil)
 	result := a.land(&a.frame.returns, a.frame.firstJump)
 
 	// The callee's variables are gone; leaving them out keeps joins cheap.
@@ -139,4 +142,14 @@ func (a *analysis) invoke(f *types.Func, args []value, discarded bool) value {
 		return value{}
 	}
 	return a.extract(result, 0, f.Result)
+}
+
+// leaveFunction returns. Nothing follows the outermost call, so its variables
+// need not be carried along.
+func (a *analysis) leaveFunction(result []part) {
+	mark := a.frame.returns.mark
+	if a.frame.outermost {
+		mark = len(a.trail)
+	}
+	a.leave(&a.frame.returns, mark, result)
 }

@@ -216,8 +216,24 @@ func (a *analysis) load(p place) value {
 		return a.extract(t.object.parts, t.offset.Value, p.typ)
 	case p.typ.IsInteger():
 		return value{x: a.oneOf(t.object, p.typ)}
+	case p.typ.Kind == types.Pointer:
+		return value{pointer: a.pointerAt(t.object, t.offset)}
 	}
 	return a.anything(p.typ)
+}
+
+// pointerAt returns an element of a table of pointers, if all are known.
+func (a *analysis) pointerAt(table *object, offset *sym.Expr) *pointer {
+	parts := table.parts
+	if len(parts) == 0 || 8*int64(len(parts)) != table.variable.Type.Size() ||
+		slices.ContainsFunc(parts, func(p part) bool { return p.pointer == nil }) {
+		return nil
+	}
+	chosen := parts[0].pointer
+	for _, p := range parts[1:] {
+		chosen = a.choosePointer(a.Op(sym.Equal, a.Wrap(sym.Long, offset), a.Const(p.offset)), p.pointer, chosen)
+	}
+	return chosen
 }
 
 // oneOf returns some element of a table, all of whose elements may be known.

@@ -54,7 +54,7 @@ func (a *analysis) execLive(s types.Stmt) {
 		} else if s.X != nil {
 			result = asParts(a.eval(s.X), s.X.Type(), 0)
 		}
-		a.leave(&f.returns, f.returns.mark, result)
+		a.leaveFunction(result)
 	case *types.Asm:
 		a.refuse(s.Start, "inline assembly")
 		for _, in := range s.Inputs {

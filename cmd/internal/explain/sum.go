@@ -1,0 +1,63 @@
+package explain
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/hpart/hpart/compiler/sym"
+)
+
+// A summand is a multiple of an expression.
+type summand struct {
+	x     *sym.Expr
+	times int64
+}
+
+// sum writes a chain of additions and subtractions with like terms collected:
+// 0 - r + k + r is k.
+func (p *printer) sum(x *sym.Expr) (text string, precedence int) {
+	var terms []summand
+	var constant int64
+	var collect func(x *sym.Expr, times int64)
+	collect = func(x *sym.Expr, times int64) {
+		switch i := slices.IndexFunc(terms, func(s summand) bool { return s.x == x }); {
+		case x.Op == sym.Const:
+			constant += times * x.Value
+		case i >= 0:
+			terms[i].times += times
+		case (x.Op == sym.Add || x.Op == sym.Sub) && p.name(x) == "" && p.room >= 0:
+			p.room--
+			if collect(x.X, times); x.Op == sym.Sub {
+				times = -times
+			}
+			collect(x.Y, times)
+		default:
+			terms = append(terms, summand{x, times})
+		}
+	}
+	collect(x, 1)
+
+	var added, subtracted []string
+	put := func(times int64, factor string) {
+		text := strings.TrimPrefix(strings.TrimPrefix(strconv.FormatInt(times, 10), "-")+factor, "1*")
+		if times > 0 {
+			added = append(added, text)
+		} else if times < 0 {
+			subtracted = append(subtracted, text)
+		}
+	}
+	for _, term := range terms {
+		put(term.times, "*"+p.write(term.x, product))
+	}
+	put(constant, "")
+	switch {
+	case len(added) == 1 && len(subtracted) == 0:
+		return added[0], product
+	case len(subtracted) == 0 && len(added) == 0:
+		return "0", operand
+	case len(added) == 0:
+		return "-" + strings.Join(subtracted, " - "), sum
+	}
+	return strings.Join(append([]string{strings.Join(added, " + ")}, subtracted...), " - "), sum
+}

@@ -1,0 +1,95 @@
+package compiler_test
+
+import (
+	"math"
+	"testing"
+
+	"github.com/hpart/hpart/compiler/artifact"
+	"github.com/hpart/hpart/compiler/region"
+)
+
+const (
+	product = `kernel void k(global const float *a, global const float *b, global float *c, int n)
+{
+    int x = get_global_id(0), y = get_global_id(1);
+    float sum = 0;
+    for (int k = 0; k < n; k++)
+        sum += a[y * n + k] * b[k * n + x];
+    c[x * n + y] = exp(sum);
+}`
+	productLaunch = "512x512 n=512 a[262144] b[262144] c[262144]"
+
+	sparse = `kernel void k(global const int *row, global const int *column, global const float *x, global float *y)
+{
+    float sum = 0;
+    for (int j = row[get_global_id(0)]; j < row[get_global_id(0) + 1]; j++)
+        sum += x[column[j]];
+    y[get_global_id(0)] = sum;
+}`
+	sparseLaunch = "4 row=[0 20 50 90 100] column[100]"
+)
+
+func near(got, want float64) bool { return math.Abs(got-want) <= 1e-9*want }
+
+func TestProfile(t *testing.T) {
+	k := compile(t, product).Kernels[0]
+	p := region.New(k, parseLaunch(t, k, productLaunch)).Profile()
+	if !near(p.Counts[artifact.FloatOp], 1024) || !near(p.Counts[artifact.FloatSpecial], 1) || p.InLoops < 0.99 || p.Guessed != 0 ||
+		!near(p.Loads[region.Uniform], 2048) || !near(p.Loads[region.Unit], 2048) || !near(p.Stores[region.Strided], 4) {
+		t.Errorf("matrix product: %+v", p)
+	}
+
+	k = compile(t, sparse).Kernels[0]
+	p = region.New(k, parseLaunch(t, k, sparseLaunch)).Profile()
+	if !near(p.Counts[artifact.FloatOp], 25) || !near(p.Loads[region.Irregular], 100) || !near(p.Loads[region.Strided], 100) || p.Guessed < 0.9 {
+		t.Errorf("sparse product: %+v", p)
+	}
+}
+
+func TestTraffic(t *testing.T) {
+	const matrix = 4 << 18
+	k := compile(t, product).Kernels[0]
+	got := region.New(k, parseLaunch(t, k, productLaunch)).Traffic(region.Slice{Hi: [3]int64{512, 128, 1}})
+	for i, want := range []region.Traffic{
+		{In: matrix / 4, Window: matrix / 4},
+		{In: matrix, Window: matrix},
+		{Out: matrix / 4, Window: matrix - 384*4},
+	} {
+		if got[i] != want {
+			t.Errorf("%s: got %+v, want %+v", k.Params[i].Name, got[i], want)
+		}
+	}
+}
+
+func TestProbesNoticeNewIndexData(t *testing.T) {
+	k := compile(t, sparse).Kernels[0]
+	launch := parseLaunch(t, k, sparseLaunch)
+	e := region.New(k, launch)
+	e.Footprints(region.Slice{Hi: [3]int64{2, 1, 1}})
+	if !e.Probes().Hold(launch.Args) {
+		t.Error("the probes do not hold for the data that they were made on")
+	}
+	for _, other := range []string{"4 row=[0 20 51 90 100]", "4 row[5]"} {
+		if e.Probes().Hold(parseLaunch(t, k, other).Args) {
+			t.Errorf("the probes hold for %s", other)
+		}
+	}
+}
+
+func BenchmarkBinding(b *testing.B) {
+	k := compile(b, product).Kernels[0]
+	launch := parseLaunch(b, k, productLaunch)
+	half := region.Slice{Hi: [3]int64{256, 512, 1}}
+	for name, ask := range map[string]func(*region.Evaluator){
+		"footprints": func(e *region.Evaluator) { e.Footprints(half) },
+		"traffic":    func(e *region.Evaluator) { e.Traffic(half) },
+		"profile":    func(e *region.Evaluator) { e.Profile() },
+	} {
+		b.Run(name, func(b *testing.B) {
+			b.ReportAllocs()
+			for b.Loop() {
+				ask(region.New(k, launch))
+			}
+		})
+	}
+}
