@@ -216,6 +216,7 @@ func (c *checker) attachPragmas(pragmas []int, fn *Func) {
 
 // finish lists the kernels and the callees, and rejects recursion.
 func (c *checker) finish() {
+	c.program.Calls = c.fn.Calls
 	lastCaller := map[*Func]*Func{}
 	for _, fn := range c.program.Funcs {
 		if fn.Kernel && fn.Defined() {

@@ -24,6 +24,7 @@ type Program struct {
 	Funcs   []*Func // every function, in order of first declaration
 	Kernels []*Func // the kernels that have a body, in the same order
 	Globals []*Var  // program-scope variables, and static or extern ones in functions
+	Calls   []*Call // those outside any function's body: in sizeof, typeof, initialisers and blocks
 	Uses    Feature // of the whole file, all of which a device must build
 }
 

@@ -118,6 +118,7 @@ func TestFunctions(t *testing.T) {
 		int helper(int, global size *);
 		int missing(void);
 		size_t __attribute__((overloadable)) get_group_id(uint);
+		typedef char sized[sizeof missing()];
 		#pragma hpart before
 		kernel __attribute__((reqd_work_group_size(2 * 4, 2, 1), intel_reqd_sub_group_size(16)))
 		void k(global size *s, int n, int m) {
@@ -142,6 +143,7 @@ func TestFunctions(t *testing.T) {
 	expect("names", []string{helper.Params[0].Name, k.Params[0].Type.Elem.Name}, "[first size]")
 	expect("defined", []bool{helper.Defined(), missing.Defined()}, "[true false]")
 	expect("callees", slices.Equal(k.Callees, []*Func{helper, missing}), true)
+	expect("calls at program scope", len(u.Calls) == 1 && u.Calls[0].Func == missing, true)
 	expect("sizes", fmt.Sprint(k.ReqdWorkGroupSize, k.ReqdSubGroupSize), "[8 2 1] 16")
 	var pragmas, calls, flags []string
 	for _, p := range k.Pragmas {
