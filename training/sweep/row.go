@@ -39,16 +39,17 @@ type Row struct {
 	Local  []int64 `json:"local,omitempty"`
 	Args   []Arg   `json:"args"`
 
-	// Points has every split of the grid, measured or not. It is empty if Error is set.
+	// Points has every split of the grid, measured or not.
 	Points []Point `json:"points"`
 	// Unsplit is the runtime's reason for keeping this launch on one device.
 	Unsplit string `json:"unsplit,omitempty"`
-	// Error says why the launch has no measurements.
+	// Error says why the launch is of no use: it failed, or a split's result was wrong.
 	Error string `json:"error,omitempty"`
 
-	Kernel  string   `json:"kernel"`
-	Defines []string `json:"defines,omitempty"`
-	Options []string `json:"options,omitempty"` // the -cl-* ones
+	// Workload is the text of the workload file, which says what the buffers held.
+	Workload string   `json:"workload,omitempty"`
+	Kernel   string   `json:"kernel"`
+	Options  []string `json:"options,omitempty"` // -D, -U, -I and -cl-*
 	// Source is the kernel's file, and Headers what it includes, by relative path.
 	Source  string            `json:"source"`
 	Headers map[string]string `json:"headers,omitempty"`
@@ -86,6 +87,8 @@ type Point struct {
 	Skipped Skip `json:"skipped,omitempty"`
 	// Estimate is the time in seconds expected of a Hopeless point. It is not a measurement.
 	Estimate float64 `json:"estimate,omitempty"`
+	// Note is the runtime's explanation of a Failed point.
+	Note string `json:"note,omitempty"`
 }
 
 // Skip is a reason for a point to have no times.
@@ -98,9 +101,7 @@ const (
 	// Unsplittable is a mix that the runtime would run on one device: the launch
 	// cannot be split, or has too few work-groups.
 	Unsplittable Skip = "unsplittable"
-	// Wrong is a split whose result differed from that of a single device.
-	Wrong Skip = "wrong"
-	// Failed is a split at which the runtime returned an error or lost a device.
+	// Failed is a split that needs a device that could not run the kernel.
 	Failed Skip = "failed"
 )
 

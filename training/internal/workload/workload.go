@@ -1,0 +1,229 @@
+// Package workload reads workload files, which say how to launch a kernel at any
+// size n, and makes and compares the data of those launches.
+//
+//	family = streaming
+//	sizes  = 2^12, 10^6
+//	global = roundup(n, 256)
+//
+//	[args]
+//	a = 0.5
+//	x = uniform(n, -1, 1)
+package workload
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+	"gopkg.in/ini.v1"
+
+	"github.com/hpart/hpart/datasets"
+)
+
+// Extension ends the name of a workload file.
+const Extension = ".workload"
+
+const defaultTolerance = 1e-3
+
+// A Workload is a kernel with the recipe for its launches.
+type Workload struct {
+	Name   string
+	Family string
+	Bound  string
+	// Text is the workload file.
+	Text string
+	Code Code
+	// Sizes ascend.
+	Sizes []int64
+	// Tolerance is the relative error allowed between devices in floating-point
+	// results, and Outliers the fraction of a buffer's numbers that may differ by more.
+	Tolerance, Outliers float64
+
+	sourcePath    string
+	global, local string
+	lets, args    []setting
+}
+
+// A setting is one line of a workload file.
+type setting struct{ name, value string }
+
+// Builtin returns the programs of package datasets, in order of name.
+func Builtin() ([]*Workload, error) {
+	paths, err := fs.Glob(datasets.Files, "programs/*"+Extension)
+	if err != nil {
+		return nil, err
+	}
+	var all []*Workload
+	for _, path := range paths {
+		stem := strings.TrimSuffix(path, Extension)
+		text, textErr := datasets.Files.ReadFile(path)
+		source, sourceErr := datasets.Files.ReadFile(stem + ".cl")
+		if err := errors.Join(textErr, sourceErr); err != nil {
+			return nil, err
+		}
+		w, err := Parse(filepath.Base(stem), text)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", path, err)
+		}
+		w.Code.Source = string(source)
+		all = append(all, w)
+	}
+	return all, nil
+}
+
+// Load reads a workload file with its kernel, and checks that it gives a
+// well-formed launch at each of its sizes.
+func Load(path string) (*Workload, error) {
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	w, err := Parse(strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)), text)
+	if err == nil {
+		err = w.loadKernel(filepath.Dir(path))
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return w, nil
+}
+
+func (w *Workload) loadKernel(dir string) error {
+	path := filepath.FromSlash(strings.ReplaceAll(w.sourcePath, `\`, "/"))
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(dir, path)
+	}
+	if err := w.Code.read(path); err != nil {
+		return err
+	}
+	_, kernel, err := w.Code.Compile(w.Name)
+	if err != nil {
+		return err
+	}
+	for _, size := range w.Sizes {
+		if _, err := w.At(kernel, size); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Parse reads the text of a workload file. It leaves Code.Source empty.
+func Parse(name string, data []byte) (*Workload, error) {
+	w := &Workload{
+		Name: name, Family: name, Text: decodeText(data),
+		Tolerance: defaultTolerance, sourcePath: name + ".cl",
+	}
+	file, err := ini.LoadSources(ini.LoadOptions{
+		InsensitiveSections:        true,
+		AllowShadows:               true,
+		AllowDuplicateShadowValues: true,
+		IgnoreContinuation:         true,
+	}, []byte(typography.Replace(w.Text)))
+	if err != nil {
+		var bare ini.ErrDelimiterNotFound
+		if errors.As(err, &bare) {
+			return nil, fmt.Errorf("want NAME = VALUE, not %.60q", strings.TrimSpace(bare.Line))
+		}
+		return nil, errors.New(strings.TrimSpace(err.Error()))
+	}
+	for _, section := range file.Sections() {
+		for _, key := range section.Keys() {
+			if len(key.ValueWithShadows()) > 1 {
+				return nil, fmt.Errorf("%s is set twice", key.Name())
+			}
+			if err := w.add(section.Name(), setting{key.Name(), key.Value()}); err != nil {
+				return nil, err
+			}
+		}
+	}
+	switch {
+	case len(w.Sizes) == 0:
+		return nil, errors.New(`no sizes: add a line such as "sizes = 2^12, 2^16, 2^20" before the first section`)
+	case w.global == "":
+		return nil, errors.New(`no range: add a line such as "global = n" before the first section`)
+	}
+	return w, nil
+}
+
+// typography undoes what word processors and web pages do to plain text.
+var typography = strings.NewReplacer("\u00a0", " ", "\u2212", "-", "\u201c", `"`, "\u201d", `"`)
+
+// decodeText returns UTF-8 with plain newlines, however the file was saved. Bytes
+// of other encodings, which can only matter in comments, become U+FFFD.
+func decodeText(data []byte) string {
+	if decoded, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data); err == nil {
+		data = decoded
+	}
+	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.ToValidUTF8(string(data), "\ufffd"))
+}
+
+func (w *Workload) add(section string, s setting) error {
+	switch strings.ToLower(strings.TrimSpace(section)) {
+	case "default":
+		if err := w.set(strings.ToLower(s.name), s.value); err != nil {
+			return fmt.Errorf("%s: %w", s.name, err)
+		}
+	case "let":
+		w.lets = append(w.lets, s)
+	case "args":
+		w.args = append(w.args, s)
+	default:
+		return fmt.Errorf("unknown section [%s]: want [let] or [args]", section)
+	}
+	return nil
+}
+
+func (w *Workload) set(key, value string) (err error) {
+	if value == "" {
+		return errors.New("the value is missing")
+	}
+	switch key {
+	case "family":
+		w.Family = strings.ToLower(value)
+	case "bound":
+		w.Bound = strings.ToLower(value)
+		if !slices.Contains([]string{"memory", "transfer", "compute"}, w.Bound) {
+			return fmt.Errorf("want memory, transfer or compute, not %q", value)
+		}
+	case "source":
+		w.sourcePath = value
+	case "kernel":
+		w.Code.Kernel = value
+	case "options":
+		w.Code.Options = strings.Fields(value)
+	case "sizes":
+		w.Sizes, err = scope{}.counts(value)
+		slices.Sort(w.Sizes)
+		w.Sizes = slices.Compact(w.Sizes)
+	case "global":
+		w.global = value
+	case "local":
+		w.local = value
+	case "tolerance":
+		w.Tolerance, err = fraction(value)
+	case "outliers":
+		w.Outliers, err = fraction(value)
+	default:
+		return errors.New("unknown setting: want family, bound, source, kernel, options, sizes, " +
+			"global, local, tolerance or outliers; arguments go under [args]")
+	}
+	return err
+}
+
+func fraction(formula string) (float64, error) {
+	value, err := scope{}.one(formula)
+	if err != nil {
+		return 0, err
+	}
+	if f, ok := asFloat(value); ok && f >= 0 && f < 1 {
+		return f, nil
+	}
+	return 0, fmt.Errorf("want a number from 0 up to 1, not %s", formula)
+}

@@ -1,0 +1,157 @@
+package sweep
+
+import (
+	"bytes"
+	"compress/gzip"
+	"os"
+	"path/filepath"
+	"reflect"
+	"strings"
+	"testing"
+)
+
+func sampleRow() Row {
+	return Row{
+		Version: Version, Program: "twice", Family: "streaming", Size: 64, Memory: Ordinary,
+		Machine: Machine{CPU: "a CPU", Cores: 4, Devices: []Device{{Name: "host", Type: "cpu"}, {Name: "card", Type: "gpu"}}},
+		Source:  "kernel void twice(global int *x) { x[get_global_id(0)] *= 2; } // \"é\"\n",
+		Global:  []int64{64}, Args: []Arg{{Name: "x", Bytes: 256}},
+		Points: []Point{
+			{Split: []int{100, 0}, Seconds: []float64{0.25, 0.5}, Devices: []Use{{Share: 1}, {}}},
+			{Split: []int{0, 100}, Skipped: Hopeless, Estimate: 9},
+		},
+	}
+}
+
+// appendRows adds rows to a file with the given contents, and returns the new contents.
+func appendRows(t *testing.T, before []byte, rows ...Row) []byte {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "sweep.jsonl")
+	if err := os.WriteFile(path, before, 0o666); err != nil {
+		t.Fatal(err)
+	}
+	w, _, err := Append(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, r := range rows {
+		if err := w.Write(r); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if err := w.Close(); err != nil {
+		t.Fatal(err)
+	}
+	after, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return after
+}
+
+func gzipped(t *testing.T, data []byte) []byte {
+	t.Helper()
+	var b bytes.Buffer
+	w := gzip.NewWriter(&b)
+	if _, err := w.Write(data); err != nil {
+		t.Fatal(err)
+	}
+	if err := w.Close(); err != nil {
+		t.Fatal(err)
+	}
+	return b.Bytes()
+}
+
+func TestRowsSurviveSaving(t *testing.T) {
+	failed := sampleRow()
+	failed.Error = "it crashed"
+	data := appendRows(t, nil, failed, sampleRow())
+	for name, data := range map[string][]byte{
+		"plain":     data,
+		"gzip":      gzipped(t, data),
+		"BOM, CRLF": append([]byte("\ufeff"), bytes.ReplaceAll(data, []byte("\n"), []byte("\r\n\r\n"))...),
+	} {
+		if rows, err := Decode(name, data); err != nil || !reflect.DeepEqual(rows, []Row{sampleRow()}) {
+			t.Errorf("%s: got %+v, %v", name, rows, err)
+		}
+	}
+}
+
+func TestAKillLosesOnlyTheLastRow(t *testing.T) {
+	line := appendRows(t, nil, sampleRow())
+	two := bytes.Repeat(line, 2)
+	for cut := len(line); cut < len(two)-1; cut++ {
+		if rows, err := Decode("cut", two[:cut]); err != nil || len(rows) != 1 {
+			t.Fatalf("cut at %d: %d rows, error %v", cut, len(rows), err)
+		}
+	}
+	for _, cut := range []int{len(line) - 1, len(line), len(line) + 3, len(two) - 2} {
+		if got := appendRows(t, two[:cut], sampleRow()); !bytes.Equal(got, two) {
+			t.Errorf("appending after a cut at %d gave\n%s", cut, got)
+		}
+	}
+}
+
+func TestBadFilesAreNamed(t *testing.T) {
+	line := string(appendRows(t, nil, sampleRow()))
+	edit := func(old, new string) string { return strings.Replace(line, old, new, 1) }
+	for text, want := range map[string]string{
+		"":                                    "bad: the sweep is empty",
+		line[:50]:                             "bad: the sweep is truncated",
+		line[:50] + "\n" + line:               "bad:1: the row is damaged",
+		"name,time":                           "bad:1: not a row of an hpart sweep",
+		`{"hpart_model":1}`:                   "bad:1: not a row of an hpart sweep",
+		"\x00\x01\x02":                        "bad:1: not a row of an hpart sweep",
+		line + edit("0.25", "NaN"):            "bad:2: a number is NaN",
+		edit("0.25", "null"):                  "a time is NaN",
+		edit("0.25", "-1"):                    "a time is NaN, missing or not a positive",
+		edit("[100,0]", "[100]"):              "want 2 percentages",
+		edit(`_sweep":1`, `_sweep":99`):       "version 99",
+		edit(`"global":[64]`, `"global":[]`):  "the range",
+		string(gzipped(t, []byte(line))[:40]): "bad: the compressed file is damaged",
+	} {
+		if _, err := Decode("bad", []byte(text)); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}
+
+func TestAppendLeavesAForeignFileAlone(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "notes.txt")
+	if err := os.WriteFile(path, []byte("my notes"), 0o666); err != nil {
+		t.Fatal(err)
+	}
+	_, _, err := Append(path)
+	if text, _ := os.ReadFile(path); err == nil || string(text) != "my notes" {
+		t.Errorf("error %v, and the file holds %q", err, text)
+	}
+}
+
+func TestByMachine(t *testing.T) {
+	like, unlike := sampleRow(), sampleRow()
+	like.Machine.Build, like.Machine.Devices[0].ClockMHz = "newer", 1234
+	unlike.Machine.Cores = 16
+	if groups := ByMachine([]Row{sampleRow(), unlike, like}); len(groups) != 2 || len(groups[0]) != 2 {
+		t.Errorf("got %d groups, the first of %d rows", len(groups), len(groups[0]))
+	}
+}
+
+func TestVersion1StillBinds(t *testing.T) {
+	rows, err := Read("testdata/version1.jsonl")
+	if err != nil {
+		t.Fatal(err)
+	}
+	var binder Binder
+	kernel, launch, err := binder.Bind(&rows[0])
+	if err != nil {
+		t.Fatal(err)
+	}
+	if kernel.Name != "saxpy" || launch.Global != [3]int64{4096, 1, 1} || launch.Args[1].Size != 4*4096 ||
+		!bytes.Equal(launch.Args[3].Data, []byte{0, 16, 0, 0}) || len(rows[0].Points) != 11 {
+		t.Errorf("got the kernel %s and %+v", kernel.Name, launch)
+	}
+	rows[0].Args[3].Data = nil
+	if _, _, err := binder.Bind(&rows[0]); err == nil {
+		t.Error("a row without a scalar's bytes binds")
+	}
+}

@@ -1,0 +1,322 @@
+package sweep
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+	"strconv"
+	"time"
+
+	hpart "github.com/hpart/hpart/runtime"
+)
+
+const (
+	// A split is hopeless if it should take hopelessFactor times as long as the
+	// best, and more than cheap seconds.
+	hopelessFactor = 4
+	cheap          = 2e-3
+	// A split within contenderFactor of the best gets leastRepeats whatever the
+	// allowance, so that an oracle can be picked on one half and timed on the other.
+	contenderFactor = 1.5
+	leastRepeats    = 4
+	usualRepeats    = 8
+	// Short launches are noisy, and get up to mostRepeats within shortAllowance seconds.
+	mostRepeats    = 20
+	shortAllowance = 0.06
+	// A call shorter than this many seconds is timed straight after another at the
+	// same split, since it would otherwise mostly measure how cold its device was.
+	short = 1e-3
+)
+
+// A subject is a launch, ready to run at any split.
+type subject interface {
+	// run calls the kernel. The report is valid until the next call.
+	run(split []int) (time.Duration, *hpart.Report, error)
+	// reset restores the buffers that the kernel writes.
+	reset()
+	// check compares those buffers with the reference result. The first call sets it.
+	check() error
+}
+
+// grid lists the splits among devices: in steps of 10%, or coarser among so many
+// that there would be hundreds.
+func grid(devices int) [][]int {
+	step := 10
+	if devices > 5 {
+		step = 50
+	} else if devices > 3 {
+		step = 25
+	}
+	var all [][]int
+	var extend func(split []int, left int)
+	extend = func(split []int, left int) {
+		if len(split) == devices-1 {
+			all = append(all, append(slices.Clone(split), left))
+			return
+		}
+		for percent := left; percent >= 0; percent -= step {
+			extend(append(split, percent), left-percent)
+		}
+	}
+	extend(nil, 100)
+	return all
+}
+
+// A survey measures one launch at every split that is not hopeless.
+//
+// It keeps an estimate of each device's time for the whole launch, and expects a
+// split to take as long as its slowest share. Single devices go first, the fastest
+// first, then mixes in order of expected time; each measurement corrects the
+// estimates. With a GPU at 1 ms and a CPU at 300 ms, 10% on the CPU is expected
+// to take 30 ms, and is never run.
+type survey struct {
+	subject subject
+	row     *Row
+	// whole is each device's estimated time alone, or 0 if unknown.
+	whole []float64
+	// basis is the share from which each estimate comes; 0 for a smaller launch.
+	basis []float64
+	// allowance is the seconds that the survey should take.
+	allowance float64
+	now       func() time.Time
+}
+
+// patience is how long a device may take alone, however hopeless, to learn its speed.
+func (s *survey) patience() float64 { return min(max(s.allowance/8, 0.08), 0.5) }
+
+// measure fills in the row's points. A wrong result sets the row's Error.
+func (s *survey) measure() error {
+	start := s.now()
+	devices := len(s.row.Machine.Devices)
+	s.basis = make([]float64, devices)
+	for _, split := range grid(devices) {
+		s.row.Points = append(s.row.Points, Point{Split: split})
+	}
+	for p := s.next(); p != nil; p = s.next() {
+		if err := s.probe(p); err != nil {
+			return err
+		}
+		if expected := s.expected(p); s.isHopeless(p, expected) {
+			p.Skipped, p.Estimate = Hopeless, significant(expected)
+		} else if err := s.try(p); err != nil {
+			return err
+		}
+	}
+	if slices.ContainsFunc(s.row.Points, func(p Point) bool { return p.Measured() && p.only() < 0 }) {
+		s.row.Unsplit = ""
+	}
+	if s.row.Best() == nil {
+		s.row.Error = "no device ran the kernel: " + s.row.Points[0].Note
+		return nil
+	}
+	return s.repeat(start)
+}
+
+// only returns the device that has all the work, or -1 for a mix.
+func (p *Point) only() int { return slices.Index(p.Split, 100) }
+
+func (s *survey) expected(p *Point) float64 {
+	var slowest float64
+	for d, percent := range p.Split {
+		slowest = max(slowest, s.whole[d]*float64(percent)/100)
+	}
+	return slowest
+}
+
+// next returns the point to decide next, or nil.
+func (s *survey) next() *Point {
+	// Knowing nothing, start with a GPU: it can be far faster, but not far slower.
+	rank := func(p *Point) []float64 {
+		switch d := p.only(); {
+		case d < 0:
+			return []float64{2, s.expected(p)}
+		case s.whole[d] == 0 && s.row.Machine.Devices[d].Type == "cpu":
+			return []float64{1, 0}
+		}
+		return []float64{0, s.expected(p)}
+	}
+	var next *Point
+	for i := range s.row.Points {
+		p := &s.row.Points[i]
+		if !p.Measured() && p.Skipped == "" && (next == nil || slices.Compare(rank(p), rank(next)) < 0) {
+			next = p
+		}
+	}
+	return next
+}
+
+func (s *survey) isHopeless(p *Point, expected float64) bool {
+	best := s.row.Best()
+	if best == nil {
+		return false
+	}
+	floor := cheap
+	if p.only() >= 0 {
+		floor = s.patience()
+	}
+	return expected > max(hopelessFactor*best.Median(), floor)
+}
+
+// probe gives a device of unknown speed 1% of the work before p gives it all,
+// unless the launch is so short elsewhere that it cannot be long anywhere.
+func (s *survey) probe(p *Point) error {
+	d, best := p.only(), s.row.Best()
+	if d < 0 || s.whole[d] > 0 || best == nil || best.Median() < short/4 {
+		return nil
+	}
+	split := make([]int, len(p.Split))
+	split[best.only()], split[d] = 99, 1
+	for range 2 { // the first call builds
+		_, report, err := s.subject.run(split)
+		if err != nil {
+			return err
+		}
+		if use := report.Devices[d]; use.Share > 0 {
+			s.whole[d] = use.Time.Seconds() * 100 / use.Share
+		}
+	}
+	return nil
+}
+
+// try warms a point up, checks its result and takes its first time.
+func (s *survey) try(p *Point) error {
+	s.subject.reset()
+	cold, report, err := s.subject.run(p.Split)
+	if err != nil {
+		return err
+	}
+	if s.refused(p, report) {
+		return nil
+	}
+	if err := s.subject.check(); err != nil && s.row.Error == "" {
+		s.row.Error = "wrong result at the split " + splitText(p.Split) + ": " + err.Error()
+	}
+	if err := s.take(p, cold.Seconds() < 4*short); err != nil {
+		return err
+	}
+	for d, use := range p.Devices {
+		if use.Share > s.basis[d] {
+			s.basis[d], s.whole[d] = use.Share, use.Seconds[0]/use.Share
+		}
+	}
+	// With better estimates, what seemed hopeless may not be.
+	for i := range s.row.Points {
+		if other := &s.row.Points[i]; other.Skipped == Hopeless {
+			other.Skipped, other.Estimate = "", 0
+		}
+	}
+	return nil
+}
+
+// refused marks p as skipped if the runtime did not run the split asked for.
+func (s *survey) refused(p *Point, report *hpart.Report) bool {
+	for d, use := range report.Devices {
+		if use.Share > 0 || p.Split[d] == 0 {
+			continue
+		}
+		switch {
+		case use.LeftOut != "":
+			p.Skipped, p.Note = Failed, use.LeftOut
+		case len(report.Warnings) > 0:
+			p.Skipped, p.Note = Failed, report.Warnings[0]
+		case p.only() >= 0:
+			p.Skipped, p.Note = Failed, report.Reason
+		default:
+			p.Skipped, s.row.Unsplit = Unsplittable, report.Reason
+		}
+	}
+	return p.Skipped != ""
+}
+
+// take adds one time to p.
+func (s *survey) take(p *Point, prime bool) error {
+	if prime {
+		if _, _, err := s.subject.run(p.Split); err != nil {
+			return err
+		}
+	}
+	elapsed, report, err := s.subject.run(p.Split)
+	if err != nil {
+		return err
+	}
+	p.Seconds = append(p.Seconds, significant(max(elapsed, 1).Seconds()))
+	if p.Devices == nil {
+		p.Devices = make([]Use, len(report.Devices))
+	}
+	for d, reported := range report.Devices {
+		if use := &p.Devices[d]; reported.Share > 0 {
+			use.Share = significant(reported.Share / 100)
+			use.Seconds = append(use.Seconds, significant(reported.Time.Seconds()))
+			use.BytesIn, use.BytesOut = reported.BytesIn, reported.BytesOut
+		}
+	}
+	return nil
+}
+
+// repeat times the measured points in rounds, each in a new order, so that a
+// drift in the machine's speed falls on all alike.
+func (s *survey) repeat(start time.Time) error {
+	order := rand.New(rand.NewPCG(uint64(s.row.Size), 0))
+	for done := 1; done < mostRepeats; done++ {
+		round := s.round(done, s.now().Sub(start).Seconds())
+		if len(round) == 0 {
+			break
+		}
+		order.Shuffle(len(round), func(i, j int) { round[i], round[j] = round[j], round[i] })
+		// Kernels that work in place would otherwise drift into slow or special numbers.
+		s.subject.reset()
+		for _, p := range round {
+			if err := s.take(p, p.Median() < short); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// round returns the points worth another time after done rounds and spent seconds.
+func (s *survey) round(done int, spent float64) []*Point {
+	best := s.row.Best().Median()
+	var all, contenders []*Point
+	var allCost, contendersCost float64
+	for i := range s.row.Points {
+		p := &s.row.Points[i]
+		if !p.Measured() {
+			continue
+		}
+		typical := p.Median()
+		if typical <= max(hopelessFactor*best, cheap) {
+			all, allCost = append(all, p), allCost+typical
+		}
+		// One time alone may have been unlucky: it takes two to stop being a contender.
+		if fastest := slices.Min(p.Seconds); fastest <= contenderFactor*best || done == 1 && fastest <= max(hopelessFactor*best, 10*cheap) {
+			contenders, contendersCost = append(contenders, p), contendersCost+typical
+		}
+	}
+	switch {
+	case done == 1:
+		return contenders
+	case spent+allCost < min(s.allowance, shortAllowance), done < leastRepeats && spent+allCost < s.allowance:
+		return all
+	case done < leastRepeats, done < usualRepeats && spent+contendersCost < s.allowance:
+		return contenders
+	}
+	return nil
+}
+
+// significant rounds to five digits, which halves the size of a sweep file.
+func significant(x float64) float64 {
+	if x == 0 {
+		return 0
+	}
+	scale := math.Pow10(4 - int(math.Floor(math.Log10(x))))
+	return math.Round(x*scale) / scale
+}
+
+func splitText(split []int) string {
+	text := strconv.Itoa(split[0])
+	for _, percent := range split[1:] {
+		text += "/" + strconv.Itoa(percent)
+	}
+	return text
+}
