@@ -17,7 +17,14 @@ import (
 // commands lists the subcommands in the order in which help shows them.
 func commands() []*cli.Command {
 	return []*cli.Command{
+		compileCommand(),
+		runCommand(),
+		verifyCommand(),
+		explainCommand(),
 		devicesCommand(),
+		sweepCommand(),
+		trainCommand(),
+		evaluateCommand(),
 	}
 }
 

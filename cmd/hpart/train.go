@@ -1,0 +1,112 @@
+package main
+
+import (
+	"fmt"
+	"os"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/hpart/hpart/cmd/internal/cmdline"
+	"github.com/hpart/hpart/cmd/internal/output"
+	"github.com/hpart/hpart/model"
+	"github.com/hpart/hpart/training/fit"
+	"github.com/hpart/hpart/training/sweep"
+)
+
+func trainCommand() *cli.Command {
+	return &cli.Command{
+		Name:      "train",
+		Usage:     "fit a model to sweeps",
+		ArgsUsage: "SWEEP...",
+		Flags: []cli.Flag{
+			&cli.StringFlag{Name: "output", Aliases: []string{"o"}, Usage: "write the model to `FILE`"},
+			&cli.BoolFlag{Name: "install", Usage: "make it this machine's model, for launchers already built too"},
+			seedFlag(),
+		},
+		Action: trainModel,
+	}
+}
+
+func seedFlag() cli.Flag {
+	return &cli.Uint64Flag{Name: "seed", Usage: "start training's random numbers from `N`"}
+}
+
+func trainModel(c *cli.Context) error {
+	if !c.Args().Present() {
+		return cmdline.Misusef("train needs a sweep file; `hpart sweep` records one")
+	}
+	if c.String("output") == "" && !c.Bool("install") {
+		return cmdline.Misusef("train needs -o FILE or --install")
+	}
+	var files []output.File
+	if path := c.String("output"); path != "" {
+		if err := checkResultFile(c, path); err != nil {
+			return err
+		}
+		files = append(files, output.File{Path: path})
+	}
+	if c.Bool("install") {
+		path, err := model.InstalledPath()
+		if err != nil {
+			return err
+		}
+		files = append(files, output.File{Path: path})
+	}
+
+	examples, err := readExamples(c.Args().Slice())
+	if err != nil {
+		return err
+	}
+	parameters, err := fit.Train(examples, fit.Options{Seed: c.Uint64("seed")})
+	if err != nil {
+		return err
+	}
+	m, err := model.New(parameters)
+	if err != nil {
+		return fmt.Errorf("training gave no usable model: %w", err)
+	}
+	data, err := m.Encode()
+	if err != nil {
+		return err
+	}
+	for i := range files {
+		files[i].Parts = [][]byte{data}
+	}
+	if err := output.Update(files); err != nil {
+		return err
+	}
+	lines := []string{fmt.Sprintf("trained on %d launches of %d programs", m.Origin().Launches, m.Origin().Programs)}
+	for _, f := range files {
+		lines = append(lines, "wrote "+f.Path)
+	}
+	return printTable(c, lines)
+}
+
+// checkResultFile fails, before any training, if a result cannot be written to
+// path or would replace one of the sweeps.
+func checkResultFile(c *cli.Context, path string) error {
+	if target, err := os.Stat(path); err == nil {
+		for _, name := range c.Args().Slice() {
+			if input, err := os.Stat(name); err == nil && os.SameFile(input, target) {
+				return cmdline.Misusef("%s is a sweep, and would be overwritten", path)
+			}
+		}
+	}
+	return output.Check([]output.File{{Path: path}})
+}
+
+func readExamples(paths []string) ([]fit.Example, error) {
+	var all []fit.Example
+	for _, path := range paths {
+		rows, err := sweep.Read(path)
+		if err != nil {
+			return nil, err
+		}
+		examples, err := fit.Examples(rows)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", path, err)
+		}
+		all = append(all, examples...)
+	}
+	return all, nil
+}

@@ -1,0 +1,202 @@
+// Package evaluate scores the model on programs that its training never saw.
+//
+// Whole families of programs are held out in turn. Everything that is learnt (the
+// prior's constants, scaling, principal components, networks, and each baseline's
+// choices) is learnt again from the rest. Synthetic kernels are only trained on.
+// Three families are sealed: no other family's fold trains on them, and they are
+// reported apart, so that tuning against the other folds cannot flatter them.
+package evaluate
+
+import (
+	"errors"
+	"maps"
+	"runtime"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/hpart/hpart/model"
+	"github.com/hpart/hpart/training/fit"
+)
+
+// sealedFamilies were named before any sweep was recorded: one bound by
+// arithmetic, one by irregular memory accesses, and one in between.
+var sealedFamilies = []string{"finance", "image", "sparse"}
+
+// Options says how to evaluate.
+type Options struct {
+	// Training is passed to every fit.
+	Training fit.Options
+	// Folds is the most groups into which the families that are not sealed are dealt.
+	// With 0, each family is held out alone.
+	Folds int
+	// Ablations also trains without principal components and without synthetic kernels.
+	Ablations bool
+	// Tuning leaves the sealed families out altogether.
+	Tuning bool
+	// Progress, if not nil, is called as each fold ends, from any goroutine.
+	Progress func(folds int)
+}
+
+// A fold is one division of the launches.
+type fold struct {
+	train []fit.Example
+	test  []*launch
+}
+
+// A launch is a held-out example and the points that each method chose for it.
+type launch struct {
+	*fit.Example
+	sealed   bool
+	forecast model.Forecast
+	chosen   int
+	// others has a choice for each setting of each baseline and ablation.
+	others map[method][]int
+}
+
+// Run cross-validates the model and the baselines.
+func Run(examples []fit.Example, opts Options) (*Result, error) {
+	folds, heldOut, err := divide(examples, opts)
+	if err != nil {
+		return nil, err
+	}
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for _, f := range folds {
+		group.Go(func() error {
+			if opts.Progress != nil {
+				defer opts.Progress(len(folds))
+			}
+			return f.run(opts)
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	var launches []*launch
+	for _, f := range folds {
+		launches = append(launches, f.test...)
+	}
+	result := summarise(launches)
+	result.HeldOut, result.Folds = heldOut, len(folds)
+	return result, nil
+}
+
+// divide makes the folds, and says whether they hold out a "family" or, in a sweep
+// of a single family, a "program".
+func divide(examples []fit.Example, opts Options) (folds []*fold, heldOut string, err error) {
+	// A program stays in one group, even if two sweeps disagree on its family.
+	groupOf := map[string]string{}
+	for _, e := range examples {
+		if _, seen := groupOf[e.Row.Program]; !seen && !e.Row.Synthetic {
+			groupOf[e.Row.Program] = e.Row.Family
+		}
+	}
+	heldOut = "family"
+	groups := slices.Compact(slices.Sorted(maps.Values(groupOf)))
+	sealed := func(group string) bool { return slices.Contains(sealedFamilies, group) }
+	if open := slices.DeleteFunc(slices.Clone(groups), sealed); len(open) >= 2 {
+		groups = open
+	} else {
+		sealed = func(string) bool { return false }
+	}
+	if len(groups) < 2 {
+		heldOut, groups = "program", slices.Sorted(maps.Keys(groupOf))
+		for _, program := range groups {
+			groupOf[program] = program
+		}
+	}
+	if len(groups) < 2 {
+		return nil, "", errors.New("evaluation holds programs out of training, so it needs at least two that are not synthetic")
+	}
+
+	n := len(groups)
+	if opts.Folds > 0 {
+		n = min(n, max(opts.Folds, 2))
+	}
+	// The last fold tests the sealed families.
+	for range n + 1 {
+		folds = append(folds, &fold{})
+	}
+	for i := range examples {
+		e := &examples[i]
+		group, written := groupOf[e.Row.Program]
+		home := -1
+		if written && sealed(group) {
+			folds[n].test = append(folds[n].test, &launch{Example: e, sealed: true})
+			continue
+		} else if written {
+			home = slices.Index(groups, group) % n
+			folds[home].test = append(folds[home].test, &launch{Example: e})
+		}
+		for j, f := range folds {
+			if j != home {
+				f.train = append(f.train, *e)
+			}
+		}
+	}
+	if opts.Tuning || len(folds[n].test) == 0 {
+		folds = folds[:n]
+	}
+	return folds, heldOut, nil
+}
+
+// run trains every method on the fold and records its choices.
+func (f *fold) run(opts Options) error {
+	for _, l := range f.test {
+		l.others = map[method][]int{}
+	}
+	parameters, err := fit.Train(f.train, opts.Training)
+	if err != nil {
+		return err
+	}
+	m, err := model.New(parameters)
+	if err != nil {
+		return err
+	}
+	for _, l := range f.test {
+		l.forecast = m.Predict(&l.Features, l.Devices())
+		l.chosen = l.pick(&l.forecast)
+	}
+	parameters.Head = nil
+	if err := f.record(noNetwork, parameters); err != nil {
+		return err
+	}
+	if opts.Ablations {
+		if err := f.ablate(opts.Training); err != nil {
+			return err
+		}
+	}
+	return f.baselines(opts.Training)
+}
+
+func (f *fold) ablate(opts fit.Options) error {
+	written := slices.DeleteFunc(slices.Clone(f.train), func(e fit.Example) bool { return e.Row.Synthetic })
+	parameters, err := fit.Train(written, opts)
+	if err != nil {
+		return err
+	}
+	if err := f.record(noSynthetic, parameters); err != nil {
+		return err
+	}
+	opts.NoPCA = true
+	if parameters, err = fit.Train(f.train, opts); err != nil {
+		return err
+	}
+	return f.record(noPCA, parameters)
+}
+
+// record notes the choices of a model.
+func (f *fold) record(name method, parameters model.Parameters) error {
+	m, err := model.New(parameters)
+	if err != nil {
+		return err
+	}
+	for _, l := range f.test {
+		forecast := m.Predict(&l.Features, l.Devices())
+		l.note(name, l.pick(&forecast))
+	}
+	return nil
+}
+
+func (l *launch) note(name method, point int) { l.others[name] = append(l.others[name], point) }

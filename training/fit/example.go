@@ -1,0 +1,117 @@
+package fit
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/hpart/hpart/compiler/region"
+	"github.com/hpart/hpart/features"
+	"github.com/hpart/hpart/model"
+	"github.com/hpart/hpart/training/sweep"
+)
+
+// An Example is a measured launch with what the model sees of it.
+type Example struct {
+	Row      *sweep.Row
+	Features features.Vector
+}
+
+// Examples computes the features of each row, from its source and arguments.
+func Examples(rows []sweep.Row) ([]Example, error) {
+	var binder sweep.Binder
+	examples := make([]Example, len(rows))
+	for i := range rows {
+		row := &rows[i]
+		kernel, launch, err := binder.Bind(row)
+		if err != nil {
+			return nil, fmt.Errorf("%s at size %d: %w", row.Program, row.Size, err)
+		}
+		var memory []features.Memory
+		if row.Memory == sweep.Pinned {
+			memory = slices.Repeat([]features.Memory{features.Pinned}, len(kernel.Params))
+		}
+		examples[i] = Example{row, features.Extract(kernel, launch, region.New(kernel, launch), memory)}
+	}
+	return examples, nil
+}
+
+// Devices describes the devices on which the example was measured.
+func (e *Example) Devices() []model.Device {
+	devices := make([]model.Device, len(e.Row.Machine.Devices))
+	for i, d := range e.Row.Machine.Devices {
+		devices[i] = model.Device{
+			Type: model.DeviceType(d.Type), ComputeUnits: d.ComputeUnits, ClockMHz: d.ClockMHz, HostMemory: d.InPlace,
+		}
+	}
+	return devices
+}
+
+// Shares returns each device's share at a point: what it really ran, or, if the
+// point was skipped, what it would have been asked to.
+func Shares(p *sweep.Point) []float64 {
+	shares := make([]float64, len(p.Split))
+	sum := 0.0
+	for i, use := range p.Devices[:min(len(p.Devices), len(shares))] {
+		shares[i] = max(use.Share, 0)
+		sum += shares[i]
+	}
+	if !p.Measured() || math.Abs(sum-1) > 0.01 {
+		for i, percent := range p.Split {
+			shares[i] = float64(percent) / 100
+		}
+	}
+	return shares
+}
+
+// A sample is an example in the form that the losses need.
+type sample struct {
+	*Example
+	devices []model.Device
+	splits  []split
+	weight  float64
+}
+
+// A split is a point with a time, measured or estimated.
+type split struct {
+	shares  []float64
+	logTime float64
+	regret  float64 // logTime less that of the best split
+	weight  float64 // of its error in time; a sample's weights sum to 1
+}
+
+// estimateWeight is what a sweep's estimate of a hopeless split counts for,
+// beside a measurement.
+const estimateWeight = 0.3
+
+func newSample(e *Example, syntheticWeight float64) sample {
+	s := sample{Example: e, devices: e.Devices(), weight: 1}
+	if e.Row.Synthetic {
+		s.weight = syntheticWeight
+	}
+	best := math.Log(e.Row.Best().Median())
+	sum := 0.0
+	for i := range e.Row.Points {
+		p := &e.Row.Points[i]
+		seconds, weight := p.Median(), 1.0
+		if !p.Measured() {
+			if p.Skipped != sweep.Hopeless || !(p.Estimate > 0) {
+				continue
+			}
+			seconds, weight = p.Estimate, estimateWeight
+		}
+		regret := max(math.Log(seconds)-best, 0)
+		// An error matters less where nobody would choose the split. Single devices
+		// matter always: every mix has to be compared with them.
+		weight *= max(math.Exp(-regret), 0.2)
+		if slices.Max(p.Split) == 100 {
+			weight *= 3
+		}
+		s.splits = append(s.splits, split{Shares(p), best + regret, regret, weight})
+		sum += weight
+	}
+	for i := range s.splits {
+		s.splits[i].weight /= sum
+	}
+	return s
+}

@@ -1,0 +1,88 @@
+package fit
+
+import (
+	"math"
+	"slices"
+
+	"github.com/hpart/hpart/model"
+)
+
+// tolerance is the error in log time below which an error counts as its square,
+// and above which it counts as its size: a few wild times must not steer a fit.
+const tolerance = 0.1
+
+// robust returns the loss of an error in log time, and its derivative.
+func robust(err float64) (loss, slope float64) {
+	root := math.Sqrt(err*err + tolerance*tolerance)
+	return root - tolerance, err / root
+}
+
+// timeLoss scores a network's correction by what it does to a launch. It is the sum of
+//
+//   - the time lost: the log of each split's measured time over the best one's,
+//     weighted by how nearly the predicted times would choose that split;
+//   - the error of the predicted log times, which schedulers and `explain` use, and
+//     which guides the network while it would still choose far from the best split;
+//   - a pull towards no correction.
+//
+// So confusing two splits that are equally fast costs nothing, and where a mix
+// gains 5% if right and loses half if wrong, the network learns to avoid it.
+type timeLoss struct {
+	samples   []sample
+	estimates []model.Estimate
+
+	forecast             model.Forecast
+	times, choice, slope []float64
+}
+
+// evaluate returns the loss of a correction, without the pull. It leaves the
+// predicted times in l.times, and the loss's derivative by the log of each in l.slope.
+func (l *timeLoss) evaluate(i int, c *model.Correction) float64 {
+	s := &l.samples[i]
+	n := len(s.splits)
+	l.times, l.choice, l.slope = resize(l.times, n), resize(l.choice, n), resize(l.slope, n)
+	l.estimates[i].Forecast(&l.forecast, c)
+	total := 0.0
+	for j := range s.splits {
+		sp := &s.splits[j]
+		l.times[j] = l.forecast.Seconds(sp.shares)
+		predicted := math.Log(l.times[j])
+		loss, slope := robust(predicted - sp.logTime)
+		total += sp.weight * loss
+		l.slope[j], l.choice[j] = sp.weight*slope, -predicted/Temperature
+	}
+	softmax(l.choice)
+	lost := 0.0
+	for j, p := range l.choice {
+		lost += p * s.splits[j].regret
+	}
+	for j, p := range l.choice {
+		l.slope[j] -= RegretWeight * p * (s.splits[j].regret - lost) / Temperature
+	}
+	return total + RegretWeight*lost
+}
+
+// gradient stores the loss's derivative by each of the network's outputs. That of
+// the predicted times is taken by differences, so that training runs the very
+// formulas that the planner does and not a copy of them.
+func (l *timeLoss) gradient(i int, outputs, gradient []float64) {
+	const step = 1e-5
+	s := &l.samples[i]
+	var c model.Correction
+	for k, x := range outputs {
+		c[k] = math.Exp(min(max(x, -model.LogLimit), model.LogLimit))
+	}
+	l.evaluate(i, &c)
+	for k := range outputs {
+		moved := c
+		moved[k] *= 1 + step
+		l.estimates[i].Forecast(&l.forecast, &moved)
+		sum := 0.0
+		for j := range s.splits {
+			sum += l.slope[j] * (l.forecast.Seconds(s.splits[j].shares)/l.times[j] - 1)
+		}
+		gradient[k] = s.weight * (sum/step + 2*OutputPenalty*outputs[k])
+	}
+}
+
+func resize(x []float64, n int) []float64 { return slices.Grow(x[:0], n)[:n] }
