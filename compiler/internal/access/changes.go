@@ -34,14 +34,17 @@ func (a *analysis) changedBy(n types.Node) []*object {
 
 func (a *analysis) findChanges(n types.Node) *changeSet {
 	set, seen := new(changeSet), make(map[*types.Var]bool)
+	add := func(v *types.Var) {
+		if !seen[v] {
+			seen[v] = true
+			set.assigned = append(set.assigned, v)
+		}
+	}
 	var target func(e types.Expr)
 	target = func(e types.Expr) {
 		switch e := e.(type) {
 		case *types.VarRef:
-			if !seen[e.Var] {
-				seen[e.Var] = true
-				set.assigned = append(set.assigned, e.Var)
-			}
+			add(e.Var)
 		case *types.Member:
 			target(e.X)
 		case *types.Swizzle:
@@ -55,6 +58,13 @@ func (a *analysis) findChanges(n types.Node) *changeSet {
 	types.Inspect(n, func(n types.Node) bool {
 		a.spend(1)
 		switch n := n.(type) {
+		case *types.Decl:
+			// It may be changed through a pointer, and is not yet among the exposed.
+			if n.Var.AddrTaken {
+				add(n.Var)
+			}
+		case *types.CompoundLit:
+			add(n.Var)
 		case *types.Assign:
 			target(n.LHS)
 		case *types.OpAssign:

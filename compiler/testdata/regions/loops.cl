@@ -152,3 +152,18 @@ kernel void sparse(global const int *row, global const int *column, global const
     for (int j = row[GID]; j < row[GID + 1]; j++)
         y[GID] += x[column[j]];
 }
+
+// A variable that is declared among the gotos is lost too, if a pointer reaches it.
+// launch 1
+// a: write 0..1000
+kernel void tangled_through_pointer(global int *a, int n)
+{
+    if (n == 1)
+        goto done;
+    int k = 0, *p = &k;
+again:
+    a[k] = 1;
+    if (++*p < 4)
+        goto again;
+done:;
+}
