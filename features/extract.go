@@ -50,8 +50,8 @@ func Extract(k *artifact.Kernel, l *region.Launch, e *region.Evaluator, memory [
 // whole range and that of half of it. If the whole reads 12 MB and a half reads
 // 8 MB, then 8 MB are splittable and every device needs the other 4 MB.
 func (v *Vector) addTraffic(l *region.Launch, e *region.Evaluator, memory []Memory) {
-	whole := append([]region.Traffic(nil), e.Traffic(l.Whole())...)
-	part, share, slabs := cheapestHalf(l, e)
+	whole := e.Traffic(l.Whole())
+	part, share, slabs := cheapestHalf(l, e, whole)
 	v[Slabs] = float64(slabs)
 	for i, t := range whole {
 		in, out := float64(t.In), float64(t.Out)
@@ -82,7 +82,7 @@ func (v *Vector) addTraffic(l *region.Launch, e *region.Evaluator, memory []Memo
 // least, as the runtime does. It returns the traffic of the first part, that
 // part's share and the number of slabs along the dimension; or nil if the range
 // is a single work-group.
-func cheapestHalf(l *region.Launch, e *region.Evaluator) (part []region.Traffic, share float64, slabs int64) {
+func cheapestHalf(l *region.Launch, e *region.Evaluator, whole []region.Traffic) (part []region.Traffic, share float64, slabs int64) {
 	slabs = 1
 	least := 0.0
 	for d := len(l.Global) - 1; d >= 0; d-- {
@@ -95,14 +95,22 @@ func cheapestHalf(l *region.Launch, e *region.Evaluator) (part []region.Traffic,
 		half.Hi[d] = n / 2 * local
 		s := float64(half.Hi[d]) / float64(l.Global[d])
 		traffic := e.Traffic(half)
-		moved := 0.0
-		for _, t := range traffic {
-			moved += float64(t.In+t.Out+t.Window) / s
+		if cost := moved(traffic) / s; part == nil || cost < alike*least {
+			part, share, slabs, least = traffic, s, n, cost
 		}
-		// Rounding of the half must not decide between equal dimensions.
-		if part == nil || moved < 0.95*least {
-			part, share, slabs, least = append(part[:0], traffic...), s, n, moved
+		if alike*least <= moved(whole) {
+			break // no cut moves less than its share
 		}
 	}
 	return part, share, slabs
+}
+
+// alike is the ratio above which two cuts move the same, but for halos and rounding.
+const alike = 0.95
+
+func moved(traffic []region.Traffic) (bytes float64) {
+	for _, t := range traffic {
+		bytes += float64(t.In) + float64(t.Out) + float64(t.Window)
+	}
+	return bytes
 }
