@@ -182,14 +182,14 @@ func (l *Launch) Index(name string) (int, error) {
 // share follows each same:OTHER to the argument that has the data.
 func (l *Launch) share() error {
 	for i := range l.Args {
-		a := &l.Args[i]
-		for steps := 0; l.Args[a.Owner].Owner != a.Owner; steps++ {
+		a, owner := &l.Args[i], i
+		for steps := 0; l.Args[owner].Owner != owner; steps++ {
 			if steps > len(l.Args) {
 				return cmdline.Misusef("argument %s: the same: references form a circle", a.Name)
 			}
-			a.Owner = l.Args[a.Owner].Owner
+			owner = l.Args[owner].Owner
 		}
-		a.Data = l.Args[a.Owner].Data
+		a.Owner, a.Data = owner, l.Args[owner].Data
 	}
 	return nil
 }

@@ -1,0 +1,134 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/hpart/hpart/cmd/internal/cmdline"
+	"github.com/hpart/hpart/cmd/internal/isolate"
+	"github.com/hpart/hpart/cmd/internal/output"
+	hpart "github.com/hpart/hpart/runtime"
+)
+
+func runCommand() *cli.Command {
+	const category = "The devices:"
+	return &cli.Command{
+		Name:      "run",
+		Usage:     "launch a kernel once, and report how it was split",
+		UsageText: "hpart run FILE.cl --global X[,Y[,Z]] --arg NAME=VALUE... [--save NAME=FILE]... [flags]",
+		Flags: slices.Concat(kernelFlags(), launchFlags(), []cli.Flag{
+			&cli.StringSliceFlag{Name: "save", KeepSpace: true,
+				Usage: "write a buffer or image afterwards, as `NAME=FILE`; raw bytes unless FILE ends in .npy"},
+			jsonFlag(),
+			devicesFlag(category),
+			&cli.StringFlag{Name: "split", Category: category, Usage: "each device's percentage, as `30,70`, in place of the model's"},
+			&cli.StringFlag{Name: "scheduler", Category: category, Usage: "deal out the work by `NAME`: auto, static, dynamic or hguided"},
+			&cli.StringFlag{Name: "model", Category: category, Usage: "choose the split by the model in `FILE`"},
+			&cli.BoolFlag{Name: "pinned", Category: category, Usage: "keep the buffers in pinned memory"},
+			&cli.BoolFlag{Name: "discrete", Category: category, Usage: "give every device poisoned memory of its own, as a test"},
+			&cli.StringFlag{Name: "in-place", Category: category, Usage: "exempt the devices in `LIST` from --discrete"},
+		}),
+		Action: runKernel,
+	}
+}
+
+func devicesFlag(category string) cli.Flag {
+	return &cli.StringFlag{Name: "devices", Category: category,
+		Usage: "use the devices in `LIST`: numbers from 'hpart devices', types (cpu,gpu) or parts of names"}
+}
+
+func runOptions(c *cli.Context) (options hpart.Options, err error) {
+	options = hpart.Options{
+		Devices: c.String("devices"), Model: c.String("model"),
+		Discrete: c.Bool("discrete"), InPlace: c.String("in-place"),
+	}
+	if options.Split, err = hpart.ParseSplit(c.String("split")); err != nil {
+		return options, cmdline.Misusef("--split: %w", err)
+	}
+	if options.Scheduler, err = hpart.ParseScheduler(c.String("scheduler")); err != nil {
+		return options, cmdline.Misusef("--scheduler: %w", err)
+	}
+	if options.InPlace != "" && !options.Discrete {
+		return options, cmdline.Misusef("--in-place needs --discrete")
+	}
+	return options, nil
+}
+
+func runKernel(c *cli.Context) (err error) {
+	options, err := runOptions(c)
+	if err != nil {
+		return err
+	}
+	compiled, err := compileKernel(c)
+	if err != nil {
+		return err
+	}
+	call, err := readLaunch(c, compiled.Program)
+	if err != nil {
+		return err
+	}
+	saves, err := call.Saves(c.StringSlice("save"))
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(output.Spare(saves, compiled.Files), output.Check(saves)); err != nil {
+		return err
+	}
+	if c.Bool("json") {
+		if c.App.Writer, err = isolate.Stdout(); err != nil {
+			return err
+		}
+	}
+
+	ctx, err := hpart.Open(options)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, ctx.Close()) }()
+	if c.Bool("pinned") {
+		if call, err = call.Clone(func(size int) ([]byte, error) { return hpart.Alloc[byte](ctx, size) }); err != nil {
+			return err
+		}
+		if saves, err = call.Saves(c.StringSlice("save")); err != nil {
+			return err
+		}
+	}
+	program := hpart.NewProgram(compiled.Program)
+	if err := ctx.Load(program); err != nil { // so that the report's times leave out the build
+		return err
+	}
+	var report hpart.Report
+	if err := call.Run(ctx.With(hpart.Overrides{Report: &report}), program); err != nil {
+		return err
+	}
+	if err := output.Write(saves); err != nil {
+		return err
+	}
+	return printReport(c, &report)
+}
+
+func printReport(c *cli.Context, report *hpart.Report) error {
+	for _, warning := range report.Warnings {
+		if _, err := fmt.Fprintln(c.App.ErrWriter, "hpart: warning:", warning); err != nil {
+			return err
+		}
+	}
+	if c.Bool("json") {
+		return printJSON(c, report)
+	}
+	rows := []string{"DEVICE\tSHARE\tWORK-GROUPS\tIN\tOUT\tTIME"}
+	for _, d := range report.Devices {
+		if d.LeftOut != "" {
+			rows = append(rows, fmt.Sprintf("%s\t-\t-\t-\t-\tleft out: %s", d.Name, d.LeftOut))
+			continue
+		}
+		rows = append(rows, fmt.Sprintf("%s\t%.0f%%\t%d\t%s\t%s\t%v", d.Name, d.Share, d.WorkGroups,
+			formatBytes(d.BytesIn), formatBytes(d.BytesOut), d.Time.Round(time.Microsecond)))
+	}
+	summary := fmt.Sprintf("%s took %v: %s", report.Kernel, report.Time.Round(time.Microsecond), report.Reason)
+	return printTable(c, append(rows, summary))
+}

@@ -1,0 +1,35 @@
+package cmdline
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/urfave/cli/v2"
+)
+
+func TestArrange(t *testing.T) {
+	command := &cli.Command{Name: "c", Flags: []cli.Flag{
+		&cli.StringSliceFlag{Name: "D"}, &cli.StringSliceFlag{Name: "I"}, &cli.StringSliceFlag{Name: BuildOption},
+		&cli.StringFlag{Name: "o", Aliases: []string{"output"}}, &cli.StringFlag{Name: "MF"},
+		&cli.BoolFlag{Name: "MD"}, &cli.BoolFlag{Name: "json"},
+	}}
+	for line, want := range map[string]string{
+		"k.cl -DX=1,2 -D Y":            "c --D=X=1,2 --D=Y -- k.cl",
+		"--json k.cl -Idir=x":          "c --json --I=dir=x -- k.cl",
+		"-cl-std=CL2.0 a -MD b -MFdep": "c --build-option=-cl-std=CL2.0 --MD --MF=dep -- a b",
+		"-o -dash --output=x -":        "c --o=-dash --output=x -- -",
+		"--json=false -- -DX --json":   "c --json=false -- -DX --json",
+		"k.cl --help":                  "c --help",
+		"k.cl -UX":                     "unknown flag -UX",
+		"k.cl -o":                      "-o needs a value",
+	} {
+		args, err := arrange(command, strings.Fields(line))
+		got := strings.Join(args, " ")
+		if err != nil {
+			got = err.Error()
+		}
+		if got != want {
+			t.Errorf("%s: got %q, want %q", line, got, want)
+		}
+	}
+}
