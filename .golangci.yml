@@ -1,0 +1,15 @@
+version: "2"
+
+run:
+  timeout: 10m
+
+linters:
+  default: standard
+
+formatters:
+  enable:
+    - gofmt
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0

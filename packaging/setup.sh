@@ -1,0 +1,75 @@
+#!/bin/sh
+# Installs what the Makefile needs and this machine lacks, on Debian and Ubuntu.
+# On other systems it names what is missing.
+#
+#     setup.sh [compiler] [driver] [pocl] [headers] [make] [c++] [clang] [oclgrind]
+set -eu
+
+packages=
+missing=
+
+# need WHAT PACKAGE...
+need() {
+    missing="$missing  $1
+"
+    shift
+    packages="$packages $*"
+}
+
+has_command() { command -v "$1" >/dev/null 2>&1; }
+
+# links HEADER [FLAG...]
+links() {
+    header=$1
+    shift
+    echo "#include <$header>
+int main(void) { return 0; }" | ${CC:-cc} -x c -o /dev/null - "$@" >/dev/null 2>&1
+}
+
+has_loader() {
+    PATH="$PATH:/sbin:/usr/sbin" ldconfig -p 2>/dev/null | grep -q 'libOpenCL\.so' || links stdio.h -lOpenCL
+}
+
+# has_driver PATTERN looks where the OpenCL loader does.
+has_driver() {
+    vendors=${OCL_ICD_VENDORS:-/etc/OpenCL/vendors}
+    { echo "${OCL_ICD_FILENAMES:-}" && cat "$vendors"/*.icd "$vendors"; } 2>/dev/null | grep -qi "$1" && has_loader
+}
+
+for part in "$@"; do
+    case $part in
+    compiler) links stdio.h || need "a C compiler" gcc libc6-dev ;;
+    driver)
+        [ "$(uname)" = Darwin ] || has_driver . ||
+            need "an OpenCL driver: PoCL runs kernels on the CPU" pocl-opencl-icd ocl-icd-libopencl1 ;;
+    pocl) has_driver pocl || need "PoCL, the OpenCL driver that the tests use" pocl-opencl-icd ocl-icd-libopencl1 ;;
+    headers) links CL/cl.h -lOpenCL || need "the OpenCL headers and loader" ocl-icd-opencl-dev ;;
+    make) has_command make || need "GNU Make" make ;;
+    c++) has_command g++ || need "g++" g++ ;;
+    clang) has_command clang || need "clang" clang ;;
+    oclgrind) has_command oclgrind || need "Oclgrind" oclgrind ;;
+    *)
+        echo "setup.sh: unknown part '$part'" >&2
+        exit 2
+        ;;
+    esac
+done
+[ -n "$packages" ] || exit 0
+
+printf 'This machine lacks:\n%s' "$missing"
+if ! has_command apt-get; then
+    echo "Install that with your system's package manager, and run make again." >&2
+    exit 1
+fi
+sudo=
+if [ "$(id -u)" -ne 0 ]; then
+    if ! has_command sudo; then
+        echo "As root, run: apt-get install$packages" >&2
+        exit 1
+    fi
+    sudo=sudo
+fi
+echo "Installing it with: ${sudo:+sudo }apt-get install$packages"
+$sudo apt-get update -qq || echo "apt-get update failed; trying the package lists that are here." >&2
+# shellcheck disable=SC2086 # the packages are separate words
+$sudo env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $packages
