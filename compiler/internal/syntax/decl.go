@@ -167,7 +167,7 @@ func (p *parser) specifier(s *Specs) bool {
 		return true
 	case kwAlignas:
 		tok := p.next()
-		s.Attrs = append(s.Attrs, Attr{tok, "aligned", []Expr{p.alignasOperand()}})
+		s.Attrs = p.addAttr(s.Attrs, Attr{tok, "aligned", []Expr{p.alignasOperand()}})
 		return true
 	case kwShort:
 		s.Short = true
@@ -247,13 +247,20 @@ func (p *parser) attributes(list []Attr) []Attr {
 		p.want(lparen, "'((' after __attribute__")
 		for p.sym != rparen {
 			if !p.got(Comma) {
-				list = append(list, p.attribute())
+				list = p.addAttr(list, p.attribute())
 			}
 		}
 		p.next()
 		p.want(rparen, "')'")
 	}
 	return list
+}
+
+func (p *parser) addAttr(list []Attr, a Attr) []Attr {
+	if len(list) == MaxAttributes {
+		p.fail(a.Tok, "the declaration has more attributes than the limit of %d", MaxAttributes)
+	}
+	return append(list, a)
 }
 
 func (p *parser) attribute() Attr {

@@ -169,6 +169,7 @@ func (p *parser) parenthesised() Expr {
 }
 
 func (p *parser) ifStatement() Stmt {
+	defer p.closeScope(p.openScope())
 	s := &If{}
 	start := p.next()
 	s.Cond = p.parenthesised()

@@ -91,18 +91,44 @@ func (c *checker) addCall(n *Call) Expr {
 	return n
 }
 
-func (c *checker) callOverloaded(n *Call, funcs []*Func, b *Builtin) Expr {
+// A callShape is all that decides which signature a call to a builtin means.
+type callShape struct {
+	builtin *Builtin
+	args    [4]*Type
+	null    [4]bool
+}
+
+// choose is resolve over funcs and b. A file calls few builtins many times, so
+// it remembers the answers for those.
+func (c *checker) choose(funcs []*Func, b *Builtin, args []Expr) (best *candidate, ambiguous bool) {
+	shape := callShape{builtin: b}
+	remember := funcs == nil && len(args) <= len(shape.args)
+	if remember {
+		for i, arg := range args {
+			shape.args[i], shape.null[i] = arg.Type(), isNull(arg)
+		}
+		if best = c.chosen[shape]; best != nil {
+			return best, false
+		}
+	}
 	var all []*candidate
 	for _, fn := range funcs {
-		if spoilt(fn.typ) {
-			return bad(n.Span)
-		}
 		all = append(all, funcCandidate(fn))
 	}
 	if b != nil {
-		all = c.builtinCandidates(all, b, n.Args)
+		all = c.builtinCandidates(all, b, args)
 	}
-	best, ambiguous := c.resolve(all, n.Args)
+	if best, ambiguous = c.resolve(all, args); remember {
+		c.chosen[shape] = best
+	}
+	return best, ambiguous
+}
+
+func (c *checker) callOverloaded(n *Call, funcs []*Func, b *Builtin) Expr {
+	if slices.ContainsFunc(funcs, func(fn *Func) bool { return spoilt(fn.typ) }) {
+		return bad(n.Span)
+	}
+	best, ambiguous := c.choose(funcs, b, n.Args)
 	if best == nil {
 		return c.unresolved(n, funcs, b, ambiguous)
 	}

@@ -30,8 +30,8 @@ func Check(file *syntax.File, config Config, log *diag.Log) (program *Program) {
 		tokens: file.Tokens, config: config, log: log, program: program,
 		names: map[string]*binding{}, linked: map[string]any{}, defined: map[string]bool{}, reported: map[string]bool{},
 		qualified: map[qualifiedKey]*Type{}, pointers: map[*Type]*Type{},
-		predeclared: map[string]*Type{}, builtins: map[string]*Builtin{},
-		operands: map[*syntax.Operands]Expr{},
+		predeclared: map[string]*Type{}, builtins: map[string]*Builtin{}, chosen: map[callShape]*candidate{},
+		operands: map[*syntax.Operands]Expr{}, attrValues: map[syntax.Expr]*IntConst{},
 	}
 	c.fn = &Func{}
 	defer func() {
@@ -87,7 +87,9 @@ type checker struct {
 	vectors     [Double + 1][17]*Type
 	predeclared map[string]*Type
 	builtins    map[string]*Builtin
+	chosen      map[callShape]*candidate
 	operands    map[*syntax.Operands]Expr // see vectorCast
+	attrValues  map[syntax.Expr]*IntConst
 }
 
 // body is the checker's state within one function or block literal.

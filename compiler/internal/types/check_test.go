@@ -153,6 +153,12 @@ func TestLongPrograms(t *testing.T) {
 	}
 }
 
+func TestSharedAttributesAreCheckedOnce(t *testing.T) {
+	const n = 100
+	mustCompile(t, "typedef "+strings.Repeat("struct { __attribute__((aligned(_Alignof(", n)+"int"+
+		strings.Repeat(")))) int a, b; }", n)+" t;", 120)
+}
+
 func TestLimits(t *testing.T) {
 	const deep, long = syntax.MaxNesting + 1, syntax.MaxDepth + 1
 	r := strings.Repeat
@@ -171,6 +177,7 @@ func TestLimits(t *testing.T) {
 		"else-if":      shapes["else-if"](long),
 		"assignment":   shapes["assignment"](long),
 		"commas":       shapes["commas"](long),
+		"attributes":   r("__attribute__((unused)) ", syntax.MaxAttributes+1) + "void f(void);",
 		"array":        "typedef int a[1L << 40][1L << 40];",
 		"range":        "constant char a[] = { [0 ... 1 << 30] = 1 };",
 		"nested range": "constant char a[4096][4096] = { [0 ... 4095] = { [0 ... 4095] = 1 } };",

@@ -119,8 +119,10 @@ func vendorBuiltin(_ *checker, b *Builtin) {
 func clangBuiltin(c *checker, b *Builtin) {
 	name, ok := strings.CutPrefix(b.Name, "__builtin_")
 	if !ok {
-		if strings.HasPrefix(b.Name, "__nvvm_") || strings.HasPrefix(b.Name, "__sync_") {
-			b.is(ClassTarget, fixed, "int = ...")
+		for _, prefix := range []string{"__nvvm_", "__sync_", "__atomic_", "__c11_atomic_", "__opencl_atomic_"} {
+			if strings.HasPrefix(b.Name, prefix) {
+				b.is(ClassTarget, fixed, "int = ...")
+			}
 		}
 		return
 	}
@@ -149,6 +151,14 @@ func clangBuiltin(c *checker, b *Builtin) {
 		b.is(ClassTarget, fixed, "ulong =")
 	case "printf":
 		b.is(ClassPrintf, fixed, "int = r*char, ...")
+	case "elementwise_min", "elementwise_max":
+		b.is(ClassInteger, numbers, "T = T, T")
+	case "elementwise_abs":
+		b.is(ClassInteger, numbers, "T = T")
+	case "elementwise_ceil", "elementwise_floor", "elementwise_trunc", "elementwise_roundeven":
+		b.is(ClassMath, floats, "T = T")
+	case "reduce_min", "reduce_max", "reduce_and", "reduce_or", "reduce_xor":
+		b.is(ClassInteger, numbers, "t = T")
 	case "abs":
 		b.is(ClassInteger, fixed, "int = int")
 	case "labs", "llabs":

@@ -163,7 +163,7 @@ func (c *checker) kernelAttributes(fn *Func, attrs []syntax.Attr) {
 			continue
 		}
 		for i, arg := range a.Args {
-			if n, ok := c.intConstant(arg, "a required size"); ok {
+			if n, ok := c.attrConstant(arg, "a required size"); ok {
 				if *into[i] = n.Value; n.Value < 1 || n.Value >= 1<<32 {
 					c.errorf(n.Start, "a required size must be positive and fit in 32 bits")
 				}

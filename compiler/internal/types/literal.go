@@ -94,13 +94,12 @@ func (c *checker) character(at Span) Expr {
 	}
 	t, v := Basic(Int), int64(0)
 	switch {
+	case prefix == "u":
+		t, v = Basic(UShort), int64(units[0])
+	case prefix == "U":
+		t, v = Basic(UInt), int64(units[0])
 	case prefix != "":
 		v = int64(units[0])
-		if prefix == "u" {
-			t = Basic(UShort)
-		} else if prefix == "U" {
-			t = Basic(UInt)
-		}
 	case len(units) == 1:
 		v = int64(int8(units[0]))
 	default:

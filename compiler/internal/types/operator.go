@@ -136,8 +136,7 @@ func (c *checker) binary(e *syntax.Binary) Expr {
 	if e.Op == syntax.Assign || e.Compound {
 		return c.assignment(e)
 	}
-	x := c.value(e.X)
-	return c.operate(e, x, c.value(e.Y))
+	return c.operate(e, c.value(e.X), c.value(e.Y))
 }
 
 // operate applies the operator of e to two values.

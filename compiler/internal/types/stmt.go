@@ -39,10 +39,12 @@ func (c *checker) single(s syntax.Stmt) Stmt {
 	case *syntax.ExprStmt:
 		out = &ExprStmt{stmt{s.Span}, c.value(s.X)}
 	case *syntax.If:
+		c.openScope()
 		n := &If{stmt: stmt{s.Span}, Cond: c.condition(s.Cond), Then: c.single(s.Then)}
 		if s.Else != nil {
 			n.Else = c.single(s.Else)
 		}
+		c.closeScope()
 		out = n
 	case *syntax.Loop:
 		out = c.loopStmt(s)

@@ -328,7 +328,7 @@ func (c *checker) typeAttributes(t *Type, attrs []syntax.Attr) *Type {
 			t = c.modeType(t, a)
 			continue
 		}
-		n, ok := c.intConstant(a.Args[0], "the length of a vector")
+		n, ok := c.attrConstant(a.Args[0], "the length of a vector")
 		if !ok {
 			return Basic(Invalid)
 		}
@@ -358,6 +358,17 @@ func (c *checker) modeType(t *Type, a syntax.Attr) *Type {
 	return Basic(Invalid)
 }
 
+// attrConstant is intConstant for an attribute's argument. Each declarator of a
+// declaration asks again, which would be exponential where declarations nest.
+func (c *checker) attrConstant(e syntax.Expr, what string) (*IntConst, bool) {
+	n, known := c.attrValues[e]
+	if !known {
+		n, _ = c.intConstant(e, what)
+		c.attrValues[e] = n
+	}
+	return n, n != nil
+}
+
 func hasAttr(attrs []syntax.Attr, name string) bool {
 	for _, a := range attrs {
 		if a.Name == name {
@@ -377,7 +388,7 @@ func (c *checker) alignment(attrs []syntax.Attr) int64 {
 		}
 		if len(a.Args) == 0 {
 			align = max(align, largestNatural)
-		} else if n, ok := c.intConstant(a.Args[0], "an alignment"); ok {
+		} else if n, ok := c.attrConstant(a.Args[0], "an alignment"); ok {
 			if n.Value < 0 || n.Value > limit || n.Value&(n.Value-1) != 0 {
 				c.errorf(n.Start, "an alignment must be a power of two, at most %d", limit)
 				continue

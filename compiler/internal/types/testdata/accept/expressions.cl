@@ -33,6 +33,8 @@ int extensions(int a, float f) {
     SAME(__builtin_choose_expr(1, f, a), float);
     SAME(__builtin_shufflevector((int2)(1), (int2)(2), 0, 3, 1), int3);
     SAME(__builtin_convertvector((int2)(1), float2), float2);
+    SAME(__builtin_reduce_max(__builtin_elementwise_min((int2)(a), (int2)(1))), int);
+    __atomic_fetch_add(&a, 1, 0);
     a += (int[]){ 1, 2, 3 }[a];
     a = __extension__ __builtin_expect(a ?: 3, 0) + make().at[a] + __builtin_popcount(a) + __builtin_sqrtf(f);
     return as_int(f) + __builtin_astype(f, int) + sizeof(int[3]) + sizeof (int){ 1 };

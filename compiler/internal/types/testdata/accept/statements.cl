@@ -15,7 +15,9 @@ int jumps(int n) {
     __attribute__((opencl_unroll_hint(2))) while (n < 3) goto again;
     n = ({ __label__ done; goto done; done: n; });
 done:
-    return n;
+    if (sizeof(enum { scoped })) n++;
+    int scoped = n;
+    return scoped;
 }
 
 void nothing(void) {}
