@@ -172,11 +172,13 @@ func (c *checker) enum(spec *syntax.Enum) *Type {
 		}
 	}
 	kind := c.enumerators(t, spec)
-	if forward != nil && kind != forward.Kind {
-		// Typedefs and pointers made since then hold the wrong integer type.
+	if forward != nil && Basic(kind).Size() != forward.Size() {
 		c.errorf(spec.Tag, "define 'enum %s' before its first use", t.Enum.Tag)
 	}
 	t.Kind = kind
+	for _, early := range t.Enum.early {
+		early.Kind = kind
+	}
 	return t
 }
 

@@ -129,6 +129,16 @@ type Field struct {
 type Enum struct {
 	Tag    string
 	Values []Enumerator
+
+	early []*Type // typedefs and qualified forms made before the values, which decide the sign
+}
+
+// copied notes that t is a new form of its enum, if it is one.
+func (t *Type) copied() *Type {
+	if t.Enum != nil && t.Enum.Values == nil {
+		t.Enum.early = append(t.Enum.early, t)
+	}
+	return t
 }
 
 // An Enumerator is one named value of an enumeration.

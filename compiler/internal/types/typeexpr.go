@@ -42,7 +42,7 @@ func (c *checker) qualify(t *Type, q quals) *Type {
 	if t.Kind == Array {
 		u.Elem = c.qualify(t.Elem, q)
 	}
-	c.qualified[key] = &u
+	c.qualified[key] = u.copied()
 	return &u
 }
 
@@ -245,7 +245,7 @@ func (c *checker) applyQuals(t *Type, written syntax.Quals, tok int) *Type {
 func (c *checker) variant(t *Type, change func(*Type)) *Type {
 	u := *t.unqualified()
 	change(&u)
-	return c.qualify(&u, t.quals())
+	return c.qualify(u.copied(), t.quals())
 }
 
 func (c *checker) typeName(n *syntax.TypeName) *Type {

@@ -4,6 +4,9 @@ typedef struct node { global struct node *next; float3 at; char tag; } node;
 _Static_assert(sizeof(node) == 48 && __builtin_offsetof(node, tag) == 32, "");
 
 enum colour { red, green = 5, blue, };
+typedef enum later later;
+enum later { minus = -1 };
+_Static_assert((later)-1 < 0, "");
 enum wide { small = -1, huge = 1L << 40 };
 _Static_assert(blue == 6 && sizeof(enum colour) == 4 && sizeof(enum wide) == 8 && sizeof(small) == 4, "");
 
