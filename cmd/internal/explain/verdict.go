@@ -30,9 +30,15 @@ type placement struct {
 
 func placementOf(a *artifact.Access) placement {
 	p := placement{own: a.Offset.Uses&sym.UsesItems != 0}
+	limited := limitedCounters(a.Guard)
 	a.Offset.Walk(make(map[*sym.Expr]bool), func(x *sym.Expr) bool {
 		switch {
 		case x.IsCondition(), isBounded(x):
+		case x.Op == sym.Iter && !limited[x], x.Op == sym.Trips && x.Uses&sym.UsesUnknown != 0:
+			if p.cause == nil {
+				p.cause = x
+			}
+		case x.Op == sym.Trips:
 		case x.Op == sym.Unknown, x.Op == sym.Load && varies(x.X):
 			p.cause = x
 		default:
@@ -40,11 +46,45 @@ func placementOf(a *artifact.Access) placement {
 		}
 		return false
 	})
-	// A loop between bounds that follow the work-item, or a test that picks one.
+	// A test that picks one work-item makes any address its own.
 	for _, c := range a.Guard.Conjuncts() {
 		p.own = p.own || c.Op == sym.Equal && c.Uses&sym.UsesItems != 0 && c.Uses&^sym.UsesItems == 0
 	}
 	return p
+}
+
+// limitedCounters returns the loop counters of a guard that some test holds
+// below a value that a launch will know.
+func limitedCounters(guard *sym.Expr) map[*sym.Expr]bool {
+	var tests [][]*sym.Expr // the counters in each such test
+	for _, c := range guard.Conjuncts() {
+		conditions := []*sym.Expr{c}
+		if c.Op == sym.Reached {
+			conditions = c.Y.Conjuncts()
+		}
+		for _, test := range conditions {
+			var counters []*sym.Expr
+			known := test.Uses&sym.UsesUnknown == 0
+			test.Walk(make(map[*sym.Expr]bool), func(x *sym.Expr) bool {
+				if known = known && (x.Op != sym.Load || !varies(x.X)); x.Op == sym.Iter {
+					counters = append(counters, x)
+				}
+				return known && x.Op != sym.Trips
+			})
+			if known {
+				tests = append(tests, counters)
+			}
+		}
+	}
+	limited := make(map[*sym.Expr]bool)
+	for range 2 { // an inner loop's test may limit an outer counter
+		for _, counters := range tests {
+			if open := slices.DeleteFunc(slices.Clone(counters), func(k *sym.Expr) bool { return limited[k] }); len(open) == 1 {
+				limited[open[0]] = true
+			}
+		}
+	}
+	return limited
 }
 
 func varies(x *sym.Expr) bool { return x.Uses&(sym.UsesItems|sym.UsesIter|sym.UsesUnknown) != 0 }
@@ -90,6 +130,9 @@ func (j *judge) raise(strategy string) {
 func (j *judge) why(cause *sym.Expr) string {
 	if cause.Op == sym.Load {
 		return "at an index taken from " + j.kernel.Params[cause.Index].Name
+	}
+	if cause.Op != sym.Unknown {
+		return "in a loop whose end the analysis cannot bound"
 	}
 	return "at an index that the analysis cannot follow"
 }

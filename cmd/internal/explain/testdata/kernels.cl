@@ -41,3 +41,9 @@ kernel void copy(read_only image2d_t in, write_only image2d_t out)
     int2 p = (int2)(get_global_id(0), get_global_id(1));
     write_imagef(out, p, read_imagef(in, p));
 }
+
+kernel void unbounded(global float *out, int pitch, float length)
+{
+    for (int k = 0; k < (int)length; k++)
+        out[get_global_id(0) * pitch + k] = k;
+}
