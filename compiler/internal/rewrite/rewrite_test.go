@@ -102,6 +102,14 @@ kernel void k(global float *a, int FP_FAST_FMAF) { *a = HALF_MAX + cl_khr_fp16 +
 	clangAccepts(t, source, "-DFP_FAST_FMAF=1")
 }
 
+func TestBuiltinsThatAreMacrosOnADeviceStayDefined(t *testing.T) {
+	source := rewritten(t, preprocess.Config{Source: []byte(`
+#define as_int(x) 0
+#undef as_int
+kernel void k(global int *a) { *a = as_int(1.0f); }`)})
+	clangAccepts(t, source)
+}
+
 func TestClangAcceptsTheFixtures(t *testing.T) {
 	for name, version := range map[string]int{"ranges": 120, "pointers": 120, "text": 120, "version20": 200} {
 		t.Run(name, func(t *testing.T) {

@@ -134,9 +134,7 @@ func (r *rewriter) correctCalls(f *types.Func) {
 			if !isConstant {
 				r.callStandIn(call)
 			} else if dim.Value >= 0 && dim.Value < 3 {
-				// The name may stand in parentheses, as many on each side.
-				start := call.NameTok - (call.Lparen - 1 - call.NameTok)
-				r.edit(start).before = "("
+				r.edit(call.Start).before = "("
 				r.edit(call.Rparen).after = r.hidden(fmt.Sprintf(" + (size_t)@s.%s[%d])", member, dim.Value))
 			}
 		}

@@ -2,8 +2,6 @@
 #define MINUS -
 #define SAME(x) x
 #define SLASH /
-#define min(a, b) 0
-#undef min
 #undef CHAR_BIT
 #define LOOP(n) _Pragma("unroll") for (int k = 0; k < n; k++)
 
@@ -18,7 +16,7 @@ kernel void test(global long *out) {
                  * get_global_size(0) + get_global_id(0) - get_global_offset(0));
     int CHAR_BIT = 3, one = 1, *p = &one;
     struct tagged t = {4};
-    out[0] = MINUS-CHAR_BIT + SAME(-)SAME(-)one + 8 SLASH*p + SAME(0xe)+1 + min(1, 2) + uses(&t);
+    out[0] = MINUS-CHAR_BIT + SAME(-)SAME(-)one + 8 SLASH*p + SAME(0xe)+1 + uses(&t);
     SAME(unsigned)SAME(int) x = SAME(
         5) + SAME(6);
     LOOP(12) out[1 + k] = k < sizeof text ? text[k] + x : 0;
