@@ -3,6 +3,7 @@ package diag
 import (
 	"strings"
 	"testing"
+	"unicode/utf8"
 
 	"github.com/hpart/hpart/compiler/internal/token"
 )
@@ -25,7 +26,7 @@ func TestLongLinesAreClippedAndControlBytesReplaced(t *testing.T) {
 	line := strings.Repeat("a", 5000) + "\x1b[2J\xe9X" + strings.Repeat("b", 5000)
 	got := Diagnostic{File: "a\nb", Line: 1, Column: 5006, Message: "bell\a", SourceLine: line}.String()
 	lines := strings.Split(got, "\n")
-	if len(lines) != 3 || len(got) > 500 || strings.ContainsAny(got, "\x1b\a\xe9") || strings.Index(lines[1], "X") != len(lines[2])-1 {
+	if len(lines) != 3 || len(got) > 500 || strings.ContainsAny(got, "\x1b\a") || !utf8.ValidString(got) || strings.Index(lines[1], "X") != len(lines[2])-1 {
 		t.Errorf("got %q", got)
 	}
 }

@@ -107,25 +107,6 @@ func (r *rewriter) is(tok int, text string) bool {
 	return tok >= 0 && tok < len(r.tokens) && r.tokens[tok].Text == text && r.tokens[tok].Kind != token.Pragma
 }
 
-// closing returns the index of the bracket that matches the one at open.
-func (r *rewriter) closing(open int) int {
-	depth := 0
-	for i := open; i < len(r.tokens); i++ {
-		if r.tokens[i].Kind != token.Punct {
-			continue
-		}
-		switch r.tokens[i].Text {
-		case "(", "[", "{":
-			depth++
-		case ")", "]", "}":
-			if depth--; depth == 0 {
-				return i
-			}
-		}
-	}
-	return len(r.tokens) - 1
-}
-
 // spell returns tokens as they stand so far, on one line and without pragmas.
 func (r *rewriter) spell(start, end int) string {
 	var p printer
