@@ -1,0 +1,179 @@
+//go:build unix
+
+package piglit
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"flag"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+)
+
+var dirFlag = flag.String("piglit", "", "a folder of piglit's programs, such as tests/cl/program/execute, to run in place of the fixture")
+
+// jobVariable makes the test binary a worker. A driver that crashes takes only the worker with it.
+const jobVariable = "HPART_PIGLIT_JOB"
+
+// A job is some of a file's tests.
+type job struct {
+	Path  string
+	Mode  mode
+	Tests []int
+}
+
+// An outcome is how one test went.
+type outcome struct {
+	Split bool
+	Error string
+}
+
+func TestMain(m *testing.M) {
+	text := os.Getenv(jobVariable)
+	if text == "" {
+		os.Exit(m.Run())
+	}
+	if err := work(text); err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	}
+}
+
+func parseFile(path string) (*File, error) {
+	source, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	return Parse(string(source))
+}
+
+// work writes each outcome as soon as it has it, to a file of its own since kernels may print.
+func work(text string) error {
+	var j job
+	if err := json.Unmarshal([]byte(text), &j); err != nil {
+		return err
+	}
+	file, err := parseFile(j.Path)
+	if err != nil {
+		return err
+	}
+	outcomes := json.NewEncoder(os.NewFile(3, "outcomes"))
+	run, openErr := j.Mode.open(j.Path, file)
+	for _, i := range j.Tests {
+		var o outcome
+		if err = openErr; err == nil {
+			o.Split, err = run(file.Tests[i])
+		}
+		if err != nil {
+			o.Error = err.Error()
+		}
+		if err := outcomes.Encode(o); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// run returns an outcome for each test, starting a new worker after each crash.
+func (j job) run(t *testing.T) map[int]outcome {
+	outcomes := map[int]outcome{}
+	for len(j.Tests) > 0 {
+		text, err := json.Marshal(j)
+		if err != nil {
+			t.Fatal(err)
+		}
+		reader, writer, err := os.Pipe()
+		if err != nil {
+			t.Fatal(err)
+		}
+		const patience = 10 * time.Minute
+		ctx, cancel := context.WithTimeout(t.Context(), patience)
+		var messages bytes.Buffer
+		worker := exec.CommandContext(ctx, os.Args[0])
+		worker.Env, worker.ExtraFiles, worker.Stderr = append(os.Environ(), jobVariable+"="+string(text)), []*os.File{writer}, &messages
+		if err := errors.Join(worker.Start(), writer.Close()); err != nil {
+			t.Fatal(err)
+		}
+		for decoder, o := json.NewDecoder(reader), (outcome{}); len(j.Tests) > 0 && decoder.Decode(&o) == nil; j.Tests = j.Tests[1:] {
+			outcomes[j.Tests[0]] = o
+		}
+		if err := errors.Join(worker.Wait(), reader.Close()); len(j.Tests) > 0 {
+			outcomes[j.Tests[0]], j.Tests = outcome{Error: fmt.Sprintf("the process ended: %v\n%s", err, &messages)}, j.Tests[1:]
+		}
+		cancel()
+	}
+	return outcomes
+}
+
+// TestDeclaredOutputs fails for each test that plain PoCL passes and hpart does not.
+func TestDeclaredOutputs(t *testing.T) {
+	if _, err := findPoCL(); err != nil && os.Getenv("CI") == "" {
+		t.Skip(err)
+	} else if err != nil {
+		t.Fatal(err)
+	}
+	dir, counts := cmp.Or(*dirFlag, "testdata"), map[string]int{}
+	err := filepath.WalkDir(dir, func(path string, _ fs.DirEntry, err error) error {
+		if err == nil && strings.HasSuffix(path, ".cl") {
+			t.Run(filepath.Base(path), func(t *testing.T) { checkFile(t, path, counts) })
+		}
+		return err
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, name := range slices.Sorted(maps.Keys(counts)) {
+		t.Logf("%5d %s", counts[name], name)
+	}
+	if counts["tests pass both ways"] == 0 || *dirFlag == "" && counts["tests are really split"] != counts["tests"] {
+		t.Errorf("too little of %s has run", dir)
+	}
+}
+
+func checkFile(t *testing.T, path string, counts map[string]int) {
+	file, err := parseFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var all, failed []int
+	for i, test := range file.Tests {
+		if len(test.Out) > 0 {
+			all = append(all, i)
+		}
+	}
+	counts["files"]++
+	counts["tests"] += len(all)
+	one, two := job{path, oneDevice, all}.run(t), job{path, twoDevices, all}.run(t)
+	for _, i := range all {
+		if one[i].Error != "" || two[i].Error != "" {
+			failed = append(failed, i)
+			continue
+		}
+		counts["tests pass both ways"]++
+		if two[i].Split {
+			counts["tests are really split"]++
+		}
+	}
+	alone := job{path, plainPoCL, failed}.run(t)
+	for _, i := range failed {
+		if alone[i].Error != "" {
+			counts["tests fail on plain PoCL too"]++
+			t.Logf("%s fails %s too: %.200s", file.Tests[i].Name, plainPoCL, alone[i].Error)
+			continue
+		}
+		counts["tests fail only through hpart"]++
+		t.Errorf("%s passes %s\n%s: %.600s\n%s: %.600s", file.Tests[i].Name, plainPoCL,
+			oneDevice, cmp.Or(one[i].Error, "passes"), twoDevices, cmp.Or(two[i].Error, "passes"))
+	}
+}

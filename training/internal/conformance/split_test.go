@@ -1,0 +1,258 @@
+//go:build unix
+
+package conformance
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/hpart/hpart/compiler/artifact"
+	hpart "github.com/hpart/hpart/runtime"
+	"github.com/hpart/hpart/training/internal/conformance/plain"
+	"github.com/hpart/hpart/training/internal/conformance/random"
+)
+
+const (
+	oclgrind = "Oclgrind"
+	pocl     = "Portable Computing Language"
+
+	oclgrindLibrary = "/usr/lib/oclgrind/liboclgrind-rt-icd.so"
+	systemVendors   = "/etc/OpenCL/vendors"
+
+	runsChecked = "kernels with runs checked"
+)
+
+// oclgrindLog is where Oclgrind reports an access outside a device's copy of a buffer.
+var oclgrindLog string
+
+// TestMain adds Oclgrind to the drivers, which must be done before OpenCL is first called.
+func TestMain(m *testing.M) {
+	dir, err := os.MkdirTemp("", "conformance")
+	if err == nil {
+		err = addOclgrind(dir)
+	}
+	status := 1
+	if err == nil {
+		status = m.Run()
+	}
+	if err := errors.Join(err, os.RemoveAll(dir)); err != nil {
+		fmt.Fprintln(os.Stderr, err)
+	}
+	os.Exit(status)
+}
+
+func addOclgrind(dir string) error {
+	drivers, err := filepath.Glob(filepath.Join(systemVendors, "*.icd"))
+	for _, driver := range drivers {
+		err = errors.Join(err, os.Symlink(driver, filepath.Join(dir, filepath.Base(driver))))
+	}
+	oclgrindLog = filepath.Join(dir, "oclgrind.log")
+	for name, value := range map[string]string{
+		"OCL_ICD_VENDORS": dir, "OCLGRIND_LOG": oclgrindLog, "OCLGRIND_NUM_THREADS": "1",
+		// Its interpreter lacks instructions that the optimiser makes.
+		"OCLGRIND_BUILD_OPTIONS": "-cl-opt-disable -w",
+	} {
+		err = errors.Join(err, plain.Setenv(name, value))
+	}
+	return errors.Join(err, os.WriteFile(filepath.Join(dir, "oclgrind.icd"), []byte(oclgrindLibrary+"\n"), 0o644))
+}
+
+// A splitter runs samples over several openings of one device.
+type splitter struct {
+	*campaign
+	platform string
+	device   int
+	splits   int // for each sample
+}
+
+func splitOn(c *campaign, platform string, splits int) {
+	devices, err := hpart.Devices()
+	need(c.t, err)
+	i := slices.IndexFunc(devices, func(d hpart.Device) bool { return d.Platform == platform })
+	if i < 0 {
+		need(c.t, fmt.Errorf("%s is not installed", platform))
+	}
+	c.split = (&splitter{campaign: c, platform: platform, device: devices[i].Number, splits: splits}).check
+}
+
+func (p *splitter) check(compiled *artifact.Program, samples []*sample, counts tally) (faults []fault) {
+	// Batches take turns at two devices and three, with and without one that works in place.
+	turn := int(samples[0].kernel.Seed-1) / p.batch
+	devices, number := 2+turn%2, fmt.Sprint(p.device)
+	opts := hpart.Options{Devices: number + strings.Repeat(","+number, devices-1), Discrete: true, CacheDir: "off"}
+	if turn/2%2 == 1 {
+		opts.InPlace = number
+	}
+	ctx, err := hpart.Open(opts)
+	if err != nil {
+		p.t.Fatal(err)
+	}
+	defer func() {
+		if err := ctx.Close(); err != nil {
+			p.t.Error(err)
+		}
+	}()
+
+	program := hpart.NewProgram(compiled)
+	for _, s := range samples {
+		seen := map[string]bool{runsChecked: true, "kernels run with overlapping arguments": s.overlaps()}
+		dice := rand.New(rand.NewPCG(s.kernel.Seed, 0))
+		for range p.splits {
+			o := randomOverrides(dice, devices)
+			err := s.runSplit(ctx.With(o), program)
+			if err == nil {
+				counts["runs"]++
+				describe(o.Report, seen)
+				continue
+			}
+			if p.deviceIsWrong(s) {
+				p.t.Logf("seed %d: %s gets this kernel wrong without hpart too", s.kernel.Seed, p.platform)
+				seen = map[string]bool{"kernels that the device alone gets wrong": true}
+			} else {
+				faults = append(faults, fault{s, fmt.Errorf("devices %s, in place %q, split %v, scheduler %s: %w\n%v %v",
+					opts.Devices, opts.InPlace, o.Split, o.Scheduler, err, o.Report, o.Report.Buffers)})
+			}
+			break
+		}
+		for name, holds := range seen {
+			if holds {
+				counts[name]++
+			}
+		}
+	}
+	return faults
+}
+
+func randomOverrides(dice *rand.Rand, devices int) hpart.Overrides {
+	schedulers := []hpart.Scheduler{hpart.Static, hpart.Static, hpart.Static, hpart.Auto, hpart.Dynamic, hpart.HGuided}
+	o := hpart.Overrides{Scheduler: schedulers[dice.IntN(len(schedulers))], Report: new(hpart.Report), Split: make([]float64, devices)}
+	for range 10 {
+		o.Split[dice.IntN(devices)] += 10
+	}
+	return o
+}
+
+// describe notes how a run was split.
+func describe(r *hpart.Report, seen map[string]bool) {
+	busy := 0
+	for _, d := range r.Devices {
+		busy += min(1, int(d.WorkGroups))
+	}
+	if busy < 2 {
+		return
+	}
+	seen["kernels split"], seen["kernels split by scheduler "+string(r.Scheduler)] = true, true
+	for _, b := range r.Buffers {
+		seen["kernels split with strategy "+b.Strategy] = true
+	}
+}
+
+func (s *sample) bounds() plain.Range {
+	l := s.launch
+	r := plain.Range{Dims: l.Dims, Offset: l.Offset}
+	copy(r.Global[:l.Dims], l.Global[:])
+	if l.LocalGiven {
+		copy(r.Local[:l.Dims], l.Local[:])
+	}
+	return r
+}
+
+func (s *sample) runSplit(ctx *hpart.Context, program *hpart.Program) error {
+	memory, args := slices.Clone(s.launch.Memory), make([]hpart.Arg, len(s.launch.Args))
+	for i, arg := range s.launch.Args {
+		switch s.kernel.Params[i].Kind {
+		case random.Value:
+			args[i] = hpart.RawValue(arg.Value)
+		case random.Buffer:
+			args[i] = hpart.Buffer(memory[arg.Start:][:arg.Size])
+		case random.Local:
+			args[i] = hpart.Local(random.LocalBytes)
+		}
+	}
+	r := s.bounds()
+	err := ctx.Run(program.Kernel(s.kernel.Name), hpart.Range{Global: r.Global, Local: r.Local, Offset: r.Offset}, args...)
+	return errors.Join(err, s.compare(memory), complaints())
+}
+
+// compare checks the bytes between the buffers too.
+func (s *sample) compare(memory []byte) error {
+	want := s.trace.Result
+	if bytes.Equal(memory, want) {
+		return nil
+	}
+	at := 0
+	for memory[at] == want[at] {
+		at++
+	}
+	place := "outside all buffers"
+	for i, arg := range s.launch.Args {
+		if arg.Start <= at && at < arg.Start+arg.Size {
+			place = fmt.Sprintf("byte %d of %s", at-arg.Start, s.kernel.Params[i].Name)
+		}
+	}
+	return fmt.Errorf("memory[%d], %s, is %#x and not %#x; it was %#x", at, place, memory[at], want[at], s.launch.Memory[at])
+}
+
+// complaints returns what Oclgrind has reported since the last call.
+func complaints() error {
+	log, err := os.ReadFile(oclgrindLog)
+	if log = bytes.Trim(log, "\x00\n"); err != nil || len(log) == 0 {
+		return nil
+	}
+	return errors.Join(fmt.Errorf("the simulator reports:\n%.600s", log), os.Truncate(oclgrindLog, 0))
+}
+
+// deviceIsWrong reports whether the driver builds the sample's own source and gets it wrong.
+func (p *splitter) deviceIsWrong(s *sample) bool {
+	if s.overlaps() {
+		return false
+	}
+	program, err := plain.Build(p.platform, random.Header+s.kernel.Source, strings.Join(buildOptions(p.options), " "))
+	if err != nil {
+		return false
+	}
+	defer program.Close()
+	memory, args := slices.Clone(s.launch.Memory), make([]plain.Arg, len(s.launch.Args))
+	for i, arg := range s.launch.Args {
+		args[i] = plain.Arg{Value: arg.Value, Buffer: memory[arg.Start:][:arg.Size]}
+		if s.kernel.Params[i].Kind == random.Local {
+			args[i].Local = random.LocalBytes
+		}
+	}
+	return program.Run(s.kernel.Name, s.bounds(), args) == nil && errors.Join(s.compare(memory), complaints()) != nil
+}
+
+// requireSplits fails a campaign in which little was split.
+func (c *campaign) requireSplits(strategies ...string) {
+	if split, all := c.counts["kernels split"], c.counts[runsChecked]; 2*split < all {
+		c.t.Errorf("only %d of %d kernels were split", split, all)
+	}
+	for _, strategy := range strategies {
+		if c.counts["kernels split with strategy "+strategy] == 0 {
+			c.t.Errorf("no kernel was split with strategy %s", strategy)
+		}
+	}
+}
+
+func TestSplitRunsOnOclgrind(t *testing.T) {
+	c := newCampaign(t)
+	splitOn(c, oclgrind, 2)
+	c.run(1_000_000, runsChecked, 200)
+	c.requireSplits("read", "direct", "deferred", "merge", "partials")
+}
+
+func TestSplitRunsOnPoCL(t *testing.T) {
+	c := newCampaign(t)
+	// PoCL inlines everything, and compiles each kernel again for each shape of launch.
+	c.options, c.batch = random.Options{Modern: true}, 4
+	splitOn(c, pocl, 2)
+	c.run(2_000_000, runsChecked, 10)
+	c.requireSplits()
+}
