@@ -137,7 +137,7 @@ func (c *checker) callOverloaded(n *Call, funcs []*Func, b *Builtin) Expr {
 	}
 	for i, arg := range n.Args {
 		if i < len(best.params) {
-			n.Args[i] = c.convert(arg, best.params[i])
+			n.Args[i] = c.convert(c.spreadBool(arg, best.params[i]), best.params[i])
 		} else {
 			n.Args[i] = c.promote(arg)
 		}

@@ -208,6 +208,9 @@ func (c *checker) vectorCast(e *syntax.Cast, t *Type, list *syntax.Operands) Exp
 		parts[i] = c.value(part)
 	}
 	if len(parts) == 1 {
+		if parts[0].Type().Kind == Bool { // unlike (int4)b, the literal (int4)(b) has ones
+			parts[0] = c.convert(parts[0], t.Elem)
+		}
 		c.operands[list] = c.castTo(at, parts[0], t)
 	} else {
 		c.operands[list] = c.vectorLiteral(at, t, parts)
