@@ -1,92 +1,226 @@
 package hpart
 
 import (
+	"cmp"
 	"errors"
-	"unsafe"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/hpart/hpart/model"
+	"github.com/hpart/hpart/runtime/internal/device"
+	"github.com/hpart/hpart/runtime/internal/plan"
 )
 
-// ErrNoDevice is wrapped by the error for a machine without an OpenCL device.
-var ErrNoDevice = errors.New("no OpenCL device")
-
-// ErrDataLost is wrapped by the error of a launch that failed after it had begun
-// to change the caller's buffers. Any other error leaves them as they were.
-var ErrDataLost = errors.New("the buffers that the kernel writes are left incomplete")
-
-// A Device describes an OpenCL device.
-type Device struct {
-	// Number selects the device in Options.Devices.
-	Number   int    `json:"number"`
-	Name     string `json:"name"`
-	Platform string `json:"platform"`
-	// Type is "cpu", "gpu" or "accelerator".
-	Type   string `json:"type"`
-	Driver string `json:"driver"`
-	// Language is the newest OpenCL C that it builds, such as 120.
-	Language     int `json:"language"`
-	ComputeUnits int `json:"compute_units"`
-	ClockMHz     int `json:"clock_mhz"`
-	// Memory, MaxAllocation and LocalMemory are in bytes.
-	Memory        int64 `json:"memory"`
-	MaxAllocation int64 `json:"max_allocation"`
-	LocalMemory   int64 `json:"local_memory"`
-	MaxWorkGroup  int   `json:"max_work_group"`
-	// HostMemory says that it works on the host's memory in place.
-	HostMemory bool `json:"host_memory"`
-	Images     bool `json:"images"`
-	Doubles    bool `json:"doubles"`
+// A Context runs kernels on a set of devices. It is safe for concurrent use.
+type Context struct {
+	engine    *engine
+	overrides Overrides
 }
 
-// Devices lists the devices of all OpenCL platforms.
-func Devices() ([]Device, error) { return nil, ErrNoDevice }
+// An engine is what the views of one context share.
+type engine struct {
+	options   Options
+	described []Device
+	devices   []*device.Device
+	tuning    plan.Tuning
+	blocks    *device.Blocks
+	model     *model.Model // the caller's, or nil
+	pinned    pinnedMemory
+	jobs      jobList
+	calls     sync.Pool
+	// pipelines admits a few launches of many pieces at a time, which bounds the
+	// lanes and the device memory in use.
+	pipelines chan struct{}
 
-// A Context runs kernels on a set of devices. It is safe for concurrent use.
-type Context struct{ overrides Overrides }
+	// life is held for reading by every launch, and for writing to free things.
+	life   sync.RWMutex
+	closed bool
 
-// Open returns a context.
+	mu       sync.Mutex
+	programs map[*Program]*loadedProgram
+	kernels  map[*Kernel]*loadedKernel
+
+	logMu   sync.Mutex
+	log     io.Writer
+	logFile *os.File
+}
+
+var errClosed = errors.New("the context is closed")
+
+const (
+	maxPoolBytes = 4 << 30
+	// maxThreads already saturate a PCIe 5 link; more only take cores from the CPU.
+	maxThreads   = 12
+	maxPipelines = 4
+)
+
+// Open returns a context. Devices are prepared when a launch first uses them.
 func Open(opts Options) (*Context, error) {
 	if err := opts.complete(); err != nil {
 		return nil, err
 	}
-	return nil, ErrNoDevice
+	opts.Split = slices.Clone(opts.Split)
+	e := &engine{
+		options: opts, pipelines: make(chan struct{}, maxPipelines),
+		blocks:   device.NewBlocks(cmp.Or(opts.PoolBytes, 1<<30)),
+		programs: map[*Program]*loadedProgram{}, kernels: map[*Kernel]*loadedKernel{},
+		tuning: plan.Tuning{
+			Threads:  cmp.Or(min(opts.Threads, 256), min(runtime.GOMAXPROCS(0), maxThreads)),
+			MinPiece: 256 << 10, MaxPiece: 4 << 20,
+			MinPinnedPiece: 2 << 20, MaxPinnedPiece: 16 << 20, PinnedLanes: 3,
+		},
+	}
+	c := &Context{engine: e}
+	err := e.openDevices()
+	if err == nil {
+		err = checkSplit(opts.Split, len(e.devices))
+	}
+	if err == nil && opts.Model != "" {
+		e.model, err = model.Load(opts.Model)
+	}
+	if err == nil {
+		err = e.openLog()
+	}
+	if err != nil {
+		return nil, errors.Join(err, c.Close())
+	}
+	return c, nil
 }
 
+func (e *engine) openDevices() error {
+	infos, err := listDevices()
+	if err != nil {
+		return err
+	}
+	all, err := Devices()
+	if err != nil {
+		return err
+	}
+	numbers, err := pick(all, cmp.Or(e.options.Devices, "all"))
+	if err != nil {
+		return err
+	}
+	for _, number := range numbers {
+		e.described = append(e.described, all[number])
+	}
+	var exempt []int
+	if e.options.InPlace != "" {
+		if exempt, err = pick(e.described, e.options.InPlace); err != nil {
+			return fmt.Errorf("in-place devices: %w", err)
+		}
+	}
+	cache := e.options.cache()
+	for i, number := range numbers {
+		info := infos[number]
+		d := device.New(info, cmp.Or(e.options.PoolBytes, min(info.Memory/4, maxPoolBytes)))
+		d.Poison = e.options.Discrete && !slices.Contains(exempt, i)
+		d.InPlace = !d.Poison && !e.options.Reference && d.SharesMemory()
+		// PoCL keeps a cache of its own, and asking it for a binary compiles every
+		// kernel a second time.
+		if !strings.Contains(info.Platform, "Portable Computing Language") {
+			d.Cache = cache
+		}
+		e.described[i].HostMemory = d.InPlace
+		e.devices = append(e.devices, d)
+	}
+	return nil
+}
+
+func (o *Options) cache() *device.Cache {
+	switch o.CacheDir {
+	case "off":
+		return nil
+	case "":
+		dir, err := os.UserCacheDir()
+		if err != nil {
+			return nil
+		}
+		return &device.Cache{Dir: filepath.Join(dir, "hpart", "programs")}
+	}
+	return &device.Cache{Dir: o.CacheDir}
+}
+
+func (e *engine) openLog() (err error) {
+	switch path := os.Getenv("HPART_LOG"); {
+	case e.options.Log != nil:
+		e.log = e.options.Log
+	case path == "" || path == "0":
+	case path == "1":
+		e.log = os.Stderr
+	default:
+		if e.logFile, err = os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666); err != nil {
+			return fmt.Errorf("HPART_LOG: %w", err)
+		}
+		e.log = e.logFile
+	}
+	return nil
+}
+
+func (e *engine) logf(format string, args ...any) {
+	if e.log != nil {
+		e.logMu.Lock()
+		defer e.logMu.Unlock()
+		_, _ = fmt.Fprintf(e.log, "hpart: "+format+"\n", args...) // a full disk must not fail a launch
+	}
+}
+
+// enter keeps the context open until leave.
+func (c *Context) enter() (*engine, error) {
+	if c == nil || c.engine == nil {
+		return nil, errors.New("the context was not opened")
+	}
+	e := c.engine
+	if e.life.RLock(); e.closed {
+		e.leave()
+		return nil, errClosed
+	}
+	return e, nil
+}
+
+func (e *engine) leave() { e.life.RUnlock() }
+
 // Close waits for running launches and frees everything, memory from Alloc too.
-func (c *Context) Close() error { return nil }
+// Closing again does nothing.
+func (c *Context) Close() error {
+	if c == nil || c.engine == nil {
+		return nil
+	}
+	e := c.engine
+	e.life.Lock()
+	defer e.life.Unlock()
+	if e.closed {
+		return nil
+	}
+	e.closed = true
+	for p := range e.programs {
+		e.unload(p)
+	}
+	e.pinned.freeAll()
+	for _, d := range e.devices {
+		d.Close()
+	}
+	e.blocks.Close()
+	if e.logFile != nil {
+		return e.logFile.Close()
+	}
+	return nil
+}
 
 // Devices returns the context's devices, in the order of a split's shares.
-func (c *Context) Devices() []Device { return nil }
+func (c *Context) Devices() []Device { return slices.Clone(c.engine.described) }
 
 // With returns a view of c whose launches follow o. It shares all else with c,
 // and needs no Close of its own.
-func (c *Context) With(o Overrides) *Context { return &Context{o} }
-
-// Load builds p for every device now, in parallel, and not at its first launch.
-// It fails if no device can build it.
-func (c *Context) Load(p *Program) error { return ErrNoDevice }
-
-// Unload frees what the context holds for p, once its launches have ended.
-func (c *Context) Unload(p *Program) {}
-
-// Run launches a kernel and waits for it.
-func (c *Context) Run(k *Kernel, r Range, args ...Arg) error { return ErrNoDevice }
-
-// A Job is a launch that has been submitted.
-type Job struct{}
-
-// Submit starts a launch. Its errors reach whoever waits.
-func (c *Context) Submit(k *Kernel, r Range, args ...Arg) *Job { return &Job{} }
-
-// Wait blocks until the launch has ended and its buffers are complete.
-func (j *Job) Wait() error { return ErrNoDevice }
-
-// Alloc returns n zeroed elements of pinned memory, valid until Free or Close.
-func Alloc[T any](c *Context, n int) ([]T, error) { return nil, ErrNoDevice }
-
-// Free releases a slice that Alloc returned.
-func Free[T any](c *Context, s []T) error { return nil }
-
-// RawAlloc is Alloc for size bytes.
-func (c *Context) RawAlloc(size int) (unsafe.Pointer, error) { return nil, ErrNoDevice }
-
-// RawFree releases what RawAlloc returned.
-func (c *Context) RawFree(p unsafe.Pointer) error { return nil }
+func (c *Context) With(o Overrides) *Context {
+	if c == nil {
+		return nil
+	}
+	o.Split = slices.Clone(o.Split)
+	return &Context{engine: c.engine, overrides: o}
+}

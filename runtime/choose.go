@@ -1,0 +1,367 @@
+package hpart
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/hpart/hpart/compiler/region"
+	"github.com/hpart/hpart/features"
+	"github.com/hpart/hpart/model"
+	"github.com/hpart/hpart/runtime/internal/device"
+	"github.com/hpart/hpart/runtime/internal/execute"
+	"github.com/hpart/hpart/runtime/internal/plan"
+	"github.com/hpart/hpart/runtime/internal/schedule"
+)
+
+// A choice is all that is decided for one shape of launch.
+type choice struct {
+	plan          *plan.Plan
+	local         [3]int64
+	localChoice   execute.LocalChoice
+	probes        []region.Probes
+	reason        string
+	buildFailures []string
+	// For each device:
+	kernels []*device.Kernel
+	leftOut []string
+
+	// failures counts the launches in a row in which a device failed.
+	failures atomic.Int32
+}
+
+// A chooser makes a choice.
+type chooser struct {
+	*call
+	*choice
+	launchShape region.Launch
+	evaluator   *region.Evaluator
+	usable      []int
+	forecast    *model.Forecast // for the usable devices
+}
+
+// commonGroup is the work-group size to aim at when all devices need the same.
+const commonGroup = 256
+
+// choose plans the call on the devices that have no reason in banned. A device
+// that turns out to lack room, or fails to build, is left out and the rest try again.
+func (c *call) choose(banned []string) (*choice, error) {
+	e := c.engine
+	ch := &chooser{call: c, choice: &choice{leftOut: make([]string, len(e.devices)), kernels: make([]*device.Kernel, len(e.devices))}}
+	for d := range e.devices {
+		if ch.leftOut[d] = c.fitLaunch(d); banned != nil && banned[d] != "" {
+			ch.leftOut[d] = banned[d]
+		}
+	}
+	for groupLimit := int64(commonGroup); ; {
+		ch.usable, ch.forecast = ch.usable[:0], nil
+		for d, reason := range ch.leftOut {
+			if reason == "" {
+				ch.usable = append(ch.usable, d)
+			}
+		}
+		if len(ch.usable) == 0 {
+			return nil, e.noDevice(ch.leftOut)
+		}
+		ch.chooseLocal(groupLimit)
+		err := ch.makePlan()
+		if noRoom := (*plan.NoRoom)(nil); errors.As(err, &noRoom) {
+			ch.leftOut[noRoom.Device] = noRoom.Reason
+			continue
+		} else if err != nil {
+			return nil, err
+		}
+		if !ch.build() {
+			continue
+		}
+		if limit := ch.groupLimit(); c.localChoice != ch.choice.localChoice && limit < ch.local[0]*ch.local[1]*ch.local[2] {
+			groupLimit = limit
+			continue
+		}
+		if c.kernel.KeepsState && !ch.holdState() {
+			continue
+		}
+		return ch.choice, nil
+	}
+}
+
+// holdState ties the program's variables to the plan's device, unless another
+// launch has just tied them elsewhere.
+func (ch *chooser) holdState() bool {
+	d := int32(slices.IndexFunc(ch.plan.Devices, func(d schedule.Device) bool { return d.Lanes > 0 }))
+	state := &ch.kernel.program.stateOn
+	return state.CompareAndSwap(0, d+1) || state.Load() == d+1
+}
+
+// chooseLocal gives a kernel that can see its local size one for all devices.
+func (ch *chooser) chooseLocal(limit int64) {
+	ch.local, ch.choice.localChoice = ch.shape.Local, ch.call.localChoice
+	if ch.call.localChoice == execute.Free && ch.kernel.SeesGroups {
+		ch.choice.localChoice = execute.Fixed
+		for dim := range ch.shape.Dims {
+			size := min(limit, ch.shape.Global[dim])
+			for _, d := range ch.usable {
+				info := ch.engine.devices[d].Info
+				limit = min(limit, max(info.MaxGroup, 1))
+				size = min(size, limit, max(info.MaxLocal[dim], 1))
+			}
+			for ch.shape.Global[dim]%size != 0 {
+				size--
+			}
+			ch.local[dim], limit = size, limit/size
+		}
+	}
+	ch.launchShape = ch.shape
+	ch.launchShape.Local = ch.local
+}
+
+// groupLimit returns the largest work-group that all built kernels are sure to run.
+func (ch *chooser) groupLimit() int64 {
+	limit := int64(commonGroup)
+	for _, k := range ch.kernels {
+		if k != nil {
+			limit = min(limit, k.MaxGroup)
+		}
+	}
+	return limit
+}
+
+// evaluators returns one for each version of the kernel.
+func (ch *chooser) evaluators() (all []*region.Evaluator) {
+	for _, version := range ch.kernel.versions {
+		all = append(all, region.New(version, &ch.launchShape))
+	}
+	return all
+}
+
+func (ch *chooser) makePlan() error {
+	k, opts := ch.kernel, &ch.engine.options
+	ch.showContents(false)
+	request := &plan.Request{
+		Kernel: k.Kernel, Launch: &ch.launchShape, Evaluators: ch.evaluators(), FreeLocal: ch.choice.localChoice == execute.Free,
+		Buffers: slices.Clone(ch.buffers), Blind: opts.Reference || ch.ragged, Wary: opts.Discrete, Tuning: ch.engine.tuning,
+	}
+	for b := range request.Buffers {
+		buffer := &request.Buffers[b]
+		buffer.Members, buffer.Aligned = slices.Clone(buffer.Members), buffer.Aligned && !ch.imageAlias
+	}
+	ch.evaluator = request.Evaluators[0]
+	for _, evaluator := range request.Evaluators {
+		if err := evaluator.Check(); err != nil && !ch.ragged {
+			return err
+		}
+	}
+	if reason := ch.blocker(); reason != "" {
+		request.OnePiece = true
+		return ch.planOnOne(request, reason)
+	}
+	shares, err := ch.shares(request)
+	if err != nil {
+		return err
+	}
+	err = ch.planShares(request, shares)
+	if obstacle := (*plan.Obstacle)(nil); errors.As(err, &obstacle) {
+		return ch.planOnOne(request, obstacle.Reason)
+	}
+	return err
+}
+
+// blocker says why the launch must run in one piece, or "".
+func (ch *chooser) blocker() string {
+	switch {
+	case ch.engine.options.Reference:
+		return "a reference run"
+	case len(ch.kernel.Blockers) > 0:
+		return ch.kernel.Blockers[0].String()
+	case ch.kernel.KeepsState || ch.kernel.NeedsWarp:
+		return fmt.Sprintf("%s: the kernel depends on the device that runs it", ch.kernel.Pos)
+	case ch.ragged:
+		return "the global size is not a multiple of the local size"
+	case ch.imageAlias:
+		return "an image shares memory with another argument, and one of them is written"
+	}
+	return ""
+}
+
+// planOnOne plans the launch on the best single device.
+func (ch *chooser) planOnOne(request *plan.Request, reason string) error {
+	if on := int(ch.kernel.program.stateOn.Load()) - 1; ch.kernel.KeepsState && on >= 0 {
+		if ch.leftOut[on] != "" {
+			return fmt.Errorf("its program-scope variables are on %s, which cannot run it: %s", ch.engine.described[on].Name, ch.leftOut[on])
+		}
+		ch.usable = []int{on}
+	}
+	isGPU := func(d int) bool { return ch.engine.described[d].Type == "gpu" }
+	if ch.kernel.NeedsWarp && slices.ContainsFunc(ch.usable, isGPU) {
+		ch.usable = slices.DeleteFunc(ch.usable, func(d int) bool { return !isGPU(d) })
+	}
+	best := 0
+	switch {
+	case len(ch.usable) == 1 || ch.engine.options.Reference:
+	case len(ch.split) > 0:
+		for i, d := range ch.usable {
+			if ch.split[d] > ch.split[ch.usable[best]] {
+				best = i
+			}
+		}
+	default:
+		if err := ch.predict(); err != nil {
+			return err
+		}
+		best = ch.forecast.Fastest()
+	}
+	shares := make([]float64, len(ch.usable))
+	shares[best], ch.reason = 1, "one device: "+reason
+	return ch.planShares(request, shares)
+}
+
+func (ch *chooser) predict() error {
+	if ch.forecast != nil {
+		return nil
+	}
+	m, err := ch.kernel.program.model()
+	if err != nil {
+		return err
+	}
+	memory := make([]features.Memory, len(ch.args))
+	for _, buffer := range ch.buffers {
+		for _, member := range buffer.Members {
+			if buffer.Pinned {
+				memory[member.Param] = features.Pinned
+			}
+		}
+	}
+	devices := make([]model.Device, len(ch.usable))
+	for i, d := range ch.usable {
+		info := &ch.engine.described[d]
+		devices[i] = model.Device{Type: model.DeviceType(info.Type), ComputeUnits: info.ComputeUnits, ClockMHz: info.ClockMHz, HostMemory: info.HostMemory}
+	}
+	vector := features.Extract(ch.kernel.versions[0], &ch.launchShape, ch.evaluator, memory)
+	forecast := m.Predict(&vector, devices)
+	ch.forecast = &forecast
+	return nil
+}
+
+// worthStealing is the seconds below which the extra pieces that stealing needs
+// cost more than a wrong split does.
+const worthStealing = 2e-3
+
+var policies = map[Scheduler]schedule.Policy{Auto: schedule.Steal, Static: schedule.Static, Dynamic: schedule.Dynamic, HGuided: schedule.Guided}
+
+// shares returns a weight for each usable device, and sets the request's policy.
+func (ch *chooser) shares(request *plan.Request) ([]float64, error) {
+	request.Policy = policies[ch.scheduler]
+	shares := make([]float64, len(ch.usable))
+	if len(shares) == 1 {
+		ch.reason = "the only usable device"
+		return []float64{1}, nil
+	}
+	if len(ch.split) > 0 {
+		for i, d := range ch.usable {
+			shares[i] = ch.split[d]
+		}
+		if ch.reason = "the split was given"; slices.Max(shares) > 0 {
+			return shares, nil
+		}
+	}
+	if err := ch.predict(); err != nil {
+		return nil, err
+	}
+	f := ch.forecast
+	if request.Policy == schedule.Dynamic || request.Policy == schedule.Guided {
+		// A device takes part if it could finish a packet before the best has done it all.
+		best := f.Fastest()
+		for i := range f.Devices {
+			if i == best || f.Devices[i].Seconds(1.0/32) < f.Devices[best].Seconds(1) {
+				shares[i] = 1 / max(f.Devices[i].Work, 1e-12)
+			}
+		}
+		ch.reason = "packets from a queue"
+		return shares, nil
+	}
+	if shares = f.Shares(); f.Seconds(shares) < worthStealing {
+		request.Policy = schedule.Static
+	}
+	ch.reason = "the model's choice"
+	return shares, nil
+}
+
+// smallLaunch is the bytes below which it is cheaper to move all of a buffer
+// than to look in the others for which part is needed.
+const smallLaunch = 256 << 10
+
+func (ch *chooser) planShares(request *plan.Request, shares []float64) (err error) {
+	sum, bytes, active, moves := 0.0, int64(0), 0, false
+	for _, share := range shares {
+		sum += share
+	}
+	request.Devices = make([]plan.Device, len(ch.engine.devices))
+	for i, d := range ch.usable {
+		dev := ch.engine.devices[d]
+		perUnit := int64(256) // a GPU hides latency only with many work-items a unit
+		if dev.Info.Type == "cpu" {
+			perUnit = 16
+		}
+		request.Devices[d] = plan.Device{
+			Share: shares[i] / sum, InPlace: dev.InPlace,
+			MinItems: int64(dev.Info.ComputeUnits) * max(perUnit, ch.local[0]*ch.local[1]*ch.local[2]),
+			Memory:   dev.Info.Memory / 10 * 9, MaxAllocation: dev.Info.MaxAllocation, ConstantMemory: dev.Info.ConstantMemory,
+		}
+		if shares[i] > 0 {
+			active, moves = active+1, moves || !dev.InPlace
+		}
+	}
+	for _, buffer := range ch.buffers {
+		bytes += buffer.Size
+	}
+	// What the analysis reads in a buffer has to be read again at every launch.
+	if active > 1 || moves && bytes > smallLaunch {
+		ch.showContents(true)
+		request.Evaluators = ch.evaluators()
+	}
+	ch.plan, err = plan.Build(request)
+	ch.probes = nil
+	for _, evaluator := range request.Evaluators {
+		if probes := evaluator.Probes(); probes.Len() > 0 {
+			ch.probes = append(ch.probes, probes)
+		}
+	}
+	return err
+}
+
+// build builds the kernel, in parallel, for the devices in the plan. It reports
+// whether all succeeded, and leaves out those that did not.
+func (ch *chooser) build() bool {
+	failures := make([]error, len(ch.kernels))
+	var group sync.WaitGroup
+	for d, part := range ch.plan.Devices {
+		run := func() { ch.kernels[d], failures[d] = ch.kernel.on(d) }
+		switch {
+		case part.Lanes == 0:
+		case ch.kernel.program.builds[d].built.Load() != nil:
+			run()
+		default:
+			group.Go(run)
+		}
+	}
+	group.Wait()
+	for d, err := range failures {
+		if err != nil {
+			ch.leftOut[d] = err.Error()
+			ch.buildFailures = append(ch.buildFailures, fmt.Sprintf("%s: %v", ch.engine.described[d].Name, err))
+		}
+	}
+	return cmp.Or(failures...) == nil
+}
+
+// on returns the kernel as built for a device.
+func (k *loadedKernel) on(d int) (*device.Kernel, error) {
+	program, err := k.program.builds[d].run()
+	if err != nil {
+		return nil, err
+	}
+	return program.Kernel(k.Name)
+}

@@ -1,0 +1,111 @@
+package hpart
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/hpart/hpart/runtime/internal/cl"
+	"github.com/hpart/hpart/runtime/internal/device"
+)
+
+// ErrNoDevice is wrapped by the error for a machine without an OpenCL device.
+var ErrNoDevice = errors.New("no OpenCL device")
+
+// A Device describes an OpenCL device.
+type Device struct {
+	// Number selects the device in Options.Devices.
+	Number   int    `json:"number"`
+	Name     string `json:"name"`
+	Platform string `json:"platform"`
+	// Type is "cpu", "gpu" or "accelerator".
+	Type   string `json:"type"`
+	Driver string `json:"driver"`
+	// Language is the newest OpenCL C that it builds, such as 120.
+	Language     int `json:"language"`
+	ComputeUnits int `json:"compute_units"`
+	ClockMHz     int `json:"clock_mhz"`
+	// Memory, MaxAllocation and LocalMemory are in bytes.
+	Memory        int64 `json:"memory"`
+	MaxAllocation int64 `json:"max_allocation"`
+	LocalMemory   int64 `json:"local_memory"`
+	MaxWorkGroup  int   `json:"max_work_group"`
+	// HostMemory says that it works on the host's memory in place.
+	HostMemory bool `json:"host_memory"`
+	Images     bool `json:"images"`
+	Doubles    bool `json:"doubles"`
+}
+
+// Devices lists the devices of all OpenCL platforms.
+func Devices() ([]Device, error) {
+	infos, err := listDevices()
+	if err != nil {
+		return nil, err
+	}
+	devices := make([]Device, len(infos))
+	for i, info := range infos {
+		devices[i] = describe(i, info)
+	}
+	return devices, nil
+}
+
+func listDevices() ([]*cl.Device, error) {
+	infos, err := cl.Devices()
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w; install your GPU's OpenCL driver, or PoCL for the CPU "+
+			"(Debian and Ubuntu: apt install pocl-opencl-icd; Fedora: dnf install pocl)", ErrNoDevice, err)
+	}
+	return infos, nil
+}
+
+func describe(number int, d *cl.Device) Device {
+	return Device{
+		Number: number, Name: d.Name, Platform: d.Platform, Type: d.Type, Driver: d.Driver, Language: d.Language,
+		ComputeUnits: d.ComputeUnits, ClockMHz: d.ClockMHz,
+		Memory: d.Memory, MaxAllocation: d.MaxAllocation, LocalMemory: d.LocalMemory, MaxWorkGroup: int(d.MaxGroup),
+		HostMemory: device.MayShareMemory(d), Images: d.Images, Doubles: d.Has("cl_khr_fp64"),
+	}
+}
+
+// matches reports whether one entry of a list of devices names d.
+func (d *Device) matches(entry string) bool {
+	if number, err := strconv.Atoi(entry); err == nil {
+		return number == d.Number
+	}
+	switch entry = strings.ToLower(entry); entry {
+	case "cpu", "gpu", "accelerator":
+		return entry == d.Type
+	}
+	return entry == "all" || entry != "" && strings.Contains(strings.ToLower(d.Name), entry)
+}
+
+// pick returns the positions in devices that a list names, in the list's order.
+// A number takes one device: the first not yet taken, or failing that the same
+// again. A type or a name takes all that are not yet taken.
+func pick(devices []Device, list string) (picked []int, err error) {
+	for entry := range strings.SplitSeq(list, ",") {
+		entry = strings.TrimSpace(entry)
+		var all, fresh []int
+		for i := range devices {
+			if devices[i].matches(entry) {
+				if all = append(all, i); !slices.Contains(picked, i) {
+					fresh = append(fresh, i)
+				}
+			}
+		}
+		if len(all) == 0 {
+			names := make([]string, len(devices))
+			for i, d := range devices {
+				names[i] = fmt.Sprintf("%d (%s, %s)", d.Number, d.Type, d.Name)
+			}
+			return nil, fmt.Errorf("no device matches %q; the devices are %s", entry, strings.Join(names, ", "))
+		}
+		if _, err := strconv.Atoi(entry); err == nil {
+			fresh = append(fresh, all[0])[:1]
+		}
+		picked = append(picked, fresh...)
+	}
+	return picked, nil
+}

@@ -1,0 +1,75 @@
+package device
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/google/renameio/v2/maybe"
+
+	"github.com/hpart/hpart/runtime/internal/cl"
+)
+
+// A Cache is a folder of built programs. It only ever saves time, so a failure
+// to read or write it is not an error.
+//
+// An entry is cacheHeader, the SHA-256 of the binary, and the binary. Drivers may
+// crash on a damaged one, so none reaches them unchecked.
+type Cache struct{ Dir string }
+
+const (
+	cacheHeader  = "hpart binary 1\n"
+	cacheSuffix  = ".bin"
+	cacheEntries = 1024
+)
+
+// An entry is the path of one program's file.
+type entry string
+
+func (c *Cache) entry(info *cl.Device, source Source) entry {
+	key := fmt.Appendf(nil, "%q", []string{info.Platform, info.PlatformVersion, info.Name, info.Driver, source.Options, source.Text})
+	return entry(filepath.Join(c.Dir, fmt.Sprintf("%x%s", sha256.Sum256(key), cacheSuffix)))
+}
+
+func (e entry) read() []byte {
+	data, err := os.ReadFile(string(e))
+	data, ok := bytes.CutPrefix(data, []byte(cacheHeader))
+	if err != nil || !ok || len(data) <= sha256.Size || sha256.Sum256(data[sha256.Size:]) != [sha256.Size]byte(data) {
+		return nil
+	}
+	return data[sha256.Size:]
+}
+
+func (e entry) write(binary []byte) {
+	dir, sum := filepath.Dir(string(e)), sha256.Sum256(binary)
+	if os.MkdirAll(dir, 0o700) == nil && maybe.WriteFile(string(e), slices.Concat([]byte(cacheHeader), sum[:], binary), 0o600) == nil {
+		prune(dir)
+	}
+}
+
+// prune removes the oldest quarter of a full cache. The folder may be one that
+// holds other things, so only files named as entries count.
+func prune(dir string) {
+	files, _ := os.ReadDir(dir) // those that could be listed will do
+	written := map[string]time.Time{}
+	var names []string
+	for _, file := range files {
+		if len(file.Name()) != 2*sha256.Size+len(cacheSuffix) || filepath.Ext(file.Name()) != cacheSuffix {
+			continue
+		}
+		if info, err := file.Info(); err == nil {
+			names, written[file.Name()] = append(names, file.Name()), info.ModTime()
+		}
+	}
+	if len(names) <= cacheEntries {
+		return
+	}
+	slices.SortFunc(names, func(a, b string) int { return written[a].Compare(written[b]) })
+	for _, name := range names[:len(names)/4] {
+		_ = os.Remove(filepath.Join(dir, name)) // another process may have been first
+	}
+}

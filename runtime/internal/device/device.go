@@ -1,0 +1,144 @@
+// Package device keeps what launches reuse on one OpenCL device: its context,
+// lanes, memory and built programs. Everything is created at first need.
+package device
+
+import (
+	"errors"
+	"fmt"
+	"math/bits"
+	"sync"
+
+	"github.com/hpart/hpart/runtime/internal/cl"
+)
+
+// A Device is safe for concurrent use, once its fields are set.
+type Device struct {
+	Info *cl.Device
+	// InPlace says that kernels on it address the host's memory. Such a device
+	// is given no buffer for an argument, only a distance from its lane's anchor.
+	InPlace bool
+	// Poison says to spoil memory before each use.
+	Poison bool
+	// Cache, if not nil, keeps built programs between runs.
+	Cache *Cache
+	// Fault, if not nil, is asked before each step whether to fail it. Tests set it.
+	Fault func(Step) error
+
+	mu       sync.Mutex
+	context  cl.Context
+	lanes    []*Lane
+	samplers map[[3]uint32]cl.Sampler
+	memory   pool[memoryKey, Memory]
+}
+
+// A Step is something that can fail on a device.
+type Step string
+
+// The steps.
+const (
+	Build    Step = "build"
+	Allocate Step = "allocate"
+	Upload   Step = "upload"
+	Run      Step = "run"
+	Download Step = "download"
+	Finish   Step = "finish"
+)
+
+// New returns a device that keeps at most poolBytes of idle memory.
+func New(info *cl.Device, poolBytes int64) *Device {
+	d := &Device{Info: info}
+	d.memory.limit, d.memory.free = poolBytes, Memory.free
+	return d
+}
+
+// Try returns the error that a test has planted for a step.
+func (d *Device) Try(step Step) error {
+	if d.Fault == nil {
+		return nil
+	}
+	return d.Fault(step)
+}
+
+// open returns the device's context.
+func (d *Device) open() (context cl.Context, err error) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.context == 0 {
+		d.context, err = d.Info.NewContext()
+	}
+	return d.context, err
+}
+
+// Close frees all that is idle, which must be everything.
+func (d *Device) Close() {
+	d.memory.drain()
+	for _, l := range d.lanes {
+		l.Discard()
+	}
+	for _, s := range d.samplers {
+		s.Release()
+	}
+	d.context.Release()
+	d.context, d.lanes, d.samplers = 0, nil, nil
+}
+
+// MayShareMemory reports whether the driver describes a device that runs in the
+// host's address space.
+func MayShareMemory(info *cl.Device) bool {
+	return info.Type == "cpu" && info.UnifiedMemory && info.AddressBits == 64 && bits.UintSize == 64
+}
+
+// SharesMemory tests what MayShareMemory says, since a CPU on another machine
+// describes itself in the same way. The device must see the host's writes, and
+// the host the device's, with no copy asked for.
+func (d *Device) SharesMemory() bool {
+	if !MayShareMemory(d.Info) {
+		return false
+	}
+	lane, err := d.Lane()
+	if err != nil {
+		return false
+	}
+	defer lane.Discard()
+	anchor, _, err := lane.Anchor()
+	if err != nil {
+		return false
+	}
+	host := lane.anchorPage
+	if errors.Join(lane.Fill(lane.Queue, anchor, 1, 1), lane.Finish(lane.Queue)) != nil || host[0] != 1 {
+		return false
+	}
+	host[0] = 2
+	seen, err := lane.Staging(1)
+	return err == nil && errors.Join(lane.Copy(lane.Queue, cl.ToHost, anchor, 0, seen), lane.Finish(lane.Queue)) == nil && seen[0] == 2
+}
+
+// Sampler returns the sampler with these settings, which the device owns.
+func (d *Device) Sampler(settings [3]uint32) (cl.Sampler, error) {
+	context, err := d.open()
+	if err != nil {
+		return 0, err
+	}
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.samplers[settings] == 0 {
+		sampler, err := context.NewSampler(settings[0], settings[1], settings[2])
+		if err != nil {
+			return 0, err
+		}
+		if d.samplers == nil {
+			d.samplers = map[[3]uint32]cl.Sampler{}
+		}
+		d.samplers[settings] = sampler
+	}
+	return d.samplers[settings], nil
+}
+
+// CheckImage returns an error if the device cannot hold such an image.
+func (d *Device) CheckImage(image cl.Image) error {
+	context, err := d.open()
+	if err == nil && !context.Supports(image) {
+		err = fmt.Errorf("it has no images of channel order %#x and type %#x", image.Order, image.Type)
+	}
+	return err
+}

@@ -1,0 +1,116 @@
+package device
+
+import (
+	"math/bits"
+	"unsafe"
+
+	"github.com/hpart/hpart/runtime/internal/cl"
+)
+
+// A Lane is a queue with pinned staging memory, for one goroutine at a time.
+type Lane struct {
+	*cl.Caller
+	Queue cl.Queue
+
+	device     *Device
+	context    cl.Context
+	staging    cl.Pinned
+	anchor     cl.Mem
+	anchorPage []byte
+}
+
+// maxIdleLanes bounds the queues and the staging that a device keeps.
+const maxIdleLanes = 32
+
+// Lane returns an idle lane or a new one.
+func (d *Device) Lane() (*Lane, error) {
+	d.mu.Lock()
+	if n := len(d.lanes); n > 0 {
+		lane := d.lanes[n-1]
+		d.lanes = d.lanes[:n-1]
+		d.mu.Unlock()
+		return lane, nil
+	}
+	d.mu.Unlock()
+	context, err := d.open()
+	if err != nil {
+		return nil, err
+	}
+	queue, err := context.NewQueue(d.Info)
+	if err != nil {
+		return nil, err
+	}
+	return &Lane{Caller: cl.NewCaller(), Queue: queue, device: d, context: context}, nil
+}
+
+// Release gives back a lane whose queue is empty.
+func (l *Lane) Release() {
+	d := l.device
+	d.mu.Lock()
+	keep := len(d.lanes) < maxIdleLanes
+	if keep {
+		d.lanes = append(d.lanes, l)
+	}
+	d.mu.Unlock()
+	if !keep {
+		l.Discard()
+	}
+}
+
+// Discard frees a lane, as after a failure, which can leave a queue unusable.
+func (l *Lane) Discard() {
+	l.staging.Release(l.Queue)
+	l.anchor.Release()
+	l.Queue.Release()
+	if l.anchorPage != nil {
+		FreePages(l.anchorPage)
+	}
+}
+
+// Staging returns size bytes of pinned memory. It ends the use of what an
+// earlier call returned.
+func (l *Lane) Staging(size int64) (_ []byte, err error) {
+	if size > int64(len(l.staging.Bytes)) {
+		l.staging.Release(l.Queue)
+		// Pinning is slow, so grow in few steps.
+		l.staging, err = l.context.NewPinned(l.Queue, max(256<<10, int64(1)<<bits.Len64(uint64(size-1))))
+		if err != nil {
+			return nil, err
+		}
+	}
+	return l.staging.Bytes[:size], nil
+}
+
+// Anchor returns a buffer and the host address at which it lies. A rewritten
+// kernel adds a hidden distance to each pointer, so on a device in the host's
+// address space this one buffer reaches any memory, and a launch neither creates
+// buffers nor leaves the driver holding the caller's addresses.
+func (l *Lane) Anchor() (_ cl.Mem, address uintptr, err error) {
+	if l.anchorPage == nil {
+		if l.anchorPage, err = AllocatePages(4096); err != nil {
+			return 0, 0, err
+		}
+	}
+	if l.anchor == 0 {
+		l.anchor, err = l.context.WrapBuffer(l.anchorPage)
+	}
+	return l.anchor, uintptr(unsafe.Pointer(&l.anchorPage[0])), err
+}
+
+// Pin returns host memory that the device copies at full speed, and the function
+// that frees it.
+func (d *Device) Pin(size int64) (memory []byte, free func(), err error) {
+	lane, err := d.Lane()
+	if err != nil {
+		return nil, nil, err
+	}
+	defer lane.Release()
+	pinned, err := lane.context.NewPinned(lane.Queue, size)
+	return pinned.Bytes, func() {
+		// Without a queue the memory stays mapped, and goes with the context.
+		if lane, err := d.Lane(); err == nil {
+			pinned.Release(lane.Queue)
+			lane.Release()
+		}
+	}, err
+}

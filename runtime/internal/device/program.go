@@ -1,0 +1,169 @@
+package device
+
+import (
+	"bytes"
+	"fmt"
+	"sync"
+
+	"github.com/hpart/hpart/runtime/internal/cl"
+)
+
+// Source is what a device builds: Binary if there is one, and otherwise Text.
+type Source struct {
+	Text, Options string
+	Binary        []byte
+}
+
+// A Program is built for one device. It is safe for concurrent use.
+type Program struct {
+	device *Device
+	handle cl.Program
+
+	mu      sync.Mutex
+	kernels map[string]*Kernel
+}
+
+// A BuildError is a build that the driver refused.
+type BuildError struct {
+	Cause error
+	Log   string
+}
+
+func (e *BuildError) Error() string {
+	if e.Log == "" {
+		return fmt.Sprintf("the build failed: %v", e.Cause)
+	}
+	return "the build failed:\n" + e.Log
+}
+
+// Build builds a program, from the cache if it can. An entry that is damaged, or
+// that the driver no longer takes, is built again and replaced.
+func (d *Device) Build(source Source) (*Program, error) {
+	if err := d.Try(Build); err != nil {
+		return nil, err
+	}
+	context, err := d.open()
+	if err != nil {
+		return nil, err
+	}
+	build := func(handle cl.Program, err error) (*Program, error) {
+		log := ""
+		if err == nil {
+			log, err = handle.Build(d.Info, source.Options)
+		}
+		if err != nil {
+			handle.Release()
+			return nil, &BuildError{Cause: err, Log: log}
+		}
+		return &Program{device: d, handle: handle, kernels: map[string]*Kernel{}}, nil
+	}
+	if source.Binary != nil {
+		return build(context.NewProgramFromBinary(d.Info, source.Binary))
+	}
+	if d.Cache == nil {
+		return build(context.NewProgram(source.Text))
+	}
+	entry := d.Cache.entry(d.Info, source)
+	if binary := entry.read(); binary != nil {
+		if p, err := build(context.NewProgramFromBinary(d.Info, binary)); err == nil {
+			return p, nil
+		}
+	}
+	p, err := build(context.NewProgram(source.Text))
+	if err == nil {
+		if binary, err := p.Binary(); err == nil {
+			entry.write(binary)
+		}
+	}
+	return p, err
+}
+
+// Binary returns the program in the driver's own form.
+func (p *Program) Binary() ([]byte, error) { return p.handle.Binary() }
+
+// Release frees the program and its kernels, none of which may be in use.
+func (p *Program) Release() {
+	for _, k := range p.kernels {
+		for _, instance := range k.idle {
+			instance.Handle.Release()
+		}
+	}
+	p.handle.Release()
+}
+
+// A Kernel hands out instances of one of a program's kernels, since threads
+// cannot share a cl_kernel.
+type Kernel struct {
+	// MaxGroup is the largest work-group that is sure to run.
+	MaxGroup int64
+
+	program *Program
+	name    string
+	mu      sync.Mutex
+	idle    []*Instance
+}
+
+// Kernel returns the kernel of that name.
+func (p *Program) Kernel(name string) (*Kernel, error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if k := p.kernels[name]; k != nil {
+		return k, nil
+	}
+	k := &Kernel{program: p, name: name}
+	instance, err := k.Get()
+	if err != nil {
+		return nil, fmt.Errorf("kernel %s: %w", name, err)
+	}
+	if k.MaxGroup = instance.Handle.MaxGroup(p.device.Info); k.MaxGroup == 0 {
+		k.MaxGroup = p.device.Info.MaxGroup
+	}
+	k.Put(instance)
+	p.kernels[name] = k
+	return k, nil
+}
+
+// An Instance is a cl_kernel that remembers the values of its arguments.
+type Instance struct {
+	Handle cl.Kernel
+	values [][]byte
+}
+
+// Get returns an instance for the caller's sole use.
+func (k *Kernel) Get() (*Instance, error) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	if n := len(k.idle); n > 0 {
+		instance := k.idle[n-1]
+		k.idle = k.idle[:n-1]
+		return instance, nil
+	}
+	handle, err := k.program.handle.NewKernel(k.name)
+	if err != nil {
+		return nil, err
+	}
+	return &Instance{Handle: handle}, nil
+}
+
+// Put gives an instance back.
+func (k *Kernel) Put(instance *Instance) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	k.idle = append(k.idle, instance)
+}
+
+// SetValue sets a by-value argument, unless it already has that value.
+func (i *Instance) SetValue(caller *cl.Caller, index int, value []byte) error {
+	for index >= len(i.values) {
+		i.values = append(i.values, nil)
+	}
+	if len(value) > 0 && bytes.Equal(i.values[index], value) {
+		return nil
+	}
+	i.values[index] = append(i.values[index][:0], value...)
+	err := caller.SetValue(i.Handle, index, i.values[index])
+	if err != nil {
+		i.values[index] = nil
+	}
+	return err
+}

@@ -1,0 +1,171 @@
+package execute
+
+import (
+	"encoding/binary"
+	"strings"
+	"unsafe"
+
+	"github.com/hpart/hpart/compiler/artifact"
+	"github.com/hpart/hpart/compiler/region"
+	"github.com/hpart/hpart/runtime/internal/cl"
+	"github.com/hpart/hpart/runtime/internal/device"
+	"github.com/hpart/hpart/runtime/internal/plan"
+)
+
+// LocalChoice says who chooses the work-group size.
+type LocalChoice int
+
+// The choices. The kernel cannot tell what was chosen, unless it is Fixed.
+const (
+	Fixed     LocalChoice = iota // the launch's, on every device
+	Preferred                    // the launch's, on devices that have room for it
+	Free                         // each device's own
+)
+
+// enqueueKernel runs a slice on the places of the piece in hand.
+func (w *worker) enqueueKernel(slice region.Slice) error {
+	if err := w.setArgs(); err != nil {
+		return err
+	}
+	l, t := w.launch, w.target
+	local := l.Range.Local
+	if l.Local == Fixed || l.Local == Preferred && Fits(t.Device.Info, local, t.Kernel.MaxGroup) {
+		return w.enqueueBox(slice, local)
+	}
+	local, tail := ownLocal(t.Device.Info, t.Kernel.MaxGroup, slice)
+	rest := slice
+	slice.Hi[0] -= tail
+	if err := w.enqueueBox(slice, local); err != nil || tail == 0 {
+		return err
+	}
+	rest.Lo[0], local = slice.Hi[0], [3]int64{}
+	if t.Device.Info.Type == "cpu" {
+		local = [3]int64{1, 1, 1} // any other would be one more variant to compile
+	}
+	return w.enqueueBox(rest, local)
+}
+
+// Fits reports whether a device takes a local size, in groups of up to maxGroup.
+func Fits(d *cl.Device, local [3]int64, maxGroup int64) bool {
+	return local[0] <= d.MaxLocal[0] && local[1] <= d.MaxLocal[1] && local[2] <= d.MaxLocal[2] &&
+		local[0]*local[1]*local[2] <= maxGroup
+}
+
+// ownLocal chooses a local size for a kernel that cannot see it, or zeros for the
+// driver's choice. A driver must choose a divisor, which for a prime is 1; here a
+// tail of the first dimension can be left to a second enqueue. CPU drivers compile
+// a variant for each local size, so there are only a few to choose from.
+func ownLocal(d *cl.Device, maxGroup int64, slice region.Slice) (local [3]int64, tail int64) {
+	const worthTwoEnqueues = 1 << 15
+	width, height, items := slice.Hi[0]-slice.Lo[0], slice.Hi[1]-slice.Lo[1], slice.Items()
+	sizes, groups := [...]int64{256, 128, 64, 32}, int64(d.ComputeUnits)
+	if d.Type == "cpu" {
+		sizes, groups = [...]int64{4096, 256, 32, 8}, 8*groups
+	}
+	for _, size := range sizes {
+		local, tail = [3]int64{size, 1, 1}, width%size
+		if d.Type != "cpu" && height > 1 {
+			if local[1] = sizes[0] / size; height%local[1] != 0 || size > 64 && height%4 == 0 && width%64 == 0 {
+				continue // a tile shares more of its neighbours' reads than a row does
+			}
+		}
+		enough := items/(size*local[1]) >= groups || size == sizes[len(sizes)-1] && d.Type != "cpu"
+		if enough && Fits(d, local, maxGroup) && (tail == 0 || items >= worthTwoEnqueues && 64*tail <= width) {
+			return local, tail
+		}
+	}
+	return [3]int64{}, 0
+}
+
+// enqueueBox runs a box of work-items.
+func (w *worker) enqueueBox(box region.Slice, local [3]int64) error {
+	l, d := w.launch, w.target.Device
+	var hidden [artifact.SliceArgSize]byte
+	var size [3]int64
+	for dim := range size {
+		size[dim] = box.Hi[dim] - box.Lo[dim]
+		outside, group := l.Range.Global[dim]-size[dim], l.Range.Local[dim]
+		for field, value := range [...]int64{box.Lo[dim], outside, box.Lo[dim] / group, outside / group} {
+			binary.LittleEndian.PutUint64(hidden[8*(3*field+dim):], uint64(value))
+		}
+	}
+	if err := w.kernel.SetValue(w.lane.Caller, len(l.Args), hidden[:]); err != nil {
+		return err
+	}
+	if err := d.Try(device.Run); err != nil {
+		return err
+	}
+	// NVIDIA's clFinish reports a failed kernel; elsewhere only its event may.
+	wantEvent := !strings.HasPrefix(d.Info.Platform, "NVIDIA")
+	event, err := w.lane.Run(w.lane.Queue, w.kernel.Handle, l.Range.Dims, l.Range.Offset, size, local, wantEvent)
+	if err != nil {
+		return err
+	}
+	if wantEvent {
+		w.events = append(w.events, event)
+	}
+	for b := range l.Plan.Buffers {
+		s := &l.Plan.Buffers[b]
+		w.exposed = w.exposed || d.InPlace && s.InPlace() && s.Strategy == plan.Direct
+	}
+	return nil
+}
+
+func (w *worker) setArgs() (err error) {
+	l, lane, kernel := w.launch, w.lane, w.kernel
+	hidden := len(l.Args) + 1
+	for i := 0; i < len(l.Args) && err == nil; i++ {
+		switch arg := &l.Args[i]; l.Kernel.Params[i].Kind {
+		case artifact.Value:
+			err = kernel.SetValue(lane.Caller, i, l.Range.Args[i].Data)
+		case artifact.Local:
+			err = lane.SetLocal(kernel.Handle, i, l.Range.Args[i].Size)
+		case artifact.Sampler:
+			var sampler cl.Sampler
+			if sampler, err = w.target.Device.Sampler(arg.Sampler); err == nil {
+				err = lane.SetHandle(kernel.Handle, i, uintptr(sampler))
+			}
+		case artifact.Image:
+			err = lane.SetHandle(kernel.Handle, i, uintptr(w.placeOf(arg.Buffer).memory.Mem))
+		default:
+			err = w.setPointer(i, hidden, arg)
+			hidden++
+		}
+	}
+	return err
+}
+
+func (w *worker) placeOf(buffer int) *place {
+	if w.launch.Plan.Buffers[buffer].Shared {
+		return &w.target.shared[buffer]
+	}
+	return &w.places[buffer]
+}
+
+// setPointer passes a buffer, and the distance from its start to where the
+// user's code believes the argument begins.
+func (w *worker) setPointer(index, hidden int, arg *Arg) error {
+	var mem cl.Mem
+	var distance int64
+	if arg.Buffer >= 0 {
+		p := w.placeOf(arg.Buffer)
+		mem, distance = p.memory.Mem, arg.Offset-p.origin
+		if mem == 0 {
+			anchor, address, err := w.lane.Anchor()
+			if err != nil {
+				return err
+			}
+			host := p.block
+			if host == nil {
+				host = w.launch.Buffers[arg.Buffer].Host
+			}
+			mem, distance = anchor, distance+int64(uintptr(unsafe.Pointer(&host[0]))-address)
+		}
+	}
+	if err := w.lane.SetHandle(w.kernel.Handle, index, uintptr(mem)); err != nil {
+		return err
+	}
+	var value [8]byte
+	binary.LittleEndian.PutUint64(value[:], uint64(distance))
+	return w.kernel.SetValue(w.lane.Caller, hidden, value[:])
+}

@@ -1,0 +1,81 @@
+package plan
+
+import "math"
+
+// A grid cuts a launch into slabs along one dimension.
+type grid struct {
+	dim int
+	// Piece i is the work-items from cuts[i] up to cuts[i+1].
+	cuts []int64
+	// The pieces from homes[i] up to homes[i+1] belong to the i-th active device.
+	homes []int
+}
+
+func (b *builder) uncut() grid {
+	return grid{cuts: []int64{0, b.Launch.Global[0]}, homes: []int{0, 1}}
+}
+
+// step returns the work-items between possible cuts. Where the local size is
+// free, it is a power of two, so that every device finds a good one that divides
+// its slices.
+func (b *builder) step(dim int, pieces int64) int64 {
+	if !b.FreeLocal {
+		return b.Launch.Local[dim]
+	}
+	steps := []int64{4096, 256, 32, 8}
+	if dim > 0 {
+		steps = steps[3:]
+	}
+	for _, step := range steps {
+		if b.Launch.Global[dim]/step >= max(32, 4*pieces) {
+			return step
+		}
+	}
+	return 1
+}
+
+// cut gives each active device its share of a dimension, in as many pieces as
+// counts says, or as there can be. If there is enough work, each device gets some.
+func (b *builder) cut(dim int, counts []int64) grid {
+	pieces := int64(0)
+	for _, n := range counts {
+		pieces += n
+	}
+	extent, step := b.Launch.Global[dim], b.step(dim, pieces)
+	steps := (extent + step - 1) / step
+	g := grid{dim: dim, cuts: []int64{0}, homes: []int{0}}
+	start, share := int64(0), 0.0
+	for i, d := range b.active {
+		share += b.Devices[d].Share
+		end, later := int64(math.Round(share*float64(steps))), int64(len(b.active)-1-i)
+		switch {
+		case later == 0:
+			end = steps
+		case steps >= int64(len(b.active)):
+			end = min(max(end, start+1), steps-later)
+		default:
+			end = min(max(end, 1), steps-1)
+		}
+		end = max(end, start)
+		n := min(counts[i], end-start)
+		for piece := int64(1); piece <= n; piece++ {
+			size, rest := (end-start)/n, (end-start)%n
+			g.cuts = append(g.cuts, min((start+size*piece+rest*piece/n)*step, extent))
+		}
+		g.homes, start = append(g.homes, len(g.cuts)-1), end
+	}
+	return g
+}
+
+// imbalance returns how far a grid is from the devices' shares, from 0 to 2. For
+// one device, it is how far the dimension is from allowing a pipeline.
+func (b *builder) imbalance(g grid) (sum float64) {
+	if len(b.active) == 1 {
+		return float64(b.step(g.dim, 2)) / float64(b.Launch.Global[g.dim])
+	}
+	for i, d := range b.active {
+		got := float64(g.cuts[g.homes[i+1]]-g.cuts[g.homes[i]]) / float64(b.Launch.Global[g.dim])
+		sum += math.Abs(got - b.Devices[d].Share)
+	}
+	return sum
+}

@@ -1,0 +1,254 @@
+package plan
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/hpart/hpart/compiler/artifact"
+	"github.com/hpart/hpart/compiler/region"
+	"github.com/hpart/hpart/runtime/internal/merge"
+	"github.com/hpart/hpart/runtime/internal/transfer"
+)
+
+// A touch is what one piece does to one buffer, through all its members.
+type touch struct {
+	region.Footprint
+	atomic   region.Set // of all Atomics
+	volatile region.Set // may be read through a volatile pointer
+}
+
+// touches returns a touch for each buffer. With variants it holds for them all;
+// mixing variants is safe only if they agree on what the slice writes.
+func (r *Request) touches(slice region.Slice) (all []touch, agree bool) {
+	all, agree = make([]touch, len(r.Buffers)), true
+	for variant, evaluator := range r.Evaluators {
+		footprints := evaluator.Footprints(slice)
+		for b := range r.Buffers {
+			t := r.Buffers[b].touch(footprints)
+			if variant > 0 {
+				agree = agree && slices.Equal(t.Write, all[b].Write) && slices.Equal(t.atomic, all[b].atomic)
+				must := t.MustWrite.Intersect(all[b].MustWrite)
+				t.add(&r.Buffers[b], &all[b].Footprint, 0)
+				t.MustWrite = must
+			}
+			all[b] = t
+		}
+	}
+	return all, agree
+}
+
+func (b *Buffer) touch(footprints []region.Footprint) (t touch) {
+	for _, m := range b.Members {
+		t.add(b, &footprints[m.Param], m.Offset)
+	}
+	if b.PixelSize != 0 {
+		t.Read, t.Write = widen(t.Read, b.PixelSize), widen(t.Write, b.PixelSize)
+		t.MustWrite = narrow(t.MustWrite, b.PixelSize)
+		t.Stores = []region.Store{{Period: b.PixelSize, Size: b.PixelSize}}
+	}
+	return t
+}
+
+// add joins in the footprint of a parameter that points at offset.
+func (t *touch) add(b *Buffer, f *region.Footprint, offset int64) {
+	t.Read = t.Read.Union(f.Read.Shift(offset))
+	t.Write = t.Write.Union(f.Write.Shift(offset))
+	t.MustWrite = t.MustWrite.Union(f.MustWrite.Shift(offset))
+	for _, s := range f.Stores {
+		s.Phase += offset
+		t.Stores = append(t.Stores, s)
+	}
+	for _, a := range f.Atomics {
+		// Atomics are aligned. Whole elements keep one from being part shared, part not.
+		size := max(a.Size, 1)
+		a.Bytes = widen(a.Bytes.Shift(offset-b.Anchor), size).Shift(b.Anchor).Intersect(region.Set{{End: b.Size}})
+		t.Atomics, t.atomic = append(t.Atomics, a), t.atomic.Union(a.Bytes)
+		t.Stores = append(t.Stores, region.Store{Period: size, Phase: b.Anchor, Size: size})
+	}
+	if f.Volatile != nil {
+		t.Volatile, t.volatile = f.Volatile, t.volatile.Union(f.Read.Shift(offset))
+	}
+}
+
+// widen grows each span to multiples of size.
+func widen(set region.Set, size int64) region.Set {
+	spans := make([]region.Span, len(set))
+	for i, s := range set {
+		spans[i] = region.Span{Start: s.Start - mod(s.Start, size), End: s.End + mod(-s.End, size)}
+	}
+	return region.NewSet(spans...)
+}
+
+// narrow shrinks each span to multiples of size.
+func narrow(set region.Set, size int64) (whole region.Set) {
+	for _, s := range set {
+		if s = (region.Span{Start: s.Start + mod(-s.Start, size), End: s.End - mod(s.End, size)}); s.Len() > 0 {
+			whole = append(whole, s)
+		}
+	}
+	return whole
+}
+
+// overlap returns the bytes that are in any of the sets, and those in several.
+func overlap(n int, set func(i int) region.Set) (some, several region.Set) {
+	if n == 1 {
+		return set(0), nil
+	}
+	var spans, twice []region.Span
+	for i := range n {
+		spans = append(spans, set(i)...)
+	}
+	slices.SortFunc(spans, func(a, b region.Span) int { return cmp.Compare(a.Start, b.Start) })
+	for _, s := range spans {
+		if len(some) == 0 || s.Start > some[len(some)-1].End {
+			some = append(some, s)
+			continue
+		}
+		last := &some[len(some)-1]
+		if s.Start < last.End {
+			twice = append(twice, region.Span{Start: s.Start, End: min(s.End, last.End)})
+		}
+		last.End = max(last.End, s.End)
+	}
+	return some, region.NewSet(twice...)
+}
+
+// share finds the strategy for buffer b, and each piece's sets.
+//
+// The kernel is race-free, so no piece truly reads what another writes; but the
+// regions are only bounds, and where they overlap nothing may reach the host's
+// memory while a piece could still be reading it. Bytes that go back without
+// being certainly written go up first, so they return as they were.
+//
+//	piece 0 writes 0-8,  reads 0-8     piece 1 writes 8-16, reads 8-16    Direct
+//	piece 0 writes 0-8,  reads 0-16    piece 1 writes 8-16, reads 0-16    Deferred
+//	piece 0 may write 0-16             piece 1 may write 0-16             Merge
+func (r *Request) share(b int, pieces []Piece, touches []*touch) (Sharing, error) {
+	s := Sharing{Buffer: r.Buffers[b]}
+	for _, m := range s.Members {
+		s.Constant = s.Constant || r.Kernel.Params[m.Param].Kind == artifact.Constant
+	}
+	use := func(i int) *Use { return &pieces[i].Uses[b] }
+	for i, t := range touches {
+		use(i).Down = t.Write.Union(t.atomic)
+		use(i).Up = t.Read.Union(t.atomic).Union(t.Write.Subtract(t.MustWrite))
+	}
+	n := len(pieces)
+	written, contested := overlap(n, func(i int) region.Set { return use(i).Down })
+	if len(written) == 0 {
+		if slices.ContainsFunc(touches, func(t *touch) bool { return len(t.Read) > 0 }) {
+			s.Strategy = Read
+		}
+		return s, nil
+	}
+	_, common := overlap(n, func(i int) region.Set { return use(i).Up.Union(use(i).Down) })
+	if !common.Overlaps(written) {
+		s.Strategy = Direct
+		return s, nil
+	}
+
+	for i, t := range touches {
+		if t.Volatile != nil && t.volatile.Overlaps(written.Subtract(use(i).Down).Union(contested)) {
+			return s, r.obstacle(t.Volatile, "a volatile read of %s may see what other work-groups write")
+		}
+	}
+	partial, err := r.partials(&s, touches, common)
+	if err != nil {
+		return s, err
+	}
+	var stores []region.Store
+	for i, t := range touches {
+		u := use(i)
+		for _, op := range s.Operators {
+			u.Partial = u.Partial.Union(t.atomic.Intersect(op.Bytes))
+		}
+		u.Up, u.Down = u.Up.Subtract(partial), u.Down.Subtract(partial)
+		stores = append(stores, t.Stores...)
+	}
+	switch s.Contested = contested.Subtract(partial); {
+	case len(s.Contested) > 0:
+		s.Strategy, s.Elements = Merge, merge.NewElements(stores)
+		// A merge tells a write by its difference from the original.
+		for i := range pieces {
+			use(i).Up = use(i).Up.Union(use(i).Down.Intersect(s.Contested))
+		}
+	case len(partial) > 0:
+		s.Strategy = Partials
+	default:
+		s.Strategy = Deferred
+	}
+	return s, nil
+}
+
+// partials sets the operators for atomics on bytes that several pieces touch, and
+// returns those bytes. Each must have one operator, and no plain access.
+func (r *Request) partials(s *Sharing, touches []*touch, common region.Set) (all region.Set, err error) {
+	var witnesses []*artifact.Access // one for each operator
+	for _, t := range touches {
+		for _, a := range t.Atomics {
+			shared := a.Bytes.Intersect(common)
+			if len(shared) == 0 {
+				continue
+			}
+			op := merge.Operator{Combiner: a.Access.Combiner, Size: a.Size}
+			op.Signed = a.Access.Signed && (op.Combiner == artifact.Min || op.Combiner == artifact.Max)
+			if op.Combiner == artifact.NoCombiner || op.Size != 4 && op.Size != 8 {
+				return nil, r.obstacle(a.Access, "work-groups share an atomic on %s whose result or order matters")
+			}
+			i := slices.IndexFunc(s.Operators, func(o Operator) bool { return o.Operator == op })
+			if i < 0 {
+				i, s.Operators, witnesses = len(s.Operators), append(s.Operators, Operator{Operator: op}), append(witnesses, a.Access)
+			}
+			s.Operators[i].Bytes = s.Operators[i].Bytes.Union(shared)
+		}
+	}
+	for i := range s.Operators {
+		op := &s.Operators[i]
+		if op.Bytes.Overlaps(all) {
+			return nil, r.obstacle(witnesses[i], "work-groups apply different atomic operators to the same part of %s")
+		}
+		if slices.ContainsFunc(touches, func(t *touch) bool { return op.Bytes.Overlaps(t.Read) || op.Bytes.Overlaps(t.Write) }) {
+			return nil, r.obstacle(witnesses[i], "work-groups share an atomic on a part of %s that is also read or written plainly")
+		}
+		all = all.Union(op.Bytes)
+		// A ragged end of the buffer is no element.
+		op.Bytes = narrow(op.Bytes.Shift(-s.Anchor), op.Size).Shift(s.Anchor)
+	}
+	return all, nil
+}
+
+func (r *Request) obstacle(at *artifact.Access, format string) error {
+	return &Obstacle{Reason: fmt.Sprintf("%s: "+format, at.Pos, r.Kernel.Params[at.Param].Name)}
+}
+
+// windowAlign is the alignment of a cl_mem that kernels may count on: a long16's.
+const windowAlign = 128
+
+// smallConstant is the constant memory that every device has.
+const smallConstant = 64 << 10
+
+// place fills in a use's window and copies from its sets.
+func (r *Request) place(s *Sharing, u *Use, limit int64) {
+	in, out := u.Up.Union(u.Partial), u.Down.Union(u.Partial)
+	u.In, u.Out = transfer.Copies(in, limit, s.PixelSize == 0), transfer.Copies(out, limit, s.PixelSize == 0)
+
+	// Constant memory can have a narrow address space, where a pointer before
+	// the window need not survive.
+	whole := s.PixelSize != 0 || s.Constant && s.Size <= smallConstant
+	for _, m := range s.Members {
+		param := &r.Kernel.Params[m.Param]
+		whole = whole || param.Whole || param.Declared && r.Wary
+	}
+	switch touched := in.Union(out); {
+	case whole:
+		u.Window = region.Span{End: s.Size}
+	case len(touched) == 0:
+		u.Window = region.Span{End: 1}
+	default:
+		u.Window = touched.Hull()
+	}
+	u.Window.Start -= mod(u.Window.Start-s.Anchor, windowAlign)
+}
+
+func mod(a, m int64) int64 { return (a%m + m) % m }

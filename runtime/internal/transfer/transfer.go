@@ -1,0 +1,132 @@
+// Package transfer turns a set of bytes into few copies between host and device.
+//
+// A copy may carry more than the set, but the host's memory is only ever read and
+// written on the set itself: what lies in the gaps is junk on the device after an
+// upload, and is dropped in staging after a download. So the number of copies can
+// be cut freely, and no other device's bytes are at risk.
+//
+//	{0-400, 1000-1400, 2000-2400, 3000-3400}   one copy of 4 rows, 1000 apart
+//	{0-4, 8-12, 16-20}                         one copy of 0-20; the host picks 3 runs
+package transfer
+
+import "github.com/hpart/hpart/compiler/region"
+
+// A Copy moves Rows rows of Width bytes, which start Pitch apart from Offset on.
+// In staging memory the rows lie end to end.
+type Copy struct {
+	Offset, Width, Rows, Pitch int64
+	// Runs, if not nil, is the wanted part of the only row. Such a copy has to
+	// go through staging.
+	Runs region.Set
+}
+
+// Bytes returns how many bytes cross the link.
+func (c *Copy) Bytes() int64 { return c.Width * c.Rows }
+
+// Pack fills staging from host, whose first byte is at offset origin.
+func (c *Copy) Pack(staging, host []byte, origin int64) {
+	for _, run := range c.Runs {
+		copy(staging[run.Start-c.Offset:], host[run.Start-origin:run.End-origin])
+	}
+	for row := int64(0); c.Runs == nil && row < c.Rows; row++ {
+		copy(staging[row*c.Width:], host[c.Offset+row*c.Pitch-origin:][:c.Width])
+	}
+}
+
+// Unpack is the reverse of Pack.
+func (c *Copy) Unpack(staging, host []byte, origin int64) {
+	for _, run := range c.Runs {
+		copy(host[run.Start-origin:run.End-origin], staging[run.Start-c.Offset:])
+	}
+	for row := int64(0); c.Runs == nil && row < c.Rows; row++ {
+		copy(host[c.Offset+row*c.Pitch-origin:][:c.Width], staging[row*c.Width:])
+	}
+}
+
+// Bytes returns how many bytes the copies move over the link.
+func Bytes(copies []Copy) (total int64) {
+	for i := range copies {
+		total += copies[i].Bytes()
+	}
+	return total
+}
+
+// CallBytes is roughly what a link moves in the time that one more copy costs.
+const CallBytes = 128 << 10
+
+const (
+	smallGap = 128 // always cheaper to carry than to skip
+	minRows  = 3
+	fewCalls = 16
+)
+
+// Copies covers set with copies of at most limit bytes each. Without rows, each
+// copy is one row.
+func Copies(set region.Set, limit int64, rows bool) []Copy {
+	if len(set) == 0 {
+		return nil
+	}
+	budget := fewCalls + 2*set.Bytes()/min(limit, CallBytes)
+	for gap := int64(smallGap); ; gap *= 4 {
+		copies := cover(set, gap, limit, rows)
+		// Wider gaps pay only while they are cheaper than the calls that they save.
+		if int64(len(copies)) <= budget || gap >= CallBytes {
+			return copies
+		}
+	}
+}
+
+// cover carries every gap of up to gap bytes.
+func cover(set region.Set, gap, limit int64, rows bool) (copies []Copy) {
+	for len(set) > 0 {
+		if n := regularRows(set, gap, limit); rows && n >= minRows {
+			copies = append(copies, Copy{Offset: set[0].Start, Width: set[0].Len(), Rows: int64(n), Pitch: set[1].Start - set[0].Start})
+			set = set[n:]
+			continue
+		}
+		n := 1
+		for n < len(set) && set[n].Start-set[n-1].End <= gap && set[n].End-set[0].Start <= limit {
+			n++
+		}
+		hull := set[:n].Hull()
+		if n > 1 {
+			copies = append(copies, Copy{Offset: hull.Start, Width: hull.Len(), Rows: 1, Runs: set[:n:n]})
+		}
+		for at := hull.Start; n == 1 && at < hull.End; at += limit {
+			copies = append(copies, Copy{Offset: at, Width: min(limit, hull.End-at), Rows: 1})
+		}
+		set = set[n:]
+	}
+	return copies
+}
+
+// maxPitch is below the largest pitch that GPUs' copy engines take.
+const maxPitch = 1 << 30
+
+// regularRows counts the leading runs that have one width and one pitch, and
+// gaps too wide to carry.
+func regularRows(set region.Set, gap, limit int64) int {
+	if len(set) < minRows || set[1].Start-set[0].End <= gap || set[1].Start-set[0].Start > maxPitch {
+		return 0
+	}
+	width, pitch := set[0].Len(), set[1].Start-set[0].Start
+	n := 1
+	for n < len(set) && set[n].Len() == width && set[n].Start-set[n-1].Start == pitch && int64(n+1)*width <= limit {
+		n++
+	}
+	return n
+}
+
+// Box returns the largest box of an image that starts at the given pixel, counted
+// row after row, and has at most count pixels, which are contiguous.
+func Box(extent [3]int64, pixel, count int64) (origin, size [3]int64) {
+	row, plane := extent[0], extent[0]*extent[1]
+	origin = [3]int64{pixel % row, pixel % plane / row, pixel / plane}
+	switch {
+	case origin[0] != 0 || count < row:
+		return origin, [3]int64{min(count, row-origin[0]), 1, 1}
+	case origin[1] != 0 || count < plane:
+		return origin, [3]int64{row, min(count/row, extent[1]-origin[1]), 1}
+	}
+	return origin, [3]int64{row, extent[1], count / plane}
+}

@@ -1,0 +1,131 @@
+package hpart
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/hpart/hpart/compiler/artifact"
+	"github.com/hpart/hpart/compiler/sym"
+)
+
+// A loadedKernel is a kernel on a context's devices, with its cached plans.
+type loadedKernel struct {
+	// Kernel is the analysis, with whatever any variant forbids or requires.
+	*artifact.Kernel
+	// versions has the program's own kernel, then each distinct variant.
+	versions []*artifact.Kernel
+	program  *loadedProgram
+	facts    []paramFacts
+
+	mu           sync.Mutex
+	choices      map[string]*choice
+	cachedPieces int
+}
+
+// paramFacts is what binding needs to know of a parameter.
+type paramFacts struct {
+	read, written bool
+	// shapes says that a value can change regions or counts. Those that cannot,
+	// such as a time step, stay out of the key of cached plans.
+	shapes bool
+	// align is the most that the kernel's accesses may ask of a buffer's address.
+	align int64
+}
+
+// maxAlign is the alignment of a long16.
+const maxAlign = 128
+
+func (e *engine) kernel(k *Kernel) (*loadedKernel, error) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if loaded := e.kernels[k]; loaded != nil {
+		return loaded, nil
+	}
+	if k == nil {
+		return nil, errors.New("the kernel is nil")
+	}
+	program, err := e.load(k.program, nil)
+	if err != nil {
+		return nil, err
+	}
+	own, err := find(program.compiled, k.name)
+	if err != nil {
+		return nil, err
+	}
+	for _, p := range own.Params {
+		if p.Kind == artifact.Pipe || p.Kind == artifact.Queue {
+			return nil, fmt.Errorf("kernel %s: parameter %s is a %s, which only an OpenCL host program can pass", k.name, p.Name, p.Kind)
+		}
+	}
+	merged := *own
+	merged.Params = slices.Clone(own.Params)
+	loaded := &loadedKernel{
+		Kernel: &merged, versions: []*artifact.Kernel{own}, program: program,
+		facts: make([]paramFacts, len(own.Params)), choices: map[string]*choice{},
+	}
+	for _, b := range program.builds {
+		if variant := b.compiled.Kernel(k.name); !slices.Contains(loaded.versions, variant) {
+			if err := loaded.addVariant(variant); err != nil {
+				return nil, err
+			}
+		}
+	}
+	for _, version := range loaded.versions {
+		loaded.learn(version)
+	}
+	e.kernels[k] = loaded
+	return loaded, nil
+}
+
+func (k *loadedKernel) addVariant(v *artifact.Kernel) error {
+	if none := [3]int64{}; k.RequiredLocal == none {
+		k.RequiredLocal = v.RequiredLocal
+	} else if v.RequiredLocal != none && v.RequiredLocal != k.RequiredLocal {
+		return fmt.Errorf("the variants of kernel %s require different work-group sizes", k.Name)
+	}
+	k.versions, k.Blockers = append(k.versions, v), slices.Concat(k.Blockers, v.Blockers)
+	k.SeesGroups, k.NeedsWarp, k.KeepsState = k.SeesGroups || v.SeesGroups, k.NeedsWarp || v.NeedsWarp, k.KeepsState || v.KeepsState
+	k.LocalBytes = max(k.LocalBytes, v.LocalBytes)
+	for i, other := range v.Params {
+		p := &k.Params[i]
+		p.ReadOnly, p.Whole, p.Declared = p.ReadOnly && other.ReadOnly, p.Whole || other.Whole, p.Declared || other.Declared
+	}
+	return nil
+}
+
+// learn adds one version's accesses to the facts.
+func (k *loadedKernel) learn(v *artifact.Kernel) {
+	seen := map[*sym.Expr]bool{}
+	mark := func(e *sym.Expr) bool {
+		if e.Op == sym.Arg {
+			k.facts[e.Index].shapes = true
+		}
+		return true
+	}
+	for i, p := range v.Params {
+		if p.IsBuffer() {
+			k.facts[i].align = max(k.facts[i].align, p.Type.Align, 1)
+		}
+		if p.Whole || p.Declared {
+			k.facts[i].align = max(k.facts[i].align, maxAlign) // its accesses are not all known
+		}
+	}
+	for _, a := range v.Accesses {
+		f := &k.facts[a.Param]
+		f.read, f.written = f.read || a.Kind != artifact.Write, f.written || a.Kind != artifact.Read
+		// A cast may access the buffer as a wider type, whose alignment divides its size.
+		if size, ok := a.Size.Constant(); ok {
+			f.align = max(f.align, min(size&-size, maxAlign))
+		} else {
+			f.align = max(f.align, maxAlign)
+		}
+		a.Offset.Walk(seen, mark)
+		a.Size.Walk(seen, mark)
+		a.Guard.Walk(seen, mark)
+	}
+	for _, b := range v.Blocks {
+		b.Guard.Walk(seen, mark)
+	}
+}
