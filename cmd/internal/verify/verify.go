@@ -172,7 +172,7 @@ func (v *verifier) settings(devices []hpart.Device) ([]setting, error) {
 	for _, scheduler := range []hpart.Scheduler{hpart.Dynamic, hpart.HGuided, hpart.Auto} {
 		list = append(list, setting{"scheduler " + string(scheduler), discrete, hpart.Overrides{Split: even, Scheduler: scheduler}})
 	}
-	if i := slices.IndexFunc(devices, func(d hpart.Device) bool { return d.HostMemory }); i >= 0 {
+	if i := slices.IndexFunc(devices, func(d hpart.Device) bool { return d.Type == "cpu" }); i >= 0 {
 		options.InPlace = numbers[i]
 		inPlace, err := v.open(options)
 		if err != nil {

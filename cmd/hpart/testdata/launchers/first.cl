@@ -12,7 +12,7 @@ typedef struct {
     union { int one; float other; };
     struct { long deep; } inner;
     enum { LOW, HIGH } level;
-    bool flag;
+    uchar flag;
 } nest;
 
 kernel void layout(nest n, global const item *ctx, double8 args, int3 r, global float *range)
