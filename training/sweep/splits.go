@@ -257,8 +257,10 @@ func (s *survey) take(p *Point, prime bool) error {
 // drift in the machine's speed falls on all alike.
 func (s *survey) repeat(start time.Time) error {
 	order := rand.New(rand.NewPCG(uint64(s.row.Size), 0))
+	began := s.now()
 	for done := 1; done < mostRepeats; done++ {
-		round := s.round(done, s.now().Sub(start).Seconds())
+		now := s.now()
+		round := s.round(done, s.allowance-now.Sub(start).Seconds(), shortAllowance-now.Sub(began).Seconds())
 		if len(round) == 0 {
 			break
 		}
@@ -274,8 +276,9 @@ func (s *survey) repeat(start time.Time) error {
 	return nil
 }
 
-// round returns the points worth another time after done rounds and spent seconds.
-func (s *survey) round(done int, spent float64) []*Point {
+// round returns the points worth another time after done rounds, with so many
+// seconds left of the allowance and of shortAllowance.
+func (s *survey) round(done int, left, shortLeft float64) []*Point {
 	best := s.row.Best().Median()
 	var all, contenders []*Point
 	var allCost, contendersCost float64
@@ -284,21 +287,20 @@ func (s *survey) round(done int, spent float64) []*Point {
 		if !p.Measured() {
 			continue
 		}
-		typical := p.Median()
-		if typical <= max(hopelessFactor*best, cheap) {
+		typical, fastest := p.Median(), slices.Min(p.Seconds)
+		plausible := fastest <= max(hopelessFactor*best, 10*cheap)
+		if plausible {
 			all, allCost = append(all, p), allCost+typical
 		}
 		// One time alone may have been unlucky: it takes two to stop being a contender.
-		if fastest := slices.Min(p.Seconds); fastest <= contenderFactor*best || done == 1 && fastest <= max(hopelessFactor*best, 10*cheap) {
+		if done == 1 && plausible || fastest <= contenderFactor*best {
 			contenders, contendersCost = append(contenders, p), contendersCost+typical
 		}
 	}
 	switch {
-	case done == 1:
-		return contenders
-	case spent+allCost < min(s.allowance, shortAllowance), done < leastRepeats && spent+allCost < s.allowance:
+	case allCost < min(left, shortLeft), done < leastRepeats && allCost < left:
 		return all
-	case done < leastRepeats, done < usualRepeats && spent+contendersCost < s.allowance:
+	case done < leastRepeats, done < usualRepeats && contendersCost < left:
 		return contenders
 	}
 	return nil

@@ -188,10 +188,27 @@ func (w *worker) prepare(p *program, launch *workload.Launch) (*call, error) {
 	return c, nil
 }
 
+// prepareChecked is prepare for a call that can be reset and checked.
+func (w *worker) prepareChecked(p *program, launch *workload.Launch) (*call, error) {
+	c, err := w.prepare(p, launch)
+	if err != nil {
+		return nil, err
+	}
+	if c.initial, err = w.initial.carve(launch, true); err != nil {
+		return nil, err
+	}
+	if c.reference, err = w.reference.carve(launch, true); err != nil {
+		return nil, err
+	}
+	copyBuffers(c.initial, c.buffers)
+	return c, nil
+}
+
 // build fills the drivers' caches on disk. PoCL compiles a kernel again at its
 // first launch, for each local size and for small and large ranges, so the sizes
 // that are quick on any device are run as well.
 func (w *worker) build(p *program, sizes []int64) error {
+	const manyItems = 1 << 16
 	quick := effort{Operations: 1e9, Bytes: 40 << 20}
 	for _, size := range sizes {
 		launch, err := p.workload.At(p.kernel, size)
@@ -205,11 +222,17 @@ func (w *worker) build(p *program, sizes []int64) error {
 		if err != nil {
 			return err
 		}
+		items := int64(1)
+		for _, extent := range launch.Global {
+			items *= extent
+		}
 		for _, split := range grid(len(w.ctx.Devices())) {
-			if slices.Contains(split, 100) || slices.Max(split) == 50 {
-				if _, _, err := c.run(split); err != nil {
-					return err
-				}
+			// Local sizes vary most among the slices of small ranges.
+			if items > manyItems && !slices.Contains(split, 100) && !slices.Contains(split, 10) {
+				continue
+			}
+			if _, _, err := c.run(split); err != nil {
+				return err
 			}
 		}
 	}
@@ -232,18 +255,10 @@ func (w *worker) measure(p *program, r request) (last reply, err error) {
 	}
 	next.Size = r.Row.Size
 
-	c, err := w.prepare(p, launch)
+	c, err := w.prepareChecked(p, launch)
 	if err != nil {
 		return last, err
 	}
-	if c.initial, err = w.initial.carve(launch, true); err != nil {
-		return last, err
-	}
-	if c.reference, err = w.reference.carve(launch, true); err != nil {
-		return last, err
-	}
-	copyBuffers(c.initial, c.buffers)
-
 	for i, memory := range r.Memories {
 		if memory == Pinned {
 			buffers, err := w.pinned.carve(launch, false)
