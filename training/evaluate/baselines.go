@@ -119,7 +119,7 @@ func (f *fold) learnLabels(opts fit.Options) error {
 		if len(grid) < 2 || len(grid) > maxClasses {
 			break
 		}
-		n, err := fit.Classifier(components, labels, len(grid), fit.Options{Seed: opts.Seed, Steps: min(steps, cmp.Or(opts.Steps, steps))})
+		n, err := fit.Classifier(components, labels, len(grid), fit.Options{Seed: opts.Seed, Steps: min(steps, 20*len(f.train))})
 		if err != nil {
 			return err
 		}

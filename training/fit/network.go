@@ -39,7 +39,8 @@ func trainNetwork(t task) (model.Network, error) {
 	}
 	defer func() { _ = g.machine.Close() }() // frees nothing that could fail on a CPU
 
-	steps := cmp.Or(t.steps, UsualSteps)
+	// A small sweep has been learnt by heart long before the usual number of steps.
+	steps := cmp.Or(t.steps, min(UsualSteps, 50+len(t.inputs)))
 	var order []int
 	for step := range steps {
 		for row := range loss.batch {
