@@ -7,9 +7,11 @@ import (
 	"maps"
 	"os"
 	"os/exec"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/hpart/hpart/compiler"
 	"github.com/hpart/hpart/compiler/artifact"
@@ -18,10 +20,11 @@ import (
 )
 
 var (
-	kernelsFlag = flag.Int("kernels", 0, "how many random kernels each test checks, in place of its usual few")
-	seedFlag    = flag.Uint64("seed", 1, "the seed of the first random kernel")
-	faultsFlag  = flag.Int("faults", 1, "how many faulty kernels end a test")
-	shrinkFlag  = flag.Bool("shrink", false, "shorten each faulty kernel before it is reported")
+	kernelsFlag  = flag.Int("kernels", 0, "how many random kernels each test checks, in place of its usual few")
+	seedFlag     = flag.Uint64("seed", 1, "the seed of the first random kernel")
+	faultsFlag   = flag.Int("faults", 1, "how many faulty kernels end a test")
+	patienceFlag = flag.Duration("patience", 2*time.Minute, "how long one launch may take")
+	shrinkFlag   = flag.Bool("shrink", false, "shorten each faulty kernel before it is reported")
 )
 
 const (
@@ -101,6 +104,9 @@ func (c *campaign) run(seed uint64, name string, usual int) {
 				f = c.shrink(f)
 			}
 			c.t.Errorf("seed %d: %v\n%v\n%s", f.kernel.Seed, f.err, f.sample, f.kernel.Source)
+		}
+		if c.counts["kernels generated"]%1000 == 0 {
+			c.t.Logf("%d %s", c.counts[name], name)
 		}
 		if c.counts["kernels generated"] > 100+3*c.counts[name] {
 			c.t.Fatalf("too few kernels are of use:%v", c.counts)
@@ -197,8 +203,17 @@ func (c *campaign) samples(program *native.Program, k *random.Kernel) (samples [
 		} else if err != nil {
 			return nil, err
 		}
-		k.Fit(launch, trace.Needed)
-		samples = append(samples, &sample{k, number, launch, trace})
+		s, needed := &sample{kernel: k, number: number, launch: launch, trace: trace}, slices.Clone(trace.Needed)
+		if other := k.Refill(launch); other != nil && c.split != nil && !large {
+			if trace, err := program.Run(k, other, steps); err == nil && !trace.Racy {
+				s.refilled = &sample{kernel: k, number: number, launch: other, trace: trace}
+				for i := range needed {
+					needed[i] = max(needed[i], trace.Needed[i])
+				}
+			}
+		}
+		k.Fit(launch, needed)
+		samples = append(samples, s)
 	}
 	return samples, nil
 }
@@ -208,12 +223,21 @@ func (c *campaign) checkRegions(k *artifact.Kernel, samples []*sample) *fault {
 		c.counts["kernels with regions checked"]++
 	}
 	for _, s := range samples {
+		defer s.watch().Stop()
 		c.counts["launches with regions checked"]++
 		if err := s.checkRegions(k, c.counts); err != nil {
 			return &fault{s, err}
 		}
 	}
 	return nil
+}
+
+// watch ends the process if a sample hangs, naming it as go test's own timeout would not.
+func (s *sample) watch() *time.Timer {
+	return time.AfterFunc(*patienceFlag, func() {
+		debug.SetTraceback("all")
+		panic(fmt.Sprintf("seed %d hangs\n%v\n%s", s.kernel.Seed, s, s.kernel.Source))
+	})
 }
 
 // busiestRaceFree prefers a launch with overlapping arguments, since few of those are race-free.

@@ -18,6 +18,8 @@ type sample struct {
 	number int
 	launch *random.Launch
 	trace  *native.Trace
+	// refilled, if set, is the same launch with other indices in its buffers.
+	refilled *sample
 }
 
 func (s *sample) String() string {

@@ -7,8 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -23,46 +21,8 @@ const (
 	oclgrind = "Oclgrind"
 	pocl     = "Portable Computing Language"
 
-	oclgrindLibrary = "/usr/lib/oclgrind/liboclgrind-rt-icd.so"
-	systemVendors   = "/etc/OpenCL/vendors"
-
 	runsChecked = "kernels with runs checked"
 )
-
-// oclgrindLog is where Oclgrind reports an access outside a device's copy of a buffer.
-var oclgrindLog string
-
-// TestMain adds Oclgrind to the drivers, which must be done before OpenCL is first called.
-func TestMain(m *testing.M) {
-	dir, err := os.MkdirTemp("", "conformance")
-	if err == nil {
-		err = addOclgrind(dir)
-	}
-	status := 1
-	if err == nil {
-		status = m.Run()
-	}
-	if err := errors.Join(err, os.RemoveAll(dir)); err != nil {
-		fmt.Fprintln(os.Stderr, err)
-	}
-	os.Exit(status)
-}
-
-func addOclgrind(dir string) error {
-	drivers, err := filepath.Glob(filepath.Join(systemVendors, "*.icd"))
-	for _, driver := range drivers {
-		err = errors.Join(err, os.Symlink(driver, filepath.Join(dir, filepath.Base(driver))))
-	}
-	oclgrindLog = filepath.Join(dir, "oclgrind.log")
-	for name, value := range map[string]string{
-		"OCL_ICD_VENDORS": dir, "OCLGRIND_LOG": oclgrindLog, "OCLGRIND_NUM_THREADS": "1",
-		// Its interpreter lacks instructions that the optimiser makes.
-		"OCLGRIND_BUILD_OPTIONS": "-cl-opt-disable -w",
-	} {
-		err = errors.Join(err, plain.Setenv(name, value))
-	}
-	return errors.Join(err, os.WriteFile(filepath.Join(dir, "oclgrind.icd"), []byte(oclgrindLibrary+"\n"), 0o644))
-}
 
 // A splitter runs samples over several openings of one device.
 type splitter struct {
@@ -104,9 +64,16 @@ func (p *splitter) check(compiled *artifact.Program, samples []*sample, counts t
 	for _, s := range samples {
 		seen := map[string]bool{runsChecked: true, "kernels run with overlapping arguments": s.overlaps()}
 		dice := rand.New(rand.NewPCG(s.kernel.Seed, 0))
-		for range p.splits {
+		for i := range p.splits {
 			o := randomOverrides(dice, devices)
 			err := s.runSplit(ctx.With(o), program)
+			if err == nil && i == 0 && s.refilled != nil {
+				// A plan that is kept from the first run must not rest on the old indices.
+				seen["kernels run again with other indices"] = true
+				if err = s.refilled.runSplit(ctx.With(o), program); err != nil {
+					err = fmt.Errorf("run again with other indices: %w", err)
+				}
+			}
 			if err == nil {
 				counts["runs"]++
 				describe(o.Report, seen)
@@ -165,6 +132,7 @@ func (s *sample) bounds() plain.Range {
 }
 
 func (s *sample) runSplit(ctx *hpart.Context, program *hpart.Program) error {
+	defer s.watch().Stop()
 	memory, args := slices.Clone(s.launch.Memory), make([]hpart.Arg, len(s.launch.Args))
 	for i, arg := range s.launch.Args {
 		switch s.kernel.Params[i].Kind {
@@ -198,15 +166,6 @@ func (s *sample) compare(memory []byte) error {
 		}
 	}
 	return fmt.Errorf("memory[%d], %s, is %#x and not %#x; it was %#x", at, place, memory[at], want[at], s.launch.Memory[at])
-}
-
-// complaints returns what Oclgrind has reported since the last call.
-func complaints() error {
-	log, err := os.ReadFile(oclgrindLog)
-	if log = bytes.Trim(log, "\x00\n"); err != nil || len(log) == 0 {
-		return nil
-	}
-	return errors.Join(fmt.Errorf("the simulator reports:\n%.600s", log), os.Truncate(oclgrindLog, 0))
 }
 
 // deviceIsWrong reports whether the driver builds the sample's own source and gets it wrong.
@@ -255,4 +214,24 @@ func TestSplitRunsOnPoCL(t *testing.T) {
 	splitOn(c, pocl, 2)
 	c.run(2_000_000, runsChecked, 10)
 	c.requireSplits()
+}
+
+func TestPlantedFaultsInSplitRunsAreCaught(t *testing.T) {
+	c := newCampaign(t)
+	c.batch = 8
+	splitOn(c, oclgrind, 1)
+	split := c.split
+	for want, tamper := range map[string]func(*artifact.Kernel){
+		"; it was ":             plant(artifact.Write, shorten),
+		"the simulator reports": plant(artifact.Read, shorten),
+	} {
+		// Only the runtime sees the change, so that it is the runs that must catch it.
+		c.split = func(compiled *artifact.Program, samples []*sample, counts tally) []fault {
+			for _, k := range compiled.Kernels {
+				tamper(k)
+			}
+			return split(compiled, samples, counts)
+		}
+		requireFault(t, c.check(c.generate(1)), want)
+	}
 }

@@ -16,7 +16,8 @@ import (
 )
 
 // Header declares the types that kernels use. A program has it once, at the top.
-const Header = `typedef struct { int lo; uchar step; short shift; long base; int2 size; uint table[4]; } Settings;
+const Header = `#pragma clang diagnostic ignored "-Weverything"
+typedef struct { int lo; uchar step; short shift; long base; int2 size; uint table[4]; } Settings;
 typedef struct { int key; short part[2]; uint rest[2]; } Record;
 typedef struct { char tag; int value; } Padded;
 typedef struct { int first, count; } Run;

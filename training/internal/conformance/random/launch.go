@@ -120,6 +120,23 @@ func (l *launcher) overlap(k *Kernel) {
 	l.Args[b].Start, l.Args[b].Size = l.Args[a].Start+shift, l.Args[a].Size-shift
 }
 
+// Refill returns a launch that differs from l only in the indices that its buffers
+// hold, or nil if they hold none. The two share their Args.
+func (k *Kernel) Refill(l *Launch) *Launch {
+	if !slices.ContainsFunc(k.Params, func(p Param) bool { return p.contents != noise }) {
+		return nil
+	}
+	other := *l
+	other.Memory = slices.Clone(l.Memory)
+	filler := &launcher{newDice(k.Seed, math.MaxUint64), &other}
+	for i, p := range k.Params {
+		if arg := l.Args[i]; p.contents != noise {
+			copy(other.Memory[arg.Start:][:arg.Size], filler.fill(p, arg.Size))
+		}
+	}
+	return &other
+}
+
 // Fit shortens each buffer of a launch to the elements that it needs, or to somewhat more.
 func (k *Kernel) Fit(l *Launch, needed []int) {
 	d := newDice(k.Seed, uint64(l.Items()))

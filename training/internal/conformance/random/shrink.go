@@ -81,6 +81,9 @@ func closing(text string, i int) int {
 
 // operands returns the words of an expression, counting what is in brackets as part of a word.
 func operands(expression string) (words []string) {
+	if expression != "" && closing(expression, 0) == len(expression)-1 {
+		return []string{expression[1 : len(expression)-1]}
+	}
 	start := 0
 	for i := 0; i <= len(expression); i++ {
 		if i == len(expression) || expression[i] == ' ' {

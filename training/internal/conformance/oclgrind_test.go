@@ -1,0 +1,97 @@
+//go:build unix
+
+package conformance
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"sync"
+	"testing"
+
+	"github.com/ebitengine/purego"
+
+	"github.com/hpart/hpart/training/internal/conformance/plain"
+)
+
+const (
+	oclgrindLibrary = "/usr/lib/oclgrind/liboclgrind-rt-icd.so"
+	systemVendors   = "/etc/OpenCL/vendors"
+)
+
+// oclgrindLog is where Oclgrind reports an access outside a device's copy of a buffer.
+var oclgrindLog string
+
+// TestMain adds Oclgrind to the drivers, which must be done before OpenCL is first called.
+func TestMain(m *testing.M) {
+	dir, err := os.MkdirTemp("", "conformance")
+	if err == nil {
+		err = addOclgrind(dir)
+	}
+	status := 1
+	if err == nil {
+		status = m.Run()
+	}
+	if err := errors.Join(err, os.RemoveAll(dir)); err != nil {
+		fmt.Fprintln(os.Stderr, err)
+	}
+	os.Exit(status)
+}
+
+func addOclgrind(dir string) error {
+	drivers, err := filepath.Glob(filepath.Join(systemVendors, "*.icd"))
+	for _, driver := range drivers {
+		err = errors.Join(err, os.Symlink(driver, filepath.Join(dir, filepath.Base(driver))))
+	}
+	if _, missing := os.Stat(oclgrindLibrary); missing != nil {
+		return err
+	}
+	oclgrindLog = filepath.Join(dir, "oclgrind.log")
+	for name, value := range map[string]string{
+		"OCL_ICD_VENDORS": dir, "OCLGRIND_LOG": oclgrindLog, "OCLGRIND_NUM_THREADS": "1",
+		// Its interpreter lacks instructions that the optimiser makes.
+		"OCLGRIND_BUILD_OPTIONS": "-cl-opt-disable",
+	} {
+		err = errors.Join(err, plain.Setenv(name, value))
+	}
+	return errors.Join(err, serialiseOclgrind(), os.WriteFile(filepath.Join(dir, "oclgrind.icd"), []byte(oclgrindLibrary+"\n"), 0o644))
+}
+
+// serialiseOclgrind puts one lock around the functions in Oclgrind's dispatch
+// table. It keeps a running kernel's state in globals, so two contexts that run
+// at once skip each other's work-groups.
+func serialiseOclgrind() error {
+	library, err := purego.Dlopen(oclgrindLibrary, purego.RTLD_NOW)
+	if err != nil {
+		return err
+	}
+	const functions = 108 // of OpenCL 1.2
+	var getPlatforms func(n uint32, platform ***[functions]uintptr, count *uint32) int32
+	purego.RegisterLibFunc(&getPlatforms, library, "clIcdGetPlatformIDsKHR")
+	var platform **[functions]uintptr
+	if getPlatforms(1, &platform, nil) != 0 {
+		return errors.New("the simulator has no platform")
+	}
+	var lock sync.Mutex
+	for i, function := range *platform {
+		// No function has more arguments, and one with fewer ignores the rest.
+		(*platform)[i] = purego.NewCallback(func(a, b, c, d, e, f, g, h, i, j, k, l, m, n uintptr) uintptr {
+			lock.Lock()
+			defer lock.Unlock()
+			result, _, _ := purego.SyscallN(function, a, b, c, d, e, f, g, h, i, j, k, l, m, n)
+			return result
+		})
+	}
+	return nil
+}
+
+// complaints returns what Oclgrind has reported since the last call.
+func complaints() error {
+	log, err := os.ReadFile(oclgrindLog)
+	if log = bytes.Trim(log, "\x00\n"); err != nil || len(log) == 0 {
+		return nil
+	}
+	return errors.Join(fmt.Errorf("the simulator reports:\n%.600s", log), os.Truncate(oclgrindLog, 0))
+}
