@@ -5,7 +5,7 @@
 
 #include "ripple_hpart.h"
 
-enum { SIDE = 2048 };
+enum { SIDE = 1024 };
 static float height[SIDE * SIDE];
 
 static int count_wrong(float t)
