@@ -70,11 +70,7 @@ func Open(opts Options) (*Context, error) {
 		options: opts, pipelines: make(chan struct{}, maxPipelines),
 		blocks:   device.NewBlocks(cmp.Or(opts.PoolBytes, 1<<30)),
 		programs: map[*Program]*loadedProgram{}, kernels: map[*Kernel]*loadedKernel{},
-		tuning: plan.Tuning{
-			Threads:  cmp.Or(min(opts.Threads, 256), min(runtime.GOMAXPROCS(0), maxThreads)),
-			MinPiece: 256 << 10, MaxPiece: 4 << 20,
-			MinPinnedPiece: 2 << 20, MaxPinnedPiece: 16 << 20, PinnedLanes: 3,
-		},
+		tuning: plan.DefaultTuning(cmp.Or(min(opts.Threads, 256), min(runtime.GOMAXPROCS(0), maxThreads))),
 	}
 	c := &Context{engine: e}
 	err := e.openDevices()

@@ -58,9 +58,9 @@ func Fits(d *cl.Device, local [3]int64, maxGroup int64) bool {
 func ownLocal(d *cl.Device, maxGroup int64, slice region.Slice) (local [3]int64, tail int64) {
 	const worthTwoEnqueues = 1 << 15
 	width, height, items := slice.Hi[0]-slice.Lo[0], slice.Hi[1]-slice.Lo[1], slice.Items()
-	sizes, groups := [...]int64{256, 128, 64, 32}, int64(d.ComputeUnits)
+	sizes, units := [...]int64{256, 128, 64, 32}, int64(max(d.ComputeUnits, 1))
 	if d.Type == "cpu" {
-		sizes, groups = [...]int64{4096, 256, 32, 8}, 8*groups
+		sizes = [...]int64{4096, 256, 32, 8}
 	}
 	for _, size := range sizes {
 		local, tail = [3]int64{size, 1, 1}, width%size
@@ -69,7 +69,11 @@ func ownLocal(d *cl.Device, maxGroup int64, slice region.Slice) (local [3]int64,
 				continue // a tile shares more of its neighbours' reads than a row does
 			}
 		}
-		enough := items/(size*local[1]) >= groups || size == sizes[len(sizes)-1] && d.Type != "cpu"
+		groups := items / (size * local[1])
+		enough := groups >= units || size == sizes[len(sizes)-1]
+		if d.Type == "cpu" { // cores must get equal loads, or nearly
+			enough = groups >= 8*units || groups >= units && groups%units == 0
+		}
 		if enough && Fits(d, local, maxGroup) && (tail == 0 || items >= worthTwoEnqueues && 64*tail <= width) {
 			return local, tail
 		}

@@ -70,15 +70,6 @@ func (m *move) enqueue(d *device.Device, caller *cl.Caller, queue cl.Queue, dir 
 	}
 }
 
-// oneTripLimit returns the most staging that a piece takes at once. A worker
-// with threads to spare does better to share out all but small copies.
-func (w *worker) oneTripLimit() int64 {
-	if w.threads > 1 {
-		return 2 * w.launch.Tuning.MinPiece
-	}
-	return 2 * w.launch.Tuning.MaxPiece
-}
-
 // runInOneTrip enqueues all of a piece and waits once. The queue is in order, so
 // the results can land in the staging that the inputs left.
 func (w *worker) runInOneTrip(slice region.Slice, staged int64) error {

@@ -209,7 +209,7 @@ func (w *worker) runSlice(slice region.Slice, uses []plan.Use) error {
 		}
 	}
 	var err error
-	if staged := max(stagedBytes(w.in), stagedBytes(w.out)); staged <= w.oneTripLimit() {
+	if staged := max(stagedBytes(w.in), stagedBytes(w.out)); staged <= l.Plan.OneTrip {
 		err = w.runInOneTrip(slice, staged)
 	} else {
 		err = w.runInChunks(slice)

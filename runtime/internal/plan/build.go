@@ -85,21 +85,17 @@ func (b *builder) measure() {
 	}
 }
 
-// lanes returns how many pieces a device with its own memory works on at once.
-func (b *builder) lanes() int {
+// pipeline returns the bytes in a piece, and how many run at once, for a device
+// with its own memory and that share of the launch.
+func (b *builder) pipeline(share float64) (piece int64, lanes int) {
+	p := &b.Tuning.Staged
 	if b.pinned > 8*b.staged {
-		return b.Tuning.PinnedLanes
+		p = &b.Tuning.Pinned
 	}
-	return b.Tuning.Threads
-}
-
-// pieceBytes aims at a few pieces for each lane.
-func (b *builder) pieceBytes(share float64) int64 {
-	t, ideal := &b.Tuning, int64(float64(b.staged+b.pinned)*share)/int64(4*b.lanes())
-	if b.pinned > 8*b.staged {
-		return min(max(ideal, t.MinPinnedPiece), t.MaxPinnedPiece)
+	if piece = p.piece(int64(float64(b.staged+b.pinned) * share)); piece == p.MaxPiece {
+		return piece, p.FullLanes
 	}
-	return min(max(ideal, t.MinPiece), t.MaxPiece)
+	return piece, p.Lanes
 }
 
 // wanted returns how many pieces each active device would like its slab in.
@@ -114,11 +110,16 @@ func (b *builder) wanted() []int64 {
 		device := &b.Devices[d]
 		n := int64(0)
 		if !device.InPlace || flexible && moves {
-			n = int64(float64(b.staged+b.pinned)*device.Share) / b.pieceBytes(device.Share)
+			piece, lanes := b.pipeline(device.Share)
+			if n = int64(float64(b.staged+b.pinned)*device.Share) / piece; n > int64(lanes) {
+				n += mod(-n, int64(lanes)) // so that no lane idles in the last round
+			}
 		}
-		if flexible {
+		// Under Steal, a pipeline's own pieces are fine enough.
+		if flexible && (b.Policy != schedule.Steal || device.InPlace || n < 4) {
 			n = max(n, int64(math.Ceil(flexiblePieces*device.Share)))
-		} else {
+		}
+		if !flexible {
 			minItems = max(device.MinItems, 1)
 		}
 		items := int64(float64(b.Launch.Whole().Items()) * device.Share)
@@ -202,10 +203,6 @@ func (b *builder) bestDimension() (best *draft, err error) {
 // draft works out what moves for each piece of a grid.
 func (b *builder) draft(g grid) (*draft, error) {
 	n := len(g.cuts) - 1
-	limit := min(max(b.staged/int64(4*b.Tuning.Threads)&^4095, b.Tuning.MinPiece), b.Tuning.MaxPiece)
-	if b.staged == 0 {
-		limit = 1 << 30
-	}
 	d := &draft{grid: g, Plan: &Plan{Pieces: make([]Piece, n), Starts: make([]int64, n+1), Buffers: make([]Sharing, len(b.Buffers))}}
 	touches := make([][]touch, n)
 	for i := range d.Pieces {
@@ -220,8 +217,9 @@ func (b *builder) draft(g grid) (*draft, error) {
 			return nil, &Obstacle{Reason: "the kernel's variants write different bytes for the same work-groups"}
 		}
 	}
-	// Copies with gaps are staged even if the buffer is pinned.
-	d.copyLimit = min(limit, b.Tuning.MaxPiece)
+	// A multiple of every pixel's size.
+	piece := max(b.Tuning.Staged.piece(b.staged)&^255, 256)
+	d.OneTrip, d.chunk = 2*piece, max(piece/2&^255, 256)
 	column := make([]*touch, n)
 	for index := range b.Buffers {
 		for i := range column {
@@ -250,15 +248,22 @@ func (b *builder) everything() []touch {
 	return touches
 }
 
+// large estimates whether the i-th piece is better moved in chunks.
+func (b *builder) large(d *draft, i int) bool {
+	return float64(b.staged)*float64(d.Pieces[i].Slice.Items()) > float64(d.OneTrip)*float64(d.Starts[len(d.Pieces)])
+}
+
 // price places each use of a buffer, and adds what they move to the cost.
 func (b *builder) price(d *draft, index int) {
 	s := &d.Buffers[index]
 	var moved, window, calls int64
 	for i := range d.Pieces {
 		u := &d.Pieces[i].Uses[index]
-		limit := d.copyLimit
+		limit := d.OneTrip
 		if s.Pinned && s.Strategy < Deferred && len(u.Up) <= 1 && len(u.Down) <= 1 {
-			limit = max(limit, b.Tuning.MaxPinnedPiece)
+			limit = 1 << 30 // nothing is staged
+		} else if b.large(d, i) {
+			limit = d.chunk
 		}
 		b.place(s, u, limit)
 		d.Pieces[i].Rereads = d.Pieces[i].Rereads || s.Strategy == Direct && u.Up.Overlaps(u.Down)
@@ -272,7 +277,7 @@ func (b *builder) price(d *draft, index int) {
 	}
 	if s.Strategy == Read && len(d.Pieces) > len(b.active) {
 		needed, _ := overlap(len(d.Pieces), func(i int) region.Set { return d.Pieces[i].Uses[index].Up })
-		once := transfer.Bytes(transfer.Copies(needed, d.copyLimit, true))
+		once := transfer.Bytes(transfer.Copies(needed, d.chunk, true))
 		if s.Shared = moved+calls*transfer.CallBytes > once+once/4+repeatBytes || s.PixelSize != 0; s.Shared {
 			moved, calls = min(moved, once*int64(len(b.active))), 0
 		}
@@ -300,7 +305,8 @@ func (b *builder) assign(d *draft) error {
 		for s := range d.Buffers {
 			to.Batch = to.Batch && d.Buffers[s].InPlace()
 		}
-		to.Lanes = min(b.lanes(), end-first)
+		_, lanes := b.pipeline(device.Share)
+		to.Lanes = min(lanes, end-first)
 		if device.InPlace {
 			to.Lanes = min(to.Lanes, 1)
 		}
@@ -308,11 +314,11 @@ func (b *builder) assign(d *draft) error {
 		if to.Batch || first == end {
 			continue
 		}
-		lanes, err := b.room(d, device, d.Common[index], d.Pieces[first:end])
+		fit, err := b.room(d, device, d.Common[index], d.Pieces[first:end])
 		if err != nil {
 			return &NoRoom{Device: index, Reason: err.Error()}
 		}
-		to.Lanes = int(min(int64(to.Lanes), lanes))
+		to.Lanes = int(min(int64(to.Lanes), fit))
 	}
 	return nil
 }
@@ -350,7 +356,7 @@ func (b *builder) room(d *draft, device *Device, common []Use, pieces []Piece) (
 	}
 	// More lanes than one leave room for the pool's rounding, and for others.
 	lanes := max(1, (device.Memory/2-shared)/max(each, 1))
-	if staged > 2*b.Tuning.MaxPiece {
+	if staged > d.OneTrip {
 		lanes = min(lanes, 3) // large pieces get their parallelism from chunks
 	}
 	return lanes, nil

@@ -14,6 +14,8 @@
 package plan
 
 import (
+	"math"
+
 	"github.com/hpart/hpart/compiler/artifact"
 	"github.com/hpart/hpart/compiler/region"
 	"github.com/hpart/hpart/runtime/internal/merge"
@@ -75,13 +77,38 @@ type Device struct {
 // Tuning holds the sizes that shape a pipeline.
 type Tuning struct {
 	// Threads is how many may copy for one device.
-	Threads int
-	// Pieces move between MinPiece and MaxPiece bytes of ordinary memory.
-	MinPiece, MaxPiece int64
-	// Pieces of pinned memory move between MinPinnedPiece and MaxPinnedPiece
-	// bytes, PinnedLanes at a time.
-	MinPinnedPiece, MaxPinnedPiece int64
-	PinnedLanes                    int
+	Threads        int
+	Staged, Pinned Pipeline
+}
+
+// A Pipeline is how to move one kind of host memory.
+//
+// A driver takes the commands of all queues one at a time, so n pieces cost n
+// times a fixed overhead; and the first and last piece overlap with nothing,
+// which costs a time in proportion to 1/n. The sum is least when a piece is the
+// geometric mean of the total and Overhead.
+type Pipeline struct {
+	// Overhead is the bytes that one lane moves in the driver's time for a piece.
+	Overhead int64
+	// MaxPiece bounds the bytes that a piece moves.
+	MaxPiece int64
+	// Lanes is how many pieces run at once. Pieces of MaxPiece bytes, for which
+	// the driver's time matters least, get FullLanes.
+	Lanes, FullLanes int
+}
+
+// DefaultTuning was measured with an H100 on PCIe 5. Beyond eight queues its
+// driver takes 55 and not 32 microseconds for a piece.
+func DefaultTuning(threads int) Tuning {
+	return Tuning{
+		Threads: threads,
+		Staged:  Pipeline{Overhead: 384 << 10, MaxPiece: 8 << 20, Lanes: min(threads, 8), FullLanes: threads},
+		Pinned:  Pipeline{Overhead: 1536 << 10, MaxPiece: 24 << 20, Lanes: 3, FullLanes: 3},
+	}
+}
+
+func (p *Pipeline) piece(total int64) int64 {
+	return min(max(int64(math.Sqrt(float64(total)*float64(p.Overhead))), p.Overhead), p.MaxPiece)
 }
 
 // Strategy says how pieces share a buffer.
@@ -114,7 +141,11 @@ type Plan struct {
 	// that the device may run. It is filled in for Shared buffers only.
 	Common [][]Use
 
-	copyLimit int64
+	// OneTrip is the most staging with which a piece is moved by its lane alone.
+	// A larger one is moved in chunks, by several threads.
+	OneTrip int64
+
+	chunk int64
 }
 
 // A Piece is a slice of the launch, with a Use for each buffer.
@@ -194,7 +225,7 @@ func (p *Plan) Cover(first, end int) []Use {
 			}
 		}
 		up := region.NewSet(spans...)
-		uses[b] = Use{Window: window, Up: up, In: transfer.Copies(up, p.copyLimit, p.Buffers[b].PixelSize == 0)}
+		uses[b] = Use{Window: window, Up: up, In: transfer.Copies(up, p.chunk, p.Buffers[b].PixelSize == 0)}
 	}
 	return uses
 }

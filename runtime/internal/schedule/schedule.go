@@ -103,7 +103,8 @@ func (q *Queue) Done(device, first, end int, start, now time.Duration) {
 // the gain of leaving work for others to take.
 const shortPacket = 500 * time.Microsecond
 
-// ownPacket leaves a third of a batch device's pieces open to thieves.
+// ownPacket keeps some of a batch device's pieces open to thieves: most until it
+// has shown its speed, and then a third, or more if the others are much faster.
 func (q *Queue) ownPacket(d *progress) int {
 	left := d.End - d.First
 	switch {
@@ -111,8 +112,23 @@ func (q *Queue) ownPacket(d *progress) int {
 		return 1
 	case q.policy == Static, d.done > 0 && d.latency(q.items(d.First, d.End)) < shortPacket.Seconds():
 		return left
+	case d.done == 0:
+		return (left + 2) / 3
 	}
-	return (2*left + 2) / 3
+	var waiting, speed float64
+	for i := range q.devices {
+		other := &q.devices[i]
+		waiting += float64(q.items(other.First, other.End))
+		if other.done > 0 {
+			speed += float64(other.done) / other.busy.Seconds() * float64(other.Lanes)
+		}
+	}
+	// The pieces that it would get through if all devices ended together.
+	fair := waiting / speed / d.latency(q.items(d.First, d.First+1))
+	if !(fair < float64(left)) {
+		fair = float64(left)
+	}
+	return max(1, int(math.Ceil(2*fair/3)))
 }
 
 // latency returns the seconds that one lane has been taking for so many items.

@@ -1,0 +1,141 @@
+package hpart
+
+import (
+	"fmt"
+	"testing"
+	"unsafe"
+
+	"github.com/hpart/hpart/compiler"
+	"github.com/hpart/hpart/runtime/internal/cl"
+)
+
+const polynomialSource = `
+kernel void polynomial(global const float *a, global const float *b, global float *out) {
+	size_t i = get_global_id(0);
+	float x = a[i], c = b[i], sum = 0;
+	for (int k = 0; k < 64; k++)
+		sum = sum * x + c;
+	out[i] = sum;
+}`
+
+func bytesOf[T any](s []T) []byte {
+	a := Buffer(s)
+	return unsafe.Slice((*byte)(a.data), a.size)
+}
+
+func must[T any](v T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return v
+}
+
+func mustDo(errs ...error) {
+	for _, err := range errs {
+		must(0, err)
+	}
+}
+
+// compile returns the only kernel of a source.
+func compile(tb testing.TB, source string, options ...string) *Kernel {
+	tb.Helper()
+	result, err := compiler.CompileSource("test.cl", []byte(source), compiler.Options{BuildOptions: options})
+	if err != nil {
+		tb.Fatal(err)
+	}
+	return NewProgram(result.Program).Kernel(result.Program.Kernels[0].Name)
+}
+
+// plainLaunch returns what a program without hpart does, with its buffers
+// reused: write the inputs, run, read the last buffer. A CPU works in place.
+func plainLaunch(tb testing.TB, info *cl.Device, source, name string, items int, buffers ...[]byte) func() {
+	context := must(info.NewContext())
+	queue, program := must(context.NewQueue(info)), must(context.NewProgram(source))
+	must(program.Build(info, ""))
+	kernel, caller := must(program.NewKernel(name)), cl.NewCaller()
+	inPlace, last := info.Type == "cpu", len(buffers)-1
+	mems := make([]cl.Mem, len(buffers))
+	for i, host := range buffers {
+		if inPlace {
+			mems[i] = must(context.WrapBuffer(host))
+		} else {
+			mems[i] = must(context.NewBuffer(int64(len(host))))
+		}
+		mustDo(caller.SetHandle(kernel, i, uintptr(mems[i])))
+	}
+	tb.Cleanup(func() {
+		kernel.Release()
+		for _, mem := range mems {
+			mem.Release()
+		}
+		program.Release()
+		queue.Release()
+		context.Release()
+	})
+	return func() {
+		for i := 0; i < last && !inPlace; i++ {
+			mustDo(caller.Copy(queue, cl.ToDevice, mems[i], 0, buffers[i]))
+		}
+		must(caller.Run(queue, kernel, 1, [3]int64{}, [3]int64{int64(items)}, [3]int64{}, false))
+		if !inPlace {
+			mustDo(caller.Copy(queue, cl.ToHost, mems[last], 0, buffers[last]))
+		}
+		mustDo(caller.Finish(queue))
+	}
+}
+
+func measure(b *testing.B, name string, launch func()) {
+	b.Run(name, func(b *testing.B) {
+		b.ReportAllocs()
+		launch()
+		launch()
+		for b.Loop() {
+			launch()
+		}
+	})
+}
+
+// BenchmarkPolynomial times whole calls, host memory to host memory, beside plain
+// OpenCL on each device.
+func BenchmarkPolynomial(b *testing.B) {
+	c := must(Open(Options{}))
+	defer func() { mustDo(c.Close()) }()
+	kernel := compile(b, polynomialSource)
+	for _, n := range []int{1 << 10, 1 << 25} {
+		for _, memory := range []string{"ordinary", "pinned"} {
+			b.Run(fmt.Sprintf("%d/%s", n, memory), func(b *testing.B) {
+				var data [3][]float32
+				for i := range data {
+					if data[i] = make([]float32, n); memory == "pinned" {
+						data[i] = must(Alloc[float32](c, n))
+					}
+					for j := range data[i] {
+						data[i][j] = 0.5
+					}
+				}
+				for _, d := range c.engine.devices {
+					measure(b, "plain-"+d.Info.Type, plainLaunch(b, d.Info, polynomialSource, "polynomial", n, bytesOf(data[0]), bytesOf(data[1]), bytesOf(data[2])))
+				}
+				measure(b, "hpart", func() { mustDo(c.Run(kernel, Range1D(n), Buffer(data[0]), Buffer(data[1]), Buffer(data[2]))) })
+			})
+		}
+	}
+}
+
+// BenchmarkChoice times the choosing of a split, without the launch.
+func BenchmarkChoice(b *testing.B) {
+	c := must(Open(Options{}))
+	defer func() { mustDo(c.Close()) }()
+	kernel, in, out := compile(b, polynomialSource), make([]float32, 1<<12), make([]float32, 1<<12)
+	choose := func(again bool) func() {
+		return func() {
+			call := must(c.prepare(kernel, Range1D(len(in)), []Arg{Buffer(in), Buffer(in), Buffer(out)}))
+			if call.makeKey(); again || call.cached() == nil {
+				call.remember(must(call.choose(nil)))
+			}
+			call.release()
+		}
+	}
+	measure(b, "new", choose(true))
+	measure(b, "repeated", choose(false))
+}
