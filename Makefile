@@ -82,7 +82,7 @@ test: need-test-tools examples
 	build/tour-go -largest 10
 
 lint: | need-compiler
-	@unformatted=$$("$$($(GO) env GOROOT)/bin/gofmt" -l $$($(GO) list -f '{{.Dir}}' ./... | sed "s|^$$(pwd -P)/||")) && \
+	@unformatted=$$("$$($(GO) env GOROOT)/bin/gofmt" -l .) && \
 		if [ -n "$$unformatted" ]; then echo "gofmt would change:" $$unformatted; exit 1; fi
 	$(GO) vet ./...
 	$(GOLANGCI_LINT) run ./...

@@ -36,8 +36,7 @@ func Run(command func() int) (int, error) {
 	}
 	child := &exec.Cmd{
 		Path: self, Args: os.Args, Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr,
-		// Later entries win, so the user's own GOTRACEBACK stands.
-		Env:         append(append([]string{"GOTRACEBACK=none"}, os.Environ()...), marker+"=child"),
+		Env:         append(os.Environ(), marker+"=child"),
 		SysProcAttr: &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL},
 	}
 	runtime.LockOSThread() // the child dies with the thread that started it
