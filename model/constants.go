@@ -36,10 +36,11 @@ const (
 	pinnedDown
 	ordinaryUp
 	ordinaryDown
-	copyRate    // bytes a second of one thread's staging copy
-	rampBytes   // size of a transfer beyond which several threads stage it
-	pieceBytes  // traffic beyond which upload, kernel and download overlap
-	exposedOdds // of the shorter stages of a long pipeline, the time seen over the time hidden
+	copyRate       // bytes a second of one thread's staging copy
+	rampBytes      // size of a transfer beyond which several threads stage it
+	pieceBytes     // traffic beyond which upload, kernel and download overlap
+	pinnedExposure // of the shorter stages of a long pipeline, the time seen over the time hidden
+	ordinaryExposure
 	pinnedLoad  // share of the host that a pinned transfer takes
 	computeLoad // share of the host that a CPU takes while it is not waiting for memory
 	joinSeconds // to start and join several devices
@@ -97,29 +98,30 @@ var classDefaults = [classConstants - counted]struct {
 	{"loop_factor", [...]float64{4, 1}},
 	{"vector_gain", [...]float64{4, 0.01}},
 	{"saturation", [...]float64{8, 600}},
-	{"unit_bandwidth", [...]float64{4e9, 15e9}},
+	{"unit_bandwidth", [...]float64{4.5e9, 15e9}},
 	{"cache_bytes", [...]float64{16e6, 20e6}},
-	{"launch_seconds", [...]float64{30e-6, 15e-6}},
-	{"wake_seconds", [...]float64{50e-6, 2e-6}},
-	{"sensitivity", [...]float64{0.7, 0.7}},
+	{"launch_seconds", [...]float64{80e-6, 15e-6}},
+	{"wake_seconds", [...]float64{30e-6, 2e-6}},
+	{"sensitivity", [...]float64{1, 1}},
 }
 
 var hostDefaults = [numConstants - transferSeconds]struct {
 	name  string
 	value float64
 }{
-	{"transfer_seconds", 8e-6},
-	{"pinned_up", 45e9},
-	{"pinned_down", 45e9},
-	{"ordinary_up", 30e9},
-	{"ordinary_down", 25e9},
+	{"transfer_seconds", 3e-6},
+	{"pinned_up", 50e9},
+	{"pinned_down", 50e9},
+	{"ordinary_up", 40e9},
+	{"ordinary_down", 35e9},
 	{"copy_rate", 10e9},
-	{"ramp_bytes", 4e6},
+	{"ramp_bytes", 2e6},
 	{"piece_bytes", 8e6},
-	{"exposed_odds", 0.4},
+	{"pinned_exposure", 0.1},
+	{"ordinary_exposure", 2},
 	{"pinned_load", 0.3},
 	{"compute_load", 0.4},
-	{"join_seconds", 40e-6},
+	{"join_seconds", 20e-6},
 	{"merge_rate", 5e9},
 }
 

@@ -145,7 +145,9 @@ func (p *Prior) exposed(v *features.Vector, d *Device, links Links, kernel line,
 	before, up := stage(features.InWhole, features.InSplit, features.PinnedIn, false)
 	after, down := stage(features.OutWhole, features.OutSplit, features.PinnedOut, true)
 	run := share * kernel.slope
-	hidden := rise(share*(v[features.InSplit]+v[features.OutSplit]), p[pieceBytes]) / (1 + p[exposedOdds])
+	pinned := pinnedShare(v)
+	exposure := pinned*p[pinnedExposure] + (1-pinned)*p[ordinaryExposure]
+	hidden := rise(share*(v[features.InSplit]+v[features.OutSplit]), p[pieceBytes]) / (1 + exposure)
 	return before + after + up + down - hidden*(up+down+run-max(up, down, run))
 }
 
