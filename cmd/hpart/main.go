@@ -25,6 +25,7 @@ func commands() []*cli.Command {
 		sweepCommand(),
 		trainCommand(),
 		evaluateCommand(),
+		benchCommand(),
 	}
 }
 

@@ -1,0 +1,132 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"os/signal"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/hpart/hpart/cmd/internal/cmdline"
+	"github.com/hpart/hpart/training/bench"
+)
+
+func benchCommand() *cli.Command {
+	return &cli.Command{
+		Name:      "bench",
+		Usage:     "time whole calls beside plain OpenCL and StarPU",
+		ArgsUsage: "[PROGRAM|memory|transfer|compute]...",
+		Description: "Times 21 built-in programs from host buffer to host buffer, checks every result,\n" +
+			"and prints medians and the table of targets. Keep the machine otherwise idle.\n" +
+			"The contenders are plain-cpu, plain-gpu, hpart-cpu, hpart-gpu, static, dynamic,\n" +
+			"hguided, auto, best-split and starpu.",
+		Flags: []cli.Flag{
+			&cli.StringFlag{Name: "output", Aliases: []string{"o"}, Value: "bench.json", Usage: "keep the results so far in `FILE`"},
+			&cli.StringFlag{Name: "from", Usage: "print the results in `FILE` and measure nothing"},
+			&cli.DurationFlag{Name: "budget", Usage: "finish within `TIME`, such as 4m", DefaultText: "no limit"},
+			&cli.StringFlag{Name: "sizes", Usage: "measure the sizes in `LIST`", DefaultText: "small,medium,large"},
+			&cli.StringFlag{Name: "memory", Usage: "use the kinds of host memory in `LIST`", DefaultText: "ordinary,pinned"},
+			&cli.StringFlag{Name: "contenders", Usage: "time the contenders in `LIST`", DefaultText: "all"},
+			&cli.StringFlag{Name: "starpu", Usage: "time StarPU too, through the harness at `PATH`"},
+			&cli.StringFlag{Name: "devices", Usage: "use `CPU,GPU`: numbers, types or names", DefaultText: "the first of each"},
+			&cli.DurationFlag{Name: "longest", Usage: "only estimate a device that should take more than `TIME` alone", DefaultText: "250ms"},
+			&cli.BoolFlag{Name: "worker", Hidden: true},
+			jsonFlag(),
+		},
+		Action: runBench,
+	}
+}
+
+func runBench(c *cli.Context) error {
+	if c.Bool("worker") {
+		return bench.Serve(os.Stdin, os.Stdout)
+	}
+	if c.IsSet("from") {
+		return reprintBench(c)
+	}
+	options, err := benchOptions(c)
+	if err != nil {
+		return err
+	}
+	ctx, stop := signal.NotifyContext(c.Context, os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	result, err := bench.Run(ctx, options)
+	if err != nil {
+		return err
+	}
+	switch err := printBench(c, result); {
+	case err != nil:
+		return err
+	case ctx.Err() != nil:
+		return fmt.Errorf("interrupted; %s has the rows so far", options.Output)
+	case len(result.Failures()) > 0:
+		return errors.New("some calls failed or gave wrong results")
+	}
+	return nil
+}
+
+func reprintBench(c *cli.Context) error {
+	for _, name := range c.LocalFlagNames() {
+		if name != "from" && name != "json" {
+			return cmdline.Misusef("--from can be combined only with --json")
+		}
+	}
+	if c.Args().Present() {
+		return cmdline.Misusef("--from prints a whole file, and takes no programs")
+	}
+	result, err := bench.Load(c.String("from"))
+	if err != nil {
+		return err
+	}
+	return printBench(c, result)
+}
+
+func printBench(c *cli.Context, result *bench.Result) error {
+	if c.Bool("json") {
+		return printJSON(c, result)
+	}
+	_, err := io.WriteString(c.App.Writer, result.String())
+	return err
+}
+
+func benchOptions(c *cli.Context) (bench.Options, error) {
+	self, err := os.Executable()
+	start := time.Now()
+	o := bench.Options{
+		Output: c.String("output"), Build: c.App.Version,
+		Worker:   func() *exec.Cmd { return exec.Command(self, "bench", "--worker") },
+		Programs: benchList[string](strings.Join(c.Args().Slice(), ",")), Sizes: benchList[bench.Size](c.String("sizes")),
+		Memories: benchList[bench.Memory](c.String("memory")), Contenders: benchList[bench.Contender](c.String("contenders")),
+		Devices: c.String("devices"), StarPU: c.String("starpu"), Budget: c.Duration("budget"), Longest: c.Duration("longest"),
+		Progress: func(text string) {
+			_, _ = fmt.Fprintf(c.App.ErrWriter, "%5.1fs %s\n", time.Since(start).Seconds(), text)
+		},
+	}
+	for _, name := range []string{"budget", "longest"} {
+		if c.IsSet(name) && c.Duration(name) <= 0 {
+			return o, cmdline.Misusef("--%s must be positive", name)
+		}
+	}
+	if o.Output == "" {
+		return o, cmdline.Misusef("--output needs a file name")
+	}
+	if err := o.Check(); err != nil {
+		return o, cmdline.Misusef("%w", err)
+	}
+	return o, err
+}
+
+// benchList splits text at commas and spaces.
+func benchList[T ~string](text string) []T {
+	var names []T
+	for _, name := range strings.Fields(strings.ReplaceAll(text, ",", " ")) {
+		names = append(names, T(name))
+	}
+	return names
+}

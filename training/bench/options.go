@@ -1,0 +1,80 @@
+package bench
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os/exec"
+	"slices"
+	"strings"
+	"time"
+)
+
+// Options configure a run. An empty list stands for all.
+type Options struct {
+	// Output is the file that holds the result, rewritten after each row.
+	Output string
+	// Build is the version of hpart, for the record.
+	Build string
+	// Worker returns a command that calls Serve.
+	Worker func() *exec.Cmd
+
+	// Programs has names of programs and of classes.
+	Programs   []string
+	Sizes      []Size
+	Memories   []Memory
+	Contenders []Contender
+	// Devices names the CPU and then the GPU, as hpart.Options.Devices does.
+	// The default is the first of each.
+	Devices string
+	// StarPU is the path of the StarPU harness, if there is one.
+	StarPU string
+
+	// Budget bounds the whole run, builds included. Zero is no bound.
+	Budget time.Duration
+	// Longest is the time above which a device is not run alone. The default is 250 ms.
+	Longest time.Duration
+
+	// Progress, if not nil, is told of each step.
+	Progress func(text string)
+}
+
+// Check reports whether the options name anything that does not exist.
+func (o *Options) Check() error {
+	var programs []string
+	for _, class := range classes {
+		programs = append(programs, string(class))
+	}
+	for _, e := range entries {
+		programs = append(programs, e.name)
+	}
+	if slices.Contains(o.Contenders, StarPU) && o.StarPU == "" {
+		return errors.New("the contender starpu needs the path of its harness")
+	}
+	return cmp.Or(known("program or class", o.Programs, programs), known("size", o.Sizes, sizes),
+		known("kind of memory", o.Memories, memories), known("contender", o.Contenders, contenders))
+}
+
+func known[T ~string](what string, chosen, all []T) error {
+	for _, name := range chosen {
+		if !slices.Contains(all, name) {
+			var names []string
+			for _, name := range all {
+				names = append(names, string(name))
+			}
+			return fmt.Errorf("unknown %s %q: use %s", what, name, strings.Join(names, ", "))
+		}
+	}
+	return nil
+}
+
+// selected returns what was chosen, in the order of all.
+func selected[T comparable](chosen, all []T) []T {
+	return slices.DeleteFunc(slices.Clone(all), func(v T) bool { return len(chosen) > 0 && !slices.Contains(chosen, v) })
+}
+
+func (o *Options) entries() []entry {
+	return slices.DeleteFunc(slices.Clone(entries), func(e entry) bool {
+		return len(o.Programs) > 0 && !slices.Contains(o.Programs, e.name) && !slices.Contains(o.Programs, string(e.class))
+	})
+}

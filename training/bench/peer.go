@@ -1,0 +1,107 @@
+package bench
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/hpart/hpart/training/bench/internal/starpu"
+	"github.com/hpart/hpart/training/internal/workload"
+)
+
+// maxHarnessStarts keeps a harness that cannot work from using up the budget.
+const maxHarnessStarts = 3
+
+// A cut is one way for StarPU to run a trial.
+type cut struct {
+	blocks, policy int
+	time           time.Duration
+}
+
+func (w *worker) startHarness() (err error) {
+	if w.harness != nil && !w.harness.Dead() {
+		return nil
+	}
+	if w.harnessStarts++; w.harnessStarts > maxHarnessStarts {
+		return errors.New("left out after failing earlier")
+	}
+	w.harness, err = starpu.Start(w.StarPU, w.Scratch, w.devices[cpu].Name, w.devices[gpu].Name)
+	return err
+}
+
+// tunedStarPU returns StarPU at its best count of blocks and weight on transfers.
+func (t *trial) tunedStarPU() *runner {
+	best, err := t.searchCuts()
+	if err == nil {
+		err = t.worker.harness.Cut(best.blocks, t.cpuHelps(best.blocks))
+	}
+	if err != nil {
+		return failedRunner(StarPU, err)
+	}
+	r := &runner{name: StarPU}
+	r.call = func(bool) (time.Duration, error) {
+		elapsed, onGPU, err := t.worker.harness.Run(best.policy, t.ordinary)
+		if err != nil {
+			return 0, err
+		}
+		r.timing.Setting = fmt.Sprintf("%d of %d blocks on the GPU, beta %g", onGPU, best.blocks, starpu.TransferWeights[best.policy])
+		return elapsed, t.check(t.ordinary)
+	}
+	return r
+}
+
+func (t *trial) searchCuts() (best cut, err error) {
+	if err := t.worker.startHarness(); err != nil {
+		return best, err
+	}
+	whole := t.plainRange([3]int{})
+	launch := starpu.Launch{
+		Source: t.program.workload.Code.Source, Kernel: t.program.analysed.Name, Pinned: t.memory == Pinned,
+		Dims: whole.Dims, Global: whole.Global, Local: [2][3]int{t.tuned[cpu].explicit, t.tuned[gpu].explicit},
+		Args:   t.plainArgs(t.ordinary),
+		Shared: slices.IndexFunc(t.launch.Args, func(a workload.Arg) bool { return a.Param.Name == t.program.shared }),
+	}
+	t.ordinary.copyFrom(t.initial)
+	if err := t.worker.harness.Load(launch); err != nil {
+		return best, err
+	}
+
+	last := whole.Dims - 1
+	groups := whole.Global[last] / max(launch.Local[cpu][last], launch.Local[gpu][last])
+	try := func(blocks int, policies ...int) {
+		if err != nil || blocks < 1 || groups%blocks != 0 {
+			return
+		}
+		t.worker.announce(StarPU)
+		if !t.cpuHelps(blocks) {
+			policies = policies[:1]
+		}
+		err = t.worker.harness.Cut(blocks, t.cpuHelps(blocks))
+		for i := 0; i < len(policies) && err == nil; i++ {
+			c := cut{blocks: blocks, policy: policies[i]}
+			c.time, err = least(func() (time.Duration, error) {
+				elapsed, _, err := t.worker.harness.Run(c.policy, nil)
+				return elapsed, err
+			})
+			if best.blocks == 0 || c.time < best.time {
+				best = c
+			}
+		}
+	}
+	for _, blocks := range []int{1, 4, 16, 64} {
+		try(blocks, 0, 1, 2)
+	}
+	coarse := best
+	try(coarse.blocks/2, coarse.policy)
+	try(coarse.blocks*2, coarse.policy)
+	return best, err
+}
+
+// cpuHelps reports whether a scheduler could gain by giving the CPU a block. If the
+// CPU needs far longer for one than the GPU for all, transfers at 4 GB/s included,
+// calibrating it would only waste seconds.
+func (t *trial) cpuHelps(blocks int) bool {
+	row := t.newRow(t.memory)
+	return row.CPUKernel/float64(blocks) < row.GPUKernel+float64(row.In+row.Out)/4e9+1e-3
+}

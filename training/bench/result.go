@@ -1,0 +1,221 @@
+package bench
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/google/renameio/v2/maybe"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	hpart "github.com/hpart/hpart/runtime"
+)
+
+const (
+	format  = "hpart-bench"
+	version = 1
+)
+
+// A Result is all that a run measured. Times are in seconds.
+type Result struct {
+	Format   string    `json:"format"`
+	Version  int       `json:"version"`
+	Recorded time.Time `json:"recorded"`
+	Machine  Machine   `json:"machine"`
+	// Planned is how many rows a whole run has.
+	Planned int   `json:"planned"`
+	Rows    []Row `json:"rows"`
+	// Summary follows from the rows.
+	Summary []Figure `json:"summary"`
+}
+
+// A Machine is a host with the two devices that a run used.
+type Machine struct {
+	// Build is the version of hpart that measured.
+	Build string       `json:"build"`
+	Cores int          `json:"cores"`
+	CPU   hpart.Device `json:"cpu"`
+	GPU   hpart.Device `json:"gpu"`
+	// Up and Down are the link's bytes a second to and from pinned memory. Staging
+	// is the rate at which all cores together copy ordinary memory to pinned.
+	Up      float64 `json:"up"`
+	Down    float64 `json:"down"`
+	Staging float64 `json:"staging"`
+}
+
+// standIn reports whether the GPU's part is played by a CPU with memory of its own.
+func (m *Machine) standIn() bool { return m.GPU.Type == "cpu" }
+
+// Memory is a kind of host memory.
+type Memory string
+
+// The kinds of host memory.
+const (
+	Ordinary Memory = "ordinary"
+	Pinned   Memory = "pinned"
+)
+
+var memories = []Memory{Ordinary, Pinned}
+
+// A Contender is a way to run a launch.
+type Contender string
+
+// The contenders.
+const (
+	PlainCPU  Contender = "plain-cpu"
+	PlainGPU  Contender = "plain-gpu"
+	HpartCPU  Contender = "hpart-cpu"
+	HpartGPU  Contender = "hpart-gpu"
+	Static    Contender = Contender(hpart.Static)
+	Dynamic   Contender = Contender(hpart.Dynamic)
+	HGuided   Contender = Contender(hpart.HGuided)
+	Auto      Contender = Contender(hpart.Auto)
+	BestSplit Contender = "best-split"
+	StarPU    Contender = "starpu"
+)
+
+var contenders = []Contender{PlainCPU, PlainGPU, HpartCPU, HpartGPU, Static, Dynamic, HGuided, Auto, BestSplit, StarPU}
+
+// A Row is one program at one size, on one kind of memory.
+type Row struct {
+	Program string `json:"program"`
+	Class   Class  `json:"class"`
+	Size    Size   `json:"size"`
+	N       int64  `json:"n"`
+	Memory  Memory `json:"memory"`
+	// Bytes is the size of all buffers; In of those that go up, and Out of those that come back.
+	Bytes int64 `json:"bytes"`
+	In    int64 `json:"in"`
+	Out   int64 `json:"out"`
+	// CPUKernel and GPUKernel are the original kernel's best times, with the data in place.
+	CPUKernel float64 `json:"cpu_kernel"`
+	GPUKernel float64 `json:"gpu_kernel"`
+	// Floor and StagedFloor are bounds on any call's time, without and with the
+	// cost of copying ordinary memory to pinned.
+	Floor       float64               `json:"floor"`
+	StagedFloor float64               `json:"staged_floor"`
+	Timings     map[Contender]*Timing `json:"timings,omitempty"`
+	// Error says why the row has no timings.
+	Error string `json:"error,omitempty"`
+	// TooLong says that it has none because no device would be done in time.
+	TooLong bool `json:"too_long,omitempty"`
+}
+
+// A Timing is one contender's part of a row.
+type Timing struct {
+	// Samples holds the timed calls in order. Low and High are their quartiles.
+	Samples []float64 `json:"samples,omitempty"`
+	Median  float64   `json:"median,omitempty"`
+	Low     float64   `json:"low,omitempty"`
+	High    float64   `json:"high,omitempty"`
+	// Estimate replaces the samples of a contender that was too slow to run.
+	Estimate float64 `json:"estimate,omitempty"`
+	// Setting is what tuning chose, for people.
+	Setting string `json:"setting,omitempty"`
+	// Report is hpart's account of a call that was not timed.
+	Report *hpart.Report `json:"report,omitempty"`
+	// Error is a failure or a wrong result. Such a timing counts for nothing.
+	Error string `json:"error,omitempty"`
+}
+
+func (t *Timing) settle() {
+	if len(t.Samples) > 0 {
+		t.Low, t.Median, t.High = quantile(t.Samples, 0.25), quantile(t.Samples, 0.5), quantile(t.Samples, 0.75)
+	}
+}
+
+// quantile interpolates between the two samples nearest to the fraction q.
+func quantile(samples []float64, q float64) float64 {
+	sorted := slices.Sorted(slices.Values(samples))
+	place := q * float64(len(sorted)-1)
+	below := int(place)
+	return sorted[below] + (place-float64(below))*(sorted[min(below+1, len(sorted)-1)]-sorted[below])
+}
+
+// Best returns the least median among the contenders, or 0 if that is not known:
+// one of them is missing or failed, or was not run and might have won.
+func (r *Row) Best(among ...Contender) float64 {
+	var best *Timing
+	for _, c := range among {
+		t := r.Timings[c]
+		if t == nil || t.Error != "" {
+			return 0
+		}
+		if best == nil || max(t.Median, t.Estimate) < max(best.Median, best.Estimate) {
+			best = t
+		}
+	}
+	if best == nil {
+		return 0
+	}
+	return best.Median
+}
+
+// Failures returns a line for each row or contender that failed or gave a wrong result.
+func (r *Result) Failures() []string {
+	var lines []string
+	for _, row := range r.Rows {
+		where := fmt.Sprintf("%s, %s, %s memory", row.Program, row.Size, row.Memory)
+		if row.Error != "" {
+			lines = append(lines, where+": "+row.Error)
+		}
+		for _, c := range contenders {
+			if t := row.Timings[c]; t != nil && t.Error != "" {
+				lines = append(lines, fmt.Sprintf("%s: %s: %s", where, c, t.Error))
+			}
+		}
+	}
+	return lines
+}
+
+func (r *Result) save(path string) error {
+	text, err := json.Marshal(r)
+	if err != nil {
+		return err
+	}
+	return maybe.WriteFile(path, append(text, '\n'), 0o666)
+}
+
+// Load reads a result, and works out its summary afresh.
+func Load(path string) (*Result, error) {
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	r, err := decode(text)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return r, nil
+}
+
+func decode(text []byte) (*Result, error) {
+	// Shells on Windows redirect output as UTF-16.
+	text, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), text)
+	if err != nil {
+		return nil, err
+	}
+	var head struct {
+		Format  string
+		Version int
+	}
+	switch err := json.Unmarshal(text, &head); {
+	case err != nil && bytes.Contains(text, []byte(format)):
+		return nil, fmt.Errorf("the result is damaged: %w", err)
+	case err != nil || head.Format != format:
+		return nil, errors.New("not a result of hpart bench")
+	case head.Version != version:
+		return nil, fmt.Errorf("the result has version %d, and this hpart reads version %d", head.Version, version)
+	}
+	r := new(Result)
+	if err := json.Unmarshal(text, r); err != nil {
+		return nil, fmt.Errorf("the result is damaged: %w", err)
+	}
+	r.Summary = summarise(r.Rows)
+	return r, nil
+}

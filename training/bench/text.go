@@ -1,0 +1,140 @@
+package bench
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"text/tabwriter"
+)
+
+// String returns the tables that people read: every row, then the targets.
+func (r *Result) String() string {
+	var b strings.Builder
+	m := &r.Machine
+	fmt.Fprintf(&b, "hpart %s, %s\n", m.Build, r.Recorded.Format("2006-01-02 15:04 MST"))
+	fmt.Fprintf(&b, "cpu: %s (%s, %d cores)\ngpu: %s (%s)\n", m.CPU.Name, m.CPU.Platform, m.Cores, m.GPU.Name, m.GPU.Platform)
+	if m.standIn() {
+		b.WriteString("A CPU with memory of its own stands in for the GPU: these figures say nothing of a real one.\n")
+	}
+	fmt.Fprintf(&b, "link: %.1f GB/s up, %.1f GB/s down; staging: %.1f GB/s\n", m.Up/1e9, m.Down/1e9, m.Staging/1e9)
+	b.WriteString("Medians in ms, ± half the distance between the quartiles. ~ marks an estimate, of what was too slow to run.\n")
+	for _, size := range sizes {
+		for _, memory := range memories {
+			b.WriteString(r.rowTable(size, memory))
+		}
+	}
+	b.WriteString(r.summaryTable())
+	if len(r.Rows) < r.Planned {
+		fmt.Fprintf(&b, "\nThe run ended after %d of %d rows.\n", len(r.Rows), r.Planned)
+	}
+	if failures := r.Failures(); len(failures) > 0 {
+		const most = 12
+		b.WriteString("\nFailed, and left out of the means:\n")
+		for _, line := range failures[:min(len(failures), most)] {
+			fmt.Fprintf(&b, "  %s\n", line)
+		}
+		if len(failures) > most {
+			fmt.Fprintf(&b, "  and %d more\n", len(failures)-most)
+		}
+	}
+	return b.String()
+}
+
+func (r *Result) rowTable(size Size, memory Memory) string {
+	rows := slices.DeleteFunc(slices.Clone(r.Rows), func(row Row) bool { return row.Size != size || row.Memory != memory })
+	if len(rows) == 0 {
+		return ""
+	}
+	slices.SortStableFunc(rows, func(a, b Row) int { return slices.Index(classes, a.Class) - slices.Index(classes, b.Class) })
+	columns := slices.DeleteFunc(slices.Clone(contenders), func(c Contender) bool {
+		return !slices.ContainsFunc(rows, func(row Row) bool { return row.Timings[c] != nil })
+	})
+	header := []string{fmt.Sprintf("%s, %s", size, memory), "bound", "MiB"}
+	for _, c := range columns {
+		header = append(header, string(c))
+	}
+	lines := [][]string{append(header, "floor", "speed-up")}
+	for _, row := range rows {
+		line := []string{row.Program, string(row.Class), digits(float64(row.Bytes) / (1 << 20))}
+		for _, c := range columns {
+			line = append(line, timingText(row.Timings[c]))
+		}
+		switch speedup := over([]Contender{Auto}, plainOn[:])(&row); {
+		case row.TooLong:
+			line = append(line, "-", "too long")
+		case row.Error != "":
+			line = append(line, "-", "FAILED")
+		case math.IsNaN(speedup):
+			line = append(line, digits(1e3*row.Floor), "-")
+		default:
+			line = append(line, digits(1e3*row.Floor), fmt.Sprintf("%.2f", speedup))
+		}
+		lines = append(lines, line)
+	}
+	return "\n" + table(lines)
+}
+
+func timingText(t *Timing) string {
+	switch {
+	case t == nil:
+		return "-"
+	case t.Error != "":
+		return "FAILED"
+	case t.Median <= 0:
+		return "~" + digits(1e3*t.Estimate)
+	case len(t.Samples) == 1:
+		return digits(1e3*t.Median) + " once"
+	}
+	return fmt.Sprintf("%s ±%.0f%%", digits(1e3*t.Median), 50*(t.High-t.Low)/t.Median)
+}
+
+// digits writes three significant digits, with no exponent.
+func digits(v float64) string {
+	if v <= 0 {
+		return "-"
+	}
+	return fmt.Sprintf("%.*f", min(max(2-int(math.Floor(math.Log10(v))), 0), 4), v)
+}
+
+func (r *Result) summaryTable() string {
+	if len(r.Summary) == 0 {
+		return ""
+	}
+	columns := []string{allClasses}
+	for _, class := range classes {
+		columns = append(columns, string(class))
+	}
+	lines := [][]string{slices.Concat([]string{"auto, geometric means", "rows"}, columns)}
+	for _, f := range r.Summary {
+		number := func(v float64) string { return fmt.Sprintf("%.2f", v) }
+		if f.Share {
+			number = func(v float64) string { return fmt.Sprintf("%.0f%%", 100*v) }
+		}
+		line := []string{f.Name, fmt.Sprint(f.Cells[allClasses].Rows)}
+		for _, column := range columns {
+			switch cell, ok := f.Cells[column]; {
+			case !ok:
+				line = append(line, "-")
+			case cell.Target == 0:
+				line = append(line, number(cell.Value))
+			case cell.Value >= cell.Target:
+				line = append(line, fmt.Sprintf("%s meets %s", number(cell.Value), number(cell.Target)))
+			default:
+				line = append(line, fmt.Sprintf("%s MISSES %s", number(cell.Value), number(cell.Target)))
+			}
+		}
+		lines = append(lines, line)
+	}
+	return "\n" + table(lines)
+}
+
+func table(lines [][]string) string {
+	var b strings.Builder
+	w := tabwriter.NewWriter(&b, 0, 0, 2, ' ', 0)
+	for _, line := range lines {
+		_, _ = fmt.Fprintln(w, strings.Join(line, "\t")) // a Builder does not fail
+	}
+	_ = w.Flush()
+	return b.String()
+}
