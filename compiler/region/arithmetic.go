@@ -83,6 +83,10 @@ func (w *walker) divide(l linear, m int64) (quotient, remainder linear, ok bool)
 	return linear{}, linear{}, false
 }
 
+// maxFactors ends the factoring of a state. Without it, i/7 and (i+1)/7 would
+// each undo what was done for the other, for ever.
+const maxFactors = 8
+
 // factor cuts the incomplete first and last rows of n off v + shift, and then
 // has the variable replaced by row and column.
 func (w *walker) factor(v int, n, shift int64) {
@@ -91,7 +95,7 @@ func (w *walker) factor(v int, n, shift int64) {
 	switch {
 	case floorMod(r.lo, n) != 0 && w.cut(atMost(v, (rows.lo+1)*n-1-shift)):
 	case floorMod(r.hi+1, n) != 0 && w.cut(atMost(v, rows.hi*n-1-shift)):
-	case w.forks >= 0:
+	case w.forks >= 0 && w.state.factors < maxFactors:
 		w.state.factor(v, n, shift)
 		w.request.factored = true
 	}

@@ -16,6 +16,7 @@ type state struct {
 	facts     []linear    // each is at most 0
 	decisions []decision  // conditions that are known although no fact shows it
 	loops     []*sym.Expr // the Reached conditions that have been assumed
+	factors   int         // how many variables have been factored
 	exact     bool
 }
 
@@ -215,6 +216,7 @@ func (s *state) ragged() (linear, bool) {
 func (s *state) factor(v int, n, shift int64) {
 	r := s.variables[v].add(interval{shift, shift})
 	s.exact = s.exact && floorMod(r.lo, n) == 0 && floorMod(r.hi+1, n) == 0
+	s.factors++
 	quotient := s.add(name{}, r.floorDiv(n), true)
 	remainder := s.add(name{}, interval{0, n - 1}, true)
 	parts := linear{-shift, []term{{quotient, n}, {remainder, 1}}}

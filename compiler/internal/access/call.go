@@ -11,6 +11,8 @@ type shape struct {
 	nodes   int // of its own body
 	inlined int // with every call replaced by its callee; saturates
 	tangle  *tangle
+	// mentions counts the uses of each variable, other than to initialise it.
+	mentions map[*types.Var]int
 	// matters says that following it in detail can tell more than its summary does.
 	matters bool
 	// reaches says that it may touch global or local memory.
@@ -23,6 +25,7 @@ func (u *unit) shapeOf(f *types.Func) *shape {
 		return s
 	}
 	s := &shape{matters: holdsAddresses(f.Result), keepsState: f.Uses&types.UsesGlobalVariable != 0}
+	s.mentions = make(map[*types.Var]int)
 	u.shapes[f] = s
 	for _, p := range f.Params {
 		s.matters = s.matters || isPointer(p.Type)
@@ -37,6 +40,7 @@ func (u *unit) shapeOf(f *types.Func) *shape {
 		case *types.Switch:
 			knotted = knotted || n.Irregular
 		case *types.VarRef:
+			s.mentions[n.Var]++
 			s.keepsState = s.keepsState || n.Var.Storage == types.Static && n.Type().Space == types.Global
 		case *types.Call:
 			if n.Func != nil && n.Func.Defined() {

@@ -141,46 +141,6 @@ func (a *analysis) accesses(f *types.Func) []artifact.Access {
 	return append(list, a.writesOnBothPaths(list)...)
 }
 
-// writesOnBothPaths finds the places that are written whichever way a branch
-// goes. Neither write alone is certain, but the place is certainly overwritten.
-func (a *analysis) writesOnBothPaths(list []artifact.Access) []artifact.Access {
-	type place struct {
-		param               int
-		offset, size, guard *sym.Expr
-	}
-	written := make(map[place]bool)
-	var both []artifact.Access
-	for _, w := range list {
-		if w.Kind != artifact.Write || w.Partial || w.Covered {
-			continue
-		}
-		for p := (place{w.Param, w.Offset, w.Size, w.Guard}); !written[p]; {
-			written[p] = true
-			parent, other := a.Const(1), p
-			for g := p.guard; ; g = g.X {
-				// The other arm of the innermost branch, whose condition may be several links long.
-				if g.Op == sym.And {
-					parent = g.X
-				} else {
-					parent = a.Const(1)
-				}
-				other.guard = a.Op(sym.And, parent, a.Not(a.after(parent, p.guard)))
-				if written[other] || g.Op != sym.And || p.guard.Depth-g.Depth > 4 {
-					break
-				}
-			}
-			if !written[other] {
-				break
-			}
-			p.guard, w.Guard, w.Times = parent, parent, 0
-			if !written[p] {
-				both = append(both, w)
-			}
-		}
-	}
-	return both
-}
-
 func (a *analysis) mergedBlocks() []artifact.Block {
 	var blocks []artifact.Block
 	index := make(map[*sym.Expr]int)

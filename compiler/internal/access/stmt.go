@@ -31,7 +31,11 @@ func (a *analysis) execLive(s types.Stmt) {
 	f := a.frame
 	switch s := s.(type) {
 	case *types.Decl:
-		a.declare(s.Var)
+		if v := s.Var; f.shape.mentions[v] == 0 && len(v.Init) == 1 && v.Type.IsInteger() && a.named == nil {
+			a.discard(v.Init[0].Value) // int old = atomic_inc(p), with old never used
+		} else {
+			a.declare(v)
+		}
 	case *types.ExprStmt:
 		a.discard(s.X)
 	case *types.Loop:

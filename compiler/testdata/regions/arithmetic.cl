@@ -93,3 +93,13 @@ kernel void table(global const int *in, global int *out)
         if (GID > 2)
             out[GID] += in[(int)GID + taps[k]];
 }
+
+// Two divisions with different shifts must not go on refining each other.
+// launch 1000 in[143]
+// slice 3:990
+// in: read 0..142
+kernel void competing(global const int *in, global int *out)
+{
+    int i = GID;
+    out[i] = in[(i / 7 + (i + 1) / 7 + (i + 2) / 7 + (i + 3) / 7 + (i + 4) / 7 + (i + 5) / 7 + (i + 6) / 7) / 7];
+}

@@ -24,7 +24,7 @@ kernel void census(global const int *keys, global Cell *cells, global int *sums,
     int key = keys[get_global_id(0)];
     atomic_inc(&cells[key].count);
     atomic_add(sums + get_group_id(0), cells[key].total > 0);
-    atomic_min(limits, key);
+    int old = atomic_min(limits, key);
     atomic_max(limits + 1, key);
 }
 
