@@ -3,9 +3,7 @@ package hpart
 import (
 	"fmt"
 	"testing"
-	"unsafe"
 
-	"github.com/hpart/hpart/compiler"
 	"github.com/hpart/hpart/runtime/internal/cl"
 )
 
@@ -17,34 +15,6 @@ kernel void polynomial(global const float *a, global const float *b, global floa
 		sum = sum * x + c;
 	out[i] = sum;
 }`
-
-func bytesOf[T any](s []T) []byte {
-	a := Buffer(s)
-	return unsafe.Slice((*byte)(a.data), a.size)
-}
-
-func must[T any](v T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return v
-}
-
-func mustDo(errs ...error) {
-	for _, err := range errs {
-		must(0, err)
-	}
-}
-
-// compile returns the only kernel of a source.
-func compile(tb testing.TB, source string, options ...string) *Kernel {
-	tb.Helper()
-	result, err := compiler.CompileSource("test.cl", []byte(source), compiler.Options{BuildOptions: options})
-	if err != nil {
-		tb.Fatal(err)
-	}
-	return NewProgram(result.Program).Kernel(result.Program.Kernels[0].Name)
-}
 
 // plainLaunch returns what a program without hpart does, with its buffers
 // reused: write the inputs, run, read the last buffer. A CPU works in place.

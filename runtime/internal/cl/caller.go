@@ -1,10 +1,6 @@
 package cl
 
-import (
-	"unsafe"
-
-	"github.com/ebitengine/purego"
-)
+import "unsafe"
 
 // A Caller makes the calls of a launch without allocating: whatever C needs the
 // address of lives in the Caller. It serves one goroutine at a time.
@@ -22,8 +18,7 @@ type Caller struct {
 func NewCaller() *Caller { return &heap[Caller](1)[0] }
 
 func (c *Caller) call(name string, function uintptr, args ...uintptr) error {
-	result, _, _ := purego.SyscallN(function, c.args[:copy(c.args[:], args)]...)
-	return check(name, result)
+	return check(name, invoke(function, c.args[:copy(c.args[:], args)]))
 }
 
 func (c *Caller) triple(slot int, v [3]int64) uintptr {

@@ -61,6 +61,22 @@ var load = sync.OnceValue(func() error {
 //
 //go:uintptrescapes
 func call(function uintptr, args ...uintptr) uintptr {
+	return invoke(function, args)
+}
+
+// Oclgrind keeps its queues and its progress through a kernel in globals, and
+// skips work-groups if two threads call it. From its first context on, the
+// process makes one call at a time.
+var (
+	serial   atomic.Bool
+	serialMu sync.Mutex
+)
+
+func invoke(function uintptr, args []uintptr) uintptr {
+	if serial.Load() {
+		serialMu.Lock()
+		defer serialMu.Unlock()
+	}
 	result, _, _ := purego.SyscallN(function, args...)
 	return result
 }

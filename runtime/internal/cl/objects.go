@@ -38,6 +38,9 @@ func (k Kernel) Release() { release(api.releaseKernel, uintptr(k)) }
 // NewContext returns a context for the device alone.
 func (d *Device) NewContext() (Context, error) {
 	const contextPlatform = 0x1084
+	if d.Platform == "Oclgrind" {
+		serial.Store(true)
+	}
 	properties := [3]uintptr{contextPlatform, d.platform}
 	var status int32
 	handle := call(api.createContext, uintptr(unsafe.Pointer(&properties)), 1, uintptr(unsafe.Pointer(&d.id)), 0, 0, uintptr(unsafe.Pointer(&status)))

@@ -56,7 +56,7 @@ func Fits(d *cl.Device, local [3]int64, maxGroup int64) bool {
 // tail of the first dimension can be left to a second enqueue. CPU drivers compile
 // a variant for each local size, so there are only a few to choose from.
 func ownLocal(d *cl.Device, maxGroup int64, slice region.Slice) (local [3]int64, tail int64) {
-	const worthTwoEnqueues = 1 << 15
+	const worthTwoEnqueues = 1 << 12
 	width, height, items := slice.Hi[0]-slice.Lo[0], slice.Hi[1]-slice.Lo[1], slice.Items()
 	sizes, units := [...]int64{256, 128, 64, 32}, int64(max(d.ComputeUnits, 1))
 	if d.Type == "cpu" {
@@ -78,7 +78,18 @@ func ownLocal(d *cl.Device, maxGroup int64, slice region.Slice) (local [3]int64,
 			return local, tail
 		}
 	}
-	return [3]int64{}, 0
+	switch local = [3]int64{1, 1, 1}; {
+	case d.Type != "cpu", width < 8 && items >= worthTwoEnqueues:
+		local = [3]int64{}
+	case width < items && items >= worthTwoEnqueues:
+		local[0] = width // slabs of rows all have the same
+	case width%8 == 0 && items >= 8*units:
+		local[0] = 8
+	}
+	if !Fits(d, local, maxGroup) {
+		local = [3]int64{}
+	}
+	return local, 0
 }
 
 // enqueueBox runs a box of work-items.

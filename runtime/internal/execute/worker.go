@@ -1,6 +1,7 @@
 package execute
 
 import (
+	"slices"
 	"time"
 
 	"github.com/hpart/hpart/compiler/region"
@@ -177,6 +178,9 @@ func (w *worker) free(p *place, failed bool) {
 
 // uploadShared gives the device its copy of each Shared buffer.
 func (w *worker) uploadShared(common []plan.Use) error {
+	if !slices.ContainsFunc(w.launch.Plan.Buffers, func(s plan.Sharing) bool { return s.Shared }) {
+		return nil
+	}
 	w.in, w.out = w.in[:0], w.out[:0]
 	var err error
 	for b := 0; b < len(common) && err == nil; b++ {
@@ -185,7 +189,7 @@ func (w *worker) uploadShared(common []plan.Use) error {
 			p.valid = common[b].Up
 		}
 	}
-	if err == nil && len(w.in) == 0 && !w.target.Device.Poison {
+	if err == nil && len(w.in) == 0 && w.target.Device.InPlace {
 		return nil
 	}
 	if err == nil {

@@ -1,0 +1,178 @@
+package hpart
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+
+	"github.com/hpart/hpart/runtime/internal/cl"
+	"github.com/hpart/hpart/runtime/internal/device"
+)
+
+var errPlanted = errors.New("planted fault")
+
+// plant fails the n-th time that a device takes a step, and reports whether it has.
+func plant(c *Context, d int, step device.Step, n int64) (struck func() bool) {
+	var count atomic.Int64
+	c.engine.devices[d].Fault = func(s device.Step) error {
+		if s == step && count.Add(1) == n {
+			return errPlanted
+		}
+		return nil
+	}
+	return func() bool { return count.Load() >= n }
+}
+
+// forget drops cached plans, and with them their counts of failures.
+func forget(c *Context) {
+	for _, k := range c.engine.kernels {
+		clear(k.choices)
+		k.cachedPieces = 0
+	}
+}
+
+// The scenarios add to what their buffers hold, so a piece that took effect twice
+// or not at all gives a wrong result.
+func TestEachPieceTakesEffectOnceDespiteAFault(t *testing.T) {
+	before := cl.Live()
+	c := shrinkPieces(open(t, Options{Discrete: true, InPlace: "first"}))
+	for _, name := range []string{"in place", "scatter", "histogram"} {
+		for _, step := range []device.Step{device.Allocate, device.Upload, device.Run, device.Download, device.Finish} {
+			t.Run(fmt.Sprint(name, "/", step), func(t *testing.T) {
+				strikes := 0
+				for _, scheduler := range []Scheduler{Static, Auto, HGuided} {
+					for _, n := range []int64{1, 2, 3, 7} {
+						forget(c)
+						struck := plant(c, 1, step, n)
+						report, err := named(name).run(t, c, Overrides{Split: []float64{30, 70}, Scheduler: scheduler}, false)
+						if err != nil {
+							t.Fatalf("%s, fault %d: %v", scheduler, n, err)
+						}
+						if warned := strings.Contains(fmt.Sprint(report.Warnings), "planted"); warned != struck() {
+							t.Errorf("%s, fault %d: struck is %v, but the warnings are %q", scheduler, n, struck(), report.Warnings)
+						}
+						if struck() {
+							strikes++
+						}
+					}
+				}
+				if strikes == 0 {
+					t.Error("no fault struck")
+				}
+			})
+		}
+	}
+	if mustDo(c.Close()); cl.Live() != before {
+		t.Errorf("%d OpenCL objects leaked", cl.Live()-before)
+	}
+}
+
+func TestAFaultAfterInputsWereOverwrittenIsAnError(t *testing.T) {
+	c := open(t, Options{Discrete: true, InPlace: "first"})
+	// A pinned buffer is downloaded straight over the input, and a device in place
+	// writes it as it runs.
+	for d, split := range [][]float64{{100, 0}, {0, 100}} {
+		plant(c, d, device.Finish, 1)
+		if _, err := named("in place").run(t, c, Overrides{Split: split}, true); !errors.Is(err, ErrDataLost) || !errors.Is(err, errPlanted) {
+			t.Errorf("device %d: got %v, want lost data and its cause", d, err)
+		}
+	}
+	// Where the output is not an input, the other device can write it again.
+	plant(c, 1, device.Finish, 1)
+	must(scenarios[0].run(t, c, Overrides{Split: []float64{0, 100}}, true))
+}
+
+func TestAFaultInMidDownloadOfALargePiece(t *testing.T) {
+	c := shrinkPieces(open(t, Options{Discrete: true}))
+	c.engine.tuning.Threads = 1
+	for _, d := range c.engine.devices {
+		hungry := *d.Info
+		hungry.ComputeUnits = items // so that it is given one piece, in many chunks
+		d.Info = &hungry
+	}
+	plant(c, 1, device.Download, 3)
+	if _, err := named("in place").run(t, c, Overrides{Split: []float64{50, 50}}, false); !errors.Is(err, ErrDataLost) {
+		t.Errorf("got %v, want lost data", err)
+	}
+	struck := plant(c, 1, device.Download, 3)
+	if must(scenarios[0].run(t, c, Overrides{Split: []float64{50, 50}}, false)); !struck() {
+		t.Error("no fault struck")
+	}
+}
+
+func TestADeviceThatCannotBuildIsLeftOut(t *testing.T) {
+	var log strings.Builder
+	c := open(t, Options{Discrete: true, Log: &log})
+	plant(c, 1, device.Build, 1)
+	report := must(named("in place").run(t, c, Overrides{Split: []float64{10, 90}}, false))
+	if report.Devices[0].Share != 100 || !strings.Contains(report.Devices[1].LeftOut, "planted") || !strings.Contains(log.String(), "warning") {
+		t.Errorf("got %v, and the log %q", report, log.String())
+	}
+}
+
+func TestBuffersAreUntouchedIfEveryDeviceFails(t *testing.T) {
+	c := open(t, Options{Discrete: true, Split: []float64{50, 50}})
+	plant(c, 0, device.Run, 1)
+	plant(c, 1, device.Upload, 1)
+	a := randomInts(1, 4096)
+	err := c.Run(kernels().Kernel("add"), Range1D(len(a)), Buffer(a), Buffer(a), Buffer(a))
+	if wantError(t, err, "planted"); errors.Is(err, ErrDataLost) {
+		t.Error("no data was lost")
+	}
+	same(t, a, randomInts(1, 4096))
+}
+
+func TestADeviceThatKeepsFailingStopsBeingAsked(t *testing.T) {
+	c, asked := open(t, Options{Discrete: true, Split: []float64{0, 100}}), 0
+	c.engine.devices[1].Fault = func(s device.Step) error {
+		if s != device.Run {
+			return nil
+		}
+		asked++
+		return errPlanted
+	}
+	a := []int32{1}
+	for range 10 {
+		mustDo(c.Run(kernels().Kernel("add"), Range1D(1), Buffer(a), Buffer(a), Buffer(a)))
+	}
+	if a[0] != 1024 || asked != giveUpAfter {
+		t.Errorf("got %d after %d failures", a[0], asked)
+	}
+}
+
+func TestManyThreadsShareAContext(t *testing.T) {
+	c := shrinkPieces(open(t, Options{Discrete: true, InPlace: "first"}))
+	var group sync.WaitGroup
+	for thread := range 8 {
+		group.Go(func() {
+			view := c.With(Overrides{Split: []float64{40, 60}, Scheduler: []Scheduler{Static, Auto, Dynamic, HGuided}[thread%4]})
+			step, total := slices.Repeat([]int32{int32(thread)}, 1<<15), make([]int32, 1<<15)
+			for range 10 {
+				mustDo(view.Run(kernels().Kernel("add"), Range1D(len(step)), Buffer(step), Buffer(total), Buffer(total)))
+			}
+			if !slices.Equal(total, slices.Repeat([]int32{int32(10 * thread)}, len(total))) {
+				t.Errorf("thread %d has wrong sums", thread)
+			}
+		})
+	}
+	group.Wait()
+}
+
+func TestJobsThatShareABufferRunInOrder(t *testing.T) {
+	c, add := open(t, Options{Discrete: true, Split: []float64{50, 50}}), kernels().Kernel("add")
+	a, b := slices.Repeat([]int32{1}, 4096), slices.Repeat([]int32{1}, 4096)
+	var jobs []*Job
+	for range 10 {
+		jobs = append(jobs, c.Submit(add, Range1D(len(a)), Buffer(a), Buffer(b), Buffer(a)), c.Submit(add, Range1D(len(a)), Buffer(a), Buffer(b), Buffer(b)))
+	}
+	mustDo(c.Run(add, Range1D(len(a)), Buffer(a), Buffer(b), Buffer(a)))
+	same(t, a, slices.Repeat([]int32{28657}, len(a))) // the 23rd Fibonacci number
+	for _, job := range jobs {
+		mustDo(job.Wait())
+	}
+	wantError(t, c.Submit(add, Range1D(1)).Wait(), "takes 3 arguments")
+}

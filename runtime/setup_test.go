@@ -1,0 +1,123 @@
+package hpart
+
+import (
+	"cmp"
+	_ "embed"
+	"errors"
+	"math/rand/v2"
+	"os"
+	"strconv"
+	"strings"
+	"sync"
+	"testing"
+	"unsafe"
+
+	"github.com/hpart/hpart/compiler"
+	"github.com/hpart/hpart/runtime/internal/plan"
+)
+
+//go:embed testdata/kernels.cl
+var kernelSource string
+
+var kernels = sync.OnceValue(func() *Program {
+	return NewProgram(must(compiler.CompileSource("kernels.cl", []byte(kernelSource), compiler.Options{})).Program)
+})
+
+// testDevices returns two devices: HPART_TEST_DEVICES, or the first CPU twice.
+func testDevices(tb testing.TB) string {
+	tb.Helper()
+	devices, err := Devices()
+	if errors.Is(err, ErrNoDevice) && os.Getenv("CI") == "" {
+		tb.Skip(err)
+	} else if err != nil {
+		tb.Fatal(err)
+	}
+	cpu := "0"
+	for _, d := range devices {
+		if d.HostMemory {
+			cpu = strconv.Itoa(d.Number)
+			break
+		}
+	}
+	return cmp.Or(os.Getenv("HPART_TEST_DEVICES"), cpu+","+cpu)
+}
+
+// open returns a context on the two test devices. InPlace may be "first".
+func open(tb testing.TB, opts Options) *Context {
+	tb.Helper()
+	opts.Devices, opts.CacheDir = cmp.Or(opts.Devices, testDevices(tb)), cmp.Or(opts.CacheDir, "off")
+	if opts.InPlace == "first" {
+		opts.InPlace, _, _ = strings.Cut(opts.Devices, ",")
+	}
+	c, err := Open(opts)
+	if err != nil {
+		tb.Fatal(err)
+	}
+	tb.Cleanup(func() { mustDo(c.Close()) })
+	return c
+}
+
+// shrinkPieces makes small launches go through pipelines, as large ones do.
+func shrinkPieces(c *Context) *Context {
+	pipeline := plan.Pipeline{Overhead: 4 << 10, MaxPiece: 32 << 10, Lanes: 3, FullLanes: 3}
+	c.engine.tuning = plan.Tuning{Threads: 4, Staged: pipeline, Pinned: pipeline}
+	return c
+}
+
+// compile returns the first kernel of a source.
+func compile(tb testing.TB, source string, options ...string) *Kernel {
+	tb.Helper()
+	result, err := compiler.CompileSource("test.cl", []byte(source), compiler.Options{BuildOptions: options})
+	if err != nil {
+		tb.Fatal(err)
+	}
+	return NewProgram(result.Program).Kernel(result.Program.Kernels[0].Name)
+}
+
+func randomInts(seed uint64, n int) []int32 {
+	random, values := rand.New(rand.NewPCG(seed, 1)), make([]int32, n)
+	for i := range values {
+		values[i] = int32(random.Uint32())
+	}
+	return values
+}
+
+func permutation(n int) []int32 {
+	values := make([]int32, n)
+	for i, v := range rand.New(rand.NewPCG(1, 2)).Perm(n) {
+		values[i] = int32(v)
+	}
+	return values
+}
+
+func same[T comparable](tb testing.TB, got, want []T) {
+	tb.Helper()
+	for i := range want {
+		if got[i] != want[i] {
+			tb.Fatalf("element %d of %d is %v, want %v", i, len(want), got[i], want[i])
+		}
+	}
+}
+
+func wantError(tb testing.TB, err error, text string) {
+	tb.Helper()
+	if err == nil || !strings.Contains(err.Error(), text) {
+		tb.Errorf("got error %v, want one with %q", err, text)
+	}
+}
+
+func bytesOf[T any](s []T) []byte {
+	a := Buffer(s)
+	return unsafe.Slice((*byte)(a.data), a.size)
+}
+
+func must[T any](v T, err error) T {
+	mustDo(err)
+	return v
+}
+
+func mustDo(errs ...error) {
+	if err := errors.Join(errs...); err != nil {
+		panic(err)
+	}
+}
