@@ -7,10 +7,12 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
+	"path/filepath"
 	"strings"
 	"syscall"
 	"time"
 
+	"github.com/google/renameio/v2/maybe"
 	"github.com/urfave/cli/v2"
 
 	"github.com/hpart/hpart/cmd/internal/cmdline"
@@ -29,6 +31,7 @@ func benchCommand() *cli.Command {
 		Flags: []cli.Flag{
 			&cli.StringFlag{Name: "output", Aliases: []string{"o"}, Value: "bench.json", Usage: "keep the results so far in `FILE`"},
 			&cli.StringFlag{Name: "from", Usage: "print the results in `FILE` and measure nothing"},
+			&cli.StringFlag{Name: "plot", Usage: "with --from, also draw the large launches in the SVG `FILE`"},
 			&cli.DurationFlag{Name: "budget", Usage: "finish within `TIME`, such as 4m", DefaultText: "no limit"},
 			&cli.StringFlag{Name: "sizes", Usage: "measure the sizes in `LIST`", DefaultText: "small,medium,large"},
 			&cli.StringFlag{Name: "memory", Usage: "use the kinds of host memory in `LIST`", DefaultText: "ordinary,pinned"},
@@ -73,18 +76,32 @@ func runBench(c *cli.Context) error {
 
 func reprintBench(c *cli.Context) error {
 	for _, name := range c.LocalFlagNames() {
-		if name != "from" && name != "json" {
-			return cmdline.Misusef("--from can be combined only with --json")
+		if name != "from" && name != "json" && name != "plot" {
+			return cmdline.Misusef("--from can be combined only with --json and --plot")
 		}
 	}
 	if c.Args().Present() {
 		return cmdline.Misusef("--from prints a whole file, and takes no programs")
 	}
 	result, err := bench.Load(c.String("from"))
+	if err == nil && c.IsSet("plot") {
+		err = plotBench(result, c.String("plot"))
+	}
 	if err != nil {
 		return err
 	}
 	return printBench(c, result)
+}
+
+func plotBench(result *bench.Result, path string) error {
+	if !strings.EqualFold(filepath.Ext(path), ".svg") {
+		return cmdline.Misusef("--plot needs a name that ends in .svg")
+	}
+	svg, err := result.Plot()
+	if err != nil {
+		return err
+	}
+	return maybe.WriteFile(path, svg, 0o666)
 }
 
 func printBench(c *cli.Context, result *bench.Result) error {
@@ -113,8 +130,11 @@ func benchOptions(c *cli.Context) (bench.Options, error) {
 			return o, cmdline.Misusef("--%s must be positive", name)
 		}
 	}
-	if o.Output == "" {
+	switch {
+	case o.Output == "":
 		return o, cmdline.Misusef("--output needs a file name")
+	case c.IsSet("plot"):
+		return o, cmdline.Misusef("--plot needs --from")
 	}
 	if err := o.Check(); err != nil {
 		return o, cmdline.Misusef("%w", err)

@@ -14,7 +14,7 @@ import (
 
 // A worker that is silent for so long has hung: in a contender's turn, or while it
 // opens devices, builds, or waits for the StarPU harness, which has a limit of its own.
-var (
+const (
 	turnTimeout  = 10 * time.Second
 	otherTimeout = time.Minute
 )

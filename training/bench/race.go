@@ -59,14 +59,20 @@ func (r *runner) sample() {
 	}
 }
 
-// begin makes the first call, in which a driver may compile. If that takes more
-// than longest, and the second does too, the second is the only sample.
-func (r *runner) begin(longest time.Duration) {
-	if r.once(true) > longest {
-		r.sample()
-		if r.overran = r.typical > longest; !r.overran {
-			r.timing.Samples = nil
-		}
+// begin makes the first call. A runner that needs more than longest gets one sample
+// only. A slow first call may be a driver's compiling, so a second decides, unless
+// the CPU's share of cpuAlone explains the first.
+func (r *runner) begin(longest, cpuAlone time.Duration) {
+	elapsed := r.once(true)
+	if elapsed <= longest {
+		return
+	}
+	if report := r.timing.Report; report == nil || len(report.Devices) == 0 ||
+		report.Devices[cpu].Share/100*cpuAlone.Seconds() < 0.7*elapsed.Seconds() {
+		elapsed = r.once(false)
+	}
+	if r.overran = !r.failed && elapsed > longest; r.overran {
+		r.timing.Samples = []float64{elapsed.Seconds()}
 	}
 }
 

@@ -85,31 +85,33 @@ func (o *Options) prepare() error {
 	}
 	if o.StarPU == "" {
 		o.Contenders = slices.DeleteFunc(o.Contenders, func(c Contender) bool { return c == StarPU })
-	} else if _, err := exec.LookPath(absolute(o.StarPU)); err != nil {
-		return fmt.Errorf("the StarPU harness: %w", err)
-	} else {
-		o.StarPU = absolute(o.StarPU)
+		return checkOutput(o.Output)
 	}
-	if info, err := os.Stat(o.Output); err == nil && (!info.Mode().IsRegular() || info.Size() > 0) {
-		if !info.Mode().IsRegular() {
-			return fmt.Errorf("%s is not a plain file", o.Output)
-		}
-		if _, err := Load(o.Output); err != nil {
+	path, err := filepath.Abs(o.StarPU)
+	if err == nil {
+		o.StarPU, err = exec.LookPath(path)
+	}
+	if err != nil {
+		return fmt.Errorf("the StarPU harness: %w", err)
+	}
+	return checkOutput(o.Output)
+}
+
+// checkOutput makes sure that path can be written, and holds nothing but an earlier result.
+func checkOutput(path string) error {
+	switch info, err := os.Stat(path); {
+	case err == nil && !info.Mode().IsRegular():
+		return fmt.Errorf("%s is not a plain file", path)
+	case err == nil && info.Size() > 0:
+		if _, err := Load(path); err != nil {
 			return fmt.Errorf("%w; it will not be overwritten", err)
 		}
 	}
-	probe, err := os.CreateTemp(filepath.Dir(o.Output), ".hpart-bench")
+	probe, err := os.CreateTemp(filepath.Dir(path), ".hpart-bench")
 	if err != nil {
-		return fmt.Errorf("cannot write %s: %w", o.Output, errors.Unwrap(err))
+		return fmt.Errorf("cannot write %s: %w", path, errors.Unwrap(err))
 	}
 	return errors.Join(probe.Close(), os.Remove(probe.Name()))
-}
-
-func absolute(path string) string {
-	if full, err := filepath.Abs(path); err == nil {
-		return full
-	}
-	return path
 }
 
 func (r *run) measureAll(ctx context.Context) error {

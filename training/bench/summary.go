@@ -51,7 +51,7 @@ func withinMargin(r *Row) float64 {
 	plain, auto := r.Best(plainOn[:]...), r.Best(Auto)
 	switch {
 	case plain > 0 && auto == 0 && r.Timings[Auto] != nil:
-		return 0 // it failed, or was too slow to run again
+		return 0 // it failed
 	case plain == 0 || auto == 0:
 		return math.NaN()
 	case auto <= plain+max(marginFraction*plain, marginSeconds):

@@ -289,13 +289,11 @@ func (t *trial) fill(row *Row, deadline time.Time) {
 			row.Timings[c] = &Timing{Estimate: estimate.Seconds()}
 			continue
 		}
-		if c == StarPU && !t.program.blocks {
-			continue
-		}
 		t.worker.announce(c)
 		r := t.newRunner(c, runners)
-		r.begin(t.worker.Longest)
-		if r.overran {
+		r.begin(t.worker.Longest, t.tuned[cpu].kernel)
+		// Auto is always measured: leaving out its bad rows would flatter the means.
+		if r.overran && c != Auto {
 			t.overran[c] = r.typical
 		}
 		runners, row.Timings[c] = append(runners, r), &r.timing

@@ -5,7 +5,7 @@
  *
  * The range and the buffers are cut into equal blocks, one task each, which dmda
  * places. The GPU is StarPU's OpenCL worker. The CPU is one StarPU CPU worker that
- * hands its blocks to the CPU's OpenCL driver, on all cores and in place: as an
+ * hands its blocks to the CPU's OpenCL driver, which runs them in place: as an
  * OpenCL worker, it would have each block copied in and out.
  *
  * Commands come on standard input, and each is answered by "ok" and two numbers:
@@ -23,6 +23,7 @@
 #define CL_TARGET_OPENCL_VERSION 120
 
 #include <fcntl.h>
+#include <sched.h>
 #include <semaphore.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -135,6 +136,16 @@ static int find_device(const char *name, cl_device_type type, cl_device_id *foun
 
 static void open_cpu(const char *name)
 {
+    /* StarPU's OpenCL worker polls, so it gets a core of its own, as it does beside
+     * StarPU's own CPU workers. PoCL's name for this setting depends on its version. */
+    cpu_set_t cores;
+    char threads[16];
+    if (sched_getaffinity(0, sizeof cores, &cores) == 0 && CPU_COUNT(&cores) > 2) {
+        snprintf(threads, sizeof threads, "%d", CPU_COUNT(&cores) - 1);
+        setenv("POCL_MAX_PTHREAD_COUNT", threads, 0);
+        setenv("POCL_CPU_MAX_CU_COUNT", threads, 0);
+    }
+
     cl_int status;
     require(find_device(name, CL_DEVICE_TYPE_CPU, &devices[CPU].id) >= 0, "find the CPU device");
     devices[CPU].context = clCreateContext(NULL, 1, &devices[CPU].id, NULL, NULL, &status);
@@ -156,7 +167,7 @@ static void start_starpu(const char *gpu_name)
     setenv("STARPU_SILENT", "1", 0);
     setenv("STARPU_CALIBRATE_MINIMUM", "2", 0);
     setenv("STARPU_HISTORY_MAX_ERROR", "100000", 0);
-    /* The CPU's driver has a thread on every core, so no core can be set aside. */
+    /* The threads of the CPU's driver are not bound, so these must be free to avoid them. */
     setenv("STARPU_WORKERS_NOBIND", "1", 0);
     struct starpu_conf conf;
     check(starpu_conf_init(&conf), "starpu_conf_init");

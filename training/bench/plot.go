@@ -1,0 +1,121 @@
+package bench
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"image/color"
+	"math"
+	"slices"
+
+	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/plotter"
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
+	"gonum.org/v1/plot/vg/vgsvg"
+)
+
+// A series is one kind of mark. Its colour and shape both set it apart.
+type series struct {
+	name    string
+	style   draw.GlyphStyle
+	seconds func(*Row) float64
+}
+
+var allSeries = []series{
+	{"floor", glyph(draw.PlusGlyph{}, 0x55, 0x55, 0x55), func(r *Row) float64 { return r.Floor }},
+	{"StarPU", glyph(draw.PyramidGlyph{}, 0xe6, 0x9f, 0x00), func(r *Row) float64 { return r.Best(StarPU) }},
+	{"hpart", glyph(draw.CircleGlyph{}, 0x00, 0x72, 0xb2), func(r *Row) float64 { return r.Best(Auto) }},
+	{"hpart on one device", glyph(draw.SquareGlyph{}, 0x00, 0x9e, 0x73), func(r *Row) float64 { return r.Best(HpartCPU, HpartGPU) }},
+}
+
+func glyph(shape draw.GlyphDrawer, r, g, b uint8) draw.GlyphStyle {
+	return draw.GlyphStyle{Shape: shape, Radius: 3.5, Color: color.RGBA{R: r, G: g, B: b, A: 0xff}}
+}
+
+func baseline(r *Row) float64 { return r.Best(PlainCPU, PlainGPU) }
+
+// Plot draws the large launches as SVG: a panel for each kind of memory, and in it
+// a line for each program.
+func (r *Result) Plot() ([]byte, error) {
+	rows := slices.DeleteFunc(slices.Clone(r.Rows), func(row Row) bool { return row.Size != Large || baseline(&row) == 0 })
+	if len(rows) == 0 {
+		return nil, errors.New("there is nothing to plot: no large launch has times of plain OpenCL")
+	}
+	slices.SortStableFunc(rows, func(a, b Row) int { return slices.Index(classes, a.Class) - slices.Index(classes, b.Class) })
+	var labels []string
+	for _, row := range slices.Backward(rows) {
+		labels = append(labels, label(&row))
+	}
+	labels = slices.Compact(labels)
+
+	var panels []*plot.Plot
+	low, high := 0.5, 2.0
+	for _, memory := range memories {
+		p, err := panel(rows, memory, labels)
+		if err != nil {
+			return nil, err
+		}
+		panels, low, high = append(panels, p), min(low, p.X.Min), max(high, p.X.Max)
+	}
+	for _, p := range panels {
+		p.X.Min, p.X.Max = low/1.1, high*1.1
+		p.Y.Min, p.Y.Max = -0.7, float64(len(labels))-0.3
+	}
+	for _, s := range allSeries {
+		panels[1].Legend.Add(s.name, &plotter.Scatter{GlyphStyle: s.style})
+	}
+	panels[1].Y.Tick.Marker = plot.ConstantTicks{}
+
+	canvas := vgsvg.New(820, vg.Length(110+17*len(labels)))
+	whole := draw.New(canvas)
+	whole.SetColor(color.White)
+	whole.Fill(whole.Path())
+	tiles := draw.Tiles{Rows: 1, Cols: len(panels), PadX: 16, PadLeft: 8, PadRight: 8, PadTop: 8, PadBottom: 8}
+	for i, tile := range plot.Align([][]*plot.Plot{panels}, tiles, whole)[0] {
+		panels[i].Draw(tile)
+	}
+	var svg bytes.Buffer
+	_, err := canvas.WriteTo(&svg)
+	return svg.Bytes(), err
+}
+
+func label(r *Row) string { return fmt.Sprintf("%s (%s)", r.Program, r.Class) }
+
+func panel(rows []Row, memory Memory, labels []string) (*plot.Plot, error) {
+	p := plot.New()
+	p.Title.Text = fmt.Sprintf("Large launches, %s memory", memory)
+	p.X.Label.Text = "speed-up over plain OpenCL on the better device"
+	p.X.Scale, p.X.Tick.Marker = plot.LogScale{}, plot.TickerFunc(doublings)
+	p.NominalY(labels...)
+	grid := plotter.NewGrid()
+	grid.Vertical.Color, grid.Horizontal.Color = color.Gray{Y: 0xdd}, color.Gray{Y: 0xee}
+	parity, err := plotter.NewLine(plotter.XYs{{X: 1, Y: -0.7}, {X: 1, Y: float64(len(labels)) - 0.3}})
+	if err != nil {
+		return nil, err
+	}
+	p.Add(grid, parity)
+	for _, s := range allSeries {
+		var points plotter.XYs
+		for _, row := range rows {
+			if seconds := s.seconds(&row); row.Memory == memory && seconds > 0 {
+				points = append(points, plotter.XY{X: baseline(&row) / seconds, Y: float64(slices.Index(labels, label(&row)))})
+			}
+		}
+		marks, err := plotter.NewScatter(points)
+		if err != nil {
+			return nil, err
+		}
+		marks.GlyphStyle = s.style
+		p.Add(marks)
+	}
+	return p, nil
+}
+
+func doublings(low, high float64) []plot.Tick {
+	var ticks []plot.Tick
+	for v := math.Exp2(math.Ceil(math.Log2(low))); v <= high; v *= 2 {
+		ticks = append(ticks, plot.Tick{Value: v, Label: fmt.Sprintf("%g×", v)})
+	}
+	return ticks
+}

@@ -1,0 +1,31 @@
+#!/bin/sh
+# Builds the StarPU harness in a folder, with the libraries that it needs, so that
+# the folder can be copied to a Linux host that has no StarPU.
+#
+#     stage.sh FOLDER        then: hpart bench --starpu FOLDER/run
+set -eu
+
+if [ $# -ne 1 ]; then
+    echo "usage: stage.sh FOLDER" >&2
+    exit 2
+fi
+if ! flags=$(pkg-config --cflags --libs starpu-1.3); then
+    echo "stage.sh: StarPU 1.3 is missing: install libstarpu-dev and pkg-config" >&2
+    exit 1
+fi
+mkdir -p "$1/lib"
+# shellcheck disable=SC2086 # the flags are separate words
+${CC:-cc} -O2 -s -Wall -Wextra -o "$1/harness" "$(dirname "$0")/harness.c" $flags -lOpenCL
+
+# The C library and the OpenCL loader must be the host's own.
+ldd "$1/harness" | awk '$2 == "=>" && $1 !~ /^lib(c|m|gcc_s|pthread|dl|OpenCL)\.so/ { print $3 }' |
+    while read -r library; do cp -L "$library" "$1/lib/"; done
+
+cat >"$1/run" <<'END'
+#!/bin/sh
+# Runs the harness. The host's libraries come first, since its drivers were built for them.
+here=$(dirname "$0")
+host=$(PATH="$PATH:/sbin:/usr/sbin" ldconfig -p | sed -n 's|.*64.* => \(.*\)/libc\.so\.6$|\1|p' | head -n 1)
+LD_LIBRARY_PATH=${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}${host:+$host:}$here/lib exec "$here/harness" "$@"
+END
+chmod +x "$1/run"
