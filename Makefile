@@ -27,7 +27,7 @@ all: build/hpart $(LIBRARY)
 
 # The go command knows best what is out of date.
 build/hpart: always | need-compiler
-	$(GO) build -o $@ ./cmd/hpart
+	$(GO) build -ldflags="-X main.commit=$$(git describe --always --dirty 2>/dev/null)" -o $@ ./cmd/hpart
 
 build/$(SONAME): always | need-compiler
 	CGO_ENABLED=1 $(GO) build -buildmode=c-shared -o $@ \

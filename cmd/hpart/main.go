@@ -4,7 +4,7 @@
 package main
 
 import (
-	"fmt"
+	"cmp"
 	"os"
 	"runtime/debug"
 
@@ -53,16 +53,13 @@ func main() {
 
 func runsUserKernels(command string) bool { return command == "run" || command == "verify" }
 
+// commit is set by the Makefile, since the go command may be told not to record it.
+var commit string
+
 // version names the release or commit that the program was built from.
 func version() string {
-	info, ok := debug.ReadBuildInfo()
-	if !ok {
-		return "unknown"
+	if info, ok := debug.ReadBuildInfo(); ok && commit == "" {
+		return info.Main.Version
 	}
-	for _, setting := range info.Settings {
-		if setting.Key == "vcs.revision" {
-			return fmt.Sprintf("%s (commit %.12s)", info.Main.Version, setting.Value)
-		}
-	}
-	return info.Main.Version
+	return cmp.Or(commit, "unknown")
 }

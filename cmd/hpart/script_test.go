@@ -15,13 +15,15 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/hpart/hpart/cmd/internal/element"
+	"github.com/hpart/hpart/model"
 )
 
 func TestMain(m *testing.M) {
 	testscript.Main(m, map[string]func(){"hpart": main})
 }
 
-// TestScripts runs testdata/script. Scripts see two PoCL devices, and can use
+// TestScripts runs testdata/script. Scripts see two PoCL devices and the file
+// default.model, and can use
 //
 //	[need:PROGRAM], [need:opencl]  conditions that hold, or fail the test if CI is set
 //	fails STATUS ARGS...           run hpart, which must exit so and change no file
@@ -48,7 +50,11 @@ func TestScripts(t *testing.T) {
 			env.Vars = append(env.Vars, driver...)
 			env.Vars = append(env.Vars, "ROOT="+root, "LIB="+shared, "GOCACHE="+goDirs[0], "GOMODCACHE="+goDirs[1],
 				"GOFLAGS=-buildvcs=false", "GOTOOLCHAIN=local")
-			return nil
+			encoded, err := model.Default().Encode()
+			if err != nil {
+				return err
+			}
+			return os.WriteFile(filepath.Join(env.WorkDir, "default.model"), encoded, 0o666)
 		},
 		Condition: func(condition string) (bool, error) { return need(condition, len(driver) > 2) },
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
