@@ -70,7 +70,7 @@ type Summary struct {
 	Measured int `json:"measured"`
 	Failed   int `json:"failed"`
 	Earlier  int `json:"earlier"`
-	// TooLong launches were left out under Options.Longest.
+	// TooLong launches of the programs were left out under Options.Longest.
 	TooLong int `json:"too_long"`
 	// Unreached launches of the programs were cut off by the budget or an interrupt.
 	Unreached int `json:"unreached"`

@@ -22,6 +22,8 @@ const (
 	// These are the allowances for one size, on both kinds of memory.
 	longestAllowance   = 8 * time.Second
 	syntheticAllowance = 80 * time.Millisecond
+	// syntheticLongest keeps one generated kernel from taking the time of dozens.
+	syntheticLongest = 50 * time.Millisecond
 	// sizeWeight is roughly how much longer a program's next size takes to survey.
 	sizeWeight = 2.5
 	// maxBuilders bounds the processes that hold a GPU's context at once.
@@ -297,6 +299,9 @@ func (s *sweep) measure(ctx context.Context, t task, allowance time.Duration) er
 			return err
 		}
 		r := request{Action: measure, Row: stub, Memories: memories, History: s.historyFor(t), Allowance: allowance, Longest: s.Longest}
+		if stub.Synthetic {
+			r.Longest = min(r.Longest, syntheticLongest)
+		}
 		var last reply
 		last, failure = s.worker.exchange(ctx, r, s.Timeout, write)
 		if err := cmp.Or(writeErr, ctx.Err()); err != nil {
@@ -308,7 +313,9 @@ func (s *sweep) measure(ctx context.Context, t task, allowance time.Duration) er
 		}
 	}
 	if t.tooLong {
-		settle(&s.summary.TooLong, len(memories))
+		if !stub.Synthetic {
+			settle(&s.summary.TooLong, len(memories))
+		}
 		return nil
 	}
 	for len(memories) > 0 {

@@ -74,8 +74,6 @@ type survey struct {
 	row     *Row
 	// whole is each device's estimated time alone, or 0 if unknown.
 	whole []float64
-	// basis is the share from which each estimate comes; 0 for a smaller launch.
-	basis []float64
 	// allowance is the seconds that the survey should take.
 	allowance float64
 	now       func() time.Time
@@ -87,11 +85,25 @@ func (s *survey) patience() float64 { return min(max(s.allowance/8, 0.08), 0.5) 
 // measure fills in the row's points. A wrong result sets the row's Error.
 func (s *survey) measure() error {
 	start := s.now()
-	devices := len(s.row.Machine.Devices)
-	s.basis = make([]float64, devices)
-	for _, split := range grid(devices) {
+	for _, split := range grid(len(s.row.Machine.Devices)) {
 		s.row.Points = append(s.row.Points, Point{Split: split})
 	}
+	if err := s.decide(); err != nil {
+		return err
+	}
+	if s.row.Best() == nil {
+		s.row.Error = "no device ran the kernel: " + s.row.Points[0].Note
+		return nil
+	}
+	err := s.repeat(start)
+	if slices.ContainsFunc(s.row.Points, func(p Point) bool { return p.Measured() && p.only() < 0 }) {
+		s.row.Unsplit = ""
+	}
+	return err
+}
+
+// decide gives every point a first time, or a reason to have none.
+func (s *survey) decide() error {
 	for p := s.next(); p != nil; p = s.next() {
 		if err := s.probe(p); err != nil {
 			return err
@@ -102,14 +114,24 @@ func (s *survey) measure() error {
 			return err
 		}
 	}
-	if slices.ContainsFunc(s.row.Points, func(p Point) bool { return p.Measured() && p.only() < 0 }) {
-		s.row.Unsplit = ""
+	return nil
+}
+
+// revise estimates each device's time from its fastest run of its largest share,
+// and reopens the points that seemed hopeless.
+func (s *survey) revise() {
+	largest := make([]float64, len(s.whole))
+	for i := range s.row.Points {
+		p := &s.row.Points[i]
+		if p.Skipped == Hopeless {
+			p.Skipped, p.Estimate = "", 0
+		}
+		for d, use := range p.Devices {
+			if use.Share > largest[d] {
+				largest[d], s.whole[d] = use.Share, slices.Min(use.Seconds)/use.Share
+			}
+		}
 	}
-	if s.row.Best() == nil {
-		s.row.Error = "no device ran the kernel: " + s.row.Points[0].Note
-		return nil
-	}
-	return s.repeat(start)
 }
 
 // only returns the device that has all the work, or -1 for a mix.
@@ -166,13 +188,17 @@ func (s *survey) probe(p *Point) error {
 	}
 	split := make([]int, len(p.Split))
 	split[best.only()], split[d] = 99, 1
-	for range 2 { // the first call builds
+	for range 3 { // the first call builds, and another may be unlucky
 		_, report, err := s.subject.run(split)
 		if err != nil {
 			return err
 		}
-		if use := report.Devices[d]; use.Share > 0 {
-			s.whole[d] = use.Time.Seconds() * 100 / use.Share
+		use := report.Devices[d]
+		if use.Share == 0 {
+			break
+		}
+		if whole := use.Time.Seconds() * 100 / use.Share; s.whole[d] == 0 || whole < s.whole[d] {
+			s.whole[d] = whole
 		}
 	}
 	return nil
@@ -194,17 +220,7 @@ func (s *survey) try(p *Point) error {
 	if err := s.take(p, cold.Seconds() < 4*short); err != nil {
 		return err
 	}
-	for d, use := range p.Devices {
-		if use.Share > s.basis[d] {
-			s.basis[d], s.whole[d] = use.Share, use.Seconds[0]/use.Share
-		}
-	}
-	// With better estimates, what seemed hopeless may not be.
-	for i := range s.row.Points {
-		if other := &s.row.Points[i]; other.Skipped == Hopeless {
-			other.Skipped, other.Estimate = "", 0
-		}
-	}
+	s.revise()
 	return nil
 }
 
@@ -272,6 +288,11 @@ func (s *survey) repeat(start time.Time) error {
 				return err
 			}
 		}
+		// One unlucky time must not rule out the splits beside it.
+		s.revise()
+		if err := s.decide(); err != nil {
+			return err
+		}
 	}
 	return nil
 }
@@ -288,30 +309,34 @@ func (s *survey) round(done int, left, shortLeft float64) []*Point {
 			continue
 		}
 		typical, fastest := p.Median(), slices.Min(p.Seconds)
-		plausible := fastest <= max(hopelessFactor*best, 10*cheap)
+		plausible := fastest <= max(2*hopelessFactor*best, 15*cheap)
 		if plausible {
 			all, allCost = append(all, p), allCost+typical
 		}
 		// One time alone may have been unlucky: it takes two to stop being a contender.
-		if done == 1 && plausible || fastest <= contenderFactor*best {
+		if len(p.Seconds) == 1 && plausible || fastest <= contenderFactor*best {
 			contenders, contendersCost = append(contenders, p), contendersCost+typical
 		}
 	}
 	switch {
 	case allCost < min(left, shortLeft), done < leastRepeats && allCost < left:
 		return all
-	case done < leastRepeats, done < usualRepeats && contendersCost < left:
+	case done < usualRepeats && contendersCost < left:
 		return contenders
 	}
-	return nil
+	least := leastRepeats
+	if s.row.Synthetic { // never scored, so that it needs no oracle
+		least /= 2
+	}
+	return slices.DeleteFunc(contenders, func(p *Point) bool { return len(p.Seconds) >= least })
 }
 
-// significant rounds to five digits, which halves the size of a sweep file.
+// significant rounds to four digits, which halves the size of a sweep file.
 func significant(x float64) float64 {
 	if x == 0 {
 		return 0
 	}
-	scale := math.Pow10(4 - int(math.Floor(math.Log10(x))))
+	scale := math.Pow10(3 - int(math.Floor(math.Log10(x))))
 	return math.Round(x*scale) / scale
 }
 

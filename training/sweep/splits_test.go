@@ -15,6 +15,7 @@ type simulation struct {
 	whole        [2]float64
 	unsplittable bool
 	wrongAt      int // a CPU share, if not 0
+	stallAt      int // the number of a call that takes 20 ms longer, if not 0
 
 	clock  time.Time
 	shares []int // the CPU's, in each call
@@ -27,6 +28,9 @@ func (s *simulation) run(split []int) (time.Duration, *hpart.Report, error) {
 	}
 	for d, percent := range split {
 		elapsed := time.Duration(s.whole[d] * float64(percent) / 100 * 1e9)
+		if len(s.shares)+1 == s.stallAt {
+			elapsed += 20 * time.Millisecond
+		}
 		report.Devices = append(report.Devices, hpart.DeviceReport{Share: float64(percent), Time: elapsed})
 		report.Time = max(report.Time, elapsed)
 	}
@@ -59,7 +63,7 @@ func (s *simulation) survey(t *testing.T, allowance float64, prior ...float64) *
 
 func TestSurveyInterleavesAllSplitsOfLikeDevices(t *testing.T) {
 	s := &simulation{whole: [2]float64{0.03, 0.02}}
-	row := s.survey(t, 5)
+	row := s.survey(t, 5, 0.03, 0.02)
 	for _, p := range row.Points {
 		if len(p.Seconds) < leastRepeats {
 			t.Errorf("split %v has %d times", p.Split, len(p.Seconds))
@@ -92,6 +96,17 @@ func TestSurveyRecoversFromAnOverestimate(t *testing.T) {
 	row := (&simulation{whole: [2]float64{0.05, 0.05}}).survey(t, 1, 1, 0.05)
 	if best := row.Best(); best.Split[0] != 50 || !row.Points[0].Measured() {
 		t.Errorf("the best split is %v, and the CPU's point %+v", best.Split, row.Points[0])
+	}
+}
+
+func TestSurveyOutlivesOneUnluckyTime(t *testing.T) {
+	for call := 1; call < 12; call++ {
+		row := (&simulation{whole: [2]float64{1e-3, 1e-3}, stallAt: call}).survey(t, 1)
+		for _, p := range row.Points {
+			if len(p.Seconds) < leastRepeats {
+				t.Errorf("after a stall in call %d, the split %v has %d times", call, p.Split, len(p.Seconds))
+			}
+		}
 	}
 }
 

@@ -206,9 +206,10 @@ func (w *worker) prepareChecked(p *program, launch *workload.Launch) (*call, err
 
 // build fills the drivers' caches on disk. PoCL compiles a kernel again at its
 // first launch, for each local size and for small and large ranges, so the sizes
-// that are quick on any device are run as well.
+// that should be quick on any device are run as well, for a limited time.
 func (w *worker) build(p *program, sizes []int64) error {
 	const manyItems = 1 << 16
+	deadline := time.Now().Add(10 * time.Second)
 	quick := effort{Operations: 1e9, Bytes: 40 << 20}
 	for _, size := range sizes {
 		launch, err := p.workload.At(p.kernel, size)
@@ -231,7 +232,7 @@ func (w *worker) build(p *program, sizes []int64) error {
 			if items > manyItems && !slices.Contains(split, 100) && !slices.Contains(split, 10) {
 				continue
 			}
-			if _, _, err := c.run(split); err != nil {
+			if _, _, err := c.run(split); err != nil || time.Now().After(deadline) {
 				return err
 			}
 		}
