@@ -26,8 +26,9 @@ const (
 	plainPoCL  mode = "on plain PoCL"
 )
 
-// A runner runs one of a file's tests, and reports whether several devices took part.
-type runner func(Test) (split bool, err error)
+// A runner runs one of a file's tests with spare bytes after each buffer, and
+// reports whether several devices took part.
+type runner func(test Test, spare int) (split bool, err error)
 
 func (m mode) open(path string, file *File) (runner, error) {
 	if m != plainPoCL {
@@ -38,8 +39,8 @@ func (m mode) open(path string, file *File) (runner, error) {
 		return nil, err
 	}
 	program, err := plain.Build(pocl, string(source), strings.Join(file.Options, " "))
-	return func(test Test) (bool, error) {
-		args := test.arguments()
+	return func(test Test, spare int) (bool, error) {
+		args := test.arguments(spare)
 		r := plain.Range{Dims: test.Dims, Global: test.Global, Local: test.Local, Offset: test.Offset}
 		if err := program.Run(test.Kernel, r, args); err != nil {
 			return false, err
@@ -71,8 +72,8 @@ func (m mode) openHpart(path string, file *File) (runner, error) {
 	}
 	ctx, err := hpart.Open(opts)
 	program := hpart.NewProgram(compiled.Program)
-	return func(test Test) (bool, error) {
-		args := test.arguments()
+	return func(test Test, spare int) (bool, error) {
+		args := test.arguments(spare)
 		passed := make([]hpart.Arg, len(args))
 		for i, arg := range args {
 			passed[i] = convert(arg)
@@ -88,7 +89,7 @@ func (m mode) openHpart(path string, file *File) (runner, error) {
 }
 
 // arguments returns fresh copies of the inputs. What is only an output starts as filler.
-func (t Test) arguments() (args []plain.Arg) {
+func (t Test) arguments(spare int) (args []plain.Arg) {
 	for i := 0; t.In[i] != nil || t.Out[i] != nil; i++ {
 		a := t.In[i]
 		var data []byte
@@ -105,7 +106,7 @@ func (t Test) arguments() (args []plain.Arg) {
 		case a.Kind == Value:
 			arg.Value = data
 		case a.Kind == Buffer:
-			arg.Buffer = data
+			arg.Buffer = append(data, make([]byte, spare)...)
 		case a.Kind == Image:
 			arg.Image = &plain.Image{
 				Order: uint32(s["image_channel_order"]), Type: uint32(s["image_channel_data_type"]),

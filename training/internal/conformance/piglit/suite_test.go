@@ -36,7 +36,9 @@ type job struct {
 // An outcome is how one test went.
 type outcome struct {
 	Split bool
-	Error string
+	// Overruns says that hpart refused the buffers as too small, and was given larger ones.
+	Overruns bool
+	Error    string
 }
 
 func TestMain(m *testing.M) {
@@ -73,7 +75,11 @@ func work(text string) error {
 	for _, i := range j.Tests {
 		var o outcome
 		if err = openErr; err == nil {
-			o.Split, err = run(file.Tests[i])
+			o.Split, err = run(file.Tests[i], 0)
+		}
+		if o.Overruns = err != nil && strings.Contains(err.Error(), "is too small for this range"); o.Overruns {
+			const spare = 4096
+			o.Split, err = run(file.Tests[i], spare)
 		}
 		if err != nil {
 			o.Error = err.Error()
@@ -158,6 +164,11 @@ func checkFile(t *testing.T, path string, counts map[string]int) {
 	for _, i := range all {
 		if one[i].Error != "" || two[i].Error != "" {
 			failed = append(failed, i)
+			continue
+		}
+		if one[i].Overruns || two[i].Overruns {
+			counts["tests are refused for overrunning a buffer, and pass with a larger one"]++
+			t.Logf("%s overruns a buffer", file.Tests[i].Name)
 			continue
 		}
 		counts["tests pass both ways"]++
