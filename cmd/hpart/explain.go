@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -10,6 +11,8 @@ import (
 	"github.com/hpart/hpart/cmd/internal/explain"
 	"github.com/hpart/hpart/compiler/artifact"
 	"github.com/hpart/hpart/compiler/region"
+	"github.com/hpart/hpart/model"
+	hpart "github.com/hpart/hpart/runtime"
 )
 
 func explainCommand() *cli.Command {
@@ -46,6 +49,11 @@ func explainKernels(c *cli.Context) error {
 		if err != nil {
 			return err
 		}
+		if bound != nil {
+			if err := predict(&account, k, bound); err != nil {
+				return err
+			}
+		}
 		report.Kernels = append(report.Kernels, account)
 	}
 	if c.Bool("json") {
@@ -53,4 +61,28 @@ func explainKernels(c *cli.Context) error {
 	}
 	_, err = io.WriteString(c.App.Writer, report.Text())
 	return err
+}
+
+// predict adds the model's times on this machine's devices. A machine without
+// OpenCL gets the rest of the account.
+func predict(account *explain.Kernel, k *artifact.Kernel, launch *region.Launch) error {
+	found, err := hpart.Devices()
+	if errors.Is(err, hpart.ErrNoDevice) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	m, err := model.Find("", nil)
+	if err != nil {
+		return err
+	}
+	var devices []model.Device
+	for _, d := range found {
+		account.Devices = append(account.Devices, d.Name)
+		devices = append(devices, model.Device{
+			Type: model.DeviceType(d.Type), ComputeUnits: d.ComputeUnits, ClockMHz: d.ClockMHz, HostMemory: d.HostMemory,
+		})
+	}
+	account.Predictions = explain.Predict(k, launch, account.Splittable, m, devices)
+	return nil
 }

@@ -29,6 +29,9 @@ type Kernel struct {
 	Counts   []Count         `json:"counts"`
 	// Features are what the model sees of a launch, if one was given.
 	Features map[string]float64 `json:"features,omitempty"`
+	// Predictions are for a launch on the Devices named, if the machine has any.
+	Devices     []string     `json:"devices,omitempty"`
+	Predictions []Prediction `json:"predictions,omitempty"`
 }
 
 // A Buffer is the account of a buffer or image argument.

@@ -3,12 +3,14 @@ package explain
 import (
 	"flag"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/hpart/hpart/compiler"
 	"github.com/hpart/hpart/compiler/artifact"
 	"github.com/hpart/hpart/compiler/region"
+	"github.com/hpart/hpart/model"
 )
 
 var update = flag.Bool("update", false, "rewrite the expected text")
@@ -55,6 +57,15 @@ func TestWithLaunch(t *testing.T) {
 	if got, want := *account.Buffers[1].Bytes, (Bytes{Size: 1024, Write: 512, MustWrite: 512}); got != want || account.Features["work_items"] != 256 {
 		t.Errorf("got %+v and features %v, want %+v", got, account.Features, want)
 	}
+
+	twins := slices.Repeat([]model.Device{{Type: model.CPU, ComputeUnits: 4, ClockMHz: 2000, HostMemory: true}}, 2)
+	for _, p := range Predict(k, launch, true, model.Nominal(), twins) {
+		first, last := p.Splits[0], p.Splits[len(p.Splits)-1]
+		if len(p.Splits) != 11 || first.Seconds != last.Seconds || p.Chosen.Seconds > first.Seconds || len(p.Weightiest) == 0 {
+			t.Errorf("like devices are predicted as %+v", p)
+		}
+	}
+
 	launch.Args[2].Size = 8
 	if _, err := Explain(k, launch); err == nil || !strings.Contains(err.Error(), "weights is too small") {
 		t.Errorf("got %v for a short buffer", err)

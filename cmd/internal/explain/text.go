@@ -68,6 +68,14 @@ func (r Report) Text() string {
 				line(2, "%-17s %.6g", name, value)
 			}
 		}
+		for _, p := range k.Predictions {
+			line(1, "predicted on %s memory, in percent for %s:", p.Memory, strings.Join(k.Devices, " and "))
+			for _, s := range p.Splits {
+				line(2, "%s", s)
+			}
+			line(2, "%s  the model's choice", p.Chosen)
+			line(2, "the features that weigh most: %s", strings.Join(p.Weightiest, ", "))
+		}
 	}
 	for _, a := range r.Assumptions {
 		switch {
@@ -80,4 +88,13 @@ func (r Report) Text() string {
 		}
 	}
 	return text.String()
+}
+
+// String gives the split as --split takes it, and its time.
+func (s Split) String() string {
+	percents := make([]string, len(s.Percent))
+	for i, percent := range s.Percent {
+		percents[i] = fmt.Sprintf("%.0f", percent)
+	}
+	return fmt.Sprintf("%-11s %10.3f ms", strings.Join(percents, ","), 1e3*s.Seconds)
 }
