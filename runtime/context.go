@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/hpart/hpart/model"
@@ -119,7 +118,7 @@ func (e *engine) openDevices() error {
 		d.InPlace = !d.Poison && !e.options.Reference && d.SharesMemory()
 		// PoCL keeps a cache of its own, and asking it for a binary compiles every
 		// kernel a second time.
-		if !strings.Contains(info.Platform, "Portable Computing Language") {
+		if !info.IsPoCL() {
 			d.Cache = cache
 		}
 		e.described[i].HostMemory = d.InPlace

@@ -150,7 +150,7 @@ func TestManyThreadsShareAContext(t *testing.T) {
 	for thread := range 8 {
 		group.Go(func() {
 			view := c.With(Overrides{Split: []float64{40, 60}, Scheduler: []Scheduler{Static, Auto, Dynamic, HGuided}[thread%4]})
-			step, total := slices.Repeat([]int32{int32(thread)}, 1<<15), make([]int32, 1<<15)
+			step, total := slices.Repeat([]int32{int32(thread)}, (8+thread)<<12), make([]int32, (8+thread)<<12)
 			for range 10 {
 				mustDo(view.Run(kernels().Kernel("add"), Range1D(len(step)), Buffer(step), Buffer(total), Buffer(total)))
 			}

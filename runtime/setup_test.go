@@ -61,6 +61,11 @@ func open(tb testing.TB, opts Options) *Context {
 func shrinkPieces(c *Context) *Context {
 	pipeline := plan.Pipeline{Overhead: 4 << 10, MaxPiece: 32 << 10, Lanes: 3, FullLanes: 3}
 	c.engine.tuning = plan.Tuning{Threads: 4, Staged: pipeline, Pinned: pipeline}
+	for _, d := range c.engine.devices {
+		small := *d.Info
+		small.ComputeUnits = 2
+		d.Info = &small
+	}
 	return c
 }
 

@@ -34,6 +34,9 @@ type Device struct {
 // Has reports whether the device has an extension or a feature.
 func (d *Device) Has(extension string) bool { return slices.Contains(d.Extensions, extension) }
 
+// IsPoCL reports whether the driver is PoCL.
+func (d *Device) IsPoCL() bool { return d.Platform == "Portable Computing Language" }
+
 // Devices returns the available devices of all platforms. It asks only once:
 // some drivers crash when two threads make the first call.
 var Devices = sync.OnceValues(func() ([]*Device, error) {

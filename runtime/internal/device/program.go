@@ -3,6 +3,7 @@ package device
 import (
 	"bytes"
 	"fmt"
+	"hash/maphash"
 	"sync"
 
 	"github.com/hpart/hpart/runtime/internal/cl"
@@ -96,12 +97,23 @@ func (p *Program) Release() {
 type Kernel struct {
 	// MaxGroup is the largest work-group that is sure to run.
 	MaxGroup int64
+	// Turn, if not nil, must be held from enqueuing the kernel until it has ended.
+	Turn *sync.Mutex
 
 	program *Program
 	name    string
 	mu      sync.Mutex
 	idle    []*Instance
 }
+
+// PoCL's CPU driver counts the users of a kernel's compiled variants without
+// telling the variants apart, and aborts the process if one kernel runs twice at
+// once with different sizes, even in two contexts. Kernels of one name therefore
+// take turns, which costs little: each uses every core.
+var (
+	turns    [64]sync.Mutex
+	turnSeed = maphash.MakeSeed()
+)
 
 // Kernel returns the kernel of that name.
 func (p *Program) Kernel(name string) (*Kernel, error) {
@@ -111,6 +123,9 @@ func (p *Program) Kernel(name string) (*Kernel, error) {
 		return k, nil
 	}
 	k := &Kernel{program: p, name: name}
+	if info := p.device.Info; info.IsPoCL() && MayShareMemory(info) {
+		k.Turn = &turns[maphash.String(turnSeed, name)%uint64(len(turns))]
+	}
 	instance, err := k.Get()
 	if err != nil {
 		return nil, fmt.Errorf("kernel %s: %w", name, err)

@@ -28,6 +28,9 @@ func (w *worker) enqueueKernel(slice region.Slice) error {
 		return err
 	}
 	l, t := w.launch, w.target
+	if w.turn = t.Kernel.Turn; w.turn != nil {
+		w.turn.Lock()
+	}
 	local := l.Range.Local
 	if l.Local == Fixed || l.Local == Preferred && Fits(t.Device.Info, local, t.Kernel.MaxGroup) {
 		return w.enqueueBox(slice, local)

@@ -2,6 +2,7 @@ package execute
 
 import (
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/hpart/hpart/compiler/region"
@@ -25,6 +26,7 @@ type worker struct {
 	places  []place
 	in, out []move
 	events  []cl.Event
+	turn    *sync.Mutex // held until finish
 	// wrote says that the host's memory may have changed. exposed says that the
 	// queue was given host memory to write, and may yet do so.
 	wrote, exposed bool
@@ -151,6 +153,10 @@ func (w *worker) abandon(pieces []plan.Piece) {
 // finish waits for the lane's queue.
 func (w *worker) finish() error {
 	err := w.lane.Finish(w.lane.Queue)
+	if w.turn != nil {
+		w.turn.Unlock()
+		w.turn = nil
+	}
 	for _, event := range w.events {
 		if failure := w.lane.Settle(event); err == nil {
 			err = failure
