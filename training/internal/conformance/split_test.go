@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -79,7 +80,7 @@ func (p *splitter) check(compiled *artifact.Program, samples []*sample, counts t
 				describe(o.Report, seen)
 				continue
 			}
-			if p.deviceIsWrong(s) {
+			if right, plainErr := p.runPlain(s); !right && plainErr == nil {
 				p.t.Logf("seed %d: %s gets this kernel wrong without hpart too", s.kernel.Seed, p.platform)
 				seen = map[string]bool{"kernels that the device alone gets wrong": true}
 			} else {
@@ -168,25 +169,36 @@ func (s *sample) compare(memory []byte) error {
 	return fmt.Errorf("memory[%d], %s, is %#x and not %#x; it was %#x", at, place, memory[at], want[at], s.launch.Memory[at])
 }
 
-// deviceIsWrong reports whether the driver builds the sample's own source and gets it wrong.
-func (p *splitter) deviceIsWrong(s *sample) bool {
-	if s.overlaps() {
-		return false
-	}
-	program, err := plain.Build(p.platform, random.Header+s.kernel.Source, strings.Join(buildOptions(p.options), " "))
-	if err != nil {
-		return false
-	}
-	defer program.Close()
+// runPlain runs the sample's own source whole, without hpart, and reports whether
+// the device gets it right.
+func (p *splitter) runPlain(s *sample) (right bool, err error) {
 	memory, args := slices.Clone(s.launch.Memory), make([]plain.Arg, len(s.launch.Args))
+	moves := ""
 	for i, arg := range s.launch.Args {
-		args[i] = plain.Arg{Value: arg.Value, Buffer: memory[arg.Start:][:arg.Size]}
-		if s.kernel.Params[i].Kind == random.Local {
+		switch param := s.kernel.Params[i]; {
+		case param.Kind == random.Local:
 			args[i].Local = random.LocalBytes
+		case s.overlaps() && strings.HasPrefix(param.Type, "global"):
+			// OpenCL has no overlapping buffers, so the kernel finds its place in one.
+			args[i].Buffer = memory
+			moves += fmt.Sprintf("%s = (%s)((global char *)%[1]s + %[3]d);", param.Name, param.Type, arg.Start)
+		case strings.HasPrefix(param.Type, "constant"):
+			args[i].Buffer = slices.Clone(memory[arg.Start:][:arg.Size])
+		default:
+			args[i] = plain.Arg{Value: arg.Value, Buffer: memory[arg.Start:][:arg.Size]}
 		}
 	}
-	return program.Run(s.kernel.Name, s.bounds(), args) == nil && errors.Join(s.compare(memory), complaints()) != nil
+	source := kernelHead.ReplaceAllString(s.kernel.Source, "${0}"+moves)
+	program, err := plain.Build(p.platform, random.Header+source, strings.Join(buildOptions(p.options), " "))
+	if err != nil {
+		return false, err
+	}
+	defer program.Close()
+	err = program.Run(s.kernel.Name, s.bounds(), args)
+	return errors.Join(s.compare(memory), complaints()) == nil, err
 }
+
+var kernelHead = regexp.MustCompile(`(?m)^kernel .*\{$`)
 
 // requireSplits fails a campaign in which little was split.
 func (c *campaign) requireSplits(strategies ...string) {
@@ -234,4 +246,24 @@ func TestPlantedFaultsInSplitRunsAreCaught(t *testing.T) {
 		}
 		requireFault(t, c.check(c.generate(1)), want)
 	}
+}
+
+// A plain run that was always wrong would excuse every fault.
+func TestPlainRunsAgreeWithNativeOnes(t *testing.T) {
+	c := newCampaign(t)
+	c.batch = 15
+	splitOn(c, oclgrind, 0)
+	p := &splitter{campaign: c, platform: oclgrind}
+	c.split = func(_ *artifact.Program, samples []*sample, _ tally) []fault {
+		if !slices.ContainsFunc(samples, (*sample).overlaps) {
+			t.Error("no launch has overlapping arguments")
+		}
+		for _, s := range samples {
+			if right, err := p.runPlain(s); !right || err != nil {
+				t.Errorf("seed %d is wrong: %v", s.kernel.Seed, err)
+			}
+		}
+		return nil
+	}
+	c.check(c.generate(1))
 }

@@ -145,7 +145,8 @@ func (p *Program) Close() {
 	cl.ReleaseContext(p.context)
 }
 
-// An Arg has one of its fields set; or none, for a null pointer.
+// An Arg has one of its fields set; or none, for a null pointer. Arguments with the
+// same Buffer get the same memory object.
 type Arg struct {
 	Value   []byte
 	Buffer  []byte
@@ -179,7 +180,7 @@ func (p *Program) Run(name string, r Range, args []Arg) error {
 	}
 	defer cl.ReleaseKernel(kernel)
 
-	objects := make([]handle, len(args))
+	objects, buffers := make([]handle, len(args)), map[*byte]*handle{}
 	for i, arg := range args {
 		size, value, release := unsafe.Sizeof(objects[i]), unsafe.Pointer(&objects[i]), cl.ReleaseMemObject
 		switch image, sampler := arg.Image, arg.Sampler; {
@@ -187,7 +188,10 @@ func (p *Program) Run(name string, r Range, args []Arg) error {
 			size, value = uintptr(len(arg.Value)), unsafe.Pointer(&arg.Value[0])
 		case arg.Local > 0:
 			size, value = uintptr(arg.Local), nil
+		case len(arg.Buffer) > 0 && buffers[&arg.Buffer[0]] != nil:
+			value = unsafe.Pointer(buffers[&arg.Buffer[0]])
 		case len(arg.Buffer) > 0:
+			buffers[&arg.Buffer[0]] = &objects[i]
 			objects[i] = cl.CreateBuffer(p.context, copyHost, uintptr(len(arg.Buffer)), &arg.Buffer[0], status)
 		case image != nil:
 			description := [9]uintptr{image2D, uintptr(image.Width), uintptr(image.Height)}
@@ -213,7 +217,7 @@ func (p *Program) Run(name string, r Range, args []Arg) error {
 	*status = cl.EnqueueNDRangeKernel(p.queue, kernel, uint32(r.Dims), &r.Offset, &r.Global, local, 0, 0, 0)
 	for i, arg := range args {
 		switch image := arg.Image; {
-		case *status != 0:
+		case *status != 0, objects[i] == 0:
 		case len(arg.Buffer) > 0:
 			*status = cl.EnqueueReadBuffer(p.queue, objects[i], 1, 0, uintptr(len(arg.Buffer)), &arg.Buffer[0], 0, 0, 0)
 		case image != nil:
