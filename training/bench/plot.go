@@ -62,22 +62,31 @@ func (r *Result) Plot() ([]byte, error) {
 		p.X.Min, p.X.Max = low/1.1, high*1.1
 		p.Y.Min, p.Y.Max = -0.7, float64(len(labels))-0.3
 	}
-	for _, s := range allSeries {
-		panels[1].Legend.Add(s.name, &plotter.Scatter{GlyphStyle: s.style})
-	}
 	panels[1].Y.Tick.Marker = plot.ConstantTicks{}
 
-	canvas := vgsvg.New(820, vg.Length(110+17*len(labels)))
+	canvas := vgsvg.New(820, vg.Length(120+17*len(labels)))
 	whole := draw.New(canvas)
 	whole.SetColor(color.White)
 	whole.Fill(whole.Path())
-	tiles := draw.Tiles{Rows: 1, Cols: len(panels), PadX: 16, PadLeft: 8, PadRight: 8, PadTop: 8, PadBottom: 8}
+	drawLegend(whole)
+	tiles := draw.Tiles{Rows: 1, Cols: len(panels), PadX: 24, PadLeft: 24, PadRight: 24, PadTop: 36, PadBottom: 8}
 	for i, tile := range plot.Align([][]*plot.Plot{panels}, tiles, whole)[0] {
 		panels[i].Draw(tile)
 	}
 	var svg bytes.Buffer
 	_, err := canvas.WriteTo(&svg)
 	return svg.Bytes(), err
+}
+
+// drawLegend puts the series in a line along the top, where they can hide no mark.
+func drawLegend(c draw.Canvas) {
+	tiles := draw.Tiles{Rows: 1, Cols: len(allSeries), PadLeft: 180, PadRight: 100, PadTop: 10}
+	for i, s := range allSeries {
+		legend := plot.NewLegend()
+		legend.Top, legend.Left = true, true
+		legend.Add(s.name, &plotter.Scatter{GlyphStyle: s.style})
+		legend.Draw(tiles.At(c, i, 0))
+	}
 }
 
 func label(r *Row) string { return fmt.Sprintf("%s (%s)", r.Program, r.Class) }

@@ -66,7 +66,7 @@ var entries = []entry{
 
 	{name: "dot_product", class: MemoryBound, n: [3]int64{1 << 13, 1 << 19, 1 << 24}},
 	{name: "median3x3", class: TransferBound, n: [3]int64{64, 768, 3072}},
-	{name: "conv_layer", class: ComputeBound, n: [3]int64{8, 48, 160}},
+	{name: "conv_layer", class: ComputeBound, n: [3]int64{8, 48, 176}},
 
 	{name: "transpose", class: MemoryBound, n: [3]int64{64, 640, 3840}},
 	{name: "crc32_records", class: TransferBound, n: [3]int64{1 << 9, 1 << 15, 1 << 20}},

@@ -78,7 +78,8 @@ func (r *runner) begin(longest, cpuAlone time.Duration) {
 
 // race gives every runner a turn in each round, in a new order, so that a machine
 // that drifts or is disturbed treats them alike.
-func race(runners []*runner, deadline time.Time, announce func(Contender)) {
+func race(runners []*runner, allowance time.Duration, announce func(Contender)) {
+	deadline := time.Now().Add(allowance)
 	random := rand.New(rand.NewPCG(1, 2))
 	runners = slices.Clone(runners)
 	for round := 0; round < minRounds || round < maxRounds && time.Now().Before(deadline); round++ {

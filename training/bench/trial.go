@@ -235,7 +235,7 @@ func (t *trial) measure(memories []Memory, allowance time.Duration) error {
 			if err := t.use(memory); err != nil {
 				return err
 			}
-			t.fill(row, start.Add(time.Duration(i+1)*allowance))
+			t.fill(row, start.Add(time.Duration(i+1)*allowance), allowance/2)
 		}
 		t.worker.send(reply{Row: row})
 	}
@@ -280,8 +280,9 @@ func (t *trial) newRow(memory Memory) *Row {
 	return row
 }
 
-// fill times the wanted contenders.
-func (t *trial) fill(row *Row, deadline time.Time) {
+// fill tunes the wanted contenders, and times them until the deadline, or for
+// atLeast if tuning has left less.
+func (t *trial) fill(row *Row, deadline time.Time, atLeast time.Duration) {
 	row.Timings = map[Contender]*Timing{}
 	var runners []*runner
 	for _, c := range t.wanted {
@@ -299,10 +300,13 @@ func (t *trial) fill(row *Row, deadline time.Time) {
 		runners, row.Timings[c] = append(runners, r), &r.timing
 	}
 	runtime.GC() // now, and not in the middle
-	race(runners, deadline, t.worker.announce)
+	race(runners, max(time.Until(deadline), atLeast), t.worker.announce)
 	t.worker.announce("")
-	if plain := row.Timings[PlainCPU]; plain != nil && plain.Error == "" && plain.Median > 0 {
-		row.CPUKernel = min(row.CPUKernel, plain.Low)
+	// A whole call that beat the kernel's time shows that tuning was disturbed.
+	for d, kernel := range []*float64{&row.CPUKernel, &row.GPUKernel} {
+		if row.Best(plainOn[d]) > 0 {
+			*kernel = min(*kernel, row.Timings[plainOn[d]].Low)
+		}
 	}
 }
 

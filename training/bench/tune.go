@@ -1,7 +1,9 @@
 package bench
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -185,7 +187,7 @@ func searchSplit(alone [2]time.Duration, measure func(percent int) (time.Duratio
 	}
 	times, best := map[int]time.Duration{}, -1
 	try := func(percents ...int) error {
-		slices.SortStableFunc(percents, func(a, b int) int { return int(bound(a) - bound(b)) })
+		slices.SortStableFunc(percents, func(a, b int) int { return cmp.Compare(bound(a), bound(b)) })
 		for _, percent := range percents {
 			if _, tried := times[percent]; tried || percent < 0 || percent > 100 ||
 				best >= 0 && float64(bound(percent)) > margin*float64(times[best]) {
@@ -206,6 +208,19 @@ func searchSplit(alone [2]time.Duration, measure func(percent int) (time.Duratio
 		// Single percents matter only where they are much of one device's share.
 		if err == nil && (step > 1 || min(best, 100-best) < 10) {
 			err = try(best-step, best+step)
+		}
+	}
+	// One lucky call must not decide, so the leaders are timed again.
+	leaders := slices.SortedFunc(maps.Keys(times), func(a, b int) int { return cmp.Compare(times[a], times[b]) })
+	if len(leaders) > 0 {
+		best = leaders[0]
+	}
+	leaders = leaders[:min(len(leaders), 3)]
+	for i := 0; len(leaders) > 1 && i < len(leaders) && err == nil; i++ {
+		var elapsed time.Duration
+		elapsed, err = measure(leaders[i])
+		if times[leaders[i]] += elapsed; times[leaders[i]] < times[best] {
+			best = leaders[i]
 		}
 	}
 	return best, err
