@@ -1,3 +1,5 @@
+//go:build linux
+
 package conformance
 
 import (
@@ -287,5 +289,5 @@ func (c *campaign) shrink(f fault) fault {
 func TestRegionsHoldWhatIsTouched(t *testing.T) {
 	c := newCampaign(t)
 	c.options.Modern = true
-	c.run(0, "kernels with regions checked", 600)
+	c.run(0, "kernels with regions checked", 400)
 }

@@ -1,4 +1,4 @@
-//go:build unix
+//go:build linux
 
 // Package plain runs a kernel as a program without hpart would: whole, from its
 // own source, on one device. It calls OpenCL by itself, so that it can tell a
