@@ -13,8 +13,8 @@ import (
 // maxHarnessStarts keeps a harness that cannot work from using up the budget.
 const maxHarnessStarts = 3
 
-// A cut is one way for StarPU to run a trial.
-type cut struct {
+// A choice is one way for StarPU to run a trial.
+type choice struct {
 	blocks, policy int
 	time           time.Duration
 }
@@ -34,7 +34,8 @@ func (w *worker) startHarness() (err error) {
 func (t *trial) tunedStarPU() *runner {
 	best, err := t.searchCuts()
 	if err == nil {
-		err = t.worker.harness.Cut(best.blocks, t.cpuHelps(best.blocks))
+		how, _ := t.cutInto(best.blocks)
+		err = t.worker.harness.Cut(how)
 	}
 	if err != nil {
 		return failedRunner(StarPU, err)
@@ -51,15 +52,14 @@ func (t *trial) tunedStarPU() *runner {
 	return r
 }
 
-func (t *trial) searchCuts() (best cut, err error) {
+func (t *trial) searchCuts() (best choice, err error) {
 	if err := t.worker.startHarness(); err != nil {
 		return best, err
 	}
 	whole := t.plainRange([3]int{})
 	launch := starpu.Launch{
 		Source: t.program.workload.Code.Source, Kernel: t.program.analysed.Name, Pinned: t.memory == Pinned,
-		Dims: whole.Dims, Global: whole.Global, Local: [2][3]int{t.tuned[cpu].explicit, t.tuned[gpu].explicit},
-		Args:   t.plainArgs(t.ordinary),
+		Dims: whole.Dims, Global: whole.Global, Args: t.plainArgs(t.ordinary),
 		Shared: slices.IndexFunc(t.launch.Args, func(a workload.Arg) bool { return a.Param.Name == t.program.shared }),
 	}
 	t.ordinary.copyFrom(t.initial)
@@ -67,19 +67,18 @@ func (t *trial) searchCuts() (best cut, err error) {
 		return best, err
 	}
 
-	last := whole.Dims - 1
-	groups := whole.Global[last] / max(launch.Local[cpu][last], launch.Local[gpu][last])
 	try := func(blocks int, policies ...int) {
-		if err != nil || blocks < 1 || groups%blocks != 0 {
+		how, possible := t.cutInto(blocks)
+		if err != nil || !possible {
 			return
 		}
 		t.worker.announce(StarPU)
-		if !t.cpuHelps(blocks) {
+		if !how.UseCPU {
 			policies = policies[:1]
 		}
-		err = t.worker.harness.Cut(blocks, t.cpuHelps(blocks))
+		err = t.worker.harness.Cut(how)
 		for i := 0; i < len(policies) && err == nil; i++ {
-			c := cut{blocks: blocks, policy: policies[i]}
+			c := choice{blocks: blocks, policy: policies[i]}
 			c.time, err = least(func() (time.Duration, error) {
 				elapsed, _, err := t.worker.harness.Run(c.policy, nil)
 				return elapsed, err
@@ -95,7 +94,33 @@ func (t *trial) searchCuts() (best cut, err error) {
 	coarse := best
 	try(coarse.blocks/2, coarse.policy)
 	try(coarse.blocks*2, coarse.policy)
+	if err == nil && best.blocks == 0 {
+		err = errors.New("no local size fits the range")
+	}
 	return best, err
+}
+
+// cutInto gives each device the best of its local sizes that fit a block. A CPU
+// prefers those that leave no core without a work-group.
+func (t *trial) cutInto(blocks int) (how starpu.Cut, possible bool) {
+	block := t.plainRange([3]int{})
+	last := block.Dims - 1
+	if blocks < 1 || block.Global[last]%blocks != 0 {
+		return how, false
+	}
+	block.Global[last] /= blocks
+	for d, tuned := range t.tuned {
+		fitting := slices.DeleteFunc(slices.Clone(tuned.ranked), func(local [3]int) bool { return block.Global[last]%local[last] != 0 })
+		if len(fitting) == 0 {
+			return how, false
+		}
+		busy := slices.IndexFunc(fitting, func(local [3]int) bool {
+			return d != cpu || block.Global[last]/local[last] >= t.worker.devices[d].ComputeUnits
+		})
+		how.Local[d] = fitting[max(busy, 0)]
+	}
+	how.Blocks, how.UseCPU = blocks, t.cpuHelps(blocks)
+	return how, true
 }
 
 // cpuHelps reports whether a scheduler could gain by giving the CPU a block. If the

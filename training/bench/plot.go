@@ -121,10 +121,16 @@ func panel(rows []Row, memory Memory, labels []string) (*plot.Plot, error) {
 	return p, nil
 }
 
+// doublings puts ticks at powers of two, seven or so at most.
 func doublings(low, high float64) []plot.Tick {
 	var ticks []plot.Tick
-	for v := math.Exp2(math.Ceil(math.Log2(low))); v <= high; v *= 2 {
-		ticks = append(ticks, plot.Tick{Value: v, Label: fmt.Sprintf("%g×", v)})
+	step := math.Ceil(math.Log2(high/low) / 7)
+	for power := step * math.Ceil(math.Log2(low)/step); math.Exp2(power) <= high; power += step {
+		label := fmt.Sprintf("%g×", math.Exp2(math.Abs(power)))
+		if power < 0 {
+			label = "1/" + label
+		}
+		ticks = append(ticks, plot.Tick{Value: math.Exp2(power), Label: label})
 	}
 	return ticks
 }

@@ -12,8 +12,9 @@ import (
 
 // A tuning is how plain OpenCL runs a trial best on one device.
 type tuning struct {
-	// local may be zero, for the driver's choice. explicit is the best that is not.
-	local, explicit [3]int
+	// local may be zero, for the driver's choice. ranked has the others that work, best first.
+	local  [3]int
+	ranked [][3]int
 	// kernel is the time with the data in place.
 	kernel time.Duration
 	// hopeless says that kernel is an estimate, and too long to run.
@@ -48,34 +49,28 @@ func (t *trial) localSizes(d int) [][3]int {
 	})...)
 }
 
-func (t *trial) tune(d int) (best tuning, err error) {
+func (t *trial) tune(d int) (tuning, error) {
 	candidates := t.localSizes(d)
-	best.explicit = candidates[min(1, len(candidates)-1)]
+	explicit := func() [][3]int {
+		return slices.DeleteFunc(candidates, func(local [3]int) bool { return local[0] == 0 })
+	}
 	if t.size != Small {
-		if best.kernel, err = t.estimate(d); err != nil || best.kernel > t.worker.Longest {
-			best.hopeless = true
-			return best, err
+		if estimate, err := t.estimate(d); err != nil || estimate > t.worker.Longest {
+			return tuning{ranked: explicit(), kernel: estimate, hopeless: true}, err
 		}
 	}
-	best.kernel = 0
-	var explicit time.Duration
-	for _, local := range candidates {
-		elapsed, failure := least(stopwatch(func() error { return t.bound[d].Compute(t.plainRange(local)) }))
-		if failure != nil {
-			err = failure // a local size may be too large for the kernel
-			continue
-		}
-		if best.kernel == 0 || elapsed < best.kernel {
-			best.local, best.kernel = local, elapsed
-		}
-		if local[0] != 0 && (explicit == 0 || elapsed < explicit) {
-			best.explicit, explicit = local, elapsed
-		}
+	var err error
+	times := map[[3]int]time.Duration{}
+	candidates = slices.DeleteFunc(candidates, func(local [3]int) bool {
+		times[local], err = least(stopwatch(func() error { return t.bound[d].Compute(t.plainRange(local)) }))
+		return err != nil // a local size may be too large for the kernel
+	})
+	if len(candidates) == 0 {
+		return tuning{}, err
 	}
-	if best.kernel == 0 {
-		return best, err
-	}
-	return best, nil
+	slices.SortFunc(candidates, func(a, b [3]int) int { return cmp.Compare(times[a], times[b]) })
+	best := candidates[0]
+	return tuning{local: best, ranked: explicit(), kernel: times[best]}, nil
 }
 
 const stripeCount = 4

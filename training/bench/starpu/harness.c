@@ -10,10 +10,12 @@
  *
  * Commands come on standard input, and each is answered by "ok" and two numbers:
  *
- *     load KERNEL SOURCE-BYTES PINNED DIMS GLOBAL[3] CPU-LOCAL[3] GPU-LOCAL[3] ARGS
+ *     load KERNEL SOURCE-BYTES PINNED DIMS GLOBAL[3] ARGS
  *          then KIND SHARED BYTES START RESULT for each argument
- *     cut BLOCKS USE-CPU      registers the blocks and calibrates the model
- *     run POLICY CHECKED      answers with nanoseconds and the GPU's blocks
+ *     cut BLOCKS USE-CPU CPU-LOCAL[3] GPU-LOCAL[3]
+ *          registers the blocks and calibrates the model
+ *     run POLICY CHECKED
+ *          answers with nanoseconds and the GPU's blocks
  *
  * DATA-FILE begins with the source, and has each argument's contents at START. A
  * checked run starts from those and leaves each output at RESULT. KIND is v (value),
@@ -158,10 +160,9 @@ static void start_starpu(const char *gpu_name)
 {
     cl_device_type gpus = CL_DEVICE_TYPE_GPU | CL_DEVICE_TYPE_ACCELERATOR;
     int number = find_device(gpu_name, gpus, &devices[GPU].id);
-    if (number < 0) {
-        setenv("STARPU_OPENCL_ON_CPUS", "1", 1);
+    setenv("STARPU_OPENCL_ON_CPUS", number < 0 ? "1" : "0", 1);
+    if (number < 0)
         number = find_device(gpu_name, gpus | CL_DEVICE_TYPE_CPU, &devices[GPU].id);
-    }
     require(number >= 0, "find the GPU device");
 
     setenv("STARPU_SILENT", "1", 0);
@@ -300,6 +301,11 @@ static void unregister_blocks(void)
     launch.blocks = 0;
 }
 
+static void read_sizes(size_t sizes[3])
+{
+    require(scanf("%zu %zu %zu", &sizes[0], &sizes[1], &sizes[2]) == 3, "read three sizes");
+}
+
 static void load(void)
 {
     char name[NAME_BYTES];
@@ -308,9 +314,7 @@ static void load(void)
     unregister_blocks();
     require(scanf("%255s %zu %d %u", name, &source_bytes, &pinned, &launch.dims) == 4 && launch.dims >= 1 && launch.dims <= 3,
             "read a launch");
-    size_t *triples[] = {launch.global, launch.local[CPU], launch.local[GPU]};
-    for (int t = 0; t < 3; t++)
-        require(scanf("%zu %zu %zu", &triples[t][0], &triples[t][1], &triples[t][2]) == 3, "read a range");
+    read_sizes(launch.global);
     require(scanf("%d", &launch.arg_count) == 1 && launch.arg_count > 0 && launch.arg_count <= MAX_ARGS, "read the arguments");
     for (struct arg *a = launch.args; a < launch.args + launch.arg_count; a++) {
         require(scanf(" %c %d %zu %zu %zu", &a->kind, &a->shared, &a->bytes, &a->start, &a->result) == 5, "read an argument");
@@ -372,6 +376,8 @@ static void cut(void)
     unregister_blocks();
     require(scanf("%d %d", &launch.blocks, &use_cpu) == 2 && launch.blocks > 0 && launch.blocks <= MAX_BLOCKS && launch.kernel,
             "read a count of blocks");
+    read_sizes(launch.local[CPU]);
+    read_sizes(launch.local[GPU]);
     for (struct arg *a = launch.args; a < launch.args + launch.arg_count; a++)
         for (int b = 0; b < block_count(a); b++) {
             cl_int status;

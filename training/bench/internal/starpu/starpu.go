@@ -85,21 +85,14 @@ type Launch struct {
 	Pinned         bool
 	Dims           int
 	Global         [3]int
-	// Local is the CPU's local size, then the GPU's. Neither may be left open.
-	Local [2][3]int
-	Args  []plain.Arg
+	Args           []plain.Arg
 	// Shared is the index of the buffer that is not cut, or -1.
 	Shared int
 }
 
 // Load gives the harness a launch, with a copy of its data.
 func (h *Harness) Load(l Launch) error {
-	words := []any{"load", l.Kernel, len(l.Source), flag(l.Pinned), l.Dims}
-	for _, triple := range [][3]int{l.Global, l.Local[0], l.Local[1]} {
-		words = append(words, triple[0], triple[1], triple[2])
-	}
-	words = append(words, len(l.Args))
-
+	words := []any{"load", l.Kernel, len(l.Source), flag(l.Pinned), l.Dims, triple(l.Global), len(l.Args)}
 	_, err := h.data.WriteAt([]byte(l.Source), 0)
 	end := int64(len(l.Source))
 	h.results = make([]int64, len(l.Args))
@@ -143,9 +136,19 @@ func flag(set bool) int {
 	return 0
 }
 
+func triple(sizes [3]int) string { return fmt.Sprint(sizes[0], sizes[1], sizes[2]) }
+
+// A Cut says how a launch becomes tasks.
+type Cut struct {
+	Blocks int
+	UseCPU bool
+	// Local is the CPU's local size, then the GPU's. Neither may be left open.
+	Local [2][3]int
+}
+
 // Cut cuts the launch into blocks and calibrates StarPU's model of them.
-func (h *Harness) Cut(blocks int, useCPU bool) error {
-	_, _, err := h.ask(fmt.Sprint("cut ", blocks, flag(useCPU)))
+func (h *Harness) Cut(c Cut) error {
+	_, _, err := h.ask(fmt.Sprintf("cut %d %d %s %s", c.Blocks, flag(c.UseCPU), triple(c.Local[0]), triple(c.Local[1])))
 	return err
 }
 
