@@ -218,10 +218,13 @@ func (c *call) attempt(ch *choice) (banned []string, err error) {
 // resume offers the unfinished pieces to each sound device in turn: those that
 // have done most of this launch first.
 func (c *call) resume(ch *choice) {
+	if c.kernel.KeepsState || c.imageAlias {
+		return // its inputs are on the failed device, or have been overwritten
+	}
 	l := &c.launch
 	var order []int
 	for d := range l.Targets {
-		if ch.leftOut[d] == "" && !c.kernel.KeepsState {
+		if ch.leftOut[d] == "" {
 			order = append(order, d)
 		}
 	}

@@ -59,7 +59,7 @@ func open(tb testing.TB, opts Options) *Context {
 
 // shrinkPieces makes small launches go through pipelines, as large ones do.
 func shrinkPieces(c *Context) *Context {
-	pipeline := plan.Pipeline{Overhead: 4 << 10, MaxPiece: 32 << 10, Lanes: 3, FullLanes: 3}
+	pipeline := plan.Pipeline{Overhead: 4 << 10, MinPiece: 4 << 10, MaxPiece: 32 << 10, Lanes: 3, FullLanes: 3}
 	c.engine.tuning = plan.Tuning{Threads: 4, Staged: pipeline, Pinned: pipeline}
 	for _, d := range c.engine.devices {
 		small := *d.Info

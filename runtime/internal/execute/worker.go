@@ -40,8 +40,6 @@ type place struct {
 	block []byte
 	// origin is the offset in the buffer at which memory and block start.
 	origin int64
-	// valid is what a Shared buffer's place holds of the host's data.
-	valid region.Set
 }
 
 // poison makes floats NaN and integers -1.
@@ -192,7 +190,6 @@ func (w *worker) uploadShared(common []plan.Use) error {
 	for b := 0; b < len(common) && err == nil; b++ {
 		if p := &w.target.shared[b]; w.launch.Plan.Buffers[b].Shared {
 			err = w.prepare(b, p, &common[b])
-			p.valid = common[b].Up
 		}
 	}
 	if err == nil && len(w.in) == 0 && w.target.Device.InPlace {

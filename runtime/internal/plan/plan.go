@@ -90,8 +90,8 @@ type Tuning struct {
 type Pipeline struct {
 	// Overhead is the bytes that one lane moves in the driver's time for a piece.
 	Overhead int64
-	// MaxPiece bounds the bytes that a piece moves.
-	MaxPiece int64
+	// MinPiece and MaxPiece bound the bytes that a piece moves.
+	MinPiece, MaxPiece int64
 	// Lanes is how many pieces run at once. Pieces of MaxPiece bytes, for which
 	// the driver's time matters least, get FullLanes.
 	Lanes, FullLanes int
@@ -102,13 +102,13 @@ type Pipeline struct {
 func DefaultTuning(threads int) Tuning {
 	return Tuning{
 		Threads: threads,
-		Staged:  Pipeline{Overhead: 384 << 10, MaxPiece: 8 << 20, Lanes: min(threads, 8), FullLanes: threads},
-		Pinned:  Pipeline{Overhead: 1536 << 10, MaxPiece: 24 << 20, Lanes: 3, FullLanes: 3},
+		Staged:  Pipeline{Overhead: 384 << 10, MinPiece: 1 << 20, MaxPiece: 8 << 20, Lanes: min(threads, 8), FullLanes: threads},
+		Pinned:  Pipeline{Overhead: 1536 << 10, MinPiece: 8 << 20, MaxPiece: 24 << 20, Lanes: 3, FullLanes: 3},
 	}
 }
 
 func (p *Pipeline) piece(total int64) int64 {
-	return min(max(int64(math.Sqrt(float64(total)*float64(p.Overhead))), p.Overhead), p.MaxPiece)
+	return min(max(int64(math.Sqrt(float64(total)*float64(p.Overhead))), p.MinPiece), p.MaxPiece)
 }
 
 // Strategy says how pieces share a buffer.
