@@ -53,17 +53,17 @@ const (
 // positive. Training fits them; a model file names each.
 type Prior [numConstants]float64
 
-// cycles is the compute unit's cycles for one operation or byte, on a CPU that
-// vectorises across work-items and on a GPU: round figures for current hardware.
+// cycles is the compute unit's cycles for one operation or byte, on a CPU and
+// on a GPU: round figures for current hardware.
 var cycles = [counted][classes]float64{
-	artifact.Int32Op:         {0.08, 0.01},
-	artifact.Int64Op:         {0.12, 0.02},
-	artifact.IntDivide:       {2, 0.2},
-	artifact.HalfOp:          {0.3, 0.01},
-	artifact.FloatOp:         {0.12, 0.006},
-	artifact.FloatDivide:     {1, 0.08},
-	artifact.DoubleOp:        {0.16, 0.03},
-	artifact.DoubleDivide:    {2, 0.4},
+	artifact.Int32Op:         {0.25, 0.01},
+	artifact.Int64Op:         {0.3, 0.02},
+	artifact.IntDivide:       {4, 0.2},
+	artifact.HalfOp:          {1, 0.01},
+	artifact.FloatOp:         {0.4, 0.006},
+	artifact.FloatDivide:     {2, 0.08},
+	artifact.DoubleOp:        {0.4, 0.03},
+	artifact.DoubleDivide:    {4, 0.4},
 	artifact.FloatSpecial:    {20, 0.2},
 	artifact.DoubleSpecial:   {30, 1},
 	artifact.NativeSpecial:   {10, 0.06},
@@ -95,7 +95,7 @@ var classDefaults = [classConstants - counted]struct {
 	{"item_cycles", [...]float64{0.5, 0.1}},
 	{"group_cycles", [...]float64{50, 20}},
 	{"miss_cycles", [...]float64{1.5, 0.2}},
-	{"loop_factor", [...]float64{4, 1}},
+	{"loop_factor", [...]float64{1.5, 1}},
 	{"vector_gain", [...]float64{4, 0.01}},
 	{"saturation", [...]float64{8, 600}},
 	{"unit_bandwidth", [...]float64{4.5e9, 15e9}},

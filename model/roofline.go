@@ -98,11 +98,11 @@ func itemCost(k *[classConstants]float64, v *features.Vector, missed float64) fl
 	for f := int(artifact.FloatSpecial); f < counted; f++ {
 		rest += k[f] * v[f]
 	}
-	// A CPU vectorises across work-items only where they have no loop of their
-	// own; explicit vectors win some of that back.
+	// A CPU overlaps or vectorises neighbouring work-items only where they have no
+	// loop of their own. Explicit vectors do several lanes for the price of one.
 	vectors := v[features.Count(artifact.VectorOp)] / max(lanes, 1)
 	inLoops := min(v[features.InLoops], 1)
-	arithmetic *= 1 - inLoops + inLoops*k[loopFactor]/(1+k[vectorGain]*vectors)
+	arithmetic *= (1 - inLoops + inLoops*k[loopFactor]) / (1 + k[vectorGain]*vectors)
 
 	scattered := v[features.LoadIrregular] + v[features.StoreIrregular] + v[features.StoreStrided]
 	rest += scattered*missed*k[missCycles] + k[itemCycles]
