@@ -93,3 +93,14 @@ func BenchmarkBinding(b *testing.B) {
 		})
 	}
 }
+
+// A merge takes whole stores, so it must not be told that a packed member is aligned.
+func TestStoresToPackedMembers(t *testing.T) {
+	k := compile(t, `typedef struct __attribute__((packed)) { char tag; int v; } P;
+		kernel void k(global P *a) { ((global P *)((ulong)a + 5 * get_global_id(0)))->v = 1; }`).Kernels[0]
+	launch := parseLaunch(t, k, "8")
+	stores := region.New(k, launch).Footprints(launch.Whole())[0].Stores
+	if len(stores) != 1 || stores[0].Period != 1 {
+		t.Errorf("got %+v", stores)
+	}
+}

@@ -96,6 +96,7 @@ type analysis struct {
 	labels  int     // labels passed
 	visit   int     // numbers the calls of since
 
+	misaligned bool // as in the outermost function's shape
 	usesResult bool // the outermost function's caller may use its result
 
 	unstable map[loopVariable]bool
@@ -104,8 +105,7 @@ type analysis struct {
 	records []record
 	blocks  []artifact.Block
 	blockOf map[*sym.Expr]int
-	epoch   int         // barriers passed
-	synced  []*sym.Expr // the counters of the loops that hold a barrier
+	epoch   int // barriers passed
 
 	inline int // nodes that may still be inlined
 	work   int // steps left
@@ -177,6 +177,7 @@ func (a *analysis) spend(steps int) {
 func (a *analysis) run(f *types.Func, byValue func(*types.Var) value) {
 	const spare = 1 << 16
 	a.work = spare + workPerNode*(a.shapeOf(f).nodes+a.inline)
+	a.misaligned = a.shapeOf(f).misaligned
 	a.params = make([]*object, len(f.Params))
 	args := make([]value, len(f.Params))
 	for i, p := range f.Params {

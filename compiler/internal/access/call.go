@@ -18,6 +18,8 @@ type shape struct {
 	// reaches says that it may touch global or local memory.
 	reaches    bool
 	keepsState bool
+	// misaligned says that it names a member of a packed struct, which need not lie where its type would.
+	misaligned bool
 }
 
 func (u *unit) shapeOf(f *types.Func) *shape {
@@ -39,6 +41,9 @@ func (u *unit) shapeOf(f *types.Func) *shape {
 			s.matters = true
 		case *types.Switch:
 			knotted = knotted || n.Irregular
+		case *types.Member:
+			align := n.Field.Type.Align()
+			s.misaligned = s.misaligned || n.Offset%align != 0 || n.X.Type().Align() < align
 		case *types.VarRef:
 			s.mentions[n.Var]++
 			s.keepsState = s.keepsState || n.Var.Storage == types.Static && n.Type().Space == types.Global
@@ -47,12 +52,13 @@ func (u *unit) shapeOf(f *types.Func) *shape {
 				callee := u.shapeOf(n.Func)
 				s.inlined = min(s.inlined+callee.inlined, 2*inlineBudget)
 				s.matters, s.reaches = s.matters || callee.matters, s.reaches || callee.reaches
-				s.keepsState = s.keepsState || callee.keepsState
+				s.keepsState, s.misaligned = s.keepsState || callee.keepsState, s.misaligned || callee.misaligned
 			}
-		case types.Expr:
-			if t := n.Type(); t.Kind == types.Pointer && t.Elem.Space != types.Private && t.Elem.Space != types.Constant {
-				s.reaches = true
-			}
+		case *types.Deref:
+			s.reaches = s.reaches || n.Type().Space != types.Private && n.Type().Space != types.Constant
+		case *types.Load:
+			t := n.Type()
+			s.reaches = s.reaches || t.Kind == types.Pointer && t.Elem.Space != types.Private && t.Elem.Space != types.Constant
 		}
 		return true
 	})

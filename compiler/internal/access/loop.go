@@ -80,7 +80,6 @@ func (a *analysis) tryLoop(s *types.Loop) bool {
 	}
 	if a.epoch != epoch {
 		a.epoch++
-		a.synced = append(a.synced, iter)
 	}
 
 	// Whichever way the loop is left, it is in the first iteration not to come round again.

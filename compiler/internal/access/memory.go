@@ -163,6 +163,9 @@ func (a *analysis) noteBytes(p *pointer, r record) {
 		return
 	}
 	r.epoch, r.Guard = a.epoch, a.guard
+	if a.misaligned {
+		r.grain = 1
+	}
 	if p == nil {
 		if r.Offset = a.somewhere(r.grain); r.space != types.Local {
 			a.records = append(a.records, r)

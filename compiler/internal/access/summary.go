@@ -130,6 +130,9 @@ func (a *analysis) apply(s *summary, c *types.Call, args []value) {
 				continue
 			}
 		}
+		if a.misaligned && e.kind != artifact.Atomic {
+			e.size, e.grain = 1, 1
+		}
 		if p != nil {
 			p = a.advance(p, a.somewhere(e.grain))
 		}

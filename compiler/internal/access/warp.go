@@ -14,11 +14,12 @@ import (
 //	t[lid] += t[lid + 16];
 //	t[lid] += t[lid + 8];    // item 0 reads what item 8 has just written
 //
-// The search runs the recorded accesses of one warp, and reports only a pair of
-// work-items that it has seen collide. A race that depends on the data goes
-// unseen unless the memory is volatile, as in such kernels it usually is.
+// The search runs the recorded accesses of one warp, and reports only work-items
+// that it has seen collide. Such kernels usually declare the memory volatile, and
+// there it also takes conditions on data and arguments to hold, and data to be equal.
 
 const (
+	warpSize        = 32
 	probeSize       = 1024 // stands for the global size and for every integer argument
 	probeIterations = 8    // followed of each loop
 	probeSteps      = 200_000
@@ -29,6 +30,9 @@ type warpProbe struct {
 	point       *sym.Point
 	local, item [3]int64
 	steps       int
+	equalData   bool
+	// barriers has, for each loop counter, the conditions of each barrier in the loop.
+	barriers map[*sym.Expr][][]*sym.Expr
 }
 
 func (a *analysis) findWarpRace(f *types.Func) {
@@ -52,30 +56,55 @@ func (a *analysis) findWarpRace(f *types.Func) {
 	if len(order) == 0 {
 		return
 	}
-	p := &warpProbe{analysis: a, local: probeGroup(f, uses), steps: probeSteps}
+	p := &warpProbe{analysis: a, steps: probeSteps, barriers: a.barriersByLoop()}
 	p.point = sym.NewPoint(a.Len(), p.leaf)
-	for _, key := range order {
-		if read, write, found := p.collide(groups[key]); found {
-			a.needsWarp = true
-			a.block(read.tok, "put barrier(CLK_LOCAL_MEM_FENCE) between the write and the read",
-				"%s is read with no barrier after another work-item writes it at line %d, which works only within a GPU's warp",
-				key.object.variable.Name, a.position(write.tok).Line)
-			return
+	for _, p.local = range probeGroups(f, uses) {
+		for _, key := range order {
+			read, write, found := p.collide(groups[key])
+			if !found {
+				read, write, found = p.contend(groups[key])
+			}
+			if found {
+				a.needsWarp = true
+				a.block(read.tok, "put barrier(CLK_LOCAL_MEM_FENCE) between the write and the read",
+					"%s is read with no barrier after another work-item writes it at line %d, which works only within a GPU's warp",
+					key.object.variable.Name, a.position(write.tok).Line)
+				return
+			}
 		}
 	}
 }
 
-// probeGroup returns a work-group of about a warp, in the dimensions that the kernel uses.
-func probeGroup(f *types.Func, uses sym.Uses) [3]int64 {
+func (a *analysis) barriersByLoop() map[*sym.Expr][][]*sym.Expr {
+	barriers := make(map[*sym.Expr][][]*sym.Expr)
+	for _, b := range a.blocks {
+		if b.Counts[artifact.Barrier] == 0 {
+			continue
+		}
+		var loop *sym.Expr
+		for _, c := range b.Guard.Conjuncts() {
+			if c.Op == sym.Reached {
+				loop = c.X
+				barriers[loop] = append(barriers[loop], nil)
+			} else if list := barriers[loop]; loop != nil {
+				list[len(list)-1] = append(list[len(list)-1], c)
+			}
+		}
+	}
+	return barriers
+}
+
+// probeGroups returns the work-group sizes to try, in the dimensions that the kernel uses.
+func probeGroups(f *types.Func, uses sym.Uses) [][3]int64 {
 	switch {
 	case f.ReqdWorkGroupSize != [3]int64{}:
-		return f.ReqdWorkGroupSize
+		return [][3]int64{f.ReqdWorkGroupSize}
 	case uses&(sym.UsesItem<<2) != 0:
-		return [3]int64{4, 4, 2}
+		return [][3]int64{{4, 4, 2}}
 	case uses&(sym.UsesItem<<1) != 0:
-		return [3]int64{8, 4, 1}
+		return [][3]int64{{8, 4, 1}}
 	}
-	return [3]int64{32, 1, 1}
+	return [][3]int64{{warpSize, 1, 1}, {8 * warpSize, 1, 1}}
 }
 
 func (p *warpProbe) leaf(x *sym.Expr) (int64, bool) {
@@ -91,8 +120,11 @@ func (p *warpProbe) leaf(x *sym.Expr) (int64, bool) {
 	case sym.Arg, sym.ImageSize:
 		return probeSize, true
 	}
-	return 0, false
+	return 0, p.equalData
 }
+
+// A spot is an address, and a number for the stretch between barriers in loops.
+type spot struct{ address, stretch int64 }
 
 // collide looks for a byte that just one work-item writes and another reads.
 func (p *warpProbe) collide(records []record) (read, write record, found bool) {
@@ -102,10 +134,10 @@ func (p *warpProbe) collide(records []record) (read, write record, found bool) {
 	}
 	type writer struct{ item, record int }
 	const several = -1
-	writers := make(map[int64]writer)
+	writers := make(map[spot]writer)
 	for i, r := range records {
 		if !isRead(r) {
-			p.addresses(r, func(item int, address int64) {
+			p.addresses(r, func(item int, address spot) {
 				if w, ok := writers[address]; !ok {
 					writers[address] = writer{item, i}
 				} else if w.item != item {
@@ -116,8 +148,8 @@ func (p *warpProbe) collide(records []record) (read, write record, found bool) {
 	}
 	for _, r := range records {
 		if isRead(r) && !found {
-			p.addresses(r, func(item int, address int64) {
-				if w, ok := writers[address]; ok && w.item != item && w.item != several {
+			p.addresses(r, func(item int, address spot) {
+				if w, ok := writers[address]; ok && w.item != item && w.item != several && !exclusive(r, records[w.record]) {
 					read, write, found = r, records[w.record], true
 				}
 			})
@@ -126,48 +158,94 @@ func (p *warpProbe) collide(records []record) (read, write record, found bool) {
 	return read, write, found
 }
 
-// addresses passes visit the addresses that each work-item of the warp gives r.
-func (p *warpProbe) addresses(r record, visit func(item int, address int64)) {
-	const warps = 64
+// exclusive reports whether two accesses are in the two arms of a branch that all
+// work-items take alike.
+func exclusive(r, w record) bool {
+	others := w.Guard.Conjuncts()
+	return slices.ContainsFunc(r.Guard.Conjuncts(), func(c *sym.Expr) bool {
+		return c.Uses&(sym.UsesItems|sym.UsesIter) == 0 && slices.ContainsFunc(others, func(d *sym.Expr) bool {
+			return c.Op == sym.Not && c.X == d || d.Op == sym.Not && d.X == c
+		})
+	})
+}
+
+// contend looks for a volatile write to a place that the data chooses, which is
+// then read back to see which work-item won.
+func (p *warpProbe) contend(records []record) (read, write record, found bool) {
+	p.equalData = true
+	defer func() { p.equalData = false }()
+	for i, w := range records {
+		if !w.Volatile || w.Kind != artifact.Write || w.Offset.Uses&(sym.UsesLoad|sym.UsesUnknown) == 0 {
+			continue
+		}
+		p.steps -= len(records)
+		back := slices.IndexFunc(records[i:], func(r record) bool { return r.Kind == artifact.Read && r.Offset == w.Offset })
+		if back < 0 || p.steps < 0 {
+			continue
+		}
+		writers := make(map[spot]int)
+		p.addresses(w, func(item int, at spot) {
+			other, taken := writers[at]
+			writers[at], found = item, found || taken && other != item
+		})
+		if found {
+			return records[i+back], w, true
+		}
+	}
+	return record{}, record{}, false
+}
+
+// addresses passes visit the places that each work-item of the warp gives r.
+func (p *warpProbe) addresses(r record, visit func(item int, at spot)) {
+	if p.steps < 0 {
+		return
+	}
 	conditions := r.Guard.Conjuncts()
-	for item := range min(p.local[0]*p.local[1]*p.local[2], warps) {
+	p.steps -= len(conditions)
+	for item := range min(p.local[0]*p.local[1]*p.local[2], warpSize) {
 		p.item = [3]int64{item % p.local[0], item / p.local[0] % p.local[1], item / p.local[0] / p.local[1]}
 		p.point.Moved()
-		p.follow(conditions, r.Volatile, func() {
+		p.follow(conditions, r.Volatile, 0, func(stretch int64) {
 			if address, ok := p.point.Eval(r.Offset); ok {
-				visit(int(item), address)
+				visit(int(item), spot{address, stretch})
 			}
 		})
 	}
 }
 
-// follow calls arrive for each combination of iterations in which all conditions
-// hold. One without a value counts as holding only if bold is set.
-func (p *warpProbe) follow(conditions []*sym.Expr, bold bool, arrive func()) {
+// holds evaluates a condition. If bold is set, one that the probe cannot truly judge holds.
+func (p *warpProbe) holds(x *sym.Expr, bold bool) bool {
+	v, known := p.point.Eval(x)
+	doubtful := !known || x.Uses&(sym.UsesItems|sym.UsesIter) == 0 || x.Uses&(sym.UsesLoad|sym.UsesUnknown) != 0
+	return known && v != 0 || bold && doubtful
+}
+
+// follow calls arrive for each combination of iterations in which all conditions hold.
+func (p *warpProbe) follow(conditions []*sym.Expr, bold bool, stretch int64, arrive func(stretch int64)) {
 	if p.steps--; p.steps < 0 {
 		return
 	}
 	if len(conditions) == 0 {
-		arrive()
+		arrive(stretch)
 		return
-	}
-	holds := func(x *sym.Expr) bool {
-		v, known := p.point.Eval(x)
-		return known && v != 0 || !known && bold
 	}
 	c := conditions[0]
 	if c.Op != sym.Reached {
-		if holds(c) {
-			p.follow(conditions[1:], bold, arrive)
+		if p.holds(c, bold) {
+			p.follow(conditions[1:], bold, stretch, arrive)
 		}
 		return
 	}
+	passed := func(barrier []*sym.Expr) bool {
+		return !slices.ContainsFunc(barrier, func(c *sym.Expr) bool { return !p.holds(c, true) })
+	}
 	for k := range int64(probeIterations) {
 		p.point.Set(c.X, k)
-		p.follow(conditions[1:], bold, arrive)
-		// Later iterations of a loop with a barrier lie beyond that barrier.
-		if slices.Contains(p.synced, c.X) || !holds(c.Y) {
+		if p.follow(conditions[1:], bold, stretch, arrive); !p.holds(c.Y, bold) {
 			return
+		}
+		if slices.ContainsFunc(p.barriers[c.X], passed) {
+			stretch = 1_000_003*stretch + int64(c.X.Serial) // any number that no other stretch has
 		}
 	}
 }

@@ -63,3 +63,70 @@ kernel void undefined(global int *a) { elsewhere(a); }
 
 // blocked: a pointer that comes from none of the kernel's arguments
 kernel void forged(ulong address) { ((global int *)address)[GID] = 1; }
+
+// blocked: no barrier
+kernel void warp_after_tree(global int *a, local int *t)
+{
+    for (int s = get_local_size(0) / 2; s > 32; s >>= 1) {
+        if (LID < s)
+            t[LID] += t[LID + s];
+        barrier(CLK_LOCAL_MEM_FENCE);
+    }
+    if (get_local_size(0) >= 64 && LID < 32) {
+        t[LID] += t[LID + 32];
+        t[LID] += t[LID + 16];
+    }
+}
+
+// blocked: no barrier
+kernel void barrier_skipped_in_warp(local int *t)
+{
+    for (int s = get_local_size(0) / 2; s > 0; s >>= 1) {
+        if (LID < s)
+            t[LID] += t[LID + s];
+        if (s > 32)
+            barrier(CLK_LOCAL_MEM_FENCE);
+    }
+}
+
+// blocked: no barrier
+kernel void warp_by_argument(volatile local int *t, int width)
+{
+    if (width == 32 && LID < 16) {
+        t[LID] += t[LID + 16];
+        t[LID] += t[LID + 8];
+    }
+}
+
+// blocked: no barrier
+kernel void tagged_bins(global const uchar *in, volatile local uint *bins)
+{
+    uint bin = in[GID], tagged;
+    do {
+        tagged = ((bins[bin] & 0x7ffffff) + 1) | LID << 27;
+        bins[bin] = tagged;
+    } while (bins[bin] != tagged);
+}
+
+// launch 64/32
+// a: write 0..64, must 0..64
+kernel void sound_volatile_tree(global int *a, volatile local int *t)
+{
+    for (int s = get_local_size(0) / 2; s > 0; s >>= 1) {
+        barrier(CLK_LOCAL_MEM_FENCE);
+        if (LID < s)
+            t[LID] += t[LID + s];
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+    a[GID] = t[0];
+}
+
+// launch 64/32
+// a: write 0..64
+kernel void sound_arms(global const int *mode, global int *a, volatile local int *t)
+{
+    if (mode[0] > 0)
+        t[LID] = 1;
+    else
+        a[GID] = t[LID ^ 1];
+}
