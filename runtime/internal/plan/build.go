@@ -19,6 +19,8 @@ const (
 	flexiblePieces = 32
 	// repeatBytes is how much may go up more than once before a buffer is Shared.
 	repeatBytes = 256 << 10
+	// runBytes is what it costs to start one more run of bytes within a copy.
+	runBytes = 128
 	// affordable is how much more than one piece a device a finer grid may move.
 	affordable = 1.3
 )
@@ -256,7 +258,7 @@ func (b *builder) large(d *draft, i int) bool {
 // price places each use of a buffer, and adds what they move to the cost.
 func (b *builder) price(d *draft, index int) {
 	s := &d.Buffers[index]
-	var moved, window, calls int64
+	var moved, window, calls, runs int64
 	for i := range d.Pieces {
 		u := &d.Pieces[i].Uses[index]
 		limit := d.OneTrip
@@ -270,6 +272,7 @@ func (b *builder) price(d *draft, index int) {
 		d.runs = max(d.runs, len(u.Up), len(u.Down))
 		bytes := transfer.Bytes(u.In) + transfer.Bytes(u.Out)
 		moved, window = moved+bytes, max(window, u.Window.Len())
+		runs += int64(len(u.Up) + len(u.Down))
 		calls += max(0, int64(len(u.In)+len(u.Out))-bytes/limit-8)
 		if s.Strategy >= Deferred {
 			moved += 2 * transfer.Bytes(u.Out)
@@ -279,13 +282,13 @@ func (b *builder) price(d *draft, index int) {
 		needed, _ := overlap(len(d.Pieces), func(i int) region.Set { return d.Pieces[i].Uses[index].Up })
 		once := transfer.Bytes(transfer.Copies(needed, d.chunk, true))
 		if s.Shared = moved+calls*transfer.CallBytes > once+once/4+repeatBytes || s.PixelSize != 0; s.Shared {
-			moved, calls = min(moved, once*int64(len(b.active))), 0
+			moved, calls, runs = min(moved, once*int64(len(b.active))), 0, int64(len(needed))
 		}
 	}
 	if s.PixelSize != 0 && s.Strategy >= Direct && len(d.Pieces) > 2 {
 		moved += s.Size * int64(len(d.Pieces)-len(b.active)) / 16 // each lane needs a whole image
 	}
-	d.cost += float64(moved + calls*transfer.CallBytes + window/16)
+	d.cost += float64(moved + calls*transfer.CallBytes + runs*runBytes + window/16)
 }
 
 // assign gives each device its pieces, lanes and shared copies, and checks that
