@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -64,6 +65,8 @@ func TestErrors(t *testing.T) {
 		pragma("reads b[0:1]"):                          `no buffer argument named "b"`,
 		pragma("reads a[0:f]"):                          "f is not an integer",
 		pragma("reads a[0:j]"):                          `"j" is neither an argument nor`,
+		pragma("reads a[0:n]\nn *= 2;"):                 "the kernel may change n",
+		pragma("reads a[0:n]\n{ int n = 1; }"):          "several variables named n",
 		pragma("reads a[0:n << 1]"):                     "a bound may use",
 		pragma("reads a[0:sin(n)]"):                     "cannot call sin",
 		"void f(void) {\n#pragma hpart reads a[0:1]\n}": "belongs in a kernel",
@@ -117,6 +120,16 @@ var growing = map[string]func(n int) string{
 			return fmt.Sprintf("case %d: v = i + %[1]d; break;\n", i)
 		}) + "} a[v] = 1; }"
 	},
+	"shared conditions": func(n int) string {
+		return "kernel void k(global int *a) { int i = get_global_id(0); bool p = i < 9, q = i > 1, r = p, s = q;\n" +
+			repeat(n, func(i int) string {
+				return fmt.Sprintf("{ bool b = p & q, c = q & p & (i != -%d), d = r | s, e = s | r | (i == -%[1]d); p = b; q = c; r = d; s = e; }\n", i+1)
+			}) + "if (!r) a[0] = 1; for (int j = 0; p & (j < 2); j++) a[i] = 1; }"
+	},
+	"chained trip counts": func(n int) string {
+		return "kernel void k(global int *a) { int x = get_global_id(0), y; a[3] = 1;\n" +
+			strings.Repeat("for (y = 0; y * y < x;) y++; x += y;\n", n) + "a[x] = 1; }"
+	},
 	"kernels": func(n int) string {
 		return repeat(n, func(i int) string {
 			return fmt.Sprintf("kernel void k%d(global int *a) { a[get_global_id(0)] = %[1]d; }\n", i)
@@ -135,12 +148,14 @@ func repeat(n int, line func(i int) string) string {
 // Large programs may get wide regions, but they stay splittable and covered.
 func TestLargePrograms(t *testing.T) {
 	for name, source := range growing {
-		k := compile(t, source(2000)).Kernels[0]
-		launch := parseLaunch(t, k, "4 a[100000]")
-		launch.Args[len(k.Params)-1].Data = nil
-		written := region.New(k, launch).Footprints(launch.Whole())[0].Write
-		if len(k.Blockers) > 0 || !written.Overlaps(region.Set{{Start: 12, End: 16}}) {
-			t.Errorf("%s: blockers %v, written %v", name, k.Blockers, written)
+		for _, n := range []int{40, 2000} {
+			k := compile(t, source(n)).Kernels[0]
+			launch := parseLaunch(t, k, "4 a[100000]")
+			e := region.New(k, launch)
+			written := e.Footprints(launch.Whole())[0].Write
+			if len(k.Blockers) > 0 || !written.Overlaps(region.Set{{Start: 12, End: 16}}) || math.IsNaN(e.Profile().Accesses) {
+				t.Errorf("%s, %d of them: blockers %v, written %v", name, n, k.Blockers, written)
+			}
 		}
 	}
 }

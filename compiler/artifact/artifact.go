@@ -218,6 +218,8 @@ type Access struct {
 
 	// Partial says that some or all of the bytes may be left untouched.
 	Partial bool `json:"partial,omitempty"`
+	// Padded says that the write happens, but may skip bytes such as a struct's padding.
+	Padded bool `json:"padded,omitempty"`
 	// Covered says that a pragma's region stands for this access, which is only counted.
 	Covered bool `json:"covered,omitempty"`
 	// Volatile says that the access is through a volatile pointer.

@@ -242,6 +242,9 @@ func (w *walker) extreme(x *sym.Expr, a, b linear) linear {
 			}
 			return b
 		}
+		if w.sharp && len(d.terms) == 1 && w.state.allFree(d) {
+			w.cut(d)
+		}
 	}
 	ra, rb := w.rangeOf(a), w.rangeOf(b)
 	if x.Op == sym.Min {

@@ -21,6 +21,7 @@ type walker struct {
 
 	forks   int     // how many more times the current step may cut a state; if negative, it may not factor either
 	request request // what eval needs done to the state before it is tried again
+	sharp   bool    // cut states at min and max too, which is slower and more often exact
 	trust   bool    // take conversions not to wrap; for guesses only
 	work    int     // nodes that may still be evaluated before all results are widened
 }

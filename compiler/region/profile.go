@@ -53,12 +53,13 @@ type profiler struct {
 	item      [3]int64
 	iteration float64
 	weights   []weight // by the ID of a guard
+	loopTests []bool   // by ID
 	data      int64    // what strideOf has all data read as, or -1
 }
 
 // Profile evaluates the kernel's operation counts. It never looks at buffer contents.
 func (e *Evaluator) Profile() Profile {
-	p := &profiler{Evaluator: e, weights: make([]weight, e.kernel.Exprs), data: -1}
+	p := &profiler{Evaluator: e, weights: make([]weight, e.kernel.Exprs), loopTests: make([]bool, e.kernel.Exprs), data: -1}
 	p.point = sym.NewPoint(e.kernel.Exprs, p.leaf)
 	var result Profile
 	var total float64
@@ -176,6 +177,11 @@ func (p *profiler) weigh(guard *sym.Expr) weight {
 	switch {
 	case condition.Op == sym.Reached:
 		trips, certain := p.trips(condition)
+		if !certain {
+			for _, test := range condition.Y.Conjuncts() {
+				p.loopTests[test.ID] = true
+			}
+		}
 		p.point.Set(condition.X, int64(p.iteration*trips))
 		w.times, w.inLoop, w.guessed = w.times*max(trips, 1), true, w.guessed || !certain
 	case condition.Op == sym.And:
@@ -193,7 +199,7 @@ func (p *profiler) weigh(guard *sym.Expr) weight {
 func (p *profiler) branch(w weight, condition *sym.Expr) weight {
 	holds, known := p.point.Eval(condition)
 	switch {
-	case !known && p.isLoopTest(condition):
+	case !known && p.loopTests[condition.ID]:
 		// The trip count has allowed for it.
 	case !known:
 		w.times, w.guessed = w.times/2, true
@@ -204,23 +210,6 @@ func (p *profiler) branch(w weight, condition *sym.Expr) weight {
 		w.times = 0
 	}
 	return w
-}
-
-func (p *profiler) isLoopTest(condition *sym.Expr) bool {
-	for i := range p.kernel.Blocks {
-		guard := p.kernel.Blocks[i].Guard
-		if guard.Op == sym.And {
-			guard = guard.Y
-		}
-		if guard.Op == sym.Reached && isConjunct(condition, guard.Y) {
-			return true
-		}
-	}
-	return false
-}
-
-func isConjunct(x, of *sym.Expr) bool {
-	return x == of || of.Op == sym.And && (isConjunct(x, of.Y) || isConjunct(x, of.X))
 }
 
 // trips estimates a loop's iterations.

@@ -6,8 +6,6 @@
 package region
 
 import (
-	"fmt"
-
 	"github.com/hpart/hpart/compiler/artifact"
 	"github.com/hpart/hpart/compiler/sym"
 )
@@ -118,43 +116,11 @@ func New(k *artifact.Kernel, l *Launch) *Evaluator {
 // Probes returns the buffer contents that Footprints and Check have consulted.
 func (e *Evaluator) Probes() Probes { return e.scans.Probes }
 
-// Check returns an error if the launch certainly accesses bytes outside a buffer.
-func (e *Evaluator) Check() error {
-	var err error
-	all := func(*artifact.Access) bool { return true }
-	e.touches(e.launch.Whole(), &e.scans, all, func(t touch) {
-		param, size := e.kernel.Params[t.access.Param], e.launch.Args[t.access.Param].Size
-		if err != nil || !t.exact || !param.IsBuffer() {
-			return
-		}
-		verb := "writes"
-		if t.access.Kind == artifact.Read {
-			verb = "reads"
-		}
-		switch {
-		case t.clip.End > size:
-			err = fmt.Errorf("buffer %s is too small for this range: it has %s, and %s %s the first %s",
-				param.Name, amount(size, param.Type), t.access.Pos, verb, amount(t.clip.End, param.Type))
-		case t.clip.Start < 0:
-			err = fmt.Errorf("%s %s %s before the start of buffer %s",
-				t.access.Pos, verb, amount(-t.clip.Start, param.Type), param.Name)
-		}
-	})
-	return err
-}
-
-func amount(bytes int64, element *artifact.Type) string {
-	if element.Size > 1 && bytes%element.Size == 0 {
-		return fmt.Sprintf("%d elements (%d bytes)", bytes/element.Size, bytes)
-	}
-	return fmt.Sprintf("%d bytes", bytes)
-}
-
 // Footprints returns what a slice does to each argument, clipped to the argument's size.
 func (e *Evaluator) Footprints(slice Slice) []Footprint {
 	footprints := make([]Footprint, len(e.kernel.Params))
 	reads, writes := make([][]box, len(footprints)), make([][]box, len(footprints))
-	e.touches(slice, &e.scans, isWrite, func(t touch) {
+	e.touches(slice, &e.scans, overwrites, func(t touch) {
 		i := t.access.Param
 		f := &footprints[i]
 		switch t.access.Kind {
@@ -194,7 +160,7 @@ func (e *Evaluator) Footprints(slice Slice) []Footprint {
 	return footprints
 }
 
-func isWrite(a *artifact.Access) bool { return a.Kind == artifact.Write }
+func overwrites(a *artifact.Access) bool { return a.Kind == artifact.Write && !a.Padded }
 
 // prepare readies the boxes of one buffer for listing.
 func prepare(boxes []box, size int64) []box {

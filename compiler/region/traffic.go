@@ -21,7 +21,7 @@ type Traffic struct {
 func (e *Evaluator) Traffic(slice Slice) []Traffic {
 	traffic := make([]Traffic, len(e.kernel.Params))
 	in, out := make([][]box, len(traffic)), make([][]box, len(traffic))
-	e.touches(slice, nil, isWrite, func(t touch) {
+	e.touches(slice, nil, overwrites, func(t touch) {
 		a := t.access
 		if e.narrowedByScan(a) {
 			t.box = e.proportion(slice, a.Param)

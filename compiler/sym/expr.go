@@ -164,17 +164,30 @@ func (e *Expr) IsCondition() bool {
 
 // Conjuncts lists the conditions that e joins with And, left to right.
 func (e *Expr) Conjuncts() []*Expr {
-	return e.appendConjuncts(nil)
-}
-
-func (e *Expr) appendConjuncts(list []*Expr) []*Expr {
-	switch {
-	case e.Op == And:
-		return e.Y.appendConjuncts(e.X.appendConjuncts(list))
-	case e.Is(1):
-		return list
+	// Shared operands could double the list at each level, so a long one is kept free of repeats.
+	const short = 32
+	var list []*Expr
+	var seen map[*Expr]bool
+	var visit func(e *Expr)
+	visit = func(e *Expr) {
+		if len(list) >= short {
+			if seen == nil {
+				seen = make(map[*Expr]bool)
+			}
+			if seen[e] {
+				return
+			}
+			seen[e] = true
+		}
+		if e.Op == And {
+			visit(e.X)
+			visit(e.Y)
+		} else if !e.Is(1) {
+			list = append(list, e)
+		}
 	}
-	return append(list, e)
+	visit(e)
+	return list
 }
 
 // Walk calls visit for e and its operands, once for each expression that is not

@@ -1,16 +1,17 @@
 package sym
 
+import "sort"
+
 // A Point evaluates expressions for one work-item at one moment.
 type Point struct {
 	leaf     func(*Expr) (int64, bool)
-	counters []counter
+	counters []int64 // by ID, where set says so
+	set      []bool
 	memo     []result
-	now      uint32
-}
-
-type counter struct {
-	iter  *Expr
-	value int64
+	// changes says when the leaves from each Serial on last changed. Both rise along it.
+	changes []change
+	now     uint32
+	steps   int
 }
 
 type result struct {
@@ -19,26 +20,41 @@ type result struct {
 	known bool
 }
 
+type change struct {
+	serial int32
+	when   uint32
+}
+
+// maxSteps bounds the work of a Point. Beyond it nothing more is known.
+const maxSteps = 1 << 21
+
 // NewPoint returns a Point for expressions with IDs below exprs. It asks leaf
 // for the value of every operation from Arg to Load, except for the loop
 // counters that have been Set.
 func NewPoint(exprs int, leaf func(*Expr) (int64, bool)) *Point {
-	return &Point{leaf: leaf, memo: make([]result, exprs), now: 1}
+	p := &Point{leaf: leaf, counters: make([]int64, exprs), set: make([]bool, exprs), memo: make([]result, exprs)}
+	p.Moved()
+	return p
 }
 
 // Moved tells the Point that its leaves have new values.
-func (p *Point) Moved() { p.now++ }
+func (p *Point) Moved() { p.changed(0) }
 
 // Set gives a loop counter a value.
 func (p *Point) Set(iter *Expr, value int64) {
+	p.counters[iter.ID], p.set[iter.ID] = value, true
+	p.changed(iter.Serial)
+}
+
+// changed outdates the values that can depend on a leaf with the given Serial.
+// Older ones stay, such as the trip count of an earlier loop.
+func (p *Point) changed(serial int32) {
 	p.now++
-	for i := range p.counters {
-		if p.counters[i].iter == iter {
-			p.counters[i].value = value
-			return
-		}
-	}
-	p.counters = append(p.counters, counter{iter, value})
+	p.changes = append(p.changes[:p.changesUpTo(serial-1)], change{serial, p.now})
+}
+
+func (p *Point) changesUpTo(serial int32) int {
+	return sort.Search(len(p.changes), func(i int) bool { return p.changes[i].serial > serial })
 }
 
 // Eval returns the value of e, if it is known and fits an int64. Reached is
@@ -47,8 +63,11 @@ func (p *Point) Eval(e *Expr) (int64, bool) {
 	if e.Op == Const {
 		return e.Value, true
 	}
-	if r := p.memo[e.ID]; r.when == p.now {
+	if r := p.memo[e.ID]; r.when != 0 && r.when >= p.changes[p.changesUpTo(e.Newest)-1].when {
 		return r.value, r.known
+	}
+	if p.steps++; p.steps > maxSteps {
+		return 0, false
 	}
 	value, known := p.compute(e)
 	p.memo[e.ID] = result{value, p.now, known}
@@ -58,10 +77,8 @@ func (p *Point) Eval(e *Expr) (int64, bool) {
 func (p *Point) compute(e *Expr) (int64, bool) {
 	switch e.Op {
 	case Iter:
-		for _, c := range p.counters {
-			if c.iter == e {
-				return c.value, true
-			}
+		if p.set[e.ID] {
+			return p.counters[e.ID], true
 		}
 	case Reached:
 		return 1, true
@@ -107,14 +124,17 @@ func (p *Point) compute(e *Expr) (int64, bool) {
 // finds none. It takes each conjunct to fail for good once it has failed, so it
 // serves estimates, not proofs. Certain says that all conjuncts had values.
 func (p *Point) Trips(iter, again *Expr) (n int64, certain bool) {
-	if again.Op == And {
-		x, xCertain := p.Trips(iter, again.X)
-		y, yCertain := p.Trips(iter, again.Y)
-		if x < 0 || y >= 0 && y < x {
-			x = y
+	n, certain = -1, true
+	for _, test := range again.Conjuncts() {
+		k, known := p.firstFailure(iter, test)
+		if certain = certain && known; n < 0 || k >= 0 && k < n {
+			n = k
 		}
-		return x, xCertain && yCertain
 	}
+	return n, certain
+}
+
+func (p *Point) firstFailure(iter, again *Expr) (n int64, known bool) {
 	p.Set(iter, 0)
 	holds, known := p.Eval(again)
 	switch {
@@ -137,7 +157,7 @@ func (p *Point) Trips(iter, again *Expr) (n int64, certain bool) {
 			}
 		}
 	}
-	return firstFailure(fails), true
+	return search(fails), true
 }
 
 // crossing extends the two sides of a comparison in a straight line from
@@ -160,9 +180,9 @@ func (p *Point) crossing(iter, test *Expr) int64 {
 	return k
 }
 
-// firstFailure steps through the iterations that a shifting counter can last,
+// search steps through the iterations that a shifting counter can last,
 // and then doubles and bisects.
-func firstFailure(fails func(int64) bool) int64 {
+func search(fails func(int64) bool) int64 {
 	const stepped, longest = 64, 1 << 32
 	for k := int64(1); k <= stepped; k++ {
 		if fails(k) {

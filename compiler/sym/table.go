@@ -10,6 +10,8 @@ import (
 type Table struct {
 	nodes map[Node]*Expr
 	slab  []Expr
+	// neither holds the negation of each Or, whose operands may be shared.
+	neither map[*Expr]*Expr
 }
 
 // Len returns the number of expressions, which is above every ID.
@@ -138,7 +140,10 @@ func (t *Table) simplifyCondition(op Op, x, y *Expr) *Expr {
 		case Not:
 			return x.X
 		case Or:
-			return t.Op(And, t.Not(x.X), t.Not(x.Y))
+			if t.neither[x] == nil {
+				t.neither[x] = t.Op(And, t.Not(x.X), t.Not(x.Y))
+			}
+			return t.neither[x]
 		}
 	case And, Or:
 		absorbing := truth(op == Or)
@@ -175,7 +180,7 @@ func (t *Table) intern(n Node) *Expr {
 		return e
 	}
 	if t.nodes == nil {
-		t.nodes = make(map[Node]*Expr)
+		t.nodes, t.neither = make(map[Node]*Expr), make(map[*Expr]*Expr)
 	}
 	if len(t.slab) == 0 {
 		t.slab = make([]Expr, 128)

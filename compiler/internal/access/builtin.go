@@ -104,7 +104,7 @@ func (a *analysis) touchArguments(c *types.Call, args []value, first int) {
 			a.load(p)
 		}
 		if effect&types.Write != 0 {
-			p.partial = true // for a NaN or an infinity, a device may store nothing
+			p.padded = true // for a NaN or an infinity, a device may store nothing
 			a.store(p, a.anything(p.typ))
 		}
 	}
@@ -142,7 +142,7 @@ func (a *analysis) asyncCopy(c *types.Call, args []value) {
 	}
 	for i, kind := range [...]artifact.AccessKind{artifact.Write, artifact.Read} {
 		if p := pointee(c, args, i); p.typ.Space != types.Local {
-			a.noteRun(p, artifact.Access{Kind: kind, Partial: hasPadding(p.typ)}, count, stride)
+			a.noteRun(p, artifact.Access{Kind: kind, Padded: hasPadding(p.typ)}, count, stride)
 		}
 	}
 }

@@ -24,8 +24,8 @@ type place struct {
 	pointer *pointer
 	typ     *types.Type // with its address space
 	tok     int
-	// partial says that a store may leave some of the bytes alone.
-	partial bool
+	// partial says that an access may not happen at all, and padded that a store may skip bytes.
+	partial, padded bool
 }
 
 func (a *analysis) objectOf(v *types.Var, tok int) *object {
@@ -256,8 +256,7 @@ func (a *analysis) oneOf(table *object, t *types.Type) *sym.Expr {
 }
 
 func (a *analysis) store(p place, v value) {
-	p.partial = p.partial || hasPadding(p.typ)
-	a.note(p, artifact.Access{Kind: artifact.Write, Times: 1})
+	a.note(p, artifact.Access{Kind: artifact.Write, Padded: p.padded || hasPadding(p.typ), Times: 1})
 	a.update(p, p.typ.Size(), asParts(v, p.typ, 0))
 }
 

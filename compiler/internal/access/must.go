@@ -36,7 +36,7 @@ func (a *analysis) writesOnBothPaths(list []artifact.Access) []artifact.Access {
 
 	var both []artifact.Access
 	for _, access := range list {
-		if access.Kind != artifact.Write || access.Partial || access.Covered {
+		if access.Kind != artifact.Write || access.Partial || access.Padded || access.Covered {
 			continue
 		}
 		w := write{access.Param, access.Offset, access.Size, access.Guard}

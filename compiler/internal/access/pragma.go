@@ -182,6 +182,13 @@ func (r *pragmaReader) variable(e ast.Expr) *sym.Expr {
 		members, e = append(members, nameOf(s.Sel)), s.X
 	}
 	p := r.parameter(e)
+	named := func(v *types.Var) bool { return v.Name == nameOf(e) }
+	if first := slices.IndexFunc(r.kernel.Locals, named); first >= 0 && (p != nil || slices.ContainsFunc(r.kernel.Locals[first+1:], named)) {
+		return r.fail(fmt.Errorf("%s has several variables named %s; rename the one meant here", r.kernel.Name, nameOf(e)))
+	}
+	if p != nil && (p.Assigned || p.AddrTaken) {
+		return r.fail(fmt.Errorf("the kernel may change %s; use a variable that is set just once", p.Name))
+	}
 	if p == nil {
 		if x := r.named[nameOf(e)]; x != nil && len(members) == 0 {
 			return x

@@ -69,7 +69,7 @@ const (
 	assumedMacros = `cl_khr_fp64=1 cl_khr_byte_addressable_store=1 __IMAGE_SUPPORT__=1 __ENDIAN_LITTLE__=1
 		cl_khr_global_int32_base_atomics=1 cl_khr_global_int32_extended_atomics=1
 		cl_khr_local_int32_base_atomics=1 cl_khr_local_int32_extended_atomics=1
-		cl_khr_int64_base_atomics=1 cl_khr_int64_extended_atomics=1`
+		cl_khr_int64_base_atomics=1 cl_khr_int64_extended_atomics=1 cl_khr_3d_image_writes=1`
 
 	// Features are optional from OpenCL C 3.0 on; before, the version implies them.
 	features   = `__opencl_c_int64=1`

@@ -135,8 +135,28 @@ kernel void optional(global const float *bias, global float *out)
 }
 
 // launch 16
-// error: reads 1 elements (4 bytes) before the start of buffer in
+// error: reads 1 element (4 bytes) before the start of buffer in
 kernel void underrun(global const int *in, global int *out)
 {
     out[GID] = in[(int)GID - 1];
+}
+
+// launch 64 a[60]
+// error: writes the first 64 elements
+kernel void padded_overrun(global float3 *a) { a[GID] = 1; }
+
+// launch 64 n=64 in[60]
+// error: reads the first 64 elements
+kernel void clamped_overrun(global const int *in, global int *out, int n)
+{
+    for (int k = -1; k <= 1; k++)
+        out[GID] += in[clamp((int)GID + k, 0, n - 1)];
+}
+
+// launch 8 a[63]
+// error: writes the first 64 elements
+kernel void triangle_overrun(global int *a)
+{
+    for (int j = 0; j <= GID; j++)
+        a[GID * 8 + j] = 1;
 }
