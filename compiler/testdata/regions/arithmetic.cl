@@ -22,7 +22,7 @@ kernel void narrowing(global int *out) { out[(uchar)GID] = 1; }
 // launch 2 factor=0x80000001
 // error: writes the first 2147483650 elements
 // launch 64 factor=0x9e3779b9
-// out: write 0..1000
+// error: writes the first 4020696200 elements
 kernel void wrapping(global int *out, uint factor) { out[(uint)GID * factor] = 1; }
 
 // launch 4 shift=-1
