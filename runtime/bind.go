@@ -57,7 +57,7 @@ func (c *call) bindRange(r Range) error {
 			return fmt.Errorf("it requires work-groups of %s", sizeText(required, 3))
 		}
 		s.Local, c.localChoice = required, execute.Fixed
-	case given && k.SeesGroups:
+	case given && (k.SeesGroups || c.engine.options.Reproducible):
 		c.localChoice = execute.Fixed
 	case given:
 		c.localChoice = execute.Preferred

@@ -99,7 +99,7 @@ func (ch *chooser) holdState() bool {
 // chooseLocal gives a kernel that can see its local size one for all devices.
 func (ch *chooser) chooseLocal(limit int64) {
 	ch.local, ch.choice.localChoice = ch.shape.Local, ch.call.localChoice
-	if ch.call.localChoice == execute.Free && ch.kernel.SeesGroups {
+	if ch.call.localChoice == execute.Free && (ch.kernel.SeesGroups || ch.engine.options.Reproducible) {
 		ch.choice.localChoice = execute.Fixed
 		for dim := range ch.shape.Dims {
 			size := min(limit, ch.shape.Global[dim])
@@ -238,6 +238,9 @@ func (ch *chooser) predict() error {
 	for i, d := range ch.usable {
 		info := &ch.engine.described[d]
 		devices[i] = model.Device{Type: model.DeviceType(info.Type), ComputeUnits: info.ComputeUnits, ClockMHz: info.ClockMHz, HostMemory: info.HostMemory}
+		if ch.engine.options.Reproducible {
+			devices[i].ComputeUnits = ch.engine.devices[d].Info.AllUnits
+		}
 	}
 	vector := features.Extract(ch.kernel.versions[0], &ch.launchShape, ch.evaluator, memory)
 	forecast := m.Predict(&vector, devices)

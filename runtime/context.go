@@ -14,6 +14,7 @@ import (
 	"github.com/hpart/hpart/model"
 	"github.com/hpart/hpart/runtime/internal/device"
 	"github.com/hpart/hpart/runtime/internal/plan"
+	"github.com/hpart/hpart/runtime/internal/trace"
 )
 
 // A Context runs kernels on a set of devices. It is safe for concurrent use.
@@ -48,6 +49,9 @@ type engine struct {
 	logMu   sync.Mutex
 	log     io.Writer
 	logFile *os.File
+	trace   *trace.File
+	// processes has the trace's number for each device, and then for the host.
+	processes []int
 }
 
 var errClosed = errors.New("the context is closed")
@@ -69,7 +73,7 @@ func Open(opts Options) (*Context, error) {
 		options: opts, pipelines: make(chan struct{}, maxPipelines),
 		blocks:   device.NewBlocks(cmp.Or(opts.PoolBytes, 1<<30)),
 		programs: map[*Program]*loadedProgram{}, kernels: map[*Kernel]*loadedKernel{},
-		tuning: plan.DefaultTuning(cmp.Or(min(opts.Threads, 256), min(runtime.GOMAXPROCS(0), maxThreads))),
+		tuning: plan.DefaultTuning(min(cmp.Or(opts.Threads, runtime.GOMAXPROCS(0)), maxThreads)),
 	}
 	c := &Context{engine: e}
 	err := e.openDevices()
@@ -81,6 +85,9 @@ func Open(opts Options) (*Context, error) {
 	}
 	if err == nil {
 		err = e.openLog()
+	}
+	if err == nil && opts.Trace != "" {
+		err = e.openTrace()
 	}
 	if err != nil {
 		return nil, errors.Join(err, c.Close())
@@ -113,6 +120,9 @@ func (e *engine) openDevices() error {
 	cache := e.options.cache()
 	for i, number := range numbers {
 		info := infos[number]
+		if device.MayShareMemory(info) {
+			info = info.Limit(cmp.Or(e.options.Threads, runtime.NumCPU()))
+		}
 		d := device.New(info, cmp.Or(e.options.PoolBytes, min(info.Memory/4, maxPoolBytes)))
 		d.Poison = e.options.Discrete && !slices.Contains(exempt, i)
 		d.InPlace = !d.Poison && !e.options.Reference && d.SharesMemory()
@@ -121,7 +131,7 @@ func (e *engine) openDevices() error {
 		if !info.IsPoCL() {
 			d.Cache = cache
 		}
-		e.described[i].HostMemory = d.InPlace
+		e.described[i].HostMemory, e.described[i].ComputeUnits = d.InPlace, info.ComputeUnits
 		e.devices = append(e.devices, d)
 	}
 	return nil

@@ -79,13 +79,12 @@ func (c *call) bind(o *Overrides, r Range, args []Arg) error {
 	c.split, c.scheduler, c.report = c.engine.options.Split, c.engine.options.Scheduler, o.Report
 	if len(o.Split) > 0 || o.Scheduler != "" {
 		c.split, c.scheduler = o.Split, o.Scheduler
-		_, err := ParseScheduler(string(c.scheduler))
-		if err = cmp.Or(err, checkSplit(c.split, len(c.engine.devices))); err != nil {
+		if err := cmp.Or(c.engine.options.checkScheduler(c.scheduler), checkSplit(c.split, len(c.engine.devices))); err != nil {
 			return err
 		}
 	}
 	if c.scheduler == "" {
-		if c.scheduler = Auto; len(c.split) > 0 {
+		if c.scheduler = Auto; len(c.split) > 0 || c.engine.options.Reproducible {
 			c.scheduler = Static
 		}
 	}
@@ -115,7 +114,11 @@ func (c *call) complete() error {
 	defer c.release()
 	l := &c.launch
 	l.Targets = slices.Grow(l.Targets[:0], len(c.engine.devices))[:len(c.engine.devices)]
+	l.Tracing, l.Spans = c.engine.trace != nil, l.Spans[:0]
 	ch, err := c.execute()
+	if l.Tracing {
+		c.writeTrace()
+	}
 	for _, warning := range c.warnings {
 		c.engine.logf("warning: %s: %s", c.kernel.Name, warning)
 	}
@@ -188,7 +191,7 @@ func (c *call) attempt(ch *choice) (banned []string, err error) {
 	}
 	defer l.Release()
 	l.Run()
-	if !l.Complete() && l.Changed() {
+	if !l.Complete() && l.Changed() && !e.options.Reproducible {
 		c.resume(ch)
 	}
 
@@ -205,6 +208,8 @@ func (c *call) attempt(ch *choice) (banned []string, err error) {
 		return nil, nil
 	case l.Changed() || len(failures) == 0:
 		return nil, fmt.Errorf("%w: %w", ErrDataLost, errors.Join(failures...))
+	case e.options.Reproducible:
+		return nil, errors.Join(failures...)
 	}
 	banned = slices.Clone(ch.leftOut)
 	for d := range l.Targets {

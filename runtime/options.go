@@ -29,8 +29,17 @@ type Options struct {
 	// Log receives a line for each launch, and warnings. HPART_LOG is 1 for
 	// standard error, or the path of a file to append to.
 	Log io.Writer
+	// Trace is the path of a timeline to write in Chrome's trace format, with %p
+	// for the process's number. Tracing waits after each step. HPART_TRACE.
+	Trace string
+	// Reproducible makes a launch give the same bits on every run on the same
+	// devices: the scheduler is Static, the work-group size is fixed, and a device
+	// that fails is an error. HPART_REPRODUCIBLE=1.
+	Reproducible bool
 
-	// Threads caps the threads that copy and merge for one launch.
+	// Threads caps the threads that copy and merge for one launch, and the cores
+	// of a CPU device. The default is the cores that the process may run on.
+	// HPART_THREADS.
 	Threads int
 	// PoolBytes bounds the idle memory that each device keeps for later launches.
 	// The default is a quarter of the device's memory, and at most 4 GiB.
@@ -131,7 +140,7 @@ func checkSplit(split []float64, devices int) error {
 // complete fills empty fields from the environment and checks them all.
 func (o *Options) complete() (err error) {
 	for variable, field := range map[string]*string{
-		"HPART_DEVICES": &o.Devices, "HPART_MODEL": &o.Model, "HPART_CACHE": &o.CacheDir,
+		"HPART_DEVICES": &o.Devices, "HPART_MODEL": &o.Model, "HPART_CACHE": &o.CacheDir, "HPART_TRACE": &o.Trace,
 	} {
 		if *field == "" {
 			*field = os.Getenv(variable)
@@ -147,12 +156,29 @@ func (o *Options) complete() (err error) {
 			return fmt.Errorf("HPART_SCHEDULER: %w", err)
 		}
 	}
+	if text := os.Getenv("HPART_THREADS"); text != "" && o.Threads == 0 {
+		if o.Threads, err = strconv.Atoi(text); err != nil || o.Threads < 1 {
+			return fmt.Errorf("HPART_THREADS: %q is not a positive integer", text)
+		}
+	}
+	if text := os.Getenv("HPART_REPRODUCIBLE"); text != "" && !o.Reproducible {
+		if o.Reproducible, err = strconv.ParseBool(text); err != nil {
+			return fmt.Errorf("HPART_REPRODUCIBLE: %q is neither 0 nor 1", text)
+		}
+	}
 	if o.Threads < 0 || o.PoolBytes < 0 {
 		return errors.New("the options Threads and PoolBytes cannot be negative")
 	}
 	if o.InPlace != "" && !o.Discrete {
 		return errors.New("in-place devices can be listed only in discrete mode")
 	}
-	_, err = ParseScheduler(string(o.Scheduler))
+	return o.checkScheduler(o.Scheduler)
+}
+
+func (o *Options) checkScheduler(s Scheduler) error {
+	_, err := ParseScheduler(string(s))
+	if err == nil && o.Reproducible && s != "" && s != Static {
+		return fmt.Errorf("reproducible launches need the static scheduler, not %s", s)
+	}
 	return err
 }

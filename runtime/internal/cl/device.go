@@ -24,7 +24,8 @@ type Device struct {
 	// Extensions also holds the names of optional OpenCL C features.
 	Extensions []string
 
-	ComputeUnits, ClockMHz, AddressBits                int
+	// AllUnits is ComputeUnits before any Limit.
+	ComputeUnits, AllUnits, ClockMHz, AddressBits      int
 	Memory, MaxAllocation, LocalMemory, ConstantMemory int64
 	MaxGroup                                           int64
 	MaxLocal                                           [3]int64
@@ -67,6 +68,33 @@ var Devices = sync.OnceValues(func() ([]*Device, error) {
 	}
 	return devices, nil
 })
+
+// limited keeps sub-devices for the life of the process, as devices are kept: a
+// driver's threads may still refer to one after its context has gone.
+var limited = struct {
+	sync.Mutex
+	devices map[[2]uintptr]*Device
+}{devices: map[[2]uintptr]*Device{}}
+
+// Limit returns a part of the device with at most so many compute units, or the
+// device itself if it has no more than that or cannot be divided.
+func (d *Device) Limit(units int) *Device {
+	if units >= d.ComputeUnits {
+		return d
+	}
+	limited.Lock()
+	defer limited.Unlock()
+	key := [2]uintptr{d.id, uintptr(units)}
+	if limited.devices[key] == nil {
+		const byCounts = 0x1087
+		properties, part := [4]uintptr{byCounts, uintptr(units)}, *d
+		if int32(call(api.createSubDevices, d.id, uintptr(unsafe.Pointer(&properties)), 1, uintptr(unsafe.Pointer(&part.id)), 0)) != 0 {
+			return d
+		}
+		part.ComputeUnits, limited.devices[key] = units, &part
+	}
+	return limited.devices[key]
+}
 
 const (
 	platformVersion = 0x0901
@@ -128,6 +156,7 @@ func describe(platform, id uintptr) *Device {
 		LittleEndian:    number(info(deviceLittleEndian)) != 0,
 		Embedded:        text(info(deviceProfile)) == "EMBEDDED_PROFILE",
 	}
+	d.AllUnits = d.ComputeUnits
 	switch bits := number(info(deviceType)); {
 	case bits&typeGPU != 0:
 		d.Type = "gpu"

@@ -14,7 +14,7 @@ import (
 
 // api holds the addresses of the library's functions.
 var api struct {
-	getPlatformIDs, getPlatformInfo, getDeviceIDs, getDeviceInfo,
+	getPlatformIDs, getPlatformInfo, getDeviceIDs, getDeviceInfo, createSubDevices,
 	createContext, releaseContext, createQueue, releaseQueue,
 	createBuffer, createImage, releaseMem, getImageFormats, createSampler, releaseSampler,
 	createProgram, createProgramWithBinary, buildProgram, getProgramInfo, getBuildInfo, releaseProgram,
@@ -31,7 +31,8 @@ var load = sync.OnceValue(func() error {
 	for name, address := range map[string]*uintptr{
 		"clGetPlatformIDs": &api.getPlatformIDs, "clGetPlatformInfo": &api.getPlatformInfo,
 		"clGetDeviceIDs": &api.getDeviceIDs, "clGetDeviceInfo": &api.getDeviceInfo,
-		"clCreateContext": &api.createContext, "clReleaseContext": &api.releaseContext,
+		"clCreateSubDevices": &api.createSubDevices,
+		"clCreateContext":    &api.createContext, "clReleaseContext": &api.releaseContext,
 		"clCreateCommandQueue": &api.createQueue, "clReleaseCommandQueue": &api.releaseQueue,
 		"clCreateBuffer": &api.createBuffer, "clCreateImage": &api.createImage,
 		"clReleaseMemObject": &api.releaseMem, "clGetSupportedImageFormats": &api.getImageFormats,

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math/bits"
 	"sync"
+	"sync/atomic"
 
 	"github.com/hpart/hpart/runtime/internal/cl"
 )
@@ -23,6 +24,8 @@ type Device struct {
 	Cache *Cache
 	// Fault, if not nil, is asked before each step whether to fail it. Tests set it.
 	Fault func(Step) error
+
+	laneCount atomic.Int64
 
 	mu       sync.Mutex
 	context  cl.Context

@@ -11,6 +11,8 @@ import (
 type Lane struct {
 	*cl.Caller
 	Queue cl.Queue
+	// Number tells a device's lanes apart, from 1.
+	Number int
 
 	device     *Device
 	context    cl.Context
@@ -40,7 +42,7 @@ func (d *Device) Lane() (*Lane, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Lane{Caller: cl.NewCaller(), Queue: queue, device: d, context: context}, nil
+	return &Lane{Caller: cl.NewCaller(), Queue: queue, Number: int(d.laneCount.Add(1)), device: d, context: context}, nil
 }
 
 // Release gives back a lane whose queue is empty.

@@ -22,8 +22,22 @@ const (
 	Free                         // each device's own
 )
 
-// enqueueKernel runs a slice on the places of the piece in hand.
+// enqueueKernel follows the uploads of the piece in hand with its kernel.
 func (w *worker) enqueueKernel(slice region.Slice) error {
+	if !w.launch.Tracing {
+		return w.enqueueSlice(slice)
+	}
+	if err := w.endStep(Upload, movedBytes(w.in)); err != nil {
+		return err
+	}
+	if err := w.enqueueSlice(slice); err != nil {
+		return err
+	}
+	local := w.launch.Range.Local
+	return w.endStep(Kernel, max(slice.Items()/(local[0]*local[1]*local[2]), 1))
+}
+
+func (w *worker) enqueueSlice(slice region.Slice) error {
 	if err := w.setArgs(); err != nil {
 		return err
 	}

@@ -35,6 +35,9 @@ type Launch struct {
 	Blocks  *device.Blocks
 	Tuning  *plan.Tuning
 	Start   time.Time
+	// Tracing says to wait after each step, and add it to Spans.
+	Tracing bool
+	Spans   []Span
 
 	queue   schedule.Queue
 	done    []bool
@@ -43,7 +46,7 @@ type Launch struct {
 	lost    atomic.Bool
 	first   worker // the one on the calling goroutine
 
-	mu sync.Mutex // guards the Targets' outcomes
+	mu sync.Mutex // guards Spans and the Targets' outcomes
 }
 
 // An Arg says where a parameter points, or holds a sampler's settings.

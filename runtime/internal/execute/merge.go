@@ -1,6 +1,8 @@
 package execute
 
 import (
+	"time"
+
 	"github.com/hpart/hpart/compiler/region"
 	"github.com/hpart/hpart/runtime/internal/merge"
 	"github.com/hpart/hpart/runtime/internal/plan"
@@ -11,7 +13,10 @@ import (
 func (l *Launch) Merge() {
 	for b := range l.Plan.Buffers {
 		if l.Plan.Buffers[b].Strategy >= plan.Deferred {
-			l.mergeBuffer(b)
+			start := time.Now()
+			if l.mergeBuffer(b); l.Tracing {
+				l.Spans = append(l.Spans, Span{Step: Merge, Target: len(l.Targets), Start: start, End: time.Now(), Amount: l.Plan.Buffers[b].Size})
+			}
 		}
 	}
 }

@@ -21,6 +21,8 @@ type worker struct {
 	kernel  *device.Instance
 	threads int // for copying, its own included
 	tally   Outcome
+	// stepStart is when the step being traced began.
+	stepStart time.Time
 
 	// The piece in hand:
 	places  []place
@@ -110,6 +112,7 @@ func (w *worker) runPieces(first, end int) error {
 	l, pieces := w.launch, w.launch.Plan.Pieces[first:end]
 	slice := region.Slice{Lo: pieces[0].Slice.Lo, Hi: pieces[len(pieces)-1].Slice.Hi}
 	w.wrote, w.exposed = false, false
+	w.startSteps()
 	err := w.runSlice(slice, pieces[0].Uses)
 	if w.wrote || w.exposed {
 		l.changed.Store(true)
@@ -186,6 +189,7 @@ func (w *worker) uploadShared(common []plan.Use) error {
 		return nil
 	}
 	w.in, w.out = w.in[:0], w.out[:0]
+	w.startSteps()
 	var err error
 	for b := 0; b < len(common) && err == nil; b++ {
 		if p := &w.target.shared[b]; w.launch.Plan.Buffers[b].Shared {
@@ -200,6 +204,9 @@ func (w *worker) uploadShared(common []plan.Use) error {
 	}
 	if waited := w.finish(); err == nil {
 		err = waited
+	}
+	if err == nil {
+		err = w.endStep(Upload, movedBytes(w.in))
 	}
 	return err
 }
@@ -226,6 +233,9 @@ func (w *worker) runSlice(slice region.Slice, uses []plan.Use) error {
 			w.wrote = true
 			copySet(w.threads, l.Buffers[b].Host, 0, p.block, p.origin, uses[b].Down)
 		}
+	}
+	if err == nil && l.Tracing {
+		w.record(Download, movedBytes(w.out))
 	}
 	return err
 }

@@ -27,7 +27,7 @@ func (b *builder) step(dim int, pieces int64) int64 {
 		steps = steps[3:]
 	}
 	for _, step := range steps {
-		if b.Launch.Global[dim]/step >= max(32, 4*pieces) {
+		if b.Launch.Global[dim]/step >= max(64, 4*pieces) {
 			return step
 		}
 	}
@@ -41,8 +41,9 @@ func (b *builder) cut(dim int, counts []int64) grid {
 	for _, n := range counts {
 		pieces += n
 	}
-	extent, step := b.Launch.Global[dim], b.step(dim, pieces)
-	steps := (extent + step - 1) / step
+	// Where one device's slab ends does not depend on how the slabs are cut.
+	extent, coarse, fine := b.Launch.Global[dim], b.step(dim, int64(len(counts))), b.step(dim, pieces)
+	steps := (extent + coarse - 1) / coarse
 	g := grid{dim: dim, cuts: []int64{0}, homes: []int{0}}
 	start, share := int64(0), 0.0
 	for i, d := range b.active {
@@ -57,10 +58,10 @@ func (b *builder) cut(dim int, counts []int64) grid {
 			end = min(max(end, 1), steps-1)
 		}
 		end = max(end, start)
-		n := min(counts[i], end-start)
-		for piece := int64(1); piece <= n; piece++ {
-			size, rest := (end-start)/n, (end-start)%n
-			g.cuts = append(g.cuts, min((start+size*piece+rest*piece/n)*step, extent))
+		from, to := start*coarse, min(end*coarse, extent)
+		length := (to - from + fine - 1) / fine
+		for n, piece := min(counts[i], length), int64(1); piece <= n; piece++ {
+			g.cuts = append(g.cuts, min(from+(length/n*piece+length%n*piece/n)*fine, to))
 		}
 		g.homes, start = append(g.homes, len(g.cuts)-1), end
 	}

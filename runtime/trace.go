@@ -1,0 +1,42 @@
+package hpart
+
+import (
+	"fmt"
+
+	"github.com/hpart/hpart/runtime/internal/execute"
+	"github.com/hpart/hpart/runtime/internal/trace"
+)
+
+func (e *engine) openTrace() (err error) {
+	e.trace, err = trace.Open(e.options.Trace)
+	e.processes = make([]int, len(e.described)+1)
+	for i := 0; i < len(e.processes) && err == nil; i++ {
+		name := "host"
+		if i < len(e.described) {
+			name = e.described[i].Name
+		}
+		e.processes[i], err = e.trace.Process(name)
+	}
+	if err != nil {
+		return fmt.Errorf("the trace: %w", err)
+	}
+	return nil
+}
+
+// writeTrace only warns of a failure: the launch's results are good.
+func (c *call) writeTrace() {
+	var events []trace.Event
+	for _, s := range c.launch.Spans {
+		name, unit := string(s.Step), "bytes"
+		if s.Step == execute.Kernel {
+			name, unit = c.kernel.Name, "work_groups"
+		}
+		events = append(events, trace.Event{
+			Name: name, Category: string(s.Step), Process: c.engine.processes[s.Target], Thread: s.Lane,
+			Start: s.Start, End: s.End, Args: map[string]any{unit: s.Amount},
+		})
+	}
+	if err := c.engine.trace.Write(events); err != nil {
+		c.warnings = append(c.warnings, fmt.Sprintf("the trace: %v", err))
+	}
+}
