@@ -166,7 +166,24 @@ func (ch *chooser) makePlan() error {
 	if obstacle := (*plan.Obstacle)(nil); errors.As(err, &obstacle) {
 		return ch.planOnOne(request, obstacle.Reason)
 	}
+	if err == nil && ch.cutTooCoarsely() {
+		return ch.planOnOne(request, "the range cannot be cut finely enough for a split to gain")
+	}
 	return err
+}
+
+// cutTooCoarsely reports whether rounding the model's shares to whole work-groups
+// has given a slow device so much that the fastest would do better alone.
+func (ch *chooser) cutTooCoarsely() bool {
+	p, f := ch.plan, ch.forecast
+	if f == nil || len(p.Pieces) == 1 || p.Policy == schedule.Dynamic || p.Policy == schedule.Guided {
+		return false
+	}
+	shares := make([]float64, len(ch.usable))
+	for i, d := range ch.usable {
+		shares[i] = float64(p.Starts[p.Devices[d].End]-p.Starts[p.Devices[d].First]) / float64(p.Starts[len(p.Pieces)])
+	}
+	return slices.Max(shares) < 1 && f.Seconds(shares) > f.Devices[f.Fastest()].Seconds(1)
 }
 
 // blocker says why the launch must run in one piece, or "".

@@ -218,7 +218,12 @@ func (c *Context) Close() error {
 }
 
 // Devices returns the context's devices, in the order of a split's shares.
-func (c *Context) Devices() []Device { return slices.Clone(c.engine.described) }
+func (c *Context) Devices() []Device {
+	if c == nil || c.engine == nil {
+		return nil
+	}
+	return slices.Clone(c.engine.described)
+}
 
 // With returns a view of c whose launches follow o. It shares all else with c,
 // and needs no Close of its own.

@@ -27,7 +27,8 @@ func (b *builder) step(dim int, pieces int64) int64 {
 		steps = steps[3:]
 	}
 	for _, step := range steps {
-		if b.Launch.Global[dim]/step >= max(64, 4*pieces) {
+		// Small steps matter more to the local size, so they may cost more in balance.
+		if b.Launch.Global[dim]/step >= max(min(step, 256), 64, 4*pieces) {
 			return step
 		}
 	}
