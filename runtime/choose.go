@@ -137,9 +137,24 @@ func (ch *chooser) evaluators() (all []*region.Evaluator) {
 	return all
 }
 
+// checkOverruns looks at buffers' contents too, since an offset may be read from
+// one. It leaves them hidden, so that no plan rests on them needlessly.
+func (ch *chooser) checkOverruns() error {
+	ch.showContents(true)
+	defer ch.showContents(false)
+	for _, evaluator := range ch.evaluators() {
+		if err := evaluator.Check(); err != nil && !ch.ragged {
+			return err
+		}
+	}
+	return nil
+}
+
 func (ch *chooser) makePlan() error {
 	k, opts := ch.kernel, &ch.engine.options
-	ch.showContents(false)
+	if err := ch.checkOverruns(); err != nil {
+		return err
+	}
 	request := &plan.Request{
 		Kernel: k.Kernel, Launch: &ch.launchShape, Evaluators: ch.evaluators(), FreeLocal: ch.choice.localChoice == execute.Free,
 		Buffers: slices.Clone(ch.buffers), Blind: opts.Reference || ch.ragged, Wary: opts.Discrete, Tuning: ch.engine.tuning,
@@ -149,11 +164,6 @@ func (ch *chooser) makePlan() error {
 		buffer.Members, buffer.Aligned = slices.Clone(buffer.Members), buffer.Aligned && !ch.imageAlias
 	}
 	ch.evaluator = request.Evaluators[0]
-	for _, evaluator := range request.Evaluators {
-		if err := evaluator.Check(); err != nil && !ch.ragged {
-			return err
-		}
-	}
 	if reason := ch.blocker(); reason != "" {
 		request.OnePiece = true
 		return ch.planOnOne(request, reason)

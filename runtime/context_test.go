@@ -39,6 +39,8 @@ func TestMistakesAreClearErrors(t *testing.T) {
 	} {
 		wantError(t, c.Run(kernels().Kernel("saxpy"), test.r, test.args...), test.want)
 	}
+	shifted := compile(t, "kernel void shifted(global const int *by, global int *out) { out[get_global_id(0) + by[0]] = 1; }")
+	wantError(t, c.Run(shifted, Range1D(32), Buffer([]int32{33}), x), "too small")
 	sums := kernels().Kernel("group_sums")
 	wantError(t, c.Run(sums, Range1D(64).WithLocal(64), x, Local(1<<30), x), "bytes of local memory")
 	wantError(t, c.Run(sums, Range1D(1<<16).WithLocal(1<<16), x, Local(4), x), "work-group of 65536 is too large")
