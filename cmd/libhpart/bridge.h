@@ -19,4 +19,6 @@ typedef struct {
     hpart_report *report;
 } thread_state;
 
+void move_handlers_off_go_stacks(void);
+
 #endif

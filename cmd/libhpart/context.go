@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"math"
 	"runtime/cgo"
+	"sync"
 	"unsafe"
 
 	hpart "github.com/hpart/hpart/runtime"
@@ -20,6 +21,9 @@ type context struct {
 	reports   bool
 	isView    bool
 }
+
+// openContexts has a key for each open *context that is not a view.
+var openContexts sync.Map
 
 func contextOf(c *C.hpart_context) (*context, error) {
 	if c == nil {
@@ -58,13 +62,14 @@ func readOptions(c *C.hpart_options) (o hpart.Options, reports bool, err error) 
 	if err := checkSize("hpart_options", c); err != nil {
 		return o, false, err
 	}
-	if unknown := c.flags &^ (C.HPART_REPORT | C.HPART_DISCRETE | C.HPART_REFERENCE); unknown != 0 {
+	if unknown := c.flags &^ (C.HPART_REPORT | C.HPART_DISCRETE | C.HPART_REFERENCE | C.HPART_REPRODUCIBLE); unknown != 0 {
 		return o, false, fmt.Errorf("the flags %#x need a newer libhpart", unknown)
 	}
 	o = hpart.Options{
 		Devices: C.GoString(c.devices), Model: C.GoString(c.model), CacheDir: C.GoString(c.cache_dir),
 		PoolBytes: int64(min(c.pool_bytes, math.MaxInt64)), Threads: int(c.threads),
 		Discrete: c.flags&C.HPART_DISCRETE != 0, Reference: c.flags&C.HPART_REFERENCE != 0,
+		Reproducible: c.flags&C.HPART_REPRODUCIBLE != 0,
 	}
 	if o.Split, err = hpart.ParseSplit(C.GoString(c.split)); err != nil {
 		return o, false, err
@@ -87,7 +92,9 @@ func hpartOpen(thread *C.thread_state, options *C.hpart_options, out **C.hpart_c
 		if err != nil {
 			return err
 		}
-		(&context{Context: opened, reports: reports}).register(out)
+		ctx := &context{Context: opened, reports: reports}
+		openContexts.Store(ctx, nil)
+		ctx.register(out)
 		return nil
 	})
 }
@@ -102,7 +109,7 @@ func hpartWith(thread *C.thread_state, c *C.hpart_context, options *C.hpart_opti
 		if err != nil {
 			return err
 		}
-		if o.Devices+o.Model+o.CacheDir != "" || o.PoolBytes != 0 || o.Threads != 0 || o.Discrete || o.Reference {
+		if o.Devices+o.Model+o.CacheDir != "" || o.PoolBytes != 0 || o.Threads != 0 || o.Discrete || o.Reference || o.Reproducible {
 			return errors.New("a view can set only split, scheduler and HPART_REPORT")
 		}
 		overrides := ctx.overrides
@@ -122,6 +129,7 @@ func hpartClose(thread *C.thread_state, c *C.hpart_context) C.hpart_status {
 		if ctx.isView {
 			return nil
 		}
+		openContexts.Delete(ctx)
 		return ctx.Close()
 	})
 }

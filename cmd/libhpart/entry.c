@@ -42,7 +42,10 @@ const hpart_report *hpart_last_report(void) { return state.report; }
 hpart_status hpart_open(const hpart_options *options, hpart_context **ctx) {
     if (ctx)
         *ctx = NULL;
-    return forked ? HPART_FAILED : hpartOpen(this_thread(), (hpart_options *)options, ctx);
+    if (forked)
+        return HPART_FAILED;
+    move_handlers_off_go_stacks();
+    return hpartOpen(this_thread(), (hpart_options *)options, ctx);
 }
 
 hpart_status hpart_with(hpart_context *ctx, const hpart_options *options, hpart_context **view) {
@@ -74,6 +77,28 @@ hpart_status hpart_free(hpart_context *ctx, void *memory) {
     if (!memory)
         return HPART_OK;
     return forked ? HPART_FAILED : hpartFree(this_thread(), ctx, memory);
+}
+
+hpart_status hpart_compile(const char *name, const char *source, const char *options, hpart_program **program) {
+    if (program)
+        *program = NULL;
+    if (forked)
+        return HPART_FAILED;
+    move_handlers_off_go_stacks();
+    return hpartCompile(this_thread(), (char *)name, (char *)source, (char *)options, program);
+}
+
+const char *hpart_describe(hpart_program *program) {
+    char *description = NULL;
+    if (!forked)
+        hpartDescribe(this_thread(), program, &description);
+    return description;
+}
+
+hpart_status hpart_release(hpart_program *program) {
+    if (!program)
+        return HPART_OK;
+    return forked ? HPART_FAILED : hpartRelease(this_thread(), program);
 }
 
 hpart_status hpart_load(hpart_context *ctx, hpart_program *program) {

@@ -12,7 +12,8 @@
  * Errors.     A function that can fail returns an hpart_status, and leaves a
  *             message for hpart_error. None aborts or exits.
  * Threads.    Any thread may call any function, on one context too. Only
- *             hpart_close must be the last call on its context.
+ *             hpart_close must be the last call on its context, and
+ *             hpart_release on its program.
  * Ownership.  The library keeps no pointer that it is given after the call
  *             returns. What it returns stays its own, for as long as each
  *             function says; the caller never passes it to free.
@@ -21,6 +22,8 @@
  *             changes while the soname is libhpart.so.1.
  * Processes.  The library starts threads when it is loaded, and stays loaded
  *             after dlclose. Between fork and exec its functions fail.
+ * Signals.    Its threads block the host's signals. A handler that is installed
+ *             after hpart_open must have SA_ONSTACK; earlier ones are given it.
  */
 #ifndef HPART_H
 #define HPART_H
@@ -77,7 +80,8 @@ typedef struct hpart_options {
     const char *cache_dir;
     /* The most idle memory that each device keeps for later launches. */
     uint64_t pool_bytes;
-    /* The most threads that copy and merge for one launch. */
+    /* The most cores of a CPU device, and the most threads that copy and merge for
+     * one launch. By default, the cores in the affinity mask. HPART_THREADS */
     uint32_t threads;
     /* HPART_REPORT and the like, joined by |. */
     uint32_t flags;
@@ -89,7 +93,10 @@ enum {
     /* For tests: give every device poisoned memory of its own. */
     HPART_DISCRETE = 2,
     /* For tests: ignore the analysis, and run whole launches on one device. */
-    HPART_REFERENCE = 4
+    HPART_REFERENCE = 4,
+    /* Fix the split and the local size, so that a launch gives the same bits on
+     * every run on the same devices. HPART_REPRODUCIBLE=1 */
+    HPART_REPRODUCIBLE = 8
 };
 
 static inline hpart_options hpart_default_options(void) {
@@ -266,7 +273,7 @@ typedef struct hpart_sampler {
     uint32_t filter;
 } hpart_sampler;
 
-/* ---- What launchers are made of ---- */
+/* ---- Programs, and launching by name ---- */
 
 /* A compiled OpenCL C file. Each launcher defines one. It belongs to no context. */
 typedef struct hpart_program {
@@ -275,6 +282,29 @@ typedef struct hpart_program {
     const char *const *model;    /* likewise, or NULL */
     uintptr_t state;             /* the library's own; starts as zero */
 } hpart_program;
+
+/* Compiles source that was put together at run time. It needs no context.
+ *
+ * The name, which may be NULL, stands for the file in messages, and its folder is
+ * searched first for included files. The options, which may be NULL, are as for
+ * clBuildProgram: -D, -U, -I and -cl-*, with double quotes around blanks. On
+ * failure *program is NULL, and hpart_error has the compiler's diagnostics. */
+hpart_status hpart_compile(const char *name, const char *source, const char *options, hpart_program **program);
+
+/* Frees a program from hpart_compile, and what contexts hold for it. NULL is allowed. */
+hpart_status hpart_release(hpart_program *program);
+
+/* Describes a program from hpart_compile, for bindings to other languages. The
+ * result is valid until hpart_release, or NULL on failure. It is JSON, which may
+ * gain keys:
+ *
+ *     {"warnings": TEXT, "kernels": [{"name": TEXT, "params": [PARAM...]}...]}
+ *
+ * A PARAM has "name", "read_only", "type" (of a pointer, its target) and "kind":
+ * value, global, constant, local, image, sampler, pipe or queue. A type has
+ * "name", "size" and "kind": scalar; vector or array, with "element" and "length";
+ * struct or union, with "members" that have "name", "offset" and "type"; or opaque. */
+const char *hpart_describe(hpart_program *program);
 
 /* Builds a program for all of the context's devices now, and not at its first
  * launch. It fails if no device can build it. */

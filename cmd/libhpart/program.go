@@ -17,6 +17,7 @@ import (
 // A program is the Go side of an hpart_program.
 type program struct {
 	*hpart.Program
+	description *C.char // nil unless it came from hpart_compile
 
 	mu      sync.RWMutex
 	kernels map[string]*hpart.Kernel
