@@ -10,6 +10,7 @@ import (
 
 	"github.com/hpart/hpart/cmd/internal/cmdline"
 	"github.com/hpart/hpart/cmd/internal/isolate"
+	"github.com/hpart/hpart/cmd/internal/launch"
 	"github.com/hpart/hpart/cmd/internal/output"
 	hpart "github.com/hpart/hpart/runtime"
 )
@@ -58,7 +59,7 @@ func runOptions(c *cli.Context) (options hpart.Options, err error) {
 	return options, nil
 }
 
-func runKernel(c *cli.Context) (err error) {
+func runKernel(c *cli.Context) error {
 	options, err := runOptions(c)
 	if err != nil {
 		return err
@@ -84,31 +85,40 @@ func runKernel(c *cli.Context) (err error) {
 		}
 	}
 
-	ctx, err := hpart.Open(options)
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, ctx.Close()) }()
-	if c.Bool("pinned") {
-		if call, err = call.Clone(func(size int) ([]byte, error) { return hpart.Alloc[byte](ctx, size) }); err != nil {
-			return err
-		}
-		if saves, err = call.Saves(c.StringSlice("save")); err != nil {
-			return err
-		}
-	}
-	program := hpart.NewProgram(compiled.Program)
-	if err := ctx.Load(program); err != nil { // so that the report's times leave out the build
-		return err
-	}
 	var report hpart.Report
-	if err := call.Run(ctx.With(hpart.Overrides{Report: &report}), program); err != nil {
+	if call, err = launchOnce(options, hpart.NewProgram(compiled.Program), call, c.Bool("pinned"), &report); err != nil {
+		return err
+	}
+	if saves, err = call.Saves(c.StringSlice("save")); err != nil {
 		return err
 	}
 	if err := output.Write(saves); err != nil {
 		return err
 	}
 	return printReport(c, &report)
+}
+
+// launchOnce returns the launch that holds the results. It closes the context
+// before anything is saved: a kernel that wrote outside a buffer often crashes the
+// driver only when that buffer is freed.
+func launchOnce(options hpart.Options, program *hpart.Program, call *launch.Launch, pinned bool, report *hpart.Report) (_ *launch.Launch, err error) {
+	ctx, err := hpart.Open(options)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, ctx.Close()) }()
+	if pinned {
+		if call, err = call.Clone(func(size int) ([]byte, error) { return hpart.Alloc[byte](ctx, size) }); err != nil {
+			return nil, err
+		}
+	}
+	if err := ctx.Load(program); err != nil { // so that the report's times leave out the build
+		return nil, err
+	}
+	if err := call.Run(ctx.With(hpart.Overrides{Report: report}), program); err != nil || !pinned {
+		return call, err
+	}
+	return call.Clone(launch.Allocate) // pinned memory ends with the context
 }
 
 func printReport(c *cli.Context, report *hpart.Report) error {

@@ -1,10 +1,13 @@
 package isolate
 
 import (
+	"bufio"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
+	"regexp"
 	"runtime"
 	"syscall"
 
@@ -35,15 +38,17 @@ func Run(command func() int) (int, error) {
 		return command(), nil
 	}
 	child := &exec.Cmd{
-		Path: self, Args: os.Args, Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr,
+		Path: self, Args: os.Args, Stdin: os.Stdin, Stdout: os.Stdout,
 		Env:         append(os.Environ(), marker+"=child"),
 		SysProcAttr: &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL},
 	}
 	runtime.LockOSThread() // the child dies with the thread that started it
 	defer runtime.UnlockOSThread()
-	if child.Start() != nil {
+	messages, err := child.StderrPipe()
+	if err != nil || child.Start() != nil {
 		return command(), nil
 	}
+	relay(os.Stderr, messages)
 	var exit *exec.ExitError
 	if err := child.Wait(); !errors.As(err, &exit) {
 		return 0, errors.Join(errors.New("the OpenCL driver ended the process"), err)
@@ -52,6 +57,24 @@ func Run(command func() int) (int, error) {
 		return status, nil
 	}
 	return 0, explain(exit)
+}
+
+var signalDump = regexp.MustCompile(`^SIG(ABRT|SEGV|BUS|ILL|FPE|TRAP): `)
+
+// relay copies the child's messages, up to the stacks and registers that Go dumps
+// when C code crashes: they say nothing of the kernel. A panic's stack is kept.
+func relay(to io.Writer, from io.Reader) {
+	lines := bufio.NewReader(from)
+	for {
+		line, err := lines.ReadBytes('\n')
+		if signalDump.Match(line) {
+			to = io.Discard
+		}
+		_, _ = to.Write(line) // there is nowhere to report a failure, and the child must not block
+		if err != nil {
+			return
+		}
+	}
 }
 
 func explain(exit *exec.ExitError) error {
