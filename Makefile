@@ -1,17 +1,31 @@
-# make           build/hpart, build/libhpart.so and build/include/hpart.h
-# make demo      compile a kernel, build its launcher, run it and check the result
-# make examples  build/polynomial, build/tour-c and build/tour-go
-# make test      run all tests
-# make lint      run gofmt, go vet and golangci-lint
+# make               build/hpart, libhpart (shared and static), its header and the manual page
+# make demo          compile a kernel, build its launcher, run it and check the result
+# make examples      build/polynomial, build/tour-c and build/tour-go
+# make install       install under $(DESTDIR)$(PREFIX)
+# make dist          a tarball and a .deb in build/dist
+# make wheel         the Python package, with libhpart inside, in build/dist
+# make test          run the tests
+# make test-install  install in every way, and build and run the examples against that
+# make lint          run gofmt, go vet, golangci-lint, ruff and mypy
 #
 # Each installs the system packages that it lacks, on Debian and Ubuntu.
 
+PREFIX ?= /usr/local
 GO ?= go
+GO_LDFLAGS ?= -s -w
+OBJCOPY ?= objcopy
+# Only Debian's own Python sees the packages that setup.sh installs.
+PYTHON ?= $(if $(wildcard /etc/debian_version),/usr/bin/python3,python3)
+RUFF ?= ruff
 GOLANGCI_LINT ?= golangci-lint
 CFLAGS ?= -O2
 WARNINGS := -std=c99 -Wall -Wextra -Wpedantic
 SONAME := libhpart.so.1
-SETUP := sh packaging/setup.sh
+SETUP = PYTHON='$(PYTHON)' sh packaging/setup.sh
+VERSION := $(shell sed -n 's/^version = "\([^"]*\)".*/\1/p' packaging/python/pyproject.toml)
+
+# Paths reach the shell through the environment, so they may hold any character.
+export DESTDIR PREFIX
 
 # Programs find the library beside themselves, so build/ can be copied elsewhere.
 LINK = $(CC) $(WARNINGS) $(CFLAGS) -Ibuild/include -Ibuild/gen -Iexamples/plain -o $@ $(filter %.c,$^) \
@@ -19,20 +33,37 @@ LINK = $(CC) $(WARNINGS) $(CFLAGS) -Ibuild/include -Ibuild/gen -Iexamples/plain 
 LIBRARY := build/libhpart.so build/include/hpart.h
 PLAIN := examples/plain/plain.c examples/plain/plain.h
 
-.PHONY: all demo examples test lint clean always need-compiler need-headers need-driver need-test-tools
+.PHONY: all demo examples install dist wheel test test-install lint clean always
+.PHONY: need-compiler need-headers need-driver need-test-tools need-python need-build-tools
 .DELETE_ON_ERROR:
 .SECONDARY:
 
-all: build/hpart $(LIBRARY)
+all: build/hpart $(LIBRARY) build/libhpart.a $(addprefix build/manual/,man bash zsh fish)
 
-# The go command knows best what is out of date.
-build/hpart: always | need-compiler
-	$(GO) build -ldflags="-X main.commit=$$(git describe --always --dirty 2>/dev/null)" -o $@ ./cmd/hpart
+# The go command knows best what is out of date. Without it, as under "sudo make
+# install", what is already built will do.
+ASK_GO := $(if $(shell command -v $(GO)),always)
 
-build/$(SONAME): always | need-compiler
+build/hpart: $(ASK_GO) | need-compiler
+	$(GO) build -ldflags="$(GO_LDFLAGS) -X main.commit=$$(git describe --always --long --dirty 2>/dev/null)" -o $@ ./cmd/hpart
+
+build/$(SONAME): $(ASK_GO) | need-compiler
 	CGO_ENABLED=1 $(GO) build -buildmode=c-shared -o $@ \
-		-ldflags="-extldflags '-Wl,-soname,$(SONAME) -Xlinker \"--version-script=$$PWD/cmd/libhpart/exports.map\"'" ./cmd/libhpart
+		-ldflags="$(GO_LDFLAGS) -extldflags '-Wl,-soname,$(SONAME) -Xlinker \"--version-script=$$PWD/cmd/libhpart/exports.map\"'" ./cmd/libhpart
 	@rm -f build/libhpart.so.h
+
+# Joining the archive into one object hides Go's symbols, and keeps the order of
+# the constructors that cmd/libhpart/signals.c relies on.
+build/libhpart.a: $(ASK_GO) | need-compiler
+	CGO_ENABLED=1 $(GO) build -buildmode=c-archive -ldflags=-w -o build/static/parts.a ./cmd/libhpart
+	$(CC) -r -nostdlib -o build/static/hpart.o -Wl,-d,--whole-archive build/static/parts.a
+	$(OBJCOPY) --wildcard --keep-global-symbol='hpart_*' build/static/hpart.o
+	$(AR) rcs $@ build/static/hpart.o
+	@rm -r build/static
+
+build/manual/%: build/hpart
+	@mkdir -p $(@D)
+	build/hpart manual $* > $@
 
 build/libhpart.so: | build/$(SONAME)
 	ln -sf $(SONAME) $@
@@ -75,17 +106,38 @@ demo: need-driver build/demo
 		HPART_DEVICES=0,0 HPART_SPLIT=30,70 build/demo; \
 	fi
 
+install: all
+	sh packaging/install.sh $(VERSION) "$$DESTDIR$$PREFIX"
+	@if [ -z "$$DESTDIR" ] && [ "$$PREFIX" = /usr/local ] && [ "$$(id -u)" -eq 0 ]; then ldconfig || true; fi
+
+dist: all
+	sh packaging/dist.sh $(VERSION)
+
+wheel: build/$(SONAME)
+	@$(SETUP) wheel
+	rm -rf build/python
+	cp -R packaging/python build/python
+	cp LICENSE build/python/
+	cp build/$(SONAME) build/python/hpart/
+	$(PYTHON) -m pip wheel --quiet --no-deps --no-index --no-build-isolation --no-cache-dir -w build/dist build/python
+	@rm -r build/python
+
+test-install: need-build-tools
+	PYTHON='$(PYTHON)' bash packaging/test/run.sh
+
 test: need-test-tools examples
 	$(GO) test -timeout 20m ./...
 	build/polynomial 16 1
 	build/tour-c 10
 	build/tour-go -largest 10
 
-lint: | need-compiler
+lint: | need-python
 	@unformatted=$$("$$($(GO) env GOROOT)/bin/gofmt" -l .) && \
 		if [ -n "$$unformatted" ]; then echo "gofmt would change:" $$unformatted; exit 1; fi
 	$(GO) vet ./...
 	$(GOLANGCI_LINT) run ./...
+	$(RUFF) check --no-cache .
+	$(PYTHON) -m mypy --strict --cache-dir /dev/null packaging/python/hpart
 
 clean:
 	rm -rf build
@@ -98,4 +150,8 @@ need-driver: need-compiler
 need-headers: need-driver
 	@$(SETUP) headers
 need-test-tools: need-headers
-	@$(SETUP) pocl c++ clang oclgrind
+	@$(SETUP) pocl c++ clang oclgrind starpu
+need-python: need-compiler
+	@$(SETUP) numpy mypy
+need-build-tools: need-test-tools
+	@$(SETUP) git cmake ninja meson pkg-config man wheel numpy

@@ -2,7 +2,8 @@
 # Installs what the Makefile needs and this machine lacks, on Debian and Ubuntu.
 # On other systems it names what is missing.
 #
-#     setup.sh [compiler] [driver] [pocl] [headers] [make] [c++] [clang] [oclgrind]
+#     setup.sh [compiler] [driver] [pocl] [headers] [make] [c++] [clang] [oclgrind] [starpu]
+#              [git] [cmake] [ninja] [meson] [pkg-config] [man] [wheel] [venv] [numpy] [mypy]
 set -eu
 
 packages=
@@ -17,6 +18,12 @@ need() {
 }
 
 has_command() { command -v "$1" >/dev/null 2>&1; }
+
+# has_modules NAME...
+has_modules() {
+    "${PYTHON:-python3}" -c 'import importlib.util, sys; sys.exit(not all(map(importlib.util.find_spec, sys.argv[1:])))' \
+        "$@" 2>/dev/null
+}
 
 # links HEADER [FLAG...]
 links() {
@@ -48,6 +55,18 @@ for part in "$@"; do
     c++) has_command g++ || need "g++" g++ ;;
     clang) has_command clang || need "clang" clang ;;
     oclgrind) has_command oclgrind || need "Oclgrind" oclgrind ;;
+    git | cmake | meson | pkg-config) has_command "$part" || need "$part" "$part" ;;
+    starpu)
+        pkg-config --list-all 2>/dev/null | grep -q '^starpu-1\.' ||
+            need "StarPU, which the benchmarks compare with" libstarpu-dev pkg-config ;;
+    ninja) has_command ninja || need "Ninja" ninja-build ;;
+    man) has_command groff || need "groff" groff-base ;;
+    wheel)
+        has_modules pip setuptools wheel ||
+            need "Python with pip, setuptools and wheel" python3-pip python3-setuptools python3-wheel ;;
+    venv) has_modules ensurepip || need "Python with venv" python3-venv ;;
+    numpy) has_modules numpy || need "Python with NumPy" python3-numpy ;;
+    mypy) has_modules mypy || need "mypy" mypy ;;
     *)
         echo "setup.sh: unknown part '$part'" >&2
         exit 2

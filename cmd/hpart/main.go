@@ -26,6 +26,7 @@ func commands() []*cli.Command {
 		trainCommand(),
 		evaluateCommand(),
 		benchCommand(),
+		manualCommand(),
 	}
 }
 

@@ -1,0 +1,3 @@
+module example.com/saxpy
+
+go 1.25.0

@@ -1,0 +1,63 @@
+"""Compiling OpenCL C."""
+
+import ctypes
+import functools
+import json
+import os
+import warnings
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from ._arguments import Parameter
+from ._library import check, encode, free_with, library
+
+
+class Program:
+    """Compiled OpenCL C. It belongs to no context, and compiling needs no device.
+
+    options is a string as clBuildProgram takes it. name stands for the file in
+    diagnostics, and its folder is searched first for included files.
+    """
+
+    def __init__(
+        self,
+        source: str | bytes,
+        *,
+        defines: Mapping[str, str | int | float] | None = None,
+        include_dirs: Iterable[str | os.PathLike[str]] = (),
+        options: str = "",
+        name: str | os.PathLike[str] = "source.cl",
+    ) -> None:
+        if not isinstance(source, str | bytes):
+            raise TypeError(f"the source must be text, not {type(source).__name__}")
+        if isinstance(include_dirs, str):
+            raise TypeError("include_dirs must be a list of folders, not one string")
+        words = [f"-D{macro}={int(v) if isinstance(v, bool) else v}" for macro, v in (defines or {}).items()]
+        words += [f"-I{os.fspath(folder) or '.'}" for folder in include_dirs]
+        quoted = ['"' + word.replace("\\", "\\\\").replace('"', '\\"') + '"' for word in words]
+        line = encode("the options", " ".join([*quoted, options]))
+        self._handle = ctypes.c_void_p()
+        check(
+            library().hpart_compile(
+                encode("the name", name), encode("the source", source), line, self._handle
+            )
+        )
+        free_with(self._handle, functools.partial(library().hpart_release, self._handle.value))
+        described = json.loads(library().hpart_describe(self._handle))
+        self._kernels = {k["name"]: [Parameter(p) for p in k["params"]] for k in described["kernels"]}
+        if described["warnings"]:
+            warnings.warn(described["warnings"], stacklevel=2)
+
+    def dtype(self, kernel: str, parameter: str) -> "np.dtype[Any]":
+        """Return the dtype of a parameter, or of what it points to, with the devices' layout."""
+        for candidate in self._parameters(kernel):
+            if candidate.name == parameter:
+                return candidate.dtype
+        raise ValueError(f"kernel {kernel} has no parameter {parameter!r}")
+
+    def _parameters(self, kernel: str) -> list[Parameter]:
+        if kernel not in self._kernels:
+            raise ValueError(f"the program has no kernel {kernel!r}; it has: {', '.join(self._kernels)}")
+        return self._kernels[kernel]
