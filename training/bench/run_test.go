@@ -147,7 +147,8 @@ func TestAWrongResultIsCaught(t *testing.T) {
 
 func TestStarPU(t *testing.T) {
 	options := testOptions(t, "")
-	need(t, exec.Command("pkg-config", "--exists", "starpu-1.3").Run() == nil, "StarPU 1.3")
+	packages, _ := exec.Command("pkg-config", "--list-all").Output() // one broken package fails the command
+	need(t, strings.Contains("\n"+string(packages), "\nstarpu-1."), "StarPU")
 	dir := filepath.Join(t.TempDir(), "staged harness")
 	if log, err := exec.Command("sh", "starpu/stage.sh", dir).CombinedOutput(); err != nil || len(log) > 0 {
 		t.Fatalf("staging: %v\n%s", err, log)

@@ -1,4 +1,4 @@
-/* Runs an OpenCL kernel through StarPU 1.3, for "hpart bench --starpu".
+/* Runs an OpenCL kernel through StarPU 1.3 or later, for "hpart bench --starpu".
  *
  *     cc -O2 -o starpu-harness harness.c $(pkg-config --cflags --libs starpu-1.3) -lOpenCL
  *     starpu-harness CPU-NAME GPU-NAME DATA-FILE

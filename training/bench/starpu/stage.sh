@@ -9,8 +9,9 @@ if [ $# -ne 1 ]; then
     echo "usage: stage.sh FOLDER" >&2
     exit 2
 fi
-if ! flags=$(pkg-config --cflags --libs starpu-1.3); then
-    echo "stage.sh: StarPU 1.3 is missing: install libstarpu-dev and pkg-config" >&2
+starpu=$(pkg-config --list-all 2>/dev/null | sed -n 's/^\(starpu-1\.[0-9]*\) .*/\1/p' | sort -V | tail -n 1)
+if [ -z "$starpu" ] || ! flags=$(pkg-config --cflags --libs "$starpu"); then
+    echo "stage.sh: StarPU is missing: install libstarpu-dev and pkg-config" >&2
     exit 1
 fi
 mkdir -p "$1/lib"
