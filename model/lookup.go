@@ -1,16 +1,32 @@
 package model
 
 import (
+	_ "embed"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"sync"
 	"syscall"
 )
 
+//go:generate go run ../cmd/hpart train ../datasets/sweeps/h100.jsonl.gz -o default.json
+
+//go:embed default.json
+var defaultFile []byte
+
+var defaultModel = sync.OnceValue(func() *Model {
+	m, err := Decode("built-in default", defaultFile)
+	if err != nil {
+		// Only between a change of the features and `go generate`; a test catches it.
+		return Nominal()
+	}
+	return m
+})
+
 // Default returns the model that is built into hpart.
-func Default() *Model { return Nominal() }
+func Default() *Model { return defaultModel() }
 
 // InstalledPath returns where `hpart train --install` keeps this machine's model:
 // hpart/model.json in the user's configuration folder.

@@ -148,7 +148,8 @@ func (p *Prior) exposed(v *features.Vector, d *Device, links Links, kernel line,
 	pinned := pinnedShare(v)
 	exposure := pinned*p[pinnedExposure] + (1-pinned)*p[ordinaryExposure]
 	hidden := rise(share*(v[features.InSplit]+v[features.OutSplit]), p[pieceBytes]) / (1 + exposure)
-	return before + after + up + down - hidden*(up+down+run-max(up, down, run))
+	shorter := min(up, down) + min(max(up, down), run)
+	return before + after + max(0, up+down-hidden*shorter)
 }
 
 // pinnedShare returns the share of all bytes to move that lie in pinned memory.

@@ -1,6 +1,7 @@
 package fit
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -17,12 +18,17 @@ type Example struct {
 	Features features.Vector
 }
 
-// Examples computes the features of each row, from its source and arguments.
+// Examples computes the features of each row, from its source and arguments. It
+// leaves out rows in which a device failed: their times are
+// those of a fault, and their best split is unknown.
 func Examples(rows []sweep.Row) ([]Example, error) {
 	var binder sweep.Binder
-	examples := make([]Example, len(rows))
+	var examples []Example
 	for i := range rows {
 		row := &rows[i]
+		if slices.ContainsFunc(row.Points, isFault) {
+			continue
+		}
 		kernel, launch, err := binder.Bind(row)
 		if err != nil {
 			return nil, fmt.Errorf("%s at size %d: %w", row.Program, row.Size, err)
@@ -31,10 +37,15 @@ func Examples(rows []sweep.Row) ([]Example, error) {
 		if row.Memory == sweep.Pinned {
 			memory = slices.Repeat([]features.Memory{features.Pinned}, len(kernel.Params))
 		}
-		examples[i] = Example{row, features.Extract(kernel, launch, region.New(kernel, launch), memory)}
+		examples = append(examples, Example{row, features.Extract(kernel, launch, region.New(kernel, launch), memory)})
+	}
+	if len(examples) == 0 && len(rows) > 0 {
+		return nil, errors.New("a device failed in every launch; sweep again without it, with --devices")
 	}
 	return examples, nil
 }
+
+func isFault(p sweep.Point) bool { return p.Skipped == sweep.Failed }
 
 // Devices describes the devices on which the example was measured.
 func (e *Example) Devices() []model.Device {
