@@ -38,7 +38,7 @@ func (a *analysis) objectOf(v *types.Var, tok int) *object {
 	switch {
 	case o.space == types.Local:
 		a.seesGroups = true
-	case o.space == types.Global && !v.Type.Const:
+	case o.space == types.Global && !v.Type.Const, v.Storage == types.Static && v.Type.Kind == types.Pointer && v.Type.Elem.Space != types.Constant:
 		a.keepsState = true
 		a.block(tok, "pass it as a buffer argument", "the program-scope variable %s exists once on each device", v.Name)
 	case v.Storage == types.Static || o.space == types.Constant:

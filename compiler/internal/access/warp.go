@@ -60,11 +60,7 @@ func (a *analysis) findWarpRace(f *types.Func) {
 	p.point = sym.NewPoint(a.Len(), p.leaf)
 	for _, p.local = range probeGroups(f, uses) {
 		for _, key := range order {
-			read, write, found := p.collide(groups[key])
-			if !found {
-				read, write, found = p.contend(groups[key])
-			}
-			if found {
+			if read, write, found := p.collide(groups[key]); found {
 				a.needsWarp = true
 				a.block(read.tok, "put barrier(CLK_LOCAL_MEM_FENCE) between the write and the read",
 					"%s is read with no barrier after another work-item writes it at line %d, which works only within a GPU's warp",
@@ -102,7 +98,7 @@ func probeGroups(f *types.Func, uses sym.Uses) [][3]int64 {
 	case uses&(sym.UsesItem<<2) != 0:
 		return [][3]int64{{4, 4, 2}}
 	case uses&(sym.UsesItem<<1) != 0:
-		return [][3]int64{{8, 4, 1}}
+		return [][3]int64{{8, 4, 1}, {warpSize, 8, 1}}
 	}
 	return [][3]int64{{warpSize, 1, 1}, {8 * warpSize, 1, 1}}
 }
@@ -126,7 +122,8 @@ func (p *warpProbe) leaf(x *sym.Expr) (int64, bool) {
 // A spot is an address, and a number for the stretch between barriers in loops.
 type spot struct{ address, stretch int64 }
 
-// collide looks for a byte that just one work-item writes and another reads.
+// collide looks for a place that one work-item writes and another reads. Several
+// writers usually mean that the probe's group does not suit the kernel.
 func (p *warpProbe) collide(records []record) (read, write record, found bool) {
 	isRead := func(r record) bool { return r.Kind == artifact.Read }
 	if !slices.ContainsFunc(records, isRead) || !slices.ContainsFunc(records, func(r record) bool { return !isRead(r) }) {
@@ -149,7 +146,7 @@ func (p *warpProbe) collide(records []record) (read, write record, found bool) {
 	for _, r := range records {
 		if isRead(r) && !found {
 			p.addresses(r, func(item int, address spot) {
-				if w, ok := writers[address]; ok && w.item != item && w.item != several && !exclusive(r, records[w.record]) {
+				if w, ok := writers[address]; ok && w.item != item && (w.item != several || r.Volatile) && !exclusive(r, records[w.record]) {
 					read, write, found = r, records[w.record], true
 				}
 			})
@@ -169,32 +166,6 @@ func exclusive(r, w record) bool {
 	})
 }
 
-// contend looks for a volatile write to a place that the data chooses, which is
-// then read back to see which work-item won.
-func (p *warpProbe) contend(records []record) (read, write record, found bool) {
-	p.equalData = true
-	defer func() { p.equalData = false }()
-	for i, w := range records {
-		if !w.Volatile || w.Kind != artifact.Write || w.Offset.Uses&(sym.UsesLoad|sym.UsesUnknown) == 0 {
-			continue
-		}
-		p.steps -= len(records)
-		back := slices.IndexFunc(records[i:], func(r record) bool { return r.Kind == artifact.Read && r.Offset == w.Offset })
-		if back < 0 || p.steps < 0 {
-			continue
-		}
-		writers := make(map[spot]int)
-		p.addresses(w, func(item int, at spot) {
-			other, taken := writers[at]
-			writers[at], found = item, found || taken && other != item
-		})
-		if found {
-			return records[i+back], w, true
-		}
-	}
-	return record{}, record{}, false
-}
-
 // addresses passes visit the places that each work-item of the warp gives r.
 func (p *warpProbe) addresses(r record, visit func(item int, at spot)) {
 	if p.steps < 0 {
@@ -202,7 +173,11 @@ func (p *warpProbe) addresses(r record, visit func(item int, at spot)) {
 	}
 	conditions := r.Guard.Conjuncts()
 	p.steps -= len(conditions)
-	for item := range min(p.local[0]*p.local[1]*p.local[2], warpSize) {
+	items := int64(warpSize)
+	if p.equalData = r.Volatile; r.Volatile {
+		items *= 2 // a wavefront, on other GPUs
+	}
+	for item := range min(p.local[0]*p.local[1]*p.local[2], items) {
 		p.item = [3]int64{item % p.local[0], item / p.local[0] % p.local[1], item / p.local[0] / p.local[1]}
 		p.point.Moved()
 		p.follow(conditions, r.Volatile, 0, func(stretch int64) {

@@ -130,3 +130,26 @@ kernel void sound_arms(global const int *mode, global int *a, volatile local int
     else
         a[GID] = t[LID ^ 1];
 }
+
+// blocked: no barrier
+kernel void vote(global int *a, volatile local int *any)
+{
+    any[LID / 32] = 0;
+    if (a[GID] > 0)
+        any[LID / 32] = 1;
+    a[GID] = any[LID / 32];
+}
+
+// blocked: no barrier
+kernel void exchange(global int *a, global const int *lane, volatile local int *t)
+{
+    t[LID] = a[GID];
+    a[GID] = t[(LID & ~31) + lane[GID]];
+}
+
+// blocked: no barrier
+kernel void wavefront(global int *a, volatile local int *t)
+{
+    t[LID] = a[GID];
+    a[GID] = t[63 - LID];
+}

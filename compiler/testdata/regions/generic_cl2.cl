@@ -24,3 +24,8 @@ kernel void with_block(global int *out)
 
 // blocked: get_sub_group_size depends on the size of a sub-group
 kernel void sub_groups(global int *out) { out[get_global_id(0)] = get_sub_group_size(); }
+
+global int *const global counter = &calls;
+
+// blocked: the program-scope variable counter
+kernel void stateful_through_pointer(global int *out) { out[get_global_id(0)] = *counter; }
