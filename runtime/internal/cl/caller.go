@@ -69,9 +69,24 @@ func (c *Caller) CopyRows(q Queue, dir Direction, mem Mem, offset, width, rows, 
 	if dir == ToHost {
 		name, function = "clEnqueueReadBufferRect", api.readRect
 	}
-	return c.call(name, function, uintptr(q), uintptr(mem), 0,
-		c.triple(0, [3]int64{offset}), c.triple(1, [3]int64{}), c.triple(2, [3]int64{width, rows, 1}),
-		uintptr(pitch), 0, uintptr(hostPitch), 0, address(host), 0, 0, 0)
+	for done := int64(0); done < width; {
+		origin, region := rectangle(offset+done, width-done, rows, pitch)
+		err := c.call(name, function, uintptr(q), uintptr(mem), 0,
+			c.triple(0, origin), c.triple(1, [3]int64{}), c.triple(2, region),
+			uintptr(pitch), 0, uintptr(hostPitch), 0, address(host[done:]), 0, 0, 0)
+		if err != nil {
+			return err
+		}
+		done += region[0]
+	}
+	return nil
+}
+
+// rectangle returns the left part of some rows that lies within the buffer's own
+// rows of pitch bytes. NVIDIA refuses a rectangle that reaches beyond them.
+func rectangle(offset, width, rows, pitch int64) (origin, region [3]int64) {
+	x := offset % pitch
+	return [3]int64{x, offset / pitch}, [3]int64{min(width, pitch-x), rows, 1}
 }
 
 // CopyPixels enqueues a copy between a box of an image and packed pixels.

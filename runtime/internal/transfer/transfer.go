@@ -55,9 +55,10 @@ func Bytes(copies []Copy) (total int64) {
 const CallBytes = 128 << 10
 
 const (
-	smallGap = 128 // always cheaper to carry than to skip
-	minRows  = 3
-	fewCalls = 16
+	smallGap   = 128 // cheaper to carry than to skip, unless it recurs between rows
+	worthACall = 8   // rows
+	minRows    = 3
+	fewCalls   = 16
 )
 
 // Copies covers set with copies of at most limit bytes each. Without rows, each
@@ -85,7 +86,8 @@ func cover(set region.Set, gap, limit int64, rows bool) (copies []Copy) {
 			continue
 		}
 		n := 1
-		for n < len(set) && set[n].Start-set[n-1].End <= gap && set[n].End-set[0].Start <= limit {
+		for n < len(set) && set[n].Start-set[n-1].End <= gap && set[n].End-set[0].Start <= limit &&
+			(!rows || regularRows(set[n:], gap, limit) < worthACall) {
 			n++
 		}
 		hull := set[:n].Hull()
@@ -106,10 +108,17 @@ const maxPitch = 1 << 30
 // regularRows counts the leading runs that have one width and one pitch, and
 // gaps too wide to carry.
 func regularRows(set region.Set, gap, limit int64) int {
-	if len(set) < minRows || set[1].Start-set[0].End <= gap || set[1].Start-set[0].Start > maxPitch {
+	if len(set) < minRows {
 		return 0
 	}
 	width, pitch := set[0].Len(), set[1].Start-set[0].Start
+	// Even small gaps are worth skipping if they are much of each row, but copy
+	// engines are slow on many narrow rows.
+	const wideRow = 64
+	wasteful := gap == smallGap && 4*(pitch-width) > width && (width >= wideRow || width >= 8 && set.Hull().Len() <= CallBytes)
+	if pitch-width <= gap && !wasteful || pitch > maxPitch {
+		return 0
+	}
 	n := 1
 	for n < len(set) && set[n].Len() == width && set[n].Start-set[n-1].Start == pitch && int64(n+1)*width <= limit {
 		n++

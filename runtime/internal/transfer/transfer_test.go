@@ -20,10 +20,11 @@ func TestShapes(t *testing.T) {
 		set           region.Set
 		copies, bytes int64
 	}{
-		"rows go as a rectangle":     {strided(8, 400, 1000, 500), 1, 400 * 500},
-		"small gaps are carried":     {strided(0, 4, 8, 1000), 1, 8*999 + 4},
-		"distant runs go separately": {region.Set{{End: 10}, {Start: 5000, End: 5020}}, 2, 30},
-		"a long run is cut":          {region.Set{{End: 5<<20 + 1}}, 6, 5<<20 + 1},
+		"rows go as a rectangle":               {strided(8, 400, 1000, 500), 1, 400 * 500},
+		"half-used rows are not carried whole": {strided(0, 128, 256, 100), 1, 128 * 100},
+		"small gaps are carried":               {strided(0, 4, 8, 1000), 1, 8*999 + 4},
+		"distant runs go separately":           {region.Set{{End: 10}, {Start: 5000, End: 5020}}, 2, 30},
+		"a long run is cut":                    {region.Set{{End: 5<<20 + 1}}, 6, 5<<20 + 1},
 	} {
 		if got := Copies(test.set, 1<<20, true); int64(len(got)) != test.copies || Bytes(got) != test.bytes {
 			t.Errorf("%s: %d copies of %d bytes, want %d of %d", name, len(got), Bytes(got), test.copies, test.bytes)
