@@ -33,7 +33,7 @@ func Extract(k *artifact.Kernel, l *region.Launch, e *region.Evaluator, memory [
 		}
 	}
 	if v[WorkItems] > 0 {
-		v.addTraffic(l, e, memory)
+		v.addTraffic(k, l, e, memory)
 	}
 
 	for f, x := range v {
@@ -49,7 +49,7 @@ func Extract(k *artifact.Kernel, l *region.Launch, e *region.Evaluator, memory [
 // share and those that do not, by drawing a line through the traffic of the
 // whole range and that of half of it. If the whole reads 12 MB and a half reads
 // 8 MB, then 8 MB are splittable and every device needs the other 4 MB.
-func (v *Vector) addTraffic(l *region.Launch, e *region.Evaluator, memory []Memory) {
+func (v *Vector) addTraffic(k *artifact.Kernel, l *region.Launch, e *region.Evaluator, memory []Memory) {
 	whole := e.Traffic(l.Whole())
 	part, share, slabs := cheapestHalf(l, e, whole)
 	v[Slabs] = float64(slabs)
@@ -71,11 +71,27 @@ func (v *Vector) addTraffic(l *region.Launch, e *region.Evaluator, memory []Memo
 		if t.Scattered || part != nil && part[i].Scattered {
 			v[MergeBytes] += out
 		}
+		if isScanned(k, l, i) {
+			v[IndexBytes] += in
+		}
+		if max(t.In, t.Out) < t.Window {
+			v[GappedBytes] += out
+		}
 		v[Footprint] += max(in, out)
 		v[Transfers] += min(in, 1) + min(out, 1)
 	}
 	v[PinnedIn] /= max(v[InSplit]+v[InWhole], 1)
 	v[PinnedOut] /= max(v[OutSplit]+v[OutWhole], 1)
+}
+
+// isScanned reports whether the runtime reads a buffer to narrow the regions of
+// others, which it does if they are several times as large.
+func isScanned(k *artifact.Kernel, l *region.Launch, param int) bool {
+	indexed := int64(0)
+	for _, i := range k.Params[param].Indexes {
+		indexed += l.Args[i].Size
+	}
+	return indexed > 0 && 3*l.Args[param].Size <= indexed
 }
 
 // cheapestHalf cuts the range near its middle along the dimension that moves

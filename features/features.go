@@ -54,9 +54,11 @@ const (
 	PinnedIn  // share of the bytes received that lie in pinned memory
 	PinnedOut // share of the bytes returned that lie in pinned memory
 
-	MergeBytes // written where the analysis cannot tell, so merged after a split
-	Footprint  // bytes of buffers that the whole range touches
-	Transfers  // buffers received plus buffers returned
+	MergeBytes  // written where the analysis cannot tell, so merged after a split
+	IndexBytes  // read on the host to find the regions, as a sparse matrix's row starts are
+	GappedBytes // returned in rows or runs with gaps between them
+	Footprint   // bytes of buffers that the whole range touches
+	Transfers   // buffers received plus buffers returned
 
 	// Len is the number of features.
 	Len = int(iota + operations)
@@ -68,7 +70,7 @@ var names = [Len - int(operations)]string{
 	"accesses", "in_loops", "guessed",
 	"work_items", "dimensions", "width", "group_size", "local_bytes", "slabs",
 	"in_split", "in_whole", "out_split", "out_whole", "pinned_in", "pinned_out",
-	"merge_bytes", "footprint", "transfers",
+	"merge_bytes", "index_bytes", "gapped_bytes", "footprint", "transfers",
 }
 
 // String returns the feature's name in reports.

@@ -22,6 +22,7 @@ const (
 	vectorGain                     // how much cheaper arithmetic is on explicit vectors
 	saturation                     // work-items that keep a compute unit busy
 	unitBandwidth                  // bytes a second from memory, for each compute unit
+	writeCost                      // how much more a byte written costs than a byte read
 	cacheBytes                     // the footprint at which half the accesses miss
 	launchSeconds                  // to run an empty kernel
 	wakeSeconds                    // more for a kernel long enough to occupy every compute unit
@@ -45,6 +46,8 @@ const (
 	computeLoad // share of the host that a CPU takes while it is not waiting for memory
 	joinSeconds // to start and join several devices
 	mergeRate   // bytes a second
+	scanRate    // bytes of index data a second
+	gappedRate  // bytes a second that gaps add to a transfer's cost
 	numConstants
 )
 
@@ -99,6 +102,7 @@ var classDefaults = [classConstants - counted]struct {
 	{"vector_gain", [...]float64{4, 0.01}},
 	{"saturation", [...]float64{8, 600}},
 	{"unit_bandwidth", [...]float64{4.5e9, 15e9}},
+	{"write_cost", [...]float64{0.7, 0.3}},
 	{"cache_bytes", [...]float64{16e6, 20e6}},
 	{"launch_seconds", [...]float64{80e-6, 15e-6}},
 	{"wake_seconds", [...]float64{30e-6, 2e-6}},
@@ -123,6 +127,8 @@ var hostDefaults = [numConstants - transferSeconds]struct {
 	{"compute_load", 0.4},
 	{"join_seconds", 20e-6},
 	{"merge_rate", 5e9},
+	{"scan_rate", 1e9},
+	{"gapped_rate", 50e9},
 }
 
 // NominalPrior returns the constants from which training starts.

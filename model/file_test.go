@@ -124,3 +124,17 @@ func TestLookupOrder(t *testing.T) {
 	expect("", compiled, 103)
 	expect(write(filepath.Join(dir, "own.json"), encoded(t, 104, nil)), compiled, 104)
 }
+
+// A model's numbers mean something only under the formulas that it was trained
+// with. If these times change, so must formatVersion.
+func TestStoredModelPredictsAsItDid(t *testing.T) {
+	m, err := Load("testdata/v1.json")
+	if err != nil {
+		t.Fatal(err)
+	}
+	f := m.Predict(streaming(1<<22, 40, features.Ordinary), server)
+	got := fmt.Sprintf("%.4g %.4g %.4g", f.Seconds([]float64{1, 0}), f.Seconds([]float64{0.5, 0.5}), f.Seconds([]float64{0, 1}))
+	if want := "0.002302 0.002005 0.001849"; got != want {
+		t.Errorf("predicts %s, want %s", got, want)
+	}
+}

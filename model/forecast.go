@@ -83,9 +83,12 @@ const margin = 1.03
 // would not shorten the call gets 0.
 //
 // Devices are tried in order of their time alone, and each is kept if the call
-// gets shorter when all that are kept finish together. With curves 1+8s, 1+24s
-// and 9+s, and no slowdown, the first two take 3/4 and 1/4 and finish at 7; the
+// gets shorter when all that are kept finish together. With curves 1+6s, 1+24s
+// and 9+s, and no slowdown, the first two take 0.8 and 0.2 and finish at 5.8; the
 // third is left out, since it would not have started by then.
+//
+// Two devices share in whole steps of the sweeps' grid. Predictions are no finer,
+// and a sliver for a slow device can gain a few percent but lose far more.
 func (f *Forecast) Shares() []float64 {
 	shares := make([]float64, len(f.Devices))
 	if len(shares) == 0 {
@@ -106,17 +109,42 @@ func (f *Forecast) Shares() []float64 {
 	for next := 1; next < len(order) && float64(kept) < f.slabs; next++ {
 		order[kept], order[next] = order[next], order[kept]
 		t := f.together(order[:kept+1], nil)
-		// The gain that a device can bring falls with the number already in use.
-		if t*(1+(margin-1)/float64(kept*kept)) < min(best, alone) {
+		gain := margin
+		if kept > 1 {
+			gain = 1 + 1/float64(steps*kept) // a tenth of what a device like the others brings
+		}
+		if t*gain < min(best, alone) {
 			kept, best = kept+1, t
 		}
 	}
-	if (best+f.Join)*margin < alone {
+	if kept == 2 {
+		f.bestStep(order[0], order[1], shares)
+	} else if kept > 2 {
 		f.together(order[:kept], shares)
-	} else {
+	}
+	if kept == 1 || !(f.Seconds(shares)*margin < alone) {
+		clear(shares)
 		shares[order[0]] = 1
 	}
 	return shares
+}
+
+// steps is the number of parts in which two devices share a launch.
+const steps = 10
+
+// bestStep stores the best mix of two devices.
+func (f *Forecast) bestStep(a, b int, shares []float64) {
+	try := func(step int) float64 {
+		shares[a], shares[b] = float64(steps-step)/steps, float64(step)/steps
+		return f.Seconds(shares)
+	}
+	best, least := 1, try(1)
+	for step := 2; step < steps; step++ {
+		if t := try(step); t < least {
+			best, least = step, t
+		}
+	}
+	try(best)
 }
 
 // together returns the time at which the devices all finish, or infinity if one

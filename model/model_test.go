@@ -97,24 +97,25 @@ func TestAnyLaunchGetsValidShares(t *testing.T) {
 }
 
 func TestSharesFinishTogether(t *testing.T) {
-	f := Forecast{Devices: []Curve{{Fixed: 9, Work: 1}, {Fixed: 1, Work: 24}, {Fixed: 1, Work: 8}}, slabs: 100}
-	if got := f.Shares(); got[0] != 0 || math.Abs(got[1]-0.25) > 1e-12 || math.Abs(f.Seconds(got)-7) > 1e-12 {
+	f := Forecast{Devices: []Curve{{Fixed: 9, Work: 1}, {Fixed: 1, Work: 24}, {Fixed: 1, Work: 6}}, slabs: 100}
+	if got := f.Shares(); got[0] != 0 || math.Abs(got[1]-0.2) > 1e-12 || math.Abs(f.Seconds(got)-5.8) > 1e-12 {
 		t.Errorf("shares %v take %g", got, f.Seconds(got))
 	}
 }
 
-func TestSharesAreNearTheBestOfASearch(t *testing.T) {
+// Evaluation scores Pick, and launches run Shares.
+func TestSharesAgreeWithPick(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 4))
 	var grid [][]float64
-	for i := range 201 {
-		grid = append(grid, []float64{float64(i) / 200, float64(200-i) / 200})
+	for i := range steps + 1 {
+		grid = append(grid, []float64{float64(i) / steps, float64(steps-i) / steps})
 	}
 	for range 2000 {
 		f := Forecast{Join: random.Float64() / 5, slabs: 1000}
 		for range 2 {
 			f.Devices = append(f.Devices, Curve{random.Float64(), math.Exp(3 * random.Float64()), random.Float64(), 2 * random.Float64()})
 		}
-		if got, want := f.Seconds(f.Shares()), f.Seconds(grid[f.Pick(grid)]); got > want*1.01 {
+		if got, want := f.Seconds(f.Shares()), f.Seconds(grid[f.Pick(grid)]); math.Abs(got-want) > 1e-9 {
 			t.Fatalf("%+v: planned %g, but a search finds %g", f, got, want)
 		}
 	}

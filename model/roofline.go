@@ -32,9 +32,9 @@ type terms struct {
 
 // An Estimate is a prior's account of a launch, before the network corrects it.
 type Estimate struct {
-	devices     []terms
-	join, merge float64
-	slabs       float64
+	devices []terms
+	join    float64
+	slabs   float64
 }
 
 // Estimate prices a launch on each device. It reuses the storage of e.
@@ -50,7 +50,7 @@ func (p *Prior) estimate(e *Estimate, v *features.Vector, devices []Device, link
 	for i := range devices {
 		e.devices[i] = p.terms(v, &devices[i], links)
 	}
-	e.join, e.merge = p[joinSeconds], v[features.MergeBytes]/p[mergeRate]
+	e.join = p[joinSeconds] + v[features.MergeBytes]/p[mergeRate] + v[features.IndexBytes]/p[scanRate]
 	e.slabs = v[features.Slabs]
 }
 
@@ -63,7 +63,7 @@ func (p *Prior) terms(v *features.Vector, d *Device, links Links) terms {
 	missed := rise(v[features.Footprint], k[cacheBytes])
 	itemSeconds := itemCost(k, v, missed) / p.speed(d)
 	compute := itemSeconds * v[features.WorkItems] / d.units()
-	memory := v[features.Footprint] * missed / p.bandwidth(d)
+	memory := (v[features.Footprint] + k[writeCost]*(v[features.OutSplit]+v[features.OutWhole])) * missed / p.bandwidth(d)
 	t.kernel.slope = max(math.Sqrt(compute*compute+memory*memory), 1e-12)
 	t.memoryBound = memory * memory / (t.kernel.slope * t.kernel.slope)
 	// However small the share, some compute unit runs one batch of work-items.
@@ -79,8 +79,9 @@ func (p *Prior) terms(v *features.Vector, d *Device, links Links) terms {
 		t.sensitivity = k[sensitivity]
 		return t
 	}
-	t.latency += v[features.Transfers] * p[transferSeconds]
+	t.latency += v[features.Transfers]*p[transferSeconds] + v[features.IndexBytes]/p[scanRate]
 	t.link = lineThrough(p.exposed(v, d, links, t.kernel, anchor), p.exposed(v, d, links, t.kernel, 1))
+	t.link.slope += v[features.GappedBytes] / p[gappedRate]
 	moving := t.link.whole() / (t.link.whole() + t.kernel.whole())
 	pinned := pinnedShare(v)
 	t.load = moving * (1 - pinned + pinned*p[pinnedLoad])
@@ -204,6 +205,6 @@ func (e *Estimate) Forecast(f *Forecast, c *Correction) {
 			Sensitivity: t.sensitivity * c[cpuSlowdown+t.class],
 		}
 	}
-	f.Join = (e.join + e.merge) * c[joinFactor]
+	f.Join = e.join * c[joinFactor]
 	f.slabs = e.slabs
 }

@@ -42,7 +42,7 @@ var (
 // held-out launches, a favour that the model does not get.
 var (
 	neighbourCounts = []int{1, 3, 7, 15}
-	classifierSteps = []int{100, 400}
+	classifierNoise = []float64{0.1, 0.8}
 )
 
 // maxClasses is the widest layer that inference takes.
@@ -115,11 +115,11 @@ func (f *fold) learnLabels(opts fit.Options) error {
 		return err
 	}
 	var networks []model.Network
-	for _, steps := range classifierSteps {
+	for _, noise := range classifierNoise {
 		if len(grid) < 2 || len(grid) > maxClasses {
 			break
 		}
-		n, err := fit.Classifier(components, labels, len(grid), fit.Options{Seed: opts.Seed, Steps: min(steps, 20*len(f.train))})
+		n, err := fit.Classifier(components, labels, len(grid), noise, opts)
 		if err != nil {
 			return err
 		}

@@ -95,7 +95,7 @@ type split struct {
 // beside a measurement.
 const estimateWeight = 0.3
 
-func newSample(e *Example, syntheticWeight float64) sample {
+func newSample(e *Example) sample {
 	s := sample{Example: e, devices: e.Devices(), weight: 1}
 	if e.Row.Synthetic {
 		s.weight = syntheticWeight

@@ -23,20 +23,22 @@ type Options struct {
 	Steps int
 }
 
-// The settings of training.
-var (
-	SyntheticWeight = 0.5 // of a generated kernel's launch, beside a real program's
-	KeptVariance    = 0.99
-	Members         = 4 // networks whose outputs are averaged
-	Hidden          = []int{24, 24}
-	UsualSteps      = 600
-	Rate            = 0.01
-	Decay           = 0.1
-	Noise           = 0.1
-	RegretWeight    = 1.0
-	Temperature     = 0.06
-	OutputPenalty   = 0.005
-	Stiffness       = 0.3
+// The settings of training. With a few dozen programs to learn from, a network
+// that is held less firmly to the prior does worse on programs that it has not seen.
+const (
+	syntheticWeight = 0.25 // of a generated kernel's launch, beside a real program's
+	stiffness       = 1.0  // the pull of the prior's constants towards their nominal values
+	keptVariance    = 0.99 // of the inputs, by the principal components
+
+	members     = 4  // networks whose outputs are averaged
+	hiddenWidth = 24 // of each of two layers
+	usualSteps  = 600
+	firstRate   = 0.01
+	weightDecay = 0.1
+	inputNoise  = 0.8 // in standard deviations of a scaled input
+
+	temperature   = 0.06 // the difference in predicted log time that makes a choice e times likelier
+	outputPenalty = 0.2  // the pull towards no correction
 )
 
 // Train returns the parameters of a model fitted to the examples.
@@ -59,15 +61,15 @@ func Train(examples []Example, opts Options) (model.Parameters, error) {
 		return p, err
 	}
 
-	p.Head = &model.Head{Projection: projection, Networks: make([]model.Network, Members)}
-	errs := make([]error, Members)
+	p.Head = &model.Head{Projection: projection, Networks: make([]model.Network, members)}
+	errs := make([]error, members)
 	var group sync.WaitGroup
-	for i := range Members {
+	for i := range members {
 		group.Go(func() {
 			loss := timeLoss{samples: samples, estimates: estimates}
 			p.Head.Networks[i], errs[i] = trainNetwork(task{
 				inputs: components, outputs: model.Outputs, gradient: loss.gradient,
-				steps: opts.Steps, seed: [2]uint64{opts.Seed, uint64(i)},
+				steps: opts.Steps, noise: inputNoise, seed: [2]uint64{opts.Seed, uint64(i)},
 			})
 		})
 	}
@@ -78,7 +80,7 @@ func Train(examples []Example, opts Options) (model.Parameters, error) {
 func newSamples(examples []Example) []sample {
 	samples := make([]sample, len(examples))
 	for i := range examples {
-		samples[i] = newSample(&examples[i], SyntheticWeight)
+		samples[i] = newSample(&examples[i])
 	}
 	return samples
 }
@@ -97,10 +99,11 @@ func origin(examples []Example, seed uint64) model.Origin {
 }
 
 // Classifier trains a network whose largest output is an input's label, by
-// cross-entropy. It is the classic way to choose a split, kept as a baseline.
-func Classifier(inputs [][]float64, labels []int, classes int, opts Options) (model.Network, error) {
+// cross-entropy, on inputs with the given noise. It is the classic way to choose a
+// split, kept as a baseline.
+func Classifier(inputs [][]float64, labels []int, classes int, noise float64, opts Options) (model.Network, error) {
 	return trainNetwork(task{
-		inputs: inputs, outputs: classes, steps: opts.Steps, seed: [2]uint64{opts.Seed},
+		inputs: inputs, outputs: classes, steps: opts.Steps, noise: noise, seed: [2]uint64{opts.Seed},
 		gradient: func(i int, outputs, gradient []float64) {
 			copy(gradient, outputs)
 			softmax(gradient)

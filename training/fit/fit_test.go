@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"testing"
 
+	"github.com/hpart/hpart/features"
 	"github.com/hpart/hpart/model"
 	"github.com/hpart/hpart/training/internal/simulated"
 	"github.com/hpart/hpart/training/sweep"
@@ -103,6 +104,21 @@ func TestTinySweeps(t *testing.T) {
 	}
 }
 
+func TestLaunchesWithAFaultAreLeftOut(t *testing.T) {
+	good := *simulatedExamples(1, 1)[0].Row
+	good.Kernel, good.Source = "k", "kernel void k(global int *x) { x[get_global_id(0)] = 1; }"
+	good.Args = []sweep.Arg{{Name: "x", Bytes: 4 * good.Size}}
+	bad := good
+	bad.Points = append([]sweep.Point{{Split: []int{5, 95}, Skipped: sweep.Failed}}, good.Points...)
+	examples, err := Examples([]sweep.Row{bad, good})
+	if err != nil || len(examples) != 1 || examples[0].Features[features.OutSplit] != float64(4*good.Size) {
+		t.Errorf("got %v, %v", examples, err)
+	}
+	if _, err := Examples([]sweep.Row{bad}); err == nil {
+		t.Error("only faults: no error")
+	}
+}
+
 func TestGradientMatchesLoss(t *testing.T) {
 	samples := newSamples(simulatedExamples(3, 3))
 	prior := model.NominalPrior()
@@ -122,7 +138,7 @@ func TestGradientMatchesLoss(t *testing.T) {
 					x += step
 				}
 				c[j] = math.Exp(x)
-				total += OutputPenalty * x * x
+				total += outputPenalty * x * x
 			}
 			return total + l.evaluate(i, &c)
 		}
@@ -156,7 +172,7 @@ func TestProjectDropsRedundantInputs(t *testing.T) {
 
 func TestClassifierLearnsQuadrants(t *testing.T) {
 	inputs, labels := [][]float64{{-1, -1}, {-1, 1}, {1, -1}, {1, 1}}, []int{0, 1, 1, 2}
-	n, err := Classifier(inputs, labels, 3, Options{Steps: 100})
+	n, err := Classifier(inputs, labels, 3, 0.1, Options{Steps: 100})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -49,7 +49,7 @@ func (l *timeLoss) evaluate(i int, c *model.Correction) float64 {
 		predicted := math.Log(l.times[j])
 		loss, slope := robust(predicted - sp.logTime)
 		total += sp.weight * loss
-		l.slope[j], l.choice[j] = sp.weight*slope, -predicted/Temperature
+		l.slope[j], l.choice[j] = sp.weight*slope, -predicted/temperature
 	}
 	softmax(l.choice)
 	lost := 0.0
@@ -57,9 +57,9 @@ func (l *timeLoss) evaluate(i int, c *model.Correction) float64 {
 		lost += p * s.splits[j].regret
 	}
 	for j, p := range l.choice {
-		l.slope[j] -= RegretWeight * p * (s.splits[j].regret - lost) / Temperature
+		l.slope[j] -= p * (s.splits[j].regret - lost) / temperature
 	}
-	return total + RegretWeight*lost
+	return total + lost
 }
 
 // gradient stores the loss's derivative by each of the network's outputs. That of
@@ -81,7 +81,7 @@ func (l *timeLoss) gradient(i int, outputs, gradient []float64) {
 		for j := range s.splits {
 			sum += l.slope[j] * (l.forecast.Seconds(s.splits[j].shares)/l.times[j] - 1)
 		}
-		gradient[k] = s.weight * (sum/step + 2*OutputPenalty*outputs[k])
+		gradient[k] = s.weight * (sum/step + 2*outputPenalty*outputs[k])
 	}
 }
 

@@ -23,24 +23,25 @@ type task struct {
 	// gradient stores the derivative of example i's loss by each output.
 	gradient func(i int, outputs, gradient []float64)
 	steps    int
+	noise    float64
 	seed     [2]uint64
 }
 
-// trainNetwork descends the task's loss in shuffled batches. The inputs get a
-// little noise: a program's launches lie close together, and the network should
+// trainNetwork descends the task's loss in shuffled batches. The inputs get
+// noise: a program's launches lie close together, and the network should
 // not be able to tell programs apart by a hair.
 func trainNetwork(t task) (model.Network, error) {
 	random := rand.New(rand.NewPCG(t.seed[0], t.seed[1]))
 	width := len(t.inputs[0])
 	loss := &lossOp{task: &t, batch: make([]int, batchSize)}
-	g, err := newGraph(slices.Concat([]int{width}, Hidden, []int{t.outputs}), loss, random)
+	g, err := newGraph([]int{width, hiddenWidth, hiddenWidth, t.outputs}, loss, random)
 	if err != nil {
 		return nil, fmt.Errorf("building the network: %w", err)
 	}
 	defer func() { _ = g.machine.Close() }() // frees nothing that could fail on a CPU
 
 	// A small sweep has been learnt by heart long before the usual number of steps.
-	steps := cmp.Or(t.steps, min(UsualSteps, 50+len(t.inputs)))
+	steps := cmp.Or(t.steps, min(usualSteps, 50+len(t.inputs)))
 	var order []int
 	for step := range steps {
 		for row := range loss.batch {
@@ -49,13 +50,13 @@ func trainNetwork(t task) (model.Network, error) {
 			}
 			loss.batch[row], order = order[0], order[1:]
 			for j, x := range t.inputs[loss.batch[row]] {
-				g.batch[row*width+j] = float32(x + Noise*random.NormFloat64())
+				g.batch[row*width+j] = float32(x + t.noise*random.NormFloat64())
 			}
 		}
 		if err := g.machine.RunAll(); err != nil {
 			return nil, fmt.Errorf("training the network: %w", err)
 		}
-		rate := Rate * (1 + math.Cos(math.Pi*float64(step)/float64(steps))) / 2
+		rate := firstRate * (1 + math.Cos(math.Pi*float64(step)/float64(steps))) / 2
 		for _, p := range g.parameters {
 			p.update(step+1, rate)
 		}
@@ -101,7 +102,7 @@ func newGraph(widths []int, loss *lossOp, random *rand.Rand) (*graph, error) {
 		if last {
 			spread /= 20
 		}
-		weights, bias := g.parameter(widths[i], widths[i+1], Decay), g.parameter(1, widths[i+1], 0)
+		weights, bias := g.parameter(widths[i], widths[i+1], weightDecay), g.parameter(1, widths[i+1], 0)
 		for j := range weights.values {
 			weights.values[j] = float32(spread * random.NormFloat64())
 		}

@@ -72,7 +72,7 @@ func Project(inputs [][]float64, pca bool) (model.Projection, [][]float64, error
 }
 
 func componentsToKeep(variances []float64) int {
-	left := KeptVariance * floats.Sum(variances)
+	left := keptVariance * floats.Sum(variances)
 	for i, v := range variances {
 		if left -= v; left <= 0 {
 			return i + 1

@@ -15,7 +15,7 @@ const constants = len(model.Prior{})
 // Levenberg-Marquardt steps on the robust loss.
 //
 // It works on the logarithm of each constant over its nominal value, and charges
-// Stiffness times the square of that. So constants stay positive, and one that the
+// stiffness times the square of that. So constants stay positive, and one that the
 // sweep says nothing about (the cost of an image access, if no program has an
 // image) stays nominal.
 func fitPrior(samples []sample) model.Prior {
@@ -86,7 +86,7 @@ func (f *priorFit) times(out []float64, p *model.Prior, s *sample) []float64 {
 
 func (f *priorFit) loss(position *mat.VecDense) float64 {
 	p := priorAt(position)
-	total := Stiffness * mat.Dot(position, position)
+	total := stiffness * mat.Dot(position, position)
 	var times []float64
 	for i := range f.samples {
 		s := &f.samples[i]
@@ -140,8 +140,8 @@ func (f *priorFit) linearise(position *mat.VecDense) (*mat.SymDense, *mat.VecDen
 		}
 	}
 	for k := range gradient {
-		gradient[k] += 2 * Stiffness * position.AtVec(k)
-		curvature[k*constants+k] += 2 * Stiffness
+		gradient[k] += 2 * stiffness * position.AtVec(k)
+		curvature[k*constants+k] += 2 * stiffness
 	}
 	return mat.NewSymDense(constants, curvature), mat.NewVecDense(constants, gradient)
 }
