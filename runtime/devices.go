@@ -6,9 +6,11 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/hpart/hpart/runtime/internal/cl"
 	"github.com/hpart/hpart/runtime/internal/device"
+	"github.com/hpart/hpart/runtime/internal/signals"
 )
 
 // ErrNoDevice is wrapped by the error for a machine without an OpenCL device.
@@ -51,8 +53,14 @@ func Devices() ([]Device, error) {
 	return devices, nil
 }
 
+// startDrivers lists the devices, which is when drivers install signal handlers.
+var startDrivers = sync.OnceValues(func() (infos []*cl.Device, err error) {
+	signals.Preserve(func() { infos, err = cl.Devices() })
+	return infos, err
+})
+
 func listDevices() ([]*cl.Device, error) {
-	infos, err := cl.Devices()
+	infos, err := startDrivers()
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w; install your GPU's OpenCL driver, or PoCL for the CPU "+
 			"(Debian and Ubuntu: apt install pocl-opencl-icd; Fedora: dnf install pocl)", ErrNoDevice, err)

@@ -1,0 +1,6 @@
+//go:build !linux
+
+package signals
+
+// Preserve calls f.
+func Preserve(f func()) { f() }
