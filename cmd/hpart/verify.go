@@ -71,6 +71,8 @@ func printTrials(c *cli.Context, result *verify.Result) error {
 	}
 	switch {
 	case !result.OK:
+	case len(result.Trials) == 0:
+		rows = []string{result.Kernel + " uses program-scope variables, so it always runs on one device: there is no split to check"}
 	case !slices.ContainsFunc(result.Trials, verify.Trial.Split):
 		rows = append(rows, fmt.Sprintf("%s ran on one device every time: %s", result.Kernel, result.Trials[0].Reason))
 	case result.Tolerance == 0:

@@ -35,7 +35,8 @@ type Result struct {
 	Kernel    string   `json:"kernel"`
 	Devices   []string `json:"devices"`
 	Tolerance float64  `json:"tolerance"`
-	// Trials ends with the first that differs, if one does.
+	// Trials ends with the first that differs, if one does. It is empty for a kernel
+	// with program-scope variables: that is never split, and each run changes the next.
 	Trials []Trial `json:"trials"`
 	// Racy says that two whole runs on one device differ too.
 	Racy bool `json:"racy,omitempty"`
@@ -97,9 +98,12 @@ func Run(p *artifact.Program, l *launch.Launch, opts Options) (_ *Result, err er
 		devices = append(devices, devices[0])
 	}
 	v.tolerance = tolerance(devices, opts.Tolerance)
-	result := &Result{OK: true, Kernel: l.Kernel.Name, Tolerance: v.tolerance}
+	result := &Result{OK: true, Kernel: l.Kernel.Name, Tolerance: v.tolerance, Trials: []Trial{}}
 	for _, d := range devices {
 		result.Devices = append(result.Devices, d.Name)
+	}
+	if l.Kernel.KeepsState {
+		return result, nil
 	}
 	settings, err := v.settings(devices)
 	if err != nil {
