@@ -8,10 +8,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"sync"
 	"testing"
-
-	"github.com/ebitengine/purego"
 
 	"github.com/hpart/hpart/training/internal/conformance/plain"
 )
@@ -56,35 +53,7 @@ func addOclgrind(dir string) error {
 	} {
 		err = errors.Join(err, plain.Setenv(name, value))
 	}
-	return errors.Join(err, serialiseOclgrind(), os.WriteFile(filepath.Join(dir, "oclgrind.icd"), []byte(oclgrindLibrary+"\n"), 0o644))
-}
-
-// serialiseOclgrind puts one lock around the functions in Oclgrind's dispatch
-// table. It keeps a running kernel's state in globals, so two contexts that run
-// at once skip each other's work-groups.
-func serialiseOclgrind() error {
-	library, err := purego.Dlopen(oclgrindLibrary, purego.RTLD_NOW)
-	if err != nil {
-		return err
-	}
-	const functions = 108 // of OpenCL 1.2
-	var getPlatforms func(n uint32, platform ***[functions]uintptr, count *uint32) int32
-	purego.RegisterLibFunc(&getPlatforms, library, "clIcdGetPlatformIDsKHR")
-	var platform **[functions]uintptr
-	if getPlatforms(1, &platform, nil) != 0 {
-		return errors.New("the simulator has no platform")
-	}
-	var lock sync.Mutex
-	for i, function := range *platform {
-		// No function has more arguments, and one with fewer ignores the rest.
-		(*platform)[i] = purego.NewCallback(func(a, b, c, d, e, f, g, h, i, j, k, l, m, n uintptr) uintptr {
-			lock.Lock()
-			defer lock.Unlock()
-			result, _, _ := purego.SyscallN(function, a, b, c, d, e, f, g, h, i, j, k, l, m, n)
-			return result
-		})
-	}
-	return nil
+	return errors.Join(err, os.WriteFile(filepath.Join(dir, "oclgrind.icd"), []byte(oclgrindLibrary+"\n"), 0o644))
 }
 
 // complaints returns what Oclgrind has reported since the last call.
