@@ -113,9 +113,6 @@ func New(k *artifact.Kernel, l *Launch) *Evaluator {
 	}
 }
 
-// Probes returns the buffer contents that Footprints and Check have consulted.
-func (e *Evaluator) Probes() Probes { return e.scans.Probes }
-
 // Footprints returns what a slice does to each argument, clipped to the argument's size.
 func (e *Evaluator) Footprints(slice Slice) []Footprint {
 	footprints := make([]Footprint, len(e.kernel.Params))

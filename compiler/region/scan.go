@@ -15,23 +15,6 @@ type probe struct {
 	start, stride, count int64
 }
 
-// Probes records the buffer contents on which footprints rest.
-type Probes struct{ found map[probe]interval }
-
-// Len returns the number of places looked at.
-func (p Probes) Len() int { return len(p.found) }
-
-// Hold reports whether the footprints are also right for these arguments, which
-// must have the sizes of the original ones.
-func (p Probes) Hold(args []Arg) bool {
-	for at, found := range p.found {
-		if int64(len(args[at.param].Data)) < at.end() || at.scan(args[at.param].Data) != found {
-			return false
-		}
-	}
-	return true
-}
-
 func (p probe) end() int64 { return p.start + (p.count-1)*p.stride + int64(p.typ.Bits+7)/8 }
 
 func (p probe) scan(data []byte) interval {
@@ -64,7 +47,7 @@ func (p probe) scan(data []byte) interval {
 type scanner struct {
 	kernel *artifact.Kernel
 	launch *Launch
-	Probes
+	found  map[probe]interval
 }
 
 // worthScanning reports whether reading all of an index buffer costs less than
