@@ -62,33 +62,6 @@ func (c *Caller) Copy(q Queue, dir Direction, mem Mem, offset int64, host []byte
 	return c.call(name, function, uintptr(q), uintptr(mem), 0, uintptr(offset), uintptr(len(host)), address(host), 0, 0, 0)
 }
 
-// CopyRows enqueues a copy of rows of width bytes, which are pitch apart in mem
-// from offset on, and hostPitch apart in host.
-func (c *Caller) CopyRows(q Queue, dir Direction, mem Mem, offset, width, rows, pitch int64, host []byte, hostPitch int64) error {
-	name, function := "clEnqueueWriteBufferRect", api.writeRect
-	if dir == ToHost {
-		name, function = "clEnqueueReadBufferRect", api.readRect
-	}
-	for done := int64(0); done < width; {
-		origin, region := rectangle(offset+done, width-done, rows, pitch)
-		err := c.call(name, function, uintptr(q), uintptr(mem), 0,
-			c.triple(0, origin), c.triple(1, [3]int64{}), c.triple(2, region),
-			uintptr(pitch), 0, uintptr(hostPitch), 0, address(host[done:]), 0, 0, 0)
-		if err != nil {
-			return err
-		}
-		done += region[0]
-	}
-	return nil
-}
-
-// rectangle returns the left part of some rows that lies within the buffer's own
-// rows of pitch bytes. NVIDIA refuses a rectangle that reaches beyond them.
-func rectangle(offset, width, rows, pitch int64) (origin, region [3]int64) {
-	x := offset % pitch
-	return [3]int64{x, offset / pitch}, [3]int64{min(width, pitch-x), rows, 1}
-}
-
 // CopyPixels enqueues a copy between a box of an image and packed pixels.
 func (c *Caller) CopyPixels(q Queue, dir Direction, image Mem, origin, extent [3]int64, host []byte) error {
 	name, function := "clEnqueueWriteImage", api.writeImage

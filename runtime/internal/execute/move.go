@@ -64,7 +64,7 @@ func (m *move) enqueue(d *device.Device, caller *cl.Caller, queue cl.Queue, dir 
 		}
 		return nil
 	case m.Rows > 1:
-		return caller.CopyRows(queue, dir, mem, offset, m.Width, m.Rows, m.Pitch, host, pitch)
+		return caller.CopyRows(queue, dir, mem, m.place.memory.Size(), cl.Rows{Offset: offset, Width: m.Width, Count: m.Rows, Pitch: m.Pitch}, host, pitch)
 	default:
 		return caller.Copy(queue, dir, mem, offset, host[:m.Width])
 	}
