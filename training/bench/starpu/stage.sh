@@ -24,9 +24,17 @@ ldd "$1/harness" | awk '$2 == "=>" && $1 !~ /^lib(c|m|gcc_s|pthread|dl|OpenCL)\.
 
 cat >"$1/run" <<'END'
 #!/bin/sh
-# Runs the harness. The host's libraries come first, since its drivers were built for them.
-here=$(dirname "$0")
-host=$(PATH="$PATH:/sbin:/usr/sbin" ldconfig -p | sed -n 's|.*64.* => \(.*\)/libc\.so\.6$|\1|p' | head -n 1)
-LD_LIBRARY_PATH=${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}${host:+$host:}$here/lib exec "$here/harness" "$@"
+# Runs the harness with those of the copied libraries that the host lacks. Its own
+# must win, since its drivers were built for them.
+here=$(cd "$(dirname "$0")" && pwd)
+installed=$(PATH="$PATH:/sbin:/usr/sbin" ldconfig -p)
+mkdir -p "$here/lacking"
+for library in "$here"/lib/*; do
+    case $installed in
+    *"${library##*/} ("*) rm -f "$here/lacking/${library##*/}" ;;
+    *) ln -sf "$library" "$here/lacking/" ;;
+    esac
+done
+LD_LIBRARY_PATH=${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}$here/lacking exec "$here/harness" "$@"
 END
 chmod +x "$1/run"
