@@ -98,7 +98,7 @@ func TestABadKernelCostsOnlyItsOwnRows(t *testing.T) {
 	dir := t.TempDir()
 	for name, body := range map[string]string{
 		"hangs":   "while (*(volatile global int *)x >= 0) {} y[i] = 1;",
-		"crashes": "y[i] = x[(x[i] + 1L) << 44];",
+		"crashes": "y[i] = x[(long)(x[i] + 1.0f) << 44];", // through a float, or the launch would be refused
 		// The result depends on which memory the device was given.
 		"differs": "y[i] = (int)((ulong)y >> 12);",
 		"prints":  `y[i] = x[i]; if (i == 0) printf("no newline");`,

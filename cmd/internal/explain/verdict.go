@@ -17,7 +17,7 @@ const (
 	read    = "read"
 	direct  = "direct"
 	merge   = "merge"
-	partial = "partial"
+	partial = "partials"
 	single  = "single"
 )
 
