@@ -28,7 +28,8 @@ function(hpart_add_kernels target)
     set(launcher "${dir}/${stem}_hpart")
     get_target_property(sources ${target} SOURCES)
     if("${launcher}.c" IN_LIST sources)
-      message(FATAL_ERROR "hpart_add_kernels: ${target} already has a file of kernels named ${stem}")
+      message(FATAL_ERROR "hpart_add_kernels: ${target} already has a file of kernels named ${stem}, "
+        "so ${file} would overwrite its launcher. Rename one of them.")
     endif()
 
     # hpart leaves an unchanged output alone, and Make would take it for out of date
@@ -66,6 +67,8 @@ endfunction()
 function(_hpart_append_flags list flag)
   set(start "")
   foreach(piece IN LISTS ARGN)
+    # A semicolon that the caller escaped must outlast COMMAND_EXPAND_LISTS.
+    string(REPLACE ";" "\\$<SEMICOLON>" piece "${piece}")
     # Lists split an expression at its semicolons: put it together again.
     set(value "${start}${piece}")
     string(REGEX MATCHALL "\\$<" opened "${value}")

@@ -6,7 +6,7 @@ find_package(hpart 0.1 REQUIRED)
 add_library(kernels STATIC)
 target_link_libraries(kernels m)
 hpart_add_kernels(kernels one.cl
-  DEFINES "SUM(a,b)=((a) + (b))" "$<1:N=2;M=3>" "$<0:N=4>"
+  DEFINES "SUM(a,b)=((a) + (b))" "$<1:N=2;M=3>" "$<0:N=4>" "STEPS=int m = M\; x += get_global_id(0)"
   INCLUDE_DIRS include
   OPTIONS --prefix first -cl-fast-relaxed-math
   MODEL "${MODEL}")

@@ -4,4 +4,4 @@
 #error OPTIONS did not arrive
 #endif
 
-kernel void fill(global int *x) { x[get_global_id(0)] = BASE + SUM(N, M); }
+kernel void fill(global int *x) { STEPS; *x = BASE + SUM(N, m); }
