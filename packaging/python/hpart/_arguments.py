@@ -104,7 +104,7 @@ class Parameter:
         if not value.flags.c_contiguous:
             raise ValueError("the array is not C-contiguous; numpy.ascontiguousarray makes a copy that is")
         if not value.flags.writeable and not self.read_only:
-            raise ValueError("the array is read-only, but the parameter is not const")
+            raise ValueError("the array is read-only, but the parameter is not const, or is cast and written")
         return value
 
     def _buffer(self, value: object) -> _library.Arg:

@@ -60,6 +60,8 @@ class Context:
     ) -> None:
         if not 0 <= threads < 1 << 32:
             raise ValueError(f"there cannot be {threads} threads")
+        if isinstance(split, str):
+            raise TypeError(f"split must be numbers, such as (30, 70), not the string {split!r}")
         options = _library.Options(
             size=ctypes.sizeof(_library.Options),
             devices=encode("devices", devices),

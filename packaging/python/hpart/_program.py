@@ -14,6 +14,13 @@ from ._arguments import Parameter
 from ._library import check, encode, free_with, library
 
 
+def _define(macro: str, value: object) -> str:
+    if value is None:
+        return f"-D{macro}"
+    # The preprocessor would take True for an unknown name, and so for 0.
+    return f"-D{macro}={int(value) if isinstance(value, bool | np.bool_) else value}"
+
+
 class Program:
     """Compiled OpenCL C. It belongs to no context, and compiling needs no device.
 
@@ -25,7 +32,7 @@ class Program:
         self,
         source: str | bytes,
         *,
-        defines: Mapping[str, str | int | float] | None = None,
+        defines: Mapping[str, str | int | float | None] | None = None,
         include_dirs: Iterable[str | os.PathLike[str]] = (),
         options: str = "",
         name: str | os.PathLike[str] = "source.cl",
@@ -34,7 +41,7 @@ class Program:
             raise TypeError(f"the source must be text, not {type(source).__name__}")
         if isinstance(include_dirs, str):
             raise TypeError("include_dirs must be a list of folders, not one string")
-        words = [f"-D{macro}={int(v) if isinstance(v, bool) else v}" for macro, v in (defines or {}).items()]
+        words = [_define(macro, value) for macro, value in (defines or {}).items()]
         words += [f"-I{os.fspath(folder) or '.'}" for folder in include_dirs]
         quoted = ['"' + word.replace("\\", "\\\\").replace('"', '\\"') + '"' for word in words]
         line = encode("the options", " ".join([*quoted, options]))

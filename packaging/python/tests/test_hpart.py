@@ -113,6 +113,8 @@ class Launches(unittest.TestCase):
             self.context.run(self.program, "absent", 8)
         with self.assertRaisesRegex(ValueError, "global_size"):
             self.context.run(self.program, "saxpy", -8, 1, x, y)
+        with self.assertRaisesRegex(TypeError, "split must be numbers"):
+            hpart.Context(split="30,70")
         self.context.run(self.program, "saxpy", (8, 0), 1, x, y)
         self.assertFalse(y.any())
 
@@ -155,6 +157,12 @@ class Compiling(unittest.TestCase):
                 options='-D "T=unsigned short"',
             )
         self.assertEqual((program.dtype("k", "x"), program.dtype("k", "y")), (np.float64, np.uint16))
+
+    def test_defines_that_switch_something_on(self) -> None:
+        source = "#if A\ntypedef int T;\n#else\ntypedef float T;\n#endif\nkernel void k(T x) {}"
+        for value, dtype in [(True, "i4"), (np.True_, "i4"), (None, "i4"), (np.False_, "f4")]:
+            with self.subTest(value=value):
+                self.assertEqual(hpart.Program(source, defines={"A": value}).dtype("k", "x"), dtype)
 
     def test_a_process_may_fork_after_the_import(self) -> None:
         script = """
