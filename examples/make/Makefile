@@ -6,11 +6,11 @@ LDLIBS += $(shell pkg-config --libs hpart)
 saxpy: main.o blas_hpart.o
 	$(CC) $(LDFLAGS) -o $@ $^ $(LDLIBS)
 
-main.o: blas_hpart.c
+main.o: blas_hpart.c blas_hpart.h
 
 # hpart leaves an unchanged file alone, so touch tells Make that it is up to date.
-%_hpart.c: %.cl
-	hpart compile $< -MD -MP -MT $@
-	touch $@
+%_hpart.c %_hpart.h: %.cl
+	hpart compile $< -o $(@D) -MD -MP
+	touch $*_hpart.c $*_hpart.h
 
 -include blas_hpart.d

@@ -115,6 +115,22 @@ example_make() {
     rewrite real.h ''
     make | grep 'hpart compile'
     make --question
+    rm blas_hpart.h
+    make
+    [ -s blas_hpart.h ]
+    mkdir folder
+    cp blas.cl real.h folder
+    make folder/blas_hpart.c
+    [ -s folder/blas_hpart.c ]
+}
+
+documented_make() {
+    cp "$root"/examples/make/*.{c,h,cl} .
+    # shellcheck disable=SC2016 # the backquotes are Markdown's
+    sed -n '/^```make/,/^```$/{/^```/!p}' "$root/docs/building.md" >Makefile
+    make -j2
+    splits ./app
+    make --question
 }
 
 example_meson() {
@@ -175,6 +191,7 @@ step example_cmake
 step cmake_rebuilds Ninja OFF
 step cmake_rebuilds "Unix Makefiles" ON
 step example_make
+step documented_make
 step example_meson
 step example_go
 step example_python
