@@ -7,6 +7,11 @@ umask 022
 version=$1
 prefix=$2
 
+# zsh and sh hand make the tilde of PREFIX=~/.local as it is.
+case $prefix in
+\~ | \~/*) prefix=$HOME${prefix#?} ;;
+esac
+
 # put MODE FILE DESTINATION replaces the file, and so spares programs that are running it.
 put() {
     mkdir -p "$prefix/$(dirname "$3")"

@@ -54,6 +54,8 @@ install_from_clone() {
     git clone --quiet "file://$work/origin.git" clone
     make -C clone -j2 install dist wheel DESTDIR="$PWD/staging area" PREFIX=/opt/hpart
     mv "staging area/opt/hpart" "$prefix"
+    (home=$PWD/home && cd clone && HOME=$home sh packaging/install.sh 0 \~/.local)
+    [ -x home/.local/bin/hpart ]
     mv clone/build/dist "$work/dist"
     rm -rf clone
     hpart --version | grep -F "$("${git[@]}" rev-parse --short HEAD)"
