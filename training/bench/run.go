@@ -60,7 +60,7 @@ func Run(ctx context.Context, options Options) (*Result, error) {
 		defer cancel()
 	}
 	r.worker = process{command: options.Worker, setup: r.setup}
-	defer r.worker.stop()
+	defer r.worker.Stop()
 
 	err = r.measureAll(ctx)
 	switch {
@@ -168,7 +168,7 @@ func (r *run) warm(ctx context.Context, programs []entry) {
 	for range min(runtime.NumCPU(), len(programs)) {
 		group.Go(func() {
 			p := process{command: r.options.Worker, setup: r.setup}
-			defer p.stop()
+			defer p.Stop()
 			for name := range names {
 				job := request{Action: warm, Program: name, Sizes: r.options.Sizes, Contenders: r.options.Contenders}
 				_, _ = p.ask(ctx, job, nil)

@@ -3,7 +3,6 @@ package bench
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -115,7 +114,7 @@ func TestARunCutShortKeepsItsRows(t *testing.T) {
 }
 
 func TestAWrongResultIsCaught(t *testing.T) {
-	w := &worker{out: json.NewEncoder(io.Discard), programs: map[string]*program{}, setup: setup{Devices: testOptions(t, "").Devices}}
+	w := &worker{out: io.Discard, programs: map[string]*program{}, setup: setup{Devices: testOptions(t, "").Devices}}
 	if err := w.openDevices(); err != nil {
 		t.Fatal(err)
 	}

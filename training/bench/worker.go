@@ -12,6 +12,7 @@ import (
 	hpart "github.com/hpart/hpart/runtime"
 	"github.com/hpart/hpart/training/bench/internal/plain"
 	"github.com/hpart/hpart/training/bench/internal/starpu"
+	"github.com/hpart/hpart/training/internal/child"
 	"github.com/hpart/hpart/training/internal/workload"
 )
 
@@ -56,7 +57,7 @@ type reply struct {
 // Options.Worker starts. It returns when in ends, even while a kernel runs; the
 // process must then exit.
 func Serve(in io.Reader, out io.Writer) error {
-	w := &worker{out: json.NewEncoder(out), programs: map[string]*program{}}
+	w := &worker{out: out, programs: map[string]*program{}}
 	requests := make(chan request, 1)
 	defer close(requests)
 	go func() {
@@ -86,7 +87,7 @@ const (
 )
 
 type worker struct {
-	out *json.Encoder
+	out io.Writer
 	setup
 	devices  [2]hpart.Device
 	ctx      *hpart.Context
@@ -110,7 +111,7 @@ type program struct {
 }
 
 // send ignores errors: the run has gone, and the end of the input follows.
-func (w *worker) send(r reply) { _ = w.out.Encode(r) }
+func (w *worker) send(r reply) { _ = child.Reply(w.out, r) }
 
 func (w *worker) announce(c Contender) { w.send(reply{Running: c}) }
 

@@ -39,7 +39,7 @@ func Run(ctx context.Context, options Options) (Summary, error) {
 	options.Timeout = cmp.Or(options.Timeout, max(20*time.Second, 10*options.Longest))
 	s := &sweep{Options: options, start: time.Now()}
 	s.worker.options = &s.Options
-	defer s.worker.stop()
+	defer s.worker.Stop()
 	if s.Budget > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, s.Budget)
@@ -251,7 +251,7 @@ func (s *sweep) build(ctx context.Context, tasks []task) {
 	for range min(runtime.NumCPU(), maxBuilders, len(programs)) {
 		group.Go(func() {
 			builder := process{options: &s.Options}
-			defer builder.stop()
+			defer builder.Stop()
 			for p := range queue {
 				if ctx.Err() == nil && builder.ensure(ctx) == nil {
 					_, _ = builder.exchange(ctx, request{Action: build, Row: p.stub, Sizes: p.sizes}, s.Timeout, nil)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/hpart/hpart/compiler/artifact"
 	hpart "github.com/hpart/hpart/runtime"
+	"github.com/hpart/hpart/training/internal/child"
 	"github.com/hpart/hpart/training/internal/workload"
 )
 
@@ -58,9 +59,6 @@ type reply struct {
 	// TooLong says that the launch was not started, since no device should finish within Longest.
 	TooLong bool `json:",omitempty"`
 }
-
-// replyMark begins a reply's line, since kernels can print too.
-const replyMark = "\x1ehpart "
 
 // A history is what a program's last launch says of its next.
 type history struct {
@@ -113,12 +111,10 @@ type program struct {
 }
 
 func (w *worker) send(r reply) {
-	text, err := json.Marshal(r)
-	if err != nil {
-		text, _ = json.Marshal(reply{Last: true, Error: err.Error()})
+	if err := child.Reply(w.out, r); err != nil {
+		// If this fails too the sweep has gone, and the end of the input follows.
+		_ = child.Reply(w.out, reply{Last: true, Error: err.Error()})
 	}
-	// If this fails the sweep has gone, and the end of the input follows.
-	_, _ = fmt.Fprintf(w.out, "\n%s%s\n", replyMark, text)
 	w.lastSent = time.Now()
 }
 
