@@ -45,7 +45,7 @@ func (a *analysis) workItemFunction(name string, dimension *sym.Expr) *sym.Expr 
 	}
 
 	var along func(d int32) *sym.Expr
-	beyond := int64(0) // the value for a dimension that no launch has
+	isSize := false
 	switch name {
 	case "get_global_id":
 		along = func(d int32) *sym.Expr { return a.Op(sym.Add, leaf(sym.Item, d), leaf(sym.GlobalOffset, d)) }
@@ -56,17 +56,17 @@ func (a *analysis) workItemFunction(name string, dimension *sym.Expr) *sym.Expr 
 	case "get_group_id":
 		along = func(d int32) *sym.Expr { return a.Op(sym.Div, leaf(sym.Item, d), leaf(sym.LocalSize, d)) }
 	case "get_global_size":
-		along, beyond = func(d int32) *sym.Expr { return leaf(sym.GlobalSize, d) }, 1
+		along, isSize = func(d int32) *sym.Expr { return leaf(sym.GlobalSize, d) }, true
 	case "get_local_size", "get_enqueued_local_size":
-		along, beyond = func(d int32) *sym.Expr { return leaf(sym.LocalSize, d) }, 1
+		along, isSize = func(d int32) *sym.Expr { return leaf(sym.LocalSize, d) }, true
 	case "get_num_groups":
-		along, beyond = func(d int32) *sym.Expr { return a.Op(sym.Div, leaf(sym.GlobalSize, d), leaf(sym.LocalSize, d)) }, 1
+		along, isSize = func(d int32) *sym.Expr { return a.Op(sym.Div, leaf(sym.GlobalSize, d), leaf(sym.LocalSize, d)) }, true
 	default:
 		return nil
 	}
-	// Devices do not agree on the sizes of such a dimension: some say 0.
+	// Beyond the third dimension an index is 0, and a size is 1 or, on some devices, 0.
 	x := a.Const(0)
-	if beyond != 0 && (dimension.Op != sym.Const || dimension.Value > 2) {
+	if isSize && (dimension.Op != sym.Const || dimension.Value > 2) {
 		x = a.unknown(sym.Bool)
 	}
 	for d := int32(2); d >= 0; d-- {
