@@ -94,7 +94,8 @@ func (u *Use) set(offset int64) region.Set {
 // to be released.
 //
 // If what should have produced the bytes failed, the error wraps that failure and
-// [ErrDataLost], until they are overwritten. For ordinary memory, Acquire only waits.
+// [ErrDataLost], until they are overwritten. Ordinary memory is not moved, and
+// like adopted memory it counts as lost only until [Context.Wait] or the job's own Wait.
 func (c *Context) Acquire(uses ...Use) error {
 	e, err := c.enter()
 	if err != nil {
@@ -115,13 +116,13 @@ func (c *Context) acquire(uses []Use, onlyFetch bool) error {
 	if err != nil {
 		return err
 	}
-	return lost(job.Wait())
+	return lost(job.wait())
 }
 
 // Go queues a task for the host. It begins once the earlier launches and tasks that
 // conflict with its uses have ended and its bytes are home, and later ones that
 // conflict wait for it. It runs on a goroutine of its own, and must not call the
-// context. If it fails or panics, the managed bytes that it writes count as lost.
+// context. If it fails or panics, the bytes that it writes count as lost.
 //
 // A wrong use is known at once, from [Job.Err], and also reaches Wait.
 func (c *Context) Go(task func() error, uses ...Use) *Job {
@@ -159,7 +160,7 @@ func recovering(task func() error) func() error {
 
 // task submits work for the host, or with none an access of the caller's.
 func (c *Context) task(work func() error, uses []Use, onlyFetch bool) (*Job, error) {
-	e, job := c.engine, new(Job)
+	e, job := c.engine, &Job{attended: work == nil}
 	managed := make([]resident.Use, 0, len(uses))
 	for i := range uses {
 		u := &uses[i]
@@ -174,10 +175,13 @@ func (c *Context) task(work func() error, uses []Use, onlyFetch bool) (*Job, err
 		case err != nil:
 			return nil, fmt.Errorf("use %d: %w", i+1, err)
 		case view.Buffer == nil:
-			job.touch(memory, u.access != Read)
+			job.touched = append(job.touched, touch{memory, u.access != Read, u.access == Overwrite && !u.tiled})
 		case work == nil && u.access != Read && view.Buffer.Home() >= 0:
 			return nil, fmt.Errorf("use %d: an adopted buffer cannot be acquired for writing; write it with OpenCL, or in a task", i+1)
 		default:
+			if view.Buffer.Home() >= 0 && u.access != Read {
+				job.adopted = append(job.adopted, view.Buffer)
+			}
 			managed = append(managed, resident.Use{Buffer: view.Buffer, Set: u.set(view.Offset), Read: u.access != Overwrite, Write: u.access != Read && !onlyFetch})
 		}
 	}
@@ -199,7 +203,7 @@ func (c *Context) task(work func() error, uses []Use, onlyFetch bool) (*Job, err
 // be left alone until Wait or Acquire.
 //
 // A wrong argument is reported at once. A later failure reaches Wait, and whoever
-// waits for anything that needs the launch's results in managed memory.
+// waits for anything that needs the launch's results.
 func (c *Context) Async() *Context {
 	if c == nil {
 		return nil
@@ -211,7 +215,7 @@ func (c *Context) Async() *Context {
 
 // Wait returns once all that has been queued has ended. It moves no data. Its error
 // is the first failure of a task, or of a launch on an [Context.Async] view, since
-// the last Wait.
+// the last Wait. Afterwards no ordinary or adopted memory counts as lost.
 func (c *Context) Wait() error {
 	e, err := c.enter()
 	if err != nil {
@@ -221,10 +225,10 @@ func (c *Context) Wait() error {
 	jobs := e.jobs.all()
 	if g := e.managed.graph.Load(); g != nil {
 		err = lostOnDevice(g.WaitAll())
+		g.Forgive(e.pinned.adoptedBuffers())
 	}
-	for _, job := range jobs {
-		<-job.done
-	}
+	awaitJobs(jobs)
+	e.jobs.forgive(nil)
 	return err
 }
 

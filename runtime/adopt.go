@@ -10,6 +10,7 @@ import (
 
 	"github.com/hpart/hpart/runtime/internal/cl"
 	"github.com/hpart/hpart/runtime/internal/device"
+	"github.com/hpart/hpart/runtime/internal/resident"
 )
 
 // An adoption is what a context has taken from the user's OpenCL program.
@@ -105,9 +106,21 @@ func (c *Context) RawAdoptBuffer(mem uintptr) (p unsafe.Pointer, size int, err e
 	}
 	e.pinned.add(allocation{
 		memory: memory, free: func() { device.FreePages(memory) },
-		managed: g.AdoptBuffer(cl.Mem(mem), memory, info.ReadOnly), adopted: &info,
+		managed: g.AdoptBuffer(cl.Mem(mem), memory, &info), adopted: &info,
 	})
 	return unsafe.Pointer(&memory[0]), len(memory), nil
+}
+
+// adoptedBuffers returns all that have been adopted.
+func (p *pinnedMemory) adoptedBuffers() (all []*resident.Buffer) {
+	p.mu.RLock()
+	defer p.mu.RUnlock()
+	for _, a := range p.list {
+		if a.adopted != nil {
+			all = append(all, a.managed)
+		}
+	}
+	return all
 }
 
 // adopts reports whether some of a buffer's memory has been adopted.

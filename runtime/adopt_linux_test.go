@@ -1,7 +1,11 @@
 package hpart
 
 import (
+	"errors"
+	"fmt"
 	"slices"
+	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/ebitengine/purego"
@@ -15,30 +19,97 @@ func openCL[F any](name string) (function F) {
 	return function
 }
 
+// queue returns a further queue of the program's.
+func (p *hostProgram) queue(t *testing.T, inOrder bool) cl.Queue {
+	const queueDevice = 0x1091
+	var id uintptr
+	properties := map[bool]uint64{false: 1}[inOrder]
+	openCL[func(cl.Queue, uint32, uintptr, *uintptr, uintptr)]("clGetCommandQueueInfo")(p.Queue, queueDevice, 8, &id, 0)
+	queue := openCL[func(cl.Context, uintptr, uint64, uintptr) cl.Queue]("clCreateCommandQueue")(p.context, id, properties, 0)
+	t.Cleanup(func() { openCL[func(cl.Queue)]("clReleaseCommandQueue")(queue) })
+	return queue
+}
+
+// withHelper returns options for the program's device and another.
+func (p *hostProgram) withHelper(t *testing.T) Options {
+	first, _, _ := strings.Cut(testDevices(t), ",")
+	return Options{CacheDir: "off", Devices: strconv.Itoa(p.number) + "," + strconv.Itoa(must(pick(must(Devices()), first))[0])}
+}
+
+// A call that waited for the event would never return, since the same thread sets it.
 func TestAnAdoptedLaunchDoesNotWaitForTheProgramsEvents(t *testing.T) {
-	const queueDevice, outOfOrder = 0x1091, 1
-	for _, properties := range []uint64{0, outOfOrder} {
-		p := newHostProgram(t)
-		var id uintptr
-		openCL[func(cl.Queue, uint32, uintptr, *uintptr, uintptr)]("clGetCommandQueueInfo")(p.Queue, queueDevice, 8, &id, 0)
-		queue := openCL[func(cl.Context, uintptr, uint64, uintptr) uintptr]("clCreateCommandQueue")(p.context, id, properties, 0)
-		gate := openCL[func(cl.Context, uintptr) uintptr]("clCreateUserEvent")(p.context, 0)
-		mem, c := p.buffer(t, 64), must(Adopt(queue, Options{CacheDir: "off"}))
-		x := twin{must(AdoptBuffer[uint32](c, uintptr(mem))), make([]uint32, 64)}
-		mustDo(stamp(c, x))
+	const n = 1 << 12
+	for _, inOrder := range []bool{true, false} {
+		for _, split := range [][]float64{{100, 0}, {50, 50}, {0, 100}} {
+			t.Run(fmt.Sprint(inOrder, split), func(t *testing.T) {
+				p := newHostProgram(t)
+				queue, gate := p.queue(t, inOrder), must(p.context.NewEvent())
+				mems, c := []cl.Mem{p.buffer(t, n), p.buffer(t, n)}, must(Adopt(uintptr(queue), p.withHelper(t)))
+				x := twin{must(AdoptBuffer[uint32](c, uintptr(mems[0]))), counting(n, 3)}
+				y := twin{must(AdoptBuffer[uint32](c, uintptr(mems[1]))), make([]uint32, n)}
+				input, ordinary := slices.Clone(x.want), twin{counting(n, 7), counting(n, 7)}
 
-		copy(x.want, counting(64, 3))
-		input := slices.Clone(x.want)
-		mustDo(blend(c.With(Overrides{Async: true, After: []uintptr{gate}}), x, x), blend(c.Async(), x, x))
-		p.copy(t, cl.ToDevice, mem, input) // through another queue, while the launches are held up
-		mustDo(p.Finish(p.Queue))
-		openCL[func(uintptr, int32)]("clSetUserEventStatus")(gate, 0)
-		x.verify(t, c)
+				var done uintptr
+				home := c.With(Overrides{Async: true, Split: []float64{100, 0}})
+				mustDo(blend(c.With(Overrides{Async: true, Split: split, After: []uintptr{uintptr(gate)}}), x, x))
+				mustDo(stamp(home, y), blend(home, x, ordinary), blend(home, ordinary, y))
+				y.want[0]++
+				c.Go(func() error {
+					y.real[0]++
+					return nil
+				}, Writes(y.real[:1]))
+				mustDo(blend(c.With(Overrides{Async: true, Split: split, Done: &done}), y, x))
 
-		mustDo(c.Close())
-		openCL[func(uintptr)]("clReleaseEvent")(gate)
-		openCL[func(uintptr)]("clReleaseCommandQueue")(queue)
+				p.copy(t, cl.ToDevice, mems[0], input) // through another queue, while the launches are held up
+				mustDo(p.Finish(p.Queue))
+				own, got := p.Queue, make([]uint32, n)
+				p.Queue = queue
+				p.copy(t, cl.ToHost, mems[0], got)
+				p.Queue = own
+				p.Conclude(gate, true)
+				mustDo(p.Await(cl.Event(done)), p.Finish(queue))
+				same(t, got, x.want)
+				y.verify(t, c)
+				ordinary.verify(t, c)
+				p.Drop(cl.Event(done))
+				p.given++
+				mustDo(c.Close())
+			})
+		}
 	}
+}
+
+func TestAFailureReachesTheProgramsEventAndFreesItsQueue(t *testing.T) {
+	p := newHostProgram(t)
+	mem, c, errSpoilt := p.buffer(t, 64), p.adopt(t, Options{}), errors.New("spoilt")
+	x, proceed := twin{must(AdoptBuffer[uint32](c, uintptr(mem))), make([]uint32, 64)}, make(chan struct{})
+	c.Go(func() error {
+		<-proceed
+		return errSpoilt
+	}, Overwrites(x.real))
+	var done uintptr
+	mustDo(blend(c.With(Overrides{Async: true, Done: &done}), x, x))
+	close(proceed)
+	mustDo(p.Finish(p.Queue))
+	_ = p.Await(cl.Event(done)) // some drivers report the failure here too
+	_, err := p.Ended(cl.Event(done))
+	wantError(t, err, "failed")
+	p.Drop(cl.Event(done))
+	p.given++
+	wantError(t, c.Wait(), "spoilt")
+}
+
+func TestAnAdoptedBufferThatTheHostMayNotTouch(t *testing.T) {
+	const n, hostNoAccess = 1 << 12, 1 << 9
+	p := newHostProgram(t)
+	mem := openCL[func(cl.Context, uint64, uintptr, uintptr, uintptr) uintptr]("clCreateBuffer")(p.context, hostNoAccess, 4*n, 0, 0)
+	defer openCL[func(uintptr)]("clReleaseMemObject")(mem)
+	opts := p.withHelper(t)
+	opts.Split = []float64{30, 70}
+	c := p.adopt(t, opts)
+	x := twin{must(AdoptBuffer[uint32](c, mem)), make([]uint32, n)}
+	mustDo(stamp(c, x), blend(c, x.part(0, n/2), x.part(n/2, n)))
+	x.verify(t, c)
 }
 
 func TestAdoptingSubBuffersAndReadOnlyOnes(t *testing.T) {

@@ -1,9 +1,8 @@
 package hpart
 
 import (
+	"fmt"
 	"runtime"
-	"slices"
-	"sync"
 
 	"github.com/hpart/hpart/runtime/internal/resident"
 )
@@ -15,12 +14,25 @@ type Job struct {
 	op    *resident.Op
 	done  chan struct{}
 	err   error
+	// adopted has the adopted buffers that it writes.
+	adopted []*resident.Buffer
 
-	// Until it is done, the ordinary memory that it touches:
-	memory  [][]byte
-	written []bool
+	// If it touches ordinary memory, its list and its number there:
+	list   *jobList
+	number int64
+	// attended says that the call which made it returns its failure.
+	attended bool
+	// Until it is done:
+	touched []touch
 	pinner  runtime.Pinner
 	state   *loadedProgram // if it uses program-scope variables
+}
+
+// A touch is ordinary memory that a job uses.
+type touch struct {
+	memory []byte
+	// overwritten says that it writes all of it, and reads none.
+	written, overwritten bool
 }
 
 func failedJob(err error) *Job { return &Job{err: err} }
@@ -38,21 +50,34 @@ func (c *Context) Submit(k *Kernel, r Range, args ...Arg) *Job {
 		return call.submit()
 	}
 	job, jobs := call.newJob(), &call.engine.jobs
-	before := jobs.add(job)
+	gate := jobs.add(job)
 	go func() {
-		awaitJobs(before)
-		job.err = call.complete()
-		jobs.remove(job)
+		defer call.release()
+		if gate != nil {
+			job.err = call.blamed(gate())
+		}
+		if job.err == nil {
+			job.err = call.carryOut()
+		}
+		jobs.remove(job, job.err)
 	}()
 	return job
 }
 
+// blamed names the call's kernel in an error that is not nil.
+func (c *call) blamed(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("kernel %s: %w", c.kernel.Name, err)
+}
+
 // newJob returns a job that touches the call's ordinary memory.
 func (c *call) newJob() *Job {
-	job := new(Job)
+	job := &Job{attended: c.salvage != nil}
 	for b, view := range c.views {
 		if view.Buffer == nil {
-			job.touch(view.Host, c.writes(b))
+			job.touched = append(job.touched, touch{memory: view.Host, written: c.writes(b)})
 		}
 	}
 	if c.kernel.KeepsState {
@@ -61,13 +86,45 @@ func (c *call) newJob() *Job {
 	return job
 }
 
-func (j *Job) touch(memory []byte, written bool) {
-	j.memory, j.written = append(j.memory, memory), append(j.written, written)
+// writtenAdopted returns the adopted buffers that the call writes.
+func (c *call) writtenAdopted() (all []*resident.Buffer) {
+	for b, view := range c.views {
+		if view.Buffer.Home() >= 0 && c.writes(b) {
+			all = append(all, view.Buffer)
+		}
+	}
+	return all
+}
+
+func (j *Job) conflicts(other touch) bool {
+	for _, t := range j.touched {
+		if overlap(t.memory, other.memory) && (t.written || other.written) {
+			return true
+		}
+	}
+	return false
 }
 
 // Wait blocks until the job has ended. Its ordinary buffers are then complete, and
 // its managed ones wherever it left them. It may be called any number of times.
+//
+// Once it has returned a failure, the ordinary and adopted memory that the job should
+// have written no longer counts as lost: mending it is the caller's business.
 func (j *Job) Wait() error {
+	err := j.wait()
+	if err == nil {
+		return nil
+	}
+	if j.list != nil {
+		j.list.forgive(j)
+	}
+	if j.graph != nil {
+		j.graph.Forgive(j.adopted)
+	}
+	return err
+}
+
+func (j *Job) wait() error {
 	if j.op != nil {
 		return lostOnDevice(j.graph.Wait(j.op))
 	}
@@ -91,102 +148,4 @@ func (j *Job) Err() error {
 		}
 	}
 	return j.err
-}
-
-func awaitJobs(jobs []*Job) {
-	for _, job := range jobs {
-		<-job.done
-	}
-}
-
-// A jobList is a context's unfinished jobs that touch ordinary memory.
-type jobList struct {
-	mu   sync.Mutex
-	jobs []*Job
-}
-
-// before returns the jobs that a call must wait for.
-func (l *jobList) before(c *call) (earlier []*Job) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	for _, job := range l.jobs {
-		conflict := c.kernel.KeepsState && job.state == c.kernel.program
-		for b := 0; b < len(c.views) && !conflict; b++ {
-			conflict = job.conflicts(c.views[b].Host, c.writes(b))
-		}
-		if conflict {
-			earlier = append(earlier, job)
-		}
-	}
-	return earlier
-}
-
-// add lists a job, and returns those that it must wait for.
-func (l *jobList) add(own *Job) (earlier []*Job) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	for _, job := range l.jobs {
-		conflict := own.state != nil && job.state == own.state
-		for i := 0; i < len(own.memory) && !conflict; i++ {
-			conflict = job.conflicts(own.memory[i], own.written[i])
-		}
-		if conflict {
-			earlier = append(earlier, job)
-		}
-	}
-	own.done, l.jobs = make(chan struct{}), append(l.jobs, own)
-	return earlier
-}
-
-// join lists a job of the graph if it has to be, and says so in its order.
-func (l *jobList) join(job *Job, order *resident.Order) {
-	if len(job.memory) == 0 && job.state == nil {
-		return
-	}
-	for _, memory := range job.memory {
-		job.pinner.Pin(&memory[0])
-	}
-	if before := l.add(job); len(before) > 0 {
-		order.Gate = func() { awaitJobs(before) }
-	}
-	order.Ended = func(error) { l.remove(job) }
-}
-
-func (j *Job) conflicts(memory []byte, written bool) bool {
-	for i := range j.memory {
-		if overlap(j.memory[i], memory) && (j.written[i] || written) {
-			return true
-		}
-	}
-	return false
-}
-
-// remove ends a job.
-func (l *jobList) remove(job *Job) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.jobs = slices.DeleteFunc(l.jobs, func(j *Job) bool { return j == job })
-	job.pinner.Unpin()
-	job.memory, job.written, job.state = nil, nil, nil
-	close(job.done)
-}
-
-func (l *jobList) all() []*Job {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return slices.Clone(l.jobs)
-}
-
-// maxJobs bounds the list, each of whose jobs a new one is compared with.
-const maxJobs = 1024
-
-// throttle bounds how far the caller runs ahead of the devices.
-func (e *engine) throttle() {
-	e.managed.graph.Load().Throttle()
-	var oldest []*Job
-	if e.jobs.mu.Lock(); len(e.jobs.jobs) > maxJobs {
-		oldest = []*Job{e.jobs.jobs[0]}
-	}
-	e.jobs.mu.Unlock()
-	awaitJobs(oldest)
 }

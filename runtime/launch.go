@@ -30,8 +30,11 @@ func (c *Context) Run(k *Kernel, r Range, args ...Arg) error {
 	if call.queued() {
 		return call.runQueued()
 	}
-	awaitJobs(call.engine.jobs.before(call))
-	return call.complete()
+	defer call.release()
+	if err := call.engine.jobs.await(call); err != nil {
+		return call.blamed(err)
+	}
+	return call.carryOut()
 }
 
 // A call is one launch on its way. Calls are reused, with their slices.
@@ -63,13 +66,14 @@ type call struct {
 	order        resident.Order
 	queuedLaunch resident.Launch
 	salvage      *resident.Attempt // if it may be run again
+	job          *Job              // if it touches ordinary memory
 	banned       []string
 	tag          any // of its samples, if it is timed
 	trial        bool
 	told         bool // its report has been filled in
 }
 
-// prepare checks and binds a launch. Unless it fails, complete must follow.
+// prepare checks and binds a launch. Unless it fails, release must follow.
 func (c *Context) prepare(k *Kernel, r Range, args []Arg) (*call, error) {
 	e, err := c.enter()
 	if err != nil {
@@ -127,7 +131,7 @@ func (c *call) release() {
 	c.pinner.Unpin()
 	clear(c.views)
 	c.order, c.queuedLaunch = resident.Order{}, resident.Launch{}
-	c.salvage, c.banned, c.tag, c.trial, c.told = nil, nil, nil, false, false
+	c.salvage, c.job, c.banned, c.tag, c.trial, c.told = nil, nil, nil, nil, false, false
 	clear(c.args)
 	clear(c.shape.Args)
 	clear(c.launch.Buffers)
@@ -135,12 +139,6 @@ func (c *call) release() {
 	e := c.engine
 	e.calls.Put(c)
 	e.leave()
-}
-
-// complete carries the call out, and releases it.
-func (c *call) complete() error {
-	defer c.release()
-	return c.carryOut()
 }
 
 // carryOut runs the call on memory that is up to date on the host, and leaves it so.

@@ -89,7 +89,7 @@ func (c *Context) RawFree(p unsafe.Pointer) error {
 	}
 	a, ok := e.pinned.remove(uintptr(p))
 	if !ok {
-		return errors.New("the memory to free did not come from this context's Alloc, or was freed before")
+		return errors.New("the memory to free did not come from this context's Alloc, AllocManaged or AdoptBuffer, or was freed before")
 	}
 	if a.managed != nil {
 		e.lockGraph().Free(a.managed)

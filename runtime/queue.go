@@ -3,7 +3,6 @@ package hpart
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"slices"
 	"time"
 
@@ -22,12 +21,14 @@ func (c *call) queued() bool {
 func (c *call) submit() *Job {
 	e := c.engine
 	op, _, err := c.enqueue(nil)
+	job, adopted := cmp.Or(c.job, new(Job)), c.writtenAdopted()
 	c.release()
 	if err != nil {
 		return failedJob(err)
 	}
 	e.throttle()
-	return &Job{graph: e.managed.graph.Load(), op: op}
+	job.graph, job.op, job.adopted = e.managed.graph.Load(), op, adopted
+	return job
 }
 
 // runQueued is Run for a call that goes through the graph.
@@ -44,7 +45,9 @@ func (c *call) runQueued() error {
 		c.report = new(Report)
 	}
 	err := c.runUntilDone()
-	if err == nil && c.told {
+	if err != nil {
+		e.managed.graph.Load().Forgive(c.writtenAdopted())
+	} else if c.told {
 		c.report.Time = time.Since(c.launch.Start)
 		e.logf("%v", c.report)
 	}
@@ -66,7 +69,7 @@ func (c *call) runUntilDone() error {
 		if err = g.Wait(op); err == nil {
 			return nil
 		}
-		failure = fmt.Errorf("kernel %s: %w", c.kernel.Name, lost(err))
+		failure = c.blamed(lost(err))
 		d := failedDevice(err)
 		if d < 0 || l == nil || e.options.Reproducible || c.order.Done != nil || banned != nil && banned[d] != "" {
 			return failure
@@ -124,7 +127,7 @@ func (c *call) enqueue(banned []string) (op *resident.Op, l *layout, err error) 
 		if err == nil && l == nil {
 			return c.enqueueOnHost(g), nil, nil
 		} else if err != nil {
-			return nil, nil, fmt.Errorf("kernel %s: %w", c.kernel.Name, err)
+			return nil, nil, c.blamed(err)
 		}
 		if !c.build(s, l) {
 			continue
@@ -136,11 +139,11 @@ func (c *call) enqueue(banned []string) (op *resident.Op, l *layout, err error) 
 		case d >= 0 && !e.options.Reproducible:
 			c.banned = c.ban(c.banned, d, err)
 		case err != nil:
-			return nil, nil, fmt.Errorf("kernel %s: %w", c.kernel.Name, err)
+			return nil, nil, c.blamed(err)
 		}
 	}
 	if c.order.Done != nil && *c.order.Done == 0 { // there is no event to carry the failure
-		return nil, nil, fmt.Errorf("kernel %s: %w", c.kernel.Name, lost(g.Wait(op)))
+		return nil, nil, c.blamed(lost(g.Wait(op)))
 	}
 	return op, l, nil
 }
@@ -152,18 +155,17 @@ func (c *call) enqueueLayout(g *resident.Graph, s *shape, l *layout) (*resident.
 	c.shape.Local = s.local
 	q.Order, q.Kernel, q.Range, q.Local, q.Args = c.order, c.kernel.Kernel, &c.shape, s.localChoice, c.launch.Args
 	q.Attempt, q.Timed = c.salvage, c.tag
-	var job *Job
 	if slices.ContainsFunc(c.views, func(v resident.View) bool { return v.Buffer == nil }) {
-		job = c.newJob()
-		e.jobs.join(job, &q.Order)
+		c.job = c.newJob()
+		e.jobs.join(c.job, &q.Order)
 	}
 	telling := c.report != nil || e.log != nil
 	if telling {
 		e.managed.before = g.Traffic(e.managed.before[:0])
 	}
 	op, err := g.Launch(q)
-	if err != nil && job != nil {
-		e.jobs.remove(job)
+	if err != nil && c.job != nil {
+		e.jobs.remove(c.job, nil)
 	} else if err == nil && telling {
 		c.tell(s, l)
 	}
@@ -221,7 +223,8 @@ func (c *call) enqueueOnHost(g *resident.Graph) *resident.Op {
 		}
 	}
 	order := c.order
-	c.engine.jobs.join(c.newJob(), &order)
+	c.job = c.newJob()
+	c.engine.jobs.join(c.job, &order)
 	if order.Unheld {
 		c.report = nil // its owner is not waiting for it
 	}

@@ -1,6 +1,9 @@
 package cl
 
-import "errors"
+import (
+	"errors"
+	"unsafe"
+)
 
 // Retain adds a reference to a context, which Release removes.
 func (c Context) Retain() { retain(api.retainContext, uintptr(c)) }
@@ -60,18 +63,42 @@ type MemInfo struct {
 	Offset int64
 	// ReadOnly says that kernels must not write it.
 	ReadOnly bool
+	// HostLimited says that the host must not read it, or not write it.
+	HostLimited bool
 }
 
 // Describe asks a buffer what it is.
 func (m Mem) Describe() (MemInfo, error) {
 	const memType, memFlags, memSize, memContext, memParent, memOffset, typeBuffer = 0x1100, 0x1101, 0x1102, 0x1106, 0x1107, 0x1108, 0x10F0
+	const hostLimits = 1<<7 | 1<<8 | 1<<9 // write only, read only, no access
 	ask := func(name uintptr) int64 { return number(query(api.getMemInfo, uintptr(m), name)) }
 	if m == 0 || ask(memType) != typeBuffer {
 		return MemInfo{}, errors.New("it is not a buffer")
 	}
-	info := MemInfo{Context: Context(ask(memContext)), Size: ask(memSize), Parent: Mem(ask(memParent)), Offset: ask(memOffset), ReadOnly: ask(memFlags)&memReadOnly != 0}
+	info := MemInfo{Context: Context(ask(memContext)), Size: ask(memSize), Parent: Mem(ask(memParent)), Offset: ask(memOffset)}
+	info.ReadOnly, info.HostLimited = ask(memFlags)&memReadOnly != 0, ask(memFlags)&hostLimits != 0
 	if info.Parent == 0 {
 		info.Parent = m
 	}
 	return info, nil
+}
+
+// NewEvent returns a user event, which Conclude must end.
+func (c Context) NewEvent() (Event, error) {
+	var status int32
+	handle := call(api.createUserEvent, uintptr(c), uintptr(unsafe.Pointer(&status)))
+	return created[Event]("clCreateUserEvent", handle, status)
+}
+
+// Conclude sets and releases a user event, unless it is 0.
+func (c *Caller) Conclude(e Event, succeeded bool) {
+	if e == 0 {
+		return
+	}
+	status := int32(0)
+	if !succeeded {
+		status = failedEvent
+	}
+	_ = c.call("clSetUserEventStatus", api.setUserEventStatus, uintptr(e), uintptr(status)) // it fails only if set before
+	c.Drop(e)
 }

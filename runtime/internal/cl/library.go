@@ -22,7 +22,7 @@ var api struct {
 	readBuffer, writeBuffer, readRect, writeRect, readImage, writeImage, fillBuffer, mapBuffer, unmap,
 	runKernel, flush, finish, waitForEvents, getEventInfo, releaseEvent,
 	copyBuffer, copyRect, barrier, marker, getExtensionFunction, getProfile, getQueueInfo, getMemInfo,
-	retainContext, retainQueue, retainMem, retainEvent uintptr
+	retainContext, retainQueue, retainMem, retainEvent, createUserEvent, setUserEventStatus uintptr
 }
 
 var load = sync.OnceValue(func() error {
@@ -57,6 +57,7 @@ var load = sync.OnceValue(func() error {
 		"clEnqueueMarkerWithWaitList": &api.marker, "clGetExtensionFunctionAddressForPlatform": &api.getExtensionFunction,
 		"clRetainContext": &api.retainContext, "clRetainCommandQueue": &api.retainQueue,
 		"clRetainMemObject": &api.retainMem, "clRetainEvent": &api.retainEvent,
+		"clCreateUserEvent": &api.createUserEvent, "clSetUserEventStatus": &api.setUserEventStatus,
 	} {
 		if *address, err = findSymbol(library, name); err != nil {
 			return fmt.Errorf("the OpenCL library is older than version 1.2: %w", err)

@@ -27,9 +27,7 @@ type Buffer struct {
 	bound              map[boundKey]*bound
 	weight, keptWeight int
 
-	// home is the device on which the user's own cl_mem stands behind the buffer.
-	home     *node
-	readOnly bool
+	adoption
 	// passing says that the buffer lasts for one launch.
 	passing bool
 }

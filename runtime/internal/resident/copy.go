@@ -207,6 +207,9 @@ func (c *hostCopy) enqueue(g *Graph, s *stream) error {
 		return err
 	}
 	w := c.window
+	if w.buffer.closed && w.node == w.buffer.home {
+		return c.copyClosed(g, s)
+	}
 	for r := range rows(c.part.set) {
 		host := c.part.buffer.Host[r.Offset:]
 		r.Offset -= w.origin

@@ -35,6 +35,7 @@ type Graph struct {
 	progress sync.Cond
 	nodes    []*node
 	home     *node // has the adopted queue
+	standIn  *Op   // the last for which that queue was made to wait
 	chain    *cl.Chain
 	waits    []cl.Event
 	callers  []*cl.Caller // idle ones, for waits outside the lock

@@ -50,8 +50,8 @@ type View struct {
 
 // Order ties a launch or a task to things outside the graph.
 type Order struct {
-	// Gate, if not nil, returns once it may begin.
-	Gate func()
+	// Gate, if not nil, returns once it may begin, or why it must not.
+	Gate func() error
 	// Ended, if not nil, is called at its end. It must not call the graph.
 	Ended func(error)
 	// Unheld says that its failure goes to WaitAll.
@@ -65,8 +65,10 @@ type Order struct {
 type submission struct {
 	number int64
 	// gate precedes each of its operations.
-	gate   *Op
-	kernel *artifact.Kernel // of a launch
+	gate *Op
+	// verdict, if not nil, fails when its kernels or its task must not run.
+	verdict *Op
+	kernel  *artifact.Kernel // of a launch
 	// attended says that the submitter will wait for it at once.
 	attended bool
 	// ends has those that no other of them follows.
@@ -78,6 +80,8 @@ type submission struct {
 	passing []*Buffer
 	blocks  [][]byte
 	adopted []*Buffer
+	// delivered has what it writes of those.
+	delivered []*part
 }
 
 // A use is where a piece finds one of the launch's buffers.
@@ -149,6 +153,7 @@ func (g *Graph) Launch(l *Launch) (*Op, error) {
 	alone := len(l.Parts) == 1 && len(s.passing) == 0 && s.gate == nil && l.Ended == nil && l.Done == nil && !g.Poison
 	for piece := range l.Parts {
 		op := g.kernelOp(l, piece)
+		op.need(s.verdict)
 		op.unheld, op.attended = alone && l.Unheld, alone && l.Attempt != nil
 		s.ends = append(s.ends, op)
 		g.submit(op)
@@ -296,5 +301,7 @@ func (g *Graph) deliver(p *part) {
 		op.reads(p, host)
 		g.submission.ends = append(g.submission.ends, op)
 		g.submit(op)
+	} else {
+		g.submission.delivered = append(g.submission.delivered, p)
 	}
 }

@@ -32,7 +32,7 @@ type Op struct {
 	task     func() error
 	// quick says that the task is too short for a goroutine.
 	quick bool
-	// spoils says that what it writes is stale, and so neither lost nor restored.
+	// spoils says that what it writes is neither lost nor restored by it.
 	spoils bool
 	// ended, if not nil, runs under the lock once the operation is over.
 	ended func(error)

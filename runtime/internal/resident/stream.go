@@ -275,7 +275,16 @@ func (g *Graph) awaitFence(op *Op) {
 	if waited != nil || err != nil {
 		// A command can fail before those that it follows have ended.
 		for _, other := range streams {
-			waited = cmp.Or(waited, caller.Finish(other.queue))
+			if other != s.node.adopted {
+				waited = cmp.Or(waited, caller.Finish(other.queue))
+			}
+		}
+		g.mu.Lock()
+		borrowed := g.borrowedEvents(op)
+		g.mu.Unlock()
+		for _, event := range borrowed {
+			waited = cmp.Or(waited, caller.Await(event))
+			caller.Drop(event)
 		}
 	}
 

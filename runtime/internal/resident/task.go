@@ -36,6 +36,7 @@ func (g *Graph) Task(name string, work func() error, uses []Use, order *Order) *
 		}
 	}
 	op := g.newOp(nil, taskStep)
+	op.need(s.verdict)
 	if op.name, op.task = name, work; name == "" {
 		op.step = ""
 	} else {
@@ -77,13 +78,17 @@ func (g *Graph) Task(name string, work func() error, uses []Use, order *Order) *
 func (g *Graph) enter(order *Order) {
 	s := &g.submission
 	if wait := order.Gate; wait != nil {
+		// The gate itself succeeds, since others may rely on the copies behind it.
+		var verdict error
 		op := g.newOp(nil, "")
 		op.task = func() error {
-			wait()
+			verdict = wait()
 			return nil
 		}
 		g.submit(op)
 		s.gate = op
+		s.verdict = g.hostOp("", 0, func() error { return verdict })
+		g.submit(s.verdict)
 	}
 	if len(s.adopted) > 0 || len(order.After) > 0 {
 		g.borrow(order.After)
