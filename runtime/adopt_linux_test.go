@@ -4,8 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
-	"strings"
 	"testing"
 
 	"github.com/ebitengine/purego"
@@ -28,12 +26,6 @@ func (p *hostProgram) queue(t *testing.T, inOrder bool) cl.Queue {
 	queue := openCL[func(cl.Context, uintptr, uint64, uintptr) cl.Queue]("clCreateCommandQueue")(p.context, id, properties, 0)
 	t.Cleanup(func() { openCL[func(cl.Queue)]("clReleaseCommandQueue")(queue) })
 	return queue
-}
-
-// withHelper returns options for the program's device and another.
-func (p *hostProgram) withHelper(t *testing.T) Options {
-	first, _, _ := strings.Cut(testDevices(t), ",")
-	return Options{CacheDir: "off", Devices: strconv.Itoa(p.number) + "," + strconv.Itoa(must(pick(must(Devices()), first))[0])}
 }
 
 // A call that waited for the event would never return, since the same thread sets it.

@@ -44,6 +44,12 @@ func (p *hostProgram) adopt(t *testing.T, opts Options) *Context {
 	return c
 }
 
+// withHelper returns options for the program's device and another.
+func (p *hostProgram) withHelper(t *testing.T) Options {
+	first, _, _ := strings.Cut(testDevices(t), ",")
+	return Options{CacheDir: "off", Devices: strconv.Itoa(p.number) + "," + strconv.Itoa(must(pick(must(Devices()), first))[0])}
+}
+
 func (p *hostProgram) buffer(t testing.TB, n int) cl.Mem {
 	mem := must(p.context.NewBuffer(int64(4 * n)))
 	t.Cleanup(mem.Release)
@@ -75,8 +81,8 @@ func TestAdoptedLaunchesTakeTheirPlaceInTheProgramsQueue(t *testing.T) {
 		t.Run(fmt.Sprint(setting), func(t *testing.T) {
 			p := newHostProgram(t)
 			a, b, opts := p.buffer(t, n), p.buffer(t, n), Options{Split: setting.split}
-			if first, _, _ := strings.Cut(testDevices(t), ","); setting.devices == 2 {
-				opts.Devices = strconv.Itoa(p.number) + "," + strconv.Itoa(must(pick(must(Devices()), first))[0])
+			if setting.devices == 2 {
+				opts.Devices = p.withHelper(t).Devices
 			}
 			c := p.adopt(t, opts).Async()
 			x, y := twin{real: must(AdoptBuffer[uint32](c, uintptr(a)))}, twin{must(AdoptBuffer[uint32](c, uintptr(b))), counting(n, 5)}
@@ -98,6 +104,37 @@ func TestAdoptedLaunchesTakeTheirPlaceInTheProgramsQueue(t *testing.T) {
 			}
 			y.verify(t, c)
 		})
+	}
+}
+
+// Adopted, managed and ordinary memory together give program order. With faults, the
+// host gets that or an error.
+func TestRandomProgramsOnAdoptedBuffers(t *testing.T) {
+	for _, faulty := range []bool{false, true} {
+		host := newHostProgram(t)
+		opts := host.withHelper(t)
+		opts.Discrete = faulty
+		c, good, lost := host.adopt(t, opts), 0, 0
+		if faulty {
+			failAtRandom(c, 1)
+		}
+		for seed := range uint64(*programSeeds) {
+			p := newRandomProgram(t, c, seed, 1)
+			if p.queuedOnly = true; faulty {
+				p.tolerated = errPlanted
+			}
+			for b := range 1 + seed%2 {
+				mem, own := host.buffer(t, twinSize), &p.buffers[b]
+				host.copy(t, cl.ToDevice, mem, slices.Clone(own.want))
+				mustDo(Free(c, own.real))
+				own.real = must(AdoptBuffer[uint32](c, uintptr(mem)))
+			}
+			p.run()
+			good, lost = good+p.compared, lost+p.failed
+		}
+		if good == 0 || faulty && lost == 0 {
+			t.Errorf("%d comparisons and %d failures", good, lost)
+		}
 	}
 }
 

@@ -158,6 +158,20 @@ func TestAFailedDownloadIsTriedAgain(t *testing.T) {
 	x.verify(t, c)
 }
 
+// failAtRandom fails one in 60 of a device's steps.
+func failAtRandom(c *Context, d int) {
+	var mu sync.Mutex
+	faults := rand.New(rand.NewPCG(1, 1))
+	c.engine.devices[d].Fault = func(s device.Step) error {
+		mu.Lock()
+		defer mu.Unlock()
+		if s != device.Build && faults.IntN(60) == 0 {
+			return errPlanted
+		}
+		return nil
+	}
+}
+
 // Whatever fails, and when, the host gets either an error or the right bytes.
 func TestRandomFaultsNeverGiveWrongBytes(t *testing.T) {
 	objects := cl.Live()
@@ -166,16 +180,7 @@ func TestRandomFaultsNeverGiveWrongBytes(t *testing.T) {
 		if devices := c.engine.devices; opts.InPlace == "" && opts.ManagedBytes == 0 && devices[0].Info.Platform == devices[1].Info.Platform {
 			mustDo(device.ShareContext(devices...))
 		}
-		var mu sync.Mutex
-		faults := rand.New(rand.NewPCG(1, 1))
-		c.engine.devices[1].Fault = func(s device.Step) error {
-			mu.Lock()
-			defer mu.Unlock()
-			if s != device.Build && faults.IntN(60) == 0 {
-				return errPlanted
-			}
-			return nil
-		}
+		failAtRandom(c, 1)
 		var good, lost int
 		for seed := range uint64(*programSeeds) {
 			p := newRandomProgram(t, c, seed, 0)

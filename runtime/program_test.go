@@ -42,6 +42,8 @@ type randomProgram struct {
 	// tolerated is the one failure that may happen.
 	tolerated        error
 	compared, failed int
+	// queuedOnly says that no launch blocks, and the host writes only in tasks.
+	queuedOnly bool
 }
 
 const twinSize = 2048
@@ -65,6 +67,9 @@ func (p *randomProgram) pick(lengths ...int) (all []twin) {
 func (p *randomProgram) launch(name string, r Range, args ...Arg) {
 	splits := [][]float64{nil, {100, 0}, {0, 100}, {50, 50}, {25, 75}}
 	split, how := splits[p.IntN(len(splits))], p.IntN(8)
+	if p.queuedOnly {
+		how = max(how, 1)
+	}
 	p.log = append(p.log, fmt.Sprint(name, r.Global, split, how))
 	switch view := p.c.With(Overrides{Split: split}); how {
 	case 0:
@@ -178,6 +183,9 @@ func relax(width int, in, out []uint32) {
 
 func (p *randomProgram) hostStep() {
 	n, k, kind := 1+p.IntN(600), p.Uint32(), p.IntN(6)
+	if p.queuedOnly && (kind == 1 || kind == 2) {
+		kind += 2
+	}
 	s := p.pick(n, n)
 	p.log = append(p.log, fmt.Sprint("host ", kind))
 	copyPlus := func(to, from []uint32) error {

@@ -189,8 +189,8 @@ typedef enum hpart_access {
 
 /* Waits for the launches and tasks that conflict with an access by the host, and
  * brings stale bytes home. The access lasts until a later launch or task touches
- * those bytes. It fails if what should have produced them did. For memory that is
- * not managed it only waits. */
+ * those bytes. It fails if what should have produced them did. Ordinary memory is not
+ * moved; its failures, and those of adopted memory, are reported until hpart_wait. */
 hpart_status hpart_acquire(hpart_context *ctx, const void *data, size_t bytes, hpart_access access);
 
 /* An access to some memory. */
