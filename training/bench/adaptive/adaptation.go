@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -33,9 +34,11 @@ type Recovery struct {
 	Case
 	// Favours is the device that a wrong model overrates.
 	Favours string `json:"favours,omitempty"`
-	Before  Timed  `json:"before"`
-	After   Timed  `json:"after"`
-	Oracle  Timed  `json:"oracle"`
+	// Load is how many processes spin.
+	Load   int   `json:"load,omitempty"`
+	Before Timed `json:"before"`
+	After  Timed `json:"after"`
+	Oracle Timed `json:"oracle"`
 	// Calls led from the one way to the other.
 	Calls []Call `json:"calls"`
 }
@@ -77,23 +80,25 @@ func RunAdaptation(ctx context.Context, o Options) (result *Adaptation, err erro
 		}
 		return ok
 	}
-	for _, c := range []Case{
-		{"scale", o.items(24), Pinned}, {"stir", o.items(24), Ordinary}, {"stencil", o.items(24), Pinned}, {"scale", o.items(24), Ordinary},
-		{"stir", o.items(24), Pinned}, {"churn", o.items(21), Pinned}, {"scale", o.items(19), Pinned}, {"stencil", o.items(19), Ordinary},
-		{"stencil", o.items(24), Managed},
-	} {
-		if inTime(0.55) {
+	for _, c := range o.wrongCases() {
+		if inTime(0.4) {
 			o.progress("%v from a wrong model", c)
 			if err := result.recover(benches, c); err != nil {
 				return result, fmt.Errorf("%v: %w", c, err)
 			}
 		}
 	}
-	for _, kernel := range []string{"scale", "stencil", "stir"} {
-		if c := (Case{kernel, o.items(25), Pinned}); inTime(0.85) {
-			o.progress("%v under a load", c)
-			if err := result.follow(ctx, benches[rightModel].launch(c)); err != nil {
-				return result, fmt.Errorf("%v: %w", c, err)
+	alone, err := openBench(hpart.Options{Devices: fmt.Sprint(devices[pair.CPU].Number), Adapt: options.Adapt})
+	if err != nil {
+		return result, err
+	}
+	benches = append(benches, alone)
+	for _, c := range o.loadCases() {
+		if b := []*bench{alone, benches[rightModel]}[c.devices-1]; inTime(0.9) {
+			o.progress("%v under a load", c.Case)
+			processes := int(math.Ceil(c.load * float64(devices[pair.CPU].ComputeUnits)))
+			if err := result.follow(ctx, b.launch(c.Case), processes); err != nil {
+				return result, fmt.Errorf("%v: %w", c.Case, err)
 			}
 		}
 	}
@@ -151,7 +156,16 @@ func wrongProfile(devices []model.Calibration, favoured int) *model.Profile {
 }
 
 // oracle searches the splits on all cores: in steps of 20%, and then of 10%, 5% and 2.5%.
+// Without a GPU it searches the numbers of cores.
 func (l *launch) oracle() Way {
+	if len(l.ctx.Devices()) == 1 {
+		var ways []Way
+		for _, cores := range l.coreCounts() {
+			ways = append(ways, Way{100, cores})
+		}
+		best, _ := l.fastest(ways, 3, 3)
+		return best
+	}
 	best, _ := l.fastest([]Way{{CPU: 0}, {CPU: 20}, {CPU: 40}, {CPU: 60}, {CPU: 80}, {CPU: 100}}, 1, 3)
 	for step := 10.0; step > 2; step /= 2 {
 		best, _ = l.fastest(slices.Compact([]Way{{CPU: max(best.CPU-step, 0)}, best, {CPU: min(best.CPU+step, 100)}}), 2, 3)
@@ -196,11 +210,11 @@ func (a *Adaptation) recover(benches []*bench, c Case) error {
 }
 
 // follow runs a case before, during and after a load.
-func (a *Adaptation) follow(ctx context.Context, l *launch) error {
+func (a *Adaptation) follow(ctx context.Context, l *launch, processes int) error {
 	l.ctx.Forget()
 	idle := l.oracle()
 	_, before := l.adapt(2 * loadCalls)
-	stop, err := startLoad(ctx, a.Devices[pair.CPU].ComputeUnits)
+	stop, err := startLoad(ctx, processes)
 	if err != nil {
 		return err
 	}
@@ -211,6 +225,7 @@ func (a *Adaptation) follow(ctx context.Context, l *launch) error {
 	_, after := l.adapt(loadCalls)
 	unloaded := l.compare(during, l.settled(after), idle)
 	if l.check(hpart.Overrides{}); l.err == nil {
+		loaded.Load, unloaded.Load = processes, processes
 		a.Loaded, a.Unloaded = append(a.Loaded, loaded), append(a.Unloaded, unloaded)
 	}
 	return l.err

@@ -21,7 +21,7 @@ func needDevice(t *testing.T) {
 }
 
 func TestHeuristicsOnSimulatedMachines(t *testing.T) {
-	choices, err := Simulate(t.Context(), 8)
+	choices, err := Simulate(t.Context(), Options{}, 8)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -61,7 +61,7 @@ func TestAdaptationRuns(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if len(result.Wrong) != 18 || len(result.Loaded) != 3 || !strings.Contains(result.String(), "after it stops") {
+	if len(result.Wrong) != 18 || len(result.Loaded) != 11 || !strings.Contains(result.String(), "after it stops") {
 		t.Errorf("got:\n%v", result)
 	}
 }
@@ -102,6 +102,25 @@ func TestEveryContenderPicksATimedSet(t *testing.T) {
 		choice, err := choose(benches, subsetCase{c, 2}, time.Now())
 		if err != nil || len(choice.Picks) != 5 || len(choice.Sets) < 3 {
 			t.Errorf("%v: got %+v, %v", c, choice, err)
+		}
+	}
+}
+
+// The held-out cases are checked here, and never scored.
+func TestHeldOutKernelsAreRight(t *testing.T) {
+	b, o := open(t, func(*hpart.Options) {}), Options{HeldOut: true, Shrink: 9}
+	for _, c := range o.subsetCases() {
+		l := b.launch(c.Case)
+		if l.check(l.overrides(Way{CPU: 40})); l.err != nil {
+			t.Errorf("%v: %v", c.Case, l.err)
+		}
+	}
+	if o.Shrink = 0; len(o.subsetCases()) < 100 {
+		t.Errorf("there are only %d cases", len(o.subsetCases()))
+	}
+	for _, loop := range o.suite().loops {
+		if choice, err := topologies[0].simulate(4, loop, 1); err != nil || len(choice.Picks) != 4 {
+			t.Errorf("%v: got %d picks, %v", loop, len(choice.Picks), err)
 		}
 	}
 }

@@ -21,8 +21,11 @@ import (
 //go:embed kernels.cl
 var source []byte
 
+//go:embed heldout.cl
+var heldOutSource []byte
+
 var compiled = sync.OnceValues(func() (*artifact.Program, error) {
-	result, err := compiler.CompileSource("kernels.cl", source, compiler.Options{})
+	result, err := compiler.CompileSource("kernels.cl", slices.Concat(source, heldOutSource), compiler.Options{})
 	if err != nil {
 		return nil, err
 	}
@@ -36,7 +39,9 @@ type Options struct {
 	// Budget, unless zero, is the time after which no more cases begin.
 	Budget time.Duration
 	// Shrink divides every size by so many powers of two, for small machines.
-	Shrink   int
+	Shrink int
+	// HeldOut takes other kernels, sizes and seeds than those on which the runtime was tuned.
+	HeldOut  bool
 	Progress func(text string)
 }
 
@@ -58,32 +63,6 @@ func (o *Options) machine() (devices [2]hpart.Device, options hpart.Options, err
 	}
 	return [2]hpart.Device(p.Context.Devices()), options, p.Context.Close()
 }
-
-// A Memory is a kind of buffer.
-type Memory string
-
-// The kinds.
-const (
-	Ordinary Memory = "ordinary"
-	Pinned   Memory = "pinned"
-	Managed  Memory = "managed"
-)
-
-// A Case is a kernel at a size, on a kind of memory.
-type Case struct {
-	Kernel string `json:"kernel"`
-	Items  int    `json:"items"`
-	Memory Memory `json:"memory"`
-}
-
-func (c Case) String() string {
-	return fmt.Sprintf("%s 2^%d %s", c.Kernel, int(math.Log2(float64(c.Items))), c.Memory)
-}
-
-// group is the local size. Giving one spares a CPU driver from compiling for each split.
-const group = 256
-
-func (o *Options) items(power int) int { return max(1<<max(power-o.Shrink, 0), 4*group) }
 
 // A bench is a context, with the program built and two buffers of each kind.
 type bench struct {
@@ -160,8 +139,6 @@ func (b *bench) launch(c Case) *launch {
 	return l
 }
 
-func input(i int) uint32 { return uint32(i) * 2654435761 }
-
 func (l *launch) fill() {
 	if l.err = l.ctx.Acquire(hpart.Overwrites(l.x), hpart.Overwrites(l.y)); l.err == nil {
 		for i := range l.x {
@@ -182,39 +159,10 @@ func (l *launch) call(o hpart.Overrides) float64 {
 	start := time.Now()
 	l.err = ctx.Run(kernel, hpart.Range1D(l.Items).WithLocal(group), hpart.Value(uint32(l.Items)), hpart.Buffer(l.x), hpart.Buffer(l.y))
 	seconds := time.Since(start).Seconds()
-	if l.Memory == Managed && l.Kernel != "tally" {
+	if l.Memory == Managed && !l.counts() {
 		l.x, l.y = l.y, l.x
 	}
 	return seconds
-}
-
-// want returns the i-th word that the kernel makes of a filled x.
-func (l *launch) want(i int) uint32 {
-	v, rounds := input(i), 0
-	switch last := l.Items - 1; l.Kernel {
-	case "scale":
-		return 3*v + 1
-	case "stencil":
-		return input(max(i-1024, 0)) + input(max(i-1, 0)) + input(min(i+1, last)) + input(min(i+1024, last))
-	case "gather":
-		return input(i * 40503 & last)
-	case "tally":
-		count := uint32(0)
-		for j := 0; j <= last && i < 16; j++ {
-			if input(j)>>28 == uint32(i) {
-				count++
-			}
-		}
-		return count
-	case "stir":
-		rounds = 16
-	case "churn":
-		rounds = 64
-	}
-	for range rounds {
-		v = (v^v>>15)*0x2c1b3c6d + 0x9e3779b9
-	}
-	return v
 }
 
 // check runs once more on fresh data, and compares with the host's own result: every

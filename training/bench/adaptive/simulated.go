@@ -107,24 +107,14 @@ type simulatedLoop struct {
 	n, items, size int64
 }
 
-func simulatedLoops() (loops []simulatedLoop) {
-	for i := range 4 {
-		side, bodies := []int64{128, 192, 320, 512}[i], int64(2048)<<i
-		loops = append(loops,
-			simulatedLoop{"stencil", 1 << (19 + 2*i), 1 << (19 + 2*i), 4},
-			simulatedLoop{"volume", side, side * side * side, 4},
-			simulatedLoop{"bodies", bodies, bodies, 16})
-	}
-	return loops
-}
-
 // Simulate runs the heuristics on simulated machines with so many GPUs, each 4 or a
 // larger multiple of 4.
-func Simulate(ctx context.Context, gpus ...int) (choices []Choice, err error) {
+func Simulate(ctx context.Context, o Options, gpus ...int) (choices []Choice, err error) {
+	s := o.suite()
 	for _, n := range gpus {
 		for _, t := range topologies {
-			for _, loop := range simulatedLoops() {
-				choice, err := t.simulate(n, loop, uint64(1000*n+len(choices)))
+			for _, loop := range s.loops {
+				choice, err := t.simulate(n, loop, s.seed+uint64(1000*n+len(choices)))
 				if err = cmp.Or(err, ctx.Err()); err != nil {
 					return choices, err
 				}

@@ -69,36 +69,6 @@ var heuristics = []hpart.Adaptation{hpart.AdaptRank, hpart.AdaptWalk}
 // subsetCalls is how many calls a heuristic gets.
 const subsetCalls = 400
 
-// A subsetCase is on the CPU alone, or with the GPU too.
-type subsetCase struct {
-	Case
-	devices int
-}
-
-// subsetCases returns the cases, in an order of which any start is a fair sample.
-func (o *Options) subsetCases() (cases []subsetCase) {
-	for _, step := range []int{0, 2, 1, 3} {
-		for _, k := range []struct {
-			name  string
-			power int // of its largest size
-		}{{"scale", 21}, {"stencil", 21}, {"stir", 20}, {"churn", 17}, {"gather", 19}, {"tally", 15}} {
-			add := func(power int, memory Memory, devices int) {
-				c := subsetCase{Case{k.name, o.items(max(power, 10)), memory}, devices}
-				if !slices.Contains(cases, c) {
-					cases = append(cases, c)
-				}
-			}
-			stride := min(3, (k.power-10+2)/3)
-			add(k.power-stride*step, Ordinary, 1)
-			add(k.power-stride*step-1, Managed, 1)
-			for _, memory := range []Memory{Ordinary, Pinned, Managed} {
-				add(k.power-stride*step, memory, 2)
-			}
-		}
-	}
-	return cases
-}
-
 // RunSubsets compares the heuristics' sets with an exhaustive search, on this machine
 // and on simulated ones. It returns what it has measured even with an error.
 func RunSubsets(ctx context.Context, o Options) (result *Subsets, err error) {
@@ -142,7 +112,7 @@ func RunSubsets(ctx context.Context, o Options) (result *Subsets, err error) {
 		result.Measured = append(result.Measured, choice)
 	}
 	if ctx.Err() == nil && (o.Budget == 0 || o.Budget-time.Since(start) > 3*meterTime) {
-		err = result.meter(benches[len(heuristics)].launch(Case{"stencil", o.items(21), Managed}))
+		err = result.meter(benches[len(heuristics)].launch(Case{o.suite().halos, o.items(21), Managed}))
 	}
 	return result, err
 }
@@ -221,19 +191,22 @@ func choose(benches []*bench, c subsetCase, deadline time.Time) (Choice, error) 
 	return choice, nil
 }
 
-// everySet returns each number of cores, alone and beside the GPU with its best split,
-// and the GPU alone. The numbers are the powers of two, three quarters and all, and any
-// other that was picked.
-func (l *launch) everySet(picked map[string]Way) (ways []Way) {
-	devices := l.ctx.Devices()
-	all := devices[pair.CPU].ComputeUnits
-	counts := []int{0}
+// coreCounts returns 0 for all cores, the powers of two, and three quarters.
+func (b *bench) coreCounts() []int {
+	all, counts := b.ctx.Devices()[pair.CPU].ComputeUnits, []int{0}
 	for n := 1; n < all; n *= 2 {
 		counts = append(counts, n)
 	}
 	if all >= 8 {
 		counts = append(counts, all*3/4)
 	}
+	return counts
+}
+
+// everySet returns each number of cores, alone and beside the GPU with its best split,
+// and the GPU alone. The numbers are the usual ones, and any other that was picked.
+func (l *launch) everySet(picked map[string]Way) (ways []Way) {
+	devices, counts := l.ctx.Devices(), l.coreCounts()
 	for _, way := range picked {
 		counts = append(counts, way.Cores)
 	}

@@ -44,14 +44,19 @@ func verdict(met bool) string {
 func (a *Adaptation) String() string {
 	var t table
 	t.machine(a.Devices, a.Skipped)
+	only := func(rows []Recovery, managed bool) []Recovery {
+		return slices.DeleteFunc(slices.Clone(rows), func(r Recovery) bool { return (r.Memory == Managed) != managed })
+	}
 	for _, part := range []struct {
 		title  string
 		rows   []Recovery
 		target float64
 	}{
 		{fmt.Sprintf("from a wrong model, after %d calls", wrongCalls), a.Wrong, 0.97},
-		{fmt.Sprintf("%d calls after a load starts", loadCalls), a.Loaded, 1 / 1.1},
-		{fmt.Sprintf("%d calls after it stops", loadCalls), a.Unloaded, 1 / 1.1},
+		{fmt.Sprintf("%d calls after a load starts", loadCalls), only(a.Loaded, false), 1 / 1.1},
+		{fmt.Sprintf("%d calls after it stops", loadCalls), only(a.Unloaded, false), 1 / 1.1},
+		{"managed loops, after a load starts", only(a.Loaded, true), 1 / 1.1},
+		{"managed loops, after it stops", only(a.Unloaded, true), 1 / 1.1},
 	} {
 		if len(part.rows) == 0 {
 			continue
@@ -62,6 +67,8 @@ func (a *Adaptation) String() string {
 			name := fmt.Sprint(r.Case)
 			if r.Favours != "" {
 				name += ", favours " + r.Favours
+			} else if r.Load > 0 {
+				name += fmt.Sprintf(", %d processes", r.Load)
 			}
 			before, after = append(before, r.Oracle.Seconds/r.Before.Seconds), append(after, r.Oracle.Seconds/r.After.Seconds)
 			t.line("%s\t%v\t%.3g\t%v\t%.3g\t%v\t%.3g\t%.2f", name, r.Before.Way, 1e3*r.Before.Seconds,
