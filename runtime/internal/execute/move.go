@@ -120,7 +120,7 @@ func (p *pipeline) enqueueMove(t *trip, dir cl.Direction, m *move) error {
 			done += extent[0] * extent[1] * extent[2] * size
 		}
 		return nil
-	case p.moves && (m.reached || !m.direct) && s.Movable() && (t.size > inlineBytes || m.Bytes() > inlineBytes || len(t.in) > 3):
+	case p.moves && (m.reached && m.direct || !m.direct && !t.unpinned) && s.Movable() && (t.size > inlineBytes || m.Bytes() > inlineBytes || len(t.in) > 3):
 		return q.Move(s)
 	case m.Rows > 1:
 		return q.CopyRows(q.Queue, dir, s.Mem, m.place.memory.Size(), s.Rows, s.Host, s.HostPitch)

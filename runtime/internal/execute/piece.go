@@ -73,7 +73,7 @@ func (p *pipeline) share(common []plan.Use) error {
 // claim begins the device's next piece, if it may have one.
 func (p *pipeline) claim() *piece {
 	l := p.launch
-	if p.active == p.width || p.refused || l.lost.Load() {
+	if p.refused = p.refused || p.starved != nil; p.active == p.width || p.refused || l.lost.Load() {
 		return nil
 	}
 	now := time.Since(l.Start)
@@ -95,7 +95,8 @@ func (p *pipeline) claim() *piece {
 	p.active, p.turn, p.next = p.active+1, p.turn+1, c.end
 	for b := range c.places {
 		if !l.Plan.Buffers[b].Shared {
-			if p.fail(p.prepare(c, b, &l.Plan.Pieces[c.first].Uses[b])); p.err != nil {
+			if p.starved = p.prepare(c, b, &l.Plan.Pieces[c.first].Uses[b]); p.starved != nil {
+				p.refused = true
 				return nil
 			}
 		}

@@ -18,6 +18,8 @@ import (
 //	device           trip 0  trip 1  trip 2            trip 3
 //
 // After a failure nothing more is submitted, but what has been is seen to its end.
+// A lack of memory is milder, since the device is sound: no more pieces begin, and those
+// whose kernels have been loaded still come home, so that none is left half written.
 type pipeline struct {
 	launch *Launch
 	index  int
@@ -31,6 +33,8 @@ type pipeline struct {
 	kernel       *device.Instance
 	tally        Outcome
 	err          error
+	// starved is a lack of memory. It becomes err at the end.
+	starved error
 
 	lanes  []*device.Lane // the first ones have the queues; trips use the staging of all
 	queues []queue
@@ -73,7 +77,7 @@ const maxTrips = 8
 
 // start begins a device's part, and returns as soon as it would have to wait.
 func (p *pipeline) start(lanes int, common []plan.Use) {
-	p.target, p.tally, p.err = &p.launch.Targets[p.index], Outcome{}, nil
+	p.target, p.tally, p.err, p.starved = &p.launch.Targets[p.index], Outcome{}, nil, nil
 	p.retired, p.awaited, p.submitted, p.loaded, p.turn, p.next, p.stop, p.refused = 0, 0, 0, 0, 0, 0, 0, false
 	p.width, p.queues = lanes, p.queues[:0]
 	if p.err = p.open(); p.err == nil {
@@ -172,6 +176,7 @@ func (p *pipeline) finish() {
 // end gives everything back, and adds what was done to the device's outcome.
 func (p *pipeline) end() {
 	t, quiet := p.target, true
+	p.fail(p.starved)
 	for i := range p.queues {
 		q := &p.queues[i]
 		if p.err != nil && q.Drain() != nil {

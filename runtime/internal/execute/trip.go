@@ -1,6 +1,9 @@
 package execute
 
 import (
+	"cmp"
+	"slices"
+
 	"github.com/hpart/hpart/compiler/region"
 	"github.com/hpart/hpart/runtime/internal/cl"
 	"github.com/hpart/hpart/runtime/internal/crew"
@@ -20,6 +23,8 @@ type trip struct {
 	staging []byte
 	size    int64 // of the staging
 	views   int64 // where the kernel's views start in it
+	// unpinned says that it is a block of the host's, which no kernel can address.
+	unpinned bool
 
 	// The crew's task is to pack, or to unpack, a part of the staging.
 	task           crew.Task
@@ -59,7 +64,7 @@ func (p *pipeline) load(t *trip, lane int) bool {
 		if err == nil {
 			t.staging, err = lane.Staging(t.size)
 		}
-		if p.fail(err); err != nil {
+		if err != nil && !p.improvise(t, err) {
 			return true // it will be dropped
 		}
 	}
@@ -70,6 +75,23 @@ func (p *pipeline) load(t *trip, lane int) bool {
 	t.bypass = !p.moves && t.size > soloBytes && (t.runs == nil || t.runs.viewBytes == 0)
 	p.stage(t, t.in)
 	return true
+}
+
+// improvise takes all off a trip that has no staging, but the downloads of earlier
+// kernels, which get ordinary memory. It reports whether the trip can go.
+func (p *pipeline) improvise(t *trip, cause error) bool {
+	c := cmp.Or(t.runs, p.loading)
+	if p.starved = cause; c != nil {
+		own := func(m move) bool { return m.piece == c }
+		t.in, t.out, t.queue.returns = drop(t.in, len(t.in)), slices.DeleteFunc(t.out, own), slices.DeleteFunc(t.queue.returns, own)
+		c.spoiled, t.runs, p.loading = true, nil, nil
+	}
+	var err error
+	if t.staging, err = p.launch.Blocks.Get(t.size); err != nil {
+		p.fail(cause)
+	}
+	t.unpinned = err == nil
+	return t.unpinned
 }
 
 // loadPiece puts as much of a piece on a trip as fits.
@@ -266,6 +288,8 @@ func (t *trip) each(do func(*piece)) {
 }
 
 func (p *pipeline) retire(t *trip) {
-	t.each(p.step)
+	if t.each(p.step); t.unpinned && p.err == nil { // else the device may still write it
+		p.launch.Blocks.Put(t.staging)
+	}
 	t.in, t.out = drop(t.in, len(t.in)), drop(t.out, len(t.out))
 }
