@@ -98,14 +98,8 @@ func (c *Caller) Run(q Queue, k Kernel, dims int, offset, global, local [3]int64
 // Settle releases an event whose queue has finished, and reports whether its
 // command failed, which clFinish need not do.
 func (c *Caller) Settle(e Event) error {
-	const executionStatus = 0x11D3
-	c.status = 0
-	err := c.call("clGetEventInfo", api.getEventInfo, uintptr(e), executionStatus, unsafe.Sizeof(c.status), uintptr(unsafe.Pointer(&c.status)), 0)
-	if err == nil && c.status < 0 {
-		err = &Error{Call: "running the kernel", Status: c.status}
-	}
-	_ = c.call("clReleaseEvent", api.releaseEvent, uintptr(e)) // see release
-	live.Add(-1)
+	_, err := c.Ended(e)
+	c.Drop(e)
 	return err
 }
 
