@@ -26,6 +26,7 @@ type shape struct {
 	groupLimit int64
 
 	placement placement
+	record    record
 }
 
 // A part is a box of work-groups, and where it runs.

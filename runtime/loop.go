@@ -281,6 +281,7 @@ type timing struct {
 
 // time has the call's kernels timed.
 func (c *call) time(s *shape, l *layout, step *adapt.Step) {
+	s.record.describe(c, s)
 	all := &c.engine.managed.placing
 	if len(all.idle) == 0 {
 		all.idle = append(all.idle, new(timing))
@@ -313,6 +314,7 @@ func (e *engine) observe(sample *resident.Sample) {
 	if t.end, t.pending = max(t.end, sample.End), t.pending-1; t.pending > 0 {
 		return
 	}
+	t.shape.record.add(t.layout, t.seconds)
 	if t.shape.placement.correct(t.layout, t.seconds); t.loop != nil {
 		t.loop.observe(t)
 	}
