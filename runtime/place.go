@@ -64,8 +64,6 @@ type candidate struct {
 	// recent has the last times of its kernels, or else the model's.
 	recent  [3]float64
 	samples int
-	// fill is the part of a device that it takes. A GPU runs small kernels side by side.
-	fill float64
 	// follows says that it is there to match the leader.
 	follows bool
 }
@@ -165,15 +163,12 @@ func (c *call) cheapest(p *placement, looping bool) *layout {
 			p.seconds = next.seconds
 			return next.layout
 		case next.seconds < least || c.home() >= 0:
-			start, move, wait := c.foresee(next)
+			start, move := c.foresee(next)
 			if looping && move > 0 {
 				move += exchangeSeconds
 			}
 			if best != nil && next.seconds > farSlower*best.seconds {
 				start = max(start, bestStart)
-			} else if best != nil && c.kind(next) != c.kind(best) {
-				// A kernel that leaves room on a GPU need not wait for all that is before it.
-				start += (bestStart - wait) * (1 - best.fill)
 			}
 			end := start + next.seconds + move/uses
 			if best != nil {
@@ -367,11 +362,7 @@ func (c *call) candidates(s *shape, usable []bool) (all []candidate, err error) 
 
 // estimate fills in a candidate's predicted times.
 func (c *call) estimate(next *candidate, f *model.Forecast) {
-	const sideBySide = 16
-	shares, curve := make([]float64, len(f.Devices)), &f.Devices[next.parts[0].device]
-	if next.fill = 1; len(next.parts) == 1 && c.kind(next) == "gpu" {
-		next.fill = max(1-curve.Seconds(0)/curve.Seconds(1), 1.0/sideBySide)
-	}
+	shares := make([]float64, len(f.Devices))
 	for i, p := range next.parts {
 		share := float64(p.slice.Items()) / float64(c.shape.Whole().Items())
 		shares[p.device], next.placed[i].Seconds = shares[p.device]+share, f.Devices[p.device].Seconds(share)
@@ -457,15 +448,14 @@ func (ch *chooser) predictResident(devices []model.Device) (*model.Forecast, err
 }
 
 // foresee estimates the seconds until a candidate could start, but for its data, and
-// those that the data would take to get there. wait is the part of start that would
-// pass on any device.
-func (c *call) foresee(next *candidate) (start, move, wait float64) {
+// those that the data would take to get there.
+func (c *call) foresee(next *candidate) (start, move float64) {
 	e := c.engine
 	g, f := e.managed.graph.Load(), &e.managed.placing.forecast
-	g.Foresee(c.describeLaunch(next.layout), f)
-	start = f.Wait
+	launch := c.describeLaunch(next.layout)
+	launch.Kernel = c.kernel.Kernel
+	g.Foresee(launch, f)
 	for i, p := range next.parts {
-		start = max(start, g.Backlog(p.device))
 		move = max(move, e.linkSeconds(p.device, f.In[i]))
 		for d := 0; d < len(e.devices) && f.Out[i] > 0; d++ {
 			if d != p.device {
@@ -473,5 +463,5 @@ func (c *call) foresee(next *candidate) (start, move, wait float64) {
 			}
 		}
 	}
-	return start, move, f.Wait
+	return f.Wait, move
 }

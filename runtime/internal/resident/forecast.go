@@ -6,18 +6,20 @@ import "github.com/hpart/hpart/compiler/region"
 type Forecast struct {
 	// In has the bytes that each part lacks, and Out those of them that the host lacks too.
 	In, Out []int64
-	// Wait estimates the seconds until the earlier work that it follows has ended.
+	// Wait estimates the seconds until the earlier work that it follows has ended, and
+	// its devices have room for it.
 	Wait float64
 }
 
-// Foresee fills in a forecast for a launch, reusing its slices. Only Plan, Parts and
-// Views matter. It counts as a submission, though it changes nothing.
+// Foresee fills in a forecast for a launch, reusing its slices. Only Kernel, Plan,
+// Parts and Views matter. It counts as a submission, though it changes nothing.
 func (g *Graph) Foresee(l *Launch, f *Forecast) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	f.In, f.Out, f.Wait = f.In[:0], f.Out[:0], 0
-	due := 0.0
+	due, now := 0.0, g.now()
 	for piece, part := range l.Parts {
+		f.Wait = max(f.Wait, g.nodes[part.Device].backlog(l.Kernel, l.Plan.Pieces[piece].Slice.Items(), now))
 		var in, out int64
 		for b, v := range l.Views {
 			planned, n := &l.Plan.Pieces[piece].Uses[b], g.nodes[part.Device]
@@ -41,9 +43,7 @@ func (g *Graph) Foresee(l *Launch, f *Forecast) {
 		}
 		f.In, f.Out = append(f.In, in), append(f.Out, out)
 	}
-	if due > 0 {
-		f.Wait = max(due-g.now(), 0)
-	}
+	f.Wait = max(f.Wait, due-now)
 }
 
 // due returns when the operations that a use of the part follows are expected to end.

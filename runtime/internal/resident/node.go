@@ -115,16 +115,37 @@ func (n *node) expect(op *Op, g *Graph) {
 	if n.open++; op.seconds == 0 {
 		return
 	}
-	free := max(n.due, g.now())
+	now := g.now()
+	free := max(n.due, now)
 	op.due = max(op.due, free) + op.seconds
 	if c, ok := op.command.(*kernelCommand); ok && n.maxCompute > 1 {
 		// Others run beside a kernel that cannot fill the device, and while it waits.
-		const itemsPerUnit = 512
-		filled := float64(c.slice.Items()) / float64(itemsPerUnit*max(n.device.Info.ComputeUnits, 1))
-		n.due = free + op.seconds*min(max(filled, 1.0/queuesPerKernel), 1)
+		taken := op.seconds * n.fill(c.slice.Items())
+		n.due, op.kernel.due = free+taken, min(max(op.kernel.due, now), free)+taken
 	} else {
 		n.due = op.due
 	}
+}
+
+// fill returns the part of the device that a kernel takes.
+func (n *node) fill(items int64) float64 {
+	const itemsPerUnit = 512
+	if n.maxCompute == 1 {
+		return 1
+	}
+	return min(max(float64(items)/float64(itemsPerUnit*max(n.device.Info.ComputeUnits, 1)), 1.0/queuesPerKernel), 1)
+}
+
+// backlog estimates the seconds for which the device's work would hold up a kernel.
+// Launches of the same kernel share its queues, and their times are scaled already. Past
+// the others it can slip, as far as it leaves room for them.
+func (n *node) backlog(k *artifact.Kernel, items int64, now float64) float64 {
+	if n.open == 0 {
+		return 0
+	}
+	all := max(n.due-now, 0)
+	own := min(max(n.kernel(k).due-now, 0), all)
+	return own + (all-own)*n.fill(items)
 }
 
 func (g *Graph) now() float64 { return time.Since(g.epoch).Seconds() }
@@ -164,15 +185,4 @@ func (g *Graph) Unsound(d int) error {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	return g.nodes[d].unsound()
-}
-
-// Backlog estimates the seconds until a device has finished what it was given.
-func (g *Graph) Backlog(d int) float64 {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	n := g.nodes[d]
-	if n.open == 0 {
-		return 0
-	}
-	return max(n.due-g.now(), 0)
 }

@@ -41,6 +41,8 @@ type kernel struct {
 	// demand rises when another queue or the host needs the event of one of its launches,
 	// and falls with each launch. While it is positive, launches get events.
 	demand int
+	// due is when the device would have finished its launches, if it had no others.
+	due float64
 }
 
 const demandStep, maxDemand = 2, 64
