@@ -114,6 +114,7 @@ func (c *Cluster) Platform(devices []Calibration, numbers []int, peers bool) (_ 
 			Name: fmt.Sprint(cmp.Or(d.Type, Accelerator), numbers[i]), Kind: cost.Device, Via: cost.Host,
 			Launch: rates.Latency, Speed: rates.Flops, Memory: rates.Memory,
 		}
+		d.Speeds.describe(&place)
 		if slices.Contains(numbers[:i], numbers[i]) {
 			place.Name += fmt.Sprint("-", i) // it is in use twice
 		}

@@ -24,6 +24,8 @@ type Device struct {
 	// transfers, or 0 if that is unknown.
 	HostCores int   `json:"host_cores,omitempty"`
 	Rates     Rates `json:"rates,omitzero"`
+	// Speeds, if not nil, says how its speed changes with the size of its share.
+	Speeds *Speeds `json:"speeds,omitempty"`
 	// Topology, if not nil, has the device under the name Place. Its routes then price
 	// the device's transfers, and say which devices share a link.
 	Topology *cost.Platform `json:"-"`

@@ -97,6 +97,10 @@ func (p *Profile) Describe(id Identity, d Device) Calibration {
 	case c.distance(&d) > 0:
 		described.Doubt = "calibrated with another number of cores"
 	}
+	// Other cores fill up, and have caches, at other sizes.
+	if described.Speeds = nil; c.units() == d.units() && c.HostMemory == d.HostMemory {
+		described.Speeds = c.Speeds
+	}
 	return described
 }
 
@@ -193,7 +197,7 @@ func decodeProfile(data []byte) (*Profile, error) {
 		return nil, fmt.Errorf("the profile has an %s", strings.TrimPrefix(err.Error(), "json: "))
 	}
 	for _, c := range f.Devices {
-		if err := c.Rates.Check(); err != nil {
+		if err := cmp.Or(c.Rates.Check(), c.Speeds.Check()); err != nil {
 			return nil, fmt.Errorf("%s: %w", c.Name, err)
 		}
 	}

@@ -75,11 +75,11 @@ func (c *Channel) check() error {
 		case len(level.Times) == 0:
 			return fmt.Errorf("it has no times for tau %d", level.Tau)
 		}
-		if err := level.Times.check(); err != nil {
+		if err := level.Times.Check(); err != nil {
 			return err
 		}
 	}
-	return c.Overheads.check()
+	return c.Overheads.Check()
 }
 
 // A Sample is a timing: Tau transmissions of Bytes each, started together on one

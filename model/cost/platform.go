@@ -15,6 +15,7 @@
 package cost
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -51,8 +52,9 @@ type Place struct {
 	// Launch is the seconds that any work takes to start. Speed is operations a
 	// second, and Memory the bytes a second to and from its own memory.
 	Launch, Speed, Memory float64
-	// Times is the seconds for a number of operations. It takes the place of Speed.
-	Times Table
+	// Times is the seconds for a number of operations, and MemoryTimes for a number
+	// of bytes. They take the place of Speed and Memory.
+	Times, MemoryTimes Table
 }
 
 // Seconds returns a device's time for some operations on some bytes of its memory.
@@ -61,7 +63,9 @@ func (p *Place) Seconds(operations, bytes float64) float64 {
 	if len(p.Times) == 0 && p.Speed > 0 {
 		seconds = operations / p.Speed
 	}
-	if p.Memory > 0 {
+	if len(p.MemoryTimes) > 0 {
+		seconds = max(seconds, p.MemoryTimes.Seconds(bytes))
+	} else if p.Memory > 0 {
 		seconds = max(seconds, bytes/p.Memory)
 	}
 	return p.Launch + seconds
@@ -171,7 +175,7 @@ func (p *Platform) checkPlace(place *Place) error {
 			return fmt.Errorf("the platform has no node named %s", name)
 		}
 	}
-	return place.Times.check()
+	return cmp.Or(place.Times.Check(), place.MemoryTimes.Check())
 }
 
 func (p *Platform) connect(link Link, checked map[*Channel]bool) error {

@@ -109,7 +109,7 @@ func (r *platformReader) table(q *quantity) (t Table) {
 		}
 		p.Seconds, _ = r.amount(duration)
 		t = append(t, p)
-		if err := t[max(0, len(t)-2):].check(); err != nil {
+		if err := t[max(0, len(t)-2):].Check(); err != nil {
 			r.fail(at, "%v", err)
 		}
 	}
@@ -185,7 +185,13 @@ func (r *platformReader) place(kind Kind) {
 			"in":     func() { in = r.operandNames() },
 			"via":    func() { via = r.operandNames() },
 			"launch": func() { place.Launch, _ = r.amount(duration) },
-			"memory": r.positive(&place.Memory, bandwidth),
+			"memory": func() {
+				if r.atTable(size) {
+					place.MemoryTimes = r.table(size)
+				} else {
+					r.positive(&place.Memory, bandwidth)()
+				}
+			},
 			"speed": func() {
 				if r.atTable(work) {
 					place.Times = r.table(work)
@@ -310,9 +316,15 @@ func (p *Place) text() string {
 	if p.Via != "" {
 		text += " via " + p.Via
 	}
-	text += option("launch", p.Launch, duration) + option("memory", p.Memory, bandwidth)
-	if len(p.Times) > 0 {
-		return text + p.Times.text("speed", work)
+	text += option("launch", p.Launch, duration)
+	tables := "" // come last, since each takes lines of its own
+	if len(p.MemoryTimes) > 0 {
+		tables = p.MemoryTimes.text("memory", size)
+	} else {
+		text += option("memory", p.Memory, bandwidth)
 	}
-	return text + option("speed", p.Speed, speed)
+	if len(p.Times) > 0 {
+		return text + tables + p.Times.text("speed", work)
+	}
+	return text + option("speed", p.Speed, speed) + tables
 }

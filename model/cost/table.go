@@ -7,7 +7,10 @@ import (
 )
 
 // A Point is the time that some size takes.
-type Point struct{ Size, Seconds float64 }
+type Point struct {
+	Size    float64 `json:"size"`
+	Seconds float64 `json:"seconds"`
+}
 
 // A Table is time as a function of size: straight lines between points whose
 // sizes rise and whose times do not fall. Below the first point the time is that
@@ -60,7 +63,8 @@ func (t Table) lastSlope() float64 {
 	return max((last.Seconds-previous.Seconds)/(last.Size-previous.Size), mean/2)
 }
 
-func (t Table) check() error {
+// Check returns an error if the points are not those of a table.
+func (t Table) Check() error {
 	for i, p := range t {
 		switch {
 		case !sound(p.Size, p.Seconds):

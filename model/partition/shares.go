@@ -3,6 +3,7 @@ package partition
 import (
 	"errors"
 	"math"
+	"slices"
 
 	"github.com/hpart/hpart/model/cost"
 )
@@ -92,7 +93,7 @@ func (p *Problem) Balance() ([]float64, error) {
 		if err != nil {
 			return nil, err
 		}
-		for _, share := range breakpoints(place, operations) {
+		for _, share := range breakpoints(place, operations, line(ins, 0)+line(outs, 0), line(ins, 1)+line(outs, 1)) {
 			in, out := line(ins, share), line(outs, share)
 			seconds := place.Seconds(share*operations, in+out)
 			if !p.Resident {
@@ -104,16 +105,19 @@ func (p *Problem) Balance() ([]float64, error) {
 	return Shares(times, 1), nil
 }
 
-// breakpoints returns rising shares, from 0 to 1, between which a device's time is nearly straight.
-func breakpoints(place *cost.Place, operations float64) []float64 {
-	shares, known := []float64{0}, place.Times
-	for share := 1.0 / 4096; share <= 1; share *= 4 {
-		for ; len(known) > 0 && known[0].Size < share*operations; known = known[1:] {
-			if at := known[0].Size / operations; at > shares[len(shares)-1] && at < share {
-				shares = append(shares, at)
+// breakpoints returns rising shares, from 0 to 1, between which a device's time is nearly
+// straight. Those two shares touch the fewest bytes and the most.
+func breakpoints(place *cost.Place, operations, fewest, most float64) []float64 {
+	shares := []float64{0, 1.0 / 4096, 1.0 / 1024, 1.0 / 256, 1.0 / 64, 1.0 / 16, 1.0 / 4, 1}
+	add := func(table cost.Table, from, to float64) {
+		for _, p := range table {
+			if from < p.Size && p.Size < to {
+				shares = append(shares, (p.Size-from)/(to-from))
 			}
 		}
-		shares = append(shares, share)
 	}
-	return shares
+	add(place.Times, 0, operations)
+	add(place.MemoryTimes, fewest, most)
+	slices.Sort(shares)
+	return slices.Compact(shares)
 }

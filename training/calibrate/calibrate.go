@@ -60,9 +60,15 @@ func Run(ctx *hpart.Context, opts Options) ([]model.Calibration, error) {
 			opts.Progress(c.Name)
 		}
 		p := newProber(ctx, d, program, memory, budget/time.Duration(len(distinct)))
-		if c.Rates, err = p.rates(); err != nil {
+		if c.Rates, err = p.rates(); err == nil {
+			c.Speeds, err = p.speeds()
+		}
+		if err != nil {
 			failures = append(failures, fmt.Errorf("%s: %w", c.Name, err))
 			continue
+		}
+		if c.Rates.Memory == 0 { // the link is too slow to send more than a cache holds
+			c.Rates.Memory = uncached(c.Speeds)
 		}
 		c.Recorded, c.Doubt = time.Now().UTC().Truncate(time.Second), ""
 		measured = append(measured, c)

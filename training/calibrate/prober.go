@@ -20,6 +20,9 @@ const (
 	// mostBytes is well beyond any cache, and fewestBytes beyond most.
 	mostBytes, fewestBytes = 256 << 20, 32 << 20
 
+	// trips is those of the loop in the kernel looped.
+	trips, mostItems = 256, 1 << 30
+
 	groupSize = 64
 	never     = float32(-1)
 )
@@ -53,7 +56,7 @@ func newProber(ctx *hpart.Context, d int, program *hpart.Program, memory *hostMe
 }
 
 func (p *prober) rates() (model.Rates, error) {
-	const trips, calls, mostItems = 256, 16, 1 << 30
+	const calls = 16
 	var r model.Rates
 	empty := func() float64 { return p.call("empty", groupSize, hpart.Value(never)) }
 	r.Latency = p.typical(empty)
@@ -67,7 +70,7 @@ func (p *prober) rates() (model.Rates, error) {
 	r.FlatFlops = 256 * arithmetic("flat")
 	r.Specials = 3 * calls * arithmetic("special", hpart.Value(int32(calls)))
 
-	most := min(mostBytes, 1<<(bits.Len64(uint64(max(p.device.MaxAllocation/2, 1<<20)))-1))
+	most := p.largest()
 	const least = 64 * groupSize
 	ordinary, bytes := p.rate(least, most, p.loader(false))
 	if p.device.HostMemory {
@@ -92,6 +95,11 @@ func (p *prober) rates() (model.Rates, error) {
 		r.Memory = passes * float64(bytes)
 	}
 	return r, cmp.Or(p.err, r.Check())
+}
+
+// largest returns the bytes of the largest buffer to use, a power of two.
+func (p *prober) largest() int {
+	return min(mostBytes, 1<<(bits.Len64(uint64(max(p.device.MaxAllocation/2, 1<<20)))-1))
 }
 
 func (p *prober) loader(pinned bool) func(bytes int) float64 {
@@ -123,10 +131,15 @@ func (p *prober) buffer(bytes int, pinned bool) hpart.Arg {
 
 // call returns the seconds of one launch.
 func (p *prober) call(kernel string, items int, args ...hpart.Arg) float64 {
+	return p.launch(kernel, items, 0, args...)
+}
+
+// launch is call with a local size, unless that is 0.
+func (p *prober) launch(kernel string, items, local int, args ...hpart.Arg) float64 {
 	if p.err != nil {
 		return 1
 	}
-	k, r := p.program.Kernel(kernel), hpart.Range1D(items)
+	k, r := p.program.Kernel(kernel), hpart.Range{Global: [3]int{items}, Local: [3]int{local}}
 	start := time.Now()
 	p.err = p.ctx.Run(k, r, args...)
 	elapsed := time.Since(start)
