@@ -7,7 +7,6 @@ import (
 	"sync"
 
 	"github.com/hpart/hpart/compiler/artifact"
-	"github.com/hpart/hpart/compiler/sym"
 )
 
 // A loadedKernel is a kernel on a context's devices, with its cached plans.
@@ -100,12 +99,8 @@ func (k *loadedKernel) addVariant(v *artifact.Kernel) error {
 
 // learn adds one version's accesses to the facts.
 func (k *loadedKernel) learn(v *artifact.Kernel) {
-	seen := map[*sym.Expr]bool{}
-	mark := func(e *sym.Expr) bool {
-		if e.Op == sym.Arg {
-			k.facts[e.Index].shapes = true
-		}
-		return true
+	for i, shapes := range v.Shaping() {
+		k.facts[i].shapes = k.facts[i].shapes || shapes
 	}
 	for i, p := range v.Params {
 		if p.IsBuffer() {
@@ -119,16 +114,10 @@ func (k *loadedKernel) learn(v *artifact.Kernel) {
 		f := &k.facts[a.Param]
 		f.read, f.written = f.read || a.Kind != artifact.Write, f.written || a.Kind != artifact.Read
 		// A cast may access the buffer as a wider type, whose alignment divides its size.
-		if size, ok := a.Size.Constant(); ok {
+		if size, ok := a.FixedSize(); ok {
 			f.align = max(f.align, min(size&-size, maxAlign))
 		} else {
 			f.align = max(f.align, maxAlign)
 		}
-		a.Offset.Walk(seen, mark)
-		a.Size.Walk(seen, mark)
-		a.Guard.Walk(seen, mark)
-	}
-	for _, b := range v.Blocks {
-		b.Guard.Walk(seen, mark)
 	}
 }

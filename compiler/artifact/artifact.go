@@ -17,11 +17,7 @@
 // zeros for all hidden arguments a kernel behaves as the original does.
 package artifact
 
-import (
-	"fmt"
-
-	"github.com/hpart/hpart/compiler/sym"
-)
+import "fmt"
 
 // SliceArgSize is the size in bytes of a kernel's first hidden argument.
 const SliceArgSize = 12 * 8
@@ -106,8 +102,6 @@ type Kernel struct {
 	Accesses []Access `json:"-"`
 	// Blocks counts the kernel's operations.
 	Blocks []Block `json:"-"`
-	// Exprs is above the ID of every expression of the kernel.
-	Exprs int `json:"-"`
 }
 
 // ParamKind says how an argument is passed.
@@ -204,17 +198,14 @@ const (
 	Xor        Combiner = "xor"
 )
 
-// An Access is one read or write: each work-item touches Size bytes at Offset
-// for every value of the loop counters for which Guard holds. An image counts as
-// its pixels, packed row after row.
+// An Access is one read or write that each work-item may do, in a loop or under a
+// condition. An image counts as its pixels, packed row after row.
 type Access struct {
 	Param int        `json:"param"`
 	Kind  AccessKind `json:"kind"`
 	Pos   Pos        `json:"pos"`
 
-	Offset *sym.Expr `json:"-"`
-	Size   *sym.Expr `json:"-"` // the same for all work-items
-	Guard  *sym.Expr `json:"-"`
+	Where Formulas `json:"-"`
 
 	// Partial says that some or all of the bytes may be left untouched.
 	Partial bool `json:"partial,omitempty"`
@@ -232,9 +223,9 @@ type Access struct {
 	Times int `json:"times,omitempty"`
 }
 
-// A Block counts the operations that run whenever Guard holds.
+// A Block counts the operations that run whenever one condition holds.
 type Block struct {
-	Guard  *sym.Expr
+	When   Formulas
 	Counts Counts
 }
 

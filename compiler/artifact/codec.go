@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"unicode/utf16"
 
-	"github.com/hpart/hpart/compiler/sym"
+	"github.com/hpart/hpart/compiler/internal/sym"
 )
 
 const (
@@ -71,8 +71,9 @@ func store(k *Kernel) storedKernel {
 	var listing sym.Listing
 	stored := storedKernel{Kernel: k}
 	for _, a := range k.Accesses {
+		f := sym.Open(a.Where)
 		stored.Accesses = append(stored.Accesses,
-			storedAccess{a, listing.Add(a.Offset), listing.Add(a.Size), listing.Add(a.Guard)})
+			storedAccess{a, listing.Add(f.Offset), listing.Add(f.Size), listing.Add(f.Guard)})
 	}
 	for _, b := range k.Blocks {
 		counts := make(map[string]float64)
@@ -81,7 +82,7 @@ func store(k *Kernel) storedKernel {
 				counts[operationNames[op]] = n
 			}
 		}
-		stored.Blocks = append(stored.Blocks, storedBlock{listing.Add(b.Guard), counts})
+		stored.Blocks = append(stored.Blocks, storedBlock{listing.Add(sym.Open(b.When).Guard), counts})
 	}
 	stored.Exprs = listing.Lines
 	return stored
@@ -122,7 +123,6 @@ func (s storedKernel) restore() error {
 	if err != nil {
 		return err
 	}
-	k.Exprs = table.Len()
 	for _, p := range k.Params {
 		if p.Type == nil || !below(len(k.Params), p.Indexes...) {
 			return fmt.Errorf("parameter %s is malformed", p.Name)
@@ -139,14 +139,14 @@ func (s storedKernel) restore() error {
 			a.Kind != Read && a.Kind != Write && a.Kind != Atomic {
 			return errors.New("an access is malformed")
 		}
-		a.Access.Offset, a.Access.Size, a.Access.Guard = exprs[a.Offset], exprs[a.Size], exprs[a.Guard]
+		a.Where = sym.Seal(sym.Formulas{Offset: exprs[a.Offset], Size: exprs[a.Size], Guard: exprs[a.Guard]})
 		k.Accesses = append(k.Accesses, a.Access)
 	}
 	for _, b := range s.Blocks {
 		if !below(len(exprs), b.Guard) {
 			return errors.New("a block is malformed")
 		}
-		block := Block{Guard: exprs[b.Guard]}
+		block := Block{When: sym.Seal(sym.Formulas{Guard: exprs[b.Guard]})}
 		for op, name := range operationNames {
 			block.Counts[op] = b.Counts[name]
 		}

@@ -1,6 +1,6 @@
 package region
 
-import "github.com/hpart/hpart/compiler/sym"
+import "github.com/hpart/hpart/compiler/internal/sym"
 
 // A walker evaluates expressions to linear forms over a state's variables.
 //

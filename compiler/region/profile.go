@@ -2,7 +2,7 @@ package region
 
 import (
 	"github.com/hpart/hpart/compiler/artifact"
-	"github.com/hpart/hpart/compiler/sym"
+	"github.com/hpart/hpart/compiler/internal/sym"
 )
 
 // Stride classifies an access by the distance between the addresses of neighbouring work-items.
@@ -79,8 +79,8 @@ func (e *Evaluator) Profile() Profile {
 }
 
 func (e *Evaluator) measure() Profile {
-	p := &profiler{Evaluator: e, weights: make([]weight, e.kernel.Exprs), loopTests: make([]bool, e.kernel.Exprs), data: -1}
-	p.point = sym.NewPoint(e.kernel.Exprs, p.leaf)
+	p := &profiler{Evaluator: e, weights: make([]weight, e.exprs), loopTests: make([]bool, e.exprs), data: -1}
+	p.point = sym.NewPoint(e.exprs, p.leaf)
 	result := Profile{Flows: make([]Flow, len(e.kernel.Params))}
 	var total float64
 	tally := func(w weight, n float64) {
@@ -103,7 +103,7 @@ func (e *Evaluator) measure() Profile {
 		clear(p.weights)
 		for i := range e.kernel.Blocks {
 			block := &e.kernel.Blocks[i]
-			w := p.weigh(block.Guard)
+			w := p.weigh(sym.Open(block.When).Guard)
 			var sum float64
 			for op, count := range &block.Counts {
 				result.Counts[op] += count * w.times
@@ -120,8 +120,8 @@ func (e *Evaluator) measure() Profile {
 			if a.Times == 0 || a.Kind == artifact.Atomic {
 				continue
 			}
-			w := p.weigh(a.Guard)
-			size, _ := p.point.Eval(a.Size)
+			w := p.weigh(sym.Open(a.Where).Guard)
+			size, _ := p.point.Eval(sym.Open(a.Where).Size)
 			if n == 0 {
 				strides[i] = p.strideOf(a, size)
 			}
@@ -172,20 +172,20 @@ func (p *profiler) strideOf(a *artifact.Access, size int64) Stride {
 	for i := range offsets {
 		p.data, p.item[d] = int64(i), p.item[d]+int64(i)
 		p.point.Moved()
-		offset, ok := p.point.Eval(a.Offset)
+		offset, ok := p.point.Eval(sym.Open(a.Where).Offset)
 		offsets[i], known = offset, known && ok
 	}
 	p.data = -1
 	p.item[d]--
 	p.point.Moved()
 	switch distance := abs(offsets[1] - offsets[0]); {
-	case !known || a.Offset.Uses&sym.UsesUnknown != 0:
+	case !known || sym.Open(a.Where).Offset.Uses&sym.UsesUnknown != 0:
 		return Irregular
 	case distance == 0:
 		return Uniform
 	case distance <= size:
 		return Unit
-	case a.Offset.Uses&sym.UsesLoad != 0 && !walksStretch(a):
+	case sym.Open(a.Where).Offset.Uses&sym.UsesLoad != 0 && !walksStretch(a):
 		return Irregular
 	}
 	return Strided
@@ -253,8 +253,8 @@ func (p *profiler) trips(loop *sym.Expr) (n float64, certain bool) {
 	// probably walk all of the buffer that it indexes.
 	for i := range p.kernel.Accesses {
 		a := &p.kernel.Accesses[i]
-		if a.Offset.Newest == loop.X.Serial && a.Offset.Uses&sym.UsesLoad != 0 && a.Size.Op == sym.Const && a.Size.Value > 0 {
-			return float64(p.launch.Args[a.Param].Size/a.Size.Value) / float64(p.launch.Whole().Items()), false
+		if f := sym.Open(a.Where); f.Offset.Newest == loop.X.Serial && f.Offset.Uses&sym.UsesLoad != 0 && f.Size.Op == sym.Const && f.Size.Value > 0 {
+			return float64(p.launch.Args[a.Param].Size/f.Size.Value) / float64(p.launch.Whole().Items()), false
 		}
 	}
 	return unknownTrips, false

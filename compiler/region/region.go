@@ -7,7 +7,7 @@ package region
 
 import (
 	"github.com/hpart/hpart/compiler/artifact"
-	"github.com/hpart/hpart/compiler/sym"
+	"github.com/hpart/hpart/compiler/internal/sym"
 )
 
 // A Launch is one call of a kernel.
@@ -100,6 +100,7 @@ type Store struct {
 type Evaluator struct {
 	kernel *artifact.Kernel
 	launch *Launch
+	exprs  int // above the ID of every expression of the kernel
 	scans  scanner
 	walker walker
 	walks  []walk
@@ -111,11 +112,25 @@ type Evaluator struct {
 
 // New returns an Evaluator for a launch of k. The launch must not change while it is in use.
 func New(k *artifact.Kernel, l *Launch) *Evaluator {
+	exprs := countExprs(k)
 	return &Evaluator{
-		kernel: k, launch: l,
+		kernel: k, launch: l, exprs: exprs,
 		scans:  scanner{kernel: k, launch: l},
-		walker: walker{launch: l, memo: make([]memoEntry, k.Exprs)},
+		walker: walker{launch: l, memo: make([]memoEntry, exprs)},
 	}
+}
+
+// countExprs relies on operands being numbered before what uses them.
+func countExprs(k *artifact.Kernel) int {
+	last := int32(-1)
+	for i := range k.Accesses {
+		f := sym.Open(k.Accesses[i].Where)
+		last = max(last, f.Offset.ID, f.Size.ID, f.Guard.ID)
+	}
+	for i := range k.Blocks {
+		last = max(last, sym.Open(k.Blocks[i].When).Guard.ID)
+	}
+	return int(last) + 1
 }
 
 // Reset makes the Evaluator forget what it has read in buffers, so that the launch's

@@ -4,8 +4,7 @@
 package explain
 
 import (
-	"slices"
-
+	"github.com/hpart/hpart/compiler"
 	"github.com/hpart/hpart/compiler/artifact"
 	"github.com/hpart/hpart/compiler/region"
 	"github.com/hpart/hpart/features"
@@ -23,10 +22,10 @@ type Kernel struct {
 	Pos        artifact.Pos `json:"pos"`
 	Splittable bool         `json:"splittable"`
 	// Reason is the first of Blockers, or empty.
-	Reason   string          `json:"reason"`
-	Blockers []artifact.Note `json:"blockers,omitempty"`
-	Buffers  []Buffer        `json:"buffers"`
-	Counts   []Count         `json:"counts"`
+	Reason   string           `json:"reason"`
+	Blockers []artifact.Note  `json:"blockers,omitempty"`
+	Buffers  []Buffer         `json:"buffers"`
+	Counts   []compiler.Count `json:"counts"`
 	// Features are what the model sees of a launch, if one was given.
 	Features map[string]float64 `json:"features,omitempty"`
 	// Predictions are for a launch on the Devices named, if the machine has any.
@@ -38,22 +37,9 @@ type Kernel struct {
 
 // A Buffer is the account of a buffer or image argument.
 type Buffer struct {
-	Name     string `json:"name"`
-	Strategy string `json:"strategy"`
-	// WholeMerge says that a write can land anywhere, so that all of it is merged.
-	WholeMerge bool     `json:"whole_merge"`
-	Regions    []Region `json:"regions"`
-	// Notes are what slows a split.
-	Notes []artifact.Note `json:"notes,omitempty"`
+	compiler.BufferUse
 	// Bytes is what a launch touches, if one was given.
 	Bytes *Bytes `json:"bytes,omitempty"`
-}
-
-// A Region is what one access of a work-item touches.
-type Region struct {
-	Kind    artifact.AccessKind `json:"kind"`
-	Formula string              `json:"formula"`
-	Pos     artifact.Pos        `json:"pos"`
 }
 
 // Bytes counts the bytes of a buffer that a whole launch touches.
@@ -64,13 +50,10 @@ type Bytes struct {
 	MustWrite int64 `json:"must_write"`
 }
 
-// maxRegions is how many regions of one buffer are listed.
-const maxRegions = 32
-
 // Explain gives the account of a kernel. The launch may be nil.
 func Explain(k *artifact.Kernel, launch *region.Launch) (Kernel, error) {
-	p := newPrinter(k)
-	account := Kernel{Name: k.Name, Pos: k.Pos, Blockers: slices.Clone(k.Blockers), Buffers: []Buffer{}}
+	static := compiler.Explain(k)
+	account := Kernel{Name: k.Name, Pos: k.Pos, Blockers: static.Blockers, Buffers: []Buffer{}, Counts: static.Counts}
 	var footprints []region.Footprint
 	if launch != nil {
 		e := region.New(k, launch)
@@ -81,32 +64,16 @@ func Explain(k *artifact.Kernel, launch *region.Launch) (Kernel, error) {
 		vector := features.Extract(k, launch, e, nil)
 		account.Features = vector.Map()
 	}
-	for i := range k.Params {
-		param := &k.Params[i]
+	for i, param := range k.Params {
 		if !param.IsBuffer() && param.Kind != artifact.Image {
 			continue
 		}
-		buffer := Buffer{Name: param.Name, Strategy: unused, Regions: []Region{}}
-		var accesses []*artifact.Access
-		for n := range k.Accesses {
-			if a := &k.Accesses[n]; a.Param == i && !a.Covered {
-				accesses = append(accesses, a)
-			}
-		}
-		for _, a := range accesses[:min(len(accesses), maxRegions)] {
-			if r := (Region{a.Kind, p.region(a), a.Pos}); !slices.Contains(buffer.Regions, r) {
-				buffer.Regions = append(buffer.Regions, r)
-			}
-		}
-		j := judge{kernel: k, param: param, buffer: &buffer}
-		j.judge(accesses)
-		account.Blockers = append(account.Blockers, j.blockers...)
+		buffer := Buffer{BufferUse: static.Buffers[len(account.Buffers)]}
 		if launch != nil {
 			buffer.Bytes = bytesOf(footprints[i], launch.Args[i].Size)
 		}
 		account.Buffers = append(account.Buffers, buffer)
 	}
-	account.Counts = p.operationCounts()
 	if account.Splittable = len(account.Blockers) == 0; !account.Splittable {
 		account.Reason = account.Blockers[0].String()
 	}

@@ -10,12 +10,12 @@ import (
 )
 
 var strategies = map[string]string{
-	unused:  "not used",
-	read:    "read only",
-	direct:  "each device writes its own part",
-	partial: "each device keeps a partial result, and these are combined",
-	merge:   "the devices' changes are merged",
-	single:  "keeps the kernel on one device",
+	"unused":   "not used",
+	"read":     "read only",
+	"direct":   "each device writes its own part",
+	"partials": "each device keeps a partial result, and these are combined",
+	"merge":    "the devices' changes are merged",
+	"single":   "keeps the kernel on one device",
 }
 
 // Text returns the report for a person to read.

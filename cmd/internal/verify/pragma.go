@@ -2,11 +2,9 @@ package verify
 
 import (
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/hpart/hpart/compiler/artifact"
-	"github.com/hpart/hpart/compiler/sym"
 	hpart "github.com/hpart/hpart/runtime"
 )
 
@@ -80,30 +78,15 @@ func (v *verifier) blame(p *artifact.Program, s setting) ([]Pragma, error) {
 // may go anywhere. Devices hold the whole of each buffer that has a pragma, so
 // that an access outside a wrong region meets poison, and does not crash.
 func distrust(p *artifact.Program, k *artifact.Kernel, ignored []Pragma) *artifact.Program {
-	kernel := *k
-	kernel.Params, kernel.Accesses, kernel.Blocks = slices.Clone(k.Params), slices.Clone(k.Accesses), slices.Clone(k.Blocks)
+	kernel := k.Widen(func(a artifact.Access) bool {
+		return slices.ContainsFunc(ignored, func(p Pragma) bool { return p.covers(a) })
+	})
 	for i := range kernel.Params {
 		kernel.Params[i].Whole = kernel.Params[i].Whole || kernel.Params[i].Declared
 	}
 
-	var table sym.Table
-	copies := map[*sym.Expr]*sym.Expr{}
-	for i := range kernel.Blocks {
-		kernel.Blocks[i].Guard = table.Import(kernel.Blocks[i].Guard, copies)
-	}
-	for i := range kernel.Accesses {
-		a := &kernel.Accesses[i]
-		if slices.ContainsFunc(ignored, func(p Pragma) bool { return p.covers(*a) }) {
-			a.Offset = table.New(sym.Node{Op: sym.Unknown, Type: sym.Long, Serial: math.MaxInt32})
-			a.Size, a.Guard, a.Partial = table.Const(1), table.Const(1), true
-		} else {
-			a.Offset, a.Size, a.Guard = table.Import(a.Offset, copies), table.Import(a.Size, copies), table.Import(a.Guard, copies)
-		}
-	}
-	kernel.Exprs = table.Len()
-
 	program := *p
 	program.Kernels = slices.Clone(p.Kernels)
-	program.Kernels[slices.Index(p.Kernels, k)] = &kernel
+	program.Kernels[slices.Index(p.Kernels, k)] = kernel
 	return &program
 }

@@ -23,9 +23,9 @@ import (
 
 	"github.com/hpart/hpart/compiler/artifact"
 	"github.com/hpart/hpart/compiler/internal/diag"
+	"github.com/hpart/hpart/compiler/internal/sym"
 	"github.com/hpart/hpart/compiler/internal/token"
 	"github.com/hpart/hpart/compiler/internal/types"
-	"github.com/hpart/hpart/compiler/sym"
 )
 
 // Limits that keep the analysis linear in the size of the source. Reaching one
@@ -103,7 +103,7 @@ type analysis struct {
 	named    map[string]*sym.Expr // the kernel's constants, which pragmas may use
 
 	records []record
-	blocks  []artifact.Block
+	blocks  []block
 	blockOf map[*sym.Expr]int
 	epoch   int // barriers passed
 

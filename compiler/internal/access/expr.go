@@ -2,8 +2,8 @@ package access
 
 import (
 	"github.com/hpart/hpart/compiler/artifact"
+	"github.com/hpart/hpart/compiler/internal/sym"
 	"github.com/hpart/hpart/compiler/internal/types"
-	"github.com/hpart/hpart/compiler/sym"
 )
 
 // eval follows an expression that is not an lvalue.

@@ -2,8 +2,8 @@ package access
 
 import (
 	"github.com/hpart/hpart/compiler/artifact"
+	"github.com/hpart/hpart/compiler/internal/sym"
 	"github.com/hpart/hpart/compiler/internal/types"
-	"github.com/hpart/hpart/compiler/sym"
 )
 
 // An image is treated as a buffer of its pixels, packed row after row.
@@ -41,12 +41,12 @@ func (a *analysis) wholeImage(image *object, kind artifact.AccessKind, tok int) 
 	for d := range 3 {
 		size = a.Op(sym.Mul, size, a.imageSize(image, d))
 	}
-	access := artifact.Access{Kind: kind, Offset: a.Const(0), Size: size, Guard: a.Const(1), Partial: true}
+	f := sym.Formulas{Offset: a.Const(0), Size: size, Guard: a.Const(1)}
 	if kind == artifact.Write {
-		access.Size = a.imageSize(image, pixelBytes)
-		access.Offset = a.Op(sym.Mul, a.unknown(sym.Long), access.Size)
+		f.Size = a.imageSize(image, pixelBytes)
+		f.Offset = a.Op(sym.Mul, a.unknown(sym.Long), f.Size)
 	}
-	return record{Access: access, object: image, space: types.Global, grain: 1, tok: tok}
+	return record{Access: artifact.Access{Kind: kind, Partial: true}, Formulas: f, object: image, space: types.Global, grain: 1, tok: tok}
 }
 
 func (a *analysis) writePixel(c *types.Call, image *object, kind *types.ImageType, coordinate value) {
@@ -66,8 +66,9 @@ func (a *analysis) writePixel(c *types.Call, image *object, kind *types.ImageTyp
 	}
 	size := a.imageSize(image, pixelBytes)
 	a.records = append(a.records, record{
-		Access: artifact.Access{Kind: artifact.Write, Offset: a.Op(sym.Mul, index, size), Size: size, Guard: guard},
-		object: image, space: types.Global, grain: 1, tok: c.NameTok,
+		Access:   artifact.Access{Kind: artifact.Write},
+		Formulas: sym.Formulas{Offset: a.Op(sym.Mul, index, size), Size: size, Guard: guard},
+		object:   image, space: types.Global, grain: 1, tok: c.NameTok,
 	})
 }
 

@@ -4,8 +4,8 @@ import (
 	"slices"
 
 	"github.com/hpart/hpart/compiler/artifact"
+	"github.com/hpart/hpart/compiler/internal/sym"
 	"github.com/hpart/hpart/compiler/internal/types"
-	"github.com/hpart/hpart/compiler/sym"
 )
 
 // kernel analyses a kernel and gathers the result.
@@ -34,15 +34,14 @@ func (u *unit) kernel(f *types.Func) *artifact.Kernel {
 			k.LocalBytes += v.Type.Size()
 		}
 	}
-	k.Accesses = a.accesses(f)
+	sites := a.accesses(f)
 	for i, p := range f.Params {
-		k.Params = append(k.Params, a.param(p, a.params[i], k.Accesses))
+		k.Params = append(k.Params, a.param(p, a.params[i], sites))
 	}
-	findIndexes(k)
-	k.Blocks = a.mergedBlocks()
+	findIndexes(k, sites)
 	k.Blockers, k.NeedsWarp, k.KeepsState = a.blockers, a.needsWarp, a.keepsState
 	k.SeesGroups = a.seesGroups || a.opaque || f.ReqdWorkGroupSize != [3]int64{}
-	compact(k)
+	seal(k, sites, a.mergedBlocks())
 	return k
 }
 
@@ -100,7 +99,7 @@ func (a *analysis) tameWildAccesses(f *types.Func) {
 		}
 		o.observed = true
 		t := o.variable.Type
-		r := record{Access: artifact.Access{Kind: artifact.Read, Size: a.Const(1)}, grain: 1, tok: f.Def.NameTok}
+		r := record{Access: artifact.Access{Kind: artifact.Read}, Formulas: sym.Formulas{Size: a.Const(1)}, grain: 1, tok: f.Def.NameTok}
 		a.records = append(a.records, a.anywhere(o, r))
 		if r.Kind = artifact.Write; o.space == types.Global && (t.Kind != types.Image || t.Access&types.Write != 0) {
 			a.records = append(a.records, a.anywhere(o, r))
@@ -109,9 +108,9 @@ func (a *analysis) tameWildAccesses(f *types.Func) {
 }
 
 // accesses returns the distinct accesses to buffers and images.
-func (a *analysis) accesses(f *types.Func) []artifact.Access {
-	var list []artifact.Access
-	index := make(map[artifact.Access]int)
+func (a *analysis) accesses(f *types.Func) []site {
+	var list []site
+	index := make(map[site]int)
 	distinct := make([]int, len(f.Params))
 	widened := make(map[record]record)
 	for _, r := range a.records {
@@ -127,7 +126,7 @@ func (a *analysis) accesses(f *types.Func) []artifact.Access {
 			}
 			r = widened[key]
 		}
-		key := r.Access
+		key := site{r.Access, r.Formulas}
 		key.Param, key.Times = r.object.param, 0
 		i, ok := index[key]
 		if !ok {
@@ -141,8 +140,8 @@ func (a *analysis) accesses(f *types.Func) []artifact.Access {
 	return append(list, a.writesOnBothPaths(list)...)
 }
 
-func (a *analysis) mergedBlocks() []artifact.Block {
-	var blocks []artifact.Block
+func (a *analysis) mergedBlocks() []block {
+	var blocks []block
 	index := make(map[*sym.Expr]int)
 	for _, b := range a.blocks {
 		if i, ok := index[b.Guard]; ok {
@@ -158,10 +157,10 @@ func (a *analysis) mergedBlocks() []artifact.Block {
 // findIndexes fills in Param.Indexes: a buffer indexes another if a value read
 // from it is part of the address, bounds a loop that the address follows, or is
 // the same for all work-items and guards the access.
-func findIndexes(k *artifact.Kernel) {
+func findIndexes(k *artifact.Kernel, sites []site) {
 	type seen struct{ address, guard map[*sym.Expr]bool }
 	seenFor := make(map[int]seen)
-	for _, access := range k.Accesses {
+	for _, access := range sites {
 		if (access.Offset.Uses|access.Guard.Uses)&sym.UsesLoad == 0 {
 			continue
 		}
@@ -196,16 +195,16 @@ func findIndexes(k *artifact.Kernel) {
 	}
 }
 
-// compact moves a kernel's expressions to a table without the analysis's leftovers.
-func compact(k *artifact.Kernel) {
+// seal gives the kernel its accesses and blocks, in a table without the analysis's leftovers.
+func seal(k *artifact.Kernel, sites []site, blocks []block) {
 	var table sym.Table
 	copies := make(map[*sym.Expr]*sym.Expr)
-	for i := range k.Accesses {
-		a := &k.Accesses[i]
-		a.Offset, a.Size, a.Guard = table.Import(a.Offset, copies), table.Import(a.Size, copies), table.Import(a.Guard, copies)
+	for _, s := range sites {
+		s.Where = sym.Seal(table.ImportAll(s.Formulas, copies))
+		k.Accesses = append(k.Accesses, s.Access)
 	}
-	for i := range k.Blocks {
-		k.Blocks[i].Guard = table.Import(k.Blocks[i].Guard, copies)
+	for _, b := range blocks {
+		when := sym.Seal(sym.Formulas{Guard: table.Import(b.Guard, copies)})
+		k.Blocks = append(k.Blocks, artifact.Block{When: when, Counts: b.Counts})
 	}
-	k.Exprs = table.Len()
 }

@@ -4,19 +4,32 @@ import (
 	"slices"
 
 	"github.com/hpart/hpart/compiler/artifact"
+	"github.com/hpart/hpart/compiler/internal/sym"
 	"github.com/hpart/hpart/compiler/internal/types"
-	"github.com/hpart/hpart/compiler/sym"
 )
 
 // A record is an access to a buffer, an image or local memory, or one through a wild pointer.
 type record struct {
-	artifact.Access // without Param and Pos
+	artifact.Access // without Param, Pos and Where
+	sym.Formulas
 
 	object *object     // nil if the pointer is wild
 	space  types.Space // that the pointer's type names
 	grain  int64       // divides the offset and the size
 	tok    int
 	epoch  int
+}
+
+// A site is an access whose formulas are not sealed yet.
+type site struct {
+	artifact.Access
+	sym.Formulas
+}
+
+// A block counts the operations that run whenever Guard holds.
+type block struct {
+	Guard  *sym.Expr
+	Counts artifact.Counts
 }
 
 // A place is what an lvalue names.
@@ -143,9 +156,9 @@ func (a *analysis) place(e types.Expr) place {
 
 // note records an access of p.typ at a place.
 func (a *analysis) note(p place, access artifact.Access) {
-	access.Size, access.Volatile = a.Const(p.typ.Size()), p.typ.Volatile
-	access.Partial = access.Partial || p.partial
-	a.noteBytes(p.pointer, record{Access: access, space: p.typ.Space, grain: grainOf(p.typ), tok: p.tok})
+	access.Volatile, access.Partial = p.typ.Volatile, access.Partial || p.partial
+	size := sym.Formulas{Size: a.Const(p.typ.Size())}
+	a.noteBytes(p.pointer, record{Access: access, Formulas: size, space: p.typ.Space, grain: grainOf(p.typ), tok: p.tok})
 }
 
 // grainOf returns the largest unit of which every access of type t covers whole ones.

@@ -1,8 +1,8 @@
 package access
 
 import (
+	"github.com/hpart/hpart/compiler/internal/sym"
 	"github.com/hpart/hpart/compiler/internal/types"
-	"github.com/hpart/hpart/compiler/sym"
 )
 
 // A tangle is the run of statements in which a function's control flow is not

@@ -4,8 +4,8 @@ import (
 	"slices"
 
 	"github.com/hpart/hpart/compiler/artifact"
+	"github.com/hpart/hpart/compiler/internal/sym"
 	"github.com/hpart/hpart/compiler/internal/types"
-	"github.com/hpart/hpart/compiler/sym"
 )
 
 // A kernel leans on a GPU's warp if one work-item reads local memory that another

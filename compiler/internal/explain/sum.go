@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/hpart/hpart/compiler/sym"
+	"github.com/hpart/hpart/compiler/internal/sym"
 )
 
 // A summand is a multiple of an expression.

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/hpart/hpart/compiler/artifact"
-	"github.com/hpart/hpart/compiler/sym"
+	"github.com/hpart/hpart/compiler/internal/sym"
 )
 
 // The runtime chooses a strategy from the bytes of each launch. The verdict here
@@ -28,7 +28,7 @@ type placement struct {
 	cause *sym.Expr
 }
 
-func placementOf(a *artifact.Access) placement {
+func placementOf(a *access) placement {
 	p := placement{own: tellsGroupsApart(a.Offset)}
 	limited := limitedCounters(a.Guard)
 	a.Offset.Walk(make(map[*sym.Expr]bool), func(x *sym.Expr) bool {
@@ -122,14 +122,14 @@ type judge struct {
 	blockers []artifact.Note
 }
 
-func (j *judge) slows(a *artifact.Access, remedy, format string, args ...any) {
+func (j *judge) slows(a *access, remedy, format string, args ...any) {
 	note := artifact.Note{Pos: a.Pos, Message: fmt.Sprintf(format, args...), Remedy: remedy}
 	if !slices.Contains(j.buffer.Notes, note) {
 		j.buffer.Notes = append(j.buffer.Notes, note)
 	}
 }
 
-func (j *judge) blocks(a *artifact.Access, remedy, format string, args ...any) {
+func (j *judge) blocks(a *access, remedy, format string, args ...any) {
 	j.buffer.Strategy = single
 	if len(j.blockers) == 0 {
 		j.blockers = append(j.blockers, artifact.Note{Pos: a.Pos, Message: fmt.Sprintf(format, args...), Remedy: remedy})
@@ -153,7 +153,7 @@ func (j *judge) why(cause *sym.Expr) string {
 	return "at an index that the analysis cannot follow"
 }
 
-func (j *judge) judge(accesses []*artifact.Access) {
+func (j *judge) judge(accesses []*access) {
 	name := j.param.Name
 	for _, a := range accesses {
 		p := placementOf(a)
@@ -183,8 +183,8 @@ func (j *judge) pragma(verb string) string {
 	return fmt.Sprintf("if each work-item keeps to a range, state it: #pragma hpart %s %s[FIRST : END]", verb, j.param.Name)
 }
 
-func (j *judge) judgeRead(a *artifact.Access, p placement, accesses []*artifact.Access) {
-	written := func(w *artifact.Access) bool { return w.Kind != artifact.Read && !apart(a, w) }
+func (j *judge) judgeRead(a *access, p placement, accesses []*access) {
+	written := func(w *access) bool { return w.Kind != artifact.Read && !apart(a, w) }
 	switch {
 	case a.Volatile && !p.private() && slices.ContainsFunc(accesses, written):
 		j.blocks(a, "drop volatile if work-groups do not communicate through it",
@@ -197,7 +197,7 @@ func (j *judge) judgeRead(a *artifact.Access, p placement, accesses []*artifact.
 	}
 }
 
-func (j *judge) judgeAtomic(a *artifact.Access, accesses []*artifact.Access) {
+func (j *judge) judgeAtomic(a *access, accesses []*access) {
 	name := j.param.Name
 	if a.Combiner == artifact.NoCombiner {
 		j.blocks(a, "use add, sub, inc, dec, min, max, and, or or xor and drop the result, or give each work-group its own element",
@@ -216,7 +216,7 @@ func (j *judge) judgeAtomic(a *artifact.Access, accesses []*artifact.Access) {
 
 // apart reports whether two accesses plainly touch different bytes: they are at
 // different fixed places, or are different members of an array of structs.
-func apart(a, b *artifact.Access) bool {
+func apart(a, b *access) bool {
 	split := func(x *sym.Expr) (period, phase int64, ok bool) {
 		if x.Op == sym.Add && x.Y.Op == sym.Const {
 			x, phase = x.X, x.Y.Value

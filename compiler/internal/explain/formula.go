@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/hpart/hpart/compiler/artifact"
-	"github.com/hpart/hpart/compiler/sym"
+	"github.com/hpart/hpart/compiler/internal/sym"
 )
 
 // A printer writes one kernel's expressions much as its author would. It leaves
@@ -260,7 +260,7 @@ func (p *printer) divided(x *sym.Expr, n int64, visits *int) *sym.Expr {
 }
 
 // region writes an access: its place, the loops around it and its conditions.
-func (p *printer) region(a *artifact.Access) string {
+func (p *printer) region(a *access) string {
 	const nodes, shown = 48, 6
 	p.room = nodes
 	text := p.place(a.Param, p.plain(a.Offset), p.plain(a.Size))

@@ -1,0 +1,29 @@
+package compiler
+
+import (
+	"github.com/hpart/hpart/compiler/artifact"
+	"github.com/hpart/hpart/compiler/internal/explain"
+)
+
+// An Explanation is what `hpart explain` says of a kernel before any launch.
+// Its texts are for people, and their wording may change.
+type Explanation struct {
+	// Blockers keep the kernel on one device. It can be split if there is none.
+	Blockers []artifact.Note
+	// Buffers has the buffer and image parameters, in order.
+	Buffers []BufferUse
+	Counts  []Count
+}
+
+// A BufferUse says which regions of a buffer a work-item touches, and the
+// strategy by which devices are expected to share it.
+type BufferUse = explain.Buffer
+
+// A Count is a formula for how often a work-item does something, if it takes every branch.
+type Count = explain.Count
+
+// Explain puts the analysis of a kernel into words.
+func Explain(k *artifact.Kernel) Explanation {
+	blockers, buffers, counts := explain.Kernel(k)
+	return Explanation{blockers, buffers, counts}
+}
