@@ -17,6 +17,9 @@ type Cluster struct {
 	// nodes are busy at once. They are zero if one node alone was measured.
 	Up   float64 `json:"up,omitempty"`
 	Down float64 `json:"down,omitempty"`
+	// Exchange is the seconds for each small parcel that a node sends while all exchange
+	// them with their neighbours, as peers. It is zero unless they were peers.
+	Exchange float64 `json:"exchange,omitempty"`
 }
 
 // A NodeLink has the timings of transfers to one node, and of those back.
@@ -49,7 +52,7 @@ func (c *Cluster) With(newer *Cluster) *Cluster {
 	if c == nil || newer == nil {
 		return cmp.Or(newer, c)
 	}
-	both := &Cluster{Links: slices.Clone(newer.Links), Up: newer.Up, Down: newer.Down}
+	both := &Cluster{Links: slices.Clone(newer.Links), Up: newer.Up, Down: newer.Down, Exchange: cmp.Or(newer.Exchange, c.Exchange)}
 	for _, link := range c.Links {
 		if newer.Link(link.Node) == nil {
 			// A few nodes may not fill the host's link.
@@ -69,7 +72,7 @@ func (c *Cluster) Check() error {
 			return err
 		}
 	}
-	return (&Rates{Pinned: c.Up, PinnedDown: c.Down}).Check()
+	return (&Rates{Pinned: c.Up, PinnedDown: c.Down, Transfer: c.Exchange}).Check()
 }
 
 // Rates returns the bytes a second of a large transfer each way, and the seconds
@@ -122,7 +125,7 @@ func (c *Cluster) Platform(devices []Calibration, numbers []int, peers bool) (_ 
 		case d.Node != "":
 			node := nodePlace(d.Node)
 			if peers {
-				place.Via = ""
+				place.Via, place.Pack = "", c.pack(rates)
 			}
 			if onNode[d.Node] == 1 {
 				place.Name = node
@@ -150,6 +153,16 @@ func (c *Cluster) Platform(devices []Calibration, numbers []int, peers bool) (_ 
 	}
 	platform, err := cost.NewPlatform(places, links)
 	return platform, names, err
+}
+
+// pack returns what a halo between peers costs beyond its transmission. The host orders it
+// packed, moved and unpacked, and a daemon tells every peer of every command's end.
+func (c *Cluster) pack(rates Rates) float64 {
+	const commands = 3
+	if c == nil || c.Exchange == 0 {
+		return commands * rates.Transfer
+	}
+	return c.Exchange
 }
 
 func ratedLink(from, to string, r Rates) cost.Link {

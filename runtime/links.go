@@ -23,8 +23,8 @@ const (
 )
 
 // MeasureLinks times plain transfers to and from each of the context's nodes, alone,
-// several at once, and to all nodes at once. It takes about as long as the budget
-// says, and returns nil if there is no node. `hpart calibrate` keeps the result.
+// several at once, and to all nodes at once; and between them, if they are peers. It
+// takes about as long as the budget says, and returns nil if there is no node. `hpart calibrate` keeps the result.
 func (c *Context) MeasureLinks(budget time.Duration) (*model.Cluster, error) {
 	e, err := c.enter()
 	if err != nil {
@@ -52,6 +52,9 @@ func (c *Context) MeasureLinks(budget time.Duration) (*model.Cluster, error) {
 	}
 	if len(nodes) > 1 {
 		cluster.Up, cluster.Down = timer.trunk(nodes, cl.ToDevice, up), timer.trunk(nodes, cl.ToHost, down)
+	}
+	if len(nodes) > 1 && e.cluster.peers {
+		cluster.Exchange = timer.exchange(nodes)
 	}
 	if timer.err != nil {
 		return nil, timer.err
@@ -108,32 +111,76 @@ func (t *linkTimer) trunk(nodes []*device.Device, dir cl.Direction, lone []cost.
 	return total / max(full-t.time(dir, copies), 0.9*full)
 }
 
+// A copyEnd is memory on a node, and a queue there.
+type copyEnd struct {
+	device *device.Device
+	lane   *device.Lane
+	memory device.Memory
+}
+
+// end returns one that must be released, even after an error.
+func (t *linkTimer) end(d *device.Device, bytes int64) *copyEnd {
+	e := &copyEnd{device: d}
+	if t.err == nil {
+		e.lane, t.err = d.Lane()
+	}
+	if t.err == nil {
+		e.memory, t.err = d.Exactly(bytes)
+	}
+	if t.err == nil { // filling it makes the node allocate it
+		t.err = errors.Join(e.lane.Fill(e.lane.Queue, e.memory.Mem, bytes, 1), e.lane.Finish(e.lane.Queue))
+	}
+	return e
+}
+
+func (e *copyEnd) release() {
+	if e.memory.Mem != 0 {
+		e.device.Recycle(e.memory)
+	}
+	if e.lane != nil {
+		e.lane.Release()
+	}
+}
+
 // time returns the typical seconds until all the copies, started together, have ended.
 func (t *linkTimer) time(dir cl.Direction, copies []trialCopy) float64 {
 	var runs []func() error
 	for _, c := range copies {
-		if t.err != nil {
-			return 1
-		}
-		lane, err := c.device.Lane()
-		if t.err = err; err != nil {
-			return 1
-		}
-		defer lane.Release()
-		memory, err := c.device.Buffer(c.bytes, false)
-		if t.err = err; err != nil {
-			return 1
-		}
-		defer c.device.Recycle(memory)
-		// Filling it makes the node allocate it.
-		t.err = errors.Join(lane.Fill(lane.Queue, memory.Mem, c.bytes, 1), lane.Finish(lane.Queue))
-		host := make([]byte, c.bytes)
+		end, host := t.end(c.device, c.bytes), make([]byte, c.bytes)
+		defer end.release()
 		runs = append(runs, func() error {
-			return cmp.Or(lane.Copy(lane.Queue, dir, memory.Mem, 0, host), lane.Finish(lane.Queue))
+			return cmp.Or(end.lane.Copy(end.lane.Queue, dir, end.memory.Mem, 0, host), end.lane.Finish(end.lane.Queue))
 		})
 	}
+	return t.together(runs, t.longest/2)
+}
+
+// exchange returns the seconds for each parcel of a node's, while all send their neighbours
+// in a ring one that is too small to count. The commands are those of a managed halo.
+func (t *linkTimer) exchange(nodes []*device.Device) float64 {
+	each := min(len(nodes)-1, 2)
+	var runs []func() error
+	for i, from := range nodes {
+		for _, step := range []int{1, len(nodes) - 1}[:each] {
+			source, target := t.end(from, leastTimed), t.end(nodes[(i+step)%len(nodes)], leastTimed)
+			parcel := t.end(from, leastTimed)
+			defer func() { source.release(); target.release(); parcel.release() }()
+			rows := cl.Rows{Width: leastTimed, Count: 1, Pitch: leastTimed}
+			move := func(on, from, to *copyEnd) error {
+				chain := cl.NewChain()
+				chain.Queue = on.lane.Queue
+				return cmp.Or(chain.Move(from.memory.Mem, leastTimed, rows, to.memory.Mem, leastTimed, rows), chain.Finish(chain.Queue))
+			}
+			runs = append(runs, func() error { return cmp.Or(move(source, source, parcel), move(target, parcel, target)) })
+		}
+	}
+	return t.together(runs, 2*t.longest) / float64(each)
+}
+
+// together returns the typical seconds until all the runs, started together, have ended.
+func (t *linkTimer) together(runs []func() error, budget float64) float64 {
 	var times []float64
-	for spent := 0.0; t.err == nil && (len(times) < fewestTimes || len(times) < mostTimes && spent < t.longest/2); {
+	for spent := 0.0; t.err == nil && (len(times) < fewestTimes || len(times) < mostTimes && spent < budget); {
 		var group sync.WaitGroup
 		failures, start := make([]error, len(runs)), time.Now()
 		for i, run := range runs {

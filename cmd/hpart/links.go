@@ -36,6 +36,9 @@ func measureLinks(c *cli.Context, ctx *hpart.Context, profile *model.Profile) (l
 	if cluster.Up > 0 {
 		lines = append(lines, fmt.Sprintf("all nodes at once: %.1f MB/s up, %.1f down", cluster.Up/1e6, cluster.Down/1e6))
 	}
+	if cluster.Exchange > 0 {
+		lines = append(lines, fmt.Sprintf("between peers: %.0f us for each halo", cluster.Exchange*1e6))
+	}
 	return lines, nil
 }
 

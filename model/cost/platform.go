@@ -52,6 +52,9 @@ type Place struct {
 	// Launch is the seconds that any work takes to start. Speed is operations a
 	// second, and Memory the bytes a second to and from its own memory.
 	Launch, Speed, Memory float64
+	// Pack is the seconds for which it is busy with each halo that it sends straight to
+	// another device, besides the transmission. It is for those who derive expressions.
+	Pack float64
 	// Times is the seconds for a number of operations, and MemoryTimes for a number
 	// of bytes. They take the place of Speed and Memory.
 	Times, MemoryTimes Table
@@ -165,7 +168,7 @@ func (p *Platform) checkPlace(place *Place) error {
 		return errors.New("it is not a node, a switch or a device")
 	case place.Name == Host && place.Kind != Node:
 		return errors.New("the host must be a node")
-	case !sound(place.Launch, place.Speed, place.Memory):
+	case !sound(place.Launch, place.Speed, place.Memory, place.Pack):
 		return errNumber
 	case place.Kind != Device && (place.In != "" || place.Via != ""):
 		return errors.New("only a device can be in a node, or exchange via one")

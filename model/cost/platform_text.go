@@ -181,10 +181,11 @@ func (r *platformReader) place(kind Kind) {
 	if kind != Device {
 		r.options("a new line", nil)
 	} else {
-		r.options("in, via, launch, speed or memory", map[string]func(){
+		r.options("in, via, launch, pack, speed or memory", map[string]func(){
 			"in":     func() { in = r.operandNames() },
 			"via":    func() { via = r.operandNames() },
 			"launch": func() { place.Launch, _ = r.amount(duration) },
+			"pack":   func() { place.Pack, _ = r.amount(duration) },
 			"memory": func() {
 				if r.atTable(size) {
 					place.MemoryTimes = r.table(size)
@@ -316,7 +317,7 @@ func (p *Place) text() string {
 	if p.Via != "" {
 		text += " via " + p.Via
 	}
-	text += option("launch", p.Launch, duration)
+	text += option("launch", p.Launch, duration) + option("pack", p.Pack, duration)
 	tables := "" // come last, since each takes lines of its own
 	if len(p.MemoryTimes) > 0 {
 		tables = p.MemoryTimes.text("memory", size)

@@ -113,9 +113,14 @@ func (a *analysis) exchange(boxes []region.Slice) cost.Expr {
 			terms = append(terms, a.relay(a.name(from), via, halos, make([]region.Set, len(a.feeds)), 0))
 			continue
 		}
+		var sends []cost.Expr
 		for _, h := range halos {
-			terms = append(terms, a.send(a.name(from), h.to, h.bytes.Bytes()))
+			sends = append(sends, a.send(a.name(from), h.to, h.bytes.Bytes()))
 		}
+		if pack := a.described(a.name(from)).Pack * float64(len(halos)); pack > 0 {
+			sends = []cost.Expr{cost.Seq(cost.Compute(a.name(from), pack), cost.Par(sends...))}
+		}
+		terms = append(terms, sends...)
 	}
 	return cost.Par(terms...)
 }
