@@ -108,11 +108,11 @@ func (c *Cluster) Platform(devices []Calibration, numbers []int, peers bool) (_ 
 	for _, d := range devices {
 		onNode[d.Node]++
 	}
-	prior, wired := NominalPrior(), map[string]bool{}
+	wired := map[string]bool{}
 	// Nothing is known of a node's own bus but that the network is slower.
 	inside := &cost.Channel{Name: "inside-node", Bandwidth: 1e11}
 	for i, d := range devices {
-		rates := prior.Rates(&d.Device)
+		rates := d.Guessed()
 		place := cost.Place{
 			Name: fmt.Sprint(cmp.Or(d.Type, Accelerator), numbers[i]), Kind: cost.Device, Via: cost.Host,
 			Launch: rates.Latency, Speed: rates.Flops, Memory: rates.Memory,

@@ -102,10 +102,10 @@ const (
 	numConstants
 )
 
-// A Prior prices a launch by a roofline for each device and a latency and
+// A prior prices a launch by a roofline for each device and a latency and
 // bandwidth for each link. Its elements are the formulas' constants, all
 // positive. Training fits them; a model file names each.
-type Prior [numConstants]float64
+type prior [numConstants]float64
 
 // cycles is the compute unit's cycles for one operation or byte, on a CPU and
 // on a GPU: round figures for current hardware.
@@ -232,9 +232,9 @@ var hostDefaults = [numConstants - hostConstants]struct {
 	{"usual_transfer", 3e-6},
 }
 
-// NominalPrior returns the constants from which training starts.
-func NominalPrior() Prior {
-	var p Prior
+// nominalPrior returns the constants from which training starts.
+func nominalPrior() prior {
+	var p prior
 	for c := range classes {
 		k := p.of(c)
 		for i := range cycles {
@@ -251,12 +251,12 @@ func NominalPrior() Prior {
 }
 
 // pair returns a constant that depends on the kind of memory, for a share of it pinned.
-func (p *Prior) pair(ordinary int, pinned float64) float64 {
+func (p *prior) pair(ordinary int, pinned float64) float64 {
 	return (1-pinned)*p[ordinary] + pinned*p[ordinary+1]
 }
 
 // of returns the constants of a class.
-func (p *Prior) of(c class) *[classConstants]float64 {
+func (p *prior) of(c class) *[classConstants]float64 {
 	return (*[classConstants]float64)(p[int(c)*classConstants:])
 }
 
@@ -272,7 +272,7 @@ func constantName(i int) string {
 }
 
 // MarshalJSON writes the constants by name.
-func (p Prior) MarshalJSON() ([]byte, error) {
+func (p prior) MarshalJSON() ([]byte, error) {
 	named := make(map[string]float64, len(p))
 	for i, x := range p {
 		named[constantName(i)] = x
@@ -282,7 +282,7 @@ func (p Prior) MarshalJSON() ([]byte, error) {
 
 // UnmarshalJSON reads the constants by name. A missing one becomes zero, which
 // no model accepts.
-func (p *Prior) UnmarshalJSON(data []byte) error {
+func (p *prior) UnmarshalJSON(data []byte) error {
 	var named map[string]float64
 	if err := json.Unmarshal(data, &named); err != nil {
 		return err
@@ -293,7 +293,7 @@ func (p *Prior) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
-func (p *Prior) check() error {
+func (p *prior) check() error {
 	for i, x := range p {
 		if !(math.Abs(math.Log10(x)) <= 20) {
 			return fmt.Errorf("the constant %s is missing or out of range", constantName(i))

@@ -32,6 +32,22 @@ type Device struct {
 	Place    string         `json:"-"`
 }
 
+// Guessed returns the device's rates, with an untrained model's guess for each that
+// was not measured.
+func (d Device) Guessed() Rates {
+	p := nominalPrior()
+	return p.Rates(&d)
+}
+
+// Resident returns the device as it is for data that lies in its memory already:
+// nothing is moved for it, and that memory keeps its own speed.
+func (d Device) Resident() Device {
+	if !d.HostMemory {
+		d.Rates.Memory, d.HostMemory = d.Guessed().Memory, true
+	}
+	return d
+}
+
 // class is the kind of processor: each has its own constants and corrections.
 type class int
 

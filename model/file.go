@@ -33,11 +33,11 @@ type file struct {
 
 // Encode returns the model as the contents of a model file.
 func (m *Model) Encode() ([]byte, error) {
-	parameters, err := json.Marshal(m.parameters)
+	text, err := json.Marshal(m.parameters)
 	if err != nil {
 		return nil, err
 	}
-	data, err := json.Marshal(file{formatName, formatVersion, features.Version, crc32.ChecksumIEEE(parameters), parameters})
+	data, err := json.Marshal(file{formatName, formatVersion, features.Version, crc32.ChecksumIEEE(text), text})
 	return append(data, '\n'), err
 }
 
@@ -72,11 +72,11 @@ func decode(data []byte) (*Model, error) {
 	if json.Compact(&compact, f.Parameters) != nil || crc32.ChecksumIEEE(compact.Bytes()) != f.Checksum {
 		return nil, errors.New("the model is damaged: its checksum does not match")
 	}
-	var p Parameters
+	var p parameters
 	if err := json.Unmarshal(f.Parameters, &p); err != nil {
 		return nil, fmt.Errorf("the model is damaged: %w", err)
 	}
-	m, err := New(p)
+	m, err := newModel(p)
 	if err != nil {
 		return nil, fmt.Errorf("the model is damaged: %w", err)
 	}

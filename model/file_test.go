@@ -15,22 +15,22 @@ import (
 )
 
 // smallHead returns a head of one component, whose network has the given output everywhere.
-func smallHead(output float32) *Head {
+func smallHead(output float32) *head {
 	zeros := func(n int) []float32 { return make([]float32, n) }
-	last := Layer{Weights: zeros(Outputs), Bias: zeros(Outputs)}
+	last := layer{Weights: zeros(numOutputs), Bias: zeros(numOutputs)}
 	for i := range last.Bias {
 		last.Bias[i] = output
 	}
-	return &Head{
-		Projection: Projection{zeros(Inputs), zeros(Inputs), zeros(Inputs), zeros(Inputs), Layer{zeros(Inputs), zeros(1)}},
-		Networks:   []Network{{{zeros(1), zeros(1)}, last}},
+	return &head{
+		Projection: projection{zeros(numInputs), zeros(numInputs), zeros(numInputs), zeros(numInputs), layer{zeros(numInputs), zeros(1)}},
+		Networks:   []network{{{zeros(1), zeros(1)}, last}},
 	}
 }
 
 // encoded returns a model file, which need not be valid.
-func encoded(t *testing.T, seed uint64, change func(*Parameters)) []byte {
+func encoded(t *testing.T, seed uint64, change func(*parameters)) []byte {
 	t.Helper()
-	m := Model{parameters: Parameters{Origin: Origin{Seed: seed}, Prior: NominalPrior(), Head: smallHead(0.5)}}
+	m := Model{parameters: parameters{Origin: Origin{Seed: seed}, Prior: nominalPrior(), Head: smallHead(0.5)}}
 	if change != nil {
 		change(&m.parameters)
 	}
@@ -44,7 +44,7 @@ func encoded(t *testing.T, seed uint64, change func(*Parameters)) []byte {
 func TestFileRoundTrip(t *testing.T) {
 	data := encoded(t, 1, nil)
 	v := streaming(1<<20, 8, features.Ordinary)
-	want := Nominal().Predict(v, server).Devices[1].Seconds(1) * math.Exp(0.5)
+	want := nominal().Predict(v, server).Devices[1].Seconds(1) * math.Exp(0.5)
 	edited := "\ufeff" + strings.ReplaceAll(string(data), ",", ",\r\n  ")
 	for _, data := range [][]byte{data, []byte(edited)} {
 		m, err := Decode("m.json", data)
@@ -72,11 +72,11 @@ func TestDamagedFiles(t *testing.T) {
 		{replace(fmt.Sprintf(`"feature_version":%d`, features.Version), `"feature_version":99`), "feature version 99"},
 		{replace("0.5,0.5", "0.5,0.6"), "checksum"},
 		{replace("0.5,0.5", "0.5,NaN"), "damaged"},
-		{encoded(t, 1, func(p *Parameters) { p.Prior[mergeRate] = 0 }), "host.merge_rate"},
-		{encoded(t, 1, func(p *Parameters) { p.Head.Networks = nil }), "no network"},
-		{encoded(t, 1, func(p *Parameters) { p.Head.Networks[0] = p.Head.Networks[0][:1] }), "outputs"},
-		{encoded(t, 1, func(p *Parameters) { p.Head.Networks[0][1].Weights = nil }), "0 weights"},
-		{encoded(t, 1, func(p *Parameters) { p.Head.Projection.Mean = nil }), "scaling"},
+		{encoded(t, 1, func(p *parameters) { p.Prior[mergeRate] = 0 }), "host.merge_rate"},
+		{encoded(t, 1, func(p *parameters) { p.Head.Networks = nil }), "no network"},
+		{encoded(t, 1, func(p *parameters) { p.Head.Networks[0] = p.Head.Networks[0][:1] }), "outputs"},
+		{encoded(t, 1, func(p *parameters) { p.Head.Networks[0][1].Weights = nil }), "0 weights"},
+		{encoded(t, 1, func(p *parameters) { p.Head.Projection.Mean = nil }), "scaling"},
 	} {
 		_, err := Decode("m.json", test.data)
 		if err == nil || !strings.HasPrefix(err.Error(), "m.json: ") || !strings.Contains(err.Error(), test.want) {

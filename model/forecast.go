@@ -33,8 +33,10 @@ type Forecast struct {
 	// Join is the seconds that using more than one device adds.
 	Join float64 `json:"join"`
 
-	slabs float64
-	// caution is the model's Parameters.Caution.
+	// estimate is what the curves were made from, before any correction.
+	estimate estimate
+	slabs    float64
+	// caution is the model's parameters.Caution.
 	caution float64
 	// sharing is nil if each device has its links to itself, and one speed.
 	sharing *sharing

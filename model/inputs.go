@@ -15,8 +15,8 @@ var reference = [classes]Device{
 	{Type: GPU, ComputeUnits: 128, ClockMHz: 2000},
 }
 
-// Inputs is the number of a network's inputs.
-const Inputs = len(inputNames)
+// numInputs is the number of a network's inputs.
+const numInputs = len(inputNames)
 
 var inputNames = [...]string{
 	"integer share", "float share", "double share", "divide share", "special share", "vector share",
@@ -32,7 +32,7 @@ var inputNames = [...]string{
 
 // Inputs returns what the network sees of a launch: the kernel's mix of
 // operations, the logarithms of its sizes, and the prior's own terms.
-func (p *Prior) Inputs(v *features.Vector) [Inputs]float64 {
+func (p *prior) Inputs(v *features.Vector) [numInputs]float64 {
 	count := func(ops ...artifact.Operation) (n float64) {
 		for _, op := range ops {
 			n += v[features.Count(op)]
@@ -55,7 +55,7 @@ func (p *Prior) Inputs(v *features.Vector) [Inputs]float64 {
 	gpuTime := gpu.latency + gpu.kernel.whole() + gpu.link.whole()
 	const microsecond = 1e-6
 
-	return [Inputs]float64{
+	return [numInputs]float64{
 		share(artifact.Int32Op, artifact.Int64Op),
 		share(artifact.HalfOp, artifact.FloatOp),
 		share(artifact.DoubleOp, artifact.DoubleDivide, artifact.DoubleSpecial),

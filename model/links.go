@@ -26,7 +26,7 @@ type path struct {
 	rampBytes, copyRate float64
 }
 
-func (p *Prior) path(d *Device, r *Rates) path {
+func (p *prior) path(d *Device, r *Rates) path {
 	way := path{
 		pinned:    [...]float64{r.Pinned * p[pinnedFactor], r.PinnedDown * p[pinnedFactor]},
 		ordinary:  [...]float64{r.Ordinary * p[ordinaryFactor], r.OrdinaryDown * p[ordinaryFactor]},
@@ -83,7 +83,7 @@ type linkLoad struct {
 func (l line) at(share float64) float64 { return l.fixed + share*l.slope }
 
 // share returns nil if no link is on the routes of two devices, and each has one speed.
-func (p *Prior) share(v *features.Vector, devices []Device) *sharing {
+func (p *prior) share(v *features.Vector, devices []Device) *sharing {
 	if len(devices) < 2 || !slices.ContainsFunc(devices, func(d Device) bool { return d.Topology != nil }) {
 		return nil
 	}

@@ -60,7 +60,7 @@ func TestDelaysAreTheCostModels(t *testing.T) {
 	v := *streaming(1<<24, 100, features.Pinned)
 	v[features.InWhole] = 8 << 20
 	devices := gpusOn(t, 4, "channel trunk bandwidth 2GB/s\nchannel lan bandwidth 1GB/s\nlink s d[1..4] lan")
-	f := Nominal().Predict(&v, devices)
+	f := nominal().Predict(&v, devices)
 	var up, down []cost.Expr
 	for _, d := range devices {
 		up = append(up, cost.Send(cost.Host, d.Place, v[features.InWhole]+v[features.InSplit]/4))
@@ -87,7 +87,7 @@ func TestSharesFollowAPlatformsSpeedBySize(t *testing.T) {
 	devices[0].Topology, devices[0].Place, devices[1].Topology, devices[1].Place = p, "d0", p, "d1"
 	// Of 13 Top it does 2, in the time that the other takes for 11.
 	for operations, want := range map[float64]float64{2e12: 0.5, 13e12: 2.0 / 13} {
-		f := Nominal().Predict(streaming(1<<22, operations/(1<<22), features.Pinned), devices)
+		f := nominal().Predict(streaming(1<<22, operations/(1<<22), features.Pinned), devices)
 		if s := f.Shares(); math.Abs(s[0]-want) > 0.02 || f.Fastest() != 1 {
 			t.Errorf("of %g operations the shares are %v, want %.2f for the first; the fastest is %d", operations, s, want, f.Fastest())
 		}

@@ -20,7 +20,7 @@ var defaultModel = sync.OnceValue(func() *Model {
 	m, err := Decode("built-in default", defaultFile)
 	if err != nil {
 		// Only between a change of the features and `go generate`; a test catches it.
-		return Nominal()
+		return nominal()
 	}
 	return m
 })

@@ -5,8 +5,8 @@
 //	forecast := m.Predict(&v, devices)
 //	shares := forecast.Shares() // or forecast.Fastest(), if it cannot be split
 //
-// A prediction has three steps. A Prior prices the launch on each device with a
-// roofline and a link. A Head (scaling, principal components, a network) corrects
+// A prediction has three steps. A prior prices the launch on each device with a
+// roofline and a link. A head (scaling, principal components, a network) corrects
 // the terms of that price. A Forecast turns the corrected times into shares that
 // finish together. Only the prior looks at the devices, so one model serves any
 // number and kind of them.
@@ -21,14 +21,14 @@ import (
 	"github.com/hpart/hpart/features"
 )
 
-// Parameters is everything that training produces.
-type Parameters struct {
+// parameters is everything that training produces.
+type parameters struct {
 	Origin Origin `json:"origin"`
-	Prior  Prior  `json:"prior"`
+	Prior  prior  `json:"prior"`
 	// Caution is the least share of the time that a mix must be predicted to save.
 	Caution float64 `json:"caution"`
 	// Head is nil in a model that is the prior alone.
-	Head *Head `json:"head,omitempty"`
+	Head *head `json:"head,omitempty"`
 }
 
 // Origin says what a model was trained on.
@@ -41,12 +41,12 @@ type Origin struct {
 
 // A Model is safe for concurrent use.
 type Model struct {
-	parameters Parameters
+	parameters parameters
 	source     string
 }
 
-// New returns a model with the given parameters, which must not change afterwards.
-func New(p Parameters) (*Model, error) {
+// newModel returns a model with the given parameters, which must not change afterwards.
+func newModel(p parameters) (*Model, error) {
 	if err := p.Prior.check(); err != nil {
 		return nil, err
 	}
@@ -61,29 +61,25 @@ func New(p Parameters) (*Model, error) {
 	return &Model{parameters: p, source: "memory"}, nil
 }
 
-// Nominal returns the model that has learnt nothing: the prior's formulas with
+// nominal returns the model that has learnt nothing: the prior's formulas with
 // round constants.
-func Nominal() *Model {
-	return &Model{parameters: Parameters{Prior: NominalPrior(), Caution: 0.03}, source: "untrained roofline"}
+func nominal() *Model {
+	return &Model{parameters: parameters{Prior: nominalPrior(), Caution: 0.03}, source: "untrained roofline"}
 }
 
 // Origin returns what the model was trained on.
 func (m *Model) Origin() Origin { return m.parameters.Origin }
 
-// Source says where the model came from: a file's name, or a short phrase.
-func (m *Model) Source() string { return m.source }
-
 // Predict returns the predicted times of a launch on the devices.
 func (m *Model) Predict(v *features.Vector, devices []Device) Forecast {
-	correction := NoCorrection()
+	c := noCorrection()
 	if head := m.parameters.Head; head != nil {
 		inputs := m.parameters.Prior.Inputs(v)
-		correction = head.correction(&inputs)
+		c = head.correction(&inputs)
 	}
-	var e Estimate
 	var f Forecast
-	m.parameters.Prior.Estimate(&e, v, devices)
-	e.Forecast(&f, &correction)
+	m.parameters.Prior.Estimate(&f.estimate, v, devices)
+	f.estimate.Forecast(&f, &c)
 	f.caution = m.parameters.Caution
 	return f
 }

@@ -17,7 +17,7 @@ func sharesOf(m *Model, v *features.Vector, devices ...Device) []float64 {
 
 func eachModel(t *testing.T, test func(*testing.T, *Model)) {
 	t.Run("default", func(t *testing.T) { test(t, Default()) })
-	t.Run("nominal", func(t *testing.T) { test(t, Nominal()) })
+	t.Run("nominal", func(t *testing.T) { test(t, nominal()) })
 }
 
 func TestUnseenMachines(t *testing.T) {

@@ -9,13 +9,13 @@ import (
 // maxWidth bounds a layer, so that inference needs no heap.
 const maxWidth = 128
 
-// A Layer is an affine map. Weights has one row of inputs for each element of Bias.
-type Layer struct {
+// A layer is an affine map. Weights has one row of inputs for each element of Bias.
+type layer struct {
 	Weights []float32 `json:"weights"`
 	Bias    []float32 `json:"bias"`
 }
 
-func (l *Layer) apply(out, in []float64) []float64 {
+func (l *layer) apply(out, in []float64) []float64 {
 	out = out[:len(l.Bias)]
 	n, i := len(in), 0
 	// Four rows at a time, since each sum has to wait for its last addition.
@@ -53,7 +53,7 @@ func tanh(x float64) float64 {
 }
 
 // check returns the number of the layer's outputs.
-func (l *Layer) check(inputs int) (int, error) {
+func (l *layer) check(inputs int) (int, error) {
 	n := len(l.Bias)
 	if n == 0 || n > maxWidth || len(l.Weights) != n*inputs {
 		return 0, fmt.Errorf("a layer with %d inputs has %d weights and %d outputs", inputs, len(l.Weights), n)
@@ -68,19 +68,19 @@ func (l *Layer) check(inputs int) (int, error) {
 	return n, nil
 }
 
-// A Projection scales inputs and takes their principal components.
-type Projection struct {
+// A projection scales inputs and takes their principal components.
+type projection struct {
 	// Each input is held between Low and High, the range seen in training, and then
 	// becomes (input - Mean) * Scale.
 	Low        []float32 `json:"low"`
 	High       []float32 `json:"high"`
 	Mean       []float32 `json:"mean"`
 	Scale      []float32 `json:"scale"`
-	Components Layer     `json:"components"`
+	Components layer     `json:"components"`
 }
 
 // Apply returns the components of the inputs, stored in out.
-func (p *Projection) Apply(out, inputs []float64) []float64 {
+func (p *projection) Apply(out, inputs []float64) []float64 {
 	var scaled [maxWidth]float64
 	for i, x := range inputs {
 		x = min(max(x, float64(p.Low[i])), float64(p.High[i]))
@@ -89,16 +89,16 @@ func (p *Projection) Apply(out, inputs []float64) []float64 {
 	return p.Components.apply(out, scaled[:len(inputs)])
 }
 
-// A Network is a list of layers with tanh between them.
-type Network []Layer
+// A network is a list of layers with tanh between them.
+type network []layer
 
 // Apply stores the network's outputs in out.
-func (n Network) Apply(out, inputs []float64) {
+func (n network) Apply(out, inputs []float64) {
 	var buffers [2][maxWidth]float64
 	n.apply(out, inputs, &buffers)
 }
 
-func (n Network) apply(out, inputs []float64, buffers *[2][maxWidth]float64) {
+func (n network) apply(out, inputs []float64, buffers *[2][maxWidth]float64) {
 	x := inputs
 	for i := range n[:len(n)-1] {
 		x = n[i].apply(buffers[i%2][:], x)
@@ -109,20 +109,20 @@ func (n Network) apply(out, inputs []float64, buffers *[2][maxWidth]float64) {
 	n[len(n)-1].apply(out, x)
 }
 
-// A Head is the learnt part of a model: a projection, and networks whose outputs
+// A head is the learnt part of a model: a projection, and networks whose outputs
 // are averaged.
-type Head struct {
-	Projection Projection `json:"projection"`
-	Networks   []Network  `json:"networks"`
+type head struct {
+	Projection projection `json:"projection"`
+	Networks   []network  `json:"networks"`
 }
 
-// LogLimit bounds the logarithm of each factor of a Correction.
-const LogLimit = 4.0
+// logLimit bounds the logarithm of each factor of a correction.
+const logLimit = 4.0
 
-func (h *Head) correction(inputs *[Inputs]float64) Correction {
+func (h *head) correction(inputs *[numInputs]float64) correction {
 	var buffer [maxWidth]float64
 	components := h.Projection.Apply(buffer[:], inputs[:])
-	var sum, out Correction
+	var sum, out correction
 	var buffers [2][maxWidth]float64
 	for _, n := range h.Networks {
 		n.apply(out[:], components, &buffers)
@@ -131,19 +131,19 @@ func (h *Head) correction(inputs *[Inputs]float64) Correction {
 		}
 	}
 	for i, x := range sum {
-		sum[i] = math.Exp(min(max(x/float64(len(h.Networks)), -LogLimit), LogLimit))
+		sum[i] = math.Exp(min(max(x/float64(len(h.Networks)), -logLimit), logLimit))
 	}
 	return sum
 }
 
-func (h *Head) check() error {
+func (h *head) check() error {
 	p := &h.Projection
 	for _, values := range [][]float32{p.Low, p.High, p.Mean, p.Scale} {
-		if len(values) != Inputs {
-			return fmt.Errorf("the scaling has %d inputs, not %d", len(values), Inputs)
+		if len(values) != numInputs {
+			return fmt.Errorf("the scaling has %d inputs, not %d", len(values), numInputs)
 		}
 	}
-	components, err := p.Components.check(Inputs)
+	components, err := p.Components.check(numInputs)
 	if err != nil {
 		return err
 	}
@@ -157,8 +157,8 @@ func (h *Head) check() error {
 				return err
 			}
 		}
-		if len(n) == 0 || width != Outputs {
-			return fmt.Errorf("a network does not end in %d outputs", Outputs)
+		if len(n) == 0 || width != numOutputs {
+			return fmt.Errorf("a network does not end in %d outputs", numOutputs)
 		}
 	}
 	return nil

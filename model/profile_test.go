@@ -114,9 +114,9 @@ func TestGuessesFollowTheDevicesTrainedOn(t *testing.T) {
 	measured := []Device{stored.Devices[0].Device, stored.Devices[2].Device}
 	blind := []Device{measured[0], measured[1]}
 	blind[0].Rates, blind[1].Rates = Rates{}, Rates{}
-	p := NominalPrior()
+	p := nominalPrior()
 	p.Expect(measured)
-	m, err := New(Parameters{Prior: p})
+	m, err := newModel(parameters{Prior: p})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -50,7 +50,7 @@ func (r *Rates) Check() error {
 
 // Rates returns the device's rates, with a guess for each that was not measured.
 // The prior's formulas see a device only through these and its compute units.
-func (p *Prior) Rates(d *Device) Rates {
+func (p *prior) Rates(d *Device) Rates {
 	k, r := p.of(d.class()), d.Rates
 	guess := func(rate *float64, usual float64) {
 		if !(*rate > 0) {
@@ -99,8 +99,8 @@ const usualCores = 16
 // Expect sets the prior's guesses to what some calibrated devices have on
 // average. A device without a calibration is then priced like those that the
 // prior was fitted on.
-func (p *Prior) Expect(devices []Device) {
-	var logs, counts Prior
+func (p *prior) Expect(devices []Device) {
+	var logs, counts prior
 	for i := range devices {
 		d := &devices[i]
 		measured, base := d.Rates, int(d.class())*classConstants
@@ -139,15 +139,6 @@ func (p *Prior) Expect(devices []Device) {
 			p[i] *= math.Exp(logs[i] / n)
 		}
 	}
-}
-
-// IsGuess reports whether the prior's i-th constant only stands in for a rate that
-// was not measured.
-func IsGuess(i int) bool {
-	if i < hostConstants {
-		return i%classConstants >= usualFlops
-	}
-	return i >= usualPinnedUp
 }
 
 // rise goes smoothly from 0 to 1 as x grows, and is one half at the knee.

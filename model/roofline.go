@@ -30,8 +30,8 @@ type terms struct {
 	memoryBound  float64 // the share of the kernel's time that is spent on memory
 }
 
-// An Estimate is a prior's account of a launch, before the network corrects it.
-type Estimate struct {
+// An estimate is a prior's account of a launch, before the network corrects it.
+type estimate struct {
 	devices []terms
 	join    float64
 	slabs   float64
@@ -39,7 +39,7 @@ type Estimate struct {
 }
 
 // Estimate prices a launch on each device. It reuses the storage of e.
-func (p *Prior) Estimate(e *Estimate, v *features.Vector, devices []Device) {
+func (p *prior) Estimate(e *estimate, v *features.Vector, devices []Device) {
 	if cap(e.devices) < len(devices) {
 		e.devices = make([]terms, len(devices))
 	}
@@ -53,7 +53,7 @@ func (p *Prior) Estimate(e *Estimate, v *features.Vector, devices []Device) {
 
 // terms prices a launch on one device: a kernel bound by arithmetic or by memory,
 // and, unless the device works in place, transfers that partly overlap with it.
-func (p *Prior) terms(v *features.Vector, d *Device) terms {
+func (p *prior) terms(v *features.Vector, d *Device) terms {
 	k, r := p.of(d.class()), p.Rates(d)
 	t := terms{class: d.class(), latency: r.Latency * k[latencyFactor]}
 
@@ -98,7 +98,7 @@ func (p *Prior) terms(v *features.Vector, d *Device) terms {
 
 // scanSeconds returns how long the host takes to read index data: one thread at first,
 // and several as it grows.
-func (p *Prior) scanSeconds(bytes float64) float64 {
+func (p *prior) scanSeconds(bytes float64) float64 {
 	return p[scanBytes]*rise(bytes, p[scanBytes])/p[scanRate] + bytes/p[sharedScanRate]
 }
 
@@ -138,7 +138,7 @@ type overlap struct {
 	pieceBytes     float64
 }
 
-func (p *Prior) overlap(v *features.Vector, r *Rates, pinned float64) overlap {
+func (p *prior) overlap(v *features.Vector, r *Rates, pinned float64) overlap {
 	measured := pinned*duplex(r.Pinned, r.PinnedDown, r.PinnedBoth) + (1-pinned)*duplex(r.Ordinary, r.OrdinaryDown, r.OrdinaryBoth)
 	streams := streamShare(v)
 	return overlap{
@@ -182,7 +182,7 @@ func pinnedShare(v *features.Vector) float64 {
 	return min(1, (in*v[features.PinnedIn]+out*v[features.PinnedOut])/max(in+out, 1))
 }
 
-// The factors of a Correction.
+// The factors of a correction.
 const (
 	cpuLatency = iota
 	gpuLatency
@@ -194,17 +194,17 @@ const (
 	linkSlope
 	joinFactor
 
-	// Outputs is the number of a network's outputs.
-	Outputs
+	// numOutputs is the number of a network's outputs.
+	numOutputs
 )
 
-// A Correction multiplies the terms of an Estimate. The network predicts the
+// A correction multiplies the terms of an estimate. The network predicts the
 // logarithm of each factor.
-type Correction [Outputs]float64
+type correction [numOutputs]float64
 
-// NoCorrection returns the correction that changes nothing.
-func NoCorrection() Correction {
-	var c Correction
+// noCorrection returns the correction that changes nothing.
+func noCorrection() correction {
+	var c correction
 	for i := range c {
 		c[i] = 1
 	}
@@ -212,7 +212,7 @@ func NoCorrection() Correction {
 }
 
 // Forecast applies a correction. It reuses the storage of f.
-func (e *Estimate) Forecast(f *Forecast, c *Correction) {
+func (e *estimate) Forecast(f *Forecast, c *correction) {
 	if cap(f.Devices) < len(e.devices) {
 		f.Devices = make([]Curve, len(e.devices))
 	}

@@ -431,12 +431,9 @@ func (c *call) residentForecast(s *shape) (*model.Forecast, error) {
 // predictResident predicts for data that is on the devices already. It changes them.
 func (ch *chooser) predictResident(devices []model.Device) (*model.Forecast, error) {
 	var apart []int
-	prior := model.NominalPrior()
 	for i := range devices {
-		// The model moves nothing for a device in the host's memory, but would take that
-		// to be as slow as the host's is.
-		if d := &devices[i]; !d.HostMemory {
-			d.Rates.Memory, d.HostMemory, apart = prior.Rates(d).Memory, true, append(apart, i)
+		if !devices[i].HostMemory {
+			devices[i], apart = devices[i].Resident(), append(apart, i)
 		}
 	}
 	ch.evaluator, ch.unread = ch.evaluators()[0], true

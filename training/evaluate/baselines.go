@@ -55,7 +55,7 @@ const maxClasses = 128
 
 func (f *fold) baselines(opts fit.Options) error {
 	for _, caution := range rooflineCautions {
-		if err := f.record(roofline, model.Parameters{Prior: model.NominalPrior(), Caution: caution}); err != nil {
+		if err := f.record(roofline, fit.Parameters{Prior: model.NewDraft(nil), Caution: caution}); err != nil {
 			return err
 		}
 	}
@@ -102,7 +102,7 @@ func (l *launch) noteFixedSplits() {
 // A labelled set is training launches for the baselines that choose among a fixed list of
 // splits. They see the same inputs as the model's network, those of the untrained roofline too.
 type labelled struct {
-	projection model.Projection
+	projection fit.Projection
 	components [][]float64
 	// regrets has each launch's log time at each split of the list, less that of its best.
 	regrets [][]float64
@@ -124,14 +124,13 @@ func label(examples []fit.Example, grid []sweep.Point) (set labelled, err error)
 }
 
 func nominalInputs(e *fit.Example) []float64 {
-	prior := model.NominalPrior()
-	inputs := prior.Inputs(&e.Features)
-	return inputs[:]
+	prior := model.NewDraft(nil)
+	return prior.Inputs(&e.Features)
 }
 
 // place returns a launch's principal components.
 func (s *labelled) place(l *launch) []float64 {
-	return s.projection.Apply(make([]float64, len(s.components[0])), nominalInputs(l.Example))
+	return s.projection.Apply(nominalInputs(l.Example))
 }
 
 // leastRegret returns the split that loses least on some of the launches together.
@@ -144,7 +143,7 @@ func (s *labelled) leastRegret(launches []int) int {
 }
 
 // classifiers returns a network for each classifierNoise, or none if the splits do not suit one.
-func (s *labelled) classifiers(opts fit.Options) ([]model.Network, error) {
+func (s *labelled) classifiers(opts fit.Options) ([]fit.Network, error) {
 	classes := len(s.regrets[0])
 	if classes < 2 || classes > maxClasses {
 		return nil, nil
@@ -153,7 +152,7 @@ func (s *labelled) classifiers(opts fit.Options) ([]model.Network, error) {
 	for i, regrets := range s.regrets {
 		labels[i] = floats.MinIdx(regrets)
 	}
-	var networks []model.Network
+	var networks []fit.Network
 	for _, noise := range classifierNoise {
 		n, err := fit.Classifier(s.components, labels, classes, noise, opts)
 		if err != nil {
@@ -196,9 +195,7 @@ func (f *fold) learnLabels(opts fit.Options) error {
 		}
 		note(bestFixed, fixed)
 		for _, n := range networks {
-			scores := make([]float64, len(grid))
-			n.Apply(scores, all.place(l))
-			note(classifier, floats.MaxIdx(scores))
+			note(classifier, floats.MaxIdx(n.Apply(all.place(l))))
 		}
 	}
 	return nil

@@ -93,20 +93,28 @@ func TestResumingKeepsACutLaunchApart(t *testing.T) {
 	// Each model gets its own way, whichever split was best.
 	var trials []*Trial
 	for _, constant := range []string{"", "cpu.latency_factor"} {
-		named, p := map[string]float64{}, model.Parameters{Prior: model.NominalPrior()}
+		draft := model.NewDraft(nil)
+		m, err := draft.Model([]byte("{}"))
+		if err != nil {
+			t.Fatal(err)
+		}
 		if constant != "" { // launches cost nothing, so that sharing gains
-			text, _ := json.Marshal(p.Prior)
-			_ = json.Unmarshal(text, &named)
+			var file struct {
+				Parameters struct {
+					Prior map[string]float64 `json:"prior"`
+				}
+			}
+			text, _ := m.Encode()
+			_ = json.Unmarshal(text, &file)
+			named := file.Parameters.Prior
 			for _, name := range []string{constant, "cpu.wake_factor", "host.transfer_factor", "host.ordinary_join_seconds"} {
 				named[name] = 1e-12
 			}
 			named["cpu.float_cycles"], named["host.ordinary_compute_sensitivity"], named["host.ordinary_link_sensitivity"] = 1e4, 1e-9, 1e-9
-			text, _ = json.Marshal(named)
-			_ = json.Unmarshal(text, &p.Prior)
-		}
-		m, err := model.New(p)
-		if err != nil {
-			t.Fatal(err)
+			text, _ = json.Marshal(file.Parameters)
+			if m, err = draft.Model(text); err != nil {
+				t.Fatal(err)
+			}
 		}
 		trials = append(trials, &Trial{Row: &rows[0], Model: m})
 	}

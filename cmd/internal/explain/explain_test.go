@@ -59,7 +59,7 @@ func TestWithLaunch(t *testing.T) {
 	}
 
 	twins := slices.Repeat([]model.Device{{Type: model.CPU, ComputeUnits: 4, ClockMHz: 2000, HostMemory: true}}, 2)
-	for _, p := range Predict(k, launch, func(int, int64, int64) []byte { return nil }, true, model.Nominal(), twins) {
+	for _, p := range Predict(k, launch, func(int, int64, int64) []byte { return nil }, true, model.Default(), twins) {
 		first, last := p.Splits[0], p.Splits[len(p.Splits)-1]
 		if len(p.Splits) != 11 || first.Seconds != last.Seconds || p.Chosen.Seconds > first.Seconds || len(p.Weightiest) == 0 {
 			t.Errorf("like devices are predicted as %+v", p)

@@ -138,13 +138,12 @@ func openWrong(options hpart.Options) (benches []*bench, err error) {
 }
 
 func wrongProfile(devices []model.Calibration, favoured int) *model.Profile {
-	prior := model.NominalPrior()
 	for d := range devices {
 		factor := 1.0 / wrongFactor
 		if d == favoured {
 			factor = wrongFactor
 		}
-		r := prior.Rates(&devices[d].Device)
+		r := devices[d].Guessed()
 		for _, rate := range []*float64{
 			&r.Flops, &r.FlatFlops, &r.Specials, &r.Memory, &r.Pinned, &r.Ordinary, &r.PinnedDown, &r.OrdinaryDown, &r.PinnedBoth, &r.OrdinaryBoth,
 		} {

@@ -38,34 +38,33 @@ const (
 
 // Train tunes the settings on the examples, and returns the parameters of a model
 // fitted to them.
-func Train(examples []Example, opts Options) (model.Parameters, error) {
+func Train(examples []Example, opts Options) (Parameters, error) {
 	settings, err := Tune(examples, opts)
 	if err != nil {
-		return model.Parameters{}, err
+		return Parameters{}, err
 	}
 	return TrainWith(examples, settings, opts)
 }
 
 // TrainWith is Train with given settings.
-func TrainWith(examples []Example, settings Settings, opts Options) (p model.Parameters, err error) {
+func TrainWith(examples []Example, settings Settings, opts Options) (p Parameters, err error) {
 	if len(examples) == 0 {
 		return p, errors.New("there are no launches to train on")
 	}
 	samples := newSamples(examples)
-	p = model.Parameters{Origin: origin(examples, opts.Seed), Prior: newPriorFit(samples).fit(settings)}
+	p = Parameters{Origin: origin(examples, opts.Seed), Prior: newPriorFit(samples).fit(settings)}
 	if p.Head, err = trainHead(samples, &p.Prior, settings, opts, members); err != nil {
 		return p, err
 	}
 	return settings.finish(p), nil
 }
 
-func trainHead(samples []sample, prior *model.Prior, settings Settings, opts Options, networks int) (*model.Head, error) {
+func trainHead(samples []sample, prior *model.Draft, settings Settings, opts Options, networks int) (*Head, error) {
 	inputs := make([][]float64, len(samples))
-	estimates := make([]model.Estimate, len(samples))
+	estimates := make([]model.Forecast, len(samples))
 	for i, s := range samples {
-		in := prior.Inputs(&s.Features)
-		inputs[i] = in[:]
-		prior.Estimate(&estimates[i], &s.Features, s.devices)
+		inputs[i] = prior.Inputs(&s.Features)
+		prior.Predict(&estimates[i], &s.Features, s.devices)
 	}
 	if opts.NoPCA {
 		settings.Variance = 0
@@ -74,13 +73,13 @@ func trainHead(samples []sample, prior *model.Prior, settings Settings, opts Opt
 	if err != nil {
 		return nil, err
 	}
-	head := &model.Head{Projection: projection, Networks: make([]model.Network, networks)}
+	head := &Head{Projection: projection, Networks: make([]Network, networks)}
 	var group errgroup.Group
 	for i := range networks {
 		group.Go(func() (err error) {
-			loss := timeLoss{samples: samples, estimates: estimates, settings: settings}
+			loss := timeLoss{prior: prior, samples: samples, estimates: estimates, settings: settings}
 			head.Networks[i], err = trainNetwork(task{
-				inputs: components, outputs: model.Outputs, gradient: loss.gradient,
+				inputs: components, outputs: prior.Factors(), gradient: loss.gradient,
 				steps: opts.Steps, noise: settings.Noise, seed: [2]uint64{opts.Seed, uint64(i)},
 			})
 			return err
@@ -113,7 +112,7 @@ func origin(examples []Example, seed uint64) model.Origin {
 // Classifier trains a network whose largest output is an input's label, by
 // cross-entropy, on inputs with the given noise. It is the classic way to choose a
 // split, kept as a baseline.
-func Classifier(inputs [][]float64, labels []int, classes int, noise float64, opts Options) (model.Network, error) {
+func Classifier(inputs [][]float64, labels []int, classes int, noise float64, opts Options) (Network, error) {
 	return trainNetwork(task{
 		inputs: inputs, outputs: classes, steps: opts.Steps, noise: noise, seed: [2]uint64{opts.Seed},
 		gradient: func(i int, outputs, gradient []float64) {

@@ -21,16 +21,16 @@ func simulatedExamples(seed uint64, programs int) []Example {
 	return examples
 }
 
-func mustModel(t *testing.T, p model.Parameters) *model.Model {
+func mustModel(t *testing.T, p Parameters) *model.Model {
 	t.Helper()
-	m, err := model.New(p)
+	m, err := p.Model()
 	if err != nil {
 		t.Fatal(err)
 	}
 	return m
 }
 
-func mustTrain(t *testing.T, examples []Example, opts Options) model.Parameters {
+func mustTrain(t *testing.T, examples []Example, opts Options) Parameters {
 	t.Helper()
 	p, err := Train(examples, opts)
 	if err != nil {
@@ -56,7 +56,7 @@ func TestEachStageLearns(t *testing.T) {
 	unseen := simulatedExamples(2, 15)
 	full := timeError(mustModel(t, p), unseen)
 	p.Head = nil
-	prior, nominal := timeError(mustModel(t, p), unseen), timeError(model.Nominal(), unseen)
+	prior, nominal := timeError(mustModel(t, p), unseen), timeError(mustModel(t, Parameters{Prior: model.NewDraft(nil)}), unseen)
 	t.Logf("error in log time: nominal %.3f, fitted prior %.3f, with the network %.3f", nominal, prior, full)
 	if prior > nominal/3 || full > prior*0.9 {
 		t.Error("a stage of training does not lower the error on unseen programs")
@@ -95,7 +95,7 @@ func TestTinySweeps(t *testing.T) {
 		"one device":        {{Row: &oneDevice, Features: examples[0].Features}},
 	} {
 		m := mustModel(t, mustTrain(t, examples, Options{Steps: 20}))
-		if err := timeError(m, examples); !(err < timeError(model.Nominal(), examples)) {
+		if err := timeError(m, examples); !(err < timeError(mustModel(t, Parameters{Prior: model.NewDraft(nil)}), examples)) {
 			t.Errorf("%s: training left an error of %g", name, err)
 		}
 	}
@@ -121,19 +121,19 @@ func TestLaunchesWithAFaultAreLeftOut(t *testing.T) {
 
 func TestGradientMatchesLoss(t *testing.T) {
 	samples := newSamples(simulatedExamples(3, 3))
-	prior := model.NominalPrior()
-	l := timeLoss{samples: samples, estimates: make([]model.Estimate, len(samples)), settings: untuned()}
+	prior := model.NewDraft(nil)
+	l := timeLoss{prior: &prior, samples: samples, estimates: make([]model.Forecast, len(samples)), settings: untuned()}
 	l.settings.Contested = 1
 	random := rand.New(rand.NewPCG(1, 1))
 	for i, s := range samples {
-		prior.Estimate(&l.estimates[i], &s.Features, s.devices)
-		var outputs, gradient [model.Outputs]float64
+		prior.Predict(&l.estimates[i], &s.Features, s.devices)
+		outputs, gradient := make([]float64, prior.Factors()), make([]float64, prior.Factors())
 		for k := range outputs {
 			outputs[k] = random.NormFloat64() / 2
 		}
-		l.gradient(i, outputs[:], gradient[:])
+		l.gradient(i, outputs, gradient)
 		loss := func(k int, step float64) (total float64) {
-			var c model.Correction
+			c := make([]float64, len(outputs))
 			for j, x := range outputs {
 				if j == k {
 					x += step
@@ -141,7 +141,7 @@ func TestGradientMatchesLoss(t *testing.T) {
 				c[j] = math.Exp(x)
 				total += l.settings.Penalty * x * x
 			}
-			return total + l.evaluate(i, &c)
+			return total + l.evaluate(i, c)
 		}
 		for k, got := range gradient {
 			if want := (loss(k, 1e-6) - loss(k, -1e-6)) / 2e-6; math.Abs(got-want) > 1e-3 {
@@ -166,7 +166,7 @@ func TestProjectDropsRedundantInputs(t *testing.T) {
 		t.Errorf("kept %d components of a plane", n)
 	}
 	// Far outside training, an input counts as the largest that was seen.
-	if got := p.Apply(make([]float64, 2), []float64{1e9, 0, 1e9, 0, 0}); math.Hypot(got[0], got[1]) > 5 {
+	if got := p.Apply([]float64{1e9, 0, 1e9, 0, 0}); math.Hypot(got[0], got[1]) > 5 {
 		t.Errorf("an extreme input projects to %v", got)
 	}
 }
@@ -178,8 +178,7 @@ func TestClassifierLearnsQuadrants(t *testing.T) {
 		t.Fatal(err)
 	}
 	for i, x := range inputs {
-		scores := make([]float64, 3)
-		n.Apply(scores, x)
+		scores := n.Apply(x)
 		if softmax(scores); scores[labels[i]] < 0.8 {
 			t.Errorf("%v: probabilities %v, want class %d", x, scores, labels[i])
 		}

@@ -29,20 +29,21 @@ func robust(err float64) (loss, slope float64) {
 // gains 5% if right and loses half if wrong, the network learns to avoid it.
 type timeLoss struct {
 	samples   []sample
-	estimates []model.Estimate
+	prior     *model.Draft
+	estimates []model.Forecast // of the prior alone
 	settings  Settings
 
-	forecast             model.Forecast
-	times, choice, slope []float64
+	forecast                      model.Forecast
+	times, choice, slope, factors []float64
 }
 
 // evaluate returns the loss of a correction, without the pull. It leaves the
 // predicted times in l.times, and the loss's derivative by the log of each in l.slope.
-func (l *timeLoss) evaluate(i int, c *model.Correction) float64 {
+func (l *timeLoss) evaluate(i int, factors []float64) float64 {
 	s := &l.samples[i]
 	n := len(s.splits)
 	l.times, l.choice, l.slope = resize(l.times, n), resize(l.choice, n), resize(l.slope, n)
-	l.estimates[i].Forecast(&l.forecast, c)
+	l.prior.Correct(&l.forecast, &l.estimates[i], factors)
 	total := 0.0
 	for j := range s.splits {
 		sp := &s.splits[j]
@@ -72,15 +73,17 @@ func (l *timeLoss) evaluate(i int, c *model.Correction) float64 {
 func (l *timeLoss) gradient(i int, outputs, gradient []float64) {
 	const step = 1e-5
 	s := &l.samples[i]
-	var c model.Correction
+	l.factors = resize(l.factors, len(outputs))
+	c := l.factors
 	for k, x := range outputs {
-		c[k] = math.Exp(min(max(x, -model.LogLimit), model.LogLimit))
+		c[k] = math.Exp(min(max(x, -logLimit), logLimit))
 	}
-	l.evaluate(i, &c)
+	l.evaluate(i, c)
 	for k := range outputs {
-		moved := c
-		moved[k] *= 1 + step
-		l.estimates[i].Forecast(&l.forecast, &moved)
+		factor := c[k]
+		c[k] *= 1 + step
+		l.prior.Correct(&l.forecast, &l.estimates[i], c)
+		c[k] = factor
 		sum := 0.0
 		for j := range s.splits {
 			sum += l.slope[j] * (l.forecast.Seconds(s.splits[j].shares)/l.times[j] - 1)

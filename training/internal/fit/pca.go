@@ -8,8 +8,6 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
-
-	"github.com/hpart/hpart/model"
 )
 
 // leastSpread is the least standard deviation by which an input is divided. Inputs
@@ -20,8 +18,8 @@ const leastSpread = 0.15
 // Project scales the inputs and, unless variance is 0, keeps the principal components
 // that hold that share of their variance. It returns the projection and the
 // inputs after it.
-func Project(inputs [][]float64, variance float64) (model.Projection, [][]float64, error) {
-	var p model.Projection
+func Project(inputs [][]float64, variance float64) (Projection, [][]float64, error) {
+	var p Projection
 	if len(inputs) == 0 {
 		return p, nil, errors.New("there are no inputs to project")
 	}
@@ -66,7 +64,7 @@ func Project(inputs [][]float64, variance float64) (model.Projection, [][]float6
 
 	components := make([][]float64, len(inputs))
 	for i := range inputs {
-		components[i] = p.Apply(make([]float64, kept), inputs[i])
+		components[i] = p.Apply(inputs[i])
 	}
 	return p, components, nil
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/hpart/hpart/model"
 )
 
-const constants = len(model.Prior{})
+var constants = len(new(model.Draft).Constants())
 
 // A priorFit fits the prior's constants to the samples' log times, by
 // Levenberg-Marquardt steps on the robust loss.
@@ -21,7 +21,7 @@ const constants = len(model.Prior{})
 // image) stays nominal.
 type priorFit struct {
 	samples []sample
-	nominal model.Prior
+	nominal model.Draft
 	// position is where the last fit ended, and the next one starts.
 	position *mat.VecDense
 	// used lists the constants that each sample depends on. Most kernels lack most
@@ -29,12 +29,11 @@ type priorFit struct {
 	used [][]int
 
 	settings Settings
-	estimate model.Estimate
 	forecast model.Forecast
 }
 
 func newPriorFit(samples []sample) *priorFit {
-	f := &priorFit{samples: samples, nominal: model.NominalPrior(), position: mat.NewVecDense(constants, nil), used: make([][]int, len(samples))}
+	f := &priorFit{samples: samples, position: mat.NewVecDense(constants, nil), used: make([][]int, len(samples))}
 	var devices []model.Device
 	for _, s := range samples {
 		for _, d := range s.devices {
@@ -43,11 +42,11 @@ func newPriorFit(samples []sample) *priorFit {
 			}
 		}
 	}
-	f.nominal.Expect(devices)
+	f.nominal = model.NewDraft(devices)
 	return f
 }
 
-func (f *priorFit) fit(settings Settings) model.Prior {
+func (f *priorFit) fit(settings Settings) model.Draft {
 	const rounds, tries, enough = 12, 6, 0.003
 	f.settings = settings
 	loss, damping := f.loss(f.position), 3.0
@@ -86,11 +85,11 @@ func descend(position *mat.VecDense, curvature *mat.SymDense, gradient *mat.VecD
 	return &next, true
 }
 
-func (f *priorFit) priorAt(position *mat.VecDense) model.Prior {
+func (f *priorFit) priorAt(position *mat.VecDense) model.Draft {
 	const reach = 12 // keeps every constant within what a model file accepts
 	p := f.nominal
-	for i := range p {
-		p[i] *= math.Exp(min(max(position.AtVec(i), -reach), reach))
+	for i := range constants {
+		p.Constants()[i] *= math.Exp(min(max(position.AtVec(i), -reach), reach))
 	}
 	return p
 }
@@ -98,16 +97,14 @@ func (f *priorFit) priorAt(position *mat.VecDense) model.Prior {
 // stiffness leaves the guesses of rates nearly free. A sweep without a calibration
 // then moves those, and not the constants that would multiply measured rates too.
 func (f *priorFit) stiffness(constant int) float64 {
-	if model.IsGuess(constant) {
+	if f.nominal.StandsIn(constant) {
 		return f.settings.Stiffness / 10
 	}
 	return f.settings.Stiffness
 }
 
-func (f *priorFit) predict(p *model.Prior, s *sample) {
-	none := model.NoCorrection()
-	p.Estimate(&f.estimate, &s.Features, s.devices)
-	f.estimate.Forecast(&f.forecast, &none)
+func (f *priorFit) predict(p *model.Draft, s *sample) {
+	p.Predict(&f.forecast, &s.Features, s.devices)
 }
 
 // errors stores the error of the forecast's log time for each split.
@@ -152,6 +149,7 @@ func terms(out []*float64, f *model.Forecast) []*float64 {
 func (f *priorFit) linearise() (*mat.SymDense, *mat.VecDense) {
 	const step = 1e-5
 	p := f.priorAt(f.position)
+	values := p.Constants()
 	curvature, gradient := make([]float64, constants*constants), make([]float64, constants)
 	all := make([]int, constants)
 	for k := range all {
@@ -192,10 +190,10 @@ func (f *priorFit) linearise() (*mat.SymDense, *mat.VecDense) {
 		used := f.used[i][:0]
 		rows = resize(rows, constants*n)
 		for _, k := range candidates {
-			x := p[k]
-			p[k] *= 1 + step
+			x := values[k]
+			values[k] *= 1 + step
 			f.predict(&p, s) // into the same places
-			p[k] = x
+			values[k] = x
 			row, matters := rows[len(used)*n:][:n], false
 			clear(row)
 			for t, place := range places {

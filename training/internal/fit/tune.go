@@ -5,8 +5,6 @@ import (
 	"slices"
 
 	"golang.org/x/sync/errgroup"
-
-	"github.com/hpart/hpart/model"
 )
 
 // Settings are the choices of training that Tune makes.
@@ -25,7 +23,7 @@ type Settings struct {
 	// Penalty is the pull of the networks' outputs towards no correction.
 	Penalty float64 `json:"penalty"`
 
-	// Trust scales the networks' outputs, and Caution is as in model.Parameters.
+	// Trust scales the networks' outputs, and Caution is as in Parameters.
 	Trust   float64 `json:"trust"`
 	Caution float64 `json:"caution"`
 }
@@ -84,7 +82,7 @@ const (
 type innerFold struct {
 	fit        *priorFit
 	test       []sample
-	parameters model.Parameters
+	parameters Parameters
 }
 
 // Tune chooses the settings by cross-validation within the examples, whose families
@@ -181,7 +179,7 @@ func (t *tuner) search(knobs []knob, train func(*innerFold, Settings) error) err
 // Choices are softened, so that a near miss counts and not only a miss.
 func (f *innerFold) loss(settings Settings) (total float64, err error) {
 	const softness = temperature / 2
-	m, err := model.New(settings.finish(f.parameters))
+	m, err := settings.finish(f.parameters).Model()
 	if err != nil {
 		return 0, err
 	}
@@ -206,7 +204,7 @@ func (f *innerFold) loss(settings Settings) (total float64, err error) {
 }
 
 // finish applies the settings that need no training. It leaves p's own head as it is.
-func (s *Settings) finish(p model.Parameters) model.Parameters {
+func (s *Settings) finish(p Parameters) Parameters {
 	if p.Caution = s.Caution; p.Head == nil {
 		return p
 	}
@@ -217,7 +215,7 @@ func (s *Settings) finish(p model.Parameters) model.Parameters {
 		}
 		return values
 	}
-	head := &model.Head{Projection: p.Head.Projection}
+	head := &Head{Projection: p.Head.Projection}
 	for _, n := range p.Head.Networks {
 		n = slices.Clone(n)
 		last := &n[len(n)-1]
