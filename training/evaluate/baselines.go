@@ -9,7 +9,7 @@ import (
 
 	"github.com/hpart/hpart/model"
 	"github.com/hpart/hpart/training/internal/fit"
-	"github.com/hpart/hpart/training/sweep"
+	"github.com/hpart/hpart/training/internal/sweep"
 )
 
 // A method is a way to choose a split, other than the model.

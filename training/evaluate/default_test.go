@@ -6,7 +6,7 @@ import (
 
 	"github.com/hpart/hpart/model"
 	"github.com/hpart/hpart/training/internal/fit"
-	"github.com/hpart/hpart/training/sweep"
+	"github.com/hpart/hpart/training/internal/sweep"
 )
 
 // The default model was trained on this sweep, so this says nothing of unseen

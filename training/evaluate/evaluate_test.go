@@ -10,7 +10,7 @@ import (
 
 	"github.com/hpart/hpart/training/internal/fit"
 	"github.com/hpart/hpart/training/internal/simulated"
-	"github.com/hpart/hpart/training/sweep"
+	"github.com/hpart/hpart/training/internal/sweep"
 )
 
 func simulatedExamples(programs int, families ...string) []fit.Example {

@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/hpart/hpart/training/internal/fit"
-	"github.com/hpart/hpart/training/sweep"
+	"github.com/hpart/hpart/training/internal/sweep"
 )
 
 func TestAKernelUnderTwoNamesIsHeldOutOnce(t *testing.T) {

@@ -10,7 +10,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/hpart/hpart/training/internal/fit"
-	"github.com/hpart/hpart/training/sweep"
+	"github.com/hpart/hpart/training/internal/sweep"
 )
 
 // A Live score is that of held-out launches that were run again, each with the
@@ -33,7 +33,8 @@ type Live struct {
 }
 
 // RunLive runs the held-out launches on this machine, through the runtime with the
-// static scheduler, and sets r.Live. The options are as for sweep.RunTrials.
+// static scheduler, and sets r.Live. Of the options it uses Worker, Budget, Timeout,
+// Progress and those that select devices.
 func (r *Result) RunLive(ctx context.Context, options sweep.Options) error {
 	trials := make([]*sweep.Trial, len(r.launches))
 	for i, l := range r.launches {

@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/hpart/hpart/training/internal/fit"
-	"github.com/hpart/hpart/training/sweep"
+	"github.com/hpart/hpart/training/internal/sweep"
 )
 
 //go:embed report.html

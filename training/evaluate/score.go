@@ -6,7 +6,7 @@ import (
 
 	"github.com/hpart/hpart/model"
 	"github.com/hpart/hpart/training/internal/fit"
-	"github.com/hpart/hpart/training/sweep"
+	"github.com/hpart/hpart/training/internal/sweep"
 )
 
 // pick returns the point that a forecast prefers, among all that the runtime could

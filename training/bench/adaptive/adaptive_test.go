@@ -11,7 +11,7 @@ import (
 	"github.com/hpart/hpart/compiler/region"
 	"github.com/hpart/hpart/features"
 	hpart "github.com/hpart/hpart/runtime"
-	"github.com/hpart/hpart/training/sweep"
+	"github.com/hpart/hpart/training/internal/sweep"
 )
 
 func needDevice(t *testing.T) {

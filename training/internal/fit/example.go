@@ -9,7 +9,7 @@ import (
 	"github.com/hpart/hpart/compiler/region"
 	"github.com/hpart/hpart/features"
 	"github.com/hpart/hpart/model"
-	"github.com/hpart/hpart/training/sweep"
+	"github.com/hpart/hpart/training/internal/sweep"
 )
 
 // An Example is a measured launch with what the model sees of it.

@@ -9,7 +9,7 @@ import (
 	"github.com/hpart/hpart/features"
 	"github.com/hpart/hpart/model"
 	"github.com/hpart/hpart/training/internal/simulated"
-	"github.com/hpart/hpart/training/sweep"
+	"github.com/hpart/hpart/training/internal/sweep"
 )
 
 func simulatedExamples(seed uint64, programs int) []Example {

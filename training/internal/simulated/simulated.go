@@ -11,7 +11,7 @@ import (
 	"github.com/hpart/hpart/compiler/artifact"
 	"github.com/hpart/hpart/features"
 	"github.com/hpart/hpart/model"
-	"github.com/hpart/hpart/training/sweep"
+	"github.com/hpart/hpart/training/internal/sweep"
 )
 
 var machine = sweep.Machine{CPU: "simulated", Cores: 8, OS: "simulated", Devices: []sweep.Device{
