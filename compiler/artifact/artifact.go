@@ -87,6 +87,9 @@ type Kernel struct {
 	// SeesGroups says that the kernel can observe its local size, so that all
 	// devices must use the same one and slices are whole work-groups.
 	SeesGroups bool `json:"sees_groups,omitempty"`
+	// AnyGroup says that it sees its groups, but that in a range of one dimension its
+	// results stay the same if neighbouring groups are joined into larger ones.
+	AnyGroup bool `json:"any_group,omitempty"`
 	// LocalBytes is the local memory that the kernel itself declares.
 	LocalBytes int64 `json:"local_bytes,omitempty"`
 	// Blockers keep every launch on one device. Without any, the regions of each

@@ -41,6 +41,7 @@ func (u *unit) kernel(f *types.Func) *artifact.Kernel {
 	findIndexes(k, sites)
 	k.Blockers, k.NeedsWarp, k.KeepsState = a.blockers, a.needsWarp, a.keepsState
 	k.SeesGroups = a.seesGroups || a.opaque || f.ReqdWorkGroupSize != [3]int64{}
+	k.AnyGroup = k.SeesGroups && !a.opaque && !k.NeedsWarp && k.RequiredLocal == [3]int64{} && suitsAnyGroup(f)
 	seal(k, sites, a.mergedBlocks())
 	return k
 }

@@ -1,0 +1,88 @@
+package compiler_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/hpart/hpart/compiler"
+	"github.com/hpart/hpart/examples"
+)
+
+const histogram = `
+int helper(int x) { return x % 64; }
+kernel void k(global const int *in, global int *out, global uint *totals, int n)
+{
+    local uint sums[64];
+    local int table[64];
+    int id = get_local_id(0), i = get_global_id(0);
+    for (int s = id; s < 64; s += get_local_size(0)) {
+        sums[s] = 0;
+        table[s] = in[s] + n;
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+    out[i] = table[helper(in[i])];
+    atomic_inc(&sums[helper(in[i])]);
+    barrier(CLK_LOCAL_MEM_FENCE);
+    for (int s = get_local_id(0); s < 64; s += get_local_size(0))
+        if (sums[s] != 0)
+            atomic_add(&totals[s], sums[s]);
+}`
+
+func TestOnlyKernelsWhoseResultsIgnoreTheGroupSuitAny(t *testing.T) {
+	const flush = "for (int s = get_local_id(0); s < 64; s += get_local_size(0))\n        if (sums[s] != 0)\n            atomic_add(&totals[s], sums[s]);"
+	for _, c := range []struct {
+		old, new string
+		want     bool
+	}{
+		{"", "", true},
+		{"if (sums[s] != 0)", "", true},
+		{"if (sums[s] != 0)", "if (sums[s])", true},
+		{"atomic_inc(&sums[helper(in[i])])", "if (i < n) atomic_add(sums + 1, in[i])", true},
+		{flush, "if (id == 0) atomic_add(totals, sums[3]);", true},
+
+		{flush, "if (id == 0) atomic_inc(totals);", false},
+		{flush, "if (id == 0) totals[i] = sums[3];", false},
+		{flush, "if (id < 64) atomic_add(&totals[id], sums[id]);", false},
+		{flush, "if (i >= n) return;" + flush, false},
+		{flush, "if (i < n) " + flush, false},
+		{"sums[s] = 0", "sums[s] = 1", false},
+		{"sums[s] != 0", "sums[s] != 1", false},
+		{"sums[s] != 0", "sums[0] != 0", false},
+		{"&totals[s], sums[s]", "&totals[s + i], sums[s]", false},
+		{"&totals[s], sums[s]", "&totals[s], sums[s] / 2", false},
+		{"&totals[s], sums[s]", "&totals[s], (uchar)sums[s]", false},
+		{"atomic_add(&totals", "atomic_max(&totals", false},
+		{"if (sums[s] != 0)\n            atomic_add(&totals[s], sums[s])", "atomic_add(&totals[s], table[s])", false},
+		{"in[s] + n", "in[i]", false},
+		{"int s = id; s < 64;", "int s = id; s < i;", false},
+		{"s += get_local_size(0)) {", "s += 256) {", false},
+		{"table[helper(in[i])]", "sums[0]", false},
+		{"table[helper(in[i])]", "table[id]", false},
+		{"table[helper(in[i])]", "atomic_inc(&sums[0])", false},
+		{"out[i] =", "out[get_group_id(0)] =", false},
+		{"out[i] =", "table[i % 64] =", false},
+		{"out[i] =", "local uint *p = sums; out[i] = *p +", false},
+		{"x % 64", "get_local_size(0) % 64", false},
+		{"int n)", "int n, local int *more)", true},
+		{"int n)\n{", "int n, local int *more)\n{ more[0] = 1;", false},
+		{"kernel void", "__attribute__((reqd_work_group_size(64, 1, 1))) kernel void", false},
+	} {
+		if !strings.Contains(histogram, c.old) {
+			t.Fatalf("the kernel lacks %q", c.old)
+		}
+		result, err := compiler.CompileSource("k.cl", []byte(strings.Replace(histogram, c.old, c.new, 1)), compiler.Options{})
+		if err != nil {
+			t.Fatalf("%s: %v", c.new, err)
+		}
+		if got := result.Program.Kernel("k").AnyGroup; got != c.want {
+			t.Errorf("with %q: got %t", c.new, got)
+		}
+	}
+}
+
+func TestKMeansSuitsAnyGroup(t *testing.T) {
+	result, err := compiler.CompileSource("kmeans.cl", []byte(examples.KMeans), compiler.Options{})
+	if err != nil || !result.Program.Kernel("kmeans").AnyGroup {
+		t.Errorf("it does not (%v)", err)
+	}
+}
