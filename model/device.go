@@ -30,6 +30,9 @@ type Device struct {
 	// the device's transfers, and say which devices share a link.
 	Topology *cost.Platform `json:"-"`
 	Place    string         `json:"-"`
+
+	// apart says that HostMemory was set by Resident, for a device with memory of its own.
+	apart bool
 }
 
 // Guessed returns the device's rates, with an untrained model's guess for each that
@@ -43,7 +46,7 @@ func (d Device) Guessed() Rates {
 // nothing is moved for it, and that memory keeps its own speed.
 func (d Device) Resident() Device {
 	if !d.HostMemory {
-		d.Rates.Memory, d.HostMemory = d.Guessed().Memory, true
+		d.Rates.Memory, d.HostMemory, d.apart = d.Guessed().Memory, true, true
 	}
 	return d
 }

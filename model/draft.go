@@ -33,8 +33,9 @@ func (d *Draft) StandsIn(i int) bool {
 }
 
 // Inputs returns what a network sees of a launch.
-func (d *Draft) Inputs(v *features.Vector) []float64 {
-	inputs := d.prior.Inputs(v)
+func (d *Draft) Inputs(v *features.Vector, devices []Device) []float64 {
+	seen := seenBy(devices, v)
+	inputs := d.prior.Inputs(&seen)
 	return inputs[:]
 }
 
@@ -44,8 +45,8 @@ func (d *Draft) Factors() int { return numOutputs }
 
 // Predict stores in f the forecast of the formulas alone. It reuses the storage of f.
 func (d *Draft) Predict(f *Forecast, v *features.Vector, devices []Device) {
-	none := noCorrection()
-	d.prior.Estimate(&f.estimate, v, devices)
+	seen, none := seenBy(devices, v), noCorrection()
+	d.prior.Estimate(&f.estimate, &seen, devices)
 	f.estimate.Forecast(f, &none)
 }
 

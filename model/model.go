@@ -72,16 +72,27 @@ func (m *Model) Origin() Origin { return m.parameters.Origin }
 
 // Predict returns the predicted times of a launch on the devices.
 func (m *Model) Predict(v *features.Vector, devices []Device) Forecast {
+	seen := seenBy(devices, v)
 	c := noCorrection()
 	if head := m.parameters.Head; head != nil {
-		inputs := m.parameters.Prior.Inputs(v)
+		inputs := m.parameters.Prior.Inputs(&seen)
 		c = head.correction(&inputs)
 	}
 	var f Forecast
-	m.parameters.Prior.Estimate(&f.estimate, v, devices)
+	m.parameters.Prior.Estimate(&f.estimate, &seen, devices)
 	f.estimate.Forecast(&f, &c)
 	f.caution = m.parameters.Caution
 	return f
+}
+
+// seenBy returns the features that matter to some devices. Pinning only changes how
+// memory is moved, so if all of them work in place, all memory counts as ordinary.
+func seenBy(devices []Device, v *features.Vector) features.Vector {
+	seen := *v
+	if !slices.ContainsFunc(devices, func(d Device) bool { return !d.HostMemory || d.apart }) {
+		seen[features.PinnedIn], seen[features.PinnedOut] = 0, 0
+	}
+	return seen
 }
 
 // An Influence says how much one feature matters to a prediction.

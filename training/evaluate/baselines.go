@@ -125,7 +125,7 @@ func label(examples []fit.Example, grid []sweep.Point) (set labelled, err error)
 
 func nominalInputs(e *fit.Example) []float64 {
 	prior := model.NewDraft(nil)
-	return prior.Inputs(&e.Features)
+	return prior.Inputs(&e.Features, e.Devices())
 }
 
 // place returns a launch's principal components.

@@ -63,7 +63,7 @@ func trainHead(samples []sample, prior *model.Draft, settings Settings, opts Opt
 	inputs := make([][]float64, len(samples))
 	estimates := make([]model.Forecast, len(samples))
 	for i, s := range samples {
-		inputs[i] = prior.Inputs(&s.Features)
+		inputs[i] = prior.Inputs(&s.Features, s.devices)
 		prior.Predict(&estimates[i], &s.Features, s.devices)
 	}
 	if opts.NoPCA {

@@ -15,7 +15,7 @@ func TestModelPredictsWhatWasTrained(t *testing.T) {
 	first[len(first)-1].Bias[0] = 100 // beyond logLimit, even in the average
 	m := mustModel(t, p)
 	for _, s := range newSamples(examples) {
-		components := p.Head.Projection.Apply(p.Prior.Inputs(&s.Features))
+		components := p.Head.Projection.Apply(p.Prior.Inputs(&s.Features, s.devices))
 		factors := make([]float64, p.Prior.Factors())
 		for _, n := range p.Head.Networks {
 			for k, x := range n.Apply(components) {
