@@ -7,7 +7,8 @@ import (
 )
 
 // A Curve is one device's predicted time as a function of its share of a launch,
-// transfers included: alone, it takes Fixed + share*Work seconds.
+// transfers included: alone, it takes Fixed + Work seconds for the whole. For a share it
+// takes Fixed + share*Work, unless the device's speed is known to change with size.
 type Curve struct {
 	Fixed float64 `json:"fixed"`
 	Work  float64 `json:"work"`
@@ -18,10 +19,17 @@ type Curve struct {
 
 	// moving is the part of its time that goes on transfers.
 	moving line
+	// bend is nil for a device of one speed.
+	bend *bend
 }
 
 // Seconds returns the device's time for a share, from 0 to 1, with no other running.
-func (c *Curve) Seconds(share float64) float64 { return c.Fixed + share*c.Work }
+func (c *Curve) Seconds(share float64) float64 {
+	if c.bend != nil && share != 1 {
+		share += c.bend.at(share)
+	}
+	return c.Fixed + share*c.Work
+}
 
 // slowdown returns the factor on the device's time, given the load of all that
 // run, itself among them.
@@ -38,8 +46,10 @@ type Forecast struct {
 	slabs    float64
 	// caution is the model's parameters.Caution.
 	caution float64
-	// sharing is nil if each device has its links to itself, and one speed.
+	// sharing is nil if each device has its links to itself.
 	sharing *sharing
+	// bent says that some curve has a bend.
+	bent bool
 }
 
 // Seconds returns the predicted time of the whole call. shares has a number for
@@ -87,6 +97,9 @@ func (f *Forecast) Fastest() int {
 	}
 	return best
 }
+
+// alone returns a device's time for the whole launch.
+func (f *Forecast) alone(d int) float64 { return f.Devices[d].Fixed + f.Devices[d].Work }
 
 // margin is the factor by which a mix must beat the best single device. A smaller
 // gain is within the model's error, and every device more is one more that may be late.
@@ -137,6 +150,8 @@ func (f *Forecast) Shares() []float64 {
 	}
 	if kept == 2 {
 		f.bestStep(order[0], order[1], shares)
+	} else if kept > 2 && f.bent {
+		f.bentTogether(order[:kept], shares)
 	} else if kept > 2 {
 		f.together(order[:kept], shares)
 	}
@@ -167,6 +182,7 @@ func (f *Forecast) bestStep(a, b int, shares []float64) {
 
 // together returns the time at which the devices all finish, or infinity if one
 // of them could do nothing by then. It stores their shares, unless shares is nil.
+// It takes the curves to be straight.
 func (f *Forecast) together(devices []int, shares []float64) float64 {
 	load := 0.0
 	for _, i := range devices {

@@ -65,8 +65,6 @@ func (way *path) seconds(direction int, bytes, pinnedShare float64) float64 {
 type sharing struct {
 	links   int
 	devices [][directions]crossing
-	// stretches is nil unless the platform says how some device's speed changes with size.
-	stretches []stretch
 }
 
 // A crossing is one device's transfer in one direction.
@@ -82,7 +80,8 @@ type linkLoad struct {
 
 func (l line) at(share float64) float64 { return l.fixed + share*l.slope }
 
-// share returns nil if no link is on the routes of two devices, and each has one speed.
+// share returns nil if no link is on the routes of two devices, and the platform has no
+// table of its own, which could bend a curve too far for the simpler search.
 func (p *prior) share(v *features.Vector, devices []Device) *sharing {
 	if len(devices) < 2 || !slices.ContainsFunc(devices, func(d Device) bool { return d.Topology != nil }) {
 		return nil
@@ -97,12 +96,8 @@ func (p *prior) share(v *features.Vector, devices []Device) *sharing {
 	pinned := [directions]float64{min(v[features.PinnedIn], 1), min(v[features.PinnedOut], 1)}
 	for i := range devices {
 		d := &devices[i]
-		if table := stretchOf(v, d); table != nil {
-			if s.stretches == nil {
-				s.stretches = make([]stretch, len(devices))
-			}
-			s.stretches[i] = table
-		}
+		times, memoryTimes := ownTables(d)
+		shared = shared || times != nil || memoryTimes != nil
 		rates := p.Rates(d)
 		way := p.path(d, &rates)
 		for direction := 0; direction < directions && way.routed; direction++ {
@@ -120,7 +115,7 @@ func (p *prior) share(v *features.Vector, devices []Device) *sharing {
 			}
 		}
 	}
-	if s.links = len(firstUser); !shared && s.stretches == nil {
+	if s.links = len(firstUser); !shared {
 		return nil
 	}
 	return s
@@ -129,7 +124,7 @@ func (p *prior) share(v *features.Vector, devices []Device) *sharing {
 // delayed returns a forecast without sharing, for just the given devices, in which
 // each starts later by its delay at the given shares.
 func (f *Forecast) delayed(devices []int, shares []float64) *Forecast {
-	other := &Forecast{Devices: make([]Curve, len(devices)), Join: f.Join}
+	other := &Forecast{Devices: make([]Curve, len(devices)), Join: f.Join, bent: f.bent}
 	for i, d := range devices {
 		other.Devices[i] = f.Devices[d]
 	}
@@ -162,18 +157,7 @@ func (f *Forecast) sharedSeconds(shares []float64) float64 {
 			devices, own = append(devices, d), append(own, share)
 		}
 	}
-	return f.delayedSeconds(f.delayed(devices, own), devices, own)
-}
-
-// delayedSeconds returns the time of a delayed forecast, at each device's speed for its share.
-func (f *Forecast) delayedSeconds(g *Forecast, devices []int, shares []float64) float64 {
-	if f.sharing.stretches != nil {
-		g = &Forecast{Devices: slices.Clone(g.Devices), Join: g.Join}
-		for i, d := range devices {
-			g.Devices[i].Fixed += f.slowness(d, shares[i])
-		}
-	}
-	return g.Seconds(shares)
+	return f.delayed(devices, own).Seconds(own)
 }
 
 // sharedTogether returns the best time found for some devices on shared links, and
@@ -187,15 +171,11 @@ func (f *Forecast) sharedTogether(devices []int) (least float64, best []float64)
 	}
 	least = math.Inf(1)
 	for round, g := 0, f.delayed(devices, shares); round < rounds; round++ {
-		if f.sharing.stretches != nil {
-			if !f.stretchedTogether(devices, g.Devices, shares) {
-				break
-			}
-		} else if math.IsInf(g.together(all, shares), 1) {
+		if g.bent && !g.bentTogether(all, shares) || !g.bent && math.IsInf(g.together(all, shares), 1) {
 			break
 		}
 		g = f.delayed(devices, shares)
-		t, previous := f.delayedSeconds(g, devices, shares), least
+		t, previous := g.Seconds(shares), least
 		if t < least {
 			least, best = t, slices.Clone(shares)
 		}
@@ -208,9 +188,13 @@ func (f *Forecast) sharedTogether(devices []int) (least float64, best []float64)
 
 // sharedShares is Shares where links are shared. order has the devices by their time
 // alone. So that many are planned quickly, they are tried in batches that grow with
-// the number kept.
+// the number kept, and bends decide only the shares of those.
 func (f *Forecast) sharedShares(order []int, shares []float64) {
-	const growth = 8
+	const growth, many = 8, 16
+	search := f
+	if f.bent && len(order) > many {
+		search = f.straight()
+	}
 	kept, least := []int{order[0]}, f.alone(order[0])
 	best := []float64{1}
 	for rest := order[1:]; len(rest) > 0 && float64(len(kept)) < f.slabs; {
@@ -220,10 +204,15 @@ func (f *Forecast) sharedShares(order []int, shares []float64) {
 		if len(kept) == 1 {
 			gain = f.margin()
 		}
-		if t, own := f.sharedTogether(tried); t*gain < least {
+		if t, own := search.sharedTogether(tried); t*gain < least {
 			kept, least, best = tried, t, own
 		}
 		rest = rest[n:]
+	}
+	if search != f && len(kept) > 1 {
+		if _, own := f.sharedTogether(kept); own != nil {
+			best = own
+		}
 	}
 	for i, d := range kept {
 		shares[d] = best[i]
@@ -246,6 +235,6 @@ func (f *Forecast) Moving(shares []float64) float64 {
 		return alone
 	}
 	unshared := *f
-	unshared.sharing = &sharing{devices: make([][directions]crossing, len(shares)), stretches: f.sharing.stretches}
+	unshared.sharing = &sharing{devices: make([][directions]crossing, len(shares))}
 	return 1 - (1-alone)*unshared.Seconds(shares)/f.Seconds(shares)
 }

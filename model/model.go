@@ -81,6 +81,7 @@ func (m *Model) Predict(v *features.Vector, devices []Device) Forecast {
 	var f Forecast
 	m.parameters.Prior.Estimate(&f.estimate, &seen, devices)
 	f.estimate.Forecast(&f, &c)
+	f.addBends(&seen, devices)
 	f.caution = m.parameters.Caution
 	return f
 }

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"math"
 	"slices"
 
 	"github.com/hpart/hpart/compiler/artifact"
@@ -9,78 +10,166 @@ import (
 	"github.com/hpart/hpart/model/partition"
 )
 
-// A stretch says how a device's speed changes with size, where its platform has a
-// table of that. It maps a share to the share that the device would get through in the
-// same time at its best speed. The model gives that speed, since it knows the kernel.
-// If a device does the first half of a launch in 1 s and the second in 3 s, shares of
-// 0.5 and 1 stretch to 0.5 and 2.
-type stretch = cost.Table
+// A bend makes a curve follow its device's speed by size.
+//
+// The model knows the kernel, and says how long the whole launch computes. The device's
+// tables know only their probes, and say what part of that time a share takes: the same
+// part as for a probe of the launch's size. So a bend is zero at the shares 0 and 1. If
+// half the bytes fit a cache that is twice as fast, half the launch takes a quarter of
+// its time, and the bend at 0.5 is -0.25.
+type bend [2]struct {
+	table cost.Table
+	// size is the launch's, in the table's unit. It takes whole seconds there, beyond start.
+	size, start, whole float64
+	// weight is the part of the curve's Work that follows the table. It may be 0.
+	weight float64
+}
 
-// stretchOf returns nil for a device of one speed.
-func stretchOf(v *features.Vector, d *Device) stretch {
-	if d.Topology == nil {
-		return nil
+const byArithmetic, byMemory = 0, 1
+
+// at returns what a share adds to itself, as a multiple of the curve's Work.
+func (b *bend) at(share float64) (excess float64) {
+	for i := range b {
+		if p := &b[i]; p.weight > 0 {
+			excess += p.weight * ((p.table.Seconds(share*p.size)-p.start)/p.whole - share)
+		}
+	}
+	return excess
+}
+
+// addBends gives each curve its device's tables.
+func (f *Forecast) addBends(v *features.Vector, devices []Device) {
+	var bends []bend
+	split := v[features.InSplit] + v[features.OutSplit]
+	split /= max(split+v[features.InWhole]+v[features.OutWhole], 1) // the rest does not shrink with a share
+	for i := range devices {
+		d, c := &devices[i], &f.Devices[i]
+		b, slowdowns := tablesOf(v, d)
+		memory := f.estimate.devices[i].memoryBound
+		kernel, work := max(c.Work-c.moving.slope, 0), c.Work
+		for kind, part := range [...]float64{byArithmetic: 1 - memory, byMemory: memory} {
+			p := &b[kind]
+			p.start = p.table.Seconds(0)
+			if p.whole = p.table.Seconds(p.size) - p.start; p.whole > 0 {
+				// Times as short as a launch's are mostly noise.
+				p.weight = kernel * part * slowdowns[kind] * rise(p.whole, d.Rates.Latency)
+				work += kernel * part * (slowdowns[kind] - 1)
+			}
+		}
+		if b[byMemory].weight *= split; !(b[byArithmetic].weight+b[byMemory].weight > 0) {
+			continue
+		}
+		b[byArithmetic].weight, b[byMemory].weight = b[byArithmetic].weight/work, b[byMemory].weight/work
+		if bends == nil {
+			bends = make([]bend, len(devices))
+		}
+		bends[i], c.bend, c.Work, f.bent = b, &bends[i], work, true
+	}
+}
+
+// tablesOf returns a bend with just its tables and sizes. A platform's own tables take
+// the place of the measured ones. They can tell of a limit that no probe reached, so they
+// also slow the whole launch, by the factors returned.
+func tablesOf(v *features.Vector, d *Device) (b bend, slowdowns [2]float64) {
+	b[byArithmetic].size, b[byMemory].size, slowdowns = v[features.WorkItems], v[features.Footprint], [2]float64{1, 1}
+	if s := d.Speeds; s != nil {
+		b[byArithmetic].table, b[byMemory].table = s.Arithmetic, s.Memory
+	}
+	times, memoryTimes := ownTables(d)
+	if p := &b[byArithmetic]; times != nil {
+		var counts artifact.Counts
+		for op := range counts {
+			counts[op] = v[features.Count(artifact.Operation(op))]
+		}
+		p.table, p.size = times, p.size*partition.Operations(&counts)
+		slowdowns[byArithmetic] = slowdown(times, p.size, bestSpeed(times, p.size, d.Topology.Place(d.Place).Launch))
+	}
+	if p := &b[byMemory]; memoryTimes != nil {
+		p.table, slowdowns[byMemory] = memoryTimes, slowdown(memoryTimes, p.size, d.Guessed().Memory)
+	}
+	return b, slowdowns
+}
+
+// ownTables returns those of the device's place that are not its measured ones.
+func ownTables(d *Device) (times, memoryTimes cost.Table) {
+	if d.Topology == nil || d.Topology.Place(d.Place) == nil {
+		return nil, nil
+	}
+	var measured Speeds
+	if d.Speeds != nil {
+		measured = *d.Speeds
+	}
+	own := func(given, measured cost.Table, unit float64) cost.Table {
+		const rounding = 1e-6 // of a platform file's text
+		near := func(a, b float64) bool { return math.Abs(a-b) <= rounding*a }
+		same := func(a, b cost.Point) bool { return near(a.Size, b.Size*unit) && near(a.Seconds, b.Seconds) }
+		if len(given) < 2 || slices.EqualFunc(given, measured, same) {
+			return nil
+		}
+		return given
 	}
 	place := d.Topology.Place(d.Place)
-	if place == nil || len(place.Times) < 2 {
-		return nil
-	}
-	var counts artifact.Counts
-	for op := range counts {
-		counts[op] = v[features.Count(artifact.Operation(op))]
-	}
-	operations, start := partition.Operations(&counts)*v[features.WorkItems], place.Times.Seconds(0)
-	best := 0.0
-	for _, p := range place.Times {
-		if p.Seconds > start {
-			best = max(best, p.Size/(p.Seconds-start))
-		}
-	}
-	if best == 0 || !(operations > 0) {
-		return nil
-	}
-	s := stretch{{}}
-	add := func(size float64) {
-		s = append(s, cost.Point{Size: size / operations, Seconds: max(size, (place.Times.Seconds(size)-start)*best) / operations})
-	}
-	for _, p := range place.Times {
-		if p.Size > 0 && p.Size < operations {
-			add(p.Size)
-		}
-	}
-	add(operations)
-	return s
+	return own(place.Times, measured.Arithmetic, measured.ItemOperations), own(place.MemoryTimes, measured.Memory, 1)
 }
 
-// slowness returns the seconds that a device's speed at a share adds to its curve.
-func (f *Forecast) slowness(d int, share float64) float64 {
-	if f.sharing == nil || f.sharing.stretches == nil || f.sharing.stretches[d] == nil {
-		return 0
+// bestSpeed returns the highest that a table reaches below a size, or 0.
+func bestSpeed(t cost.Table, size, launch float64) (best float64) {
+	for _, p := range t {
+		if seconds := launch + p.Seconds - t[0].Seconds; p.Size < size && seconds > 0 {
+			best = max(best, p.Size/seconds)
+		}
 	}
-	c := &f.Devices[d]
-	return max(c.Work-c.moving.slope, 0) * (f.sharing.stretches[d].Seconds(share) - share)
+	return best
 }
 
-// alone returns a device's time for the whole launch.
-func (f *Forecast) alone(d int) float64 { return f.Devices[d].Seconds(1) + f.slowness(d, 1) }
+// slowdown returns how many times longer a size takes by a table than at a speed, or 1.
+func slowdown(t cost.Table, size, speed float64) float64 {
+	return max((t.Seconds(size)-t.Seconds(0))*speed/max(size, 1), 1)
+}
 
-// stretchedTogether stores the shares with which some devices finish together, and
-// reports whether each gets some. curves has theirs, delays included.
-func (f *Forecast) stretchedTogether(devices []int, curves []Curve, shares []float64) bool {
+// straight returns the forecast without its bends.
+func (f *Forecast) straight() *Forecast {
+	other := *f
+	other.Devices, other.bent = slices.Clone(f.Devices), false
+	for i := range other.Devices {
+		other.Devices[i].bend = nil
+	}
+	return &other
+}
+
+// bentTogether is together for curves with bends. It stores the shares with which some
+// devices finish together, and reports whether each gets some.
+func (f *Forecast) bentTogether(devices []int, shares []float64) bool {
 	load, times := 0.0, make([]cost.Table, len(devices))
-	for i := range curves {
-		load += curves[i].Load
+	for _, d := range devices {
+		load += f.Devices[d].Load
 	}
+	var corners []float64
 	for i, d := range devices {
-		points := f.sharing.stretches[d]
-		if points == nil {
-			points = stretch{{}, {Size: 1}}
-		}
-		times[i] = slices.Clone(points)
-		for j, p := range points {
-			times[i][j].Seconds = (curves[i].Seconds(p.Size) + f.slowness(d, p.Size)) * curves[i].slowdown(load)
+		c := &f.Devices[d]
+		corners = c.bend.corners(append(corners[:0], 0, 1))
+		times[i] = make(cost.Table, len(corners))
+		for j, share := range corners {
+			// Rounding must not let the time fall.
+			times[i][j] = cost.Point{Size: share, Seconds: max(c.Seconds(share)*c.slowdown(load), times[i][max(j-1, 0)].Seconds)}
 		}
 	}
-	copy(shares, partition.Shares(times, 1))
-	return slices.Min(shares) > 0
+	own := partition.Shares(times, 1)
+	for i, d := range devices {
+		shares[d] = own[i]
+	}
+	return slices.Min(own) > 0
+}
+
+// corners adds the shares at which a bend, which may be nil, changes its slope, and sorts all.
+func (b *bend) corners(shares []float64) []float64 {
+	for i := 0; b != nil && i < len(b); i++ {
+		for _, p := range b[i].table {
+			if b[i].weight > 0 && p.Size > 0 && p.Size < b[i].size {
+				shares = append(shares, p.Size/b[i].size)
+			}
+		}
+	}
+	slices.Sort(shares)
+	return slices.Compact(shares)
 }
