@@ -24,6 +24,8 @@ type shape struct {
 	onHost bool
 	// groupLimit bounds a local size that the runtime chooses for all devices.
 	groupLimit int64
+	// groupSizes has, by device, the local sizes that a loop may try.
+	groupSizes map[int][][3]int64
 
 	placement placement
 	record    record
@@ -265,6 +267,14 @@ func (c *call) build(s *shape, l *layout) bool {
 	}
 	l.built = true
 	return true
+}
+
+// local returns the local size of the layout's latest launch.
+func (l *layout) local() [3]int64 {
+	if part := &l.placed[0]; l.shape.localChoice == execute.Fixed && part.Kernel.MayRun(part.Group) {
+		return part.Group
+	}
+	return l.shape.local
 }
 
 // rest returns a layout that runs only some of l's parts, on the device of another.

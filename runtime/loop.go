@@ -272,6 +272,9 @@ type timing struct {
 	layout *layout
 	loop   *loop       // nil unless the shape led
 	step   *adapt.Step // the loop's
+	// size is the place of its local size in the shape's search, which is groups in a trial.
+	size   int
+	groups *groupSearch
 	// launch counts the shape's launches.
 	launch  int
 	seconds []float64 // for each part
@@ -314,7 +317,12 @@ func (e *engine) observe(sample *resident.Sample) {
 	if t.end, t.pending = max(t.end, sample.End), t.pending-1; t.pending > 0 {
 		return
 	}
-	t.shape.record.add(t.layout, t.seconds)
+	if t.groups != nil {
+		t.groups.observe(t.size, sample.Seconds, t.shape.placement.launches)
+	}
+	if t.size == 0 {
+		t.shape.record.add(t.layout, t.seconds)
+	}
 	if t.shape.placement.correct(t.layout, t.seconds); t.loop != nil {
 		t.loop.observe(t)
 	}

@@ -53,6 +53,7 @@ type placement struct {
 	timed   time.Time
 	timedAt int
 
+	groups    *groupSearch
 	loop      *loop // nil until the shape has led
 	untunable bool
 }
@@ -118,7 +119,9 @@ func (c *call) place(s *shape) (l *layout, err error) {
 			c.time(s, l, nil)
 		}
 	}
-	p.latest = l
+	if p.latest = l; l != nil {
+		c.regroup(s, l, looping)
+	}
 	return l, err
 }
 

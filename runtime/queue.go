@@ -202,7 +202,7 @@ func (c *call) tell(s *shape, l *layout) {
 	for d := range leftOut {
 		leftOut[d] = c.excluded(s, d)
 	}
-	c.describe(report, &choice{plan: l.plan, local: s.local, reason: l.reason, leftOut: leftOut, trial: c.trial})
+	c.describe(report, &choice{plan: l.plan, local: l.local(), reason: l.reason, leftOut: leftOut, trial: c.trial})
 	for _, p := range l.parts {
 		report.Devices[p.device].Cores = p.cores
 	}

@@ -52,6 +52,13 @@ func (c *Chain) Kernel(k Kernel, dims int, offset, global, local [3]int64) error
 	return c.enqueue("clEnqueueNDRangeKernel", api.runKernel, uintptr(k), uintptr(dims), c.triple(0, offset), c.triple(1, global), localSize)
 }
 
+// RefusesGroup reports whether an error of Kernel may be due to the local size.
+func RefusesGroup(err error) bool {
+	const outOfResources, invalidGroupSize, invalidItemSize = -5, -54, -55
+	e, ok := err.(*Error)
+	return ok && (e.Status == outOfResources || e.Status == invalidGroupSize || e.Status == invalidItemSize)
+}
+
 // Barrier enqueues a command that only waits: for After, or without any for all
 // earlier commands.
 func (c *Chain) Barrier() error { return c.enqueue("clEnqueueBarrierWithWaitList", api.barrier) }

@@ -106,7 +106,19 @@ type Kernel struct {
 	name    string
 	mu      sync.Mutex
 	idle    []*Instance
+	// refused is the work-items of a group that the driver would not enqueue, or 0.
+	refused atomic.Int64
 }
+
+// MayRun reports whether a local size is not zeros, and smaller than any that was refused.
+// It can exceed MaxGroup, for which NVIDIA's driver says 256 whatever the kernel.
+func (k *Kernel) MayRun(local [3]int64) bool {
+	items, refused := local[0]*local[1]*local[2], k.refused.Load()
+	return items > 0 && (refused == 0 || items < refused)
+}
+
+// Refuse notes that the driver would not enqueue a local size.
+func (k *Kernel) Refuse(local [3]int64) { k.refused.Store(local[0] * local[1] * local[2]) }
 
 // PoCL's CPU driver counts the users of a kernel's compiled variants without
 // telling the variants apart, and aborts the process if one kernel runs twice at

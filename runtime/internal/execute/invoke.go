@@ -20,6 +20,9 @@ type Invocation struct {
 	Range  *region.Launch
 	Local  LocalChoice
 	Args   []Arg
+	// Group, unless it is zeros, is a local size for a slice that is the whole range. It
+	// is tried first, though the driver may not have promised to run it.
+	Group [3]int64
 
 	Device *device.Device
 	// Info describes the device, or the part of it that will run the kernel.
@@ -43,11 +46,18 @@ func (in *Invocation) Enqueue(at Site, slice region.Slice) error {
 	if err := in.setArgs(at); err != nil {
 		return err
 	}
+	if in.Built.MayRun(in.Group) {
+		err := in.enqueueBox(at, slice, in.Group)
+		if !cl.RefusesGroup(err) {
+			return err
+		}
+		in.Built.Refuse(in.Group)
+	}
 	local := in.Range.Local
 	if in.Local == Fixed || in.Local == Preferred && Fits(in.Info, local, in.Built.MaxGroup) {
 		return in.enqueueBox(at, slice, local)
 	}
-	local, tail := ownLocal(in.Kernel, in.Info, in.Built.MaxGroup, slice)
+	local, tail := OwnLocal(in.Kernel, in.Info, in.Built.MaxGroup, slice)
 	rest := slice
 	slice.Hi[0] -= tail
 	if err := in.enqueueBox(at, slice, local); err != nil || tail == 0 {

@@ -24,11 +24,11 @@ func Fits(d *cl.Device, local [3]int64, maxGroup int64) bool {
 		local[0]*local[1]*local[2] <= maxGroup
 }
 
-// ownLocal chooses a local size for a kernel that cannot see it, or zeros for the
+// OwnLocal chooses a local size for a kernel that cannot see it, or zeros for the
 // driver's choice. A driver must choose a divisor, which for a prime is 1; here a
 // tail of the first dimension can be left to a second enqueue. CPU drivers compile
 // a variant for each local size, so there are only a few to choose from.
-func ownLocal(k *artifact.Kernel, d *cl.Device, maxGroup int64, slice region.Slice) (local [3]int64, tail int64) {
+func OwnLocal(k *artifact.Kernel, d *cl.Device, maxGroup int64, slice region.Slice) (local [3]int64, tail int64) {
 	const worthTwoEnqueues = 1 << 12
 	width, height, items := slice.Hi[0]-slice.Lo[0], slice.Hi[1]-slice.Lo[1], slice.Items()
 	sizes, units := [...]int64{256, 128, 64, 32}, int64(max(d.ComputeUnits, 1))

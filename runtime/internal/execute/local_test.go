@@ -23,7 +23,7 @@ func TestLocalSizesSpreadOverTheDevice(t *testing.T) {
 		{looping, gpu, [3]int64{2048, 2048, 1}, [3]int64{64, 4, 1}},
 		{looping, gpu, [3]int64{64, 64, 1}, [3]int64{32, 2, 1}},
 	} {
-		if got, tail := ownLocal(test.kernel, test.device, 4096, region.Slice{Hi: test.global}); got != test.want || tail != 0 {
+		if got, tail := OwnLocal(test.kernel, test.device, 4096, region.Slice{Hi: test.global}); got != test.want || tail != 0 {
 			t.Errorf("%v on a %s: got %v and a tail of %d, want %v", test.global, test.device.Type, got, tail, test.want)
 		}
 	}

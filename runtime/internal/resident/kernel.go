@@ -53,7 +53,7 @@ func (g *Graph) kernelOp(l *Launch, piece int) *Op {
 	c.uses = append(c.uses[:0], s.uses[piece*len(l.Views):][:len(l.Views)]...)
 	c.Invocation = execute.Invocation{
 		Kernel: l.Kernel, Range: &c.shape, Local: l.Local, Args: append(c.Args[:0], l.Args...),
-		Device: n.device, Built: part.Kernel,
+		Device: n.device, Built: part.Kernel, Group: part.Group,
 	}
 
 	op := g.newOp(n, kernelStep)

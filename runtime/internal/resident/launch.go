@@ -36,6 +36,8 @@ type Part struct {
 	// Cores, if not 0, keeps a CPU device to so many.
 	Cores  int
 	Kernel *device.Kernel
+	// Group, unless it is zeros, is a local size to use if the device takes it.
+	Group [3]int64
 	// Seconds is its estimated time.
 	Seconds float64
 }

@@ -1,0 +1,146 @@
+package hpart
+
+import (
+	"math"
+	"slices"
+
+	"github.com/hpart/hpart/compiler/region"
+	"github.com/hpart/hpart/runtime/internal/execute"
+	"github.com/hpart/hpart/runtime/internal/plan"
+)
+
+// A groupSearch finds the local size for a loop that one GPU runs, where the caller
+// has left that open. No rule knows a kernel's registers, or what its groups share.
+//
+// A round times each size once on the device's clock, and the holder before and after
+// them, so that a loop whose work shrinks does not favour the later ones:
+//
+//	launch   3    4    5     6    7 ...  448
+//	size     256  512  1024  256  512    512 (the next round)
+//
+// It can only cost time: the kernel cannot see its groups, or the compiler has found that
+// they may be joined, and then each size is checked to touch the same bytes.
+type groupSearch struct {
+	device int
+	// sizes starts with zeros, which stand for the rule's choice.
+	sizes   [][3]int64
+	seconds []float64
+	best    int
+	// The round begins at the shape's startAt-th launch. It has made tried trials, of
+	// which pending have not ended.
+	startAt, tried, pending int
+}
+
+const (
+	// minGroupSearch is the seconds of a kernel below which timing costs more than it gains.
+	minGroupSearch = 15e-6
+	// groupGain is what another size's time must be, at most, of the holder's.
+	groupGain = 0.98
+	// Each round begins after groupRest times as many launches as the last.
+	groupRest = 64
+	// groupLead is how many launches are queued behind a round before its end is awaited.
+	groupLead = 2
+)
+
+// regroup sets the local size of a layout's launch, and may have it timed.
+func (c *call) regroup(s *shape, l *layout, looping bool) {
+	p, part := &s.placement, &l.placed[0]
+	if part.Group = [3]int64{}; len(l.parts) > 1 || !l.built {
+		return
+	}
+	if p.groups == nil || p.groups.device != part.Device {
+		if brief := 0 < part.Seconds && part.Seconds < minGroupSearch; brief || !looping || !c.mayRegroup(s, part.Device) {
+			return
+		}
+		sizes := c.groupSizes(s, l)
+		p.groups = &groupSearch{device: part.Device, sizes: sizes, seconds: make([]float64, len(sizes)), startAt: p.launches}
+	}
+	g := p.groups
+	if g.pending > 0 && p.launches == g.startAt+g.tried+groupLead {
+		// Or a queued loop would be laid out to its end before the first time is known.
+		c.engine.managed.graph.Load().AwaitSamples(0)
+		c.engine.collectSamples()
+	}
+	size := g.best
+	if len(g.sizes) > 1 && p.launches >= g.startAt && g.tried <= len(g.sizes) && len(c.order.After) == 0 {
+		if c.tag == nil {
+			c.time(s, l, nil)
+		}
+		size, c.tag.(*timing).groups = g.next(), g
+	}
+	if t, ok := c.tag.(*timing); ok {
+		t.size = size
+	}
+	part.Group = g.sizes[size]
+}
+
+// next returns the size for a trial.
+func (g *groupSearch) next() int {
+	if g.tried == 0 {
+		for i := range g.seconds {
+			g.seconds[i] = math.Inf(1)
+		}
+	}
+	g.tried, g.pending = g.tried+1, g.pending+1
+	return (g.best + g.tried - 1) % len(g.sizes)
+}
+
+// observe takes in the time of a trial, when the shape has had so many launches.
+func (g *groupSearch) observe(size int, seconds float64, launches int) {
+	g.seconds[size] = min(g.seconds[size], seconds)
+	if g.pending--; g.pending > 0 || g.tried <= len(g.sizes) {
+		return
+	}
+	if least := slices.Min(g.seconds); least < groupGain*g.seconds[g.best] {
+		g.best = slices.Index(g.seconds, least)
+	}
+	g.startAt, g.tried = groupRest*launches, 0
+}
+
+func (c *call) mayRegroup(s *shape, d int) bool {
+	e, k := c.engine, c.kernel
+	return c.localChoice == execute.Free && e.described[d].Type == "gpu" && e.devices[d].Info.Node() == "" &&
+		e.options.Adapt != AdaptOff && !e.options.Reproducible && (s.localChoice == execute.Free || k.AnyGroup && c.shape.Dims == 1)
+}
+
+// groupSizes returns the sizes that are worth a trial in a layout of one part.
+func (c *call) groupSizes(s *shape, l *layout) [][3]int64 {
+	d := l.parts[0].device
+	if sizes := s.groupSizes[d]; sizes != nil {
+		return sizes
+	}
+	info, whole := c.engine.devices[d].Info, c.shape.Whole()
+	ruled, tried := s.local, [][3]int64{{512, 1, 1}, {1024, 1, 1}, {128, 1, 1}}
+	if s.localChoice == execute.Free {
+		ruled, _ = execute.OwnLocal(c.kernel.Kernel, info, l.placed[0].Kernel.MaxGroup, whole)
+	}
+	if whole.Hi[1] > 1 {
+		tried = [][3]int64{{256, 1, 1}, {128, 4, 1}, {32, 8, 1}}
+	}
+	sizes := [][3]int64{{}}
+	for _, size := range tried {
+		divides := whole.Hi[0]%size[0] == 0 && whole.Hi[1]%size[1] == 0
+		fills := whole.Items() >= 2*size[0]*size[1]*int64(info.ComputeUnits)
+		if size != ruled && divides && fills && execute.Fits(info, size, info.MaxGroup) &&
+			(s.localChoice == execute.Free || size[0]%ruled[0] == 0 && c.touchesTheSame(s, l, size)) {
+			sizes = append(sizes, size)
+		}
+	}
+	if s.groupSizes == nil {
+		s.groupSizes = map[int][][3]int64{}
+	}
+	s.groupSizes[d] = sizes
+	return sizes
+}
+
+// touchesTheSame reports whether a layout's plan holds for another local size.
+func (c *call) touchesTheSame(s *shape, l *layout, local [3]int64) bool {
+	request := c.chooserFor(&shape{unfit: s.unfit, local: local, localChoice: s.localChoice}).request()
+	if slices.ContainsFunc(request.Evaluators, func(e *region.Evaluator) bool { return e.Check() != nil }) {
+		return false
+	}
+	other, err := plan.Boxes(request, []region.Slice{l.parts[0].slice})
+	return err == nil && slices.EqualFunc(other.Pieces[0].Uses, l.plan.Pieces[0].Uses, func(a, b plan.Use) bool {
+		return a.Window == b.Window && slices.Equal(a.Up, b.Up) && slices.Equal(a.Down, b.Down) && slices.Equal(a.Partial, b.Partial)
+	})
+}

@@ -1,0 +1,105 @@
+package hpart
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/hpart/hpart/runtime/internal/cl"
+	"github.com/hpart/hpart/runtime/internal/device"
+)
+
+const groupSource = `
+kernel void tally(global const uint *in, global uint *totals)
+{
+    local uint sums[16];
+    for (int s = get_local_id(0); s < 16; s += get_local_size(0))
+        sums[s] = 0;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    atomic_inc(&sums[in[get_global_id(0)] % 16]);
+    barrier(CLK_LOCAL_MEM_FENCE);
+    for (int s = get_local_id(0); s < 16; s += get_local_size(0))
+        atomic_add(&totals[s], sums[s]);
+}
+kernel void by_group(global const uint *in, global uint *totals)
+{
+    atomic_inc(&totals[get_group_id(0) % 16]);
+}`
+
+// groupsTried runs a loop that counts evenly into 16 totals, and returns each launch's local size.
+func groupsTried(t *testing.T, c *Context, k *Kernel, local int) (sizes []int) {
+	const n, launches = 1 << 17, 12
+	in, totals := must(AllocManaged[uint32](c, n)), must(AllocManaged[uint32](c, 16))
+	for i := range in {
+		in[i] = uint32(i)
+	}
+	for range launches {
+		var report Report
+		mustDo(c.With(Overrides{Async: true, Report: &report}).Run(k, Range1D(n).WithLocal(local), Buffer(in), Buffer(totals)))
+		sizes = append(sizes, n/int(report.Devices[1].WorkGroups))
+	}
+	mustDo(c.Acquire(Reads(totals)))
+	same(t, totals, slices.Repeat([]uint32{launches * n / 16}, 16))
+	return sizes
+}
+
+func TestALoopOnAGPUTriesLargerGroups(t *testing.T) {
+	p := compile(t, groupSource).program
+	gpu := func(opts Options) *Context {
+		opts.Split = []float64{0, 100}
+		c := open(t, opts)
+		c.engine.described[1].Type = "gpu"
+		return c
+	}
+	c := gpu(Options{})
+	for range 2 {
+		if sizes := groupsTried(t, c, p.Kernel("tally"), 0); !slices.Equal(sizes[:5], []int{256, 256, 512, 1024, 256}) || len(slices.Compact(sizes[8:])) != 1 {
+			t.Errorf("got %v", sizes)
+		}
+		c.Forget()
+	}
+	for name, sizes := range map[string][]int{
+		"a given size":        groupsTried(t, c, p.Kernel("tally"), 256),
+		"results by group":    groupsTried(t, c, p.Kernel("by_group"), 0),
+		"reproducible":        groupsTried(t, gpu(Options{Reproducible: true}), p.Kernel("tally"), 0),
+		"without adaptation":  groupsTried(t, gpu(Options{Adapt: AdaptOff}), p.Kernel("tally"), 0),
+		"on a CPU of its own": groupsTried(t, open(t, Options{Split: []float64{0, 100}}), p.Kernel("tally"), 0),
+	} {
+		if !slices.Equal(slices.Compact(sizes), []int{256}) {
+			t.Errorf("%s: got %v", name, sizes)
+		}
+	}
+
+	// The third enqueue is the first of a larger group.
+	c, runs := gpu(Options{}), 0
+	c.engine.devices[1].Fault = func(step device.Step) error {
+		if step == device.Run {
+			if runs++; runs == 3 {
+				return &cl.Error{Call: "clEnqueueNDRangeKernel", Status: -5}
+			}
+		}
+		return nil
+	}
+	if sizes := groupsTried(t, c, p.Kernel("tally"), 0); !slices.Equal(slices.Compact(sizes[3:]), []int{256}) {
+		t.Errorf("after a refusal: got %v", sizes)
+	}
+}
+
+func TestAGroupSearchNeedsAClearGain(t *testing.T) {
+	for _, c := range []struct {
+		times []float64 // of the holder, the two others, and the holder again
+		want  int
+	}{
+		{[]float64{676, 599, 689, 677}, 1},
+		{[]float64{100, 99, 99, 100}, 0},
+		{[]float64{100, 90, 80, 70}, 0}, // the loop's work shrinks
+		{[]float64{500, 110, 90, 100}, 2},
+	} {
+		g := &groupSearch{sizes: make([][3]int64, 3), seconds: make([]float64, 3)}
+		for i, seconds := range c.times {
+			g.observe(g.next(), seconds, i+1)
+		}
+		if g.best != c.want || g.startAt != 4*groupRest {
+			t.Errorf("%v: got size %d, and the next round at %d", c.times, g.best, g.startAt)
+		}
+	}
+}
