@@ -103,8 +103,8 @@ func TestExtract(t *testing.T) {
 
 func TestVersionFollowsTheList(t *testing.T) {
 	var v features.Vector
-	if n := len(v.Map()); n != features.Len {
-		t.Errorf("%d names for %d features", n, features.Len)
+	if n := len(v.Map()); n != len(v) {
+		t.Errorf("%d names for %d features", n, len(v))
 	}
 	sum := crc32.NewIEEE()
 	for f := range v {

@@ -65,11 +65,11 @@ const (
 	Footprint    // bytes of buffers that the whole range touches
 	Transfers    // buffers received plus buffers returned
 
-	// Len is the number of features.
-	Len = int(iota + operations)
+	// numFeatures is the number of features.
+	numFeatures = int(iota + operations)
 )
 
-var names = [Len - int(operations)]string{
+var names = [numFeatures - int(operations)]string{
 	"load_uniform", "load_unit", "load_strided", "load_irregular",
 	"store_uniform", "store_unit", "store_strided", "store_irregular",
 	"accesses", "in_loops", "guessed",
@@ -88,11 +88,11 @@ func (f Feature) String() string {
 
 // A Vector holds every feature of one launch, in natural units. All are finite
 // and none is negative.
-type Vector [Len]float64
+type Vector [numFeatures]float64
 
 // Map returns the features by name.
 func (v *Vector) Map() map[string]float64 {
-	m := make(map[string]float64, Len)
+	m := make(map[string]float64, numFeatures)
 	for f, x := range v {
 		m[Feature(f).String()] = x
 	}

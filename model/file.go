@@ -63,10 +63,12 @@ func decode(data []byte) (*Model, error) {
 		return nil, fmt.Errorf("the model is truncated or damaged: %w", err)
 	case err != nil || f.Format != formatName:
 		return nil, errors.New("not an hpart model; `hpart train` writes one")
-	case f.Version != formatVersion:
-		return nil, fmt.Errorf("the model has format version %d, but this hpart reads version %d; train it again", f.Version, formatVersion)
-	case f.Features != features.Version:
-		return nil, fmt.Errorf("the model was trained on feature version %d, but this hpart has feature version %d; train it again", f.Features, features.Version)
+	case f.Version > formatVersion:
+		return nil, fmt.Errorf("the model has format version %d, and this hpart reads up to %d: upgrade hpart, or train it again", f.Version, formatVersion)
+	case f.Features > features.Version:
+		return nil, fmt.Errorf("the model has feature version %d, and this hpart reads up to %d: upgrade hpart, or train it again", f.Features, features.Version)
+	case f.Version != formatVersion || f.Features != features.Version:
+		return nil, fmt.Errorf("the model has format version %d and feature version %d, which no release wrote; train it again", f.Version, f.Features)
 	}
 	var compact bytes.Buffer
 	if json.Compact(&compact, f.Parameters) != nil || crc32.ChecksumIEEE(compact.Bytes()) != f.Checksum {

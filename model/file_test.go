@@ -126,7 +126,7 @@ func TestLookupOrder(t *testing.T) {
 }
 
 // A model's numbers mean something only under the formulas that it was trained
-// with. If these times change, so must formatVersion.
+// with. New formulas need a new formatVersion, and these times must still hold.
 func TestStoredModelPredictsAsItDid(t *testing.T) {
 	m, err := Load("testdata/v1.json")
 	if err != nil {
