@@ -2,14 +2,13 @@
 // "hpart bench programs" times the very code that they run.
 package examples
 
-import _ "embed" // for the sources
+import "embed"
 
-// The OpenCL C sources.
-var (
-	//go:embed jacobi/jacobi.cl
-	Jacobi string
-	//go:embed kmeans/kmeans.cl
-	KMeans string
-	//go:embed cholesky/cholesky.cl
-	Cholesky string
-)
+//go:embed jacobi/jacobi.cl kmeans/kmeans.cl cholesky/cholesky.cl
+var kernels embed.FS
+
+// Source returns the OpenCL C of an example, such as "jacobi", or "" if it has none here.
+func Source(name string) string {
+	text, _ := kernels.ReadFile(name + "/" + name + ".cl")
+	return string(text)
+}

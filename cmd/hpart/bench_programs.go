@@ -7,7 +7,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/hpart/hpart/cmd/internal/cmdline"
-	"github.com/hpart/hpart/training/bench/programs"
+	"github.com/hpart/hpart/training/bench"
 )
 
 func init() {
@@ -19,14 +19,14 @@ func init() {
 }
 
 func benchPrograms(ctx context.Context, c *cli.Context, operands []string) error {
-	options := programs.Options{
+	options := bench.ProgramOptions{
 		Programs: operands, Sizes: benchList[string](c.String("sizes")), Devices: c.String("devices"),
 		StarPU: c.String("starpu"), Budget: c.Duration("budget"), Progress: benchProgress(c),
 	}
 	if err := options.Check(); err != nil {
 		return cmdline.Misusef("%w", err)
 	}
-	result, err := programs.Run(ctx, options)
+	result, err := bench.RunPrograms(ctx, options)
 	if result == nil {
 		return err
 	}

@@ -26,13 +26,13 @@ type program struct {
 var sizeNames = []string{"tiny", "small", "medium", "large"}
 
 var catalogue = []program{
-	{"jacobi", examples.Jacobi, []string{"jacobi", "jacobi"}, map[string]problem{
+	{"jacobi", examples.Source("jacobi"), []string{"jacobi", "jacobi"}, map[string]problem{
 		"tiny": jacobi{256, 20}, "small": jacobi{1024, 1000}, "medium": jacobi{4096, 500}, "large": jacobi{8192, 500},
 	}},
-	{"kmeans", examples.KMeans, []string{"kmeans"}, map[string]problem{
+	{"kmeans", examples.Source("kmeans"), []string{"kmeans"}, map[string]problem{
 		"tiny": kmeans{1 << 12, 3}, "small": kmeans{1 << 20, 50}, "medium": kmeans{1 << 22, 50}, "large": kmeans{1 << 24, 50},
 	}},
-	{"cholesky", examples.Cholesky, []string{"factor", "solve", "update"}, map[string]problem{
+	{"cholesky", examples.Source("cholesky"), []string{"factor", "solve", "update"}, map[string]problem{
 		"tiny": cholesky{64, 4}, "small": cholesky{256, 8}, "medium": cholesky{256, 16}, "large": cholesky{512, 16},
 	}},
 }

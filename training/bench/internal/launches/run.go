@@ -1,7 +1,7 @@
-// Package bench times whole calls of a fixed list of programs, from host buffer to
+// Package launches times whole calls of a fixed list of programs, from host buffer to
 // host buffer, through hpart, plain OpenCL and StarPU. docs/performance.md gives
 // the method.
-package bench
+package launches
 
 import (
 	"cmp"

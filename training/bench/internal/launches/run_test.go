@@ -1,4 +1,4 @@
-package bench
+package launches
 
 import (
 	"bytes"
@@ -149,7 +149,7 @@ func TestStarPU(t *testing.T) {
 	packages, _ := exec.Command("pkg-config", "--list-all").Output() // one broken package fails the command
 	need(t, strings.Contains("\n"+string(packages), "\nstarpu-1."), "StarPU")
 	dir := filepath.Join(t.TempDir(), "staged harness")
-	if log, err := exec.Command("sh", "starpu/stage.sh", dir).CombinedOutput(); err != nil || len(log) > 0 {
+	if log, err := exec.Command("sh", "../../starpu/stage.sh", dir).CombinedOutput(); err != nil || len(log) > 0 {
 		t.Fatalf("staging: %v\n%s", err, log)
 	}
 	options.StarPU, options.Contenders = filepath.Join(dir, "run"), []Contender{StarPU}
