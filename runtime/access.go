@@ -104,11 +104,32 @@ func (c *Context) Acquire(uses ...Use) error {
 	defer e.leave()
 	// The devices' copies are given up only once the host has its own.
 	if slices.ContainsFunc(uses, func(u Use) bool { return u.access != Read }) {
-		if err := c.acquire(uses, true); err != nil {
+		if err := c.acquire(uses, true); err != nil || e.grant(uses) {
 			return err
 		}
 	}
 	return c.acquire(uses, false)
+}
+
+// grant ends an Acquire that has fetched its bytes, unless that needs an operation. A
+// device may be idle until the caller's next launch, so this is worth a path of its own.
+func (e *engine) grant(uses []Use) bool {
+	var few [8]resident.Claim
+	claims := few[:0]
+	for i := range uses {
+		u := &uses[i]
+		if u.size == 0 {
+			continue
+		}
+		view, _, _ := e.pinned.find(unsafe.Slice((*byte)(u.data), u.size))
+		if view.Buffer == nil || u.tiled {
+			return false
+		}
+		span := region.Span{Start: view.Offset, End: view.Offset + int64(u.size)}
+		claims = append(claims, resident.Claim{Buffer: view.Buffer, Span: span, Read: u.access != Overwrite, Write: u.access != Read})
+	}
+	defer e.unlockGraph()
+	return e.lockGraph().Grant(claims)
 }
 
 func (c *Context) acquire(uses []Use, onlyFetch bool) error {

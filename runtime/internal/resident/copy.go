@@ -20,7 +20,11 @@ func (g *Graph) peers(a, b *node) bool {
 func (g *Graph) copy(b *Buffer, set region.Set, from, to int) {
 	for source, set := range b.byWindow(set, from) {
 		for target, set := range b.byWindow(set, to) {
-			for _, set := range b.stages(set, from) {
+			stages := b.stages(set, from)
+			if stages == nil {
+				g.send(b, set, source, target)
+			}
+			for _, set := range stages {
 				g.send(b, set, source, target)
 			}
 		}
@@ -28,7 +32,7 @@ func (g *Graph) copy(b *Buffer, set region.Set, from, to int) {
 }
 
 // stages cuts a large set that many unfinished operations are writing, so that what is
-// finished early need not wait for the rest.
+// finished early need not wait for the rest. It returns nil for any other.
 func (b *Buffer) stages(set region.Set, at int) (all []region.Set) {
 	const manyWriters, maxStages = 8, 16
 	hull, writers := set.Hull(), 0
@@ -41,7 +45,7 @@ func (b *Buffer) stages(set region.Set, at int) (all []region.Set) {
 		}
 	}
 	if writers < manyWriters {
-		return []region.Set{set}
+		return nil
 	}
 	for step := (hull.Len()/count + 4096) &^ 4095; hull.Len() > 0; hull.Start += step {
 		if stage := common(set, region.Set{{Start: hull.Start, End: hull.Start + step}}); len(stage) > 0 {
@@ -69,8 +73,26 @@ func (g *Graph) send(b *Buffer, set region.Set, source, target *window) {
 	if source != nil {
 		source.node.BytesOut += op.amount
 	}
-	op.sent = &sending{p, from, to}
+	op.freight.sending = sending{p, from, to}
 	g.submit(op)
+}
+
+// A freight is what a copy's operation has that others lack, in one allocation.
+type freight struct {
+	// sending has no part for the packing of a parcel.
+	sending
+	// cargo has the lost bytes among those that the copy read. It passes them on as
+	// lost, and the others as sound.
+	cargo *[]loss
+
+	ownCargo []loss
+	hostCopy hostCopy
+}
+
+func newFreight(c hostCopy) *freight {
+	f := &freight{hostCopy: c}
+	f.cargo = &f.ownCargo
+	return f
 }
 
 // A sending is a copy as it was booked.
@@ -92,14 +114,14 @@ func (op *Op) carryLosses() {
 	for _, a := range op.accesses {
 		b := a.region.buffer
 		if a.write {
-			for _, l := range *op.cargo {
+			for _, l := range *op.freight.cargo {
 				b.written(a.at, l.set, l.err)
 			}
 			continue
 		}
 		for _, l := range b.lost {
 			if set := common(l.set, a.region.set); l.at == a.at && len(set) > 0 {
-				*op.cargo = append(*op.cargo, loss{l.at, set, l.err})
+				*op.freight.cargo = append(*op.freight.cargo, loss{l.at, set, l.err})
 			}
 		}
 	}
@@ -108,18 +130,19 @@ func (op *Op) carryLosses() {
 // transfer returns the operation that writes a part to a window, or to the host if
 // that is nil.
 func (g *Graph) transfer(p *part, source, target *window) *Op {
-	cargo := new([]loss)
 	if source == nil {
 		op := g.newOp(target.node, uploadStep)
 		op.reads(p, host)
 		op.kernel = target.node.kernel(g.submission.kernel)
-		op.command, op.cargo = &hostCopy{cl.ToDevice, p, target}, cargo
+		op.freight = newFreight(hostCopy{cl.ToDevice, p, target})
+		op.command = &op.freight.hostCopy
 		return op
 	}
 	if target == nil {
 		op := g.newOp(source.node, downloadStep)
 		op.reads(p, source.node.index+1)
-		op.command, op.cargo, op.attended = &hostCopy{cl.ToHost, p, source}, cargo, g.submission.attended
+		op.freight = newFreight(hostCopy{cl.ToHost, p, source})
+		op.command, op.attended = &op.freight.hostCopy, g.submission.attended
 		return op
 	}
 	// A driver moves a whole buffer to the device that uses it, so the bytes travel
@@ -128,11 +151,12 @@ func (g *Graph) transfer(p *part, source, target *window) *Op {
 	pack := g.newOp(source.node, copyStep)
 	pack.reads(p, source.node.index+1)
 	pack.name, pack.amount, pack.command = "pack", p.set.Bytes(), &parcelCopy{p, source, parcel, true}
-	pack.cargo = cargo
+	pack.freight = newFreight(hostCopy{})
+	cargo := pack.freight.cargo
 	g.submit(pack)
 	op := g.newOp(target.node, copyStep)
 	op.need(pack)
-	op.command, op.cargo = &parcelCopy{p, target, parcel, false}, cargo
+	op.command, op.freight = &parcelCopy{p, target, parcel, false}, &freight{cargo: cargo}
 	op.ended = func(err error) {
 		if err == nil {
 			source.node.device.Recycle(*parcel)

@@ -36,10 +36,8 @@ type Op struct {
 	spoils bool
 	// ended, if not nil, runs under the lock once the operation is over.
 	ended func(error)
-	sent  *sending
-	// cargo, for a copy, has the lost bytes among those that it read. It passes them on
-	// as lost, and the others as sound.
-	cargo *[]loss
+	// freight is nil unless it copies between memories.
+	freight *freight
 
 	accesses []access
 	// after has what it follows. The first needs of them pass on their failure, and
@@ -207,7 +205,7 @@ func (op *Op) inherited() error {
 	}
 	for _, a := range op.accesses {
 		if b := a.region.buffer; !a.write {
-			if err := b.lostIn(a.at, a.region.set); err != nil && (op.cargo == nil || len(b.sound(a.at, a.region.set)) == 0) {
+			if err := b.lostIn(a.at, a.region.set); err != nil && (op.freight == nil || len(b.sound(a.at, a.region.set)) == 0) {
 				return err
 			}
 		}
@@ -248,11 +246,10 @@ func (g *Graph) finish(op *Op) {
 			a.region.buffer.written(a.at, a.region.set, op.err)
 		}
 	}
-	if op.cargo != nil && op.err == nil {
+	if f := op.freight; f != nil && op.err == nil {
 		op.carryLosses()
-	}
-	if op.sent != nil && op.err != nil {
-		op.sent.undo()
+	} else if f != nil && f.part != nil {
+		f.undo()
 	}
 	if op.unheld && g.failure == nil {
 		g.failure = op.err
@@ -266,7 +263,7 @@ func (g *Graph) finish(op *Op) {
 	} else if op.step == taskStep {
 		g.tasks--
 	}
-	op.state, op.task, op.ended, op.sent, op.timed = over, nil, nil, nil, nil
+	op.state, op.task, op.ended, op.freight, op.timed = over, nil, nil, nil, nil
 	op.after, op.fewAfter = nil, [4]*Op{}
 	g.open--
 	g.movedOn(op)

@@ -52,8 +52,7 @@ type partKey struct {
 	hash uint64
 }
 
-// part returns the buffer's part for a set, which must not change afterwards; or nil
-// for an empty one.
+// part returns the buffer's part for a set, or nil for an empty one.
 func (b *Buffer) part(set region.Set) *part {
 	if len(set) == 0 {
 		return nil
@@ -67,7 +66,7 @@ func (b *Buffer) part(set region.Set) *part {
 			return p
 		}
 	}
-	p := &part{buffer: b, set: set, hull: key.hull, in: make([]history, len(b.valid)), sole: nowhere}
+	p := &part{buffer: b, set: slices.Clone(set), hull: key.hull, in: make([]history, len(b.valid)), sole: nowhere}
 	b.named[key] = p
 	b.link(p)
 	return p
@@ -113,9 +112,8 @@ func (b *Buffer) tidy() {
 }
 
 func (p *part) busy() bool {
-	open := func(op *Op) bool { return op != nil && op.state != over }
 	for i := range p.in {
-		if open(p.in[i].writer) || slices.ContainsFunc(p.in[i].readers, open) {
+		if p.in[i].writer.isOpen() || slices.ContainsFunc(p.in[i].readers, (*Op).isOpen) {
 			return true
 		}
 	}
@@ -164,6 +162,16 @@ func (a access) follow(op *Op) {
 	}
 }
 
+// isHeldUp reports whether an operation that conflicts with the access may not have ended.
+func (a access) isHeldUp() bool {
+	return slices.ContainsFunc(a.region.near, func(p *part) bool {
+		h := &p.in[a.at]
+		return h.writer.isOpen() || a.write && slices.ContainsFunc(h.readers, (*Op).isOpen)
+	})
+}
+
+func (op *Op) isOpen() bool { return op != nil && op.state != over }
+
 func (op *Op) follow(earlier *Op) {
 	const recent = 4 // a duplicate does no harm
 	if !slices.Contains(op.after[max(len(op.after)-recent, 0):], earlier) {
@@ -194,6 +202,9 @@ func meet(a, b region.Span) bool { return a.Start < b.End && b.Start < a.End }
 
 // bounds returns the positions of the spans that share a byte with span.
 func bounds(set region.Set, span region.Span) (first, end int) {
+	if len(set) == 1 && meet(set[0], span) {
+		return 0, 1
+	}
 	first = sort.Search(len(set), func(i int) bool { return set[i].End > span.Start })
 	return first, first + sort.Search(len(set)-first, func(i int) bool { return set[first+i].Start >= span.End })
 }
@@ -203,12 +214,17 @@ func within(set region.Set, span region.Span) region.Set {
 	return set[first:end]
 }
 
-// common is Intersect, in a time that depends on the sets' overlap alone.
+// common is Intersect, in a time that depends on the sets' overlap alone. It may
+// return a, which must therefore be no ledger.
 func common(a, b region.Set) region.Set {
 	if len(a) == 0 || len(b) == 0 {
 		return nil
 	}
-	return within(a, b.Hull()).Intersect(within(b, a.Hull()))
+	hull := a.Hull()
+	if b = within(b, hull); len(b) == 1 && b[0].Start <= hull.Start && hull.End <= b[0].End {
+		return a
+	}
+	return within(a, b.Hull()).Intersect(b)
 }
 
 // without is Subtract for a large b.

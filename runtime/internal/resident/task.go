@@ -74,6 +74,35 @@ func (g *Graph) Task(name string, work func() error, uses []Use, order *Order) *
 	return g.leave(order)
 }
 
+// A Claim is a Use of one stretch.
+type Claim struct {
+	Buffer      *Buffer
+	Span        region.Span
+	Read, Write bool
+}
+
+// Grant does what a Task without work would, if the host has the bytes already and
+// nothing is in the way. It reports whether that was so, and otherwise changes nothing.
+func (g *Graph) Grant(claims []Claim) bool {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	var few [8]*part
+	parts := few[:0]
+	for _, c := range claims {
+		p := c.Buffer.part(region.Set{c.Span})
+		if c.Buffer.home != nil || c.Buffer.damaged() || c.Read && len(p.missing(host)) > 0 || (access{p, host, c.Write}).isHeldUp() {
+			return false
+		}
+		parts = append(parts, p)
+	}
+	for i, p := range parts {
+		if claims[i].Write {
+			p.wrote(host)
+		}
+	}
+	return true
+}
+
 // enter submits what all the operations of a submission follow.
 func (g *Graph) enter(order *Order) {
 	s := &g.submission
