@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"math"
 	"os"
 	"path/filepath"
@@ -153,8 +154,8 @@ func percentages(shares []float64) []int {
 
 // SaveLearned appends to a sweep file, for "hpart train", a row for each shape of
 // launch that has been timed since the last save. A row holds the compiled program,
-// the sizes, and those scalars on which indices or loops depend. Launches on managed
-// memory give none, since a row's times are from host memory to host memory.
+// the sizes, and those scalars on which indices or loops depend. On managed memory its
+// times are those of single devices, without transfers.
 func (c *Context) SaveLearned(path string) error {
 	e, err := c.enter()
 	if err != nil {
@@ -172,24 +173,24 @@ func (e *engine) saveLearned(path string) error {
 	var saved []func()
 	encoder, machine := json.NewEncoder(&text), e.learnedMachine()
 	encoder.SetEscapeHTML(false)
-	for k, learners := range e.learners() {
+	for _, k := range e.loadedKernels() {
+		drafts := append(k.drafts(len(e.devices)), e.managedDrafts(k)...)
+		if len(drafts) == 0 {
+			continue
+		}
 		compiled := k.program.compiled
 		encoded := string(artifact.Encode(compiled))
-		for _, l := range learners {
-			row, markSaved := l.learnedRow(len(e.devices))
-			if row == nil {
-				continue
-			}
-			name := compiled.Name + ":" + k.Name
+		for _, d := range drafts {
+			row, name := &d.row, compiled.Name+":"+k.Name
 			row.Recorded, row.Machine, row.Program, row.Family, row.Artifact = time.Now().UTC().Truncate(time.Second), machine, name, name, encoded
 			if err := encoder.Encode(row); err != nil {
 				return err
 			}
-			saved = append(saved, markSaved)
+			saved = append(saved, d.markSaved)
 		}
 	}
 	if len(saved) == 0 {
-		e.logf("warning: nothing was saved to %s: no launch on ordinary or pinned memory has been repeated under the auto scheduler since the last save", path)
+		e.logf("warning: nothing was saved to %s: no launch has been repeated often enough under the auto scheduler since the last save", path)
 		return nil
 	}
 	if err := appendLines(path, text.Bytes()); err != nil {
@@ -201,42 +202,51 @@ func (e *engine) saveLearned(path string) error {
 	return nil
 }
 
-// learners returns those of each kernel's cached shapes.
-func (e *engine) learners() map[*loadedKernel][]*learner {
-	all := map[*loadedKernel][]*learner{}
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	for _, k := range e.kernels {
-		k.mu.Lock()
-		for _, ch := range k.choices {
-			if ch.learner != nil {
-				all[k] = append(all[k], ch.learner)
-			}
-		}
-		k.mu.Unlock()
-	}
-	return all
+// A draft is a row with its new times, but without its machine and program.
+type draft struct {
+	row       learnedRow
+	markSaved func()
 }
 
-// learnedRow returns the learner's row with its new times, or nil if it has none.
-func (l *learner) learnedRow(devices int) (_ *learnedRow, markSaved func()) {
+func (e *engine) loadedKernels() []*loadedKernel {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return slices.Collect(maps.Values(e.kernels))
+}
+
+// drafts returns those of a kernel's cached shapes on ordinary and pinned memory.
+func (k *loadedKernel) drafts(devices int) (drafts []draft) {
+	k.mu.Lock()
+	choices := slices.Collect(maps.Values(k.choices))
+	k.mu.Unlock()
+	for _, ch := range choices {
+		if d := ch.learner.draft(devices); len(d.row.Points) > 0 {
+			drafts = append(drafts, d)
+		}
+	}
+	return drafts
+}
+
+// draft has no points if the learner has no new times.
+func (l *learner) draft(devices int) (d draft) {
+	if l == nil {
+		return d
+	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.row == nil {
-		return nil, nil
-	}
-	row := *l.row
-	if row.Points = l.points(devices); len(row.Points) == 0 {
-		return nil, nil
+		return d
 	}
 	tuner, calls := l.tuner, l.tuner.Calls()
-	return &row, func() {
+	d.row = *l.row
+	d.row.Points, d.markSaved = l.points(devices), func() {
 		l.mu.Lock()
 		defer l.mu.Unlock()
 		if l.tuner == tuner {
 			l.saved = calls
 		}
 	}
+	return d
 }
 
 func (e *engine) learnedMachine() learnedMachine {

@@ -62,3 +62,30 @@ func (r *record) drop(points []learnedPoint) {
 		r.seconds[slices.Index(p.Split, 100)] = nil
 	}
 }
+
+// mostManagedRows bounds a kernel's rows in one save. Each task of a graph may have a
+// shape of its own, and each row holds the whole program.
+const mostManagedRows = 32
+
+// managedDrafts returns those of a kernel's shapes on managed memory.
+func (e *engine) managedDrafts(k *loadedKernel) (drafts []draft) {
+	m := &e.managed
+	if m.graph.Load() == nil {
+		return nil
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	e.collectSamples()
+	for _, s := range k.shapes {
+		if points := s.record.points(); len(points) > 0 && len(drafts) < mostManagedRows {
+			d := draft{*s.record.row, func() {
+				m.mu.Lock()
+				defer m.mu.Unlock()
+				s.record.drop(points)
+			}}
+			d.row.Points = points
+			drafts = append(drafts, d)
+		}
+	}
+	return drafts
+}

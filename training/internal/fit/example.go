@@ -53,7 +53,7 @@ func Examples(rows []sweep.Row) ([]Example, error) {
 			return nil, fmt.Errorf("%s at size %d: %w", row.Program, row.Size, err)
 		}
 		var memory []features.Memory
-		if row.Memory == sweep.Pinned {
+		if row.Memory != sweep.Ordinary { // managed buffers are pinned too
 			memory = slices.Repeat([]features.Memory{features.Pinned}, len(kernel.Params))
 		}
 		evaluator := region.New(kernel, launch)
@@ -69,11 +69,14 @@ func Examples(rows []sweep.Row) ([]Example, error) {
 
 func isFault(p sweep.Point) bool { return p.Skipped == sweep.Failed }
 
-// Devices describes the devices on which the example was measured.
+// Devices describes the devices on which the example was measured. Those of a row on
+// managed memory had the data, so that its times train the kernels' terms and not the links'.
 func (e *Example) Devices() []model.Device {
 	devices := make([]model.Device, len(e.Row.Machine.Devices))
 	for i, d := range e.Row.Machine.Devices {
-		devices[i] = d.Device
+		if devices[i] = d.Device; e.Row.Memory == sweep.Managed {
+			devices[i] = d.Resident()
+		}
 	}
 	return devices
 }

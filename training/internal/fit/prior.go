@@ -36,9 +36,9 @@ func newPriorFit(samples []sample) *priorFit {
 	f := &priorFit{samples: samples, position: mat.NewVecDense(constants, nil), used: make([][]int, len(samples))}
 	var devices []model.Device
 	for _, s := range samples {
-		for _, d := range s.devices {
-			if !slices.Contains(devices, d) {
-				devices = append(devices, d)
+		for _, d := range s.Row.Machine.Devices {
+			if !slices.Contains(devices, d.Device) {
+				devices = append(devices, d.Device)
 			}
 		}
 	}

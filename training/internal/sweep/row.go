@@ -70,6 +70,9 @@ type Memory string
 const (
 	Ordinary Memory = "ordinary"
 	Pinned   Memory = "pinned"
+	// Managed data was on the device already. Only programs record such rows. They are
+	// partial, and each point is one device's time for the whole kernel, with no transfer.
+	Managed Memory = "managed"
 )
 
 // An Arg is one argument of a launch, without the contents of a buffer.
@@ -198,7 +201,7 @@ func (r *Row) check() error {
 		return errors.New("the row has no program or no source")
 	case len(r.Machine.Devices) == 0:
 		return errors.New("the row names no devices")
-	case r.Memory != Ordinary && r.Memory != Pinned:
+	case r.Memory != Ordinary && r.Memory != Pinned && r.Memory != Managed:
 		return fmt.Errorf("unknown kind of memory %q", r.Memory)
 	case r.Error != "":
 		return nil
@@ -206,6 +209,8 @@ func (r *Row) check() error {
 		return fmt.Errorf("the range %v is not one to three positive numbers", r.Global)
 	case len(r.Local) > 0 && (len(r.Local) != len(r.Global) || slices.Min(r.Local) < 1):
 		return fmt.Errorf("the local size %v does not suit the range %v", r.Local, r.Global)
+	case r.Memory == Managed && (!r.Partial || slices.ContainsFunc(r.Points, func(p Point) bool { return p.only() < 0 })):
+		return errors.New("a row on managed memory must be partial, with one device at each point")
 	case r.Best() == nil:
 		return errors.New("the row has neither times nor an error")
 	}
