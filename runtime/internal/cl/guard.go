@@ -3,7 +3,6 @@ package cl
 import (
 	"runtime"
 	"slices"
-	"time"
 	"unsafe"
 )
 
@@ -32,7 +31,6 @@ const (
 	releasesQueue
 	retains
 	releases
-	releasesMem
 	// releasesEvent frees nothing on the node: an event that has ended holds no buffer.
 	releasesEvent
 	releasesContext
@@ -62,8 +60,7 @@ var callKinds = map[callKind][]string{
 	createsQueue: {"clCreateCommandQueue"}, retainsQueue: {"clRetainCommandQueue"}, releasesQueue: {"clReleaseCommandQueue"},
 	createsContext:  {"clCreateContext"},
 	retains:         {"clRetainMemObject", "clRetainEvent"},
-	releases:        {"clReleaseSampler", "clReleaseProgram", "clReleaseKernel"},
-	releasesMem:     {"clReleaseMemObject"},
+	releases:        {"clReleaseSampler", "clReleaseProgram", "clReleaseKernel", "clReleaseMemObject"},
 	releasesEvent:   {"clReleaseEvent"},
 	releasesContext: {"clRetainContext", "clReleaseContext"},
 	enqueues: {
@@ -93,9 +90,6 @@ func (c *cluster) findFunctions() error {
 		}
 	}
 	if c.retainEvent, err = findSymbol(library, "clRetainEvent"); err != nil {
-		return err
-	}
-	if c.getMemInfo, err = findSymbol(library, "clGetMemObjectInfo"); err != nil {
 		return err
 	}
 	c.getImageInfo, err = findSymbol(library, "clGetImageInfo")
@@ -190,10 +184,6 @@ func (c *cluster) invoke(s *site, kind callKind, function uintptr, args []uintpt
 	case releasesEvent:
 		c.count(s, args[0], -1)
 		return direct(function, args...)
-	case releasesMem:
-		if c.count(s, args[0], -1) == 0 {
-			c.awaitLastReference(s, args[0])
-		}
 	case releases:
 		c.count(s, args[0], -1)
 	case builds:
@@ -211,20 +201,6 @@ func (c *cluster) invoke(s *site, kind callKind, function uintptr, args []uintpt
 		return s.settle(status)
 	}
 	return status
-}
-
-// awaitLastReference gives PoCL's own thread time to let go of a buffer whose commands
-// have ended. That thread would otherwise be the one to free it, on a stack that
-// cannot rest afterwards.
-func (c *cluster) awaitLastReference(s *site, mem uintptr) {
-	const referenceCount, pause, pauses = 0x1105, 200 * time.Microsecond, 250
-	count := heap[uint32](1)
-	for i := 0; i < pauses && s.Err() == nil; i++ {
-		if direct(c.getMemInfo, mem, referenceCount, unsafe.Sizeof(count[0]), uintptr(unsafe.Pointer(&count[0])), 0); count[0] <= 1 {
-			return
-		}
-		time.Sleep(pause)
-	}
 }
 
 // store writes a result where the caller asked for it, if it did.
@@ -273,7 +249,7 @@ func (s *site) run(function uintptr, args []uintptr, used ...any) (result uintpt
 	defer s.waiting.Add(-1)
 	done := make(chan uintptr, 1)
 	go func() {
-		done <- s.stacks.call(function, args)
+		done <- direct(function, args...)
 		runtime.KeepAlive(used)
 	}()
 	select {

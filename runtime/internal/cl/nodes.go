@@ -26,7 +26,6 @@ type site struct {
 	// waiting and building count calls under way; polls counts all that asked about an event.
 	waiting, building, polls atomic.Int64
 	queues                   queuePool
-	stacks                   stacks
 	transfers                transfers
 }
 
@@ -44,7 +43,7 @@ type cluster struct {
 	devices map[uintptr]*remoteNode
 	kinds   map[uintptr]callKind
 	// Functions that only remote calls need:
-	retainEvent, getImageInfo, getMemInfo uintptr
+	retainEvent, getImageInfo uintptr
 
 	mu     sync.Mutex
 	owners map[uintptr]owner

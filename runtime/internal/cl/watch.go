@@ -78,7 +78,7 @@ func (n *remoteNode) watch() {
 // safe after so long a time in which no command has ended.
 func (n *remoteNode) ask() {
 	s := n.site
-	if queue := s.stacks.call(api.createQueue, []uintptr{uintptr(s.context), n.devices[0], 0, 0}); queue != 0 {
-		s.stacks.call(api.releaseQueue, []uintptr{queue})
+	if queue := direct(api.createQueue, uintptr(s.context), n.devices[0], 0, 0); queue != 0 {
+		direct(api.releaseQueue, queue)
 	}
 }

@@ -1,12 +1,10 @@
 package node
 
 import (
-	"bytes"
 	"net"
 	"os"
 	"strconv"
 	"syscall"
-	"time"
 )
 
 // removeTimeouts finds PoCL's end of a local connection, and lets it wait for ever.
@@ -30,24 +28,4 @@ func isAt(end func(int) (syscall.Sockaddr, error), fd int, want net.Addr) bool {
 	address, _ := end(fd)
 	got, ok := address.(*syscall.SockaddrInet4)
 	return ok && (&net.TCPAddr{IP: got.Addr[:], Port: got.Port}).String() == want.String()
-}
-
-// awaitSender waits, briefly, until no other thread of the process wants to run.
-// PoCL's sending thread writes to its caller's stack after a request has gone, so
-// the answer must not overtake it. Calls after the start have stacks of their own.
-func awaitSender() {
-	for start := time.Now(); runningThreads() > 1 && time.Since(start) < 100*time.Millisecond; {
-		time.Sleep(200 * time.Microsecond)
-	}
-}
-
-func runningThreads() (running int) {
-	threads, _ := os.ReadDir("/proc/self/task")
-	for _, thread := range threads {
-		stat, _ := os.ReadFile("/proc/self/task/" + thread.Name() + "/stat") // it may have ended
-		if bytes.Contains(stat, []byte(") R ")) {
-			running++
-		}
-	}
-	return running
 }

@@ -2,8 +2,18 @@
 
 package node
 
-import "net"
+import (
+	"net"
+	"sync/atomic"
+)
 
 func removeTimeouts(net.Conn) {}
 
-func awaitSender() {}
+// threads holds answers back only on Linux, the one system on which the engine runs.
+type threads struct{ sent atomic.Bool }
+
+func (*threads) claim(string) {}
+
+func (*threads) await() {}
+
+func asLoader(load func()) { load() }

@@ -143,7 +143,7 @@ func await(nodes []*Node, peers bool, load func()) error {
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
-		load()
+		asLoader(load)
 		for _, n := range nodes {
 			n.started.Store(true)
 		}

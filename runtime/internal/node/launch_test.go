@@ -165,12 +165,19 @@ func TestLinksAreMeasured(t *testing.T) {
 	}
 }
 
-// Unless calls have stacks of their own, this crashes within a second or two. Unless
+// Unless answers wait for the sending thread, this crashes within a second or two. Unless
 // queues are kept, it sometimes crashes a daemon.
 func TestManyShortCalls(t *testing.T) {
-	if !beside(t, "-n 2 -t") {
-		return
+	for _, peers := range []string{"HPART_PEERS=0", "HPART_PEERS=1"} {
+		t.Run(peers, func(t *testing.T) {
+			if beside(t, "-n 2 -t", peers) {
+				churnAll(t)
+			}
+		})
 	}
+}
+
+func churnAll(t *testing.T) {
 	open(t, hpart.Options{})
 	devices, err := cl.Devices()
 	must(t, err)

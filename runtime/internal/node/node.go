@@ -31,6 +31,7 @@ type Node struct {
 	daemon    [2]net.Conn
 	listeners [2]net.Listener
 
+	threads threads
 	started atomic.Bool
 	signs   atomic.Int64
 	// asked is when the client last sent something, and answered when the daemon did.
@@ -209,6 +210,9 @@ func (n *Node) relay(socket int) {
 		return
 	}
 	removeTimeouts(client)
+	if socket == CommandPort { // the first that it calls
+		n.threads.claim(fmt.Sprint("pocl-", n.localPort()))
+	}
 	daemon := n.daemon[socket]
 	context.AfterFunc(n.ctx, func() { discard(daemon) })
 	go n.deliver(daemon, client)
@@ -222,6 +226,7 @@ func (n *Node) relay(socket int) {
 			return
 		}
 		n.asked.Store(sequence.Add(1))
+		n.threads.sent.Store(true)
 		if _, err := daemon.Write(buffer[:size]); err != nil {
 			n.broke(err)
 		} else if size > bulkBytes {
@@ -242,9 +247,8 @@ func (n *Node) deliver(daemon, client net.Conn) {
 			n.answered.Store(sequence.Add(1))
 			if n.started.Load() {
 				replies.scan(buffer[:size])
-			} else {
-				awaitSender()
 			}
+			n.threads.await()
 			_, err = client.Write(buffer[:size])
 		}
 		if err != nil {
