@@ -29,6 +29,9 @@ const Extension = ".workload"
 
 const defaultTolerance = 1e-3
 
+// version is that of a file which names none, and the newest that can be read.
+const version = 1
+
 // A Workload is a kernel with the recipe for its launches.
 type Workload struct {
 	Name   string
@@ -135,6 +138,9 @@ func Parse(name string, data []byte) (*Workload, error) {
 		}
 		return nil, errors.New(strings.TrimSpace(err.Error()))
 	}
+	if err := checkVersion(file); err != nil {
+		return nil, err
+	}
 	for _, section := range file.Sections() {
 		for _, key := range section.Keys() {
 			if len(key.ValueWithShadows()) > 1 {
@@ -152,6 +158,21 @@ func Parse(name string, data []byte) (*Workload, error) {
 		return nil, errors.New(`no range: add a line such as "global = n" before the first section`)
 	}
 	return w, nil
+}
+
+// checkVersion comes before the settings, any of which a later version may have added.
+func checkVersion(file *ini.File) error {
+	for _, key := range file.Section(ini.DefaultSection).Keys() {
+		if !strings.EqualFold(key.Name(), "version") {
+			continue
+		}
+		if found, err := key.Int(); err != nil || found < 1 {
+			return fmt.Errorf("version: want %d, not %q", version, key.Value())
+		} else if found > version {
+			return fmt.Errorf("the workload has format version %d, and this hpart reads up to %d: upgrade hpart", found, version)
+		}
+	}
+	return nil
 }
 
 func (w *Workload) add(section string, s setting) error {
@@ -175,6 +196,7 @@ func (w *Workload) set(key, value string) (err error) {
 		return errors.New("the value is missing")
 	}
 	switch key {
+	case "version": // checked already
 	case "family":
 		w.Family = strings.ToLower(value)
 	case "bound":
