@@ -27,8 +27,9 @@ type Device struct {
 	// Fault, if not nil, is asked before each step whether to fail it. Tests set it.
 	Fault func(Step) error
 
-	laneCount atomic.Int64
-	mover     mover
+	laneCount   atomic.Int64
+	allocations atomic.Int64
+	mover       mover
 
 	mu       sync.Mutex
 	context  cl.Context

@@ -49,6 +49,7 @@ func (d *Device) Lane() (*Lane, error) {
 		return lane, nil
 	}
 	d.mu.Unlock()
+	d.allocations.Add(1)
 	context, err := d.open()
 	if err != nil {
 		return nil, err
@@ -100,6 +101,7 @@ func (l *Lane) Staging(size int64) (_ []byte, err error) {
 	}
 	if size > int64(len(l.staging.Bytes)) {
 		l.staging.Release(l.Queue)
+		l.device.allocations.Add(1)
 		// Pinning is slow, so grow in few steps.
 		l.staging, err = l.pin(max(256<<10, int64(1)<<bits.Len64(uint64(size-1))))
 		if err != nil {

@@ -125,6 +125,7 @@ func (d *Device) allocate(key memoryKey) (Memory, error) {
 	if m, ok := d.memory.get(key); ok {
 		return m, nil
 	}
+	d.allocations.Add(1)
 	context, err := d.open()
 	if err != nil {
 		return Memory{}, err
@@ -150,6 +151,10 @@ func (d *Device) allocate(key memoryKey) (Memory, error) {
 	}
 	return m, nil
 }
+
+// Allocations counts the queues, buffers and staging that were not at hand and had to
+// be made. A launch during which it grows is slower than the next will be.
+func (d *Device) Allocations() int64 { return d.allocations.Load() }
 
 // Recycle gives back memory that no queue is using.
 func (d *Device) Recycle(m Memory) { d.memory.put(m.key, m, m.key.size) }
