@@ -81,7 +81,7 @@ func TestOnlyKernelsWhoseResultsIgnoreTheGroupSuitAny(t *testing.T) {
 }
 
 func TestKMeansSuitsAnyGroup(t *testing.T) {
-	result, err := compiler.CompileSource("kmeans.cl", []byte(examples.KMeans), compiler.Options{})
+	result, err := compiler.CompileSource("kmeans.cl", []byte(examples.Source("kmeans")), compiler.Options{})
 	if err != nil || !result.Program.Kernel("kmeans").AnyGroup {
 		t.Errorf("it does not (%v)", err)
 	}
