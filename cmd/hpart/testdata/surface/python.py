@@ -5,11 +5,11 @@ import sys
 from pathlib import Path
 
 
-def is_public(name):
+def is_public(name: str) -> bool:
     return not name.startswith("_") or name.endswith("__")
 
 
-def list_function(name, function):
+def list_function(name: str, function: ast.FunctionDef) -> None:
     print(name)
     args = function.args
     positional = args.posonlyargs + args.args
@@ -19,10 +19,11 @@ def list_function(name, function):
         print(f"{name} takes {arg.arg} by name")
     if args.vararg:
         print(f"{name} takes any number from {len(positional)}")
-    print(f"{name} requires {len(positional) - len(args.defaults)} and {args.kw_defaults.count(None)} by name")
+    required = len(positional) - len(args.defaults)
+    print(f"{name} requires {required} and {args.kw_defaults.count(None)} by name")
 
 
-def list_class(c):
+def list_class(c: ast.ClassDef) -> None:
     print(c.name)
     for base in c.bases:
         print(f"{c.name} is a {ast.unparse(base)}")
