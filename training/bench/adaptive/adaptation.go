@@ -154,20 +154,30 @@ func wrongProfile(devices []model.Calibration, favoured int) *model.Profile {
 	return &model.Profile{Devices: devices}
 }
 
-// oracle searches the splits on all cores: in steps of 20%, and then of 10%, 5% and 2.5%.
-// Without a GPU it searches the numbers of cores.
-func (l *launch) oracle() Way {
+// oracle searches the splits: in steps of 20%, and then of 10%, 5% and 2.5%. It does so on
+// all cores, and on those that a load leaves. Without a GPU it searches the numbers of cores.
+func (l *launch) oracle(load int) Way {
+	var ways []Way
 	if len(l.ctx.Devices()) == 1 {
-		var ways []Way
 		for _, cores := range l.coreCounts() {
 			ways = append(ways, Way{100, cores})
 		}
-		best, _ := l.fastest(ways, 3, 3)
-		return best
+	} else if ways = append(ways, l.bestSplit(0)); load > 0 && load < l.ctx.Devices()[pair.CPU].ComputeUnits {
+		ways = append(ways, l.bestSplit(l.ctx.Devices()[pair.CPU].ComputeUnits-load))
+	} else {
+		return ways[0]
 	}
-	best, _ := l.fastest([]Way{{CPU: 0}, {CPU: 20}, {CPU: 40}, {CPU: 60}, {CPU: 80}, {CPU: 100}}, 1, 3)
+	best, _ := l.fastest(ways, 3, 3)
+	return best
+}
+
+func (l *launch) bestSplit(cores int) Way {
+	best, _ := l.fastest([]Way{{}, {20, cores}, {40, cores}, {60, cores}, {80, cores}, {100, cores}}, 1, 3)
 	for step := 10.0; step > 2; step /= 2 {
-		best, _ = l.fastest(slices.Compact([]Way{{CPU: max(best.CPU-step, 0)}, best, {CPU: min(best.CPU+step, 100)}}), 2, 3)
+		best, _ = l.fastest(slices.Compact([]Way{{max(best.CPU-step, 0), cores}, {best.CPU, cores}, {min(best.CPU+step, 100), cores}}), 2, 3)
+	}
+	if best.CPU == 0 {
+		return Way{}
 	}
 	return best
 }
@@ -196,7 +206,7 @@ func (a *Adaptation) recover(benches []*bench, c Case) error {
 		_, before := l.adapt(1)
 		_, after := l.adapt(wrongCalls - 1)
 		if after = l.settled(after); favoured == 0 {
-			oracle = l.oracle()
+			oracle = l.oracle(0)
 		}
 		r := l.compare(before, after, oracle)
 		if l.check(hpart.Overrides{}); l.err != nil {
@@ -211,14 +221,14 @@ func (a *Adaptation) recover(benches []*bench, c Case) error {
 // follow runs a case before, during and after a load.
 func (a *Adaptation) follow(ctx context.Context, l *launch, processes int) error {
 	l.ctx.Forget()
-	idle := l.oracle()
+	idle := l.oracle(0)
 	_, before := l.adapt(2 * loadCalls)
 	stop, err := startLoad(ctx, processes)
 	if err != nil {
 		return err
 	}
 	_, during := l.adapt(loadCalls)
-	loaded := l.compare(before, l.settled(during), l.oracle())
+	loaded := l.compare(before, l.settled(during), l.oracle(processes))
 	_, during = l.adapt(loadCalls)
 	stop()
 	_, after := l.adapt(loadCalls)
