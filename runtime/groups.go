@@ -13,10 +13,11 @@ import (
 // has left that open. No rule knows a kernel's registers, or what its groups share.
 //
 // A round times each size once on the device's clock, and the holder before and after
-// them, so that a loop whose work shrinks does not favour the later ones:
+// them, so that a loop whose work shrinks does not favour the later ones. Timing slows a
+// launch, so a round waits until the loop has run for many times what it will cost.
 //
-//	launch   3    4    5     6    7 ...  448
-//	size     256  512  1024  256  512    512 (the next round)
+//	launch   1    2 ... 30   31    32   33   34 ...
+//	size     256  512   512  1024  256  512  the fastest
 //
 // It can only cost time: the kernel cannot see its groups, or the compiler has found that
 // they may be joined, and then each size is checked to touch the same bytes.
@@ -32,14 +33,18 @@ type groupSearch struct {
 }
 
 const (
-	// minGroupSearch is the seconds of a kernel below which timing costs more than it gains.
+	// minGroupSearch is the seconds of a kernel below which the host sets the pace.
 	minGroupSearch = 15e-6
 	// groupGain is what another size's time must be, at most, of the holder's.
 	groupGain = 0.98
-	// Each round begins after groupRest times as many launches as the last.
-	groupRest = 64
+	// The first round follows groupPatience seconds of the kernel, and each other one
+	// groupRest times as many launches as the last.
+	groupPatience = 20e-3
+	groupRest     = 64
 	// groupLead is how many launches are queued behind a round before its end is awaited.
 	groupLead = 2
+	// blindRound is the launch of the first round for a kernel whose time is unknown.
+	blindRound = 128
 )
 
 // regroup sets the local size of a layout's launch, and may have it timed.
@@ -49,20 +54,19 @@ func (c *call) regroup(s *shape, l *layout, looping bool) {
 		return
 	}
 	if p.groups == nil || p.groups.device != part.Device {
-		if brief := 0 < part.Seconds && part.Seconds < minGroupSearch; brief || !looping || !c.mayRegroup(s, part.Device) {
+		if !looping || !c.mayRegroup(s, part.Device) {
 			return
 		}
-		sizes := c.groupSizes(s, l)
-		p.groups = &groupSearch{device: part.Device, sizes: sizes, seconds: make([]float64, len(sizes)), startAt: p.launches}
+		p.groups = c.newGroupSearch(s, l)
 	}
 	g := p.groups
-	if g.pending > 0 && p.launches == g.startAt+g.tried+groupLead {
+	if g.pending > 0 && p.launches-g.startAt == g.tried+groupLead {
 		// Or a queued loop would be laid out to its end before the first time is known.
 		c.engine.managed.graph.Load().AwaitSamples(0)
 		c.engine.collectSamples()
 	}
 	size := g.best
-	if len(g.sizes) > 1 && p.launches >= g.startAt && g.tried <= len(g.sizes) && len(c.order.After) == 0 {
+	if p.launches >= g.startAt && g.tried <= len(g.sizes) && len(c.order.After) == 0 {
 		if c.tag == nil {
 			c.time(s, l, nil)
 		}
@@ -72,6 +76,23 @@ func (c *call) regroup(s *shape, l *layout, looping bool) {
 		t.size = size
 	}
 	part.Group = g.sizes[size]
+}
+
+func (c *call) newGroupSearch(s *shape, l *layout) *groupSearch {
+	part, sizes := &l.placed[0], c.groupSizes(s, l)
+	g := &groupSearch{device: part.Device, sizes: sizes, seconds: make([]float64, len(sizes)), startAt: math.MaxInt}
+	if len(sizes) == 1 {
+		return g
+	}
+	if s.localChoice == execute.Fixed {
+		g.best = 1 // twice the work-items share what a group does for itself
+	}
+	if g.startAt = s.placement.launches + blindRound; part.Seconds > 0 {
+		// A kernel that the model finds brief is searched late, and only once if it is.
+		own := max(part.Seconds-c.engine.latency(part.Device), minGroupSearch/4)
+		g.startAt = s.placement.launches + int(groupPatience/own)
+	}
+	return g
 }
 
 // next returns the size for a trial.
@@ -91,10 +112,13 @@ func (g *groupSearch) observe(size int, seconds float64, launches int) {
 	if g.pending--; g.pending > 0 || g.tried <= len(g.sizes) {
 		return
 	}
-	if least := slices.Min(g.seconds); least < groupGain*g.seconds[g.best] {
+	least := slices.Min(g.seconds)
+	if least < groupGain*g.seconds[g.best] {
 		g.best = slices.Index(g.seconds, least)
 	}
-	g.startAt, g.tried = groupRest*launches, 0
+	if g.startAt, g.tried = groupRest*launches, 0; least < minGroupSearch {
+		g.startAt = math.MaxInt
+	}
 }
 
 func (c *call) mayRegroup(s *shape, d int) bool {
@@ -110,12 +134,12 @@ func (c *call) groupSizes(s *shape, l *layout) [][3]int64 {
 		return sizes
 	}
 	info, whole := c.engine.devices[d].Info, c.shape.Whole()
-	ruled, tried := s.local, [][3]int64{{512, 1, 1}, {1024, 1, 1}, {128, 1, 1}}
+	ruled, tried := s.local, [][3]int64{{512, 1, 1}, {1024, 1, 1}}
 	if s.localChoice == execute.Free {
 		ruled, _ = execute.OwnLocal(c.kernel.Kernel, info, l.placed[0].Kernel.MaxGroup, whole)
 	}
 	if whole.Hi[1] > 1 {
-		tried = [][3]int64{{256, 1, 1}, {128, 4, 1}, {32, 8, 1}}
+		tried = [][3]int64{{256, 1, 1}, {128, 2, 1}, {32, 8, 1}}
 	}
 	sizes := [][3]int64{{}}
 	for _, size := range tried {

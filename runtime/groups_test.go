@@ -27,7 +27,7 @@ kernel void by_group(global const uint *in, global uint *totals)
 
 // groupsTried runs a loop that counts evenly into 16 totals, and returns each launch's local size.
 func groupsTried(t *testing.T, c *Context, k *Kernel, local int) (sizes []int) {
-	const n, launches = 1 << 17, 12
+	const n, launches = 1 << 14, blindRound + 12
 	in, totals := must(AllocManaged[uint32](c, n)), must(AllocManaged[uint32](c, 16))
 	for i := range in {
 		in[i] = uint32(i)
@@ -47,12 +47,16 @@ func TestALoopOnAGPUTriesLargerGroups(t *testing.T) {
 	gpu := func(opts Options) *Context {
 		opts.Split = []float64{0, 100}
 		c := open(t, opts)
-		c.engine.described[1].Type = "gpu"
+		small := *c.engine.devices[1].Info
+		small.ComputeUnits = 2
+		c.engine.described[1].Type, c.engine.devices[1].Info = "gpu", &small
 		return c
 	}
 	c := gpu(Options{})
 	for range 2 {
-		if sizes := groupsTried(t, c, p.Kernel("tally"), 0); !slices.Equal(sizes[:5], []int{256, 256, 512, 1024, 256}) || len(slices.Compact(sizes[8:])) != 1 {
+		sizes := groupsTried(t, c, p.Kernel("tally"), 0)
+		if round := sizes[blindRound+1:]; !slices.Equal(sizes[:3], []int{256, 512, 512}) ||
+			!slices.Equal(round[:4], []int{512, 1024, 256, 512}) || len(slices.Compact(round[6:])) != 1 {
 			t.Errorf("got %v", sizes)
 		}
 		c.Forget()
@@ -69,11 +73,11 @@ func TestALoopOnAGPUTriesLargerGroups(t *testing.T) {
 		}
 	}
 
-	// The third enqueue is the first of a larger group.
+	// The second enqueue is the first of a larger group.
 	c, runs := gpu(Options{}), 0
 	c.engine.devices[1].Fault = func(step device.Step) error {
 		if step == device.Run {
-			if runs++; runs == 3 {
+			if runs++; runs == 2 {
 				return &cl.Error{Call: "clEnqueueNDRangeKernel", Status: -5}
 			}
 		}

@@ -27,6 +27,7 @@ type shape struct {
 	// groupSizes has, by device, the local sizes that a loop may try.
 	groupSizes map[int][][3]int64
 
+	modelled  modelled
 	placement placement
 	record    record
 }
@@ -259,7 +260,8 @@ func (c *call) build(s *shape, l *layout) bool {
 			return false
 		}
 		if s.localChoice != c.localChoice && built.MaxGroup < s.local[0]*s.local[1]*s.local[2] {
-			s.groupLimit, s.local, s.placement = built.MaxGroup, [3]int64{}, placement{}
+			s.groupLimit, s.local, s.groupSizes = built.MaxGroup, [3]int64{}, nil
+			s.modelled, s.placement = modelled{}, placement{}
 			s.local = c.chooserFor(s).local
 			return false
 		}

@@ -130,27 +130,47 @@ func (c *call) beginLoop(s *shape) error {
 	if p.untunable = !e.hasChoices(usable); p.untunable {
 		return nil
 	}
-	units, devices := e.units(usable)
-	ch := c.chooserFor(s)
-	forecast, err := ch.predictResident(devices)
+	m, err := c.modelLoop(s, usable)
 	if err != nil {
 		return err
 	}
+	units := m.units
 	o := &loop{units: units, observed: p.launches, sample: adapt.Sample{Times: make([]float64, len(units))}}
 	config := adapt.Config{
-		Devices: e.tunerDevices(units, forecast), Shares: o.shares(p.latest), Whole: s.whole != "",
+		Devices: slices.Clone(m.devices), Shares: o.shares(p.latest), Whole: s.whole != "",
 		Resident: true, Move: c.moveSeconds(p.usable), Join: exchangeSeconds, Setup: c.setup(units), Search: e.search(), Distance: e.distance(units),
 	}
 	if p.untunable = config.Shares == nil; p.untunable {
 		return nil
 	}
-	exchange := ch.exchangePricer(units)
-	config.Price = pricer(config.Devices, ch.onCores(units, config.Devices), func(shares []float64) float64 {
-		return adapt.Last(config.Devices, shares) + exchange(shares)
+	config.Price = pricer(config.Devices, m.onCores, func(shares []float64) float64 {
+		return adapt.Last(config.Devices, shares) + m.exchange(shares)
 	})
 	o.tuner = adapt.New(config)
 	o.layouts, p.loop = map[*adapt.Step]*layout{o.tuner.Next(): p.latest}, o
 	return nil
+}
+
+// A loopModel is what a tuner is told of a shape's units.
+type loopModel struct {
+	units            []unit
+	devices, onCores []adapt.Device
+	exchange         func(shares []float64) float64
+}
+
+func (c *call) modelLoop(s *shape, usable []int) (*loopModel, error) {
+	if s.modelled.loop != nil {
+		return s.modelled.loop, nil
+	}
+	units, devices := c.engine.units(usable)
+	ch := c.chooserFor(s)
+	forecast, err := ch.predictResident(devices)
+	if err != nil {
+		return nil, err
+	}
+	m := &loopModel{units: units, devices: c.engine.tunerDevices(units, forecast), exchange: ch.exchangePricer(units)}
+	m.onCores, s.modelled.loop = ch.onCores(units, m.devices), m
+	return m, nil
 }
 
 // ranked returns the shares of the subset that ranking likes best, if that is neither

@@ -58,6 +58,16 @@ type placement struct {
 	untunable bool
 }
 
+// A modelled is what the model and the planner say of a shape, on some usable devices.
+// No measurement enters it, so it outlasts Forget.
+type modelled struct {
+	usable     []bool
+	candidates []candidate
+	// layouts has a copy of each one's layout, as it was made.
+	layouts []layout
+	loop    *loopModel // nil until the shape has led
+}
+
 type candidate struct {
 	*layout
 	// seconds is the time of its kernels, and then of exchange.
@@ -95,10 +105,10 @@ func (c *call) place(s *shape) (l *layout, err error) {
 	}
 	if epoch := c.engine.learning.epoch.Load(); !slices.Equal(usable, p.usable) || epoch != p.epoch {
 		*p = placement{epoch: epoch, timed: c.launch.Start, moveAll: 2*c.moveSeconds(usable) + exchangeSeconds}
-		if p.candidates, err = c.candidates(s, usable); err != nil {
+		if p.candidates, err = c.firstCandidates(s, usable); err != nil {
 			return nil, err
 		}
-		p.usable = slices.Clone(usable)
+		p.usable = s.modelled.usable
 	}
 	all.launches++
 	p.launches, p.gap, p.lastAt = p.launches+1, all.launches-p.lastAt, all.launches
@@ -291,6 +301,28 @@ func (c *call) home() int {
 
 // atHome reports whether a layout keeps adopted buffers from going through the host.
 func (c *call) atHome(l *layout) bool { return len(l.parts) == 1 && l.parts[0].device == c.home() }
+
+// firstCandidates returns the candidates as they are before anything is measured.
+func (c *call) firstCandidates(s *shape, usable []bool) ([]candidate, error) {
+	m := &s.modelled
+	if !slices.Equal(usable, m.usable) {
+		all, err := c.candidates(s, usable)
+		if err != nil {
+			return nil, err
+		}
+		*m = modelled{usable: slices.Clone(usable), candidates: all}
+		for _, next := range all {
+			m.layouts = append(m.layouts, layout{placed: slices.Clone(next.placed), tooLarge: next.tooLarge})
+		}
+	}
+	for i, next := range m.candidates {
+		next.tooLarge = m.layouts[i].tooLarge
+		for j := range next.placed {
+			next.placed[j].Seconds = m.layouts[i].placed[j].Seconds
+		}
+	}
+	return slices.Clone(m.candidates), nil
+}
 
 // candidates returns the layouts worth considering: the split that was given; or else
 // each device alone, the model's split, and if need be one by the devices' memory.
