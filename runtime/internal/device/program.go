@@ -173,6 +173,8 @@ func (p *Program) Kernel(name string) (*Kernel, error) {
 // An Instance is a cl_kernel that remembers the values of its arguments.
 type Instance struct {
 	Handle cl.Kernel
+	// Loans counts the times that it has been given back.
+	Loans  int64
 	values [][]byte
 	// mems has the buffers that were set in epoch.
 	mems  []cl.Mem
@@ -225,6 +227,7 @@ func (k *Kernel) GetFor(key uint64) (*Instance, error) {
 func (k *Kernel) Put(instance *Instance) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
+	instance.Loans++
 	k.idle = append(k.idle, instance)
 }
 

@@ -22,10 +22,10 @@ func (g *Graph) copy(b *Buffer, set region.Set, from, to int) {
 		for target, set := range b.byWindow(set, to) {
 			stages := b.stages(set, from)
 			if stages == nil {
-				g.send(b, set, source, target)
+				g.send(b, set, source, target, false)
 			}
 			for _, set := range stages {
-				g.send(b, set, source, target)
+				g.send(b, set, source, target, true)
 			}
 		}
 	}
@@ -56,7 +56,7 @@ func (b *Buffer) stages(set region.Set, at int) (all []region.Set) {
 }
 
 // send submits one copy between two windows, either of which may be the host's.
-func (g *Graph) send(b *Buffer, set region.Set, source, target *window) {
+func (g *Graph) send(b *Buffer, set region.Set, source, target *window, staged bool) {
 	from, to := source.at(), target.at()
 	moved := set
 	if g.tasks == 0 { // or the gaps could tie other bytes to a task, which may wait for them
@@ -66,7 +66,7 @@ func (g *Graph) send(b *Buffer, set region.Set, source, target *window) {
 	b.copied(p, set, to)
 	op := g.transfer(p, source, target)
 	op.writes(p, to)
-	op.name, op.amount = string(op.step), p.set.Bytes()
+	op.name, op.amount, op.staged = string(op.step), p.set.Bytes(), staged
 	if target != nil {
 		target.node.BytesIn += op.amount
 	}

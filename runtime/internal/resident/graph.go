@@ -101,8 +101,8 @@ func (g *Graph) Close() {
 	g.closed = true
 	for _, n := range g.nodes {
 		for _, s := range n.streams {
-			if s.feeder.work != nil {
-				close(s.feeder.work)
+			if s.feeder.belt != nil {
+				close(s.feeder.wake)
 			}
 			for _, w := range [...]watcher{s.prompt, s.lazy} {
 				if w.wanted != nil {

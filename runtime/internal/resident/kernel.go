@@ -1,9 +1,13 @@
 package resident
 
 import (
+	"encoding/binary"
+	"unsafe"
+
 	"github.com/hpart/hpart/compiler/artifact"
 	"github.com/hpart/hpart/compiler/region"
 	"github.com/hpart/hpart/runtime/internal/cl"
+	"github.com/hpart/hpart/runtime/internal/device"
 	"github.com/hpart/hpart/runtime/internal/execute"
 )
 
@@ -19,10 +23,17 @@ type kernelCommand struct {
 	sites []site // for each use
 	chain *cl.Chain
 
-	// For a feeder:
-	record bool
-	events []cl.Event
-	err    error
+	// last is how it was started, for a feeder that has it again.
+	last enqueued
+}
+
+// An enqueued is a kernel whose arguments were set, and its ranges.
+type enqueued struct {
+	instance *device.Instance
+	// loan is the instance's at that time.
+	loan        int64
+	boxes       int
+	size, local [3]int64
 }
 
 // A site is where a kernel finds a buffer.
@@ -49,7 +60,7 @@ func (g *Graph) kernelOp(l *Launch, piece int) *Op {
 		}
 		args[i].Data = c.values[start:len(c.values):len(c.values)]
 	}
-	c.shape.Args, c.slice, c.node = args, l.Plan.Pieces[piece].Slice, n
+	c.shape.Args, c.slice, c.node, c.last = args, l.Plan.Pieces[piece].Slice, n, enqueued{}
 	c.uses = append(c.uses[:0], s.uses[piece*len(l.Views):][:len(l.Views)]...)
 	c.Invocation = execute.Invocation{
 		Kernel: l.Kernel, Range: &c.shape, Local: l.Local, Args: append(c.Args[:0], l.Args...),
@@ -83,11 +94,11 @@ func (c *kernelCommand) enqueue(g *Graph, s *stream) error {
 	if err := c.locate(); err != nil {
 		return err
 	}
-	return c.start(g.chain, s)
+	return c.start(g.chain, s.info)
 }
 
 // start needs no lock.
-func (c *kernelCommand) start(chain *cl.Chain, s *stream) (err error) {
+func (c *kernelCommand) start(chain *cl.Chain, info *cl.Device) (err error) {
 	key := uint64(c.slice.Lo[0] + c.slice.Lo[1] + c.slice.Lo[2])
 	for _, at := range c.sites {
 		key = (key + uint64(at.mem) + uint64(at.distance)) * mixer
@@ -96,8 +107,39 @@ func (c *kernelCommand) start(chain *cl.Chain, s *stream) (err error) {
 		return err
 	}
 	defer c.Built.Put(c.Instance)
-	c.Info, c.chain, c.Caller = s.info, chain, &chain.Caller
-	return c.Enqueue(c, c.slice)
+	c.Info, c.chain, c.Caller = info, chain, &chain.Caller
+	last := c.last
+	c.last = enqueued{}
+	if last.instance != c.Instance || last.loan != c.Instance.Loans-1 || last.boxes != 1 {
+		err = c.Enqueue(c, c.slice)
+	} else if err = c.Device.Try(device.Run); err == nil { // nobody has had it since
+		err = c.Start(c.Instance.Handle, last.size, last.local)
+	}
+	if err == nil {
+		c.last.instance, c.last.loan = c.Instance, c.Instance.Loans
+	}
+	return err
+}
+
+// fingerprint appends all that start depends on. The command must have been located.
+func (c *kernelCommand) fingerprint(print []int64) []int64 {
+	r := &c.shape
+	print = append(print, int64(uintptr(unsafe.Pointer(c.Built))), int64(cl.MemEpoch()), int64(c.Local), int64(r.Dims))
+	for _, sizes := range [...]*[3]int64{&r.Global, &r.Local, &r.Offset, &c.Group, &c.slice.Lo, &c.slice.Hi} {
+		print = append(print, sizes[0], sizes[1], sizes[2])
+	}
+	for i, arg := range c.Args {
+		print = append(print, r.Args[i].Size, int64(arg.Buffer), arg.Offset, int64(arg.Sampler[0])<<32|int64(arg.Sampler[1]), int64(arg.Sampler[2]))
+	}
+	for _, at := range c.sites {
+		print = append(print, int64(at.mem), at.distance)
+	}
+	for rest := c.values; len(rest) > 0; {
+		var word [8]byte
+		rest = rest[copy(word[:], rest):]
+		print = append(print, int64(binary.LittleEndian.Uint64(word[:])))
+	}
+	return print
 }
 
 // Locate is part of execute.Site.
@@ -138,6 +180,7 @@ func (n *node) locate(u *use) (_ cl.Mem, distance int64, err error) {
 
 // Start is part of execute.Site.
 func (c *kernelCommand) Start(kernel cl.Kernel, size, local [3]int64) error {
+	c.last.boxes, c.last.size, c.last.local = c.last.boxes+1, size, local
 	return c.chain.Kernel(kernel, c.shape.Dims, c.shape.Offset, size, local)
 }
 

@@ -51,6 +51,8 @@ type Op struct {
 	driven bool
 	// attended says that its submitter is about to wait for it.
 	attended bool
+	// staged says that it is one of several stages of a copy.
+	staged bool
 	// awaited says that a goroutine sleeps until it moves on.
 	awaited bool
 	// unheld says that its failure goes to WaitAll.

@@ -81,9 +81,9 @@ func (n *node) streamFor(op *Op, timed bool) (_ *stream, err error) {
 		// A parcel crosses the network in its receiver's queue. In one queue with the
 		// packing, all parcels of all nodes would travel one after another.
 		own, n.parcels = &n.arrivals[n.parcels%len(n.arrivals)], n.parcels+1
-	case op.step == uploadStep && large && n.sideBySide:
+	case op.step == uploadStep && large && n.sideBySide && n.isBusy(op):
 		own = &n.up
-	case op.step == downloadStep && (large || n.behind(op, true) == nil):
+	case op.step == downloadStep && (large && (!op.attended || op.staged) || n.behind(op, true) == nil):
 		own = &n.down
 	default:
 		return n.computeStream(op, timed && n.eventless)
@@ -92,6 +92,12 @@ func (n *node) streamFor(op *Op, timed bool) (_ *stream, err error) {
 		*own, err = n.addStream(n.device.Info, timed)
 	}
 	return *own, err
+}
+
+// isBusy reports whether the device has work other than for an operation's launch, which a
+// copy could overlap.
+func (n *node) isBusy(op *Op) bool {
+	return slices.ContainsFunc(n.streams, func(s *stream) bool { return s.first != nil && s.first.submission != op.submission })
 }
 
 func (n *node) computeStream(op *Op, timed bool) (*stream, error) {
@@ -146,12 +152,17 @@ func (s *stream) age() int64 {
 	return s.last.id
 }
 
+// isLastFor reports whether nothing follows an operation in its queue, but for another's submission.
+func (op *Op) isLastFor(other *Op) bool {
+	return op.later == nil || op.later.submission == other.submission
+}
+
 // behind returns the queue for kernels that has the latest operation that op follows;
 // with directly, of those that are last in their queues.
 func (n *node) behind(op *Op, directly bool) (s *stream) {
 	var latest int64
 	for _, earlier := range op.after {
-		if earlier.state == started && earlier.id > latest && (!directly || earlier.stream.last == earlier) && slices.Contains(n.compute, earlier.stream) {
+		if earlier.state == started && earlier.id > latest && (!directly || earlier.isLastFor(op)) && slices.Contains(n.compute, earlier.stream) {
 			s, latest = earlier.stream, earlier.id
 		}
 	}

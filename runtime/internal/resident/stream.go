@@ -89,7 +89,7 @@ func (g *Graph) issue(op *Op) {
 	waits, err := g.waitsFor(op, s)
 	record := timed || s.wantsEvent(op)
 	if len(waits) > 0 || err != nil {
-		s.feeder.streak = 0
+		s.feeder.streak, s.feeder.hurried = 0, false
 	}
 	if len(waits) == 0 && err == nil && g.feed(op, s, record) {
 		g.feeding = s
@@ -170,7 +170,7 @@ func (s *stream) wantsEvent(op *Op) bool {
 		op.kernel.demand--
 		return true
 	}
-	return !s.node.eventless || op.eventful || (s.sequence+1)%fenceEvery == 0 || op.step == downloadStep && !op.attended || s == s.node.up ||
+	return !s.node.eventless || op.eventful || (s.sequence+1)%fenceEvery == 0 || op.step == downloadStep && (!op.attended || op.staged) || s == s.node.up ||
 		slices.ContainsFunc(op.blocked, func(other *Op) bool { return other.node != op.node })
 }
 

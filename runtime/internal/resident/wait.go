@@ -40,11 +40,24 @@ func (op *Op) obstacle() *Op {
 	return op
 }
 
+// manyOpen operations take longer to end than a wait for an event does.
+const manyOpen = 32
+
 // await releases the lock until an operation has moved on.
 func (g *Graph) await(op *Op) {
 	if op.state == started && op.stream != nil {
 		// The end of a queue needs no event to wait for.
 		s := op.stream
+		if g.open > manyOpen && s.node.eventless && s != s.node.adopted {
+			// What ends meanwhile is put away while the device works, and not after it.
+			g.collect(s)
+			for earlier := s.first; earlier != op; earlier = earlier.later {
+				if len(earlier.events) > 0 {
+					op = earlier
+					break
+				}
+			}
+		}
 		if op == s.last {
 			g.catchUp(s)
 		}
