@@ -67,6 +67,7 @@ func (c *Context) Load(p *Program, variants ...Variant) error {
 	var group sync.WaitGroup
 	for d, b := range loaded.builds {
 		if reasons[d] = b.unfit; b.unfit == "" {
+			group.Go(e.devices[d].BuildMover)
 			group.Go(func() {
 				if _, err := b.run(); err != nil {
 					reasons[d] = err.Error()

@@ -56,6 +56,7 @@ func (c *Context) rawAlloc(size int, managed bool) (unsafe.Pointer, error) {
 	}
 	if managed {
 		a.managed = e.lockGraph().NewBuffer(a.memory)
+		a.managed.Pinned = a.pinned
 		e.unlockGraph()
 	}
 	e.pinned.add(a)

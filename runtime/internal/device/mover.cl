@@ -5,6 +5,13 @@
 // downloads. That keeps both directions of the link busy: on their own, writes fill
 // the link and starve the requests of reads.
 
+// OpenCL 1.2 has no fence that orders a GPU's writes as the host sees them.
+#ifdef NVIDIA
+#define HOST_FENCE asm volatile("membar.sys;" ::: "memory")
+#else
+#define HOST_FENCE mem_fence(CLK_GLOBAL_MEM_FENCE)
+#endif
+
 // The fields of a strip. Its first row is at HOST from the anchor, and at OFFSET in its buffer.
 #define HOST s0
 #define HOST_PITCH s1
@@ -53,4 +60,20 @@ kernel void hpart_move(global uchar *anchor, long2 tiles, STRIP(0), STRIP(1), ST
 kernel void hpart_locate(global uchar *anchor, global ulong *address)
 {
     *address = (ulong)anchor;
+}
+
+// Copies a few words to the host in one work-group, and then sets a flag there. The job has
+// the offset in the buffer, the distances of the words and the flag from the anchor, and the count.
+kernel void hpart_deliver(global const uchar *buffer, global uchar *anchor, long4 job, long stamp)
+{
+    global const uint *from = (global const uint *)(buffer + job.s0);
+    global volatile uint *to = (global volatile uint *)(anchor + job.s1);
+    for (int i = get_local_id(0); i < job.s3; i += get_local_size(0))
+        to[i] = from[i];
+    HOST_FENCE;
+    barrier(CLK_GLOBAL_MEM_FENCE);
+    if (get_local_id(0) == 0) {
+        HOST_FENCE;
+        *(global volatile long *)(anchor + job.s2) = stamp;
+    }
 }

@@ -5,7 +5,9 @@ import (
 	"encoding/binary"
 	"errors"
 	"math"
+	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/hpart/hpart/runtime/internal/cl"
 )
@@ -29,6 +31,8 @@ type mover struct {
 	once    sync.Once
 	program *Program
 	kernel  *Kernel // nil unless the device has been seen to reach
+	// courier is nil unless it also has a fence for the host.
+	courier atomic.Pointer[Kernel]
 }
 
 func (m *mover) release() {
@@ -47,8 +51,19 @@ func (l *Lane) Reaches() Reach {
 	m := &d.mover
 	m.once.Do(func() {
 		// Whatever fails here leaves the copy engine, which needs none of it.
-		if m.program, _ = d.Build(Source{Text: moverSource}); m.program != nil && l.locate(m.program) == nil {
-			m.kernel, _ = m.program.Kernel("hpart_move")
+		if strings.HasPrefix(d.Info.Platform, "NVIDIA") {
+			m.program, _ = d.Build(Source{Text: moverSource, Options: "-DNVIDIA"})
+		}
+		fenced := m.program != nil || d.Info.Type == "cpu"
+		if m.program == nil {
+			m.program, _ = d.Build(Source{Text: moverSource})
+		}
+		if m.program == nil || l.locate(m.program) != nil {
+			return
+		}
+		if m.kernel, _ = m.program.Kernel("hpart_move"); fenced && d.Reach == ReachPinned {
+			courier, _ := m.program.Kernel("hpart_deliver")
+			m.courier.Store(courier)
 		}
 	})
 	if m.kernel == nil {

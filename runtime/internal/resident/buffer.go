@@ -16,6 +16,8 @@ import (
 // least one.
 type Buffer struct {
 	Host []byte
+	// Pinned says that it is, for the device whose Reach covers pinned memory.
+	Pinned bool
 
 	valid []ledger // for each memory
 	lost  []loss

@@ -87,6 +87,7 @@ type freight struct {
 
 	ownCargo []loss
 	hostCopy hostCopy
+	receipt  device.Receipt
 }
 
 func newFreight(c hostCopy) *freight {

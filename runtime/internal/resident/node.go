@@ -43,6 +43,9 @@ type node struct {
 	// sideBySide says that several queues may write different bytes of one buffer.
 	sideBySide bool
 
+	// roundTrips counts the downloads that a courier could have made.
+	roundTrips int
+
 	open int
 	// due is when it is expected to have finished all that it was given.
 	due float64
@@ -74,6 +77,10 @@ func newNode(index int, name string, d *device.Device, capacity int64) *node {
 
 func (n *node) close() {
 	for _, s := range n.streams {
+		if s.courier != nil {
+			_ = cl.NewCaller().Finish(s.queue) // its last kernel has only to return
+			s.courier.Release()
+		}
 		s.queue.Release()
 	}
 	if n.blank.Free(); n.lane != nil {

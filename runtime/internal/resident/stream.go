@@ -36,8 +36,9 @@ type stream struct {
 	// fenced is the last operation with an event.
 	fenced *Op
 	// kernel is the last that it was given, or fetched for.
-	kernel *kernel
-	feeder feeder
+	kernel  *kernel
+	feeder  feeder
+	courier *device.Courier
 
 	// prompt ends operations one by one, for others that they hold up. lazy waits only
 	// for the last that holds a turn, and so is seldom woken.
@@ -151,7 +152,11 @@ func (g *Graph) waitsFor(op *Op, s *stream) (_ []cl.Event, err error) {
 func (g *Graph) enqueue(op *Op, s *stream, waits []cl.Event, record bool, err error) {
 	c := g.chain
 	c.Queue, c.After, c.Record, c.Events = s.queue, waits, record, op.events
+	sent := false
 	if err == nil {
+		sent, err = g.byCourier(op, s)
+	}
+	if err == nil && !sent {
 		err = op.command.enqueue(g, s)
 	}
 	if err != nil {
@@ -259,7 +264,7 @@ func (g *Graph) awaitFence(op *Op) {
 		event = op.events[len(op.events)-1]
 		caller.Hold(event)
 	}
-	s, streams, err := op.stream, op.node.streams, op.err
+	s, streams, err, receipt := op.stream, op.node.streams, op.err, op.receipt()
 	if event != 0 {
 		g.flush(s)
 	}
@@ -269,7 +274,7 @@ func (g *Graph) awaitFence(op *Op) {
 	if event != 0 {
 		waited = caller.Await(event)
 		caller.Drop(event)
-	} else {
+	} else if !arrives(receipt) {
 		waited = caller.Finish(s.queue)
 	}
 	if waited != nil || err != nil {

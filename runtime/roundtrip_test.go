@@ -1,0 +1,88 @@
+package hpart
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/hpart/hpart/runtime/internal/device"
+)
+
+// imitatedGPU returns a view of c that queues launches on its second device, as on a GPU.
+func imitatedGPU(c *Context) *Context {
+	c.engine.lockGraph().ImitateGPU()
+	c.engine.unlockGraph()
+	return on(c, 0, 100).Async()
+}
+
+func TestSmallResultsComeByCourier(t *testing.T) {
+	c := imitatedGPU(openReaching(t, Options{Discrete: true, InPlace: "first"}))
+	courier := c.engine.devices[1].NewCourier()
+	if courier == nil {
+		t.Fatal("the device has no courier")
+	}
+	courier.Release()
+	c.engine.managed.graph.Load().Poison = false // its tasks would hold up the downloads
+	x, y := numbered(c, 1024), numbered(c, 1024)
+	for round := range 150 {
+		mustDo(blend(c, x, y), blend(c, y, x))
+		x.part(round, 300).verify(t, c)
+		y.verify(t, c)
+	}
+	mustDo(blend(c, y, x))
+	plant(c, 1, device.Download, 1)
+	wantError(t, c.Acquire(Reads(x.real)), "planted")
+	x.verify(t, c)
+	plant(c, 1, device.Run, 1)
+	mustDo(blend(c, y, x))
+	wantError(t, c.Acquire(Reads(x.real)), "planted")
+	wantError(t, c.Wait(), "planted")
+}
+
+// The feeder repeats a command that it knows, so all that tells two launches apart must count.
+func TestAFedChainTellsItsLaunchesApart(t *testing.T) {
+	const n = 64
+	c := imitatedGPU(open(t, Options{Discrete: true}))
+	k := compile(t, `kernel void stir(uint a, global uint *x) { size_t i = get_global_id(0); x[i] = x[i] * 3 + a + get_global_size(0); }`)
+	for _, period := range []int{1, 2, 3, 7} {
+		x, want := must(AllocManaged[uint32](c, 2*n)), make([]uint32, 2*n)
+		for i := range 600 {
+			// One thing varies at a time: the value, the place, the offset or the size.
+			v := [4]int{}
+			v[i/150] = i % period
+			r := Range1D(n/2 + v[3])
+			r.Offset[0] = v[2]
+			mustDo(c.Run(k, r, Value(uint32(v[0])), Buffer(x[v[1]:][:n])))
+			for j := range r.Global[0] {
+				at := &want[v[1]+v[2]+j]
+				*at = *at*3 + uint32(v[0]+r.Global[0])
+			}
+		}
+		if mustDo(c.Acquire(Reads(x))); !slices.Equal(x, want) {
+			t.Errorf("a period of %d gives wrong results", period)
+		}
+		mustDo(Free(c, x)) // the next buffer may get the same handle
+	}
+}
+
+func TestForgetKeepsAShapesPlansAndDropsItsTimes(t *testing.T) {
+	c := open(t, Options{Discrete: true, InPlace: "first"})
+	x, y := numbered(c, 1024), numbered(c, 1024)
+	mustDo(blend(c, x, y))
+	var s *shape
+	for _, k := range c.engine.kernels {
+		for _, s = range k.shapes {
+		}
+	}
+	first := slices.Clone(s.placement.candidates)
+	for range 20 {
+		mustDo(blend(c, x, y), c.Wait())
+	}
+	if slices.Equal(s.placement.candidates, first) {
+		t.Fatal("nothing was measured")
+	}
+	c.Forget()
+	if mustDo(blend(c, x, y), c.Wait()); !slices.Equal(s.placement.candidates, first) {
+		t.Errorf("got %v, want %v", s.placement.candidates, first)
+	}
+	y.verify(t, c)
+}
