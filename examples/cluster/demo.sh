@@ -23,5 +23,4 @@ show() {
 echo "HPART_NODES=$HPART_NODES HPART_DEVICES=$HPART_DEVICES"
 show "$build/hpart" calibrate --budget 3s --platform "$build/cluster.platform"
 show "$build/hpart" devices
-# The nodes are alike, whatever other work on this machine did to their calibration.
-show env HPART_SPLIT=34,33,33 "$build/cluster"
+show "$build/cluster"

@@ -1,11 +1,13 @@
 #!/usr/bin/env bash
 # Runs a command beside a small cluster on this machine.
 #
-#     nodes.sh [-n NODES] [-r RATE[,RATE...]] [-h RATE] [-p] [-t] COMMAND [ARGUMENT...]
+#     nodes.sh [-n NODES] [-r RATE[,RATE...]] [-h RATE] [-s NICE[,NICE...]] [-p] [-t] COMMAND [ARGUMENT...]
 #
 #   -n  the number of nodes (default 2); each has one CPU device of one core
 #   -r  the rate of each node's link, as tc writes it (200mbit); the last one repeats
 #   -h  the rate of the link between the command and the switch, which all nodes share
+#   -s  make nodes unequally slow: a busy loop runs on each core, and each node is pinned
+#       beside one with this niceness (2 leaves it 39% of the core, and 8 leaves it 14%)
 #   -p  pin node k to the k-th core, counting round
 #   -t  run kernels on a thread of their own, as a node of many cores does; the daemon
 #       then polls for their end, which takes as much processor time again
@@ -41,12 +43,13 @@ fi
 shift
 [ $$ -eq 1 ] || fail "--inside is for the script's own use"
 
-count=2 rates=("") shared="" pin="" driver=basic
-while getopts n:r:h:pt option; do
+count=2 rates=("") nices=(0) busy="" shared="" pin="" driver=basic
+while getopts n:r:h:s:pt option; do
     case $option in
         n) count=$OPTARG ;;
         r) IFS=, read -ra rates <<<"$OPTARG" ;;
         h) shared=$OPTARG ;;
+        s) IFS=, read -ra nices <<<"$OPTARG"; busy=yes pin=yes ;;
         p) pin=yes ;;
         t) driver=cpu ;;
         *) exit 2 ;;
@@ -55,6 +58,7 @@ done
 shift $((OPTIND - 1))
 [ $# -gt 0 ] || fail "no command to run"
 [[ $count =~ ^[1-9][0-9]?$ ]] || fail "-n takes a number from 1 to 99, not $count"
+[[ ${nices[*]} =~ ^(1?[0-9]( |$))+$ ]] || fail "-s takes numbers from 0 to 19, not ${nices[*]}"
 
 within() { nsenter --target "$1" --net "${@:2}"; }
 
@@ -111,6 +115,7 @@ for k in $(seq "$count"); do
     # A daemon that waits for its callers to come back never pauses to tidy up after one.
     POCLD_ALLOW_CLIENT_RECONNECT=1 \
         OCL_ICD_VENDORS=$HPART_ENGINE/etc/OpenCL/vendors POCL_DEVICES=$driver POCL_CPU_MAX_CU_COUNT=1 \
+        nice -n "${nices[k - 1]-${nices[-1]}}" \
         nsenter --target "$holder" --net ${pin:+taskset -c "${cores[(k - 1) % ${#cores[@]}]}"} \
         "$HPART_ENGINE/bin/pocld" -a "$address" -p 10998 >>"${NODE_LOG:-/dev/null}" 2>&1 &
     nodes+=("$address") pids+=($!)
@@ -118,6 +123,10 @@ for k in $(seq "$count"); do
 done
 for pid in "${pids[@]}"; do
     await listens "$pid" || fail "pocld did not start; set NODE_LOG to a file to see why"
+done
+for core in ${busy:+"${cores[@]:0:count}"}; do
+    taskset -c "$core" sh -c 'while :; do :; done' &
+    disown
 done
 
 HPART_NODES=$(IFS=,; echo "${nodes[*]}") NODE_PIDS=${pids[*]}

@@ -3,58 +3,76 @@ package main
 import (
 	"errors"
 	"fmt"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/hpart/hpart/examples/cluster/internal/cases"
 	hpart "github.com/hpart/hpart/runtime"
 )
 
-// A trial is a case of one size, and the steps of which a round takes the median.
+// A trial is a case of one size, and its steps in a round.
 type trial struct {
 	cases.Kind
 	size, steps int
 }
 
-var computeBound = []trial{{cases.Wave, 6144, 7}, {cases.Matrix, 2496, 1}, {cases.NBody, 16384, 1}}
+var computeBound = []trial{{cases.Wave, 6144, 14}, {cases.Matrix, 2496, 2}, {cases.NBody, 16384, 6}}
 
-type efficiencyRow struct {
-	Case           string
-	Size           int
-	Local, Cluster float64 // seconds a step
+// The ways to run a case. Two local cores show what the machine itself loses when both are busy.
+const oneCore, twoCores, twoNodes, ways = 0, 1, 2, 3
+
+var waysOptions = [ways]hpart.Options{
+	oneCore: {Devices: "0", Threads: 1}, twoCores: {Devices: "0", Threads: 2, Scheduler: hpart.Static}, twoNodes: {Devices: "remote"},
 }
 
-// measureEfficiency times one local core and the nodes in turn.
-func measureEfficiency(split []float64) (_ any, err error) {
-	var contexts [2]*hpart.Context
-	for i, options := range []hpart.Options{{Devices: "0", Threads: 1}, {Devices: "remote", Split: split}} {
-		if contexts[i], err = hpart.Open(options); err != nil {
+type efficiencyRow struct {
+	Case    string
+	Size    int
+	Seconds [ways][]float64 // of each step
+	// Work is the daemons' processor seconds for the mean step, and Host this process's meanwhile.
+	Work, Host float64
+}
+
+// measureEfficiency takes a step of each way in turn, since a machine's speed drifts.
+func measureEfficiency([]float64) (_ any, err error) {
+	forget, err := calibrateNodes(usualBudget)
+	if err != nil {
+		return nil, err
+	}
+	defer forget()
+	var contexts [ways]*hpart.Context
+	for way, options := range waysOptions {
+		if contexts[way], err = hpart.Open(options); err != nil {
 			return nil, err
 		}
-		defer func() { err = errors.Join(err, contexts[i].Close()) }()
+		defer func() { err = errors.Join(err, contexts[way].Close()) }()
 	}
-	if d := contexts[0].Devices()[0]; d.Type != "cpu" || d.ComputeUnits != 1 || d.Node != "" {
+	if d := contexts[oneCore].Devices()[0]; d.Type != "cpu" || d.ComputeUnits != 1 || d.Node != "" {
 		return nil, fmt.Errorf("device 0 is not one local core, but %s", d.Name)
 	}
 	var rows []efficiencyRow
 	for _, t := range computeBound {
-		var (
-			runs  [2]cases.Case
-			times [2][]float64
-		)
-		for i, ctx := range contexts {
-			if runs[i], err = warm(ctx, t); err != nil {
+		var runs [ways]cases.Case
+		for way, ctx := range contexts {
+			if runs[way], err = warm(ctx, t); err != nil {
 				return nil, err
 			}
 		}
-		for range *rounds {
-			for i, ctx := range contexts {
-				seconds, err := cases.Median(t.steps, func() error { return runs[i].Step(ctx) })
-				if err != nil {
-					return nil, err
-				}
-				times[i] = append(times[i], seconds)
+		row, steps := efficiencyRow{Case: t.Name, Size: t.size}, *rounds*t.steps
+		for i := range steps * ways {
+			way := i % ways
+			before, beforeErr := processorSeconds()
+			seconds, err := cases.Median(1, func() error { return runs[way].Step(contexts[way]) })
+			after, afterErr := processorSeconds()
+			if err := errors.Join(err, beforeErr, afterErr); err != nil {
+				return nil, err
+			}
+			if row.Seconds[way] = append(row.Seconds[way], seconds); way == twoNodes {
+				row.Work, row.Host = row.Work+(after.nodes-before.nodes)/float64(steps), row.Host+(after.host-before.host)/float64(steps)
 			}
 		}
-		rows = append(rows, efficiencyRow{t.Name, t.size, median(times[0]), median(times[1])})
+		rows = append(rows, row)
 	}
 	return rows, nil
 }
@@ -76,12 +94,15 @@ func warm(ctx *hpart.Context, t trial) (cases.Case, error) {
 
 func reportEfficiency() error {
 	var rows []efficiencyRow
-	if err := (&network{name: "two nodes", flags: "-n 2 -p", split: "50,50"}).start("efficiency", &rows); err != nil {
+	if err := (&network{name: "two nodes", flags: "-n 2 -p"}).start("efficiency", &rows); err != nil {
 		return err
 	}
-	lines := []string{"CASE\tSIZE\tONE LOCAL CORE, MS\tTWO NODES, MS\tEFFICIENCY"}
+	lines := []string{"CASE\tSIZE\tSTEPS\tONE CORE, MS\tITS RANGE\tTWO NODES\tEFFICIENCY\tBY MEANS\tOF TWO LOCAL CORES\tPROCESSOR MS: NODES\tHOST"}
 	for _, r := range rows {
-		lines = append(lines, fmt.Sprintf("%s\t%d\t%.1f\t%.1f\t%.2f", r.Case, r.Size, 1e3*r.Local, 1e3*r.Cluster, r.Local/r.Cluster/2))
+		local, nodes := r.Seconds[oneCore], r.Seconds[twoNodes]
+		lines = append(lines, fmt.Sprintf("%s\t%d\t%d\t%.0f\t%.0f-%.0f\t%.0f\t%.2f\t%.2f\t%.2f\t%.0f\t%.0f",
+			r.Case, r.Size, len(local), 1e3*median(local), 1e3*slices.Min(local), 1e3*slices.Max(local), 1e3*median(nodes),
+			median(local)/median(nodes)/2, floats.Sum(local)/floats.Sum(nodes)/2, median(local)/median(r.Seconds[twoCores])/2, 1e3*r.Work, 1e3*r.Host))
 	}
-	return printTable("A step on two nodes of one core each, over links with no limit", lines)
+	return printTable("The median step on two nodes of one core each, over links with no limit, as the planner chooses", lines)
 }

@@ -16,9 +16,20 @@ type hostRow struct {
 	Bytes, Seconds float64
 }
 
-// processorSeconds returns the time that this process has run, on all its threads.
-func processorSeconds() (float64, error) {
-	stat, err := os.ReadFile("/proc/self/stat")
+// processorTimes are the seconds that this process has run, on all its threads, and all daemons.
+type processorTimes struct{ host, nodes float64 }
+
+func processorSeconds() (t processorTimes, err error) {
+	t.host, err = secondsOf("self")
+	for _, pid := range strings.Fields(os.Getenv("NODE_PIDS")) {
+		seconds, nodeErr := secondsOf(pid)
+		t.nodes, err = t.nodes+seconds, errors.Join(err, nodeErr)
+	}
+	return t, err
+}
+
+func secondsOf(pid string) (float64, error) {
+	stat, err := os.ReadFile("/proc/" + pid + "/stat")
 	if err != nil {
 		return 0, err
 	}
@@ -50,7 +61,7 @@ func measureHost(split []float64) (_ any, err error) {
 		if err := errors.Join(err, beforeErr, afterErr); err != nil {
 			return nil, err
 		}
-		row := hostRow{Case: t.Name, Seconds: (after - before) / float64(t.steps)}
+		row := hostRow{Case: t.Name, Seconds: (after.host - before.host) / float64(t.steps)}
 		for _, d := range report.Devices {
 			row.Bytes += float64(d.BytesIn + d.BytesOut)
 		}

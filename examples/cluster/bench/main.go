@@ -1,7 +1,7 @@
 // Bench measures the cluster figures of docs/cluster.md. For each network that it
 // needs it starts nodes with nodes.sh, and runs itself beside them.
 //
-//	go run ./examples/cluster/bench [efficiency] [model] [tiles] [host]
+//	go run ./examples/cluster/bench [efficiency] [planner] [model] [tiles] [host]
 package main
 
 import (
@@ -35,6 +35,7 @@ type experiment struct {
 
 var experiments = []experiment{
 	{"efficiency", measureEfficiency, reportEfficiency},
+	{"planner", measurePlanner, reportPlanner},
 	{"model", measureModel, reportModel},
 	{"tiles", measureTiles, reportTiles},
 	{"host", measureHost, reportHost},
@@ -64,7 +65,7 @@ func run() error {
 		return json.NewEncoder(os.Stdout).Encode(rows)
 	}
 	if *rounds < 1 || slices.ContainsFunc(flag.Args(), func(name string) bool { return find(name) < 0 }) {
-		return fmt.Errorf("usage: %s [-rounds N] [efficiency] [model] [tiles] [host]", os.Args[0])
+		return fmt.Errorf("usage: %s [-rounds N] [efficiency] [planner] [model] [tiles] [host]", os.Args[0])
 	}
 	for _, e := range experiments {
 		if flag.NArg() == 0 || slices.Contains(flag.Args(), e.name) {
@@ -79,7 +80,7 @@ func run() error {
 // A network is a cluster to start.
 type network struct {
 	name string
-	// flags are for nodes.sh, and split has each node's percentage.
+	// flags are for nodes.sh, and split has each node's percentage, unless the planner chooses.
 	flags, split string
 	peers        bool
 	// shared says that transfers of different nodes cross one link.

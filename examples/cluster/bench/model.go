@@ -4,14 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"os"
-	"time"
 
 	"github.com/hpart/hpart/examples/cluster/internal/cases"
-	"github.com/hpart/hpart/model"
 	hpart "github.com/hpart/hpart/runtime"
 )
 
+// The splits are given: on such links the planner would keep to one node.
 var networks = []network{
 	{name: "2 x 20", flags: "-n 2 -r 20mbit", split: "50,50"},
 	{name: "4 x 20", flags: "-n 4 -r 20mbit", split: "25,25,25,25"},
@@ -19,7 +17,8 @@ var networks = []network{
 	{name: "3 x 40, host 60", flags: "-n 3 -r 40mbit -h 60mbit", split: "33.4,33.3,33.3", shared: true},
 	{name: "4 x 30, host 30", flags: "-n 4 -r 30mbit -h 30mbit", split: "25,25,25,25", shared: true},
 	{name: "4 x 30 peers, host 30", flags: "-n 4 -r 30mbit -h 30mbit", split: "25,25,25,25", peers: true, shared: true},
-	unequal,
+	{name: "2 x 40 peers", flags: "-n 2 -r 40mbit", split: "50,50", peers: true},
+	unequalLinks,
 }
 
 // These sizes compute for no longer than they communicate, so that the difference
@@ -37,51 +36,24 @@ type modelRow struct {
 	Measured, TauLop, LatencyBandwidth float64
 }
 
-// calibrated measures the links with plain transfers, as `hpart calibrate` does,
-// and returns a context that knows them.
-func calibrated(split []float64) (*hpart.Context, error) {
-	options := hpart.Options{Devices: "remote", Split: split}
-	ctx, err := hpart.Open(options)
-	if err != nil {
-		return nil, err
-	}
-	cluster, err := ctx.MeasureLinks(time.Duration(2+2*len(split)) * time.Second)
-	if err = errors.Join(err, ctx.Close()); err != nil {
-		return nil, err
-	}
-	data, err := (&model.Profile{Cluster: cluster}).Encode()
-	if err != nil {
-		return nil, err
-	}
-	file, err := os.CreateTemp("", "hpart-profile-")
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = os.Remove(file.Name()) }() // Open has read it
-	_, err = file.Write(data)
-	if err := errors.Join(err, file.Close(), os.Setenv("HPART_PROFILE", file.Name())); err != nil {
-		return nil, err
-	}
-	return hpart.Open(options)
-}
-
-// communication returns what a step takes beyond the same launch with its inputs in place.
-func communication(ctx *hpart.Context, c cases.Case, steps int) (float64, error) {
+// communication returns the seconds of a step, and those of them that the same launch, on
+// the view inPlace, does not take with its inputs in place.
+func communication(ctx, inPlace *hpart.Context, c cases.Case, steps int) (step, moving float64, err error) {
 	var times [2][]float64
 	for range *rounds {
-		for i, call := range []func(*hpart.Context) error{c.Step, c.Compute} {
+		for i, call := range []func() error{func() error { return c.Step(ctx) }, func() error { return c.Compute(inPlace) }} {
 			// After the other kind of call, the first moves more or less than the rest.
-			if err := call(ctx); err != nil {
-				return 0, err
+			if err := call(); err != nil {
+				return 0, 0, err
 			}
-			seconds, err := cases.Median(steps, func() error { return call(ctx) })
+			seconds, err := cases.Median(steps, call)
 			if err != nil {
-				return 0, err
+				return 0, 0, err
 			}
 			times[i] = append(times[i], seconds)
 		}
 	}
-	return median(times[0]) - median(times[1]), nil
+	return median(times[0]), median(times[0]) - median(times[1]), nil
 }
 
 // predict returns the two models' seconds for a step's communication.
@@ -110,7 +82,12 @@ func predict(ctx *hpart.Context, c cases.Case, split []float64, slabs bool) (tau
 }
 
 func measureModel(split []float64) (_ any, err error) {
-	ctx, err := calibrated(split)
+	forget, err := calibrateNodes(0)
+	if err != nil {
+		return nil, err
+	}
+	defer forget()
+	ctx, err := hpart.Open(hpart.Options{Devices: "remote", Split: split})
 	if err != nil {
 		return nil, err
 	}
@@ -125,7 +102,7 @@ func measureModel(split []float64) (_ any, err error) {
 		if row.TauLop, row.LatencyBandwidth, err = predict(ctx, c, split, false); err != nil {
 			return nil, err
 		}
-		if row.Measured, err = communication(ctx, c, t.steps); err != nil {
+		if _, row.Measured, err = communication(ctx, ctx, c, t.steps); err != nil {
 			return nil, err
 		}
 		rows = append(rows, row)

@@ -27,10 +27,8 @@ type transfers struct {
 	spare   [][]byte
 }
 
-const (
-	maxSpares     = 8
-	maxSpareBytes = 16 << 20
-)
+// A site keeps so much packed memory, since fresh pages cost more than the copy into them.
+const maxSpares, maxSpareBytes = 32, 64 << 20
 
 // A hostBox is rows of bytes in the caller's memory.
 type hostBox struct {
@@ -188,12 +186,16 @@ func (s *site) settle(status uintptr) uintptr {
 	if s.checkRefusals(); s.Err() != nil {
 		return s.status
 	}
+	kept := 0
+	for _, spare := range all.spare {
+		kept += cap(spare)
+	}
 	for _, t := range ended {
 		if direct(api.releaseEvent, t.event); t.toHost {
 			t.host.exchange(t.packed, true)
 		}
-		if len(all.spare) < maxSpares && cap(t.packed) <= maxSpareBytes {
-			all.spare = append(all.spare, t.packed)
+		if len(all.spare) < maxSpares && kept+cap(t.packed) <= maxSpareBytes {
+			all.spare, kept = append(all.spare, t.packed), kept+cap(t.packed)
 		}
 	}
 	all.pending = slices.DeleteFunc(all.pending, func(t *transfer) bool { return t.ended })
