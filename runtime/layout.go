@@ -301,6 +301,10 @@ func (l *layout) exchange() []int64 {
 	for w := range written {
 		written[w] = writtenBy(l.plan.Pieces, w)
 	}
+	own := map[int][]int{} // each device's parts
+	for i, p := range l.parts {
+		own[p.device] = append(own[p.device], i)
+	}
 	for b, read := range l.plan.Buffers {
 		for i, piece := range l.plan.Pieces {
 			use := &piece.Uses[b]
@@ -314,10 +318,8 @@ func (l *layout) exchange() []int64 {
 					continue
 				}
 				needed := use.Up
-				for j := range l.parts {
-					if l.parts[j].device == l.parts[i].device {
-						needed = needed.Subtract(l.plan.Pieces[j].Uses[w].Down.Subtract(l.plan.Buffers[w].Contested))
-					}
+				for _, j := range own[l.parts[i].device] {
+					needed = needed.Subtract(l.plan.Pieces[j].Uses[w].Down.Subtract(l.plan.Buffers[w].Contested))
 				}
 				theirs = theirs.Union(needed.Intersect(written[w]))
 			}

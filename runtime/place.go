@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/hpart/hpart/model"
-	"github.com/hpart/hpart/model/cost"
 	"github.com/hpart/hpart/runtime/internal/resident"
 )
 
@@ -157,8 +156,11 @@ func (c *call) timesFreely(l *layout) bool {
 // cheapest returns the candidate that would end soonest, counting where the data is
 // and that it will be used again.
 func (c *call) cheapest(p *placement, looping bool) *layout {
-	first := &p.candidates[0]
-	if !first.tooLarge && c.home() < 0 && (len(p.candidates) == 1 || p.candidates[1].seconds > farSlower*first.seconds+p.moveAll/fewestUses) {
+	first, fewest := &p.candidates[0], fewestUses
+	if !looping && p.returns == 0 {
+		fewest = reuse
+	}
+	if !first.tooLarge && c.home() < 0 && (len(p.candidates) == 1 || p.candidates[1].seconds > farSlower*first.seconds+p.moveAll/fewest) {
 		p.seconds = first.seconds
 		return first.layout
 	}
@@ -175,6 +177,7 @@ func (c *call) cheapest(p *placement, looping bool) *layout {
 		case len(p.candidates) == 1 || c.engine.options.Reproducible || c.atHome(next.layout):
 			p.seconds = next.seconds
 			return next.layout
+		case best != nil && next.seconds > farSlower*best.seconds && bestStart+next.seconds >= least && c.home() < 0:
 		case next.seconds < least || c.home() >= 0:
 			start, move := c.foresee(next)
 			if looping && move > 0 {
@@ -409,20 +412,20 @@ func (c *call) estimate(next *candidate, f *model.Forecast) {
 	next.seconds, next.recent = kernels+next.exchange, [3]float64{kernels, kernels, kernels}
 }
 
-// exchangeTime returns the seconds that a layout's halos take, by the cost model: each
-// part sends as much to the host as it then gets from there.
+// exchangeTime returns the seconds that a layout's halos take, by the cost model.
 func (e *engine) exchangeTime(l *layout) float64 {
 	platform, places := e.topology()
 	if platform == nil {
 		return 0
 	}
-	var out, in []cost.Expr
+	var moving []string
+	var sizes []int64
 	for i, bytes := range l.exchange() {
 		if d := l.parts[i].device; bytes > 0 && !e.devices[d].InPlace {
-			out, in = append(out, cost.Send(places[d], cost.Host, float64(bytes))), append(in, cost.Send(cost.Host, places[d], float64(bytes)))
+			moving, sizes = append(moving, places[d]), append(sizes, bytes)
 		}
 	}
-	result, err := platform.Evaluate(cost.Seq(cost.Par(out...), cost.Par(in...)))
+	result, err := platform.Evaluate(exchangeExpr(platform, moving, sizes))
 	if err != nil {
 		return math.Inf(1)
 	}
