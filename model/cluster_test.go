@@ -19,7 +19,7 @@ func TestClusterPlatform(t *testing.T) {
 		return none.Describe(Identity{Node: node}, Device{Type: CPU, HostMemory: node == ""})
 	}
 	devices := []Calibration{on(""), on("a"), on("b:7000"), on("b:7000"), on("new")}
-	cluster := &Cluster{Links: []NodeLink{timedLink("a", 2e8), timedLink("b:7000", 2e8)}, Up: 2.5e8, Down: 2.5e8}
+	cluster := &Cluster{Links: []NodeLink{timedLink("a", 2e8), timedLink("b:7000", 2e8)}, Up: 2.5e8, Down: 2.5e8, Exchange: 2e-3}
 	for _, peers := range []bool{false, true} {
 		platform, names, err := cluster.Platform(devices, []int{0, 1, 2, 3, 4}, peers)
 		if err != nil {
@@ -32,6 +32,9 @@ func TestClusterPlatform(t *testing.T) {
 		across := 10.0
 		if peers {
 			across = 5
+		}
+		if pack := platform.Place(names[1]).Pack; (pack == cluster.Exchange) != peers {
+			t.Errorf("with peers %v, a halo takes %g s to pack", peers, pack)
 		}
 		for what, c := range map[string]struct {
 			expr    cost.Expr

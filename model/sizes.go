@@ -7,7 +7,7 @@ import (
 	"github.com/hpart/hpart/compiler/artifact"
 	"github.com/hpart/hpart/features"
 	"github.com/hpart/hpart/model/cost"
-	"github.com/hpart/hpart/model/partition"
+	"github.com/hpart/hpart/model/internal/balance"
 )
 
 // A bend makes a curve follow its device's speed by size.
@@ -81,7 +81,7 @@ func tablesOf(v *features.Vector, d *Device) (b bend, slowdowns [2]float64) {
 		for op := range counts {
 			counts[op] = v[features.Count(artifact.Operation(op))]
 		}
-		p.table, p.size = times, p.size*partition.Operations(&counts)
+		p.table, p.size = times, p.size*balance.Operations(&counts)
 		slowdowns[byArithmetic] = slowdown(times, p.size, bestSpeed(times, p.size, d.Topology.Place(d.Place).Launch))
 	}
 	if p := &b[byMemory]; memoryTimes != nil {
@@ -154,7 +154,7 @@ func (f *Forecast) bentTogether(devices []int, shares []float64) bool {
 			times[i][j] = cost.Point{Size: share, Seconds: max(c.Seconds(share)*c.slowdown(load), times[i][max(j-1, 0)].Seconds)}
 		}
 	}
-	own := partition.Shares(times, 1)
+	own := balance.Shares(times, 1)
 	for i, d := range devices {
 		shares[d] = own[i]
 	}

@@ -48,6 +48,26 @@ func (e *engine) openNetwork(measured *model.Cluster) (err error) {
 	return nil
 }
 
+// exchangeExpr returns, roughly, an exchange in which each of some places sends as many
+// bytes as it gets: through the host, or among peers, half to each of two neighbours.
+func exchangeExpr(platform *cost.Platform, places []string, bytes []int64) cost.Expr {
+	var out, in []cost.Expr
+	for i, name := range places {
+		place, size := platform.Place(name), float64(bytes[i])
+		if place.Via != "" || len(places) == 1 {
+			out, in = append(out, cost.Send(name, cost.Host, size)), append(in, cost.Send(cost.Host, name, size))
+			continue
+		}
+		var sends []cost.Expr
+		neighbours := min(len(places)-1, 2)
+		for _, step := range []int{1, len(places) - 1}[:neighbours] {
+			sends = append(sends, cost.Send(name, places[(i+step)%len(places)], size/float64(neighbours)))
+		}
+		out = append(out, cost.Seq(cost.Compute(name, place.Pack*float64(neighbours)), cost.Par(sends...)))
+	}
+	return cost.Seq(cost.Par(out...), cost.Par(in...))
+}
+
 // Platform returns the context's devices and their links as the cost model sees
 // them, and each device's name there.
 func (c *Context) Platform() (*cost.Platform, []string, error) {

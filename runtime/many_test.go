@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/hpart/hpart/model"
+	"github.com/hpart/hpart/model/cost"
 )
 
 // BenchmarkPlan1024 times a call from checking its arguments to having its plan. One
@@ -21,6 +22,10 @@ func BenchmarkPlan1024(b *testing.B) {
 		described := &e.profile.devices[d]
 		described.Node, described.Type = e.described[d].Node, model.GPU
 		described.Rates = model.Rates{Flops: 1e6 * float64(4+d%5), Pinned: 1e10, Ordinary: 1e10, Latency: 1e-5, Transfer: 1e-5}
+		described.Speeds = &model.Speeds{
+			ItemOperations: 2048, Arithmetic: cost.Table{{}, {Size: 1 << 10, Seconds: 1e-4}, {Size: 1 << 14, Seconds: 1e-3}, {Size: 1 << 20, Seconds: 0.1}},
+			Memory: cost.Table{{}, {Size: 1 << 16, Seconds: 1e-5}, {Size: 1 << 22, Seconds: 1e-3}, {Size: 1 << 28, Seconds: 0.1}},
+		}
 	}
 	mustDo(e.openNetwork(nil))
 	program := compile(b, choiceSource).program

@@ -5,8 +5,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/hpart/hpart/compiler/artifact"
 	"github.com/hpart/hpart/compiler/region"
+	"github.com/hpart/hpart/model/internal/balance"
 )
 
 // An analysis answers what boxes of a problem's launch move.
@@ -41,7 +41,7 @@ func (p *Problem) analyse() *analysis {
 		}
 		a.shares = append(a.shares, min(share, math.MaxFloat32)) // so that the sum is finite
 	}
-	for d, share := range normalized(a.shares) {
+	for d, share := range balance.Normalized(a.shares) {
 		if share > 0 {
 			a.active = append(a.active, d)
 		}
@@ -115,25 +115,7 @@ func (a *analysis) moved(box region.Slice) (v volume) {
 // operations returns those of the mean work-item.
 func (a *analysis) operations() float64 {
 	counts := a.evaluator.Profile().Counts
-	return Operations(&counts)
-}
-
-// Operations returns what a platform's speeds count of a work-item: its floating-point
-// operations, or its integer ones if it has hardly any. Beside floating-point ones, those
-// are mostly address arithmetic that compilers remove.
-func Operations(counts *artifact.Counts) float64 {
-	var integer, floating float64
-	for op, n := range counts[:artifact.NativeSpecial+1] {
-		if op <= int(artifact.IntDivide) {
-			integer += n
-		} else {
-			floating += n
-		}
-	}
-	if 8*floating < integer {
-		return integer
-	}
-	return max(floating, 1)
+	return balance.Operations(&counts)
 }
 
 // slabDims returns the dimensions that can be cut, the last first; or, if none can, the first.

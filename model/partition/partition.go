@@ -21,7 +21,8 @@ import (
 	"github.com/hpart/hpart/model/cost"
 )
 
-// A Problem is a launch to divide. The launch must have work-items.
+// A Problem is a launch to divide. The launch must have work-items. Feeds and RunBytes
+// may be left out.
 type Problem struct {
 	Kernel *artifact.Kernel
 	// Launch is cut between work-groups. If its local size is all ones, cuts fall on

@@ -72,25 +72,26 @@ func tiled(boxes []region.Slice) bool {
 		slices.ContainsFunc(boxes, func(b region.Slice) bool { return b.Lo[1] > 0 })
 }
 
-func TestSharesFollowSpeedBySize(t *testing.T) {
-	steady, slowing := cost.Table{{}, {Size: 1, Seconds: 1}}, cost.Table{{}, {Size: 3, Seconds: 3}, {Size: 4, Seconds: 5}}
-	late, flat := cost.Table{{Seconds: 8}, {Size: 100, Seconds: 9}}, cost.Table{{Seconds: 1}, {Size: 50, Seconds: 1}, {Size: 51, Seconds: 2}}
-	for _, c := range []struct {
-		times []cost.Table
-		total float64
-		want  []float64
-	}{
-		{[]cost.Table{steady, slowing, late}, 4, []float64{2, 2, 0}},
-		{[]cost.Table{steady, slowing, late}, 12, []float64{7, 5, 0}},
-		{[]cost.Table{steady, slowing, late}, 115, []float64{9, 6, 100}},
-		{[]cost.Table{steady, flat, flat}, 21, []float64{1, 10, 10}},
-		{[]cost.Table{nil, steady}, 5, []float64{5, 0}},
-	} {
-		for i, share := range Shares(c.times, c.total) {
-			if !(math.Abs(share*c.total-c.want[i]) < 1e-4) {
-				t.Errorf("of %g, device %d gets %g, want %g", c.total, i, share*c.total, c.want[i])
-			}
-		}
+func TestBalanceCountsCaches(t *testing.T) {
+	// Of 12 MiB, the first device's first 4 cost nothing, and then both are as fast.
+	const platform = "device d0 in host speed 1Pop/s memory 0B=0s 4MiB=0s 12MiB=8s\ndevice d1 in host speed 1Pop/s memory 1MiB/s"
+	if shares, err := problem(t, sum, 1024, platform, 1, 1).Balance(); err != nil || math.Abs(shares[0]-8.0/12) > 1e-3 {
+		t.Errorf("the shares are %v (%v), want two thirds for the first", shares, err)
+	}
+}
+
+func TestPeersPackEachHalo(t *testing.T) {
+	seconds := func(options string) float64 {
+		p := problem(t, bodies, 1024, star(4, options), 1, 1, 1, 1)
+		p.Resident = true
+		seconds, _ := communicate(t, p, p.Slabs())
+		return seconds
+	}
+	if added := seconds("pack 1ms") - seconds(""); math.Abs(added-3e-3) > 1e-9 {
+		t.Errorf("three halos add %g s", added)
+	}
+	if seconds("pack 1ms via host") != seconds("via host") {
+		t.Error("halos through the host are packed")
 	}
 }
 

@@ -2,67 +2,11 @@ package partition
 
 import (
 	"errors"
-	"math"
 	"slices"
 
 	"github.com/hpart/hpart/model/cost"
+	"github.com/hpart/hpart/model/internal/balance"
 )
-
-// Shares divides a total size among devices so that they finish together. Each has
-// a table of its time by size. The shares sum to 1, and a device that would not have
-// started by the end gets 0.
-//
-// The sizes that the devices get through in a time t rise with t, so a bisection
-// finds the t at which they add up. With 12 units, a device that takes 1 s a unit,
-// and one that takes 1 s a unit up to 3 and then 2 s, t is 7: the sizes are 7 and 5.
-func Shares(times []cost.Table, total float64) []float64 {
-	sizes := func(t float64, into []float64) (sum float64) {
-		for i, table := range times {
-			into[i] = min(table.Size(t), total)
-			sum += into[i]
-		}
-		return sum
-	}
-	low, high := 0.0, math.Inf(1)
-	for _, table := range times {
-		high = min(high, table.Seconds(total))
-	}
-	high = high*(1+1e-9) + 1e-30 // past rounding, so that some device is through
-	below, above := make([]float64, len(times)), make([]float64, len(times))
-	for step := 0; step < 60 && high-low > 1e-7*high; step++ {
-		if middle := (low + high) / 2; sizes(middle, above) < total {
-			low = middle
-		} else {
-			high = middle
-		}
-	}
-	// Where tables are flat the sum jumps past the total, so mix the two sides.
-	least, most := sizes(low, below), sizes(high, above)
-	mix := 1.0
-	if least < total && most > least {
-		mix = (total - least) / (most - least)
-	}
-	for i := range above {
-		above[i] = below[i] + mix*(above[i]-below[i])
-	}
-	return normalized(above)
-}
-
-// normalized scales weights to sum to 1. If all are 0, the first gets everything.
-func normalized(weights []float64) []float64 {
-	sum := 0.0
-	for _, w := range weights {
-		sum += w
-	}
-	for i := range weights {
-		if sum > 0 {
-			weights[i] /= sum
-		} else if i == 0 {
-			weights[i] = 1
-		}
-	}
-	return weights
-}
 
 // Balance returns shares with which the problem's devices finish together, by their
 // speeds on the platform and, unless the data is resident, their routes from the host.
@@ -102,7 +46,7 @@ func (p *Problem) Balance() ([]float64, error) {
 			times[i] = append(times[i], cost.Point{Size: share, Seconds: seconds})
 		}
 	}
-	return Shares(times, 1), nil
+	return balance.Shares(times, 1), nil
 }
 
 // breakpoints returns rising shares, from 0 to 1, between which a device's time is nearly

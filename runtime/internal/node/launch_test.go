@@ -165,6 +165,19 @@ func TestLinksAreMeasured(t *testing.T) {
 	}
 }
 
+func TestPeersExchangesAreMeasured(t *testing.T) {
+	if !beside(t, "-n 3", "HPART_PEERS=1") {
+		return
+	}
+	cluster, err := open(t, hpart.Options{}).MeasureLinks(time.Second / 2)
+	must(t, err)
+	// No exchange beats the quickest round trip by much.
+	if !(cluster.Exchange > cluster.Links[0].Up[0].Seconds/20) {
+		t.Errorf("a parcel takes %g s, and a transfer %+v", cluster.Exchange, cluster.Links[0].Up[0])
+	}
+	must(t, cluster.Check())
+}
+
 // Unless answers wait for the sending thread, this crashes within a second or two. Unless
 // queues are kept, it sometimes crashes a daemon.
 func TestManyShortCalls(t *testing.T) {
