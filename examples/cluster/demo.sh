@@ -23,4 +23,5 @@ show() {
 echo "HPART_NODES=$HPART_NODES HPART_DEVICES=$HPART_DEVICES"
 show "$build/hpart" calibrate --budget 3s --platform "$build/cluster.platform"
 show "$build/hpart" devices
-show "$build/cluster"
+# The planner's shares stay as they are: ten steps are too few to learn from.
+show env HPART_SCHEDULER=static "$build/cluster"
