@@ -68,6 +68,8 @@ type Options struct {
 	// the user's cache folder. HPART_CACHE.
 	CacheDir string
 
+	// The rest are for tests and checks.
+
 	// Discrete treats every device as having memory of its own, poisoned before
 	// each use, so that a machine without a GPU tests the transfers.
 	Discrete bool
@@ -143,9 +145,9 @@ const (
 	AdaptRank Adaptation = "rank"
 )
 
-// ParseAdaptation returns the adaptation of that name. The empty name stands for
+// parseAdaptation returns the adaptation of that name. The empty name stands for
 // the default.
-func ParseAdaptation(name string) (Adaptation, error) {
+func parseAdaptation(name string) (Adaptation, error) {
 	switch a := Adaptation(name); a {
 	case "", AdaptOff, AdaptSplit, AdaptWalk, AdaptRank:
 		return a, nil
@@ -225,10 +227,10 @@ func (o *Options) complete() (err error) {
 		}
 	}
 	if o.Adapt == "" {
-		if o.Adapt, err = ParseAdaptation(os.Getenv("HPART_ADAPT")); err != nil {
+		if o.Adapt, err = parseAdaptation(os.Getenv("HPART_ADAPT")); err != nil {
 			return fmt.Errorf("HPART_ADAPT: %w", err)
 		}
-	} else if _, err = ParseAdaptation(string(o.Adapt)); err != nil {
+	} else if _, err = parseAdaptation(string(o.Adapt)); err != nil {
 		return err
 	}
 	if text := os.Getenv("HPART_MANAGED_BYTES"); text != "" && o.ManagedBytes == 0 {

@@ -50,7 +50,7 @@ type BufferReport struct {
 	Name string `json:"name"`
 	// Strategy is "unused", "read" (never written), "direct" (each device's
 	// writes go straight back), "deferred" (they go back once all have read),
-	// "merge" or "partials".
+	// "merge" or "partials". Later releases may add others.
 	Strategy string `json:"strategy"`
 }
 

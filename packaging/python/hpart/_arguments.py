@@ -5,7 +5,8 @@ import functools
 import math
 import numbers
 import sys
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +15,8 @@ from . import _library
 from ._types import Description, dtype_of, fits, pack
 
 
-class Image(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Image:
     """An image. The shape of pixels is ([depth,] [height,] width [, channels])."""
 
     pixels: NDArray[Any]
@@ -22,7 +24,8 @@ class Image(NamedTuple):
     channel_type: str = "float"
 
 
-class Sampler(NamedTuple):
+@dataclass(frozen=True)
+class Sampler:
     """A sampler_t."""
 
     addressing: str = "clamp_to_edge"
