@@ -12,6 +12,7 @@ import (
 	"github.com/hpart/hpart/runtime/internal/device"
 	"github.com/hpart/hpart/runtime/internal/plan"
 	"github.com/hpart/hpart/runtime/internal/schedule"
+	"github.com/hpart/hpart/runtime/internal/spare"
 )
 
 // learning is what a context's learners share.
@@ -21,6 +22,7 @@ type learning struct {
 	// epoch counts the calls of Forget.
 	epoch atomic.Int64
 
+	spare      spare.Meter
 	subDevices subDevices
 	mapped     sync.Once
 	platform   *cost.Platform
@@ -72,6 +74,8 @@ type learner struct {
 	tuner  *adapt.Tuner
 	units  []unit
 	sample adapt.Sample
+	// allocations has each unit's count when the last call ended.
+	allocations []int64
 	// plans are those of the latest steps, the last used first.
 	plans [3]stepPlan
 	// row describes the launch, for saving. The tuner's first so many calls are saved.
@@ -201,20 +205,27 @@ func (l *learner) begin(c *call) error {
 	config := adapt.Config{
 		Devices: e.tunerDevices(units, forecast), Shares: make([]float64, len(units)),
 		Steal: l.first.plan.Policy == schedule.Steal, Whole: l.whole,
+		Staged: c.staged(), Free: e.learning.spare.Part,
 		Join: c.joinSeconds(), Setup: c.setup(units), Search: e.search(), Distance: e.distance(units),
 	}
 	copy(config.Shares, l.first.planned(l.usable))
 	l.units, config.Price = units, pricer(config.Devices, ch.onCores(units, config.Devices), forecast.Seconds)
 	l.tuner, l.row, l.saved = adapt.New(config), c.describeRow(l.first.local), 0
 	l.plans = [len(l.plans)]stepPlan{{step: l.tuner.Next(), best: l.first}}
-	l.sample = adapt.Sample{Shares: make([]float64, len(l.units)), Times: make([]float64, len(l.units))}
+	l.sample = adapt.Sample{Shares: make([]float64, len(l.units)), Times: make([]float64, len(l.units)), Allocated: make([]bool, len(l.units))}
+	l.allocations = make([]int64, len(l.units))
 	return nil
+}
+
+// staged reports whether the host's cores must copy much of the call's data for other devices.
+func (c *call) staged() bool {
+	return slices.ContainsFunc(c.buffers, func(b plan.Buffer) bool { return !b.Pinned && b.Size > smallLaunch })
 }
 
 // joinSeconds returns about what it costs to run the call on several devices: waking
 // their threads, and on ordinary memory the cores that copies take from a CPU.
 func (c *call) joinSeconds() float64 {
-	if slices.ContainsFunc(c.buffers, func(b plan.Buffer) bool { return !b.Pinned && b.Size > smallLaunch }) {
+	if c.staged() {
 		return 75e-6
 	}
 	return 40e-6
@@ -302,6 +313,8 @@ func (s *lesson) end(c *call, sound bool) {
 	}
 	items := float64(c.shape.Whole().Items())
 	for u, unit := range l.units {
+		allocations := c.engine.devices[unit.device].Allocations()
+		l.sample.Allocated[u], l.allocations[u] = allocations != l.allocations[u], allocations
 		l.sample.Shares[u], l.sample.Times[u] = 0, 0
 		if t := &c.launch.Targets[unit.device]; s.step.Shares[u] > 0 {
 			l.sample.Shares[u], l.sample.Times[u] = float64(t.Items)/items, (t.Time - s.start).Seconds()

@@ -53,10 +53,10 @@ func coreCounts(cores, domains int) (counts []int) {
 }
 
 // divisible reports whether a device is a CPU of which fewer cores could run.
-func (e *engine) divisible(d int) bool {
-	dev := e.devices[d]
-	return dev.InPlace && dev.Info.Type == "cpu" && dev.Info.ComputeUnits > 1
-}
+func (e *engine) divisible(d int) bool { return e.isHost(d) && e.devices[d].Info.ComputeUnits > 1 }
+
+// isHost reports whether a device is the cores on which this process runs.
+func (e *engine) isHost(d int) bool { return e.devices[d].InPlace && e.devices[d].Info.Type == "cpu" }
 
 // parts returns the parts of a device that a search may choose, the smallest first.
 func (e *engine) parts(d int) []*cl.Device {
@@ -164,7 +164,7 @@ func (e *engine) tunerDevices(units []unit, f *model.Forecast) []adapt.Device {
 	devices := make([]adapt.Device, len(units))
 	for i, u := range units {
 		fixed := f.Devices[i].Seconds(0)
-		devices[i] = adapt.Device{Fixed: fixed, Work: max(f.Devices[i].Seconds(1)-fixed, 1e-12)}
+		devices[i] = adapt.Device{Fixed: fixed, Work: max(f.Devices[i].Seconds(1)-fixed, 1e-12), Host: e.isHost(u.device)}
 		if u.part != nil {
 			devices[i].Of = slices.Index(units, unit{device: u.device})
 			devices[i].Part = float64(u.part.ComputeUnits) / float64(e.devices[u.device].Info.ComputeUnits)

@@ -38,77 +38,57 @@ func (t *Tuner) explore() {
 	if t.watching = t.watch(); t.watching {
 		return
 	}
-	// Credit is saved up for the search's favourite, and meanwhile buys no second trials.
-	choice := prospect{hope: math.Inf(1)}
-	t.search(func(p prospect) {
-		if p.hope < min(choice.hope, t.mark(p.mix)) && t.risk(p) <= t.mostCredit() {
-			choice = p
-		}
-	})
-	favourite := choice.mix
-	if favourite != nil && t.risk(choice) > max(t.credit, 0) {
-		choice = prospect{hope: math.Inf(1)}
+	if m := t.onFreeCores(); m != nil && m != best && m.losses == 0 && m.count == 0 && !m.impossible {
+		t.try(m)
+		return
 	}
+	var choice prospect
+	most := 0.0
+	offer := func(p prospect) {
+		if worth := t.worth(p); worth > most {
+			choice, most = p, worth
+		}
+	}
+	t.search(offer)
+	favourite := choice.mix
 	consider := func(m *mix) {
 		if m == best || m.impossible || t.Whole && len(m.devices) > 1 {
 			return
 		}
-		if favourite != nil && m.count > 0 && min(m.level, m.record) > t.mark(m) {
-			return
-		}
-		if p, ok := t.prospect(m); ok && p.hope < min(choice.hope, t.mark(m)) && t.risk(p) <= max(t.credit, 0) {
-			choice = p
+		if p, ok := t.prospect(m); ok {
+			offer(p)
 		}
 	}
 	for _, m := range t.mixes {
-		if m.step != nil && (m.count > 0 || m.record < best.level) {
+		if m.step != nil && (m.count > 0 || m.record.seconds < best.level) {
 			consider(m)
 		}
 	}
 	t.neighbours(func(devices []int) { consider(t.mixOf(devices)) })
-	if m := choice.mix; m != nil {
+	if m := choice.mix; m != nil && t.risk(choice) <= max(t.credit, 0) {
 		m.proposed = m.proposed || m == favourite
 		t.try(m)
 	}
 }
 
-// watch tries the mix that was once much better than the best is now, if it is time.
-// Whatever took its other devices may have ended, and the best mix would not show it.
-// Watching may cost a tenth of the time at first, and later no more than other trials.
-func (t *Tuner) watch() bool {
-	const young, earlyRate = 256, 0.1
-	best := t.best
-	var m *mix
-	for _, other := range t.mixes {
-		if other.record < 0.94*best.level && !other.impossible && (m == nil || other.record < m.record) &&
-			slices.ContainsFunc(other.devices, func(d int) bool { return !t.uses(best.devices, d) }) {
-			m = other
-		}
+// worth ranks trials; it is 0 for one that is of no use. At first the most hopeful that
+// the credit pays for comes first. Once the search has begun it is the one with the most
+// expected gain for its cost, and credit is saved up for that.
+func (t *Tuner) worth(p prospect) float64 {
+	const switching = 0.2 // of a call
+	gain := t.mark(p.mix) - p.hope
+	if !(gain > 0) {
+		return 0
 	}
-	if m == nil {
-		return false
+	risk := t.risk(p)
+	if !t.searches() && risk > max(t.credit, 0) || risk > t.mostCredit() {
+		return 0
+	} else if !t.searches() {
+		return 1 / p.hope
 	}
-	affordable, waited := rate, t.calls-m.lostAt
-	if t.shiftAt > 0 && t.calls-t.shiftAt < young && !t.Resident {
-		affordable = earlyRate
-	}
-	m.planned()
-	if waited < watchEvery || t.watchCost+2*t.moving(best.step, m) > float64(waited)*affordable*best.level*t.weight() {
-		return false
-	}
-	t.watchCost = 0
-	if m.forget(0); m.level > 1.5*best.level && len(m.devices) > 1 {
-		// Its last shares proved dear, so the other devices start from a sliver again.
-		for d := range t.known {
-			if !t.uses(best.devices, d) {
-				t.known[d] = line{}
-			}
-		}
-		t.try(m)
-	} else {
-		t.open(m)
-	}
-	return true
+	// The time is taken to be evenly spread around the expected one.
+	spread := max(p.expected-p.hope, gain/2)
+	return gain * gain / (4 * spread) / (risk + switching*t.best.level)
 }
 
 // weight is how many calls a timed one has stood for, on average.
@@ -117,6 +97,9 @@ func (t *Tuner) weight() float64 { return 1 + float64(t.untimed)/float64(t.calls
 // risk returns what a trial is expected to cost, with the data's way there and back.
 func (t *Tuner) risk(p prospect) float64 {
 	risk, m := max(p.expected-t.best.level, 0), p.mix
+	if m.count > 0 && m.losses > 0 {
+		risk *= bout / 2
+	}
 	if t.Move == 0 {
 		return risk
 	}
@@ -228,6 +211,9 @@ func (t *Tuner) inTime(d int, share float64) bool {
 // Drivers keep what they build, so the more a device may gain the sooner it is worth
 // that. A hopeless one waits until its setup and first run are lost in the total.
 func (t *Tuner) ready(d int) bool {
+	if !t.fits(d) {
+		return false
+	}
 	if d = t.owner(d); t.Setup == nil || t.ran[d] {
 		return true
 	}
@@ -258,7 +244,7 @@ func (t *Tuner) prospect(m *mix) (p prospect, ok bool) {
 		} else {
 			p.expected += max(rest-t.Join, 0)
 		}
-		p.hope = min(p.hope, m.record)
+		p.hope = min(p.hope, m.record.seconds)
 		return p, ok
 	}
 	join := best.join()
@@ -270,7 +256,7 @@ func (t *Tuner) prospect(m *mix) (p prospect, ok bool) {
 	for i, d := range m.devices {
 		switch {
 		case m.lines[i].measured:
-			if l := &m.lines[i]; l.share > 3*Sliver && m.spare[i]*float64(len(m.devices)-1) < minGain && m.record > t.mark(m) {
+			if l := &m.lines[i]; l.share > 3*Sliver && m.spare[i]*float64(len(m.devices)-1) < minGain && m.record.seconds > t.mark(m) {
 				return p, false // it has shown that it could do next to nothing
 			}
 		case t.Resident: // its sliver is not free, so the model is only so far doubted
@@ -280,7 +266,7 @@ func (t *Tuner) prospect(m *mix) (p prospect, ok bool) {
 			p.hope = min(best.level*0.75, t.mark(m)*0.99)
 		}
 	}
-	p.hope = min(p.hope, m.record)
+	p.hope = min(p.hope, m.record.seconds)
 	return p, true
 }
 
@@ -308,6 +294,11 @@ func (t *Tuner) single(m *mix) (p prospect, ok bool) {
 	if ratio := l.seconds / t.Devices[d].at(l.share); ratio < 1/1.3 || ratio > 1.3 || t.calls > window {
 		hope = crowded / crowding // the model's word no longer counts
 	}
+	if factor := t.crowded(t.best); factor > 0 && factor < fighting {
+		hope = max(hope, crowded/fighting)
+	} else if t.Resident && !t.onHost(d) { // only its kernel was timed, which no other device can slow
+		hope = max(hope, crowded/1.1)
+	}
 	flatter := *l // its slope is in doubt too
 	flatter.elasticity = max(l.elasticity-0.3, 0)
 	hope = min(hope, flatter.at(1))
@@ -316,7 +307,7 @@ func (t *Tuner) single(m *mix) (p prospect, ok bool) {
 
 // closeBehind reports whether a call is brief, and the model has a device not far behind.
 func (t *Tuner) closeBehind(d int) bool {
-	return t.busy() < brief*t.Join && t.Devices[d].at(1) < 2.2*t.busy()
+	return t.busy() < brief*t.Join*min(t.miss, 2) && t.Devices[d].at(1) < 2.2*t.busy()
 }
 
 // promises reports whether a device should run alone, whatever its line says. A brief
@@ -324,8 +315,14 @@ func (t *Tuner) closeBehind(d int) bool {
 // choice has turned out many times slower than it had this device, that is enough.
 func (t *Tuner) promises(d int) bool {
 	l, level := &t.known[d], t.busy()
+	if slices.ContainsFunc(t.mixes, func(m *mix) bool { return m.paused && slices.Contains(m.devices, d) }) && t.canRunAll(d) {
+		return true
+	}
 	if t.miss > 4 && 4*t.Devices[d].at(1) < level && !t.uses(t.mixes[0].devices, d) {
 		return l.seconds < 3*level
+	}
+	if whole := t.mixOf([]int{t.owner(d)}); whole.count > 0 && whole.level > 1.5*level {
+		return false
 	}
 	return t.closeBehind(d) && l.seconds < 1.5*level || level < brief*t.Join && l.share > 3*Sliver && l.seconds < 1.2*level
 }
@@ -351,30 +348,40 @@ func (t *Tuner) canRunAll(d int) bool {
 	return l.measured && (l.most(level) >= 0.5 || max(l.at(1), t.Devices[d].at(1)) < 2.5*level)
 }
 
-// again says what to expect of a mix that has lost. A close one is tried again
-// soon and any other seldom.
+// hopeful is the standard errors by which a mix that has lost may be better than it seemed.
+const hopeful = 2.5
+
+// again says what to expect of a mix that has lost. Close ones race the best in short
+// bouts until the standings tell them apart. Doubt grows again with time, so no loss is for ever.
 func (t *Tuner) again(m *mix) (p prospect, ok bool) {
 	best, waited := t.best, t.calls-m.lostAt
-	// Machines have slow spells, which one trial cannot tell from a slow mix.
-	spell := min(3*best.noise, 0.3) / float64(m.losses*m.losses+1) * 2
-	p = prospect{m, m.level / (1 + 2*m.doubt() + spell), m.level}
+	seconds, doubt := t.standing(m)
+	p = prospect{m, seconds * min(m.balanced, 1) * math.Exp(-hopeful*doubt), seconds}
+	if waited > window { // a few calls may all have been unlucky
+		p.hope *= math.Exp(-0.5 / float64(m.timed))
+	}
 	unseen := slices.ContainsFunc(m.devices, func(d int) bool { return !t.uses(best.devices, d) })
 	switch patience := 6 << min(2*max(m.losses-1, 0), 10); {
-	case m.level*(1+m.doubt()) < best.level*(1-minGain):
+	case seconds*(1+doubt) < best.level*(1-minGain):
 		return p, waited >= min(patience, window)
-	case len(m.devices) > len(best.devices) && best.level < brief*t.Join:
-		return p, waited >= 16*patience
-	case m.idle() && !unseen, m.idle() && m.level > 1.2*best.level:
+	case m.idle() && !unseen, m.idle() && seconds > 1.2*best.level:
 		return p, false
 	case m.idle():
 		p.hope = best.level * 0.9
 		return p, waited >= 16*patience
-	case waited >= 32*patience && m.level < crowding*best.level:
-		p.hope = best.level * 0.9
+	case waited >= 32*patience && seconds < crowding*best.level:
+		p.hope = min(p.hope, best.level*0.97)
 		return p, true
 	default:
-		return p, waited >= patience
+		return p, t.calls >= t.nextBout()
 	}
+}
+
+// nextBout returns the call from which a close rival may run again. The longer nothing
+// has changed, the less that matters.
+func (t *Tuner) nextBout() int {
+	age := min(float64(t.triedAt-t.shiftAt)/200, 64)
+	return t.triedAt + max(bout, int(age*age))
 }
 
 // seed gives a mix the lines that its devices have shown elsewhere.

@@ -15,6 +15,8 @@ type mix struct {
 	totals, shares, times []float64
 	calls                 []int
 	next, count           int
+	// timed counts all its calls, forgotten ones too.
+	timed int
 
 	// What fit made of them:
 	lines []line
@@ -23,8 +25,9 @@ type mix struct {
 	support      int
 
 	drifts []drift
-	// record is the least level that it has held as the best mix.
-	record float64
+	record record
+	// balanced is the factor on its time that better shares should have given in its last trial.
+	balanced float64
 	// It has lost so many trials in a row, the last at this call.
 	losses, lostAt int
 	// paused says that it has once made way for one of its devices.
@@ -39,7 +42,7 @@ type mix struct {
 
 func newMix(devices []int) *mix {
 	n := len(devices)
-	return &mix{devices: devices, lines: make([]line, n), drifts: make([]drift, n), spare: make([]float64, n), record: math.Inf(1)}
+	return &mix{devices: devices, lines: make([]line, n), drifts: make([]drift, n), spare: make([]float64, n), balanced: 1, record: record{seconds: math.Inf(1)}}
 }
 
 func (m *mix) add(s *Sample, call int) {
@@ -52,6 +55,7 @@ func (m *mix) add(s *Sample, call int) {
 	for i, d := range m.devices {
 		m.shares[m.next*n+i], m.times[m.next*n+i] = s.Shares[d], max(s.Times[d], tick)
 	}
+	m.timed++
 	m.next, m.count = (m.next+1)%window, min(m.count+1, window)
 }
 
@@ -131,7 +135,13 @@ func (m *mix) fitHeight(i int) {
 		}
 	}
 	if len(heights) > 0 {
+		// Caches take many calls to fill, so a young line follows times that keep falling.
+		falling := math.Inf(1)
+		if len(heights) >= 3 && m.timed <= settling {
+			falling = max(heights[0], heights[1])
+		}
 		l.seconds, l.noise = summarise(heights)
+		l.seconds = min(l.seconds, falling)
 	}
 }
 

@@ -28,6 +28,8 @@ const (
 	plateau, ridge = 1.12, 1.35
 	// few is how many sets may lose before ranking stops.
 	few = 4
+	// longRun is the calls from which ranking goes further.
+	longRun = 512
 	// maxSearched is the most devices among which a subset is sought.
 	maxSearched = 64
 )
@@ -36,9 +38,13 @@ const (
 // moves of all the data.
 var searchCredit = [...]struct{ calls, moves float64 }{Walk: {16, 8}, Rank: {3, 0}}
 
+func (t *Tuner) searches() bool {
+	return t.Search != NoSearch && t.calls >= t.shiftAt+searchFrom && t.wholes <= maxSearched
+}
+
 // search yields the sets that the search wants tried.
 func (t *Tuner) search(yield func(prospect)) {
-	if t.Search == NoSearch || t.calls < t.shiftAt+searchFrom || t.wholes > maxSearched {
+	if !t.searches() {
 		return
 	}
 	if !t.searching {
@@ -53,14 +59,25 @@ func (t *Tuner) search(yield func(prospect)) {
 
 // untried reports whether a search may propose a mix.
 func (t *Tuner) untried(m *mix) bool {
-	return m.count == 0 && !m.impossible && (!t.Whole || len(m.devices) == 1) &&
+	return m.count == 0 && !m.impossible && (len(m.devices) == 1 || !t.Whole && t.mayGain(m)) &&
 		!slices.ContainsFunc(m.devices, func(d int) bool { return !t.ready(d) || !t.line(d).measured && !t.inTime(d, t.sliverOf(d)) })
+}
+
+// mayGain reports whether a mix could gain by having only some of a device's cores. It
+// cannot if, with more of them, the device did next to nothing.
+func (t *Tuner) mayGain(m *mix) bool {
+	part := m.devices[len(m.devices)-1]
+	return part < t.wholes || !slices.ContainsFunc(t.mixes, func(other *mix) bool {
+		i := slices.IndexFunc(other.devices, func(d int) bool { return t.owner(d) == t.owner(part) })
+		return other.count > 0 && i >= 0 && len(other.devices) == len(m.devices) && t.size(other) > t.size(m) && other.lines[i].share*t.Devices[part].Part < minGain/2
+	})
 }
 
 // walk yields the untried neighbours of the sets on the plateau.
 func (t *Tuner) walk(yield func(prospect)) {
 	for _, from := range t.mixes {
-		if from.count == 0 || from.level > ridge*t.best.level {
+		seconds, doubt := t.standing(from)
+		if from.count == 0 || seconds > ridge*t.best.level {
 			continue
 		}
 		if from.steps == nil {
@@ -72,11 +89,11 @@ func (t *Tuner) walk(yield func(prospect)) {
 			}
 			// At worst the time grows as the power shrinks. Long steps come first.
 			ratio := t.power(from.devices) / t.power(m.devices)
-			if from.level > plateau*t.best.level && (ratio < 1.9 || t.size(from) > t.size(t.best)) {
+			if seconds*(1-doubt) > plateau*t.best.level && (ratio < 1.9 || t.size(from) > t.size(t.best)) {
 				continue
 			}
-			hope := min(from.level, t.best.level) * (0.9 - 0.01*min(math.Abs(math.Log(ratio)), 1))
-			yield(prospect{m, hope, from.level * (1 + max(ratio-1, 0.1)/2)})
+			hope := min(seconds, t.best.level) * (0.9 - 0.01*min(math.Abs(math.Log(ratio)), 1))
+			yield(prospect{m, hope, seconds * (1 + max(ratio-1, 0.1)/2)})
 		}
 	}
 }
@@ -94,17 +111,37 @@ func (t *Tuner) stepsFrom(set []int) []*mix {
 	for i, d := range set {
 		sizes := t.sizes(t.owner(d))
 		at := slices.Index(sizes, d)
-		for _, other := range sizes[max(at-1, 0):min(at+2, len(sizes))] {
-			add(slices.Replace(slices.Clone(set), i, i+1, other))
+		for j, other := range sizes {
+			if max(j-at, at-j) == 1 || 2*t.Devices[other].Part == cmp.Or(t.Devices[d].Part, 1) {
+				add(slices.Replace(slices.Clone(set), i, i+1, other))
+			}
 		}
 	}
 	for _, o := range []order{closest, spread} {
 		chain, n := t.extend(o, t.lineUp(o, set)), len(set)
-		for _, size := range []int{n / 2, 2 * n, n - 1, n + 1} {
+		fewer, more := t.borders(chain, n)
+		for _, size := range []int{n / 2, 2 * n, n - 1, n + 1, fewer, more} {
 			add(chain[:min(max(size, 1), len(chain))])
 		}
 	}
 	return steps
+}
+
+// borders returns the lengths next below and above n at which a chain leaves a group of
+// close devices, such as those on one switch; or n where there is none.
+func (t *Tuner) borders(chain []int, n int) (fewer, more int) {
+	gap := func(i int) float64 { return t.remoteness(chain[i], chain[i-1:i]) }
+	fewer, more = n, n
+	for i := 2; i <= len(chain) && more == n; i++ {
+		switch {
+		case i < len(chain) && gap(i) <= gap(i-1)+tie:
+		case i < n:
+			fewer = i
+		case i > n:
+			more = i
+		}
+	}
+	return fewer, more
 }
 
 // sizes returns a device's parts from the smallest on, and then the device.
@@ -205,9 +242,11 @@ func (t *Tuner) rank(yield func(prospect)) {
 	if t.ranked == nil {
 		t.ranked = t.candidates()
 	}
-	lost := 0
+	// A long run can afford to doubt the prices more, and has more to gain by it.
+	age := max(math.Log2(t.horizon()/longRun), 0)
+	lost := -int(2 * age)
 	for _, m := range t.ranked {
-		if m.proposed && m.count > 0 && m.level > t.best.level*(1+minGain) {
+		if m.proposed && m.count > 0 && t.seconds(m) > t.best.level*(1+minGain) {
 			lost++
 		}
 	}
@@ -225,9 +264,9 @@ func (t *Tuner) rank(yield func(prospect)) {
 		}
 		expected := t.price(m)
 		if !math.IsInf(t.price(like), 1) {
-			expected *= like.level / t.price(like)
+			expected *= t.seconds(like) / t.price(like)
 		}
-		yield(prospect{m, expected / (1.08 + 0.1*min(least, 3)), expected})
+		yield(prospect{m, expected / (1.08 + (0.1+0.03*min(age, 5))*min(least, 3)), expected})
 	}
 }
 

@@ -11,10 +11,12 @@ func (t *Tuner) try(m *mix) {
 	if m.count == 0 {
 		t.seed(m)
 		t.move(m, balance(m.lines, m.spare))
-	} else if t.calls-m.lostAt >= watchEvery {
-		m.forget(0)
 	} else {
-		m.forget(2)
+		if m.balanced < 1-minGain {
+			_, balanced := t.forecast(m)
+			t.move(m, balanced)
+		}
+		m.forget(0)
 	}
 	t.open(m)
 }
@@ -25,14 +27,20 @@ func (t *Tuner) open(m *mix) {
 	t.rival, t.trialAt, t.warmth = m, t.calls, math.Inf(1)
 }
 
-// cold reports whether a step's first call may have paid for something that later
+// cold reports whether one of a step's first calls may have paid for something that later
 // ones will not: drivers compile, allocate and pin at first use.
 func (t *Tuner) cold(m *mix, s *Sample) (cold bool) {
+	const mostCold = 3
 	for i, d := range m.devices {
-		if s.Shares[d] == 0 {
+		if l := &m.lines[i]; s.Allocated != nil && s.Allocated[d] && m.step.runs <= mostCold && l.measured && s.Times[d] > s.Seconds/2 {
+			cold = cold || s.Times[d] > 1.3*min(l.at(s.Shares[d]), max(l.seconds, t.Devices[d].at(s.Shares[d])))
+		}
+		if s.Shares[d] == 0 || m.step.runs > 1 {
 			continue
 		}
-		if t.ran[t.owner(d)] {
+		if t.ran[t.owner(d)] && t.watching && m == t.rival {
+			continue // it is expected to be slow, and each call is dear
+		} else if t.ran[t.owner(d)] {
 			// A share far above any before may need staging memory pinned for it.
 			surprise := 1.8
 			if len(m.devices) > 1 && s.Shares[d] > 4*m.lines[i].share {
@@ -49,7 +57,10 @@ func (t *Tuner) cold(m *mix, s *Sample) (cold bool) {
 
 // warming reports whether a trial's brief call may still be slow only because other
 // devices ran before it: threads wake and caches fill over a few calls.
-func (t *Tuner) warming(s *Sample) bool {
+func (t *Tuner) warming(s *Sample, switched bool) bool {
+	if t.rival.losses > 0 { // to skip only slow calls would flatter it
+		return switched && t.best.level < fleeting
+	}
 	last := t.warmth
 	t.warmth = 0
 	if level := t.best.level; level > fleeting || s.Seconds < level || s.Seconds > 2.5*level || s.Seconds > 0.95*last {
@@ -69,28 +80,52 @@ func (t *Tuner) charge(seconds float64) {
 	}
 }
 
+// excess returns what a trial's call has cost. If devices were only added, and they were
+// early, a long delay was a hiccup of the others.
+func (t *Tuner) excess(m *mix, s *Sample) float64 {
+	level := t.best.level
+	if m.losses > 0 && !t.watching { // a hiccup would have come anyway
+		return min(s.Seconds, 1.1*t.seconds(m)) - level
+	}
+	late := func(d int) bool { return !slices.Contains(t.best.devices, d) && s.Times[d] > 0.8*level }
+	if t.Resident || len(m.devices) <= len(t.best.devices) || slices.ContainsFunc(m.devices, late) {
+		return s.Seconds - level
+	}
+	return min(s.Seconds-level, max(level/3, t.Join))
+}
+
 // judge ends the trial, or lets it go on with better shares.
 func (t *Tuner) judge() {
 	m, best := t.rival, t.best
 	t.refit(m)
+	seconds, doubt := t.standing(m)
 	now, balanced := t.forecast(m)
-	mark := t.mark(m)
-	doubt := math.Hypot(m.doubt(), best.doubt())
-	// A close rival is measured for longer each time.
-	enough := maxSupport << min(m.losses, 2)
-	over := t.calls-t.trialAt >= maxTrial+enough || !t.watching && t.credit < -allowance(best.level) && balanced > mark
+	m.balanced = balanced / now
+	mark, hope := t.mark(m), seconds*balanced/m.level
+	enough, sure, lost := maxSupport, doubt, doubt
+	if m.losses > 0 { // the standings have its earlier trials too
+		enough, lost = bout, hopeful*doubt
+	}
+	if m.support >= enough {
+		sure /= 2
+	}
+	if m.losses > 0 && m.support >= enough/2 && t.Move == 0 { // a change is free, and easily undone
+		sure = doubt / 4
+	}
+	over := t.calls-t.trialAt >= maxTrial+enough || !t.watching && t.credit < -allowance(best.level) && hope > mark
 	growing := m.slack()
-	wins := m.level < mark*(1-doubt) || m.support >= enough && m.level < mark*(1-doubt/2)
-	// One unlucky call must not end a first trial.
-	hasty := m.support == 1 && m.losses == 0 && m.level < 1.5*best.level
-	switch {
-	case wins && (!m.idle() || m.support >= enough && m.level < mark*(1-2*doubt)):
-		t.crown(m)
-	case !m.paused && t.outshone(m, balanced):
+	wins := seconds < mark*(1-sure)
+	// One unlucky call must not end a trial.
+	last, _, _ := m.past(0)
+	hasty := m.support == 1 && m.losses == 0 && seconds < 1.5*best.level || m.losses > 0 && m.count < bout/2 && last < 1.5*best.level
+	switch outshone := !m.paused && t.outshone(m, balanced); {
+	case outshone && (!wins || t.Staged):
 		m.paused = true
 		m.forget(0) // it is to start again from what the device shows alone
 		t.dismiss()
-	case over, !growing && !hasty && balanced > mark*(1+doubt):
+	case wins && (!m.idle() || m.support >= enough && seconds < mark*(1-2*doubt)):
+		t.crown(m)
+	case over, !growing && !hasty && hope > mark*(1+lost):
 		t.dismiss()
 	case growing && t.move(m, balanced), t.improve(m, now, balanced, max(minGain, m.doubt()/2)):
 	case m.support >= enough, m.idle() && !wins && !hasty:
@@ -104,7 +139,7 @@ func (t *Tuner) mark(m *mix) float64 {
 	switch level := t.best.level; {
 	case len(m.devices) < len(t.best.devices) && t.best.idle():
 		return level * (1 + minGain)
-	case t.size(m) < t.size(t.best):
+	case t.size(m) < t.size(t.best), len(m.devices) == len(t.best.devices) && t.Move == 0:
 		return level * (1 - minGain/4)
 	case len(t.best.devices) == 1 && len(m.devices) > 1:
 		return level - max(minGain*level, t.Join/2)
@@ -130,13 +165,29 @@ func (m *mix) slack() bool {
 
 // outshone reports whether a device that a rival has brought in would do better alone.
 func (t *Tuner) outshone(m *mix, balanced float64) bool {
+	// Where devices fight, a mix says little of them. That matters if the model says little too.
+	misleading := t.Staged && t.miss > 2
 	for i, d := range m.devices {
 		if l := &m.lines[i]; len(m.devices) > 1 && !t.uses(t.best.devices, d) &&
-			(t.closeBehind(d) && t.promises(d) || t.canRunAll(d) && l.at(1) < min(balanced-m.join(), t.busy())) {
+			(t.closeBehind(d) && t.promises(d) || t.canRunAll(d) && (misleading || l.at(1) < min(balanced-m.join(), t.busy()))) {
 			return true
 		}
 	}
 	return false
+}
+
+// fighting is the factor by which devices slow each other if they fight over memory or cores.
+const fighting = 1.3
+
+// crowded returns the most by which a mix slows a device that has also run alone, or 0
+// if none has.
+func (t *Tuner) crowded(m *mix) (factor float64) {
+	for _, single := range t.mixes {
+		if i := slices.Index(m.devices, single.devices[0]); i >= 0 && len(single.devices) == 1 && single != m && single.count > 0 && m.lines[i].share > 0.2 {
+			factor = max(factor, m.lines[i].seconds/single.lines[0].at(m.lines[i].share))
+		}
+	}
+	return factor
 }
 
 // idle reports whether a device, though balanced, does too little to matter.
@@ -145,19 +196,24 @@ func (m *mix) idle() bool {
 }
 
 func (t *Tuner) crown(m *mix) {
-	if m.level < 0.9*t.best.level {
+	if t.seconds(m) < 0.9*t.best.level && m.losses == 0 {
 		t.refill(m.level) // the model was wrong, and may be again
 	}
 	t.best.losses, t.best.lostAt = t.best.losses+1, t.calls
-	t.best, t.rival, t.upsetAt = m, nil, t.calls
+	t.best.balanced = 1
+	t.best, t.rival, t.upsetAt, t.triedAt = m, nil, t.calls, t.calls
 	clear(m.drifts)
 	t.review()
 }
 
 func (t *Tuner) dismiss() {
 	t.rival.losses, t.rival.lostAt = t.rival.losses+1, t.calls
-	t.rival, t.reviewAt = nil, t.calls
-	t.explore()
+	t.rival, t.reviewAt, t.triedAt = nil, t.calls, t.calls
+	if t.searches() && t.Move == 0 {
+		t.reviewAt += bout - 1 // the next rival, too, is to be compared with calls just before its own
+	} else {
+		t.explore()
+	}
 }
 
 // Round tells the tuner the shares that the plan of a new step really gives, or nil

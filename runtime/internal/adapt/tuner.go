@@ -27,6 +27,8 @@ type Device struct {
 	// Of. Parts come after all whole devices, the smaller first.
 	Part float64
 	Of   int
+	// Host says that it is the host's own cores, which other processes may take.
+	Host bool
 }
 
 func (d *Device) at(share float64) float64 { return d.Fixed + share*d.Work }
@@ -49,6 +51,10 @@ type Config struct {
 	Move     float64
 	// Join is about the least that a mix adds to a call.
 	Join float64
+	// Staged says that the host's cores copy for other devices, and so may fight their own share.
+	Staged bool
+	// Free, if not nil, returns the part of the host's cores that other processes have lately left.
+	Free func() float64
 
 	Search Search
 	// Distance, if not nil, returns the seconds that two whole devices take to
@@ -78,6 +84,8 @@ type Sample struct {
 	Seconds float64
 	// Shares is what each device really ran, and Times when it was done.
 	Shares, Times []float64
+	// Allocated, if not nil, says which devices had to get memory or queues for it.
+	Allocated []bool
 	// Overhead is the time, beyond Seconds, that went into changing to this step.
 	Overhead float64
 	// Untimed is how many calls with the step it also stands for.
@@ -101,6 +109,8 @@ const (
 	settling = 12
 	// A first trial has up to maxTrial calls to find its shares, and maxSupport with them.
 	maxTrial, maxSupport = 6, 4
+	// bout is the calls of a later trial, and the fewest between two such.
+	bout = 4
 )
 
 // allowance is the credit to start from, for calls of that time. Brief calls get
@@ -117,6 +127,7 @@ type Tuner struct {
 	mixes []*mix
 	// rival is the mix on trial, if there is one.
 	best, rival *mix
+	standings   standings
 
 	previous *Step // that of the latest call
 	// calls counts those that were timed.
@@ -132,11 +143,20 @@ type Tuner struct {
 	// The calls at which the trial began, at which the best mix's speed last shifted,
 	// at which that happened or another became the best, and at which it is next looked at.
 	trialAt, shiftAt, upsetAt, reviewAt int
+	// triedAt is the call at which the last trial ended.
+	triedAt int
 	// grain is the least change of a share that is known to change the plan.
 	grain float64
 	// miss is the factor by which the model was wrong about the first mix.
 	miss float64
 	set  []int
+
+	// busyHost says that other processes have taken the host's cores, and free is what they leave.
+	busyHost bool
+	free     float64
+	// slowCalls counts recent calls that were far from the record. The last took slowSeconds.
+	slowCalls   int
+	slowSeconds float64
 
 	wholes    int // how many devices are not parts
 	distances []float64
@@ -193,7 +213,7 @@ func (t *Tuner) Open() bool {
 
 // Unsettled reports whether the next step is likely to depend on the next call's time.
 func (t *Tuner) Unsettled() bool {
-	return t.rival != nil || t.best.step.runs < 2 && t.calls > 0 || t.calls-t.upsetAt <= searchFrom
+	return t.rival != nil || t.best.step.runs < 2 && t.calls > 0 || t.calls-t.upsetAt <= searchFrom || t.calls < t.triedAt+bout
 }
 
 // busy returns the part of the best mix's time that other devices could shorten.
@@ -238,32 +258,35 @@ func (t *Tuner) Observe(step *Step, s *Sample) {
 		t.credit -= min(max(s.Seconds-t.best.level, 0), m.level) * calls
 		return
 	}
+	switched := t.previous.mix != m && !t.Resident
 	if t.previous != step {
 		m.planned()
 		t.credit, t.previous = t.credit-t.moving(t.previous, m), step
 	}
 	t.calls, t.untimed = t.calls+1, t.untimed+s.Untimed
 	t.credit -= s.Overhead
-	if step.runs++; step.runs == 1 && t.cold(m, s) {
-		if m == t.rival && t.watching {
-			t.charge(min(s.Seconds-t.best.level, t.best.level))
-		}
+	if t.followHost(m, s) {
 		return
 	}
-	if m == t.rival && t.warming(s) {
-		t.charge((s.Seconds - t.best.level) * calls)
+	if step.runs++; t.cold(m, s) {
+		return
+	}
+	if m == t.rival && t.warming(s, switched) {
+		t.charge(t.excess(m, s) * calls)
 		return
 	}
 	t.elapsed += s.Seconds * calls
-	m.add(s, t.calls)
+	if m.add(s, t.calls); !switched || m.count == 1 && m == t.rival || s.Seconds > fleeting {
+		t.standings.add(m, s.Seconds, s.Untimed)
+	}
 	if m == t.rival {
-		t.charge((s.Seconds - t.best.level) * calls)
+		t.charge(t.excess(m, s) * calls)
 		t.judge()
 		return
 	}
 	t.credit = min(t.credit+rate*calls*min(s.Seconds, 2*m.level), max(t.credit, t.mostCredit()))
 	if m.shifted() {
-		t.upset()
+		t.shift()
 	}
 	if t.calls >= t.reviewAt {
 		t.review()
@@ -310,26 +333,6 @@ func (t *Tuner) pool(m *mix) {
 	}
 }
 
-// upset starts afresh, because the machine or the data has changed.
-func (t *Tuner) upset() {
-	for _, m := range t.mixes {
-		// A change in the best mix says nothing new of far slower devices outside it.
-		apart := !slices.ContainsFunc(m.devices, func(d int) bool { return t.uses(t.best.devices, d) })
-		if m != t.best && !(apart && m.level > 2*crowding*t.best.level) {
-			m.forget(0)
-			m.losses, m.proposed = 0, false
-		}
-	}
-	t.best.forget(3)
-	for d := range t.known {
-		if t.uses(t.best.devices, d) {
-			t.known[d] = line{} // other parts of the same device have changed too
-		}
-	}
-	t.refill(t.best.level)
-	t.shiftAt, t.upsetAt, t.reviewAt = t.calls, t.calls, t.calls
-}
-
 func (t *Tuner) mostCredit() float64 { return maxCredit*t.best.level + 3*t.Move }
 
 // refill gives new credit after a surprise. On a machine that is full of them, it
@@ -348,12 +351,13 @@ func (t *Tuner) review() {
 	if t.miss == 0 {
 		t.begin()
 	}
-	if m.support >= 3 {
-		m.record = min(m.record, m.level)
-	}
+	m.noteRecord()
 	age := t.calls - t.upsetAt
 	if t.reviewAt = t.calls + 1; age > settling {
 		t.reviewAt = t.calls + min(age/3, max(4, int(min(reviewEvery/m.level, window))))
+	}
+	if next := t.nextBout(); next > t.calls {
+		t.reviewAt = min(t.reviewAt, next)
 	}
 	wary := 2.5
 	if age < settling {
@@ -407,6 +411,10 @@ func (t *Tuner) move(m *mix, seconds float64) bool {
 	}
 	if m.step != nil && distance <= t.grain && step.Steal == m.step.Steal {
 		return false
+	}
+	if m.count > 0 {
+		after := finish(m.lines, m.spare)
+		t.standings.rebalance(m, (after+max(m.join(), 0))/(finish(m.lines, m.planned())+max(m.join(), 0)))
 	}
 	m.step = step
 	return true

@@ -51,10 +51,10 @@ func (m *machine) oracle() (shares []float64, least float64) {
 	return shares, least
 }
 
-// run makes calls, and returns their times without noise and how often the step changed.
+// run makes calls, and returns their times without noise and how often the best step changed.
 func (m *machine) run(t *Tuner, calls int) (times []float64, changes int) {
 	for range calls {
-		step := t.Next()
+		step, best := t.Next(), t.Best()
 		s := &Sample{Shares: step.Shares, Times: make([]float64, len(m.devices))}
 		for d := range s.Times {
 			if s.Times[d] = m.time(d, step.Shares) * math.Exp(m.noise*m.random.NormFloat64()); s.Times[d] > 0 {
@@ -63,7 +63,7 @@ func (m *machine) run(t *Tuner, calls int) (times []float64, changes int) {
 		}
 		s.Seconds = slices.Max(s.Times)
 		t.Observe(step, s)
-		if times = append(times, m.seconds(step.Shares)); t.Next() != step {
+		if times = append(times, m.seconds(step.Shares)); t.Best() != best {
 			changes++
 		}
 	}
@@ -202,8 +202,10 @@ func TestWholeLaunchFindsTheFasterDevice(t *testing.T) {
 func TestShortRunSetsUpNoOtherDevice(t *testing.T) {
 	m := newMachine(1, 0.05, Device{Fixed: 0.02 * ms, Work: 0.1 * ms}, Device{Fixed: 0.02 * ms, Work: 0.1 * ms})
 	tuner := New(Config{Devices: m.devices, Shares: []float64{1, 0}, Setup: func(int) float64 { return 1 }})
-	if _, changes := m.run(tuner, 100); changes > 0 {
-		t.Errorf("12 ms of calls changed the step %d times", changes)
+	for range 100 {
+		if m.run(tuner, 1); tuner.Next().Shares[1] > 0 {
+			t.Fatal("12 ms of calls set up another device")
+		}
 	}
 	if m.run(tuner, 200); tuner.Best().Shares[1] == 0 {
 		t.Error("a longer run never took the other device")

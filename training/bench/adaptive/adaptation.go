@@ -185,7 +185,7 @@ func (l *launch) bestSplit(cores int) Way {
 // compare times the ways of a recovery. If the runtime's turns out faster than the one
 // that the search found, it is the oracle.
 func (l *launch) compare(before, after, oracle Way) Recovery {
-	times := l.race(slices.Compact([]Way{after, oracle}), 6, 4)
+	times := l.race(slices.Compact([]Way{after, oracle}), 12, 4)
 	r := Recovery{Case: l.Case, After: Timed{after, median(times[0])}, Oracle: Timed{oracle, median(times[len(times)-1])}}
 	r.Calls, l.calls = l.calls, nil
 	if r.After.Seconds < r.Oracle.Seconds {

@@ -1,0 +1,5 @@
+//go:build !linux
+
+package spare
+
+func read() float64 { return 0 }

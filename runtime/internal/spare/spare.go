@@ -1,0 +1,50 @@
+// Package spare measures how much of the host's cores other processes leave to this one.
+package spare
+
+import (
+	"runtime"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+)
+
+// A Meter is safe for concurrent use. Its zero value is ready.
+type Meter struct {
+	mu sync.Mutex
+	// At the last reading, the cores had been idle or this process's for so many seconds.
+	at      time.Time
+	seconds float64
+	taken   float64
+}
+
+// tick is the resolution of the system's count of idle time.
+const tick = 10 * time.Millisecond
+
+// Part returns the part of the process's cores that was idle or its own between the last
+// two readings, or 1 if the system does not say. It takes a reading, in about 10 us, only
+// once enough time has passed for that to be good to a sixteenth.
+func (m *Meter) Part() float64 {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	now, cores := time.Now(), runtime.NumCPU()
+	if now.Sub(m.at) >= max(tick, 16*tick/time.Duration(cores)) {
+		m.note(now, read(), cores)
+	}
+	return 1 - m.taken
+}
+
+// note takes in a reading, which is 0 if it failed.
+func (m *Meter) note(now time.Time, seconds float64, cores int) {
+	if m.taken = 0; seconds > 0 && m.seconds > 0 {
+		m.taken = 1 - min(max((seconds-m.seconds)/now.Sub(m.at).Seconds()/float64(cores), 0), 1)
+	}
+	m.at, m.seconds = now, seconds
+}
+
+// idleSeconds returns the sum over all cores that the text of /proc/uptime gives, or 0.
+func idleSeconds(uptime string) float64 {
+	_, idle, _ := strings.Cut(strings.TrimSpace(uptime), " ")
+	seconds, _ := strconv.ParseFloat(idle, 64)
+	return seconds
+}
