@@ -39,6 +39,18 @@ func TestOnlyKernelsWhoseResultsIgnoreTheGroupSuitAny(t *testing.T) {
 		{"if (sums[s] != 0)", "if (sums[s])", true},
 		{"atomic_inc(&sums[helper(in[i])])", "if (i < n) atomic_add(sums + 1, in[i])", true},
 		{flush, "if (id == 0) atomic_add(totals, sums[3]);", true},
+		{"barrier(CLK_LOCAL_MEM_FENCE)", "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)", true},
+
+		// With n a multiple of 256, these are right for groups of 256 and wrong for 512.
+		{"out[i] =", "for (int j = i; j < n; j += get_global_size(0)) barrier(CLK_LOCAL_MEM_FENCE); out[i] =", false},
+		{"out[i] =", "if (i < n) barrier(CLK_LOCAL_MEM_FENCE); out[i] =", false},
+		{"return x % 64", "if (get_global_id(0) < 256) barrier(CLK_LOCAL_MEM_FENCE); return x % 64", false},
+		{flush, "if (i >= n) return; barrier(CLK_LOCAL_MEM_FENCE);", false},
+		// These rely on which work-item does a chore.
+		{"barrier(CLK_LOCAL_MEM_FENCE);\n    out[i]", "out[i]", false},
+		{"barrier(CLK_LOCAL_MEM_FENCE);\n    for", "for", false},
+		{"n;\n    }", "n;\n    } if (id == 0) table[0] = 1;", false},
+		{"table[s] =", "table[s % 8] =", false},
 
 		{flush, "if (id == 0) atomic_inc(totals);", false},
 		{flush, "if (id == 0) totals[i] = sums[3];", false},

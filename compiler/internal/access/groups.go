@@ -20,14 +20,20 @@ import (
 //
 // Such loops, and blocks for the group's first work-item, are the group's chores. Invariant:
 // a chore stands in the kernel's outermost block, depends on no work-item's own values, and
-// only fills local memory or adds it up; all else asks nothing of the group.
+// only fills local memory or adds it up; all else asks nothing of the group. Barriers stand
+// there too, since two groups may each be of one mind about any other, and yet disagree.
 func suitsAnyGroup(kernel *types.Func) bool {
 	g := &groupUses{suits: true, names: map[*types.Var]string{}, roles: map[*types.Var]localRole{}, seen: map[*types.Func]bool{kernel: true}}
+	g.users = map[*types.Var]user{}
 	for _, s := range kernel.Body.List {
 		if decl, ok := s.(*types.Decl); ok && g.initial(decl.Var) != "" && !decl.Var.Assigned {
 			g.names[decl.Var] = g.initial(decl.Var)
+		} else if isBarrier(s) {
+			g.suits = g.suits && !g.returns
+			clear(g.users)
 		} else if body := g.choreOf(s); body != nil {
-			g.suits = g.suits && !g.returns && g.isChore(body)
+			chore := g.isChore(body)
+			g.suits = g.suits && !g.returns && chore
 		} else {
 			types.Inspect(s, g.visit)
 		}
@@ -46,6 +52,16 @@ const (
 	summed                       // added to, or added to global memory
 )
 
+// A user is who touches a local variable. A barrier must part two of them, or the kernel
+// relies on which work-item does what.
+type user int
+
+const (
+	anyItem user = iota
+	firstItem
+	itemsInTurn
+)
+
 // The queries of a group's first dimension.
 const localID, localSize = "get_local_id", "get_local_size"
 
@@ -57,8 +73,11 @@ type groupUses struct {
 	names map[*types.Var]string
 	// counter is that of the chore in hand.
 	counter *types.Var
-	roles   map[*types.Var]localRole
-	seen    map[*types.Func]bool
+	// user runs the statement in hand, and users has those since the last barrier.
+	user  user
+	users map[*types.Var]user
+	roles map[*types.Var]localRole
+	seen  map[*types.Func]bool
 }
 
 // visit looks at code outside the chores. It steps over what is allowed there.
@@ -94,7 +113,7 @@ func (g *groupUses) call(c *types.Call) {
 		whole := []string{"get_global_id", "get_global_size", "get_global_offset", "get_global_linear_id", "get_work_dim"}
 		g.suits = g.suits && slices.Contains(whole, b.Name)
 	case b != nil:
-		joint := []types.Class{types.ClassWorkGroup, types.ClassSubGroup, types.ClassAsyncCopy, types.ClassPipe, types.ClassEnqueue, types.ClassTarget}
+		joint := []types.Class{types.ClassBarrier, types.ClassWorkGroup, types.ClassSubGroup, types.ClassAsyncCopy, types.ClassPipe, types.ClassEnqueue, types.ClassTarget}
 		g.suits = g.suits && !slices.Contains(joint, b.Class)
 	case f == nil || !f.Defined():
 		g.suits = false
@@ -130,6 +149,10 @@ func (g *groupUses) usesLocal(e types.Expr, role localRole, index func(types.Exp
 			if n.Var.Type.Space != types.Local {
 				return false
 			}
+			if last, ok := g.users[n.Var]; ok && last != g.user {
+				g.suits = false
+			}
+			g.users[n.Var] = g.user
 			g.roles[n.Var] |= role
 			for _, i := range indices {
 				index(i)
@@ -152,14 +175,27 @@ func sumIn(s types.Stmt) *types.Call {
 	return nil
 }
 
+// isBarrier reports whether a statement is only a barrier with constant flags.
+func isBarrier(s types.Stmt) bool {
+	if s, ok := s.(*types.ExprStmt); ok {
+		c, ok := s.X.(*types.Call)
+		return ok && c.Builtin != nil && c.Builtin.Class == types.ClassBarrier && !slices.ContainsFunc(c.Args, func(arg types.Expr) bool {
+			_, constant := arg.(*types.IntConst)
+			return !constant
+		})
+	}
+	return false
+}
+
 func isWord(t *types.Type) bool { return t.IsInteger() && t.Size() == 4 }
 
 // choreOf returns the body of a statement that a group runs once for each value of a
 // counter, or once in all; or nil.
 func (g *groupUses) choreOf(s types.Stmt) types.Stmt {
-	switch g.counter = nil; s := s.(type) {
+	switch g.counter, g.user = nil, anyItem; s := s.(type) {
 	case *types.If:
 		if test, ok := s.Cond.(*types.Binary); ok && test.Op == types.Eq && g.query(test.X) == localID && isZero(test.Y) && s.Else == nil {
+			g.user = firstItem
 			return s.Then
 		}
 	case *types.Loop:
@@ -171,7 +207,7 @@ func (g *groupUses) choreOf(s types.Stmt) types.Stmt {
 		decl, ok := s.Init.List[0].(*types.Decl)
 		if ok && g.initial(decl.Var) == localID && g.query(step.RHS) == localSize &&
 			variable(step.LHS) == decl.Var && variable(loaded(test.X)) == decl.Var && g.isCommon(test.Y) {
-			g.counter = decl.Var
+			g.counter, g.user = decl.Var, itemsInTurn
 			return s.Body
 		}
 	}
@@ -192,7 +228,7 @@ func (g *groupUses) isChore(s types.Stmt) bool {
 			then = block.List[0]
 		}
 		c := sumIn(then)
-		return c != nil && s.Else == nil && g.isChore(then) && g.element(tested) != nil && g.element(tested) == g.element(c.Args[1])
+		return c != nil && s.Else == nil && g.isChore(then) && g.element(loaded(tested)) != nil && g.element(loaded(tested)) == g.element(loaded(c.Args[1]))
 	case *types.ExprStmt:
 		common := true
 		index := func(e types.Expr) { common = common && g.isCommon(e) }
@@ -200,6 +236,8 @@ func (g *groupUses) isChore(s types.Stmt) bool {
 			role := table
 			if isZero(fill.RHS) {
 				role = 0
+			} else if g.counter != nil && (g.element(fill.LHS) == nil || variable(fill.LHS) != nil) {
+				return false // which of two writes to one place came last would depend on the size
 			}
 			return g.usesLocal(fill.LHS, role, index) && common && g.isCommon(fill.RHS)
 		}
@@ -210,16 +248,16 @@ func (g *groupUses) isChore(s types.Stmt) bool {
 	return false
 }
 
-// element returns the variable whose value an expression is, alone or at the counter.
+// element returns the variable that an lvalue is, alone or at the counter.
 func (g *groupUses) element(e types.Expr) *types.Var {
-	if at, ok := loaded(e).(*types.Deref); ok {
+	if at, ok := e.(*types.Deref); ok {
 		if sum, ok := at.Ptr.(*types.PtrAdd); ok && g.counter != nil && variable(loaded(sum.Index)) == g.counter {
 			if array, ok := sum.Ptr.(*types.AddrOf); ok {
 				return variable(array.X)
 			}
 		}
 	}
-	return variable(loaded(e))
+	return variable(e)
 }
 
 // isCommon reports whether an expression depends only on the counter and the arguments.
