@@ -201,7 +201,7 @@ func (c *Context) task(work func() error, uses []Use, onlyFetch bool) (*Job, err
 			return nil, fmt.Errorf("use %d: an adopted buffer cannot be acquired for writing; write it with OpenCL, or in a task", i+1)
 		default:
 			if view.Buffer.Home() >= 0 && u.access != Read {
-				job.adopted = append(job.adopted, view.Buffer)
+				job.adopted = append(job.adopted, resident.Use{Buffer: view.Buffer, Set: u.set(view.Offset)})
 			}
 			managed = append(managed, resident.Use{Buffer: view.Buffer, Set: u.set(view.Offset), Read: u.access != Overwrite, Write: u.access != Read && !onlyFetch})
 		}

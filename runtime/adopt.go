@@ -112,12 +112,12 @@ func (c *Context) RawAdoptBuffer(mem uintptr) (p unsafe.Pointer, size int, err e
 }
 
 // adoptedBuffers returns all that have been adopted.
-func (p *pinnedMemory) adoptedBuffers() (all []*resident.Buffer) {
+func (p *pinnedMemory) adoptedBuffers() (all []resident.Use) {
 	p.mu.RLock()
 	defer p.mu.RUnlock()
 	for _, a := range p.list {
 		if a.adopted != nil {
-			all = append(all, a.managed)
+			all = append(all, wholeOf(resident.View{Buffer: a.managed, Host: a.memory}))
 		}
 	}
 	return all

@@ -3,7 +3,9 @@ package hpart
 import (
 	"fmt"
 	"runtime"
+	"sync"
 
+	"github.com/hpart/hpart/compiler/region"
 	"github.com/hpart/hpart/runtime/internal/resident"
 )
 
@@ -14,8 +16,10 @@ type Job struct {
 	op    *resident.Op
 	done  chan struct{}
 	err   error
-	// adopted has the adopted buffers that it writes.
-	adopted []*resident.Buffer
+	// adopted has the adopted bytes that it writes. Only the first Wait ends their loss,
+	// since by the next they may have been lost by another job.
+	adopted []resident.Use
+	told    sync.Once
 
 	// If it touches ordinary memory, its list and its number there:
 	list   *jobList
@@ -86,14 +90,18 @@ func (c *call) newJob() *Job {
 	return job
 }
 
-// writtenAdopted returns the adopted buffers that the call writes.
-func (c *call) writtenAdopted() (all []*resident.Buffer) {
+// writtenAdopted returns the arguments in adopted buffers that the call writes.
+func (c *call) writtenAdopted() (all []resident.Use) {
 	for b, view := range c.views {
 		if view.Buffer.Home() >= 0 && c.writes(b) {
-			all = append(all, view.Buffer)
+			all = append(all, wholeOf(view))
 		}
 	}
 	return all
+}
+
+func wholeOf(v resident.View) resident.Use {
+	return resident.Use{Buffer: v.Buffer, Set: region.Set{{Start: v.Offset, End: v.Offset + int64(len(v.Host))}}}
 }
 
 func (j *Job) conflicts(other touch) bool {
@@ -119,7 +127,7 @@ func (j *Job) Wait() error {
 		j.list.forgive(j)
 	}
 	if j.graph != nil {
-		j.graph.Forgive(j.adopted)
+		j.told.Do(func() { j.graph.Forgive(j.adopted) })
 	}
 	return err
 }

@@ -90,6 +90,13 @@ func (c Context) NewEvent() (Event, error) {
 	return created[Event]("clCreateUserEvent", handle, status)
 }
 
+// MayFail reports whether an event has failed, or is a user event that has not been set.
+func (c *Caller) MayFail(e Event) bool {
+	const commandType, userCommand = 0x11D1, 0x1204
+	ended, err := c.Ended(e)
+	return err != nil || !ended && number(query(api.getEventInfo, uintptr(e), commandType)) == userCommand
+}
+
 // Conclude sets and releases a user event, unless it is 0.
 func (c *Caller) Conclude(e Event, succeeded bool) {
 	if e == 0 {

@@ -30,8 +30,8 @@ type adoption struct {
 	readOnly bool
 	// closed says that its flags may forbid a copy to or from the host.
 	closed bool
-	// forgiven says that the program knows of its lost bytes, and may have mended them.
-	forgiven bool
+	// forgiven has the lost bytes that the program knows of, and may have mended.
+	forgiven region.Set
 }
 
 // AdoptQueue gives a device the user's queue, which the graph retains.
@@ -65,12 +65,14 @@ func (b *Buffer) Home() int {
 	return b.home.index
 }
 
-// Forgive makes later submissions take some adopted buffers as they find them.
-func (g *Graph) Forgive(buffers []*Buffer) {
+// Forgive makes later submissions take some bytes of adopted buffers as they find them.
+func (g *Graph) Forgive(uses []Use) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	for _, b := range buffers {
-		b.forgiven = b.damaged()
+	for _, u := range uses {
+		for _, l := range u.Buffer.lost {
+			u.Buffer.forgiven = u.Buffer.forgiven.Union(common(l.set, u.Set))
+		}
 	}
 }
 
@@ -135,18 +137,42 @@ func (g *Graph) mark(after ...cl.Event) (cl.Event, error) {
 	return c.Events[len(c.Events)-1], nil
 }
 
-func (g *Graph) borrow(after []uintptr) {
-	s, h := &g.submission, new(handover)
-	for _, event := range after {
-		h.after = append(h.after, cl.Event(event))
+// sortEvents divides a wait list between the driver and the host. The host takes those
+// that may fail, each with a reference: behind a failed event, PoCL hangs or aborts.
+func (g *Graph) sortEvents(after []uintptr) (driver, own []cl.Event) {
+	for _, handle := range after {
+		if event := cl.Event(handle); g.chain.MayFail(event) {
+			g.chain.Hold(event)
+			own = append(own, event)
+		} else {
+			driver = append(driver, event)
+		}
 	}
+	return driver, own
+}
+
+// awaitEvents waits for events and releases them. It returns the first failure.
+func awaitEvents(events []cl.Event) (failure error) {
+	for _, event := range events {
+		caller := cl.NewCaller()
+		waited := caller.Await(event)
+		if _, err := caller.Ended(event); failure == nil && cmp.Or(err, waited) != nil {
+			failure = fmt.Errorf("an event that it waits for has failed: %w", cmp.Or(err, waited))
+		}
+		caller.Drop(event)
+	}
+	return failure
+}
+
+func (g *Graph) borrow(after []cl.Event) {
+	s, h := &g.submission, &handover{after: after}
 	for _, b := range s.adopted {
-		if b.forgiven {
-			b.forgiven = false
+		if len(b.forgiven) > 0 {
 			mend := g.newOp(nil, "")
 			for at := range b.valid {
-				mend.writes(b.part(region.Set{b.all()}), at)
+				mend.writes(b.part(b.forgiven), at)
 			}
+			b.forgiven = nil
 			g.submit(mend)
 		}
 	}

@@ -1,6 +1,7 @@
 package resident
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/hpart/hpart/compiler/region"
@@ -106,13 +107,22 @@ func (g *Graph) Grant(claims []Claim) bool {
 // enter submits what all the operations of a submission follow.
 func (g *Graph) enter(order *Order) {
 	s := &g.submission
-	if wait := order.Gate; wait != nil {
+	after, awaited := g.sortEvents(order.After)
+	if gate := order.Gate; gate != nil || len(awaited) > 0 {
 		// The gate itself succeeds, since others may rely on the copies behind it.
 		var verdict error
 		op := g.newOp(nil, "")
 		op.task = func() error {
-			verdict = wait()
+			if verdict = awaitEvents(awaited); gate != nil {
+				verdict = cmp.Or(verdict, gate())
+			}
 			return nil
+		}
+		if len(awaited) > 0 { // one at a time, as in the queue, since each wait takes a thread
+			if g.standIn != nil {
+				op.after = append(op.after, g.standIn)
+			}
+			g.standIn = op
 		}
 		g.submit(op)
 		s.gate = op
@@ -120,7 +130,7 @@ func (g *Graph) enter(order *Order) {
 		g.submit(s.verdict)
 	}
 	if len(s.adopted) > 0 || len(order.After) > 0 {
-		g.borrow(order.After)
+		g.borrow(after)
 	}
 }
 
