@@ -73,9 +73,8 @@ func (t *Tuner) explore() {
 
 // worth ranks trials; it is 0 for one that is of no use. At first the most hopeful that
 // the credit pays for comes first. Once the search has begun it is the one with the most
-// expected gain for its cost, and credit is saved up for that.
+// expected gain, and credit is saved up for that.
 func (t *Tuner) worth(p prospect) float64 {
-	const switching = 0.2 // of a call
 	gain := t.mark(p.mix) - p.hope
 	if !(gain > 0) {
 		return 0
@@ -88,7 +87,7 @@ func (t *Tuner) worth(p prospect) float64 {
 	}
 	// The time is taken to be evenly spread around the expected one.
 	spread := max(p.expected-p.hope, gain/2)
-	return gain * gain / (4 * spread) / (risk + switching*t.best.level)
+	return gain * gain / (4 * spread)
 }
 
 // weight is how many calls a timed one has stood for, on average.

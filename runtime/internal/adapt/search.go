@@ -92,7 +92,7 @@ func (t *Tuner) walk(yield func(prospect)) {
 			if seconds*(1-doubt) > plateau*t.best.level && (ratio < 1.9 || t.size(from) > t.size(t.best)) {
 				continue
 			}
-			hope := min(seconds, t.best.level) * (0.9 - 0.01*min(math.Abs(math.Log(ratio)), 1))
+			hope := min(seconds, t.best.level) * (0.98 - 0.28*min(math.Abs(math.Log(ratio)), 1))
 			yield(prospect{m, hope, seconds * (1 + max(ratio-1, 0.1)/2)})
 		}
 	}
@@ -100,7 +100,7 @@ func (t *Tuner) walk(yield func(prospect)) {
 
 // stepsFrom returns the mixes that are one step along the topology from a set: the
 // next size of each device's cores, and in each order the set without its last device
-// or half, and with the next device or as many again.
+// or half or group, and with the next device or group or as many again.
 func (t *Tuner) stepsFrom(set []int) []*mix {
 	steps := []*mix{}
 	add := func(devices []int) {
@@ -119,29 +119,27 @@ func (t *Tuner) stepsFrom(set []int) []*mix {
 	}
 	for _, o := range []order{closest, spread} {
 		chain, n := t.extend(o, t.lineUp(o, set)), len(set)
-		fewer, more := t.borders(chain, n)
-		for _, size := range []int{n / 2, 2 * n, n - 1, n + 1, fewer, more} {
+		for _, size := range append([]int{n / 2, 2 * n, n - 1, n + 1}, t.borders(chain, n)...) {
 			add(chain[:min(max(size, 1), len(chain))])
 		}
 	}
 	return steps
 }
 
-// borders returns the lengths next below and above n at which a chain leaves a group of
-// close devices, such as those on one switch; or n where there is none.
-func (t *Tuner) borders(chain []int, n int) (fewer, more int) {
+// borders returns lengths at which a chain leaves a group of close devices, such as those
+// on one switch: the first, and those next below and above n.
+func (t *Tuner) borders(chain []int, n int) (lengths []int) {
 	gap := func(i int) float64 { return t.remoteness(chain[i], chain[i-1:i]) }
-	fewer, more = n, n
-	for i := 2; i <= len(chain) && more == n; i++ {
-		switch {
-		case i < len(chain) && gap(i) <= gap(i-1)+tie:
-		case i < n:
-			fewer = i
-		case i > n:
-			more = i
+	for i := 2; i <= len(chain); i++ {
+		if i == n || i < len(chain) && gap(i) <= gap(i-1)+tie {
+			continue
 		}
+		if i > n {
+			return append(lengths, i)
+		}
+		lengths = append(lengths[:min(len(lengths), 1)], i)
 	}
-	return fewer, more
+	return lengths
 }
 
 // sizes returns a device's parts from the smallest on, and then the device.
@@ -288,6 +286,9 @@ func (t *Tuner) difference(a, b *mix) float64 {
 				cores += math.Abs(math.Log2(cmp.Or(t.Devices[d].Part, 1) / cmp.Or(t.Devices[e].Part, 1)))
 			}
 		}
+	}
+	if len(a.devices) == 1 && len(b.devices) == 1 && t.Resident && common == 0 {
+		return 1 // neither has a link to price
 	}
 	return cores + 2.5*math.Log2((float64(len(a.devices)+len(b.devices))-common)/max(common, 0.25))
 }

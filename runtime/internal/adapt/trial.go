@@ -200,7 +200,10 @@ func (t *Tuner) crown(m *mix) {
 		t.refill(m.level) // the model was wrong, and may be again
 	}
 	t.best.losses, t.best.lostAt = t.best.losses+1, t.calls
-	t.best.balanced = 1
+	if t.best.count > 0 {
+		now, balanced := t.forecast(t.best)
+		t.best.balanced = balanced / now
+	}
 	t.best, t.rival, t.upsetAt, t.triedAt = m, nil, t.calls, t.calls
 	clear(m.drifts)
 	t.review()
