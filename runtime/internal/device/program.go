@@ -3,7 +3,6 @@ package device
 import (
 	"bytes"
 	"fmt"
-	"hash/maphash"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -124,10 +123,7 @@ func (k *Kernel) Refuse(local [3]int64) { k.refused.Store(local[0] * local[1] * 
 // telling the variants apart, and aborts the process if one kernel runs twice at
 // once with different sizes, even in two contexts. Kernels of one name therefore
 // take turns, which costs little: each uses every core.
-var (
-	turns    [64]Turn
-	turnSeed = maphash.MakeSeed()
-)
+var turns sync.Map // a *Turn for each name
 
 // A Turn is a lock whose holder can tell that it is wanted.
 type Turn struct {
@@ -156,7 +152,8 @@ func (p *Program) Kernel(name string) (*Kernel, error) {
 	}
 	k := &Kernel{program: p, name: name}
 	if info := p.device.Info; info.IsPoCL() && MayShareMemory(info) {
-		k.Turn = &turns[maphash.String(turnSeed, name)%uint64(len(turns))]
+		turn, _ := turns.LoadOrStore(name, new(Turn))
+		k.Turn = turn.(*Turn)
 	}
 	instance, err := k.Get()
 	if err != nil {
