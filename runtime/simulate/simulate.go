@@ -38,8 +38,6 @@ type Outcome struct {
 	Devices []int
 	// Seconds is the whole loop's time, with the trials and the moving of data for them.
 	Seconds float64
-	// Sets is how many different sets ran.
-	Sets int
 }
 
 // A machine is a loop on one of its platforms.
@@ -156,12 +154,12 @@ const settledUntimed = 15
 func (m *machine) run(tuner *adapt.Tuner, steps int) (o Outcome) {
 	random := rand.New(rand.NewPCG(m.Seed, 1))
 	noise := func() float64 { return math.Exp(m.Noise * random.NormFloat64()) }
-	exchanges, sets := map[*adapt.Step]float64{}, map[string]bool{}
+	exchanges := map[*adapt.Step]float64{}
 	previous, move := tuner.Next(), m.move()
 	for done := 0; done < steps; {
 		step := tuner.Next()
 		if _, known := exchanges[step]; !known {
-			exchanges[step], sets[fmt.Sprint(members(step))] = m.exchange(step.Shares), true
+			exchanges[step] = m.exchange(step.Shares)
 		}
 		s := &adapt.Sample{Shares: step.Shares, Times: make([]float64, len(m.devices))}
 		for d, share := range step.Shares {
@@ -177,7 +175,7 @@ func (m *machine) run(tuner *adapt.Tuner, steps int) (o Outcome) {
 		o.Seconds, done = o.Seconds+s.Seconds*float64(1+s.Untimed), done+1+s.Untimed
 		tuner.Observe(step, s)
 	}
-	o.Devices, o.Sets = members(tuner.Best()), len(sets)
+	o.Devices = members(tuner.Best())
 	return o
 }
 
