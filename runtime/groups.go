@@ -43,8 +43,8 @@ const (
 	groupRest     = 64
 	// groupLead is how many launches are queued behind a round before its end is awaited.
 	groupLead = 2
-	// blindRound is the launch of the first round for a kernel whose time is unknown.
-	blindRound = 128
+	// briefestItem is about the fewest seconds in which a compute unit gets through a work-item.
+	briefestItem = 0.5e-9
 )
 
 // regroup sets the local size of a layout's launch, and may have it timed.
@@ -87,11 +87,12 @@ func (c *call) newGroupSearch(s *shape, l *layout) *groupSearch {
 	if s.localChoice == execute.Fixed {
 		g.best = 1 // twice the work-items share what a group does for itself
 	}
-	if g.startAt = s.placement.launches + blindRound; part.Seconds > 0 {
-		// A kernel that the model finds brief is searched late, and only once if it is.
-		own := max(part.Seconds-c.engine.latency(part.Device), minGroupSearch/4)
-		g.startAt = s.placement.launches + int(groupPatience/own)
+	own := part.Seconds - c.engine.latency(part.Device)
+	if part.Seconds == 0 { // with no other choice, the model is not asked
+		own = float64(c.shape.Whole().Items()) * briefestItem / float64(max(c.engine.devices[part.Device].Info.ComputeUnits, 1))
 	}
+	// A kernel that seems brief is searched late, and only once if it is.
+	g.startAt = s.placement.launches + int(groupPatience/max(own, minGroupSearch/4))
 	return g
 }
 

@@ -27,12 +27,17 @@ kernel void by_group(global const uint *in, global uint *totals)
 
 // groupsTried runs a loop that counts evenly into 16 totals, and returns each launch's local size.
 func groupsTried(t *testing.T, c *Context, k *Kernel, local int) (sizes []int) {
-	const n, launches = 1 << 14, blindRound + 12
+	const n, launches = 1 << 14, 16
 	in, totals := must(AllocManaged[uint32](c, n)), must(AllocManaged[uint32](c, 16))
 	for i := range in {
 		in[i] = uint32(i)
 	}
-	for range launches {
+	for launch := range launches {
+		for _, s := range must(c.engine.kernel(k)).shapes {
+			if g := s.placement.groups; g != nil && launch == 4 && len(g.sizes) > 1 {
+				g.startAt = s.placement.launches + 1 // as if the loop had run for long
+			}
+		}
 		var report Report
 		mustDo(c.With(Overrides{Async: true, Report: &report}).Run(k, Range1D(n).WithLocal(local), Buffer(in), Buffer(totals)))
 		sizes = append(sizes, n/int(report.Devices[1].WorkGroups))
@@ -55,7 +60,7 @@ func TestALoopOnAGPUTriesLargerGroups(t *testing.T) {
 	c := gpu(Options{})
 	for range 2 {
 		sizes := groupsTried(t, c, p.Kernel("tally"), 0)
-		if round := sizes[blindRound+1:]; !slices.Equal(sizes[:3], []int{256, 512, 512}) ||
+		if round := sizes[4:]; !slices.Equal(sizes[:3], []int{256, 512, 512}) ||
 			!slices.Equal(round[:4], []int{512, 1024, 256, 512}) || len(slices.Compact(round[6:])) != 1 {
 			t.Errorf("got %v", sizes)
 		}

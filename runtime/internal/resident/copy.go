@@ -90,9 +90,9 @@ type freight struct {
 	receipt  device.Receipt
 }
 
-func newFreight(c hostCopy) *freight {
-	f := &freight{hostCopy: c}
-	f.cargo = &f.ownCargo
+func (g *Graph) newFreight(c hostCopy) *freight {
+	f := g.stock.freights.take()
+	f.hostCopy, f.cargo = c, &f.ownCargo
 	return f
 }
 
@@ -134,15 +134,14 @@ func (g *Graph) transfer(p *part, source, target *window) *Op {
 	if source == nil {
 		op := g.newOp(target.node, uploadStep)
 		op.reads(p, host)
-		op.kernel = target.node.kernel(g.submission.kernel)
-		op.freight = newFreight(hostCopy{cl.ToDevice, p, target})
+		op.freight = g.newFreight(hostCopy{cl.ToDevice, p, target})
 		op.command = &op.freight.hostCopy
 		return op
 	}
 	if target == nil {
 		op := g.newOp(source.node, downloadStep)
 		op.reads(p, source.node.index+1)
-		op.freight = newFreight(hostCopy{cl.ToHost, p, source})
+		op.freight = g.newFreight(hostCopy{cl.ToHost, p, source})
 		op.command, op.attended = &op.freight.hostCopy, g.submission.attended
 		return op
 	}
@@ -152,7 +151,7 @@ func (g *Graph) transfer(p *part, source, target *window) *Op {
 	pack := g.newOp(source.node, copyStep)
 	pack.reads(p, source.node.index+1)
 	pack.name, pack.amount, pack.command = "pack", p.set.Bytes(), &parcelCopy{p, source, parcel, true}
-	pack.freight = newFreight(hostCopy{})
+	pack.freight = g.newFreight(hostCopy{})
 	cargo := pack.freight.cargo
 	g.submit(pack)
 	op := g.newOp(target.node, copyStep)

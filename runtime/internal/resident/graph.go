@@ -58,6 +58,7 @@ type Graph struct {
 	// passing has the ends of launches that have buffers of their own, of amount bytes.
 	passing []*Op
 	spare   []*kernelCommand
+	stock   stock
 	feeding *stream // whose feeder was last given work
 }
 

@@ -76,10 +76,7 @@ func (g *Graph) kernelOp(l *Launch, piece int) *Op {
 		op.reads(c.uses[i].in, c.uses[i].at)
 	}
 	for i := range c.uses {
-		if u := &c.uses[i]; u.out != nil {
-			op.writes(u.out, u.at)
-			op.previous = u.out.in[u.at].writer
-		}
+		op.writes(c.uses[i].out, c.uses[i].at)
 	}
 	if n.adopted != nil && len(s.adopted) > 0 && !n.adopted.unordered && part.Cores == 0 {
 		op.stream = n.adopted
@@ -191,5 +188,5 @@ func (g *Graph) recycle(op *Op) {
 		clear(c.uses)
 		g.spare = append(g.spare, c)
 	}
-	op.command, op.previous = nil, nil
+	op.command = nil
 }

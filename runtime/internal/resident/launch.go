@@ -70,7 +70,8 @@ type submission struct {
 	gate *Op
 	// verdict, if not nil, fails when its kernels or its task must not run.
 	verdict *Op
-	kernel  *artifact.Kernel // of a launch
+	// queue, if not nil, is for its kernel and small copies.
+	queue *stream
 	// attended says that the submitter will wait for it at once.
 	attended bool
 	// ends has those that no other of them follows.
@@ -122,7 +123,6 @@ func (g *Graph) Launch(l *Launch) (*Op, error) {
 	s := g.begin()
 	defer s.reset()
 	views := l.Views
-	s.kernel = l.Kernel
 	if slices.ContainsFunc(views, func(v View) bool { return v.Buffer == nil }) {
 		views = slices.Clone(views)
 	}
@@ -143,6 +143,9 @@ func (g *Graph) Launch(l *Launch) (*Op, error) {
 		return nil, err
 	}
 	g.enter(&l.Order)
+	if n := g.nodes[l.Parts[0].Device]; len(l.Parts) == 1 && n.maxCompute > 1 && len(s.adopted) == 0 {
+		s.queue = n.queueFor(s.uses, n.eventless && (l.Timed != nil || g.Trace != nil))
+	}
 
 	// All that the pieces read is fetched before any of their writes is booked.
 	for i := range s.uses {

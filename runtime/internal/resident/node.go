@@ -140,11 +140,11 @@ func (n *node) fill(items int64) float64 {
 	if n.maxCompute == 1 {
 		return 1
 	}
-	return min(max(float64(items)/float64(itemsPerUnit*max(n.device.Info.ComputeUnits, 1)), 1.0/queuesPerKernel), 1)
+	return min(max(float64(items)/float64(itemsPerUnit*max(n.device.Info.ComputeUnits, 1)), 1.0/gpuQueues), 1)
 }
 
 // backlog estimates the seconds for which the device's work would hold up a kernel.
-// Launches of the same kernel share its queues, and their times are scaled already. Past
+// It takes its turn among launches of the same kernel, whose times are scaled already. Past
 // the others it can slip, as far as it leaves room for them.
 func (n *node) backlog(k *artifact.Kernel, items int64, now float64) float64 {
 	if n.open == 0 {

@@ -23,13 +23,11 @@ type Op struct {
 	node    *node // nil for the host
 	command command
 	fed     *kernelCommand // in place of command, while a feeder has it
-	// kernel is that of the launch that it runs, or fetches for.
+	// kernel is that of the launch that it runs.
 	kernel *kernel
-	// previous last wrote what it writes.
-	previous *Op
-	cores    int
-	turn     *device.Turn
-	task     func() error
+	cores  int
+	turn   *device.Turn
+	task   func() error
 	// quick says that the task is too short for a goroutine.
 	quick bool
 	// spoils says that what it writes is neither lost nor restored by it.
@@ -66,6 +64,8 @@ type Op struct {
 	// seconds is its estimated length, and due its end, counted from the graph's start.
 	seconds, due float64
 
+	// wish is the queue that its launch chose.
+	wish     *stream
 	stream   *stream
 	sequence int64
 	later    *Op // in its stream
@@ -98,9 +98,35 @@ const (
 	mergeStep    step = "merge"
 )
 
+// A stock has new objects for the next submission. They are made before a wait, when the
+// host has time: after it the device is idle, and new memory is seldom in a cache.
+type stock struct {
+	ops      shelf[Op]
+	freights shelf[freight]
+}
+
+type shelf[T any] []*T
+
+func (s *shelf[T]) take() (next *T) {
+	last := len(*s) - 1
+	if last < 0 {
+		return new(T)
+	}
+	next, (*s)[last], *s = (*s)[last], nil, (*s)[:last]
+	return next
+}
+
+func (s *shelf[T]) fill() {
+	const enough = 4
+	for len(*s) < enough {
+		*s = append(*s, new(T))
+	}
+}
+
 func (g *Graph) newOp(n *node, s step) *Op {
 	g.lastID++
-	op := &Op{id: g.lastID, submission: g.submission.number, node: n, step: s}
+	op := g.stock.ops.take()
+	op.id, op.submission, op.node, op.step, op.wish = g.lastID, g.submission.number, n, s, g.submission.queue
 	op.accesses, op.after, op.events = op.fewAccesses[:0], op.fewAfter[:0], op.oneEvent[:0]
 	op.need(g.submission.gate)
 	return op

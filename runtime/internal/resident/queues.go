@@ -7,19 +7,16 @@ import (
 )
 
 // Which queue an operation joins changes only how long it waits. Within a queue, order
-// costs nothing, so a chain of launches stays in one. Independent launches spread over
-// several, but those of one kernel over few: a wave of them must not fill every queue
-// ahead of the one launch on which the next wave depends.
+// costs nothing, and between two it costs an event. So bytes belong to the queue that last
+// wrote them, and a chain of launches stays in one. Bytes that none has go to an idle
+// queue, or else to that of their latest input, unless it is far longer than the others.
 //
-//	queue 0   factor  solve   update update
-//	queue 1           solve   update update
-//	queue 2                          factor     (follows only the first update)
+//	queue 0   factor 0,0  solve 1,0  update 1,1              factor 1,1
+//	queue 1               solve 2,0  update 2,1  update 2,2              solve 2,1
 
 const (
-	// gpuQueues is how many kernels a GPU may run at once, and queuesPerKernel how many
-	// of one name.
-	gpuQueues       = 16
-	queuesPerKernel = 7
+	// gpuQueues is how many kernels a GPU may run at once. More queues were slower.
+	gpuQueues = 16
 	// smallCopy is the bytes below which a copy takes less than a change of queue.
 	smallCopy = 1<<20 + 1
 )
@@ -100,48 +97,88 @@ func (n *node) isBusy(op *Op) bool {
 	return slices.ContainsFunc(n.streams, func(s *stream) bool { return s.first != nil && s.first.submission != op.submission })
 }
 
+// queueFor chooses the queue for a launch of one piece, and its small copies, or returns nil.
+func (n *node) queueFor(uses []use, timed bool) *stream {
+	var previous, latest *Op // that wrote what it writes, and what it reads
+	later := func(a, b *Op) *Op {
+		if b != nil && b.state == started && b.node == n && b.stream.computes && b.stream.timed == timed && (a == nil || b.id > a.id) {
+			return b
+		}
+		return a
+	}
+	for i := range uses {
+		u := &uses[i]
+		if u.out != nil {
+			previous = later(previous, u.out.in[u.at].writer)
+		}
+		if u.in != nil {
+			for _, p := range u.in.near {
+				latest = later(latest, p.in[u.at].writer)
+			}
+		}
+	}
+	switch direct := latest != nil && latest.later == nil; {
+	case direct && (previous == nil || latest.kernel == previous.kernel):
+		return latest.stream
+	case previous != nil:
+		return previous.stream
+	}
+	var shortest *stream
+	count, total := 0, int64(0)
+	for _, s := range n.compute {
+		if s.timed != timed {
+			continue
+		} else if s.first == nil {
+			return s
+		}
+		if count, total = count+1, total+s.length(); shortest == nil || s.length() < shortest.length() {
+			shortest = s
+		}
+	}
+	if count < n.maxCompute {
+		s, _ := n.addCompute(timed) // the operation will meet the same error
+		return s
+	}
+	if latest != nil && latest.stream.length() <= 2*total/int64(count)+2 {
+		return latest.stream
+	}
+	return shortest
+}
+
+func (s *stream) length() int64 { return s.sequence - s.first.sequence + 1 }
+
+func (n *node) addCompute(timed bool) (*stream, error) {
+	s, err := n.addStream(n.device.Info, timed)
+	if err == nil {
+		s.computes, n.compute = true, append(n.compute, s)
+	}
+	return s, err
+}
+
+// computeStream chooses one of the queues for kernels, unless the operation's launch has.
 func (n *node) computeStream(op *Op, timed bool) (*stream, error) {
-	next := n.behind(op, op.step == kernelStep)
-	if op.step != kernelStep && next != nil {
-		return next, nil
-	} else if next != nil && next.timed != timed {
-		next = nil
-	} else if next != nil && next.kernel == op.kernel {
+	if op.wish != nil && op.wish.node == n {
+		return op.wish, nil
+	}
+	if next := n.behind(op, op.step == kernelStep); next != nil && (op.step != kernelStep || next.timed == timed) {
 		return next, nil
 	}
-	if p := op.previous; p != nil && p.state == started && p.kernel == op.kernel && p.stream.timed == timed && slices.Contains(n.compute, p.stream) {
-		return p.stream, nil
-	}
-	var oldest, oldestAlike *stream
-	all, alike := 0, 0
+	var oldest *stream
+	count := 0
 	for _, s := range n.compute {
 		if s.timed != timed {
 			continue
 		} else if op.step != kernelStep && s.last != nil && s.last.submission == op.submission {
 			return s, nil // the launch's kernel will follow both
 		}
-		if all++; oldest == nil || s.age() < oldest.age() {
+		if count++; oldest == nil || s.age() < oldest.age() {
 			oldest = s
 		}
-		if s.last != nil && s.kernel == op.kernel {
-			if alike++; oldestAlike == nil || s.age() < oldestAlike.age() {
-				oldestAlike = s
-			}
-		}
 	}
-	switch {
-	case alike >= queuesPerKernel:
-		return oldestAlike, nil
-	case next != nil:
-		return next, nil
-	case oldest != nil && (oldest.last == nil || all >= n.maxCompute):
+	if oldest != nil && (oldest.last == nil || count >= n.maxCompute) {
 		return oldest, nil
 	}
-	s, err := n.addStream(n.device.Info, timed)
-	if err == nil {
-		n.compute = append(n.compute, s)
-	}
-	return s, err
+	return n.addCompute(timed)
 }
 
 // age is least for an empty queue, and then for the one that was used longest ago.
@@ -162,7 +199,7 @@ func (op *Op) isLastFor(other *Op) bool {
 func (n *node) behind(op *Op, directly bool) (s *stream) {
 	var latest int64
 	for _, earlier := range op.after {
-		if earlier.state == started && earlier.id > latest && (!directly || earlier.isLastFor(op)) && slices.Contains(n.compute, earlier.stream) {
+		if earlier.state == started && earlier.id > latest && (!directly || earlier.isLastFor(op)) && earlier.node == n && earlier.stream.computes {
 			s, latest = earlier.stream, earlier.id
 		}
 	}

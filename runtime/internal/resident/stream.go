@@ -26,6 +26,8 @@ type stream struct {
 	unordered bool
 	// timed says that it is kept for the operations whose times are wanted.
 	timed bool
+	// computes says that it is one of the device's queues for kernels.
+	computes bool
 
 	first, last *Op
 	// sequence counts the operations given to it, and flushed those sent on.
@@ -34,9 +36,7 @@ type stream struct {
 	// has been made to wait for.
 	follows []int64
 	// fenced is the last operation with an event.
-	fenced *Op
-	// kernel is the last that it was given, or fetched for.
-	kernel  *kernel
+	fenced  *Op
 	feeder  feeder
 	courier *device.Courier
 
@@ -101,20 +101,7 @@ func (g *Graph) issue(op *Op) {
 		}
 		g.enqueue(op, s, waits, record, err)
 	}
-
-	s.sequence++
-	op.state, op.stream, op.sequence = started, s, s.sequence
-	if s.last == nil {
-		s.first = op
-	} else {
-		s.last.later = op
-	}
-	if s.last = op; len(op.events) > 0 {
-		s.fenced = op
-	}
-	if op.kernel != nil {
-		s.kernel = op.kernel
-	}
+	s.add(op)
 	if !s.node.prompt {
 		g.flush(s)
 	}
@@ -125,6 +112,20 @@ func (g *Graph) issue(op *Op) {
 	}
 	g.recycle(op)
 	g.movedOn(op)
+}
+
+// add enters an operation that has been enqueued.
+func (s *stream) add(op *Op) {
+	s.sequence++
+	op.state, op.stream, op.sequence = started, s, s.sequence
+	if s.last == nil {
+		s.first = op
+	} else {
+		s.last.later = op
+	}
+	if s.last = op; len(op.events) > 0 {
+		s.fenced = op
+	}
 }
 
 // waitsFor returns the events in other queues that an operation needs, if it joins s.
@@ -268,6 +269,8 @@ func (g *Graph) awaitFence(op *Op) {
 	if event != 0 {
 		g.flush(s)
 	}
+	g.stock.ops.fill()
+	g.stock.freights.fill()
 	g.mu.Unlock()
 
 	var waited error

@@ -126,6 +126,9 @@ const (
 func (g *Graph) Throttle() {
 	g.mu.Lock()
 	defer g.mu.Unlock()
+	if s := g.feeding; s != nil && len(s.feeder.fed) > collectEvery && s.sequence%fenceEvery == fenceEvery/2 {
+		g.poll(s.node) // the submitter has time now, and will not at the chain's end
+	}
 	if g.yieldToFeeders(); g.open < lookAhead {
 		return
 	}
