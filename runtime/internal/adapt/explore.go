@@ -284,7 +284,7 @@ func (t *Tuner) single(m *mix) (p prospect, ok bool) {
 		ok = refused || t.Whole || !t.inTime(d, t.sliverOf(d))
 		return prospect{m, modelled / max(t.miss, 2.2), modelled}, ok && modelled < 4*level
 	case m.step == nil && t.promises(d):
-		return prospect{m, level * 0.7, min(modelled, 1.5*level)}, true
+		return prospect{m, min(level*0.7, l.at(1)/crowding), min(modelled, 1.5*level)}, true
 	case l.share == 1:
 		return prospect{m, l.seconds / 1.1, l.seconds}, true
 	}
@@ -358,6 +358,10 @@ func (t *Tuner) again(m *mix) (p prospect, ok bool) {
 	p = prospect{m, seconds * min(m.balanced, 1) * math.Exp(-hopeful*doubt), seconds}
 	if waited > window { // a few calls may all have been unlucky
 		p.hope *= math.Exp(-0.5 / float64(m.timed))
+	}
+	if record := min(best.record.seconds, best.level); m.record.seconds < record && waited >= 2*bout*m.losses {
+		p.hope = min(p.hope, best.level*m.record.seconds/record) // it may have lost in a slow spell
+		p.expected = min(p.expected, 1.1*best.level)
 	}
 	unseen := slices.ContainsFunc(m.devices, func(d int) bool { return !t.uses(best.devices, d) })
 	switch patience := 6 << min(2*max(m.losses-1, 0), 10); {

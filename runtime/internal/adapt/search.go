@@ -48,6 +48,9 @@ func (t *Tuner) search(yield func(prospect)) {
 		return
 	}
 	if !t.searching {
+		if t.best.level < fleeting {
+			t.standings.distrust(t.best)
+		}
 		t.searching, t.credit = true, t.credit+searchCredit[t.Search].calls*t.best.level+searchCredit[t.Search].moves*t.Move
 	}
 	if t.Search == Walk {
@@ -77,7 +80,11 @@ func (t *Tuner) mayGain(m *mix) bool {
 func (t *Tuner) walk(yield func(prospect)) {
 	for _, from := range t.mixes {
 		seconds, doubt := t.standing(from)
-		if from.count == 0 || seconds > ridge*t.best.level {
+		limit := ridge
+		if t.best.level < fleeting && len(from.devices) == 1 && t.onHost(from.devices[0]) {
+			limit = 2 // its time may be mostly that of waking its cores
+		}
+		if from.count == 0 || seconds > limit*t.best.level {
 			continue
 		}
 		if from.steps == nil {

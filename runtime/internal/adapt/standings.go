@@ -127,6 +127,16 @@ func (s *standings) shake(factor float64) {
 	}
 }
 
+// distrust allows for the other mixes having run only while the launch was warming up.
+func (s *standings) distrust(best *mix) {
+	const doubt = 0.2
+	for i, m := range s.mixes {
+		if m != best {
+			s.covariance[i+1][i+1] += doubt * doubt
+		}
+	}
+}
+
 // standing returns the time that a mix would take now, and its relative error beside the best's.
 func (t *Tuner) standing(m *mix) (seconds, doubt float64) {
 	if gap, doubt, ok := t.standings.compare(m, t.best); ok {

@@ -58,12 +58,20 @@ func (t *Tuner) cold(m *mix, s *Sample) (cold bool) {
 // warming reports whether a trial's brief call may still be slow only because other
 // devices ran before it: threads wake and caches fill over a few calls.
 func (t *Tuner) warming(s *Sample, switched bool) bool {
-	if t.rival.losses > 0 { // to skip only slow calls would flatter it
-		return switched && t.best.level < fleeting
+	m, level := t.rival, t.best.level
+	woken := slices.ContainsFunc(m.devices, func(d int) bool { return !t.uses(t.best.devices, d) })
+	if m.losses > 0 && (switched || !woken) { // to skip only slow calls would flatter it
+		t.warmth = s.Seconds
+		return switched && level < fleeting
+	}
+	if m.losses > 0 {
+		level *= 1.15
+	} else if len(m.devices) > len(t.best.devices) && t.early(m, s) {
+		return false // the new devices are warm enough
 	}
 	last := t.warmth
 	t.warmth = 0
-	if level := t.best.level; level > fleeting || s.Seconds < level || s.Seconds > 2.5*level || s.Seconds > 0.95*last {
+	if level > fleeting || s.Seconds < level || s.Seconds > 2.5*level || s.Seconds > 0.95*last {
 		return false
 	}
 	t.warmth = s.Seconds
@@ -80,6 +88,11 @@ func (t *Tuner) charge(seconds float64) {
 	}
 }
 
+// early reports whether the devices that a rival adds to the best mix finished well before its time.
+func (t *Tuner) early(m *mix, s *Sample) bool {
+	return !slices.ContainsFunc(m.devices, func(d int) bool { return !slices.Contains(t.best.devices, d) && s.Times[d] > 0.8*t.best.level })
+}
+
 // excess returns what a trial's call has cost. If devices were only added, and they were
 // early, a long delay was a hiccup of the others.
 func (t *Tuner) excess(m *mix, s *Sample) float64 {
@@ -87,8 +100,7 @@ func (t *Tuner) excess(m *mix, s *Sample) float64 {
 	if m.losses > 0 && !t.watching { // a hiccup would have come anyway
 		return min(s.Seconds, 1.1*t.seconds(m)) - level
 	}
-	late := func(d int) bool { return !slices.Contains(t.best.devices, d) && s.Times[d] > 0.8*level }
-	if t.Resident || len(m.devices) <= len(t.best.devices) || slices.ContainsFunc(m.devices, late) {
+	if t.Resident || len(m.devices) <= len(t.best.devices) || !t.early(m, s) {
 		return s.Seconds - level
 	}
 	return min(s.Seconds-level, max(level/3, t.Join))
@@ -112,14 +124,14 @@ func (t *Tuner) judge() {
 	if m.losses > 0 && m.support >= enough/2 && t.Move == 0 { // a change is free, and easily undone
 		sure = doubt / 4
 	}
-	over := t.calls-t.trialAt >= maxTrial+enough || !t.watching && t.credit < -allowance(best.level) && hope > mark
 	growing := m.slack()
 	wins := seconds < mark*(1-sure)
 	// One unlucky call must not end a trial.
 	last, _, _ := m.past(0)
 	hasty := m.support == 1 && m.losses == 0 && seconds < 1.5*best.level || m.losses > 0 && m.count < bout/2 && last < 1.5*best.level
+	over := t.calls-t.trialAt >= maxTrial+enough || !t.watching && !hasty && t.credit < -allowance(best.level) && hope > mark
 	switch outshone := !m.paused && t.outshone(m, balanced); {
-	case outshone && (!wins || t.Staged):
+	case outshone && (!wins || m.idle() || t.Staged || best.level < fleeting):
 		m.paused = true
 		m.forget(0) // it is to start again from what the device shows alone
 		t.dismiss()
@@ -206,7 +218,10 @@ func (t *Tuner) crown(m *mix) {
 	}
 	t.best, t.rival, t.upsetAt, t.triedAt = m, nil, t.calls, t.calls
 	clear(m.drifts)
-	t.review()
+	// A device that has won alone runs once more, since a mix's trial would be long.
+	if !t.rebalance() && len(m.devices) > 1 {
+		t.explore()
+	}
 }
 
 func (t *Tuner) dismiss() {

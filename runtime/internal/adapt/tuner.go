@@ -343,9 +343,16 @@ func (t *Tuner) refill(seconds float64) {
 	}
 }
 
-// review balances the best mix, or else looks for a rival. The longer nothing has
-// changed, the more seldom it runs.
+// review balances the best mix, or else looks for a rival.
 func (t *Tuner) review() {
+	if !t.rebalance() {
+		t.explore()
+	}
+}
+
+// rebalance improves the best mix's shares, and reports whether its level is now out of
+// date. It sets the next review: the longer nothing has changed, the later.
+func (t *Tuner) rebalance() (stale bool) {
 	m := t.best
 	t.refit(m)
 	if t.miss == 0 {
@@ -365,11 +372,9 @@ func (t *Tuner) review() {
 	}
 	if now, balanced := t.forecast(m); t.improve(m, now, balanced, max(minGain, wary*m.doubt())) {
 		t.reviewAt = t.calls
-		if balanced < 0.95*now {
-			return // its level says little yet
-		}
+		return balanced < 0.95*now
 	}
-	t.explore()
+	return false
 }
 
 // begin takes in the first measurement.

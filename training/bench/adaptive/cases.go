@@ -89,7 +89,7 @@ type loadCase struct {
 	load float64
 }
 
-// loadCases returns launches whose oracle is a mix, and then managed loops. With a GPU
+// loadCases returns launches whose oracle is a mix, and two managed loops. With a GPU
 // of today those belong on it, so one has the CPU alone and only its cores to choose.
 func (o *Options) loadCases() (cases []loadCase) {
 	s := o.suite()
@@ -98,7 +98,7 @@ func (o *Options) loadCases() (cases []loadCase) {
 			cases = append(cases, loadCase{subsetCase{Case{kernel, o.items(25), Pinned}, 2}, load})
 		}
 	}
-	return append(cases,
+	return slices.Insert(cases, 3,
 		loadCase{subsetCase{Case{s.halos, o.items(24), Managed}, 2}, 1},
 		loadCase{subsetCase{Case{s.link, o.items(21), Managed}, 1}, 0.5})
 }
