@@ -120,7 +120,7 @@ func (t *Tuner) leaveHost(holder *mix, seconds float64) {
 		for i, d := range others {
 			m.lines[i] = holder.record.lines[slices.Index(holder.devices, d)]
 		}
-		if expected := balance(m.lines, m.spare); expected < 1.2*seconds && !m.impossible {
+		if expected := balance(m.lines, m.spare); expected+t.moving(t.best.step, m)/t.horizon() < 1.2*seconds && !m.impossible {
 			m.forget(0)
 			t.move(m, expected)
 			next, m.level = m, expected

@@ -30,7 +30,7 @@ type prospect struct {
 	hope, expected float64
 }
 
-// explore starts the most hopeful trial that the credit pays for. The rivals are
+// explore starts the worthiest trial, if the credit pays for it. The rivals are
 // the best mix with more devices, with one fewer, each device alone, any mix that
 // has been tried, and what the search proposes.
 func (t *Tuner) explore() {

@@ -20,7 +20,11 @@ func TestEveryStepIsASplit(t *testing.T) {
 			}
 		}
 		devices = withParts(devices...)
+		for d := range devices {
+			devices[d].Host = d == 0 || d >= wholes
+		}
 		c := Config{
+			Staged: random.IntN(2) == 0, Free: func() float64 { return min(random.Float64()*float64(seed%4+1), 0.9) },
 			Devices: devices, Shares: make([]float64, len(devices)), Whole: random.IntN(5) == 0, Join: 50 * us,
 			Search: Search(random.IntN(3)), Price: priceOf(devices, 50*us),
 		}
@@ -39,7 +43,8 @@ func TestEveryStepIsASplit(t *testing.T) {
 				truth[random.IntN(len(truth))] = Device{Fixed: anyTime() / 10, Work: anyTime()}
 			}
 			step, sum, owners := tuner.Next(), 0.0, []int(nil)
-			s := &Sample{Shares: slices.Clone(step.Shares), Times: make([]float64, len(devices))}
+			s := &Sample{Shares: slices.Clone(step.Shares), Times: make([]float64, len(devices)), Allocated: make([]bool, len(devices))}
+			s.Allocated[random.IntN(len(devices))] = true
 			for d, share := range step.Shares {
 				if sum += share; !(share >= 0) || share > 0 && slices.Contains(owners, tuner.owner(d)) {
 					sum = math.NaN()

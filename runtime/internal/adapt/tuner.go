@@ -3,7 +3,7 @@
 //
 // A Tuner keeps to the best mix of devices that it knows, and balances that mix's
 // shares so that the devices finish together. Now and then it gives a rival mix a
-// short trial. Two rules bound what that can cost:
+// short trial, and standings sum up all trials. Two rules bound what they can cost:
 //
 //   - A device that was never measured starts with a sliver, which one that is 200
 //     times slower than the others still finishes in time, and grows from there.
