@@ -28,7 +28,26 @@ func TestSmallResultsComeByCourier(t *testing.T) {
 		x.part(round, 300).verify(t, c)
 		y.verify(t, c)
 	}
-	mustDo(blend(c, y, x))
+	// The host changes both, so the launch has two uploads.
+	change := func(round int) {
+		for _, part := range []twin{x.part(round, 300), y.part(0, 100+round)} {
+			mustDo(c.Acquire(Writes(part.real)))
+			part.real[0], part.want[0] = uint32(round), uint32(round)
+			part.real[len(part.real)-1]++
+			part.want[len(part.want)-1]++
+		}
+	}
+	for round := range 40 {
+		change(round)
+		mustDo(blend(c, x, y))
+		y.verify(t, c)
+	}
+	change(0)
+	plant(c, 1, device.Upload, 1)
+	mustDo(blend(c, x, y))
+	wantError(t, c.Acquire(Reads(y.real)), "planted")
+	wantError(t, c.Wait(), "planted")
+	mustDo(stamp(c, y), blend(c, y, x))
 	plant(c, 1, device.Download, 1)
 	wantError(t, c.Acquire(Reads(x.real)), "planted")
 	x.verify(t, c)
@@ -36,6 +55,23 @@ func TestSmallResultsComeByCourier(t *testing.T) {
 	mustDo(blend(c, y, x))
 	wantError(t, c.Acquire(Reads(x.real)), "planted")
 	wantError(t, c.Wait(), "planted")
+}
+
+func TestRandomProgramsWithACourier(t *testing.T) {
+	for _, faults := range []bool{false, true} {
+		c := openReaching(t, Options{Discrete: true, InPlace: "first"})
+		imitatedGPU(c)
+		if c.engine.managed.graph.Load().Poison = false; faults {
+			failAtRandom(c, 1)
+		}
+		for seed := range uint64(*programSeeds) {
+			p := newRandomProgram(t, c, seed, 0)
+			if faults {
+				p.tolerated = errPlanted
+			}
+			p.run()
+		}
+	}
 }
 
 // The feeder repeats a command that it knows, so all that tells two launches apart must count.

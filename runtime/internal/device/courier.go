@@ -11,13 +11,16 @@ import (
 
 // A Courier brings a few bytes to pinned memory with a kernel, which then sets a flag
 // there. A host that watches the flag has them 5 us sooner than from the copy engine and
-// the driver's wait. It serves one queue, and one goroutine at a time.
+// the driver's wait. It also takes a few small uploads in one command.
+// It serves one queue, and one goroutine at a time.
 type Courier struct {
-	lane   *Lane // for its anchor, and its staging, which has the flag
-	kernel *Kernel
-	flag   *atomic.Int64
-	sent   int64
+	lane *Lane // for its anchor, and its staging, which has the flag
+	*courierKernels
+	flag *atomic.Int64
+	sent int64
 }
+
+type courierKernels struct{ deliver, fetch *Kernel }
 
 // A Receipt tells when a courier's bytes are home. The zero Receipt is of none.
 type Receipt struct {
@@ -30,8 +33,8 @@ func (r Receipt) Arrived() bool { return r.flag.Load() >= r.stamp }
 
 // NewCourier returns nil if the device can have none, or BuildMover has not ended.
 func (d *Device) NewCourier() *Courier {
-	kernel := d.mover.courier.Load()
-	if kernel == nil {
+	kernels := d.mover.courier.Load()
+	if kernels == nil {
 		return nil
 	}
 	lane, err := d.Lane()
@@ -43,7 +46,7 @@ func (d *Device) NewCourier() *Courier {
 		lane.Release()
 		return nil
 	}
-	c := &Courier{lane: lane, kernel: kernel, flag: (*atomic.Int64)(unsafe.Pointer(&staging[0]))}
+	c := &Courier{lane: lane, courierKernels: kernels, flag: (*atomic.Int64)(unsafe.Pointer(&staging[0]))}
 	c.flag.Store(0)
 	return c
 }
@@ -51,33 +54,67 @@ func (d *Device) NewCourier() *Courier {
 // Release frees a courier all of whose deliveries have ended.
 func (c *Courier) Release() { c.lane.Release() }
 
-// Suits reports whether a courier takes the bytes from an offset of a buffer to host.
-func Suits(offset int64, host []byte) bool {
-	const mostBytes = 8 << 10
-	return len(host) <= mostBytes && (offset|int64(len(host))|int64(addressOf(host)))%4 == 0
+// An Errand is a copy between a buffer, from an offset on, and memory from the device's Pin.
+type Errand struct {
+	Mem    cl.Mem
+	Offset int64
+	Host   []byte
 }
 
-// Send enqueues a copy that Suits, to memory from the device's Pin.
-func (c *Courier) Send(chain *cl.Chain, mem cl.Mem, offset int64, host []byte) (Receipt, error) {
+// MaxErrands is how many Fetch takes.
+const MaxErrands = 3
+
+// Suits reports whether a courier takes the errand.
+func (e Errand) Suits() bool {
+	const mostBytes = 8 << 10
+	return len(e.Host) <= mostBytes && (e.Offset|int64(len(e.Host))|int64(addressOf(e.Host)))%4 == 0
+}
+
+// Deliver enqueues a download.
+func (c *Courier) Deliver(chain *cl.Chain, e Errand) (Receipt, error) {
+	c.sent++
+	err := c.run(chain, c.deliver, 1, func(k *Instance, anchor uintptr) error {
+		flag, caller := uintptr(unsafe.Pointer(c.flag)), &chain.Caller
+		return errors.Join(k.SetMem(caller, 1, e.Mem), setLongs(k, caller, 3, c.sent),
+			setLongs(k, caller, 2, e.Offset, int64(addressOf(e.Host)-anchor), int64(flag-anchor), int64(len(e.Host)/4)))
+	})
+	return Receipt{c.flag, c.sent}, err
+}
+
+// Fetch enqueues uploads, which run at once.
+func (c *Courier) Fetch(chain *cl.Chain, errands []Errand) error {
+	return c.run(chain, c.fetch, len(errands), func(k *Instance, anchor uintptr) (err error) {
+		for i := range MaxErrands {
+			e := &errands[min(i, len(errands)-1)]
+			err = errors.Join(err, k.SetMem(&chain.Caller, 1+2*i, e.Mem),
+				setLongs(k, &chain.Caller, 2+2*i, e.Offset, int64(addressOf(e.Host)-anchor), int64(len(e.Host)/4), 0))
+		}
+		return err
+	})
+}
+
+// run enqueues a kernel whose first argument is the anchor, once set has set the others.
+func (c *Courier) run(chain *cl.Chain, kernel *Kernel, groups int, set func(k *Instance, anchor uintptr) error) error {
 	anchor, address, err := c.lane.Anchor()
 	if err != nil {
-		return Receipt{}, err
+		return err
 	}
-	instance, err := c.kernel.Get()
+	instance, err := kernel.Get()
 	if err != nil {
-		return Receipt{}, err
+		return err
 	}
-	defer c.kernel.Put(instance)
-	c.sent++
-	var values [40]byte
-	for i, v := range [...]int64{offset, int64(addressOf(host) - address), int64(uintptr(unsafe.Pointer(c.flag)) - address), int64(len(host) / 4), c.sent} {
-		binary.LittleEndian.PutUint64(values[8*i:], uint64(v))
+	defer kernel.Put(instance)
+	if err := errors.Join(instance.SetMem(&chain.Caller, 0, anchor), set(instance, address)); err != nil {
+		return err
 	}
-	caller, group := &chain.Caller, [3]int64{tileCells}
-	err = errors.Join(instance.SetMem(caller, 0, mem), instance.SetMem(caller, 1, anchor),
-		instance.SetValue(caller, 2, values[:32]), instance.SetValue(caller, 3, values[32:]))
-	if err == nil {
-		err = chain.Kernel(instance.Handle, 1, [3]int64{}, group, group)
+	return chain.Kernel(instance.Handle, 1, [3]int64{}, [3]int64{int64(groups) * tileCells}, [3]int64{tileCells})
+}
+
+// setLongs sets an argument to up to eight longs.
+func setLongs(k *Instance, caller *cl.Caller, index int, fields ...int64) error {
+	var value [64]byte
+	for i, field := range fields {
+		binary.LittleEndian.PutUint64(value[8*i:], uint64(field))
 	}
-	return Receipt{c.flag, c.sent}, err
+	return k.SetValue(caller, index, value[:8*len(fields)])
 }

@@ -64,7 +64,7 @@ kernel void hpart_locate(global uchar *anchor, global ulong *address)
 
 // Copies a few words to the host in one work-group, and then sets a flag there. The job has
 // the offset in the buffer, the distances of the words and the flag from the anchor, and the count.
-kernel void hpart_deliver(global const uchar *buffer, global uchar *anchor, long4 job, long stamp)
+kernel void hpart_deliver(global uchar *anchor, global const uchar *buffer, long4 job, long stamp)
 {
     global const uint *from = (global const uint *)(buffer + job.s0);
     global volatile uint *to = (global volatile uint *)(anchor + job.s1);
@@ -76,4 +76,20 @@ kernel void hpart_deliver(global const uchar *buffer, global uchar *anchor, long
         HOST_FENCE;
         *(global volatile long *)(anchor + job.s2) = stamp;
     }
+}
+
+// Copies a few words from the host to each of up to three buffers, with a work-group for each.
+// A job has the offset in the buffer, the distance of the words from the anchor, and the count.
+kernel void hpart_fetch(global const uchar *anchor, global uchar *buffer0, long4 job0,
+                        global uchar *buffer1, long4 job1, global uchar *buffer2, long4 job2)
+{
+    size_t n = get_group_id(0);
+    long4 job = job2;
+    global uchar *buffer = buffer2;
+    if (n == 0) { buffer = buffer0; job = job0; }
+    if (n == 1) { buffer = buffer1; job = job1; }
+    global const uint *from = (global const uint *)(anchor + job.s1);
+    global uint *to = (global uint *)(buffer + job.s0);
+    for (int i = get_local_id(0); i < job.s2; i += get_local_size(0))
+        to[i] = from[i];
 }

@@ -32,7 +32,7 @@ type mover struct {
 	program *Program
 	kernel  *Kernel // nil unless the device has been seen to reach
 	// courier is nil unless it also has a fence for the host.
-	courier atomic.Pointer[Kernel]
+	courier atomic.Pointer[courierKernels]
 }
 
 func (m *mover) release() {
@@ -62,8 +62,10 @@ func (l *Lane) Reaches() Reach {
 			return
 		}
 		if m.kernel, _ = m.program.Kernel("hpart_move"); fenced && d.Reach == ReachPinned {
-			courier, _ := m.program.Kernel("hpart_deliver")
-			m.courier.Store(courier)
+			deliver, _ := m.program.Kernel("hpart_deliver")
+			if fetch, _ := m.program.Kernel("hpart_fetch"); deliver != nil && fetch != nil {
+				m.courier.Store(&courierKernels{deliver, fetch})
+			}
 		}
 	})
 	if m.kernel == nil {
@@ -194,13 +196,7 @@ func (l *Lane) StartMoves() error {
 		return err
 	}
 	defer l.device.mover.kernel.Put(kernel)
-	var value [64]byte
-	set := func(index int, fields ...int64) error {
-		for i, field := range fields {
-			binary.LittleEndian.PutUint64(value[8*i:], uint64(field))
-		}
-		return kernel.SetValue(l.Caller, index, value[:8*len(fields)])
-	}
+	set := func(index int, fields ...int64) error { return setLongs(kernel, l.Caller, index, fields...) }
 	var all, ups int64
 	for i := range l.batch.strips {
 		s := &l.batch.strips[i]

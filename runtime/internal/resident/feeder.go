@@ -210,10 +210,13 @@ func (g *Graph) collect(s *stream) {
 	}
 }
 
-// catchUp waits until the feeder has enqueued all that it was given.
+// catchUp waits until all that counts as started in a stream has been enqueued.
 func (g *Graph) catchUp(s *stream) {
 	// A sleep can last a millisecond. A driver whose queue is full may take much longer.
 	const worthSleeping, stalled = 384, 5 * time.Millisecond
+	if len(s.aside) > 0 {
+		_ = g.sendAside(s) // the operations keep it
+	}
 	if len(s.feeder.fed) == 0 {
 		return
 	}

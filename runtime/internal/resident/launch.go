@@ -163,6 +163,10 @@ func (g *Graph) Launch(l *Launch) (*Op, error) {
 		s.ends = append(s.ends, op)
 		g.submit(op)
 	}
+	if s.queue != nil && len(s.queue.aside) > 0 { // the kernel is held up
+		g.catchUp(s.queue)
+	}
+	s.queue = nil
 	if l.Attempt != nil {
 		*l.Attempt = Attempt{number: s.number, plan: l.Plan, kernels: slices.Clone(s.ends), whole: len(s.passing)+len(s.adopted) > 0}
 	}

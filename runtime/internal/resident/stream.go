@@ -39,6 +39,8 @@ type stream struct {
 	fenced  *Op
 	feeder  feeder
 	courier *device.Courier
+	// aside has uploads that the courier is about to take.
+	aside []*Op
 
 	// prompt ends operations one by one, for others that they hold up. lazy waits only
 	// for the last that holds a turn, and so is seldom woken.
@@ -84,6 +86,11 @@ func (g *Graph) issue(op *Op) {
 		g.skip(op, g.failed(op, err))
 		return
 	}
+	if len(s.aside) > 0 && op.step == kernelStep && g.sendAside(s) != nil {
+		op.cleared = 0 // it must not run without its input
+		g.advance(op)
+		return
+	}
 	if op.turn != nil && !g.takeTurn(op, s) {
 		return
 	}
@@ -94,7 +101,7 @@ func (g *Graph) issue(op *Op) {
 	}
 	if len(waits) == 0 && err == nil && g.feed(op, s, record) {
 		g.feeding = s
-	} else {
+	} else if len(waits) > 0 || err != nil || record || !g.setAside(op, s) {
 		g.catchUp(s)
 		if timed {
 			op.queued = time.Since(g.epoch)
