@@ -96,6 +96,9 @@ func (t *linkTimer) link(d *device.Device, dir cl.Direction, largest []cost.Samp
 // trunk returns the bytes a second of all nodes together. Each gets what it would
 // take the same time for, so that only what they share can hold them back.
 func (t *linkTimer) trunk(nodes []*device.Device, dir cl.Direction, lone []cost.Sample) float64 {
+	if t.err != nil { // some nodes have no timing
+		return 0
+	}
 	copies, total, seconds := make([]trialCopy, len(nodes)), 0.0, t.longest
 	for _, timing := range lone {
 		seconds = min(seconds, timing.Seconds*mostTimed/timing.Bytes)

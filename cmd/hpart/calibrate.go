@@ -67,8 +67,8 @@ func calibrateMachine(c *cli.Context) (err error) {
 	profile = cmp.Or(profile, &model.Profile{})
 
 	start := time.Now()
-	// A damaged profile must not stand in the way of its own repair.
-	if err := os.Setenv("HPART_PROFILE", "off"); err != nil {
+	// A damaged profile, or an outdated platform file, must not stand in the way of its own repair.
+	if err := errors.Join(os.Setenv("HPART_PROFILE", "off"), os.Unsetenv("HPART_PLATFORM")); err != nil {
 		return err
 	}
 	ctx, err := hpart.Open(hpart.Options{Devices: c.String("devices"), Discrete: c.Bool("discrete"), InPlace: c.String("in-place")})

@@ -45,7 +45,10 @@ func Run(ctx *hpart.Context, opts Options) ([]model.Calibration, error) {
 	devices := ctx.ModelDevices()
 	var distinct []int
 	for d, c := range devices {
-		isTwin := func(o model.Calibration) bool { return o.Identity == c.Identity && o.Device == c.Device }
+		isTwin := func(o model.Calibration) bool {
+			o.Place = c.Place
+			return o.Identity == c.Identity && o.Device == c.Device
+		}
 		if !slices.ContainsFunc(devices[:d], isTwin) {
 			distinct = append(distinct, d)
 		}
