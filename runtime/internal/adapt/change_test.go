@@ -52,13 +52,29 @@ func TestCallsThatAllocateAreNotADevicesSpeed(t *testing.T) {
 		step := tuner.Next()
 		s := &Sample{Shares: step.Shares, Times: []float64{m.time(0, step.Shares), m.time(1, step.Shares)}, Allocated: make([]bool, 2)}
 		if step.Shares[1] > 0.05 && step.runs < 2 {
-			s.Times[1], s.Allocated[1] = s.Times[1]+18*ms, true
+			s.Times[1], s.Allocated[1] = s.Times[1]+[]float64{30 * ms, 12 * ms}[step.runs], true
 		}
 		s.Seconds = slices.Max(s.Times)
 		tuner.Observe(step, s)
 	}
 	if shares := tuner.Best().Shares; shares[1] < 0.8 {
 		t.Errorf("the shares are %.2f", shares)
+	}
+}
+
+func TestMixThatAlwaysAllocatesIsSoonGivenUp(t *testing.T) {
+	tuner, dear := New(Config{Devices: []Device{{Work: 8 * ms}, {Work: 5 * ms}}, Shares: []float64{0, 1}}), 0
+	for range 30 {
+		step := tuner.Next()
+		s := &Sample{Shares: step.Shares, Times: []float64{8 * ms * step.Shares[0], 5 * ms * step.Shares[1]}, Allocated: make([]bool, 2)}
+		if step.Shares[0] > 0.1 && step.Shares[1] > 0 {
+			s.Times[1], s.Allocated[1], dear = 50*ms, true, dear+1
+		}
+		s.Seconds = slices.Max(s.Times)
+		tuner.Observe(step, s)
+	}
+	if dear == 0 || dear > 2 {
+		t.Errorf("%d calls took 50 ms", dear)
 	}
 }
 

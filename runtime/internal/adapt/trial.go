@@ -30,9 +30,12 @@ func (t *Tuner) open(m *mix) {
 // cold reports whether one of a step's first calls may have paid for something that later
 // ones will not: drivers compile, allocate and pin at first use.
 func (t *Tuner) cold(m *mix, s *Sample) (cold bool) {
+	// Pools fill over a few calls. A plan that allocates at every call does not get faster.
 	const mostCold = 3
+	filling := m.step.runs == 1 || m.step.runs <= mostCold && s.Seconds < 0.8*m.step.last
+	m.step.last = s.Seconds
 	for i, d := range m.devices {
-		if l := &m.lines[i]; s.Allocated != nil && s.Allocated[d] && m.step.runs <= mostCold && l.measured && s.Times[d] > s.Seconds/2 {
+		if l := &m.lines[i]; filling && s.Allocated != nil && s.Allocated[d] && l.measured && s.Times[d] > s.Seconds/2 {
 			cold = cold || s.Times[d] > 1.3*min(l.at(s.Shares[d]), max(l.seconds, t.Devices[d].at(s.Shares[d])))
 		}
 		if s.Shares[d] == 0 || m.step.runs > 1 {

@@ -75,8 +75,10 @@ type Step struct {
 	// Steal says that devices should take each other's work.
 	Steal bool
 
-	mix  *mix
+	mix *mix
+	// It has had so many calls in this turn, of which the last took so long.
 	runs int
+	last float64
 }
 
 // A Sample is the measurement of one call.
