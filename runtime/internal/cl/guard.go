@@ -249,7 +249,7 @@ func (s *site) run(function uintptr, args []uintptr, used ...any) (result uintpt
 	defer s.waiting.Add(-1)
 	done := make(chan uintptr, 1)
 	go func() {
-		done <- direct(function, args...)
+		s.Call(func() { done <- direct(function, args...) })
 		runtime.KeepAlive(used)
 	}()
 	select {

@@ -68,7 +68,7 @@ func (n *remoteNode) watch() {
 		case mute >= patience && !building && !asking.Swap(true):
 			go func() {
 				defer asking.Store(false)
-				n.ask()
+				n.Call(n.ask)
 			}()
 		}
 	}

@@ -14,6 +14,11 @@ type threads struct{ sent atomic.Bool }
 
 func (*threads) claim(string) {}
 
-func (*threads) await() {}
+func (*threads) await(*callers) {}
+
+type callers struct{}
+
+// Call runs a call of PoCL's that may send these nodes a request.
+func (*Fate) Call(call func()) { call() }
 
 func asLoader(load func()) { load() }

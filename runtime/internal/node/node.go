@@ -43,11 +43,13 @@ type Node struct {
 type Fate struct {
 	ctx  context.Context
 	lose context.CancelCauseFunc
+
+	callers callers
 }
 
 func newFate() *Fate {
 	ctx, lose := context.WithCancelCause(context.Background())
-	return &Fate{ctx, lose}
+	return &Fate{ctx: ctx, lose: lose}
 }
 
 // Lost is closed when the node is lost, which is for good.
@@ -248,7 +250,7 @@ func (n *Node) deliver(daemon, client net.Conn) {
 			if n.started.Load() {
 				replies.scan(buffer[:size])
 			}
-			n.threads.await()
+			n.threads.await(&n.callers)
 			_, err = client.Write(buffer[:size])
 		}
 		if err != nil {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"runtime"
+	"slices"
 	"strconv"
 	"sync"
 	"sync/atomic"
@@ -13,23 +14,50 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// PoCL's sending thread writes the time into a request after it has sent it. If that
-// thread loses its core just then, the answer can come first, and the request's memory,
-// often a stack frame, is by then something else's. So answers are held back.
+// PoCL keeps a request in its caller's stack frame, and has two races for it. Its sending
+// thread writes the time there after sending. And its receiving thread marks the request as
+// answered before it takes the lock there, so a caller that has not yet begun to wait leaves
+// too soon. Either needs an answer to overtake a thread that lost its core. So answers are held back.
 //
-// Invariant: when an answer is delivered, each of PoCL's threads for its node has, since
-// the answer came, been seen asleep or has run for ampleRun. Between sending and writing
-// the time, a thread never sleeps and has a few instructions to run.
+// Invariant: when an answer is delivered, each of PoCL's threads for its node, and each thread
+// in a call to that node, has been seen asleep since the last request went, or has run for
+// ampleRun. In both races a thread never sleeps and has a few instructions to run.
 //
-// Those threads are told from all others by name. A thread inherits the name of its maker,
+// PoCL's threads are told from all others by name. A thread inherits the name of its maker,
 // so the one that loads PoCL takes each node's name as it calls that node.
 type threads struct {
 	// sent says that PoCL has sent something since the last wait.
 	sent atomic.Bool
 
-	mu    sync.Mutex
-	name  string
-	stats map[int]*os.File // by thread
+	mu   sync.Mutex
+	name string
+	own  []int
+}
+
+// callers are the threads that are in calls to some nodes.
+type callers struct {
+	mu      sync.Mutex
+	threads []int
+}
+
+// Call runs a call of PoCL's that may send these nodes a request.
+func (f *Fate) Call(call func()) {
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	c, thread := &f.callers, unix.Gettid()
+	c.mu.Lock()
+	c.threads = append(c.threads, thread)
+	c.mu.Unlock()
+	call()
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.threads = slices.DeleteFunc(c.threads, func(other int) bool { return other == thread })
+}
+
+func (c *callers) list() []int {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return slices.Clone(c.threads)
 }
 
 const ampleRun = time.Millisecond
@@ -60,57 +88,80 @@ func (t *threads) claim(name string) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if thread := loader.Load(); thread != 0 {
-		t.name, t.stats = name, map[int]*os.File{}
+		t.name = name
 		rename(int(thread), name)
 	}
 }
 
-// find adds the threads that have the node's name. Their files stay open for good.
+// find lists the threads that have the node's name.
 func (t *threads) find() {
 	entries, _ := os.ReadDir("/proc/self/task")
 	for _, entry := range entries {
 		thread, err := strconv.Atoi(entry.Name())
-		if err != nil || t.stats[thread] != nil || int64(thread) == loader.Load() {
+		if err != nil || slices.Contains(t.own, thread) || int64(thread) == loader.Load() {
 			continue
 		}
-		if name, _ := os.ReadFile(taskFile(thread, "comm")); string(name) != t.name+"\n" { // it may have ended
-			continue
-		}
-		if stat, err := os.Open(taskFile(thread, "stat")); err == nil {
-			t.stats[thread] = stat
+		if name, _ := os.ReadFile(taskFile(thread, "comm")); string(name) == t.name+"\n" { // it may have ended
+			t.own = append(t.own, thread)
 		}
 	}
 }
 
-// await returns once no thread can be about to write into a request that has been answered.
-func (t *threads) await() {
+// await returns once an answer can overtake none of the node's threads and callers.
+func (t *threads) await(c *callers) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if !t.sent.Swap(false) || t.stats == nil {
+	if !t.sent.Swap(false) {
 		return
 	}
-	if loader.Load() != 0 {
+	if thread := int(loader.Load()); thread != 0 {
 		t.find()
+		settle(thread, func() bool { return loader.Load() != 0 })
 	}
-	for thread, stat := range t.stats {
-		if asleep(stat) {
-			continue
-		}
-		pause := unix.NsecToTimespec(int64(20 * time.Microsecond)) // finer than Go's timers
-		for before := ran(thread); ; {
-			if _ = unix.Nanosleep(&pause, nil); asleep(stat) || ran(thread)-before >= ampleRun {
-				break
-			}
+	for _, thread := range t.own {
+		settle(thread, func() bool { return true })
+	}
+	for _, thread := range c.list() {
+		settle(thread, func() bool { return slices.Contains(c.list(), thread) })
+	}
+}
+
+// settle waits for a thread to sleep or to run for long enough, while it matters.
+func settle(thread int, matters func() bool) {
+	if asleep(thread) {
+		return
+	}
+	pause := unix.NsecToTimespec(int64(20 * time.Microsecond)) // finer than Go's timers
+	for before := ran(thread); matters(); {
+		if _ = unix.Nanosleep(&pause, nil); asleep(thread) || ran(thread)-before >= ampleRun {
+			return
 		}
 	}
 }
 
+// stats has an open file for each thread that was asked about.
+var stats sync.Map
+
 // asleep reports whether a thread waits for something, or has ended.
-func asleep(stat *os.File) bool {
+func asleep(thread int) bool {
 	var start [48]byte // has its number, name and state
-	n, _ := stat.ReadAt(start[:], 0)
-	_, state, found := bytes.Cut(start[:n], []byte(") "))
-	return !found || len(state) == 0 || state[0] == 'S' || state[0] == 'Z'
+	for range 2 {      // a kept file may be that of an earlier thread with the number
+		stat, kept := stats.Load(thread)
+		if !kept {
+			file, err := os.Open(taskFile(thread, "stat"))
+			if err != nil {
+				break
+			}
+			stat = file
+			stats.Store(thread, file) // one that it replaces is closed when it is collected
+		}
+		n, _ := stat.(*os.File).ReadAt(start[:], 0)
+		if end := bytes.LastIndex(start[:n], []byte(") ")); end >= 0 && end+2 < n {
+			return start[end+2] == 'S' || start[end+2] == 'Z'
+		}
+		stats.Delete(thread)
+	}
+	return true
 }
 
 // ran returns a thread's processor time.
