@@ -3,6 +3,7 @@ package hpart
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -24,6 +25,7 @@ const tileWidth, tileHeight = 320, 256
 
 func openFour(t *testing.T, opts Options) *Context {
 	first, second, _ := strings.Cut(testDevices(t), ",")
+	second = strconv.Itoa(must(pick(must(Devices()), second))[0]) // only a number opens a device again
 	opts.Devices, opts.Discrete = strings.Join([]string{first, second, second, second}, ","), true
 	opts.Split = []float64{20, 40, 10, 30}
 	return shrinkPieces(open(t, opts))
