@@ -17,13 +17,15 @@ type trial struct {
 	size, steps int
 }
 
-var computeBound = []trial{{cases.Wave, 6144, 14}, {cases.Matrix, 2496, 2}, {cases.NBody, 16384, 6}}
+var computeBound = []trial{{cases.Wave, 6144, 14}, {cases.NBody, 16384, 6}, {cases.Matrix, 2496, 2}}
 
 // The ways to run a case. Two local cores show what the machine itself loses when both are busy.
-const oneCore, twoCores, twoNodes, ways = 0, 1, 2, 3
+// Two nodes keep to the planner's shares, or adapt them as they do by default.
+const oneCore, twoCores, twoNodes, adapting, ways = 0, 1, 2, 3, 4
 
 var waysOptions = [ways]hpart.Options{
-	oneCore: {Devices: "0", Threads: 1}, twoCores: {Devices: "0", Threads: 2, Scheduler: hpart.Static}, twoNodes: {Devices: "remote"},
+	oneCore: {Devices: "0", Threads: 1}, twoCores: {Devices: "0", Threads: 2, Scheduler: hpart.Static},
+	twoNodes: {Devices: "remote", Scheduler: hpart.Static}, adapting: {Devices: "remote"},
 }
 
 type efficiencyRow struct {
@@ -34,7 +36,8 @@ type efficiencyRow struct {
 	Work, Host float64
 }
 
-// measureEfficiency takes a step of each way in turn, since a machine's speed drifts.
+// measureEfficiency takes a step of each way in turn, since a machine's speed drifts. The
+// steps that adapt come after, in a row: a tuner counts what lies between them as their time.
 func measureEfficiency([]float64) (_ any, err error) {
 	forget, err := calibrateNodes(usualBudget)
 	if err != nil {
@@ -61,7 +64,10 @@ func measureEfficiency([]float64) (_ any, err error) {
 		}
 		row, steps := efficiencyRow{Case: t.Name, Size: t.size}, *rounds*t.steps
 		for i := range steps * ways {
-			way := i % ways
+			way := i % adapting
+			if i >= steps*adapting {
+				way = adapting
+			}
 			before, beforeErr := processorSeconds()
 			seconds, err := cases.Median(1, func() error { return runs[way].Step(contexts[way]) })
 			after, afterErr := processorSeconds()
@@ -97,12 +103,14 @@ func reportEfficiency() error {
 	if err := (&network{name: "two nodes", flags: "-n 2 -p"}).start("efficiency", &rows); err != nil {
 		return err
 	}
-	lines := []string{"CASE\tSIZE\tSTEPS\tONE CORE, MS\tITS RANGE\tTWO NODES\tEFFICIENCY\tBY MEANS\tOF TWO LOCAL CORES\tPROCESSOR MS: NODES\tHOST"}
+	lines := []string{"CASE\tSIZE\tSTEPS\tONE CORE, MS\tITS RANGE\tTWO NODES\tEFFICIENCY\tOF TWO LOCAL CORES\t" +
+		"ADAPTING\tBY MEANS\tPROCESSOR MS: NODES\tHOST"}
 	for _, r := range rows {
 		local, nodes := r.Seconds[oneCore], r.Seconds[twoNodes]
-		lines = append(lines, fmt.Sprintf("%s\t%d\t%d\t%.0f\t%.0f-%.0f\t%.0f\t%.2f\t%.2f\t%.2f\t%.0f\t%.0f",
+		lines = append(lines, fmt.Sprintf("%s\t%d\t%d\t%.0f\t%.0f-%.0f\t%.0f\t%.2f\t%.2f\t%.2f\t%.2f\t%.0f\t%.0f",
 			r.Case, r.Size, len(local), 1e3*median(local), 1e3*slices.Min(local), 1e3*slices.Max(local), 1e3*median(nodes),
-			median(local)/median(nodes)/2, floats.Sum(local)/floats.Sum(nodes)/2, median(local)/median(r.Seconds[twoCores])/2, 1e3*r.Work, 1e3*r.Host))
+			median(local)/median(nodes)/2, median(local)/median(r.Seconds[twoCores])/2,
+			median(local)/median(r.Seconds[adapting])/2, floats.Sum(local)/floats.Sum(r.Seconds[adapting])/2, 1e3*r.Work, 1e3*r.Host))
 	}
 	return printTable("The median step on two nodes of one core each, over links with no limit, as the planner chooses", lines)
 }
