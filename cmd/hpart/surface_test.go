@@ -157,9 +157,9 @@ func TestSurfaceOfFlags(t *testing.T) {
 // opaqueJSON names the types behind JSON that this package's own types do not show.
 var opaqueJSON = map[string]struct{ pkg, name string }{
 	"bench":            {"training/bench/internal/launches", "Result"},
-	"bench programs":   {"training/bench/programs", "Result"},
-	"bench adaptation": {"training/bench/adaptive", "Adaptation"},
-	"bench subsets":    {"training/bench/adaptive", "Subsets"},
+	"bench programs":   {"training/bench/internal/programs", "Result"},
+	"bench adaptation": {"training/bench/internal/adaptive", "Adaptation"},
+	"bench subsets":    {"training/bench/internal/adaptive", "Subsets"},
 	"sweep file":       {"training/internal/sweep", "Row"},
 	"machine profile":  {"model", "Profile"},
 	"artifact":         {"compiler/artifact", "Program"},

@@ -11,9 +11,9 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/hpart/hpart/training/bench/adaptive"
+	"github.com/hpart/hpart/training/bench/internal/adaptive"
 	"github.com/hpart/hpart/training/bench/internal/launches"
-	"github.com/hpart/hpart/training/bench/programs"
+	"github.com/hpart/hpart/training/bench/internal/programs"
 )
 
 type (

@@ -28,7 +28,7 @@ func TestEveryContenderIsRightAndJacobiMovesOnlyHalos(t *testing.T) {
 	packages, _ := exec.Command("pkg-config", "--list-all").Output() // one broken package fails the command
 	need(t, strings.Contains("\n"+string(packages), "\nstarpu-1."), "StarPU")
 	dir := t.TempDir()
-	if log, err := exec.Command("sh", "../starpu/stage.sh", dir).CombinedOutput(); err != nil {
+	if log, err := exec.Command("sh", "../../starpu/stage.sh", dir).CombinedOutput(); err != nil {
 		t.Fatalf("staging: %v\n%s", err, log)
 	}
 
