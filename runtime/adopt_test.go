@@ -111,30 +111,33 @@ func TestAdoptedLaunchesTakeTheirPlaceInTheProgramsQueue(t *testing.T) {
 // host gets that or an error.
 func TestRandomProgramsOnAdoptedBuffers(t *testing.T) {
 	for _, faulty := range []bool{false, true} {
-		host := newHostProgram(t)
-		opts := host.withHelper(t)
-		opts.Discrete = faulty
-		c, good, lost := host.adopt(t, opts), 0, 0
-		if faulty {
-			failAtRandom(c, 1)
-		}
-		for seed := range uint64(*programSeeds) {
-			p := newRandomProgram(t, c, seed, 1)
-			if p.queuedOnly = true; faulty {
-				p.tolerated = errPlanted
+		// A context that stayed open would disturb the next one's count of objects.
+		t.Run(fmt.Sprint("faults ", faulty), func(t *testing.T) {
+			host := newHostProgram(t)
+			opts := host.withHelper(t)
+			opts.Discrete = faulty
+			c, good, lost := host.adopt(t, opts), 0, 0
+			if faulty {
+				failAtRandom(c, 1)
 			}
-			for b := range 1 + seed%2 {
-				mem, own := host.buffer(t, twinSize), &p.buffers[b]
-				host.copy(t, cl.ToDevice, mem, slices.Clone(own.want))
-				mustDo(Free(c, own.real))
-				own.real = must(AdoptBuffer[uint32](c, uintptr(mem)))
+			for seed := range uint64(*programSeeds) {
+				p := newRandomProgram(t, c, seed, 1)
+				if p.queuedOnly = true; faulty {
+					p.tolerated = errPlanted
+				}
+				for b := range 1 + seed%2 {
+					mem, own := host.buffer(t, twinSize), &p.buffers[b]
+					host.copy(t, cl.ToDevice, mem, slices.Clone(own.want))
+					mustDo(Free(c, own.real))
+					own.real = must(AdoptBuffer[uint32](c, uintptr(mem)))
+				}
+				p.run()
+				good, lost = good+p.compared, lost+p.failed
 			}
-			p.run()
-			good, lost = good+p.compared, lost+p.failed
-		}
-		if good == 0 || faulty && lost == 0 {
-			t.Errorf("%d comparisons and %d failures", good, lost)
-		}
+			if good == 0 || faulty && lost == 0 {
+				t.Errorf("%d comparisons and %d failures", good, lost)
+			}
+		})
 	}
 }
 
