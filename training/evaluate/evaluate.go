@@ -141,7 +141,7 @@ func (f *fold) run(opts protocol) error {
 		l.chosen = l.pick(&l.forecast)
 		if slices.ContainsFunc(devices, func(d model.Device) bool { return d.Rates != model.Rates{} }) {
 			for i := range devices {
-				devices[i].Rates = model.Rates{}
+				devices[i].Rates, devices[i].Speeds = model.Rates{}, nil
 			}
 			guessed := m.Predict(&l.Features, devices)
 			l.note(noCalibration, l.pick(&guessed))

@@ -131,11 +131,12 @@ func TestBadFilesAreNamed(t *testing.T) {
 		edit("0.25", "1e308"):                    "bad:1: split [100 0]: no call takes",
 		edit(`"estimate":9`, `"estimate":1e308`): "no call should take",
 		edit(`"bytes":256`, `"bytes":-5`):        "x has -5 bytes",
-		edit(`"partial":false`, `"partial":"no"`): "want true or false",
-		edit("[100,0]", "[100]"):                  "want 2 percentages",
-		edit(`_sweep":1`, `_sweep":99`):           "version 99",
-		edit(`"global":[64]`, `"global":[]`):      "the range",
-		string(gzipped(t, []byte(line))[:40]):     "bad: the compressed file is damaged",
+		edit(`"partial":false`, `"partial":"no"`):                                "want true or false",
+		edit(`"name":"card"`, `"name":"card","speeds":{"memory":[{"size":-1}]}`): "card: its speeds",
+		edit("[100,0]", "[100]"):                                                 "want 2 percentages",
+		edit(`_sweep":1`, `_sweep":99`):                                          "version 99",
+		edit(`"global":[64]`, `"global":[]`):                                     "the range",
+		string(gzipped(t, []byte(line))[:40]):                                    "bad: the compressed file is damaged",
 	} {
 		if _, err := decode("bad", []byte(text)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)

@@ -7,6 +7,7 @@
 package sweep
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -220,7 +221,7 @@ func (r *Row) check() error {
 		}
 	}
 	for _, d := range r.Machine.Devices {
-		if err := d.Rates.Check(); err != nil {
+		if err := cmp.Or(d.Rates.Check(), d.Speeds.Check()); err != nil {
 			return fmt.Errorf("%s: %w", d.Name, err)
 		}
 	}
