@@ -17,8 +17,8 @@ import (
 // The kernels of a loop share data, so they cannot each look for their own best
 // layout: the data would go back and forth. The one that takes most time leads. It
 // has a tuner, which judges a layout by the time from one of its launches to the next,
-// and so by what it does to the whole loop. The others follow where the data is.
-// When a program enters another phase, another shape comes to lead.
+// less the program's pauses, and so by what it does to the whole loop. The others follow
+// where the data is. When a program enters another phase, another shape comes to lead.
 type loop struct {
 	tuner *adapt.Tuner
 	units []unit

@@ -1,6 +1,9 @@
 package hpart
 
-import "testing"
+import (
+	"testing"
+	"time"
+)
 
 const loopSource = `
 kernel void heavy(global const uint *x, global uint *y, int n) {
@@ -107,6 +110,27 @@ func TestLoopLeavesADeviceThatIsSlowerThanPredicted(t *testing.T) {
 		if apart > steps/5 {
 			t.Errorf("async %t: in %d of %d steps the kernels ran on different devices", async, apart, steps)
 		}
+	}
+}
+
+// Counted as the loop's time, pauses would drown the differences between layouts.
+func TestLoopLeavesOutTheProgramsPauses(t *testing.T) {
+	const pause = 40 * time.Millisecond
+	s := newStepper(t, Options{Discrete: true, InPlace: "first"}, -1)
+	for range 16 {
+		s.run(false, 1)
+		time.Sleep(pause)
+	}
+	leader := s.c.engine.managed.placing.leader
+	if leader == nil || leader.placement.loop == nil {
+		t.Fatal("no kernel is tuned")
+	}
+	least := pause.Seconds()
+	for sample := range leader.placement.loop.tuner.Samples(0) {
+		least = min(least, sample.Seconds)
+	}
+	if least >= pause.Seconds() {
+		t.Errorf("the tuner has no step shorter than the pause of %v between them", pause)
 	}
 }
 

@@ -36,8 +36,7 @@ type efficiencyRow struct {
 	Work, Host float64
 }
 
-// measureEfficiency takes a step of each way in turn, since a machine's speed drifts. The
-// steps that adapt come after, in a row: a tuner counts what lies between them as their time.
+// measureEfficiency takes a step of each way in turn, since a machine's speed drifts.
 func measureEfficiency([]float64) (_ any, err error) {
 	forget, err := calibrateNodes(usualBudget)
 	if err != nil {
@@ -64,10 +63,7 @@ func measureEfficiency([]float64) (_ any, err error) {
 		}
 		row, steps := efficiencyRow{Case: t.Name, Size: t.size}, *rounds*t.steps
 		for i := range steps * ways {
-			way := i % adapting
-			if i >= steps*adapting {
-				way = adapting
-			}
+			way := i % ways
 			before, beforeErr := processorSeconds()
 			seconds, err := cases.Median(1, func() error { return runs[way].Step(contexts[way]) })
 			after, afterErr := processorSeconds()

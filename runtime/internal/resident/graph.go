@@ -53,6 +53,8 @@ type Graph struct {
 	// timed has the timed operations that may not have ended, and samples their results.
 	timed   []*Op
 	samples []Sample
+	// idleAt is when the last open operation ended, and paused the sum of all pauses.
+	idleAt, paused time.Duration
 
 	submission submission
 	// passing has the ends of launches that have buffers of their own, of amount bytes.

@@ -153,6 +153,9 @@ func (g *Graph) submit(op *Op) {
 	if op.node != nil {
 		op.node.expect(op, g)
 	}
+	if g.open == 0 {
+		g.resume()
+	}
 	if g.open++; len(g.ops) > 2*g.open+64 {
 		g.prune()
 	}
@@ -293,7 +296,9 @@ func (g *Graph) finish(op *Op) {
 	}
 	op.state, op.task, op.ended, op.freight, op.timed = over, nil, nil, nil, nil
 	op.after, op.fewAfter = nil, [4]*Op{}
-	g.open--
+	if g.open--; g.open == 0 {
+		g.idleAt = time.Since(g.epoch)
+	}
 	g.movedOn(op)
 }
 

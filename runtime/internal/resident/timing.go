@@ -16,17 +16,27 @@ type Span struct {
 
 // A Sample is the time that a device spent on one part of a timed launch.
 type Sample struct {
-	Tag  any
-	Part int
-	// Launch is the same for the parts of one launch, and greater for a later one.
-	Launch  int64
+	Tag     any
+	Part    int
 	Seconds float64
-	// Start and End are seconds on the host's clock, to within an enqueue's time.
-	Start, End float64
+	// End is seconds on the host's clock, to within an enqueue's time. That clock
+	// stands still in pauses.
+	End float64
 }
 
 // maxSamples bounds those that nobody has collected.
 const maxSamples = 4096
+
+// minPause is the least time without any operation that counts as a pause: the program
+// is doing something else, which no layout can shorten. Less may be the runtime's own work.
+const minPause = 200 * time.Microsecond
+
+// resume ends a time without any operation.
+func (g *Graph) resume() {
+	if idle := time.Since(g.epoch) - g.idleAt; idle >= minPause {
+		g.paused += idle
+	}
+}
 
 // measure records the times of an operation that has run.
 func (g *Graph) measure(op *Op) {
@@ -38,10 +48,7 @@ func (g *Graph) measure(op *Op) {
 		return // the user's queue need not keep times
 	}
 	if op.timed != nil && len(g.samples) < maxSamples {
-		g.samples = append(g.samples, Sample{
-			Tag: op.timed, Part: op.part, Launch: op.submission, Seconds: (end - start).Seconds(),
-			Start: (op.queued + start).Seconds(), End: (op.queued + end).Seconds(),
-		})
+		g.samples = append(g.samples, Sample{Tag: op.timed, Part: op.part, Seconds: (end - start).Seconds(), End: (op.queued + end - g.paused).Seconds()})
 	}
 	if g.Trace != nil {
 		g.Trace(Span{
