@@ -78,6 +78,24 @@ func TestALoopOnAGPUTriesLargerGroups(t *testing.T) {
 		}
 	}
 
+	// What the compiler found of a kernel says nothing of its variant.
+	const variantSource = `
+kernel void tally(global const uint *in, global uint *totals)
+{
+    local uint bins[1024];
+    bins[get_local_id(0)] = in[get_global_id(0)] % 16;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (get_local_id(0) == 0)
+        for (int i = 0; i < min((int)get_local_size(0), 256); i++)
+            atomic_inc(&totals[bins[i]]);
+}
+kernel void by_group(global const uint *in, global uint *totals) {}`
+	c = gpu(Options{})
+	mustDo(c.Load(p, Variant{Devices: "0", Program: compile(t, variantSource).program}))
+	if sizes := groupsTried(t, c, p.Kernel("tally"), 0); !slices.Equal(slices.Compact(sizes), []int{256}) {
+		t.Errorf("with a variant that sees its groups: got %v", sizes)
+	}
+
 	// The second enqueue is the first of a larger group.
 	c, runs := gpu(Options{}), 0
 	c.engine.devices[1].Fault = func(step device.Step) error {

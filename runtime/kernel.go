@@ -88,6 +88,7 @@ func (k *loadedKernel) addVariant(v *artifact.Kernel) error {
 		return fmt.Errorf("the variants of kernel %s require different work-group sizes", k.Name)
 	}
 	k.versions, k.Blockers = append(k.versions, v), slices.Concat(k.Blockers, v.Blockers)
+	k.AnyGroup = (k.SeesGroups || v.SeesGroups) && (k.AnyGroup || !k.SeesGroups) && (v.AnyGroup || !v.SeesGroups)
 	k.SeesGroups, k.NeedsWarp, k.KeepsState = k.SeesGroups || v.SeesGroups, k.NeedsWarp || v.NeedsWarp, k.KeepsState || v.KeepsState
 	k.LocalBytes = max(k.LocalBytes, v.LocalBytes)
 	for i, other := range v.Params {
