@@ -151,3 +151,28 @@ func TestManagedLaunchOnOneCore(t *testing.T) {
 		t.Errorf("got %v", &report)
 	}
 }
+
+// A window starts on an aligned byte, so a layout that fits one place may not fit another.
+func TestLoopGoesOnWhenItsLayoutHasNoRoom(t *testing.T) {
+	const n = 1 << 13
+	c := open(t, Options{Discrete: true, ManagedBytes: 4 * n})
+	k := compile(t, `kernel void churn(global uint *x) {
+		uint v = x[get_global_id(0)];
+		for (int k = 0; k < 256; k++)
+			v = v * 3 + 1;
+		x[get_global_id(0)] = v;
+		if (get_global_size(0) == 1)
+			printf("this keeps it on one device");
+	}`)
+	x, want := must(AllocManaged[uint32](c, 2*n)), make([]uint32, 2*n)
+	for _, from := range []int{0, 1} {
+		for range 12 {
+			mustDo(c.Run(k, Range1D(n), Buffer(x[from:][:n])))
+			for i := range 256 * n {
+				want[from+i/256] = want[from+i/256]*3 + 1
+			}
+		}
+	}
+	mustDo(c.Acquire(Reads(x)))
+	same(t, x, want)
+}

@@ -135,7 +135,8 @@ func (c *call) enqueue(banned []string) (op *resident.Op, l *layout, err error) 
 		op, err = c.enqueueLayout(g, s, l)
 		switch d := failedDevice(err); {
 		case errors.Is(err, resident.ErrNoRoom):
-			l.tooLarge = true
+			// A tuner would plan the same layout anew, and ask for it for ever.
+			l.tooLarge, s.placement.untunable = true, true
 		case d >= 0 && !e.options.Reproducible:
 			c.banned = c.ban(c.banned, d, err)
 		case err != nil:
