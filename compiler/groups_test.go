@@ -12,8 +12,8 @@ const histogram = `
 int helper(int x) { return x % 64; }
 kernel void k(global const int *in, global int *out, global uint *totals, int n)
 {
-    local uint sums[64];
-    local int table[64];
+    local uint sums[512];
+    local int table[512];
     int id = get_local_id(0), i = get_global_id(0);
     for (int s = id; s < 64; s += get_local_size(0)) {
         sums[s] = 0;
@@ -51,6 +51,13 @@ func TestOnlyKernelsWhoseResultsIgnoreTheGroupSuitAny(t *testing.T) {
 		{"barrier(CLK_LOCAL_MEM_FENCE);\n    for", "for", false},
 		{"n;\n    }", "n;\n    } if (id == 0) table[0] = 1;", false},
 		{"table[s] =", "table[s % 8] =", false},
+		{"in[s] + n;", "in[s] + n; table[(s + 256) % 512] = 0;", false},
+		{flush, "for (int s = id; s < 64; s += get_local_size(0)) { atomic_add(&totals[s], sums[s]); sums[s + 256] = 0; }", false},
+		{flush, "for (int s = id; s < 64; s += get_local_size(0)) { atomic_add(&totals[s], sums[s]); sums[s] = 0; }", true},
+		{"sums[s] = 0;", "sums[s / 2] = 0; sums[s / 2 + 32] = 0;", true},
+		// Clearing a part of a sum drops a carry that depends on the group.
+		{flush, "local union { uint word; uchar low; } u; if (id == 0) u.word = 0; barrier(CLK_LOCAL_MEM_FENCE);" +
+			"atomic_inc(&u.word); barrier(CLK_LOCAL_MEM_FENCE); if (id == 0) { u.low = 0; atomic_add(totals, u.word); }", false},
 
 		{flush, "if (id == 0) atomic_inc(totals);", false},
 		{flush, "if (id == 0) totals[i] = sums[3];", false},

@@ -24,13 +24,14 @@ import (
 // there too, since two groups may each be of one mind about any other, and yet disagree.
 func suitsAnyGroup(kernel *types.Func) bool {
 	g := &groupUses{suits: true, names: map[*types.Var]string{}, roles: map[*types.Var]localRole{}, seen: map[*types.Func]bool{kernel: true}}
-	g.users = map[*types.Var]user{}
+	g.users, g.turns = map[*types.Var]user{}, map[*types.Var]turns{}
 	for _, s := range kernel.Body.List {
 		if decl, ok := s.(*types.Decl); ok && g.initial(decl.Var) != "" && !decl.Var.Assigned {
 			g.names[decl.Var] = g.initial(decl.Var)
 		} else if isBarrier(s) {
 			g.suits = g.suits && !g.returns
 			clear(g.users)
+			clear(g.turns)
 		} else if body := g.choreOf(s); body != nil {
 			chore := g.isChore(body)
 			g.suits = g.suits && !g.returns && chore
@@ -62,6 +63,14 @@ const (
 	itemsInTurn
 )
 
+// A turns is what work-items in turn have done to a local variable since the last barrier.
+// Uses in different roles keep their order only if each is at the counter: any other
+// element is the same work-item's for some sizes alone.
+type turns struct {
+	role          localRole
+	mixed, astray bool
+}
+
 // The queries of a group's first dimension.
 const localID, localSize = "get_local_id", "get_local_size"
 
@@ -76,6 +85,7 @@ type groupUses struct {
 	// user runs the statement in hand, and users has those since the last barrier.
 	user  user
 	users map[*types.Var]user
+	turns map[*types.Var]turns
 	roles map[*types.Var]localRole
 	seen  map[*types.Func]bool
 }
@@ -129,7 +139,7 @@ func (g *groupUses) call(c *types.Call) {
 // gives the variable a role, and passes each index on.
 func (g *groupUses) usesLocal(e types.Expr, role localRole, index func(types.Expr)) bool {
 	var indices []types.Expr
-	for {
+	for whole := e; ; {
 		switch n := e.(type) {
 		case *types.Deref:
 			e = n.Ptr
@@ -152,7 +162,9 @@ func (g *groupUses) usesLocal(e types.Expr, role localRole, index func(types.Exp
 			if last, ok := g.users[n.Var]; ok && last != g.user {
 				g.suits = false
 			}
-			g.users[n.Var] = g.user
+			if g.users[n.Var] = g.user; g.user == itemsInTurn {
+				g.takeTurns(n.Var, role, g.atCounter(whole))
+			}
 			g.roles[n.Var] |= role
 			for _, i := range indices {
 				index(i)
@@ -162,6 +174,12 @@ func (g *groupUses) usesLocal(e types.Expr, role localRole, index func(types.Exp
 			return false
 		}
 	}
+}
+
+func (g *groupUses) takeTurns(v *types.Var, role localRole, atCounter bool) {
+	t, used := g.turns[v]
+	t = turns{role: role, mixed: t.mixed || used && t.role != role, astray: t.astray || !atCounter}
+	g.turns[v], g.suits = t, g.suits && (!t.mixed || !t.astray)
 }
 
 // sumIn returns the call in a statement that only adds atomically to 32 bits, or nil.
@@ -234,9 +252,9 @@ func (g *groupUses) isChore(s types.Stmt) bool {
 		index := func(e types.Expr) { common = common && g.isCommon(e) }
 		if fill, ok := s.X.(*types.Assign); ok {
 			role := table
-			if isZero(fill.RHS) {
+			if isZero(fill.RHS) && isWide(fill.LHS.Type()) { // less could be part of a sum
 				role = 0
-			} else if g.counter != nil && (g.element(fill.LHS) == nil || variable(fill.LHS) != nil) {
+			} else if g.counter != nil && !g.atCounter(fill.LHS) {
 				return false // which of two writes to one place came last would depend on the size
 			}
 			return g.usesLocal(fill.LHS, role, index) && common && g.isCommon(fill.RHS)
@@ -259,6 +277,9 @@ func (g *groupUses) element(e types.Expr) *types.Var {
 	}
 	return variable(e)
 }
+
+// atCounter reports whether an lvalue is the element of an array at the counter.
+func (g *groupUses) atCounter(e types.Expr) bool { return g.element(e) != nil && variable(e) == nil }
 
 // isCommon reports whether an expression depends only on the counter and the arguments.
 func (g *groupUses) isCommon(e types.Expr) (common bool) {
