@@ -75,7 +75,8 @@ class Array:
         target = self[index]
         # All that can fail comes first: once the target is acquired, its old contents are gone.
         source = np.broadcast_to(np.asarray(values, self.dtype), target.shape)
-        target._acquire(_library.OVERWRITE if target._host.flags.c_contiguous else _library.WRITE)
+        exact = target._host.flags.c_contiguous or target._is_tile()
+        target._acquire(_library.OVERWRITE if exact else _library.WRITE)
         target._host[...] = source
 
     def get(self) -> NDArray[Any]:
@@ -108,6 +109,11 @@ class Array:
         view.flags.writeable = access != _library.READ
         return view
 
+    def _is_tile(self) -> bool:
+        """Return whether it is contiguous rows, with a gap after each."""
+        host = self._host
+        return host.size > 0 and host.ndim > 1 and host[0].flags.c_contiguous and host.strides[0] > host[0].nbytes
+
     def _use(self, access: int) -> _library.Use:
         """Return a use of the array's rows if they are regular, and otherwise of all between its ends."""
         host = self._host
@@ -116,6 +122,6 @@ class Array:
         if host.size:
             use.data = host.ctypes.data + sum(span for span in spans if span < 0)
             use.bytes = sum(abs(span) for span in spans) + host.itemsize
-            if host.ndim > 1 and host[0].flags.c_contiguous and host.strides[0] > host[0].nbytes:
+            if self._is_tile():
                 use.width, use.pitch = host[0].nbytes, host.strides[0]
         return use

@@ -157,6 +157,14 @@ class Managed(unittest.TestCase):
         script = "import hpart, time; hpart.Context().task(lambda: (time.sleep(0.2), print('ran')))"
         self.assertEqual(subprocess.check_output([sys.executable, "-c", script]), b"ran\n")
 
+    def test_assigning_a_lost_tile_mends_it(self) -> None:
+        self.add()
+        matrix, want = self.y.reshape(32, 32), self.ramp.reshape(32, 32).copy()
+        self.context.task(lambda tile: 1 // 0, writes=[matrix[8:16, 4:12]])
+        self.assertRaises(hpart.Error, self.context.wait)
+        matrix[8:16, 4:12] = want[8:16, 4:12] = -1
+        np.testing.assert_array_equal(matrix.get(), want)
+
     def test_a_failure_that_nobody_waits_for_is_a_warning(self) -> None:
         for ending in ("", "import time; time.sleep(0.2); del c; gc.collect(); os._exit(0)"):
             script = f"import gc, os, hpart; c = hpart.Context(); c.task(lambda: 1 // 0); {ending}"
