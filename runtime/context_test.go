@@ -148,6 +148,15 @@ func second(c *Context) string {
 	return "second"
 }
 
+func TestAKernelMayHaveABuiltinsName(t *testing.T) {
+	c := open(t, Options{Discrete: true, Split: []float64{50, 50}})
+	for _, name := range []string{"step", "dot"} {
+		out := make([]int32, 4)
+		mustDo(c.Run(compile(t, strings.Replace(fillSource, "fill", name, 1)), Range1D(len(out)), Buffer(out)))
+		same(t, out, []int32{1, 1, 1, 1})
+	}
+}
+
 func TestVariants(t *testing.T) {
 	var report Report
 	c := open(t, Options{Discrete: true}).With(Overrides{Split: []float64{50, 50}, Report: &report})

@@ -240,9 +240,17 @@ func (p Program) Binary() ([]byte, error) {
 
 // NewKernel returns a kernel object, which one thread at a time may use.
 func (p Program) NewKernel(name string) (Kernel, error) {
-	data := cString(name)
+	const invalidName = -46
 	var status int32
-	handle := call(api.createKernel, uintptr(p), uintptr(unsafe.Pointer(&data[0])), uintptr(unsafe.Pointer(&status)))
+	var handle uintptr
+	// PoCL renames its builtins by macros, which also catch a kernel named step or dot.
+	for _, prefix := range [...]string{"", "_cl_"} {
+		data := cString(prefix + name)
+		handle = call(api.createKernel, uintptr(p), uintptr(unsafe.Pointer(&data[0])), uintptr(unsafe.Pointer(&status)))
+		if status != invalidName {
+			break
+		}
+	}
 	return created[Kernel]("clCreateKernel", handle, status)
 }
 
