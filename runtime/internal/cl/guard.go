@@ -12,7 +12,9 @@ import (
 // later calls. It learns whose each object is from the calls that create them.
 //
 // Invariant: a call that was left behind writes no memory of its caller's. Its
-// results go to memory of the guard's, and so does the data of its transfers.
+// results go to memory of the guard's, and so does the data of its transfers. It may
+// look at its events at any later time, so it has its own list of them, and no object
+// of a lost site is freed.
 
 // A callKind says where a function keeps its results.
 type callKind int
@@ -182,8 +184,14 @@ func (c *cluster) invoke(s *site, kind callKind, function uintptr, args []uintpt
 		}
 		return status
 	case releasesEvent:
-		c.count(s, args[0], -1)
+		if c.count(s, args[0], -1); s.Err() != nil {
+			return s.status
+		}
 		return direct(function, args...)
+	case awaitsEvents:
+		own := slices.Clone(args)
+		status, _ := s.run(function, own, copyEvents(own))
+		return s.settle(status)
 	case releases:
 		c.count(s, args[0], -1)
 	case builds:
@@ -197,10 +205,21 @@ func (c *cluster) invoke(s *site, kind callKind, function uintptr, args []uintpt
 		return status
 	}
 	status, _ := s.run(function, slices.Clone(args))
-	if kind == finishes || kind == awaitsEvents {
+	if kind == finishes {
 		return s.settle(status)
 	}
 	return status
+}
+
+// copyEvents makes two arguments, a count and a list of events, refer to a copy of the
+// list, which it returns.
+func copyEvents(args []uintptr) []uintptr {
+	events := heap[uintptr](int(args[0]))
+	if len(events) > 0 {
+		copy(events, unsafe.Slice((*uintptr)(pointer(args[1])), len(events)))
+		args[1] = address(events)
+	}
+	return events
 }
 
 // store writes a result where the caller asked for it, if it did.
@@ -226,13 +245,13 @@ func (c *cluster) create(s *site, function uintptr, args []uintptr) uintptr {
 	return handle
 }
 
-// enqueue makes a call whose last argument is for an event.
+// enqueue makes a call whose last arguments are the events to wait for, and one to return.
 func (s *site) enqueue(function uintptr, args []uintptr, wantEvent bool, used ...any) (event, status uintptr) {
 	own, result, before := slices.Clone(args), heap[uintptr](1), s.refusals()
 	if wantEvent {
 		own[len(own)-1] = uintptr(unsafe.Pointer(&result[0]))
 	}
-	if status, _ = s.run(function, own, result, used); int32(status) != 0 {
+	if status, _ = s.run(function, own, result, copyEvents(own[len(own)-3:]), used); int32(status) != 0 {
 		s.explain(before) // a buffer is allocated at its first use
 		return 0, status
 	}

@@ -267,3 +267,32 @@ func TestRefusedKernelIsNoticed(t *testing.T) {
 	must(t, run(4))
 	wantError(t, run(8), "node "+first, "INVALID_WORK_GROUP_SIZE")
 }
+
+// Waits on a lost node are left behind with their events, and others go on holding and
+// dropping those.
+func TestEventsOfALostNodeAreNeverFreed(t *testing.T) {
+	if !beside(t, "-n 1") {
+		return
+	}
+	open(t, hpart.Options{Devices: "remote"})
+	devices, err := cl.Devices()
+	must(t, err)
+	d := devices[slices.IndexFunc(devices, func(d *cl.Device) bool { return d.Node() != "" })]
+	context, err := d.NewContext()
+	must(t, err)
+	queue, err := context.NewQueue(d)
+	must(t, err)
+	caller := cl.NewCaller()
+	event, err := caller.Mark(queue)
+	must(t, err)
+	must(t, caller.Await(event))
+
+	must(t, signal(1, syscall.SIGKILL))
+	<-d.Fate().Lost()
+	for range 100 {
+		caller.Hold(event)
+		wantError(t, caller.Await(event), first+" is lost")
+		caller.Drop(event)
+	}
+	caller.Drop(event)
+}
