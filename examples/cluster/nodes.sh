@@ -1,9 +1,10 @@
 #!/usr/bin/env bash
 # Runs a command beside a small cluster on this machine.
 #
-#     nodes.sh [-n NODES] [-r RATE[,RATE...]] [-h RATE] [-s NICE[,NICE...]] [-p] [-t] COMMAND [ARGUMENT...]
+#     nodes.sh [-n NODES] [-d DEVICES] [-r RATE[,RATE...]] [-h RATE] [-s NICE[,NICE...]] [-p] [-t] COMMAND [ARGUMENT...]
 #
-#   -n  the number of nodes (default 2); each has one CPU device of one core
+#   -n  the number of nodes (default 2)
+#   -d  the number of CPU devices on each (default 1), which have one core
 #   -r  the rate of each node's link, as tc writes it (200mbit); the last one repeats
 #   -h  the rate of the link between the command and the switch, which all nodes share
 #   -s  make nodes unequally slow: a busy loop runs on each core, and each node is pinned
@@ -43,10 +44,11 @@ fi
 shift
 [ $$ -eq 1 ] || fail "--inside is for the script's own use"
 
-count=2 rates=("") nices=(0) busy="" shared="" pin="" driver=basic
-while getopts n:r:h:s:pt option; do
+count=2 devices=1 rates=("") nices=(0) busy="" shared="" pin="" driver=basic
+while getopts n:d:r:h:s:pt option; do
     case $option in
         n) count=$OPTARG ;;
+        d) devices=$OPTARG ;;
         r) IFS=, read -ra rates <<<"$OPTARG" ;;
         h) shared=$OPTARG ;;
         s) IFS=, read -ra nices <<<"$OPTARG"; busy=yes pin=yes ;;
@@ -58,6 +60,7 @@ done
 shift $((OPTIND - 1))
 [ $# -gt 0 ] || fail "no command to run"
 [[ $count =~ ^[1-9][0-9]?$ ]] || fail "-n takes a number from 1 to 99, not $count"
+[[ $devices =~ ^[1-9]$ ]] || fail "-d takes a number from 1 to 9, not $devices"
 [[ ${nices[*]} =~ ^(1?[0-9]( |$))+$ ]] || fail "-s takes numbers from 0 to 19, not ${nices[*]}"
 
 within() { nsenter --target "$1" --net "${@:2}"; }
@@ -107,18 +110,19 @@ plug 0 1 "$shared"
 
 mapfile -t cores < <(sed -n 's/^Cpus_allowed_list:\s*//p' /proc/self/status | tr , '\n' |
     while IFS=- read -r first last; do seq "$first" "${last:-$first}"; done)
-nodes=() pids=()
+nodes=() pids=() drivers=$driver range=""
+for ((d = 1; d < devices; d++)); do drivers+=" $driver" range=/0-$d; done
 for k in $(seq "$count"); do
     new_namespace
     plug "$k" "$holder" "${rates[k - 1]-${rates[-1]}}"
     address=10.77.0.$((k + 100))
     # A daemon that waits for its callers to come back never pauses to tidy up after one.
     POCLD_ALLOW_CLIENT_RECONNECT=1 \
-        OCL_ICD_VENDORS=$HPART_ENGINE/etc/OpenCL/vendors POCL_DEVICES=$driver POCL_CPU_MAX_CU_COUNT=1 \
+        OCL_ICD_VENDORS=$HPART_ENGINE/etc/OpenCL/vendors POCL_DEVICES=$drivers POCL_CPU_MAX_CU_COUNT=1 \
         nice -n "${nices[k - 1]-${nices[-1]}}" \
         nsenter --target "$holder" --net ${pin:+taskset -c "${cores[(k - 1) % ${#cores[@]}]}"} \
         "$HPART_ENGINE/bin/pocld" -a "$address" -p 10998 >>"${NODE_LOG:-/dev/null}" 2>&1 &
-    nodes+=("$address") pids+=($!)
+    nodes+=("$address$range") pids+=($!)
     disown
 done
 for pid in "${pids[@]}"; do
