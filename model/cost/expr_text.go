@@ -72,7 +72,7 @@ func (s *scanner) term(depth int) (e Expr) {
 	at := s.here()
 	s.reserve(1)
 	switch {
-	case depth >= maxDepth:
+	case depth > maxDepth:
 		s.fail(at, "the expression is nested more than %d deep", maxDepth)
 	case s.accept("("):
 		if e = s.sequence(depth + 1); !s.accept(")") {

@@ -52,9 +52,9 @@ func TestMistakesInExpressions(t *testing.T) {
 		"@copies 1e15 host -> a 1B":                 "run at once",
 		"copies 1e5 @host -> v[0..1] 1B":            "run at once",
 		"repeat 1e15 repeat 1e15 @repeat 2 wait 1s": "multiply",
-		"@repeat 1e15 host -> a 1kB || repeat 1e15 host -> a 3kB":        "too many",
-		"@copies 1 repeat 1e15 ()":                                       "too many",
-		strings.Repeat("(", maxDepth) + "@" + strings.Repeat("(", 1<<20): "nested",
+		"@repeat 1e15 host -> a 1kB || repeat 1e15 host -> a 3kB":          "too many",
+		"@copies 1 repeat 1e15 ()":                                         "too many",
+		strings.Repeat("(", maxDepth+1) + "@" + strings.Repeat("(", 1<<20): "nested",
 	} {
 		wantAt(t, marked, message, func(text []byte) error {
 			e, err := ParseExpr("e", text)
@@ -202,4 +202,20 @@ func FuzzPlatform(f *testing.F) {
 			checkTime(t, r, err)
 		}
 	})
+}
+
+func TestTheDeepestExpressionIsEvaluated(t *testing.T) {
+	p, err := ParsePlatform("p", []byte("hpart platform 1\ndevice d[1..2]"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	const level = "wait 1s; wait 0s || "
+	text := strings.Repeat(level+"(", maxDepth) + level + "compute d[1..2] 1s" + strings.Repeat(")", maxDepth)
+	e, err := ParseExpr("e", []byte(text))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if result, err := p.Evaluate(e); err != nil || result.Seconds != maxDepth+2 {
+		t.Errorf("got %+v, %v", result, err)
+	}
 }
