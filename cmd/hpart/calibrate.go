@@ -47,13 +47,17 @@ func calibrateMachine(c *cli.Context) (err error) {
 	case c.IsSet("in-place") && !c.Bool("discrete"):
 		return cmdline.Misusef("--in-place needs --discrete")
 	}
+	var named []output.File
+	for _, flag := range []string{"output", "platform"} {
+		if c.String(flag) != "" {
+			named = append(named, output.File{Path: c.String(flag)})
+		}
+	}
 	path := c.String("output")
-	if path != "" {
-		err = output.Check([]output.File{{Path: path}})
-	} else {
+	if path == "" {
 		path, err = model.ProfilePath()
 	}
-	if err != nil {
+	if err = cmp.Or(err, output.Check(named)); err != nil {
 		return err
 	}
 	warn := func(err error) { _, _ = fmt.Fprintln(c.App.ErrWriter, "warning:", err) }

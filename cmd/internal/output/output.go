@@ -38,7 +38,7 @@ func Write(files []File) error {
 		}
 		all = append(all, s)
 		if slices.ContainsFunc(all[:len(all)-1], s.collides) {
-			return fmt.Errorf("%s is named as an output twice", f.Path)
+			return namedTwice(f.Path)
 		}
 	}
 	// Devices can fill up and pipes can break, so they go before any rename.
@@ -85,15 +85,21 @@ func Update(files []File) (err error) {
 // Check returns the error that Write would most likely give for these files, so
 // that a command can fail before a long computation.
 func Check(files []File) error {
+	var all []*staged
 	for _, f := range files {
 		s, err := stage(File{Path: f.Path})
 		if err != nil {
 			return cannotWrite(f.Path, err)
 		}
-		s.discard()
+		if s.discard(); slices.ContainsFunc(all, s.collides) {
+			return namedTwice(f.Path)
+		}
+		all = append(all, s)
 	}
 	return nil
 }
+
+func namedTwice(path string) error { return fmt.Errorf("%s is named as an output twice", path) }
 
 // Spare returns an error if writing the files would destroy one of the sources.
 func Spare(files []File, sources []string) error {
