@@ -1,6 +1,7 @@
 package hpart
 
 import (
+	"strings"
 	"testing"
 	"time"
 )
@@ -89,7 +90,9 @@ func (s *stepper) run(async bool, steps int) (heavy, light Report, trials int) {
 
 func TestLoopLeavesADeviceThatIsSlowerThanPredicted(t *testing.T) {
 	for _, async := range []bool{false, true} {
-		opts := Options{Discrete: true, InPlace: "first"}
+		// On a GPU even the slow kernel would be the fastest.
+		cpu, _, _ := strings.Cut(testDevices(t), ",")
+		opts := Options{Devices: cpu + "," + cpu, Discrete: true, InPlace: "first"}
 		first, _, _ := newStepper(t, opts, -1).run(async, 1)
 		slow := 0
 		if first.Devices[1].Share > 50 {
