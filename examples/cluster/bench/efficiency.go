@@ -17,7 +17,7 @@ type trial struct {
 	size, steps int
 }
 
-var computeBound = []trial{{cases.Wave, 6144, 14}, {cases.NBody, 16384, 6}, {cases.Matrix, 2496, 2}}
+var computeBound = []trial{{cases.Wave, 6144, 14}, {cases.NBody, 16384, 6}, {cases.Matrix, 2496, 4}, {cases.Matrix, 3520, 3}}
 
 // The ways to run a case. Two local cores show what the machine itself loses when both are busy.
 // Two nodes keep to the planner's shares, or adapt them as they do by default.

@@ -11,7 +11,11 @@ import (
 var (
 	// unequalSpeeds get about 39, 29, 14 and 21% of a core.
 	unequalSpeeds = network{name: "unequal speeds, 4 x 200", flags: "-n 4 -s 2,4,8,6 -r 200mbit"}
-	unequalLinks  = network{
+	// sharedSpeeds are the same nodes, all in use with shares in proportion to their speeds.
+	sharedSpeeds = network{
+		name: "unequal speeds, host 100", flags: "-n 4 -s 2,4,8,6 -r 100mbit -h 100mbit", split: "38,28,14,20", shared: true,
+	}
+	unequalLinks = network{
 		name: "80, 60, 40, 30, host 120", flags: "-n 4 -r 80mbit,60mbit,40mbit,30mbit -h 120mbit", split: "40,30,20,10", shared: true,
 	}
 )
@@ -75,7 +79,7 @@ func measureCut(t trial, split []float64, cut string) (row tilesRow, err error) 
 
 func reportTiles() error {
 	lines := []string{"LINKS, MBIT/S\tSIDE\tCUT\tSHARES\tBYTES MOVED\tSTEP, MS\tITS COMMUNICATION\tMODELLED"}
-	for _, n := range []network{unequalSpeeds, unequalLinks} {
+	for _, n := range []network{unequalLinks, sharedSpeeds, unequalSpeeds} {
 		var rows []tilesRow
 		if err := n.start("tiles", &rows); err != nil {
 			return err
