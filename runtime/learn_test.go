@@ -76,8 +76,15 @@ func TestWorkLeavesADeviceThatIsSlowerThanPredicted(t *testing.T) {
 	r := newRepeater(t, open(t, Options{Discrete: true, InPlace: "first"}))
 	slow := r.favourite()
 	delay(r.c, slow)
-	if report := r.run(Overrides{}, 20); report.Devices[slow].Share != 0 || report.Reason != "measured times" {
-		t.Errorf("got %v", &report)
+	// On PoCL the two take turns, so in a mix the delay may hold up both. Package adapt
+	// counts the calls that learning takes, on a simulated clock.
+	for calls := 0; calls == 0 || r.report.Trial || r.report.Devices[slow].Share != 0; calls++ {
+		if r.run(Overrides{}, 1); calls > 100 {
+			t.Fatalf("got %v", &r.report)
+		}
+	}
+	if r.report.Reason != "measured times" {
+		t.Errorf("got %v", &r.report)
 	}
 	if report := r.run(Overrides{Scheduler: Static}, 3); report.Devices[slow].Share < 50 {
 		t.Errorf("the static scheduler adapted: %v", &report)

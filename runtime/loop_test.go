@@ -120,21 +120,18 @@ func TestLoopLeavesADeviceThatIsSlowerThanPredicted(t *testing.T) {
 func TestLoopLeavesOutTheProgramsPauses(t *testing.T) {
 	const pause = 40 * time.Millisecond
 	s := newStepper(t, Options{Discrete: true, InPlace: "first"}, -1)
-	for range 16 {
+	for range 100 {
 		s.run(false, 1)
 		time.Sleep(pause)
+		if leader := s.c.engine.managed.placing.leader; leader != nil && leader.placement.loop != nil {
+			for sample := range leader.placement.loop.tuner.Samples(0) {
+				if sample.Seconds < pause.Seconds()/2 {
+					return
+				}
+			}
+		}
 	}
-	leader := s.c.engine.managed.placing.leader
-	if leader == nil || leader.placement.loop == nil {
-		t.Fatal("no kernel is tuned")
-	}
-	least := pause.Seconds()
-	for sample := range leader.placement.loop.tuner.Samples(0) {
-		least = min(least, sample.Seconds)
-	}
-	if least >= pause.Seconds() {
-		t.Errorf("the tuner has no step shorter than the pause of %v between them", pause)
-	}
+	t.Errorf("no tuner has a step far shorter than the pause of %v between them", pause)
 }
 
 func TestLoopWithoutAdaptationMakesNoTrial(t *testing.T) {
