@@ -112,7 +112,9 @@ class Array:
     def _is_tile(self) -> bool:
         """Return whether it is contiguous rows, with a gap after each."""
         host = self._host
-        return host.size > 0 and host.ndim > 1 and host[0].flags.c_contiguous and host.strides[0] > host[0].nbytes
+        if host.size == 0 or host.ndim < 2:
+            return False
+        return bool(host[0].flags.c_contiguous and host.strides[0] > host[0].nbytes)
 
     def _use(self, access: int) -> _library.Use:
         """Return a use of the array's rows if they are regular, and otherwise of all between its ends."""
