@@ -231,12 +231,9 @@ func TestNodeWithoutMemoryIsNamed(t *testing.T) {
 	must(t, run(64))
 }
 
-// PoCL calls a command complete even if the node's driver has turned it down.
-func TestRefusedKernelIsNoticed(t *testing.T) {
-	if !beside(t, "-n 1") {
-		return
-	}
-	open(t, hpart.Options{})
+// remoteQueue returns the first remote device, with a context and a queue of its own.
+func remoteQueue(t *testing.T) (*cl.Device, cl.Context, cl.Queue) {
+	t.Helper()
 	devices, err := cl.Devices()
 	must(t, err)
 	d := devices[slices.IndexFunc(devices, func(d *cl.Device) bool { return d.Node() != "" })]
@@ -244,6 +241,16 @@ func TestRefusedKernelIsNoticed(t *testing.T) {
 	must(t, err)
 	queue, err := context.NewQueue(d)
 	must(t, err)
+	return d, context, queue
+}
+
+// PoCL calls a command complete even if the node's driver has turned it down.
+func TestRefusedKernelIsNoticed(t *testing.T) {
+	if !beside(t, "-n 1") {
+		return
+	}
+	open(t, hpart.Options{})
+	d, context, queue := remoteQueue(t)
 	// A refusal that its call reports does no harm.
 	broken, err := context.NewProgram("kernel void k() { nonsense; }")
 	must(t, err)
@@ -275,13 +282,7 @@ func TestEventsOfALostNodeAreNeverFreed(t *testing.T) {
 		return
 	}
 	open(t, hpart.Options{Devices: "remote"})
-	devices, err := cl.Devices()
-	must(t, err)
-	d := devices[slices.IndexFunc(devices, func(d *cl.Device) bool { return d.Node() != "" })]
-	context, err := d.NewContext()
-	must(t, err)
-	queue, err := context.NewQueue(d)
-	must(t, err)
+	d, _, queue := remoteQueue(t)
 	caller := cl.NewCaller()
 	event, err := caller.Mark(queue)
 	must(t, err)
