@@ -192,6 +192,9 @@ func (c *cluster) invoke(s *site, kind callKind, function uintptr, args []uintpt
 		own := slices.Clone(args)
 		status, _ := s.run(function, own, copyEvents(own))
 		return s.settle(status)
+	case finishes:
+		status, _ := s.run(function, slices.Clone(args))
+		return s.settle(status)
 	case releases:
 		c.count(s, args[0], -1)
 	case builds:
@@ -205,9 +208,6 @@ func (c *cluster) invoke(s *site, kind callKind, function uintptr, args []uintpt
 		return status
 	}
 	status, _ := s.run(function, slices.Clone(args))
-	if kind == finishes {
-		return s.settle(status)
-	}
 	return status
 }
 
