@@ -35,6 +35,8 @@ type Program struct {
 	// Assumptions is what a device must be like for Source to be the user's program.
 	Assumptions []Assumption `json:"assumptions,omitempty"`
 	Kernels     []*Kernel    `json:"kernels"`
+	// Headers holds, by name, the C that the kernels' native code shares.
+	Headers map[string]string `json:"headers,omitempty"`
 }
 
 // Kernel returns the kernel with the given name, or nil.
@@ -100,6 +102,8 @@ type Kernel struct {
 	// KeepsState says that the kernel uses program-scope variables, so that all
 	// such kernels of the program must always run on the same device.
 	KeepsState bool `json:"keeps_state,omitempty"`
+	// Native is nil in an artifact of version 1.
+	Native *Native `json:"native,omitempty"`
 
 	// Accesses covers everything that the kernel can do to its buffers and images.
 	Accesses []Access `json:"-"`
