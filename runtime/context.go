@@ -123,6 +123,7 @@ func (e *engine) openDevices() error {
 	if err != nil {
 		return err
 	}
+	numbers = withoutDuplicates(numbers, e.options.Devices, infos)
 	for _, number := range numbers {
 		e.described = append(e.described, all[number])
 	}
@@ -144,9 +145,7 @@ func (e *engine) openDevices() error {
 		if d.Reach, err = e.reach(d); err != nil {
 			return err
 		}
-		// PoCL keeps a cache of its own, and asking it for a binary compiles every
-		// kernel a second time.
-		if !info.IsPoCL() {
+		if !info.CachesBuilds {
 			d.Cache = cache
 		}
 		e.described[i].HostMemory, e.described[i].ComputeUnits = d.InPlace, info.ComputeUnits

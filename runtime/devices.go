@@ -39,6 +39,9 @@ type Device struct {
 	HostMemory bool `json:"host_memory"`
 	Images     bool `json:"images"`
 	Doubles    bool `json:"doubles"`
+	// Duplicate says that another platform lists the same hardware, and is preferred. A
+	// list of devices that takes both leaves this one out, unless it gives its number.
+	Duplicate bool `json:"duplicate,omitempty"`
 }
 
 // Devices lists the devices of all OpenCL platforms, and after them those of the
@@ -51,6 +54,7 @@ func Devices() ([]Device, error) {
 	devices := make([]Device, len(infos))
 	for i, info := range infos {
 		devices[i] = describe(i, info)
+		devices[i].Duplicate = slices.ContainsFunc(infos, info.Repeats)
 	}
 	return devices, nil
 }
@@ -113,4 +117,19 @@ func pick(devices []Device, list string) (picked []int, err error) {
 		picked = append(picked, fresh...)
 	}
 	return picked, nil
+}
+
+// withoutDuplicates drops from the devices that a list has picked those that are the same
+// hardware as another of them, unless the list gives their numbers.
+func withoutDuplicates(picked []int, list string, infos []*cl.Device) []int {
+	var numbered []int
+	for entry := range strings.SplitSeq(list, ",") {
+		if number, err := strconv.Atoi(strings.TrimSpace(entry)); err == nil {
+			numbered = append(numbered, number)
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(picked), func(d int) bool {
+		repeats := func(other int) bool { return infos[d].Repeats(infos[other]) }
+		return !slices.Contains(numbered, d) && slices.ContainsFunc(picked, repeats)
+	})
 }

@@ -111,6 +111,9 @@ func listDevices(c *cli.Context) error {
 		if d.Images {
 			has = append(has, "images")
 		}
+		if d.Duplicate {
+			d.Platform += " (duplicate)"
+		}
 		rows = append(rows, fmt.Sprintf("%d\t%s\t%s\t%s\t%v\t%s\t%d\t%s\t%d.%d\t%s", d.Number, d.Type,
 			strings.TrimSuffix(d.Name, " on "+d.Node), cmp.Or(d.Node, "local"), d.Link, d.Platform,
 			d.ComputeUnits, formatBytes(d.Memory), d.Language/100, d.Language/10%10, strings.Join(has, ", ")))

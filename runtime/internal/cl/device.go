@@ -31,13 +31,17 @@ type Device struct {
 	MaxGroup                                           int64
 	MaxLocal                                           [3]int64
 	UnifiedMemory, Images, LittleEndian, Embedded      bool
+
+	Capabilities
+
+	versionText string
+	identity    identity
+	// platformIndex is the place of its platform in the loader's list.
+	platformIndex int
 }
 
 // Has reports whether the device has an extension or a feature.
 func (d *Device) Has(extension string) bool { return slices.Contains(d.Extensions, extension) }
-
-// IsPoCL reports whether the driver is PoCL.
-func (d *Device) IsPoCL() bool { return d.Platform == "Portable Computing Language" }
 
 // Devices returns the available devices of all platforms. It asks only once:
 // some drivers crash when two threads make the first call.
@@ -52,7 +56,7 @@ var Devices = sync.OnceValues(func() ([]*Device, error) {
 		return nil, errors.New("no OpenCL driver is installed")
 	}
 	var devices []*Device
-	for _, platform := range platforms[:min(int(count), len(platforms))] {
+	for index, platform := range platforms[:min(int(count), len(platforms))] {
 		const allTypes = 0xFFFFFFFF
 		var ids [256]uintptr
 		if int32(call(api.getDeviceIDs, platform, allTypes, uintptr(len(ids)), uintptr(unsafe.Pointer(&ids)), uintptr(unsafe.Pointer(&count)))) != 0 {
@@ -60,7 +64,9 @@ var Devices = sync.OnceValues(func() ([]*Device, error) {
 		}
 		for _, id := range ids[:min(int(count), len(ids))] {
 			if number(query(api.getDeviceInfo, id, deviceAvailable)) != 0 {
-				devices = append(devices, describe(platform, id))
+				d := describe(platform, id)
+				d.platformIndex = index
+				devices = append(devices, d)
 			}
 		}
 	}
@@ -112,6 +118,7 @@ func describe(platform, id uintptr) *Device {
 		Name: text(info(deviceName)), Vendor: text(info(deviceVendor)), Driver: text(info(deviceDriver)),
 		Platform:        text(query(api.getPlatformInfo, platform, platformName)),
 		PlatformVersion: text(query(api.getPlatformInfo, platform, platformVersion)),
+		versionText:     text(info(deviceVersion)),
 		Type:            "accelerator",
 		Version:         version(text(info(deviceVersion)), "OpenCL %d.%d"),
 		Language:        version(text(info(deviceLanguage)), "OpenCL C %d.%d"),
@@ -151,6 +158,8 @@ func describe(platform, id uintptr) *Device {
 			d.Extensions = append(d.Extensions, text(entry[4:]))
 		}
 	}
+	d.identity = identify(d, info)
+	d.Capabilities = capabilitiesOf(d)
 	return d
 }
 

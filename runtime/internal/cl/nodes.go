@@ -106,7 +106,7 @@ func Attach(nodes []*node.Node, devices []*Device) error {
 	}
 	var ids []uintptr // in the order of the list of nodes
 	for _, d := range devices {
-		if d.IsPoCL() && strings.Contains(text(query(api.getDeviceInfo, d.id, deviceVersion)), "pocl-remote") {
+		if d.Relays {
 			if !strings.Contains(d.PlatformVersion, "PoCL 6.0") { // its replies are read as that version's
 				return fmt.Errorf("the driver is %s, and %w", d.PlatformVersion, node.ErrNoEngine)
 			}

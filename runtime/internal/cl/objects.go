@@ -53,7 +53,7 @@ func (e Event) Release() { release(api.releaseEvent, uintptr(e)) }
 // NewContext returns a context for the device, and for any others of its platform.
 func (d *Device) NewContext(others ...*Device) (Context, error) {
 	const contextPlatform = 0x1084
-	if d.Platform == "Oclgrind" {
+	if d.OneCallAtATime {
 		serial.Store(true)
 	}
 	ids := append(heap[uintptr](1 + len(others))[:0], d.id)

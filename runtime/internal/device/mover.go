@@ -5,7 +5,6 @@ import (
 	"encoding/binary"
 	"errors"
 	"math"
-	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -51,7 +50,7 @@ func (l *Lane) Reaches() Reach {
 	m := &d.mover
 	m.once.Do(func() {
 		// Whatever fails here leaves the copy engine, which needs none of it.
-		if strings.HasPrefix(d.Info.Platform, "NVIDIA") {
+		if d.Info.InlinePTX {
 			m.program, _ = d.Build(Source{Text: moverSource, Options: "-DNVIDIA"})
 		}
 		fenced := m.program != nil || d.Info.Type == "cpu"

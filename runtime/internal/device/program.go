@@ -151,7 +151,7 @@ func (p *Program) Kernel(name string) (*Kernel, error) {
 		return k, nil
 	}
 	k := &Kernel{program: p, name: name}
-	if info := p.device.Info; info.IsPoCL() && MayShareMemory(info) {
+	if p.device.Info.KernelsTakeTurns {
 		turn, _ := turns.LoadOrStore(name, new(Turn))
 		k.Turn = turn.(*Turn)
 	}

@@ -2,17 +2,12 @@ package execute
 
 import (
 	"encoding/binary"
-	"strings"
 
 	"github.com/hpart/hpart/compiler/artifact"
 	"github.com/hpart/hpart/compiler/region"
 	"github.com/hpart/hpart/runtime/internal/cl"
 	"github.com/hpart/hpart/runtime/internal/device"
 )
-
-// FinishReportsFaults says that waiting for a later command reports a failed
-// kernel, as on NVIDIA's driver. Elsewhere only the kernel's own event may.
-func FinishReportsFaults(d *cl.Device) bool { return strings.HasPrefix(d.Platform, "NVIDIA") }
 
 // An Invocation is a launch's kernel and arguments, on one device.
 type Invocation struct {

@@ -75,7 +75,7 @@ func (s *site) Locate(buffer int) (cl.Mem, int64, error) {
 
 func (s *site) Start(kernel cl.Kernel, size, local [3]int64) error {
 	l, t, q := s.launch, s.trip, s.trip.queue
-	wantEvent := !FinishReportsFaults(s.target.Device.Info)
+	wantEvent := !s.target.Device.Info.FinishReportsFaults
 	event, err := q.Run(q.Queue, kernel, l.Range.Dims, l.Range.Offset, size, local, wantEvent)
 	if err != nil {
 		return err

@@ -1,13 +1,11 @@
 package resident
 
 import (
-	"strings"
 	"time"
 
 	"github.com/hpart/hpart/compiler/artifact"
 	"github.com/hpart/hpart/runtime/internal/cl"
 	"github.com/hpart/hpart/runtime/internal/device"
-	"github.com/hpart/hpart/runtime/internal/execute"
 )
 
 // A node is a device, with its queues and what it holds.
@@ -65,10 +63,9 @@ type Traffic struct {
 
 func newNode(index int, name string, d *device.Device, capacity int64) *node {
 	n := &node{index: index, name: name, device: d, capacity: capacity, maxCompute: 1, parts: map[int]*stream{}, kernels: map[*artifact.Kernel]*kernel{}}
-	n.eventless = execute.FinishReportsFaults(d.Info)
-	n.prompt = n.eventless || d.Info.IsPoCL()
-	// OpenCL leaves it undefined, and a driver that moves whole buffers would lose writes.
-	n.sideBySide = strings.HasPrefix(d.Info.Platform, "NVIDIA") || d.Info.IsPoCL() && d.Info.Type == "cpu" && d.Info.Node() == ""
+	n.eventless = d.Info.FinishReportsFaults
+	n.prompt = d.Info.StartsUnflushed
+	n.sideBySide = d.Info.WritesSideBySide
 	if n.sideBySide && d.Info.Type != "cpu" {
 		n.maxCompute = gpuQueues
 	}
