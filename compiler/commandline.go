@@ -1,11 +1,11 @@
 package compiler
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
-	"unicode"
+
+	"github.com/hpart/hpart/internal/words"
 )
 
 // ParseOptions reads options as clBuildProgram takes them, such as
@@ -13,13 +13,13 @@ import (
 // and a backslash takes away the meaning of a quote, a blank or a backslash.
 // The options -w and -Werror have no effect.
 func ParseOptions(text string) (Options, error) {
-	words, err := splitWords(text)
+	args, err := words.OpenCL.Split(text)
 	if err != nil {
 		return Options{}, err
 	}
 	var o Options
-	for i := 0; i < len(words); i++ {
-		word := words[i]
+	for i := 0; i < len(args); i++ {
+		word := args[i]
 		if word == "-w" || word == "-Werror" {
 			continue
 		}
@@ -32,10 +32,10 @@ func ParseOptions(text string) (Options, error) {
 			return Options{}, fmt.Errorf("unknown build option %q: use -D, -U, -I or one that starts with -cl-", word)
 		}
 		if value == "" {
-			if i++; i == len(words) {
+			if i++; i == len(args) {
 				return Options{}, fmt.Errorf("the build option %s needs a value", flag)
 			}
-			value = words[i]
+			value = args[i]
 		}
 		switch flag {
 		case "-D":
@@ -49,31 +49,4 @@ func ParseOptions(text string) (Options, error) {
 		}
 	}
 	return o, nil
-}
-
-// splitWords goes by bytes, since a path need not be UTF-8.
-func splitWords(text string) (words []string, err error) {
-	blank := func(c byte) bool { return c <= unicode.MaxASCII && unicode.IsSpace(rune(c)) }
-	var word []byte
-	inWord, quoted := false, false
-	for i := 0; i < len(text); i++ {
-		switch c := text[i]; {
-		case c == '\\' && i+1 < len(text) && (text[i+1] == '"' || text[i+1] == '\\' || blank(text[i+1])):
-			i++
-			word, inWord = append(word, text[i]), true
-		case c == '"':
-			quoted, inWord = !quoted, true
-		case quoted || !blank(c):
-			word, inWord = append(word, c), true
-		case inWord:
-			words, word, inWord = append(words, string(word)), word[:0], false
-		}
-	}
-	if quoted {
-		return nil, errors.New("the build options have a quote that is not closed")
-	}
-	if inWord {
-		words = append(words, string(word))
-	}
-	return words, nil
 }

@@ -11,6 +11,7 @@ import (
 	"os"
 
 	"github.com/hpart/hpart/features"
+	"github.com/hpart/hpart/internal/plaintext"
 )
 
 const (
@@ -52,12 +53,15 @@ func Decode(name string, data []byte) (*Model, error) {
 }
 
 func decode(data []byte) (*Model, error) {
-	data = trimText(data)
+	data, err := trimText(data)
+	if err != nil {
+		return nil, err
+	}
 	if len(data) == 0 {
 		return nil, errors.New("the model file is empty")
 	}
 	var f file
-	err := json.Unmarshal(data, &f)
+	err = json.Unmarshal(data, &f)
 	switch {
 	case err != nil && bytes.Contains(data, []byte(`"`+formatName+`"`)):
 		return nil, fmt.Errorf("the model is truncated or damaged: %w", err)
@@ -94,8 +98,11 @@ func Load(path string) (*Model, error) {
 	return Decode(path, data)
 }
 
-// trimText removes what an editor may put around a file.
-func trimText(data []byte) []byte { return bytes.TrimSpace(bytes.TrimPrefix(data, []byte("\ufeff"))) }
+// trimText returns a file's text without the space around it.
+func trimText(data []byte) ([]byte, error) {
+	text, err := plaintext.Decode(data)
+	return bytes.TrimSpace([]byte(text)), err
+}
 
 // readLimited reads a file. Its error does not name the path.
 func readLimited(path string) (data []byte, err error) {

@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"sync"
 	"syscall"
+
+	"github.com/hpart/hpart/internal/env"
 )
 
 //go:generate go run ../cmd/hpart train ../datasets/sweeps/h100.jsonl.gz -o default.json
@@ -67,7 +69,11 @@ func Find(path string, compiled []byte) (*Model, error) {
 	if path != "" {
 		return Load(path)
 	}
-	if path := os.Getenv("HPART_MODEL"); path != "" {
+	path, err := env.File("HPART_MODEL")
+	if err != nil {
+		return nil, err
+	}
+	if path != "" {
 		m, err := Load(path)
 		if err != nil {
 			return nil, fmt.Errorf("HPART_MODEL: %w", err)

@@ -12,6 +12,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/hpart/hpart/internal/env"
 )
 
 const (
@@ -178,7 +180,11 @@ func LoadProfile(path string) (*Profile, error) {
 var ErrNewerProfile = errors.New("the profile is from a later hpart")
 
 func decodeProfile(data []byte) (*Profile, error) {
-	if data = trimText(data); len(data) == 0 {
+	data, err := trimText(data)
+	if err != nil {
+		return nil, err
+	}
+	if len(data) == 0 {
 		return nil, errors.New("the profile is empty")
 	}
 	f := profileFile{Profile: &Profile{}}
@@ -210,7 +216,7 @@ func decodeProfile(data []byte) (*Profile, error) {
 // ProfilePath returns where this machine's profile is kept: the file that
 // HPART_PROFILE names, or else hpart/profile.json in the user's configuration folder.
 func ProfilePath() (string, error) {
-	if path := os.Getenv("HPART_PROFILE"); path != "" && path != "off" {
+	if path := os.Getenv("HPART_PROFILE"); path != "" && !env.IsOff(path) && !env.IsOn(path) {
 		return path, nil
 	}
 	return configPath("profile")
@@ -219,8 +225,11 @@ func ProfilePath() (string, error) {
 // FindProfile returns the profile at ProfilePath. It returns nil if the machine has
 // none, or if HPART_PROFILE is "off".
 func FindProfile() (*Profile, error) {
-	path := cmp.Or(os.Getenv("HPART_PROFILE"), installed("profile"))
-	if path == "" || path == "off" {
+	path := os.Getenv("HPART_PROFILE")
+	if path == "" || env.IsOn(path) {
+		path = installed("profile")
+	}
+	if path == "" || env.IsOff(path) {
 		return nil, nil
 	}
 	return LoadProfile(path)

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/hpart/hpart/internal/env"
 	"github.com/hpart/hpart/model"
 	"github.com/hpart/hpart/runtime/internal/crew"
 	"github.com/hpart/hpart/runtime/internal/device"
@@ -156,16 +157,11 @@ func (e *engine) openDevices() error {
 
 // reach says which of the host's memory the kernels of the next device may address.
 func (e *engine) reach(d *device.Device) (device.Reach, error) {
-	may := d.Info.HasHostBuffers()
-	switch text := os.Getenv("HPART_ZERO_COPY"); text {
-	case "":
-	case "0":
-		may = false
-	case "1":
-		may = may || d.SharesMemory()
-	default:
-		return 0, fmt.Errorf("HPART_ZERO_COPY: %q is neither 0 nor 1", text)
+	wanted, err := env.Switch("HPART_ZERO_COPY", d.Info.HasHostBuffers())
+	if err != nil {
+		return 0, err
 	}
+	may := wanted && (d.Info.HasHostBuffers() || d.SharesMemory())
 	switch {
 	case !may || d.InPlace || e.options.Reference:
 		return device.NoReach, nil
@@ -193,9 +189,11 @@ func (e *engine) openLog() (err error) {
 	switch path := os.Getenv("HPART_LOG"); {
 	case e.options.Log != nil:
 		e.log = e.options.Log
-	case path == "" || path == "0":
-	case path == "1":
+	case keyword(path) == "" || env.IsOff(path):
+	case keyword(path) == "stderr" || env.IsOn(path):
 		e.log = os.Stderr
+	case keyword(path) == "stdout":
+		e.log = os.Stdout
 	default:
 		if e.logFile, err = os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666); err != nil {
 			return fmt.Errorf("HPART_LOG: %w", err)

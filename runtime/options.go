@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"os"
-	"strconv"
-	"strings"
+
+	"github.com/hpart/hpart/internal/env"
+	"github.com/hpart/hpart/internal/quantity"
 )
 
 // Options configure a Context. The zero value uses every device and lets the
@@ -36,8 +36,8 @@ type Options struct {
 	Cut string
 	// Model is the path of a model file. HPART_MODEL.
 	Model string
-	// Log receives a line for each launch, and warnings. HPART_LOG is 1 for
-	// standard error, or the path of a file to append to.
+	// Log receives a line for each launch, and warnings. HPART_LOG is on for
+	// standard error, off, or the path of a file to append to.
 	Log io.Writer
 	// Trace is the path of a timeline to write in Chrome's trace format, with %p
 	// for the process's number. Tracing waits after each step. HPART_TRACE.
@@ -71,7 +71,7 @@ type Options struct {
 	// The rest are for tests and checks.
 
 	// Discrete treats every device as having memory of its own, poisoned before
-	// each use, so that a machine without a GPU tests the transfers.
+	// each use, so that a machine without a GPU tests the transfers. HPART_DISCRETE=1.
 	Discrete bool
 	// InPlace lists devices, as Devices does, that Discrete does not apply to.
 	// A device that is opened twice is exempt only the first time, unless it is
@@ -121,7 +121,7 @@ const (
 // ParseScheduler returns the scheduler of that name. The empty name stands for
 // the default.
 func ParseScheduler(name string) (Scheduler, error) {
-	switch s := Scheduler(name); s {
+	switch s := Scheduler(keyword(name)); s {
 	case "", Auto, Static, Dynamic, HGuided:
 		return s, nil
 	}
@@ -148,26 +148,28 @@ const (
 // parseAdaptation returns the adaptation of that name. The empty name stands for
 // the default.
 func parseAdaptation(name string) (Adaptation, error) {
-	switch a := Adaptation(name); a {
+	switch {
+	case env.IsOff(name):
+		return AdaptOff, nil
+	case env.IsOn(name):
+		return "", nil
+	}
+	switch a := Adaptation(keyword(name)); a {
 	case "", AdaptOff, AdaptSplit, AdaptWalk, AdaptRank:
 		return a, nil
 	}
 	return "", fmt.Errorf("unknown adaptation %q: use off, split, walk or rank", name)
 }
 
-// ParseSplit reads percentages separated by commas, such as "30,70". The empty
-// string gives nil.
+// ParseSplit reads a list of percentages, such as "30,70" or "30%,70%". The empty
+// string, "auto" and "off" give nil.
 func ParseSplit(text string) ([]float64, error) {
-	if strings.TrimSpace(text) == "" {
+	if word := keyword(text); word == "" || word == "auto" || env.IsOff(word) {
 		return nil, nil
 	}
-	var split []float64
-	for field := range strings.SplitSeq(text, ",") {
-		share, err := strconv.ParseFloat(strings.TrimSpace(field), 64)
-		if err != nil {
-			return nil, fmt.Errorf("split %q: %q is not a number", text, field)
-		}
-		split = append(split, share)
+	split, err := quantity.Percentages(text)
+	if err != nil {
+		return nil, fmt.Errorf("split %q: %w", text, err)
 	}
 	if err := checkSplit(split, len(split)); err != nil {
 		return nil, err
@@ -197,46 +199,9 @@ func checkSplit(split []float64, devices int) error {
 }
 
 // complete fills empty fields from the environment and checks them all.
-func (o *Options) complete() (err error) {
-	for variable, field := range map[string]*string{
-		"HPART_DEVICES": &o.Devices, "HPART_MODEL": &o.Model, "HPART_CACHE": &o.CacheDir, "HPART_TRACE": &o.Trace,
-		"HPART_NODES": &o.Nodes, "HPART_CUT": &o.Cut, "HPART_LEARNED": &o.Learned,
-	} {
-		if *field == "" {
-			*field = os.Getenv(variable)
-		}
-	}
-	if len(o.Split) == 0 && !o.Reference {
-		if o.Split, err = ParseSplit(os.Getenv("HPART_SPLIT")); err != nil {
-			return fmt.Errorf("HPART_SPLIT: %w", err)
-		}
-	}
-	if o.Scheduler == "" {
-		if o.Scheduler, err = ParseScheduler(os.Getenv("HPART_SCHEDULER")); err != nil {
-			return fmt.Errorf("HPART_SCHEDULER: %w", err)
-		}
-	}
-	if text := os.Getenv("HPART_THREADS"); text != "" && o.Threads == 0 {
-		if o.Threads, err = strconv.Atoi(text); err != nil || o.Threads < 1 {
-			return fmt.Errorf("HPART_THREADS: %q is not a positive integer", text)
-		}
-	}
-	if text := os.Getenv("HPART_REPRODUCIBLE"); text != "" && !o.Reproducible {
-		if o.Reproducible, err = strconv.ParseBool(text); err != nil {
-			return fmt.Errorf("HPART_REPRODUCIBLE: %q is neither 0 nor 1", text)
-		}
-	}
-	if o.Adapt == "" {
-		if o.Adapt, err = parseAdaptation(os.Getenv("HPART_ADAPT")); err != nil {
-			return fmt.Errorf("HPART_ADAPT: %w", err)
-		}
-	} else if _, err = parseAdaptation(string(o.Adapt)); err != nil {
+func (o *Options) complete() error {
+	if err := o.readEnvironment(); err != nil {
 		return err
-	}
-	if text := os.Getenv("HPART_MANAGED_BYTES"); text != "" && o.ManagedBytes == 0 {
-		if o.ManagedBytes, err = strconv.ParseInt(text, 10, 64); err != nil || o.ManagedBytes < 1 {
-			return fmt.Errorf("HPART_MANAGED_BYTES: %q is not a positive integer", text)
-		}
 	}
 	if o.Threads < 0 || o.PoolBytes < 0 || o.ManagedBytes < 0 {
 		return errors.New("the options Threads, PoolBytes and ManagedBytes cannot be negative")
@@ -251,7 +216,10 @@ func (o *Options) complete() (err error) {
 }
 
 func (o *Options) checkScheduler(s Scheduler) error {
-	_, err := ParseScheduler(string(s))
+	parsed, err := ParseScheduler(string(s))
+	if err == nil && parsed != s {
+		return fmt.Errorf("unknown scheduler %q: use %q", s, parsed)
+	}
 	if err == nil && o.Reproducible && s != "" && s != Static {
 		return fmt.Errorf("reproducible launches need the static scheduler, not %s", s)
 	}

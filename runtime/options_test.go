@@ -72,3 +72,28 @@ func TestTheTraceIsCompleteAfterEveryLaunch(t *testing.T) {
 		}
 	}
 }
+
+func TestVariablesAsPeopleTypeThem(t *testing.T) {
+	t.Chdir(t.TempDir())
+	for name, value := range map[string]string{
+		"HPART_SPLIT": "30%,70%", "HPART_MANAGED_BYTES": "4GiB", "HPART_THREADS": "2e0", "HPART_SCHEDULER": "Static", "HPART_CUT": "Slabs",
+		"HPART_DISCRETE": "yes", "HPART_REPRODUCIBLE": "On", "HPART_ADAPT": "0", "HPART_CACHE": "OFF", "HPART_ZERO_COPY": "off",
+		"HPART_LOG": "off", "HPART_TRACE": "off", "HPART_LEARNED": "no", "HPART_MODEL": "none", "HPART_PROFILE": "0",
+		"HPART_PLATFORM": "false",
+	} {
+		t.Setenv(name, value)
+	}
+	c := must(Open(Options{Devices: testDevices(t)}))
+	o := c.engine.options
+	mustDo(c.Close())
+	if o.Split[1] != 70 || o.ManagedBytes != 4<<30 || o.Threads != 2 || o.Scheduler != Static || o.Cut != "slabs" ||
+		!o.Discrete || !o.Reproducible || o.Adapt != AdaptOff || o.CacheDir != "off" {
+		t.Errorf("got %+v", o)
+	}
+	if files := must(os.ReadDir(".")); len(files) > 0 {
+		t.Errorf("a switch was taken for a file: %v", files)
+	}
+	t.Setenv("HPART_TRACE", "on")
+	_, err := Open(Options{})
+	wantError(t, err, `HPART_TRACE: "on" does not say which file`)
+}

@@ -3,9 +3,9 @@ package hpart
 import (
 	"cmp"
 	"fmt"
-	"os"
 	"slices"
 
+	"github.com/hpart/hpart/internal/env"
 	"github.com/hpart/hpart/model/cost"
 )
 
@@ -23,7 +23,10 @@ func (e *engine) platform() (*cost.Platform, []string, error) {
 		numbers = append(numbers, d.Number)
 	}
 	measured, names, err := e.cluster.measured.Platform(e.profile.devices, numbers, e.cluster.peers)
-	path := os.Getenv(platformVariable)
+	if err != nil {
+		return nil, nil, err
+	}
+	path, err := env.File(platformVariable)
 	if err != nil || path == "" {
 		return measured, names, err
 	}

@@ -10,10 +10,10 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/google/renameio/v2/maybe"
 	"github.com/urfave/cli/v2"
 
 	"github.com/hpart/hpart/cmd/internal/cmdline"
+	"github.com/hpart/hpart/cmd/internal/output"
 	"github.com/hpart/hpart/training/bench"
 )
 
@@ -99,7 +99,7 @@ func plotBench(result *bench.Result, path string) error {
 	if err != nil {
 		return err
 	}
-	return maybe.WriteFile(path, svg, 0o666)
+	return output.Write([]output.File{{Path: path, Parts: [][]byte{svg}}})
 }
 
 func benchOptions(c *cli.Context) (bench.Options, error) {

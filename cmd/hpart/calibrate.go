@@ -44,8 +44,6 @@ func calibrateMachine(c *cli.Context) (err error) {
 		return cmdline.Misusef("calibrate takes no operand, but got %q", c.Args().First())
 	case c.IsSet("budget") && c.Duration("budget") <= 0:
 		return cmdline.Misusef("--budget must be positive")
-	case c.IsSet("in-place") && !c.Bool("discrete"):
-		return cmdline.Misusef("--in-place needs --discrete")
 	}
 	var named []output.File
 	for _, flag := range []string{"output", "platform"} {
@@ -57,18 +55,15 @@ func calibrateMachine(c *cli.Context) (err error) {
 	if path == "" {
 		path, err = model.ProfilePath()
 	}
-	if err = cmp.Or(err, output.Check(named)); err != nil {
+	if err = cmp.Or(err, checkInPlace(c), output.Check(named)); err != nil {
 		return err
 	}
-	warn := func(err error) { _, _ = fmt.Fprintln(c.App.ErrWriter, "warning:", err) }
-	profile, err := model.LoadProfile(path)
-	switch {
-	case errors.Is(err, model.ErrNewerProfile):
+	_, err = loadProfile(path)
+	if errors.Is(err, model.ErrNewerProfile) {
 		return err
-	case err != nil && !errors.Is(err, fs.ErrNotExist):
-		warn(fmt.Errorf("%s holds no usable profile, and will be replaced", path))
+	} else if err != nil {
+		_, _ = fmt.Fprintf(c.App.ErrWriter, "warning: %s holds no usable profile, and will be replaced\n", path)
 	}
-	profile = cmp.Or(profile, &model.Profile{})
 
 	start := time.Now()
 	// A damaged profile, or an outdated platform file, must not stand in the way of its own repair.
@@ -89,24 +84,53 @@ func calibrateMachine(c *cli.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	for _, calibration := range measured {
-		profile.Add(calibration)
-	}
-	links, err := measureLinks(c, ctx, profile)
-	failed = append(failed, err, writePlatform(c, ctx, profile))
-	data, err := profile.Encode()
-	if err == nil {
-		err = output.Update([]output.File{{Path: path, Parts: [][]byte{data}}})
-	}
+	cluster, links, err := measureLinks(c, ctx)
+	failed = append(failed, err)
+	profile, err := addToProfile(path, measured, cluster)
 	if err != nil {
 		return err
 	}
+	failed = append(failed, writePlatform(c, ctx, profile))
 	if seconds := time.Since(start).Seconds(); c.Bool("json") {
 		err = printJSON(c, map[string]any{"profile": path, "seconds": seconds, "devices": measured, "cluster": profile.Cluster})
 	} else {
 		err = printTable(c, append(append(ratesTable(measured), links...), fmt.Sprintf("wrote %s after %.1f s", path, seconds)))
 	}
 	return errors.Join(append(failed, err)...)
+}
+
+// loadProfile returns an empty profile in place of one that is missing or unusable.
+func loadProfile(path string) (*model.Profile, error) {
+	profile, err := model.LoadProfile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		err = nil
+	}
+	return cmp.Or(profile, &model.Profile{}), err
+}
+
+// addToProfile reads the profile again under its lock, since another calibration may
+// have ended during this one. cluster may be nil.
+func addToProfile(path string, measured []model.Calibration, cluster *model.Cluster) (*model.Profile, error) {
+	unlock, err := output.Lock(path)
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
+	profile, err := loadProfile(path)
+	if errors.Is(err, model.ErrNewerProfile) {
+		return nil, err
+	}
+	for _, calibration := range measured {
+		profile.Add(calibration)
+	}
+	if cluster != nil {
+		profile.Cluster = profile.Cluster.With(cluster)
+	}
+	data, err := profile.Encode()
+	if err != nil {
+		return nil, err
+	}
+	return profile, output.Update([]output.File{{Path: path, Parts: [][]byte{data}}})
 }
 
 func ratesTable(devices []model.Calibration) []string {

@@ -12,9 +12,9 @@ import (
 	hpart "github.com/hpart/hpart/runtime"
 )
 
-// measureLinks adds the links to the context's nodes to a profile, and returns
+// measureLinks returns the links to the context's nodes, or nil if it has none, and
 // lines that describe them.
-func measureLinks(c *cli.Context, ctx *hpart.Context, profile *model.Profile) (lines []string, err error) {
+func measureLinks(c *cli.Context, ctx *hpart.Context) (cluster *model.Cluster, lines []string, err error) {
 	nodes := map[string]bool{}
 	for _, d := range ctx.Devices() {
 		if d.Node != "" {
@@ -22,14 +22,13 @@ func measureLinks(c *cli.Context, ctx *hpart.Context, profile *model.Profile) (l
 		}
 	}
 	if len(nodes) == 0 {
-		return nil, nil
+		return nil, nil, nil
 	}
 	_, _ = fmt.Fprintln(c.App.ErrWriter, "measuring the links") // progress only
-	cluster, err := ctx.MeasureLinks(cmp.Or(c.Duration("budget"), time.Duration(min(2+2*len(nodes), 20))*time.Second))
+	cluster, err = ctx.MeasureLinks(cmp.Or(c.Duration("budget"), time.Duration(min(2+2*len(nodes), 20))*time.Second))
 	if err = cmp.Or(err, cluster.Check()); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	profile.Cluster = profile.Cluster.With(cluster)
 	for _, l := range cluster.Links {
 		lines = append(lines, fmt.Sprintf("node %s: %v", l.Node, networkLink(&l)))
 	}
@@ -39,7 +38,7 @@ func measureLinks(c *cli.Context, ctx *hpart.Context, profile *model.Profile) (l
 	if cluster.Exchange > 0 {
 		lines = append(lines, fmt.Sprintf("between peers: %.0f us for each halo", cluster.Exchange*1e6))
 	}
-	return lines, nil
+	return cluster, lines, nil
 }
 
 func platformFlag() cli.Flag {

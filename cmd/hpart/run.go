@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"time"
 
@@ -12,6 +13,7 @@ import (
 	"github.com/hpart/hpart/cmd/internal/isolate"
 	"github.com/hpart/hpart/cmd/internal/launch"
 	"github.com/hpart/hpart/cmd/internal/output"
+	"github.com/hpart/hpart/internal/env"
 	hpart "github.com/hpart/hpart/runtime"
 )
 
@@ -54,10 +56,14 @@ func runOptions(c *cli.Context) (options hpart.Options, err error) {
 	if options.Scheduler, err = hpart.ParseScheduler(c.String("scheduler")); err != nil {
 		return options, cmdline.Misusef("--scheduler: %w", err)
 	}
-	if options.InPlace != "" && !options.Discrete {
-		return options, cmdline.Misusef("--in-place needs --discrete")
+	return options, checkInPlace(c)
+}
+
+func checkInPlace(c *cli.Context) error {
+	if c.String("in-place") != "" && !c.Bool("discrete") && !env.IsOn(os.Getenv("HPART_DISCRETE")) {
+		return cmdline.Misusef("--in-place needs --discrete")
 	}
-	return options, nil
+	return nil
 }
 
 func runKernel(c *cli.Context) error {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -108,10 +109,8 @@ func sweepOptions(c *cli.Context) (sweep.Options, error) {
 		return o, cmdline.Misusef("--sizes must be positive")
 	case o.Synthetic < 0 || o.Synthetic > 100000:
 		return o, cmdline.Misusef("--synthetic must be from 0 to 100000")
-	case o.InPlace != "" && !o.Discrete:
-		return o, cmdline.Misusef("--in-place needs --discrete")
 	}
-	return o, err
+	return o, cmp.Or(err, checkInPlace(c))
 }
 
 func sweepSummary(path string, s sweep.Summary) string {

@@ -1,10 +1,14 @@
 package cmdline
 
 import (
+	"fmt"
+	"math"
 	"slices"
 	"strings"
 
 	"github.com/urfave/cli/v2"
+
+	"github.com/hpart/hpart/internal/quantity"
 )
 
 // BuildOption is the name of the flag that receives each -cl-* word.
@@ -19,11 +23,12 @@ var glued = []string{"D", "U", "I", "MF", "MT", "MQ"}
 //	k.cl -DN=4 -I inc -cl-mad-enable
 //	compile --D=N=4 --I=inc --build-option=-cl-mad-enable -- k.cl
 func arrange(command *cli.Command, args []string) ([]string, error) {
-	takesValue := map[string]bool{}
+	takesValue, declared := map[string]bool{}, map[string]cli.Flag{}
 	for _, flag := range command.Flags {
 		documented, ok := flag.(cli.DocGenerationFlag)
 		for _, name := range flag.Names() {
 			takesValue[name] = ok && documented.TakesValue()
+			declared[name] = flag
 		}
 	}
 
@@ -46,18 +51,46 @@ func arrange(command *cli.Command, args []string) ([]string, error) {
 		case !known:
 			return nil, Misusef("unknown flag %s", word)
 		case hasValue:
-			flags = append(flags, "--"+name+"="+value)
 		case !wantsValue:
-			flags = append(flags, "--"+name)
+			value = "on"
 		case i+1 == len(args):
 			return nil, Misusef("%s needs a value", word)
 		default:
 			i++
-			flags = append(flags, "--"+name+"="+args[i])
+			value = args[i]
 		}
+		value, err := canonical(declared[name], value)
+		if err != nil {
+			return nil, Misusef("--%s: %w", name, err)
+		}
+		flags = append(flags, "--"+name+"="+value)
 	}
 	return slices.Concat(flags, operands), nil
 }
+
+// canonical reads a flag's value in the syntax of package quantity, and spells it as the
+// library does. So a flag has that syntax by its type alone.
+func canonical(flag cli.Flag, text string) (string, error) {
+	switch flag.(type) {
+	case *cli.BoolFlag:
+		return spell(quantity.Switch(text))
+	case *cli.DurationFlag:
+		return spell(quantity.Duration(text))
+	case *cli.Float64Flag:
+		return spell(quantity.Float(text))
+	case *cli.IntFlag, *cli.Int64Flag:
+		return spell(quantity.Int(text, math.MinInt))
+	case *cli.UintFlag, *cli.Uint64Flag:
+		n, err := quantity.BigInt(text)
+		if err == nil && !n.IsUint64() {
+			return "", fmt.Errorf("%s is not from 0 to 2^64-1", text)
+		}
+		return spell(n, err)
+	}
+	return text, nil
+}
+
+func spell[T any](value T, err error) (string, error) { return fmt.Sprint(value), err }
 
 // splitFlag separates a flag's name from a value written in the same word.
 func splitFlag(word string, takesValue map[string]bool) (name, value string, hasValue bool) {

@@ -10,27 +10,36 @@ import (
 	"regexp"
 	"runtime"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/hpart/hpart/cmd/internal/interrupt"
+	"github.com/hpart/hpart/internal/env"
 )
 
 const (
-	// marker is set in the child's environment. Setting it by hand, for a
+	// marker is set in the child's environment. Turning it off by hand, for a
 	// debugger's sake, keeps the command in one process.
 	marker = "HPART_ISOLATED"
 	// ownStatus is added to the statuses that the child chose, to tell them from
 	// those of Go's runtime or of a driver that gives up.
 	ownStatus = 64
+	// tidyTime is how long an interrupted child has to end, before it is killed.
+	tidyTime = 3 * time.Second
 )
 
 // Run calls command in a second process with the same command line, and returns
 // its exit status, or an error if that process crashed.
 func Run(command func() int) (int, error) {
-	switch os.Getenv(marker) {
-	case "":
-	case "child":
+	if os.Getenv(marker) == "child" {
 		return ownStatus + command(), nil
-	default:
+	}
+	isolated, err := env.Switch(marker, true)
+	if err != nil {
+		return 0, err
+	}
+	if !isolated {
 		return command(), nil
 	}
 	self, err := os.Executable()
@@ -48,7 +57,18 @@ func Run(command func() int) (int, error) {
 	if err != nil || child.Start() != nil {
 		return command(), nil
 	}
+	// The child may have staged files to remove, so the parent must outlive it.
+	ended := make(chan struct{})
+	stop := interrupt.Before(func(s os.Signal) {
+		_ = child.Process.Signal(s) // it may have ended already
+		select {
+		case <-ended:
+		case <-time.After(tidyTime):
+		}
+	})
 	relay(os.Stderr, messages)
+	close(ended)
+	stop()
 	var exit *exec.ExitError
 	if err := child.Wait(); !errors.As(err, &exit) {
 		return 0, errors.Join(errors.New("the OpenCL driver ended the process"), err)

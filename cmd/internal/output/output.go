@@ -1,19 +1,24 @@
 // Package output writes a command's files together: each is written whole, and
 // none changes unless all could be written.
 //
-// Every file is first staged under a temporary name beside its destination.
-// Only then are they renamed, which is the step least likely to fail.
+// Every file is first staged beside its destination. Only then are they renamed,
+// which is the step least likely to fail.
 package output
 
 import (
 	"bytes"
-	"crypto/rand"
+	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
+
+	"github.com/hpart/hpart/cmd/internal/interrupt"
+	"github.com/hpart/hpart/internal/wholefile"
 )
 
 // A File is a path and its new contents, in pieces.
@@ -23,41 +28,34 @@ type File struct {
 }
 
 // Write replaces the files. A symbolic link is followed, and a device or pipe is
-// written to.
+// written to. An interrupt leaves nothing behind.
 func Write(files []File) error {
-	var all []*staged
-	defer func() {
-		for _, s := range all {
-			s.discard()
-		}
-	}()
+	b := newBatch()
+	defer b.end()
+	var streams []File
 	for _, f := range files {
-		s, err := stage(f)
-		if err != nil {
-			return cannotWrite(f.Path, err)
+		if isStream(f.Path) {
+			streams = append(streams, f)
+			continue
 		}
-		all = append(all, s)
-		if slices.ContainsFunc(all[:len(all)-1], s.collides) {
-			return namedTwice(f.Path)
+		pending, err := b.stage(f.Path)
+		if err != nil {
+			return err
+		}
+		if err := f.writeTo(pending); err != nil {
+			return err
+		}
+		if err := pending.Flush(); err != nil {
+			return err
 		}
 	}
 	// Devices can fill up and pipes can break, so they go before any rename.
-	for _, s := range all {
-		if s.temporary == "" {
-			if err := s.stream(); err != nil {
-				return cannotWrite(s.Path, err)
-			}
+	for _, f := range streams {
+		if err := f.stream(); err != nil {
+			return wholefile.CannotWrite(f.Path, err)
 		}
 	}
-	for _, s := range all {
-		if s.temporary != "" {
-			if err := os.Rename(s.temporary, s.target); err != nil {
-				return cannotWrite(s.Path, err)
-			}
-			s.temporary = ""
-		}
-	}
-	return nil
+	return b.commit()
 }
 
 // Update is Write for generated files: it creates missing directories, and
@@ -76,7 +74,7 @@ func Update(files []File) (err error) {
 		dir := filepath.Dir(f.Path)
 		created = append(created, missing(dir)...)
 		if err := os.MkdirAll(dir, 0o777); err != nil {
-			return cannotWrite(f.Path, err)
+			return wholefile.CannotWrite(f.Path, err)
 		}
 	}
 	return Write(files)
@@ -85,21 +83,29 @@ func Update(files []File) (err error) {
 // Check returns the error that Write would most likely give for these files, so
 // that a command can fail before a long computation.
 func Check(files []File) error {
-	var all []*staged
+	b := newBatch()
+	defer b.end()
 	for _, f := range files {
-		s, err := stage(File{Path: f.Path})
-		if err != nil {
-			return cannotWrite(f.Path, err)
+		if isStream(f.Path) {
+			continue
 		}
-		if s.discard(); slices.ContainsFunc(all, s.collides) {
-			return namedTwice(f.Path)
+		if _, err := b.stage(f.Path); err != nil {
+			return err
 		}
-		all = append(all, s)
 	}
 	return nil
 }
 
-func namedTwice(path string) error { return fmt.Errorf("%s is named as an output twice", path) }
+// Lock keeps other processes that lock a file from changing it until unlock.
+func Lock(path string) (unlock func(), err error) {
+	if isStream(path) {
+		return func() {}, nil
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return nil, wholefile.CannotWrite(path, err)
+	}
+	return wholefile.Lock(path)
+}
 
 // Spare returns an error if writing the files would destroy one of the sources.
 func Spare(files []File, sources []string) error {
@@ -133,99 +139,80 @@ func missing(dir string) []string {
 	return append(missing(filepath.Dir(dir)), dir)
 }
 
-// cannotWrite hides the temporary name, which would only confuse.
-func cannotWrite(path string, err error) error {
-	if inner := errors.Unwrap(err); inner != nil {
-		err = inner
-	}
-	return fmt.Errorf("cannot write %s: %w", path, err)
+func isStream(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && !info.IsDir() && !info.Mode().IsRegular()
 }
 
-type staged struct {
-	File
-	target    string // Path, absolute and without links
-	temporary string // empty for a device or pipe
-}
-
-func stage(f File) (*staged, error) {
-	info, err := os.Stat(f.Path)
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
-	case err != nil:
-		return nil, err
-	case info.IsDir():
-		return nil, errors.New("it is a directory")
-	case !info.Mode().IsRegular():
-		return &staged{File: f}, nil
-	default:
-		// A rename would replace a file that the user has protected.
-		existing, err := os.OpenFile(f.Path, os.O_WRONLY, 0)
-		if err != nil {
-			return nil, err
-		}
-		if err := existing.Close(); err != nil {
-			return nil, err
-		}
-	}
-
-	s := &staged{File: f}
-	if s.target, err = resolve(f.Path); err != nil {
-		return nil, err
-	}
-	s.temporary = filepath.Join(filepath.Dir(s.target), ".hpart-"+rand.Text())
-	err = writeParts(s.temporary, os.O_CREATE|os.O_EXCL, f.Parts)
-	if err == nil && info != nil {
-		err = os.Chmod(s.temporary, info.Mode().Perm())
-	}
-	if err != nil {
-		s.discard()
-		return nil, err
-	}
-	return s, nil
-}
-
-// resolve follows links, the last of which may point to nothing yet. The caller
-// has ruled out a cycle.
-func resolve(path string) (string, error) {
-	dir, name := filepath.Split(path)
-	if name == "" {
-		return "", errors.New("it names no file")
-	}
-	dir, err := filepath.EvalSymlinks(dir + ".")
-	if err != nil {
-		return "", err
-	}
-	path = filepath.Join(dir, name)
-	link, err := os.Readlink(path)
-	switch {
-	case err != nil:
-		return filepath.Abs(path)
-	case filepath.IsAbs(link):
-		return resolve(link)
-	}
-	return resolve(dir + string(filepath.Separator) + link)
-}
-
-func (s *staged) collides(other *staged) bool { return s.target != "" && s.target == other.target }
-
-func (s *staged) stream() error { return writeParts(s.Path, os.O_APPEND, s.Parts) }
-
-func (s *staged) discard() {
-	if s.temporary != "" {
-		_ = os.Remove(s.temporary) // the error that led here is the one to report
-	}
-}
-
-func writeParts(path string, mode int, parts [][]byte) error {
-	file, err := os.OpenFile(path, os.O_WRONLY|mode, 0o666)
-	if err != nil {
-		return err
-	}
-	for _, part := range parts {
-		if _, err := file.Write(part); err != nil {
-			_ = file.Close()
+func (f File) writeTo(w io.Writer) error {
+	for _, part := range f.Parts {
+		if _, err := w.Write(part); err != nil {
 			return err
 		}
 	}
-	return file.Close()
+	return nil
+}
+
+func (f File) stream() error {
+	file, err := os.OpenFile(f.Path, os.O_WRONLY|os.O_APPEND, 0)
+	if err != nil {
+		return err
+	}
+	return cmp.Or(f.writeTo(file), file.Close())
+}
+
+// A batch is staged files, which an interrupt discards.
+type batch struct {
+	// mu keeps an interrupt from coming between two renames.
+	mu        sync.Mutex
+	staged    []*wholefile.Pending
+	stopWatch func()
+}
+
+func newBatch() *batch {
+	b := new(batch)
+	b.stopWatch = interrupt.Before(func(os.Signal) {
+		b.mu.Lock() // for good, so that nothing more is staged
+		b.discard()
+	})
+	return b
+}
+
+func (b *batch) stage(path string) (*wholefile.Pending, error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	pending, err := wholefile.Stage(path, 0o666)
+	if err != nil {
+		return nil, err
+	}
+	twice := slices.ContainsFunc(b.staged, func(p *wholefile.Pending) bool { return p.Target == pending.Target })
+	b.staged = append(b.staged, pending)
+	if twice {
+		return nil, fmt.Errorf("%s is named as an output twice", path)
+	}
+	return pending, nil
+}
+
+func (b *batch) commit() error {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	for _, pending := range b.staged {
+		if err := pending.Commit(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (b *batch) discard() {
+	for _, pending := range b.staged {
+		pending.Discard()
+	}
+}
+
+func (b *batch) end() {
+	b.mu.Lock()
+	b.discard()
+	b.mu.Unlock()
+	b.stopWatch()
 }

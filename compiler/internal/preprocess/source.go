@@ -1,11 +1,10 @@
 package preprocess
 
 import (
-	"encoding/binary"
-	"errors"
 	"io/fs"
 	"strings"
-	"unicode/utf16"
+
+	"github.com/hpart/hpart/internal/plaintext"
 )
 
 // A source is a file's text after the first two phases of translation. It is
@@ -24,46 +23,13 @@ type source struct {
 type shift struct{ offset, behind int32 }
 
 func newSource(path, content string) (*source, error) {
-	lines, err := decode(content)
+	lines, err := plaintext.Decode([]byte(content))
 	if err != nil {
 		return nil, err
-	}
-	if strings.IndexByte(lines, '\r') >= 0 {
-		lines = strings.ReplaceAll(strings.ReplaceAll(lines, "\r\n", "\n"), "\r", "\n")
 	}
 	s := &source{path: path, lines: lines}
 	s.splice()
 	return s, nil
-}
-
-// decode drops a byte-order mark and converts UTF-16 to UTF-8. Without a mark,
-// UTF-16 shows in the zero halves of its first two characters.
-func decode(s string) (string, error) {
-	switch {
-	case strings.HasPrefix(s, "\xff\xfe\x00\x00"), strings.HasPrefix(s, "\x00\x00\xfe\xff"):
-		return "", errors.New("it is encoded as UTF-32; save it as UTF-8")
-	case strings.HasPrefix(s, "\xff\xfe"):
-		return decodeUTF16(s[2:], binary.LittleEndian)
-	case strings.HasPrefix(s, "\xfe\xff"):
-		return decodeUTF16(s[2:], binary.BigEndian)
-	case len(s) >= 4 && s[0] != 0 && s[1] == 0 && s[2] != 0 && s[3] == 0:
-		return decodeUTF16(s, binary.LittleEndian)
-	case len(s) >= 4 && s[0] == 0 && s[1] != 0 && s[2] == 0 && s[3] != 0:
-		return decodeUTF16(s, binary.BigEndian)
-	}
-	return strings.TrimPrefix(s, "\xef\xbb\xbf"), nil
-}
-
-func decodeUTF16(s string, order binary.ByteOrder) (string, error) {
-	if len(s)%2 != 0 {
-		return "", errors.New("it looks like UTF-16 but has an odd number of bytes; save it as UTF-8")
-	}
-	raw := []byte(s)
-	units := make([]uint16, len(s)/2)
-	for i := range units {
-		units[i] = order.Uint16(raw[2*i:])
-	}
-	return string(utf16.Decode(units)), nil
 }
 
 // splice derives text and shifts from lines.

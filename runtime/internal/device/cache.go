@@ -9,8 +9,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/google/renameio/v2/maybe"
-
+	"github.com/hpart/hpart/internal/wholefile"
 	"github.com/hpart/hpart/runtime/internal/cl"
 )
 
@@ -46,7 +45,7 @@ func (e entry) read() []byte {
 
 func (e entry) write(binary []byte) {
 	dir, sum := filepath.Dir(string(e)), sha256.Sum256(binary)
-	if os.MkdirAll(dir, 0o700) == nil && maybe.WriteFile(string(e), slices.Concat([]byte(cacheHeader), sum[:], binary), 0o600) == nil {
+	if os.MkdirAll(dir, 0o700) == nil && wholefile.Write(string(e), slices.Concat([]byte(cacheHeader), sum[:], binary), 0o600) == nil {
 		prune(dir)
 	}
 }

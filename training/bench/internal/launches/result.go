@@ -9,9 +9,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/google/renameio/v2/maybe"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"github.com/hpart/hpart/internal/plaintext"
+	"github.com/hpart/hpart/internal/wholefile"
 
 	hpart "github.com/hpart/hpart/runtime"
 )
@@ -178,7 +177,7 @@ func (r *Result) save(path string) error {
 	if err != nil {
 		return err
 	}
-	return maybe.WriteFile(path, append(text, '\n'), 0o666)
+	return wholefile.Write(path, append(text, '\n'), 0o666)
 }
 
 // Load reads a result, and works out its summary afresh.
@@ -194,12 +193,12 @@ func Load(path string) (*Result, error) {
 	return r, nil
 }
 
-func decode(text []byte) (*Result, error) {
-	// Shells on Windows redirect output as UTF-16.
-	text, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), text)
+func decode(data []byte) (*Result, error) {
+	decoded, err := plaintext.Decode(data)
 	if err != nil {
 		return nil, err
 	}
+	text := []byte(decoded)
 	var head struct {
 		Format  string
 		Version int

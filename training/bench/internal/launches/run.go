@@ -15,6 +15,8 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"github.com/hpart/hpart/internal/wholefile"
 )
 
 // order puts the large launches, on which most targets rest, before the medium
@@ -99,19 +101,12 @@ func (o *Options) prepare() error {
 
 // checkOutput makes sure that path can be written, and holds nothing but an earlier result.
 func checkOutput(path string) error {
-	switch info, err := os.Stat(path); {
-	case err == nil && !info.Mode().IsRegular():
-		return fmt.Errorf("%s is not a plain file", path)
-	case err == nil && info.Size() > 0:
+	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && info.Size() > 0 {
 		if _, err := Load(path); err != nil {
 			return fmt.Errorf("%w; it will not be overwritten", err)
 		}
 	}
-	probe, err := os.CreateTemp(filepath.Dir(path), ".hpart-bench")
-	if err != nil {
-		return fmt.Errorf("cannot write %s: %w", path, errors.Unwrap(err))
-	}
-	return errors.Join(probe.Close(), os.Remove(probe.Name()))
+	return wholefile.Check(path)
 }
 
 func (r *run) measureAll(ctx context.Context) error {
