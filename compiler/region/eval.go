@@ -188,8 +188,12 @@ func (w *walker) wrap(x *sym.Expr) linear {
 		return w.within(x, bounds)
 	}
 	period := int64(1) << x.Type.Bits
-	if _, rest, ok := w.divide(l.plus(-bounds.lo), period); ok {
+	turns, rest, ok := w.divide(l.plus(-bounds.lo), period)
+	if ok && (!x.CanOverflow() || turns.isConstant() && turns.constant == 0) {
 		return rest.plus(bounds.lo)
+	}
+	if x.CanOverflow() {
+		bounds = everything
 	}
 	return w.opaque(x, bounds, gcd(l.step(), period), l.constant)
 }

@@ -99,8 +99,11 @@ type analysis struct {
 	misaligned bool // as in the outermost function's shape
 	usesResult bool // the outermost function's caller may use its result
 
+	order    order
 	unstable map[loopVariable]bool
 	named    map[string]*sym.Expr // the kernel's constants, which pragmas may use
+
+	mentioned map[*types.Var]bool // the variables in local memory that live code names
 
 	records []record
 	blocks  []block
@@ -120,6 +123,8 @@ type findings struct {
 	opaque     bool // it can do anything to any buffer
 	// wildObserved says that the address in a wild pointer is looked at.
 	wildObserved bool
+	// copiesUnset says that it reads bytes of a variable that were never set.
+	copiesUnset bool
 }
 
 func (f *findings) include(g findings) {
@@ -131,6 +136,7 @@ func (f *findings) include(g findings) {
 	f.keepsState = f.keepsState || g.keepsState
 	f.opaque = f.opaque || g.opaque
 	f.wildObserved = f.wildObserved || g.wildObserved
+	f.copiesUnset = f.copiesUnset || g.copiesUnset
 }
 
 // addBlocker keeps the first place of each kind of blocker.
@@ -158,6 +164,8 @@ func (u *unit) newAnalysis(inline int) *analysis {
 		unit: u, inline: inline,
 		objects: make(map[*types.Var]*object),
 		blockOf: make(map[*sym.Expr]int),
+
+		mentioned: make(map[*types.Var]bool),
 	}
 	a.guard = a.Const(1)
 	return a
@@ -204,5 +212,6 @@ func (a *analysis) run(f *types.Func, byValue func(*types.Var) value) {
 		}
 	}()
 	a.invoke(f, args, !a.usesResult)
+	a.findUnset()
 	a.work = math.MaxInt
 }

@@ -16,11 +16,16 @@ func unwrap(x *sym.Expr, t sym.Type) *sym.Expr {
 // modular applies an operation that commutes with wrapping. Only the last
 // conversion of a chain is kept, so (i - 1u) + 2u is known not to wrap at i = 0.
 func (a *analysis) modular(op sym.Op, x, y *sym.Expr, t sym.Type) *sym.Expr {
+	return a.Wrap(t, a.unwrapped(op, x, y, t))
+}
+
+// unwrapped returns a value that equals x op y modulo the size of t.
+func (a *analysis) unwrapped(op sym.Op, x, y *sym.Expr, t sym.Type) *sym.Expr {
 	x, y = unwrap(x, t), unwrap(y, t)
 	if op == sym.Mul && x.Op == sym.Const {
 		x, y = y, x
 	}
-	return a.Wrap(t, a.Op(op, x, y))
+	return a.Op(op, x, y)
 }
 
 var modularOps = map[types.Op]sym.Op{
@@ -72,6 +77,10 @@ func (a *analysis) operate(op types.Op, x, y *sym.Expr, t sym.Type) *sym.Expr {
 			return a.modular(sym.Mul, x, a.Const(1<<count.Value), t)
 		}
 		return a.Wrap(t, a.Op(sym.Shl, unwrap(x, t), count))
+	case types.Add, types.Sub, types.Mul:
+		if t == sym.Int {
+			return a.Overflow(a.unwrapped(modularOps[op], x, y, t))
+		}
 	case types.And, types.Or:
 		if x.IsCondition() && y.IsCondition() {
 			if op == types.And {

@@ -120,6 +120,10 @@ func (a *analysis) scribbleArguments(c *types.Call, args []value) {
 			a.noteRun(p, artifact.Access{Kind: kind}, bytes, a.Const(1))
 		}
 	}
+	if c.Args[1].Type().Kind == types.Pointer {
+		a.noteCopy(args[1].pointer)
+	}
+	a.noteChange(a.advance(args[0].pointer, a.somewhere(1)), 1, false)
 	a.clobber(args[0].pointer, c.Args[0].Type().Elem.Space)
 }
 
@@ -159,6 +163,8 @@ func (a *analysis) vectorAccess(c *types.Call, args []value) value {
 	if c.Builtin.Class == types.ClassVStore {
 		r.Kind = artifact.Write
 		a.update(place{pointer: p, typ: element, tok: c.NameTok}, step, nil)
+	} else {
+		a.noteRead(p, &types.Type{Kind: types.Vector, Elem: element, Len: int64(c.Builtin.Lanes)}, nil)
 	}
 	a.noteBytes(p, r)
 	if step > size {

@@ -76,10 +76,7 @@ func holdsAddresses(t *types.Type) bool {
 }
 
 func (a *analysis) call(c *types.Call, discarded bool) value {
-	args := make([]value, len(c.Args))
-	for i, arg := range c.Args {
-		args[i] = a.eval(arg)
-	}
+	args := a.evalOperands(c, c.Args...)
 	f := c.Func
 	switch {
 	case a.guard.Is(0):

@@ -17,7 +17,9 @@ func (a *analysis) eval(e types.Expr) value {
 		}
 	case *types.Load:
 		if v, ok := e.X.(*types.VarRef); ok && v.Var.Storage != types.Static && v.Var.Type.Space == types.Private {
-			return a.extract(a.objectOf(v.Var, e.Start).parts, 0, t)
+			o := a.objectOf(v.Var, e.Start)
+			a.noteReadOf(target{object: o, offset: a.Const(0)}, t, nil)
+			return a.extract(o.parts, 0, t)
 		}
 		return a.read(e.X, a.place(e.X))
 	case *types.AddrOf:
@@ -27,13 +29,13 @@ func (a *analysis) eval(e types.Expr) value {
 	case *types.Swizzle:
 		return a.pick(e, a.eval(e.X))
 	case *types.Lane:
-		a.eval(e.X)
-		a.eval(e.Index)
+		a.evalOperands(e, e.X, e.Index)
 	case *types.PtrAdd:
-		p := a.eval(e.Ptr).pointer
-		return value{pointer: a.advance(p, a.scaled(a.eval(e.Index), e.Index.Type(), e.Scale))}
+		v := a.evalOperands(e, e.Ptr, e.Index)
+		return value{pointer: a.advance(v[0].pointer, a.scaled(v[1], e.Index.Type(), e.Scale))}
 	case *types.PtrDiff:
-		if d := a.distance(a.eval(e.X).pointer, a.eval(e.Y).pointer); d != nil && e.Scale > 0 {
+		v := a.evalOperands(e, e.X, e.Y)
+		if d := a.distance(v[0].pointer, v[1].pointer); d != nil && e.Scale > 0 {
 			return value{x: a.Op(sym.Div, d, a.Const(e.Scale))}
 		}
 	case *types.Convert:
@@ -41,8 +43,8 @@ func (a *analysis) eval(e types.Expr) value {
 	case *types.Unary:
 		return a.evalUnary(e)
 	case *types.Binary:
-		x := a.eval(e.X)
-		return a.binary(e.Op, x, a.eval(e.Y), e.X.Type(), e.Y.Type(), t)
+		v := a.evalOperands(e, e.X, e.Y)
+		return a.binary(e.Op, v[0], v[1], e.X.Type(), e.Y.Type(), t)
 	case *types.Logical:
 		return a.evalLogical(e)
 	case *types.Cond:
@@ -51,19 +53,18 @@ func (a *analysis) eval(e types.Expr) value {
 		a.discard(e.X)
 		return a.eval(e.Y)
 	case *types.Assign:
-		v := a.eval(e.RHS)
-		a.write(e.LHS, a.place(e.LHS), v)
-		return v
+		return a.evalAssign(e)
 	case *types.OpAssign:
 		return a.evalOpAssign(e)
 	case *types.IncDec:
 		return a.evalIncDec(e)
 	case *types.VectorLit:
 		parts := a.zero(t)
-		for _, init := range e.Parts {
+		values := a.evalInits(e.Parts)
+		for i, init := range e.Parts {
 			lanes := init.Value.Type()
 			size := int64(lanes.Lanes()) * lanes.Scalar().Size()
-			fresh := overwrite(asParts(a.eval(init.Value), lanes, init.Offset), init.Offset+size, lanes.Size()-size, nil)
+			fresh := overwrite(asParts(values[i], lanes, init.Offset), init.Offset+size, lanes.Size()-size, nil)
 			parts = overwrite(parts, init.Offset, size, fresh)
 		}
 		return value{parts: parts}
@@ -210,11 +211,12 @@ func (a *analysis) evalUnary(e *types.Unary) value {
 		return a.anything(t)
 	}
 	a.countArithmetic(t, false)
-	from := a.Const(0)
-	if e.Op == types.BitNot {
-		from = a.Const(-1)
-	}
-	return a.lanes(t, func(i int) *sym.Expr { return a.modular(sym.Sub, from, a.lane(v, t, i), intType(t.Scalar())) })
+	return a.lanes(t, func(i int) *sym.Expr {
+		if e.Op == types.BitNot {
+			return a.modular(sym.Sub, a.Const(-1), a.lane(v, t, i), intType(t.Scalar()))
+		}
+		return a.operate(types.Sub, a.Const(0), a.lane(v, t, i), intType(t.Scalar()))
+	})
 }
 
 func (a *analysis) evalLogical(e *types.Logical) value {
@@ -230,14 +232,15 @@ func (a *analysis) evalLogical(e *types.Logical) value {
 
 func (a *analysis) evalCond(e *types.Cond) value {
 	t := e.Type()
-	c := a.eval(e.Cond)
 	if e.Cond.Type().Kind == types.Vector {
-		then := c
-		if e.Then != nil {
-			then = a.eval(e.Then)
+		if e.Then == nil {
+			v := a.evalOperands(e, e.Cond, e.Else)
+			return a.selectLanes(v[0], e.Cond.Type(), v[0], v[1], t)
 		}
-		return a.selectLanes(c, e.Cond.Type(), then, a.eval(e.Else), t)
+		v := a.evalOperands(e, e.Cond, e.Then, e.Else)
+		return a.selectLanes(v[0], e.Cond.Type(), v[1], v[2], t)
 	}
+	c := a.eval(e.Cond)
 	var then, otherwise value
 	arm := func(v *value, e types.Expr) {
 		if !a.guard.Is(0) {
@@ -277,10 +280,32 @@ func (a *analysis) selectLanes(c value, cType *types.Type, then, otherwise value
 	})
 }
 
+func (a *analysis) evalAssign(e *types.Assign) value {
+	var v value
+	var p place
+	a.inAnyOrder(e, 2, func(i int) {
+		if i == 0 {
+			v = a.eval(e.RHS)
+		} else {
+			p = a.place(e.LHS)
+		}
+	})
+	a.write(e.LHS, p, v)
+	return v
+}
+
 func (a *analysis) evalOpAssign(e *types.OpAssign) value {
-	rhs := a.eval(e.RHS)
-	p, t := a.place(e.LHS), e.Type()
-	v := a.read(e.LHS, p)
+	var rhs, v value
+	var p place
+	a.inAnyOrder(e, 2, func(i int) {
+		if i == 0 {
+			rhs = a.eval(e.RHS)
+		} else {
+			p = a.place(e.LHS)
+			v = a.read(e.LHS, p)
+		}
+	})
+	t := e.Type()
 	if t.Kind == types.Pointer {
 		a.count(artifact.Int64Op, 1)
 		v.pointer = a.advance(v.pointer, a.scaled(rhs, e.RHS.Type(), e.Scale))
@@ -301,7 +326,7 @@ func (a *analysis) evalIncDec(e *types.IncDec) value {
 		v.pointer = a.advance(old.pointer, a.Const(e.Delta))
 	case t.Kind != types.Bool && t.Scalar().IsInteger():
 		v = a.lanes(t, func(i int) *sym.Expr {
-			return a.modular(sym.Add, a.lane(old, t, i), a.Const(e.Delta), intType(t.Scalar()))
+			return a.operate(types.Add, a.lane(old, t, i), a.Const(e.Delta), intType(t.Scalar()))
 		})
 	}
 	a.write(e.X, p, v)

@@ -26,14 +26,11 @@ func (u *unit) kernel(f *types.Func) *artifact.Kernel {
 		a.block(f.Def.NameTok, "write long or double", "the file uses long long or long double, whose sizes differ between devices")
 	}
 	a.tameWildAccesses(f)
+	a.doubtWrites()
 	a.applyPragmas(f)
 
 	k := &artifact.Kernel{Name: f.Name, Pos: a.position(f.Def.NameTok), RequiredLocal: f.ReqdWorkGroupSize}
-	for _, v := range f.Locals {
-		if v.Type.Space == types.Local {
-			k.LocalBytes += v.Type.Size()
-		}
-	}
+	k.LocalBytes = a.localBytes(f)
 	sites := a.accesses(f)
 	for i, p := range f.Params {
 		k.Params = append(k.Params, a.param(p, a.params[i], sites))
@@ -44,6 +41,17 @@ func (u *unit) kernel(f *types.Func) *artifact.Kernel {
 	k.AnyGroup = k.SeesGroups && !a.opaque && !k.NeedsWarp && k.RequiredLocal == [3]int64{} && suitsAnyGroup(f)
 	seal(k, sites, a.mergedBlocks())
 	return k
+}
+
+// localBytes returns the size of the kernel's local variables. Like a device's
+// compiler, it leaves out those that only dead code names.
+func (a *analysis) localBytes(f *types.Func) (bytes int64) {
+	for _, v := range f.Locals {
+		if v.Type.Space == types.Local && (a.opaque || a.mentioned[v]) {
+			bytes += v.Type.Size()
+		}
+	}
+	return bytes
 }
 
 // argument returns the value of a kernel's by-value parameter.

@@ -251,6 +251,9 @@ func (a *analysis) closedForm(r recurrence, iter *sym.Expr) *sym.Expr {
 		if r.address {
 			return x
 		}
+		if r.next.CanOverflow() || t == sym.Int && r.next.Op == sym.Select {
+			return a.Overflow(x)
+		}
 		return a.Wrap(t, x)
 	}
 	if step := a.increment(r.next, r.placeholder, new(int)); step != nil {
@@ -288,7 +291,7 @@ func (a *analysis) closedForm(r recurrence, iter *sym.Expr) *sym.Expr {
 	total := a.Op(sym.Mul, iter, a.Const(shift))
 	switch {
 	case next.Op == sym.Mul:
-		return a.Wrap(t, a.Op(sym.Shl, r.first, total))
+		return finish(a.Op(sym.Shl, r.first, total))
 	case next.Op == sym.Shr, next.Op == sym.Div && !t.Signed:
 		return a.Op(sym.Shr, r.first, total)
 	case next.Op == sym.Div:

@@ -48,6 +48,9 @@ func (a *analysis) objectOf(v *types.Var, tok int) *object {
 	}
 	o = &object{variable: v, space: v.Type.Space, param: -1, null: a.Const(0)}
 	a.objects[v] = o
+	if o.space == types.Private {
+		o.filling = newFilling(v)
+	}
 	switch {
 	case o.space == types.Local:
 		a.seesGroups = true
@@ -95,9 +98,11 @@ func (a *analysis) declare(v *types.Var) *object {
 		parts = a.zero(v.Type)
 	}
 	a.set(o, nil)
-	for _, init := range v.Init {
+	a.setMask(o, 0)
+	values := a.evalInits(v.Init)
+	for i, init := range v.Init {
 		t := init.Value.Type()
-		fresh := asParts(a.eval(init.Value), t, init.Offset)
+		fresh := asParts(values[i], t, init.Offset)
 		a.entrust(o, fresh)
 		parts = overwrite(parts, init.Offset, t.Size(), fresh)
 	}
@@ -127,6 +132,7 @@ func (a *analysis) forget(o *object) {
 func (a *analysis) forgetExposed() {
 	a.spend(len(a.exposed))
 	for _, o := range a.exposed {
+		a.noteChange(a.advance(a.addressOf(o), a.somewhere(1)), 1, false)
 		a.forget(o)
 	}
 }
@@ -137,6 +143,9 @@ func (a *analysis) place(e types.Expr) place {
 	switch e := e.(type) {
 	case *types.VarRef:
 		p.pointer = a.addressOf(a.objectOf(e.Var, p.tok))
+		if p.typ.Space == types.Local {
+			a.mentioned[e.Var] = true
+		}
 	case *types.Deref:
 		p.pointer = a.eval(e.Ptr).pointer
 	case *types.Member:
@@ -144,8 +153,13 @@ func (a *analysis) place(e types.Expr) place {
 	case *types.Swizzle:
 		return a.place(e.X)
 	case *types.Lane:
-		p = a.place(e.X)
-		a.eval(e.Index)
+		a.inAnyOrder(e, 2, func(i int) {
+			if i == 0 {
+				p = a.place(e.X)
+			} else {
+				a.eval(e.Index)
+			}
+		})
 	case *types.CompoundLit:
 		p.pointer = a.addressOf(a.declare(e.Var))
 	case *types.StringLit:
@@ -275,6 +289,7 @@ func (a *analysis) store(p place, v value) {
 
 // update puts parts in the size bytes at a place, in whichever variable that is.
 func (a *analysis) update(p place, size int64, parts []part) {
+	a.noteChange(p.pointer, size, !p.partial)
 	t, single := p.pointer.single()
 	if single && t.object.isVariable() && t.offset.Op == sym.Const {
 		a.entrust(t.object, parts)
@@ -340,6 +355,11 @@ func hasPadding(t *types.Type) bool {
 
 // read returns the value of the lvalue e, whose place is p.
 func (a *analysis) read(e types.Expr, p place) value {
+	var lanes []int
+	if s, ok := e.(*types.Swizzle); ok && !hasLanes(s.X) {
+		lanes = s.Lanes
+	}
+	a.noteRead(p.pointer, p.typ, lanes)
 	v := a.load(p)
 	if hasLanes(e) {
 		return a.pick(e, v)

@@ -116,6 +116,7 @@ func (a *analysis) apply(s *summary, c *types.Call, args []value) {
 	}
 	for _, arg := range args {
 		arg.pointer.escape()
+		a.noteCopy(arg.pointer)
 	}
 	for _, i := range s.observed {
 		a.observe(args[i].pointer)
@@ -144,6 +145,7 @@ func (a *analysis) apply(s *summary, c *types.Call, args []value) {
 			Formulas: sym.Formulas{Size: a.Const(e.size)}, space: e.space, grain: e.grain, tok: c.NameTok,
 		})
 		if e.kind != artifact.Read {
+			a.noteChange(p, 1, false)
 			a.clobber(p, e.space)
 		}
 	}

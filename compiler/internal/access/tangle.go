@@ -14,6 +14,9 @@ type tangle struct {
 	first, end int
 	run        *types.Block
 	labelled   map[types.Stmt]bool // the statements that hold a place to jump to
+	// bypassed has the variables whose declarations a jump may pass, so that they
+	// keep the value of an earlier round.
+	bypassed []*types.Var
 }
 
 // findTangle returns the tangle of f, or nil.
@@ -67,7 +70,34 @@ func findTangle(f *types.Func) *tangle {
 	}
 	t := narrow(f.Body, knots)
 	t.run, t.labelled = &types.Block{List: t.home.List[t.first:t.end]}, labelled
+	t.findBypassed()
 	return t
+}
+
+// findBypassed lists the variables that are in scope at a place to jump to.
+func (t *tangle) findBypassed() {
+	add := func(list []types.Stmt) {
+		for _, s := range list {
+			if d, ok := s.(*types.Decl); ok && d.Var.Type.Space == types.Private {
+				t.bypassed = append(t.bypassed, d.Var)
+			}
+		}
+	}
+	types.Inspect(t.run, func(n types.Node) bool {
+		switch n := n.(type) {
+		case *types.Block:
+			end := len(n.List)
+			for end > 0 && !t.labelled[n.List[end-1]] {
+				end--
+			}
+			add(n.List[:end])
+		case *types.Loop:
+			if n.Init != nil && t.labelled[n] {
+				add(n.Init.List)
+			}
+		}
+		return true
+	})
 }
 
 // isRegular reports whether all gotos lead forwards to a label, and none into a
@@ -142,6 +172,9 @@ func (a *analysis) execTangle(t *tangle) {
 	}
 	e, mark := a.enter(), len(a.trail)
 	frozen := a.changedBy(t.run)
+	for _, v := range t.bypassed {
+		frozen = append(frozen, a.objectOf(v, v.NameTok))
+	}
 	for _, o := range frozen {
 		a.forget(o)
 		o.frozen++

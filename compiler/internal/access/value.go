@@ -37,6 +37,8 @@ type object struct {
 	frozen int       // while positive, its contents are not followed
 	null   *sym.Expr // whether a parameter is the null pointer
 
+	filling *filling // of a private variable without an initialiser
+
 	// escaped says that a wild pointer may point to it, and observed that the
 	// program can see its address.
 	escaped, observed bool

@@ -39,7 +39,7 @@ const (
 	BitXor // X ^ Y
 	Min    // the smaller of X and Y
 	Max    // the larger of X and Y
-	Wrap   // X converted to Type
+	Wrap   // X converted to Type; but see CanOverflow
 	Narrow // X if Type holds it, and otherwise some integer of 32 bits
 	Select // X ? Y : Z
 
@@ -156,6 +156,14 @@ func (e *Expr) Constant() (int64, bool) { return e.Value, e.Op == Const }
 
 // Is reports whether e is the constant v.
 func (e *Expr) Is(v int64) bool { return e.Op == Const && e.Value == v }
+
+// CanOverflow reports whether e is a Wrap that stands for the result of arithmetic
+// on ints. If that does not fit, e is any integer that equals X modulo 2^32: a
+// device's compiler takes it to fit, and may decide i + n > i without adding.
+func (e *Expr) CanOverflow() bool { return e.Op == Wrap && e.Value == overflows }
+
+// overflows is the Value of a Wrap that can overflow.
+const overflows = 1
 
 // IsCondition reports whether e can only be 0 or 1.
 func (e *Expr) IsCondition() bool {

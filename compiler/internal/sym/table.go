@@ -29,6 +29,11 @@ func (t *Table) Not(x *Expr) *Expr { return t.New(Node{Op: Not, X: x}) }
 // Wrap converts x to typ.
 func (t *Table) Wrap(typ Type, x *Expr) *Expr { return t.New(Node{Op: Wrap, Type: typ, X: x}) }
 
+// Overflow returns x as the result of arithmetic on ints. See [Expr.CanOverflow].
+func (t *Table) Overflow(x *Expr) *Expr {
+	return t.New(Node{Op: Wrap, Type: Int, Value: overflows, X: x})
+}
+
 // Select returns cond ? x : y.
 func (t *Table) Select(cond, x, y *Expr) *Expr {
 	return t.New(Node{Op: Select, X: cond, Y: x, Z: y})
@@ -58,14 +63,15 @@ func (t *Table) simplify(n Node) *Expr {
 			return x
 		}
 	case Wrap:
-		if v, ok := n.Type.Convert(x.Value); ok && x.Op == Const {
+		if v, ok := n.Type.Convert(x.Value); ok && x.Op == Const && n.Value != overflows {
 			return t.Const(v)
 		}
 		if fits(x, n.Type) {
 			return x
 		}
 		if x.Op == Wrap && x.Type.Bits >= n.Type.Bits {
-			return t.Wrap(n.Type, x.X)
+			n.X = x.X
+			return t.New(n)
 		}
 	case Narrow:
 		if fits(x, n.Type) {

@@ -28,6 +28,9 @@ var ops = [numOps]struct {
 	Reached: {"reached", 2, ""}, Trips: {"trips", 2, ""},
 }
 
+// overflowName is the stored name of a Wrap that can overflow.
+const overflowName = "overflow"
+
 // String returns a name such as "i32" or "u8".
 func (t Type) String() string {
 	if t.Signed {
@@ -49,6 +52,9 @@ func (l *Listing) Add(e *Expr) int {
 		return n
 	}
 	words := []string{ops[e.Op].name}
+	if e.CanOverflow() {
+		words[0] = overflowName
+	}
 	for _, field := range ops[e.Op].fields {
 		switch field {
 		case 't':
@@ -87,6 +93,10 @@ func (t *Table) Parse(lines []string) ([]*Expr, error) {
 
 func parseNode(words []string, earlier []*Expr) (Node, error) {
 	var n Node
+	if words[0] == overflowName {
+		words[0] = ops[Wrap].name
+		n.Value = overflows
+	}
 	for n.Op < numOps && ops[n.Op].name != words[0] {
 		n.Op++
 	}
