@@ -1,0 +1,287 @@
+/* Vectors of LANES work-items. Lanes of 64 bits take two registers, lo and hi.
+   WIDEST, if it is not zero, is how many work-items a row of a work-group has. */
+#ifndef WIDEST
+#define WIDEST 0
+#endif
+
+#if defined(LANES)
+#define X86 0
+#elif defined(__AVX512F__) && defined(__AVX512DQ__) && defined(__AVX512BW__) && defined(__AVX512VL__) && (WIDEST == 0 || WIDEST > 8)
+#define X86 512
+#define LANES 16
+#elif defined(__AVX2__) && defined(__FMA__)
+#define X86 256
+#define LANES 8
+#else
+#define X86 0
+#define LANES 4
+#endif
+
+#define LIST_4(F, i) F(i), F(i + 1), F(i + 2), F(i + 3)
+#if LANES == 4
+#define LIST(F) LIST_4(F, 0)
+#elif LANES == 8
+#define LIST(F) LIST_4(F, 0), LIST_4(F, 4)
+#else
+#define LIST(F) LIST_4(F, 0), LIST_4(F, 4), LIST_4(F, 8), LIST_4(F, 12)
+#endif
+#define UNROLLED _Pragma("GCC unroll 16")
+#define EACH_LANE(l) UNROLLED for (int l = 0; l < LANES; l++)
+#define EACH_ACTIVE(l, bits) for (u32 left_ = bits, l; left_ && (l = (u32)__builtin_ctz(left_), 1); left_ &= left_ - 1)
+
+#define VECTOR __attribute__((vector_size(4 * LANES)))
+typedef u32 vu32 VECTOR;
+typedef s32 vi32 VECTOR;
+typedef f32 vf32 VECTOR;
+typedef u64 hu64 VECTOR;
+typedef s64 hi64 VECTOR;
+typedef f64 hf64 VECTOR;
+typedef struct { hu64 lo, hi; } vu64;
+typedef struct { hf64 lo, hi; } vf64;
+
+/* SHUFFLE takes lane F(i) of a followed by b. */
+#ifdef __clang__
+#define SHUFFLE(a, b, F) __builtin_shufflevector((vu32)(a), (vu32)(b), LIST(F))
+#else
+#define SHUFFLE(a, b, F) __builtin_shuffle((vu32)(a), (vu32)(b), (vu32){LIST(F)})
+#endif
+#define SAME(i) (i)
+#define EVEN(i) (2 * (i))
+#define ODD(i) (2 * (i) + 1)
+#define ZIP_LOW(i) ((i) / 2 + (i) % 2 * LANES)
+#define ZIP_HIGH(i) (ZIP_LOW(i) + LANES / 2)
+#define HIGH_HALF(i) ((i) % (LANES / 2) + LANES / 2)
+#define LOW_HALVES(i) ((i) < LANES / 2 ? (i) : (i) + LANES / 2)
+#define IOTA ((vu32){LIST(SAME)})
+
+/* One instruction, spelled alike for gcc and clang and for both widths. */
+#if X86 == 512
+#define REG "v"
+#define HALF(n) "%t" #n
+#else
+#define REG "x"
+#define HALF(n) "%x" #n
+#endif
+#define ASM1(T, text, a) ({ T r_; __asm__(text : "=" REG(r_) : REG(a)); r_; })
+#define ASM2(T, name, a, b) ({ T r_; __asm__(name " %2, %1, %0" : "=" REG(r_) : REG(a), REG(b)); r_; })
+#define MAP(T, n, lane) ({ T r_ = {0}; UNROLLED for (int l = 0; l < (n); l++) r_[l] = lane; r_; })
+
+INLINE vu32 vsplat_u32(u32 x) { return x + (vu32){0}; }
+INLINE vf32 vsplat_f32(f32 x) { return x - (vf32){0}; }
+INLINE vu64 vsplat_u64(u64 x) { return (vu64){x + (hu64){0}, x + (hu64){0}}; }
+INLINE vf64 vsplat_f64(f64 x) { return (vf64){x - (hf64){0}, x - (hf64){0}}; }
+
+INLINE vf32 vf32_bits(vu32 a) { return (vf32)a; }
+INLINE vu32 vu32_bits(vf32 a) { return (vu32)a; }
+INLINE vf64 vf64_bits(vu64 a) { return (vf64){(hf64)a.lo, (hf64)a.hi}; }
+INLINE vu64 vu64_bits(vf64 a) { return (vu64){(hu64)a.lo, (hu64)a.hi}; }
+
+INLINE vu64 vpack_u32(vu32 low, vu32 high) { return (vu64){(hu64)SHUFFLE(low, high, ZIP_LOW), (hu64)SHUFFLE(low, high, ZIP_HIGH)}; }
+INLINE vu32 vu32_from_u64(vu64 a) { return SHUFFLE(a.lo, a.hi, EVEN); }
+INLINE vu32 vhigh_u64(vu64 a) { return SHUFFLE(a.lo, a.hi, ODD); }
+
+/* Conversions that change the width of a lane. */
+#if X86
+#define WIDEN(V, H, name, lane, a) \
+    (V){ASM1(H, name " " HALF(1) ", %0", a), ASM1(H, name " " HALF(1) ", %0", SHUFFLE(a, a, HIGH_HALF))}
+#define NARROW(V, name, lane, a) \
+    (V)SHUFFLE(ASM1(V, name " %1, " HALF(0), a.lo), ASM1(V, name " %1, " HALF(0), a.hi), LOW_HALVES)
+#else
+#define WIDEN(V, H, name, lane, a) (V){MAP(H, LANES / 2, lane(a[l])), MAP(H, LANES / 2, lane(a[l + LANES / 2]))}
+#define NARROW(V, name, lane, a) MAP(V, LANES, lane(l < LANES / 2 ? a.lo[l % (LANES / 2)] : a.hi[l % (LANES / 2)]))
+#endif
+INLINE vu64 vu64_from_u32(vu32 a) { return WIDEN(vu64, hu64, "vpmovzxdq", u64_from_u32, a); }
+INLINE vu64 vu64_from_s32(vu32 a) { return WIDEN(vu64, hu64, "vpmovsxdq", u64_from_s32, a); }
+INLINE vf64 vf64_from_s32(vu32 a) { return WIDEN(vf64, hf64, "vcvtdq2pd", f64_from_s32, a); }
+INLINE vf64 vf64_from_f32(vf32 a) { return WIDEN(vf64, hf64, "vcvtps2pd", f64_from_f32, a); }
+INLINE vf32 vf32_from_f64(vf64 a) { return NARROW(vf32, "vcvtpd2ps", f32_from_f64, a); }
+INLINE vu32 vs32_from_f64(vf64 a) { return NARROW(vu32, "vcvttpd2dq", s32_from_f64, a); }
+
+/* Masks. &, |, ^ and ~ work on them. */
+#define ALL_BITS ((1u << LANES) - 1)
+#if X86 == 512
+typedef u16 mask;
+INLINE u32 mask_bits(mask m) { return m; }
+INLINE mask vsplat_bool(int c) { return (mask)-c; }
+#define COMPARE(name, op, integer, real) \
+    INLINE mask v##name##_u32(vu32 a, vu32 b) { return __builtin_ia32_ucmpd512_mask((vi32)a, (vi32)b, integer, 0xffff); } \
+    INLINE mask v##name##_s32(vu32 a, vu32 b) { return __builtin_ia32_cmpd512_mask((vi32)a, (vi32)b, integer, 0xffff); } \
+    INLINE mask v##name##_f32(vf32 a, vf32 b) { return __builtin_ia32_cmpps512_mask(a, b, real, 0xffff, 4); } \
+    INLINE mask v##name##_u64(vu64 a, vu64 b) { return BOTH(__builtin_ia32_ucmpq512_mask, hlong, integer, 0xff); } \
+    INLINE mask v##name##_s64(vu64 a, vu64 b) { return BOTH(__builtin_ia32_cmpq512_mask, hlong, integer, 0xff); } \
+    INLINE mask v##name##_f64(vf64 a, vf64 b) { return BOTH(__builtin_ia32_cmppd512_mask, hf64, real, 0xff, 4); }
+#define BOTH(f, H, ...) __builtin_ia32_kunpckhi(f((H)a.hi, (H)b.hi, __VA_ARGS__), f((H)a.lo, (H)b.lo, __VA_ARGS__))
+typedef long long hlong VECTOR;
+#define BLEND(T, name, m, a, b) ({ T r_; __asm__(name " %2, %3, %0%{%1%}" : "=v"(r_) : "Yk"((mask)(m)), "v"(a), "v"(b)); r_; })
+INLINE vu32 vselect_u32(mask m, vu32 a, vu32 b) { return BLEND(vu32, "vpblendmd", m, a, b); }
+INLINE vu64 vselect_u64(mask m, vu64 a, vu64 b) { return (vu64){BLEND(hu64, "vpblendmq", m, a.lo, b.lo), BLEND(hu64, "vpblendmq", m >> 8, a.hi, b.hi)}; }
+#else
+typedef vi32 mask;
+INLINE mask vsplat_bool(int c) { return -c + (mask){0}; }
+#define COMPARE(name, op, integer, real) \
+    INLINE mask v##name##_u32(vu32 a, vu32 b) { return a op b; } \
+    INLINE mask v##name##_s32(vu32 a, vu32 b) { return (vi32)a op (vi32)b; } \
+    INLINE mask v##name##_f32(vf32 a, vf32 b) { return a op b; } \
+    INLINE mask v##name##_u64(vu64 a, vu64 b) { return (mask)SHUFFLE(a.lo op b.lo, a.hi op b.hi, EVEN); } \
+    INLINE mask v##name##_s64(vu64 a, vu64 b) { return (mask)SHUFFLE((hi64)a.lo op (hi64)b.lo, (hi64)a.hi op (hi64)b.hi, EVEN); } \
+    INLINE mask v##name##_f64(vf64 a, vf64 b) { return (mask)SHUFFLE(a.lo op b.lo, a.hi op b.hi, EVEN); }
+#if X86
+INLINE u32 mask_bits(mask m) { return (u32)__builtin_ia32_movmskps256((vf32)m); }
+#define BLEND(T, m, a, b) ({ T r_; __asm__("vblendvps %1, %2, %3, %0" : "=x"(r_) : "x"(m), "x"(a), "x"(b)); r_; })
+#else
+INLINE u32 mask_bits(mask m)
+{
+#if defined(__SSE2__) && LANES == 4
+    return (u32)__builtin_ia32_movmskps((vf32)m);
+#else
+    vu32 weights = (vu32)m & vsplat_u32(1) << IOTA;
+    u32 bits = 0;
+    EACH_LANE(l) bits += weights[l];
+    return bits;
+#endif
+}
+#define BLEND(T, m, a, b) (((T)(m) & (a)) | (~(T)(m) & (b)))
+#endif
+INLINE vu32 vselect_u32(mask m, vu32 a, vu32 b) { return BLEND(vu32, m, a, b); }
+INLINE vu64 vselect_u64(mask m, vu64 a, vu64 b)
+{
+    vu64 wide = vu64_from_s32((vu32)m);
+    return (vu64){BLEND(hu64, wide.lo, a.lo, b.lo), BLEND(hu64, wide.hi, a.hi, b.hi)};
+}
+#endif
+COMPARE(eq, ==, 0, 0) COMPARE(ne, !=, 4, 4) COMPARE(lt, <, 1, 17) COMPARE(le, <=, 2, 18)
+
+INLINE int any(mask m) { return mask_bits(m) != 0; }
+INLINE int all(mask m) { return mask_bits(m) == ALL_BITS; }
+INLINE mask vnot_bool(mask m) { return (mask)~m; }
+INLINE mask vselect_bool(mask m, mask a, mask b) { return (m & a) | (vnot_bool(m) & b); }
+INLINE vf32 vselect_f32(mask m, vf32 a, vf32 b) { return (vf32)vselect_u32(m, (vu32)a, (vu32)b); }
+INLINE vf64 vselect_f64(mask m, vf64 a, vf64 b) { return vf64_bits(vselect_u64(m, vu64_bits(a), vu64_bits(b))); }
+INLINE mask first_lanes(s64 n) { return vlt_s32(IOTA, vsplat_u32((u32)(n < LANES ? n : LANES))); }
+
+#define PAIRWISE(name, T, op) \
+    INLINE v##T v##name##_##T(v##T a, v##T b) { return (v##T){a.lo op b.lo, a.hi op b.hi}; }
+PAIRWISE(add, u64, +) PAIRWISE(sub, u64, -) PAIRWISE(mul, u64, *) PAIRWISE(shl, u64, <<) PAIRWISE(shr, u64, >>)
+PAIRWISE(and, u64, &) PAIRWISE(or, u64, |) PAIRWISE(xor, u64, ^)
+PAIRWISE(add, f64, +) PAIRWISE(sub, f64, -) PAIRWISE(mul, f64, *) PAIRWISE(div, f64, /)
+
+/* A value that grows by stride from lane to lane, in register u. */
+INLINE vu32 vsteps_u32(u32 first, u32 stride, int u) { return first + (IOTA + (u32)u * LANES) * stride; }
+INLINE vu64 vsteps_u64(u64 first, u64 stride, int u)
+{
+    hu64 steps = MAP(hu64, LANES / 2, (u64)(l + u * LANES));
+    return (vu64){first + steps * stride, first + (steps + LANES / 2) * stride};
+}
+
+/* Floating point. */
+#if X86
+#if X86 == 512
+#define ROUND "vrndscale"
+#define FMA(ps, all, a, b, c) __builtin_ia32_vfmadd##ps##512_mask(a, b, c, all, 4)
+#else
+#define ROUND "vround"
+#define FMA(ps, all, a, b, c) __builtin_ia32_vfmadd##ps##256(a, b, c)
+#endif
+#define UNARY(name, op, mode) \
+    INLINE vf32 v##name##_f32(vf32 a) { return ASM1(vf32, op "ps " mode "%1, %0", a); } \
+    INLINE vf64 v##name##_f64(vf64 a) { return (vf64){ASM1(hf64, op "pd " mode "%1, %0", a.lo), ASM1(hf64, op "pd " mode "%1, %0", a.hi)}; }
+INLINE vf32 vfma_f32(vf32 a, vf32 b, vf32 c) { return FMA(ps, 0xffff, a, b, c); }
+INLINE hf64 hfma(hf64 a, hf64 b, hf64 c) { return FMA(pd, 0xff, a, b, c); }
+#define EXTREME(name, test) \
+    INLINE vf32 v##name##_f32(vf32 a, vf32 b) { return ASM2(vf32, "v" #name "ps", a, b); } \
+    INLINE vu32 v##name##_s32(vu32 a, vu32 b) { return ASM2(vu32, "vp" #name "sd", a, b); } \
+    INLINE vu32 v##name##_u32(vu32 a, vu32 b) { return ASM2(vu32, "vp" #name "ud", a, b); } \
+    INLINE vf64 v##name##_f64(vf64 a, vf64 b) { return (vf64){ASM2(hf64, "v" #name "pd", a.lo, b.lo), ASM2(hf64, "v" #name "pd", a.hi, b.hi)}; }
+INLINE hu64 hmul_low(hu64 a, hu64 b) { return ASM2(hu64, "vpmuludq", a, b); }
+INLINE vu32 vs32_from_f32(vf32 a) { return ASM1(vu32, "vcvttps2dq %1, %0", a); }
+#else
+#define UNARY(name, op, mode) \
+    INLINE vf32 v##name##_f32(vf32 a) { return MAP(vf32, LANES, name##_f32(a[l])); } \
+    INLINE vf64 v##name##_f64(vf64 a) { return (vf64){MAP(hf64, LANES / 2, name##_f64(a.lo[l])), MAP(hf64, LANES / 2, name##_f64(a.hi[l]))}; }
+INLINE vf32 vfma_f32(vf32 a, vf32 b, vf32 c) { return MAP(vf32, LANES, fma_f32(a[l], b[l], c[l])); }
+INLINE hf64 hfma(hf64 a, hf64 b, hf64 c) { return MAP(hf64, LANES / 2, fma_f64(a[l], b[l], c[l])); }
+#define EXTREME(name, test) \
+    BY_SELECT(name, test, f32, vf32, f32) BY_SELECT(name, test, f64, vf64, f64) \
+    BY_SELECT(name, test, s32, vu32, u32) BY_SELECT(name, test, u32, vu32, u32)
+INLINE hu64 hmul_low(hu64 a, hu64 b) { return (a & 0xffffffff) * (b & 0xffffffff); }
+INLINE vu32 vs32_from_f32(vf32 a) { return (vu32)__builtin_convertvector(a, vi32); }
+#endif
+#define BY_SELECT(name, test, T, V, U) INLINE V v##name##_##T(V a, V b) { return vselect_##U(test(vlt_##T), a, b); }
+#define LESS(lt) lt(a, b)
+#define GREATER(lt) lt(b, a)
+UNARY(sqrt, "vsqrt", "") UNARY(rint, ROUND, "$8, ") UNARY(floor, ROUND, "$9, ") UNARY(ceil, ROUND, "$10, ") UNARY(trunc, ROUND, "$11, ")
+EXTREME(min, LESS) EXTREME(max, GREATER)
+BY_SELECT(min, LESS, s64, vu64, u64) BY_SELECT(max, GREATER, s64, vu64, u64)
+BY_SELECT(min, LESS, u64, vu64, u64) BY_SELECT(max, GREATER, u64, vu64, u64)
+
+INLINE vf64 vfma_f64(vf64 a, vf64 b, vf64 c) { return (vf64){hfma(a.lo, b.lo, c.lo), hfma(a.hi, b.hi, c.hi)}; }
+INLINE vf32 vmad_f32(vf32 a, vf32 b, vf32 c) { return FUSED ? vfma_f32(a, b, c) : a * b + c; }
+INLINE vf64 vmad_f64(vf64 a, vf64 b, vf64 c) { return FUSED ? vfma_f64(a, b, c) : vadd_f64(vmul_f64(a, b), c); }
+INLINE vf64 vneg_f64(vf64 a) { return (vf64){-a.lo, -a.hi}; }
+INLINE vf32 vabs_f32(vf32 a) { return (vf32)((vu32)a & 0x7fffffff); }
+INLINE vf64 vabs_f64(vf64 a) { return vf64_bits(vand_u64(vu64_bits(a), vsplat_u64(INT64_MAX))); }
+
+/* The other conversions. A word goes exactly into the fraction of 2^52 or 2^84. */
+INLINE vf32 vf32_from_s32(vu32 a) { return __builtin_convertvector((vi32)a, vf32); }
+INLINE vf32 vf32_from_u32(vu32 a) { return vf32_from_s32(a >> 16) * 65536.0f + vf32_from_s32(a & 0xffff); }
+INLINE vf64 vf64_from_u32(vu32 a) { return vadd_f64(vf64_from_s32(a ^ 1u << 31), vsplat_f64(0x1p31)); }
+INLINE hf64 hf64_from_words(hu64 a, u64 high, f64 bias) { return ((hf64)(a >> 32 ^ high) - bias) + (hf64)((a & 0xffffffff) | 0x4330000000000000); }
+#define FROM_WORDS(a, high, bias) (vf64){hf64_from_words(a.lo, high, bias), hf64_from_words(a.hi, high, bias)}
+INLINE vf64 vf64_from_u64(vu64 a) { return FROM_WORDS(a, 0x4530000000000000, 0x1p84 + 0x1p52); }
+INLINE vf64 vf64_from_s64(vu64 a) { return FROM_WORDS(a, 0x4530000080000000, 0x1p84 + 0x1p63 + 0x1p52); }
+INLINE u64 lane_u64(vu64 a, u32 l) { return ((loose_u64 *)&a)[l]; }
+INLINE f64 lane_f64(vf64 a, u32 l) { return ((loose_f64 *)&a)[l]; }
+#define MAP_64(lane) ({ u64 r_[LANES]; vu64 v_; for (u32 l = 0; l < LANES; l++) r_[l] = lane; __builtin_memcpy(&v_, r_, sizeof v_); v_; })
+INLINE vf32 vf32_from_s64(vu64 a) { return MAP(vf32, LANES, f32_from_s64(lane_u64(a, (u32)l))); }
+INLINE vf32 vf32_from_u64(vu64 a) { return MAP(vf32, LANES, f32_from_u64(lane_u64(a, (u32)l))); }
+INLINE vu64 vs64_from_f64(vf64 a) { return (vu64){(hu64)__builtin_convertvector(a.lo, hi64), (hu64)__builtin_convertvector(a.hi, hi64)}; }
+INLINE vu64 vu64_from_f64(vf64 a) { return MAP_64(u64_from_f64(lane_f64(a, l))); }
+INLINE vu64 vs64_from_f32(vf32 a) { return vs64_from_f64(vf64_from_f32(a)); }
+INLINE vu64 vu64_from_f32(vf32 a) { return vu64_from_f64(vf64_from_f32(a)); }
+INLINE vu32 vu32_from_f64(vf64 a) { return vs32_from_f64(vsub_f64(vtrunc_f64(a), vsplat_f64(0x1p31))) ^ 1u << 31; }
+INLINE vu32 vu32_from_f32(vf32 a) { return vselect_u32(vlt_f32(a, vsplat_f32(0x1p31f)), vs32_from_f32(a), vs32_from_f32(a - 0x1p31f) ^ 1u << 31); }
+
+/* Integers. A double divides words exactly. */
+INLINE vu32 vshr_s32(vu32 a, vu32 b) { return (vu32)((vi32)a >> (vi32)b); }
+INLINE vu64 vshr_s64(vu64 a, vu64 b) { return (vu64){(hu64)((hi64)a.lo >> (hi64)b.lo), (hu64)((hi64)a.hi >> (hi64)b.hi)}; }
+INLINE vu32 vmulhi_u32(vu32 a, vu32 b)
+{
+#define HIGH_WORDS(i) ((i) % 2 ? (i) + LANES : (i) + 1)
+    return SHUFFLE(hmul_low((hu64)a, (hu64)b), hmul_low((hu64)a >> 32, (hu64)b >> 32), HIGH_WORDS);
+}
+INLINE vu32 nonzero(vu32 b) { return vmax_u32(b, vsplat_u32(1)); }
+INLINE vu32 vdiv_s32(vu32 a, vu32 b) { return vs32_from_f64(vdiv_f64(vf64_from_s32(a), vf64_from_s32(nonzero(b)))); }
+INLINE vu32 vdiv_u32(vu32 a, vu32 b) { return vu32_from_f64(vdiv_f64(vf64_from_u32(a), vf64_from_u32(nonzero(b)))); }
+INLINE vu32 vdiv_constant_s32(vu32 a, s32 b) { return (vu32)((vi32)a / b); }
+INLINE vu32 vdiv_constant_u32(vu32 a, u32 b) { return a / b; }
+#define DIVIDE_64(T) \
+    INLINE vu64 vdiv_##T(vu64 a, vu64 b) \
+    { \
+        if (likely(!any(vne_u32(vhigh_u64(vor_u64(a, b)), vsplat_u32(0))))) \
+            return vu64_from_u32(vdiv_u32(vu32_from_u64(a), vu32_from_u64(b))); \
+        return MAP_64(div_##T(lane_u64(a, l), lane_u64(b, l))); \
+    }
+DIVIDE_64(u64) DIVIDE_64(s64)
+
+INLINE vu32 vpopcount_u32(vu32 a)
+{
+#if X86 == 512 && defined(__AVX512VPOPCNTDQ__)
+    return ASM1(vu32, "vpopcntd %1, %0", a);
+#else
+    a -= a >> 1 & 0x55555555;
+    a = (a & 0x33333333) + (a >> 2 & 0x33333333);
+    return ((a + (a >> 4)) & 0x0f0f0f0f) * 0x01010101 >> 24;
+#endif
+}
+/* The exponent counts the bits, once the bit below the highest cannot round it up. */
+INLINE vu32 vclz_u32(vu32 a)
+{
+    vu32 count = vmin_u32(158 - ((vu32)vf32_from_s32(a & ~(a >> 1)) >> 23), vsplat_u32(32));
+    return count & ~vshr_s32(a, vsplat_u32(31));
+}
+INLINE vu64 vpopcount_u64(vu64 a) { return vu64_from_u32(vpopcount_u32(vu32_from_u64(a)) + vpopcount_u32(vhigh_u64(a))); }
+INLINE vu64 vclz_u64(vu64 a)
+{
+    vu32 high = vhigh_u64(a);
+    return vu64_from_u32(vselect_u32(veq_u32(high, vsplat_u32(0)), 32 + vclz_u32(vu32_from_u64(a)), vclz_u32(high)));
+}
