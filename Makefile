@@ -1,7 +1,7 @@
 # make               build/hpart, libhpart (shared and static), its header and the manual page
 # make demo          compile a kernel, build its launcher, run it and check the result
 # make examples      the programs under examples/, in build/
-# make cluster-demo  install PoCL-Remote, start three nodes in namespaces and run programs on them
+# make cluster-demo  install PoCL-Remote, start three nodes in namespaces and use them through ssh
 # make install       install under $(DESTDIR)$(PREFIX)
 # make dist          a tarball and a .deb in build/dist
 # make wheel         the Python package, with libhpart inside, in build/dist
@@ -174,7 +174,7 @@ need-driver: need-compiler
 need-headers: need-driver
 	@$(SETUP) headers
 need-cluster-tools: need-headers
-	@$(SETUP) namespaces
+	@$(SETUP) namespaces ssh
 need-test-tools: need-cluster-tools
 	@$(SETUP) pocl c++ clang oclgrind starpu
 need-python: need-compiler

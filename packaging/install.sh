@@ -52,5 +52,5 @@ done
 
 # The packages that Go programs import, at the version of the installed compiler.
 rm -rf "$prefix/share/hpart/go"
-find go.mod go.sum LICENSE compiler features model runtime -name testdata -prune -o -type f ! -name '*_test.go' -print |
+find go.mod go.sum LICENSE compiler features internal model runtime -name testdata -prune -o -type f ! -name '*_test.go' -print |
     while read -r file; do put 644 "$file" "share/hpart/go/$file"; done

@@ -4,7 +4,7 @@
 #
 #     setup.sh [compiler] [driver] [pocl] [headers] [make] [c++] [clang] [oclgrind] [starpu]
 #              [git] [cmake] [ninja] [meson] [pkg-config] [man] [wheel] [venv] [numpy] [mypy]
-#              [namespaces]
+#              [namespaces] [ssh]
 set -eu
 
 packages=
@@ -70,6 +70,9 @@ for part in "$@"; do
     namespaces)
         has_commands ip tc ss || need "ip, tc and ss" iproute2
         has_commands unshare nsenter setpriv taskset || need "unshare, nsenter, setpriv and taskset" util-linux ;;
+    ssh)
+        has_commands ssh ssh-keygen || need "OpenSSH's client" openssh-client
+        has_commands sshd || need "OpenSSH's server, which runs only in the nodes' namespaces" openssh-server ;;
     ninja) has_command ninja || need "Ninja" ninja-build ;;
     man) has_command groff || need "groff" groff-base ;;
     wheel)

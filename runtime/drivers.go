@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/hpart/hpart/internal/nodelist"
 	"github.com/hpart/hpart/runtime/internal/cl"
 	"github.com/hpart/hpart/runtime/internal/node"
 	"github.com/hpart/hpart/runtime/internal/signals"
@@ -26,7 +27,7 @@ var drivers struct {
 }
 
 type nodeSettings struct {
-	specs   []node.Spec
+	specs   []nodelist.Spec
 	peers   bool
 	timeout time.Duration
 }
@@ -38,7 +39,7 @@ const defaultTimeout = 5 * time.Second
 // readNodeSettings takes from the environment what is not given.
 func readNodeSettings(list string, peers bool) (s nodeSettings, err error) {
 	s = nodeSettings{peers: peers, timeout: defaultTimeout}
-	if s.specs, err = node.Parse(cmp.Or(list, os.Getenv("HPART_NODES"), node.Inherited())); err != nil || len(s.specs) == 0 {
+	if s.specs, err = nodelist.Parse(cmp.Or(list, os.Getenv("HPART_NODES"), node.Inherited())); err != nil || len(s.specs) == 0 {
 		return s, err
 	}
 	if text := os.Getenv("HPART_PEERS"); text != "" && !peers {
@@ -78,7 +79,7 @@ func useNodes(s nodeSettings) (some, peers bool, err error) {
 	switch {
 	case !drivers.started:
 		err = startDrivers(s)
-	case len(s.specs) > 0 && (!node.Equal(s.specs, drivers.nodes.specs) || s.peers && !drivers.nodes.peers):
+	case len(s.specs) > 0 && (!nodelist.Equal(s.specs, drivers.nodes.specs) || s.peers && !drivers.nodes.peers):
 		err = errors.New("a process's nodes are settled when it first uses OpenCL, and these differ: name them in the first context, or in HPART_NODES")
 	}
 	return len(drivers.nodes.specs) > 0, drivers.nodes.peers, err

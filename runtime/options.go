@@ -19,8 +19,9 @@ type Options struct {
 	// of names. A number given twice opens that device twice. HPART_DEVICES.
 	Devices string
 	// Nodes lists other machines whose devices are to be used, separated by
-	// commas, each as host[:port][/device] of a PoCL-Remote daemon. A process has
-	// one list, fixed when it first uses OpenCL. HPART_NODES.
+	// commas, each as ssh://[user@]host[:port][/device]. Without ssh:// it names a
+	// PoCL-Remote daemon that is running already. A process has one list, fixed when
+	// it first uses OpenCL. HPART_NODES.
 	Nodes string
 	// Peers lets nodes copy managed data straight to each other. They are then
 	// lost together if one is. HPART_PEERS=1.

@@ -23,6 +23,7 @@ func commands() []*cli.Command {
 		explainCommand(),
 		costCommand(),
 		devicesCommand(),
+		nodeCommand(),
 		calibrateCommand(),
 		sweepCommand(),
 		trainCommand(),

@@ -38,7 +38,7 @@ func TestCasesOnFourNodes(t *testing.T) {
 	if os.Getenv(marker) == "" {
 		needNodes(t)
 		for _, peers := range []string{"HPART_PEERS=0", "HPART_PEERS=1"} {
-			command := exec.Command("./nodes.sh", "-n", "4", os.Args[0], "-test.timeout=3m", "-test.run=^"+t.Name()+"$")
+			command := exec.Command("./nodes.sh", "-n", "4", "-o", "4", os.Args[0], "-test.timeout=3m", "-test.run=^"+t.Name()+"$")
 			command.Env = append(os.Environ(), marker+"=1", "HPART_PROFILE=off", "HPART_CUT=", peers)
 			if output, err := command.CombinedOutput(); err != nil {
 				t.Errorf("%s: %v\n%s", peers, err, output)
@@ -105,7 +105,8 @@ func processesIn(namespace string) (count int) {
 func TestNodesEndWithTheScript(t *testing.T) {
 	needNodes(t)
 	for _, signal := range []syscall.Signal{0, syscall.SIGINT, syscall.SIGTERM, syscall.SIGKILL} {
-		command := exec.Command("./nodes.sh", "sh", "-c", "readlink /proc/self/ns/pid; read line; exit 7")
+		command := exec.Command("./nodes.sh", "-o", "1", "sh", "-c", "readlink /proc/self/ns/pid; read line; exit 7")
+		command.Env = append(os.Environ(), "NODE_HPART=/bin/false", "TMPDIR="+t.TempDir()) // nobody logs in
 		input, err := command.StdinPipe()
 		must(t, err)
 		output, err := command.StdoutPipe()

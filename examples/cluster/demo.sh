@@ -7,8 +7,9 @@ here=$(dirname "$0")
 build=${1:?usage: demo.sh BUILD}
 
 if [ "${2-}" != --beside-nodes ]; then
-    sh "$here/engine.sh" install
-    echo "Starting three nodes of one core, on links of 1 Gbit/s, in network namespaces"
+    "$build/hpart" node install
+    echo "Starting three nodes of one core, each with an sshd, on links of 1 Gbit/s, in network namespaces"
+    export NODE_HPART="$build/hpart"
     exec bash "$here/nodes.sh" -n 3 -r 1gbit sh "$0" "$build" --beside-nodes
 fi
 
@@ -21,6 +22,7 @@ show() {
     "$@"
 }
 echo "HPART_NODES=$HPART_NODES HPART_DEVICES=$HPART_DEVICES"
+show "$build/hpart" node install "$HPART_NODES"
 show "$build/hpart" calibrate --budget 3s --platform "$build/cluster.platform"
 show "$build/hpart" devices
 # The planner's shares stay as they are: ten steps are too few to learn from.

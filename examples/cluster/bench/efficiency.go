@@ -50,8 +50,9 @@ func measureEfficiency([]float64) (_ any, err error) {
 		}
 		defer func() { err = errors.Join(err, contexts[way].Close()) }()
 	}
-	if d := contexts[oneCore].Devices()[0]; d.Type != "cpu" || d.ComputeUnits != 1 || d.Node != "" {
-		return nil, fmt.Errorf("device 0 is not one local core, but %s", d.Name)
+	err = checkOneCore(contexts[oneCore])
+	if err != nil {
+		return nil, err
 	}
 	var rows []efficiencyRow
 	for _, t := range computeBound {
@@ -77,6 +78,13 @@ func measureEfficiency([]float64) (_ any, err error) {
 		rows = append(rows, row)
 	}
 	return rows, nil
+}
+
+func checkOneCore(ctx *hpart.Context) error {
+	if d := ctx.Devices()[0]; d.Type != "cpu" || d.ComputeUnits != 1 || d.Node != "" {
+		return fmt.Errorf("device 0 is not one local core, but %s", d.Name)
+	}
+	return nil
 }
 
 // warm returns a case that is built, has its data in place, and has been checked.

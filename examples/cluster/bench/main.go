@@ -1,7 +1,8 @@
 // Bench measures the cluster figures of docs/cluster.md. For each network that it
 // needs it starts nodes with nodes.sh, and runs itself beside them.
 //
-//	go run ./examples/cluster/bench [efficiency] [planner] [model] [tiles] [host]
+//	make build/hpart
+//	go run ./examples/cluster/bench [efficiency] [tunnel] [planner] [model] [tiles] [host]
 package main
 
 import (
@@ -35,6 +36,7 @@ type experiment struct {
 
 var experiments = []experiment{
 	{"efficiency", measureEfficiency, reportEfficiency},
+	{"tunnel", measureTunnel, reportTunnel},
 	{"planner", measurePlanner, reportPlanner},
 	{"model", measureModel, reportModel},
 	{"tiles", measureTiles, reportTiles},
@@ -65,7 +67,7 @@ func run() error {
 		return json.NewEncoder(os.Stdout).Encode(rows)
 	}
 	if *rounds < 1 || slices.ContainsFunc(flag.Args(), func(name string) bool { return find(name) < 0 }) {
-		return fmt.Errorf("usage: %s [-rounds N] [efficiency] [planner] [model] [tiles] [host]", os.Args[0])
+		return fmt.Errorf("usage: %s [-rounds N] [efficiency] [tunnel] [planner] [model] [tiles] [host]", os.Args[0])
 	}
 	for _, e := range experiments {
 		if flag.NArg() == 0 || slices.Contains(flag.Args(), e.name) {
@@ -94,6 +96,7 @@ func (n *network) start(experiment string, rows any) error {
 		return err
 	}
 	args := append(strings.Fields(n.flags), self, "-inside", experiment, "-rounds", fmt.Sprint(*rounds), n.split)
+	args = slices.Insert(args, 0, "-o", "99") // links are measured with no tunnel, unless the flags say otherwise
 	if *threaded {
 		args = slices.Insert(args, 0, "-t")
 	}
@@ -102,7 +105,8 @@ func (n *network) start(experiment string, rows any) error {
 	command.Env = slices.DeleteFunc(os.Environ(), func(variable string) bool {
 		return strings.HasPrefix(variable, "HPART_") && !strings.HasPrefix(variable, "HPART_ENGINE=")
 	})
-	command.Env = append(command.Env, "HPART_PROFILE=off", fmt.Sprint("HPART_PEERS=", n.peers))
+	// A local core is compared with the nodes', so it runs the same code.
+	command.Env = append(command.Env, "HPART_PROFILE=off", "HPART_CPU=opencl", fmt.Sprint("HPART_PEERS=", n.peers))
 	output, err := command.Output()
 	if err != nil {
 		return fmt.Errorf("%s: %w", n.name, err)

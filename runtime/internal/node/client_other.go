@@ -3,11 +3,14 @@
 package node
 
 import (
+	"errors"
 	"net"
 	"sync/atomic"
 )
 
-func removeTimeouts(net.Conn) {}
+func acceptClient(net.Listener) (net.Conn, error) {
+	return nil, errors.New("the host must run Linux")
+}
 
 // threads holds answers back only on Linux, the one system on which the engine runs.
 type threads struct{ sent atomic.Bool }

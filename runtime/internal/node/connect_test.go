@@ -24,7 +24,7 @@ func nodesOf(devices []hpart.Device) string {
 }
 
 func TestNodesThatDoNotAnswerAreNamed(t *testing.T) {
-	if !beside(t, "-n 2") {
+	if !beside(t, "-n 2 -o 2") {
 		return
 	}
 	must(t, signal(2, syscall.SIGSTOP))
@@ -74,7 +74,7 @@ func TestAnotherServerIsNamed(t *testing.T) {
 
 func TestMissingDeviceIsNamed(t *testing.T) {
 	if beside(t, "-n 3") {
-		_, err := hpart.Open(hpart.Options{Nodes: first + "," + second + "/5," + third})
+		_, err := hpart.Open(hpart.Options{Nodes: "ssh://" + first + ",ssh://" + second + "/5,ssh://" + third})
 		wantError(t, err, "node "+second, "[5]")
 	}
 }
@@ -88,7 +88,7 @@ func TestMissingEngineIsExplained(t *testing.T) {
 }
 
 func TestPoCLsOwnVariablesNameNodes(t *testing.T) {
-	if !beside(t, "-n 2", "POCL_DEVICES=remote remote", "POCL_REMOTE0_PARAMETERS="+second+":10998/0", "POCL_REMOTE1_PARAMETERS="+first+"/0") {
+	if !beside(t, "-n 2 -o 2", "POCL_DEVICES=remote remote", "POCL_REMOTE0_PARAMETERS="+second+":10998/0", "POCL_REMOTE1_PARAMETERS="+first+"/0") {
 		return
 	}
 	t.Setenv("OCL_ICD_VENDORS", os.Getenv("HPART_ENGINE")+"/etc/OpenCL/vendors")

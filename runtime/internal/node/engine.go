@@ -2,18 +2,17 @@ package node
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/hpart/hpart/internal/engine"
 )
 
 // ErrNoEngine says that no installed driver called the nodes.
-var ErrNoEngine = errors.New("nodes need PoCL-Remote 6.0: install conda-forge's pocl-remote=6.0 and pocl-cpu=6.0, " +
-	"and set HPART_ENGINE to that environment's folder (see docs/cluster.md)")
+var ErrNoEngine = engine.ErrMissing
 
 // Inherited returns the list of nodes that PoCL's own variables give, or "".
 func Inherited() string {
@@ -37,6 +36,16 @@ const nowhere = "0.0.0.0.0"
 // environment set so that PoCL connects to the nodes. If one of them stops
 // answering, it returns an error and load never does.
 func Start(nodes []*Node, peers bool, load func()) error {
+	err := start(nodes, peers, load)
+	if err != nil {
+		for _, n := range nodes {
+			n.Lose("it was disconnected") // the client keeps its sockets: it may be in the middle of load
+		}
+	}
+	return err
+}
+
+func start(nodes []*Node, peers bool, load func()) error {
 	drivers := strings.Fields(cmp.Or(os.Getenv("POCL_DEVICES"), "pthread"))
 	drivers = slices.DeleteFunc(drivers, func(driver string) bool { return driver == "remote" })
 	variables, local := map[string]string{}, len(drivers)
@@ -62,7 +71,7 @@ func Start(nodes []*Node, peers bool, load func()) error {
 			return err
 		}
 		defer func() { _ = os.RemoveAll(dir) }() // the loader has read it
-		if err := writeVendors(dir, library); err != nil {
+		if err := engine.WriteVendors(dir, library); err != nil {
 			return err
 		}
 		variables["OCL_ICD_VENDORS"] = dir
@@ -88,51 +97,19 @@ func restorer(name string) func() {
 // findEngine returns the path of the engine's library, or "" to make do with the
 // installed drivers.
 func findEngine() (string, error) {
-	given := os.Getenv("HPART_ENGINE")
-	dir := given
-	if cache, err := os.UserCacheDir(); err == nil && dir == "" && Inherited() == "" {
-		dir = filepath.Join(cache, "hpart", "engine")
-	}
-	if dir == "" {
+	given := os.Getenv(engine.Variable) != ""
+	if !given && Inherited() != "" {
 		return "", nil
 	}
-	for _, lib := range []string{"lib", "lib64"} {
-		if _, err := os.Stat(filepath.Join(dir, lib, "pocl", "libpocl-devices-remote.so")); err == nil {
-			return filepath.Abs(filepath.Join(dir, lib, "libpocl.so.2"))
-		}
+	var library string
+	dir, err := engine.Dir()
+	if err == nil {
+		library, err = engine.Library(dir)
 	}
-	if given != "" {
-		return "", fmt.Errorf("HPART_ENGINE: %s has no lib/pocl/libpocl-devices-remote.so; %w", given, ErrNoEngine)
+	if err != nil && given {
+		return "", fmt.Errorf("%s: %w", engine.Variable, err)
 	}
-	return "", nil
-}
-
-// writeVendors lists in dir the installed drivers, with library in place of any
-// other PoCL: two versions would share one name for their libraries.
-func writeVendors(dir, library string) error {
-	installed := cmp.Or(os.Getenv("OCL_ICD_VENDORS"), os.Getenv("OPENCL_VENDOR_PATH"), "/etc/OpenCL/vendors")
-	files := []string{installed}
-	if entries, err := os.ReadDir(installed); err == nil {
-		files = nil
-		for _, entry := range entries {
-			files = append(files, filepath.Join(installed, entry.Name()))
-		}
-	}
-	vendors := map[string][]byte{"pocl.icd": []byte(library + "\n")}
-	for _, file := range files {
-		if filepath.Ext(file) != ".icd" {
-			continue
-		}
-		if text, err := os.ReadFile(file); err == nil && !strings.Contains(string(text), "libpocl") && vendors[filepath.Base(file)] == nil {
-			vendors[filepath.Base(file)] = text
-		}
-	}
-	for name, text := range vendors {
-		if err := os.WriteFile(filepath.Join(dir, name), text, 0o600); err != nil {
-			return err
-		}
-	}
-	return nil
+	return library, nil
 }
 
 // Tick is how often silence is counted. Counting, unlike reading a clock, blames

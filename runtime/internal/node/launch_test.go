@@ -54,7 +54,7 @@ func TestRectanglesAndImagesCrossTheNetwork(t *testing.T) {
 func TestOnlyHalosCrossTheNetwork(t *testing.T) {
 	for name, peers := range map[string]string{"through_the_host": "0", "between_peers": "1"} {
 		t.Run(name, func(t *testing.T) {
-			if !beside(t, "-n 2", "HPART_PEERS="+peers) {
+			if !beside(t, withPeers("-n 2", peers), "HPART_PEERS="+peers) {
 				return
 			}
 			const width, height, steps, halo = 1 << 15, 32, 10, 4 << 15
@@ -166,7 +166,7 @@ func TestLinksAreMeasured(t *testing.T) {
 }
 
 func TestPeersExchangesAreMeasured(t *testing.T) {
-	if !beside(t, "-n 3", "HPART_PEERS=1") {
+	if !beside(t, "-n 3 -o 3", "HPART_PEERS=1") {
 		return
 	}
 	cluster, err := open(t, hpart.Options{}).MeasureLinks(time.Second / 2)
@@ -181,9 +181,9 @@ func TestPeersExchangesAreMeasured(t *testing.T) {
 // Unless answers wait for the sending thread, this crashes within a second or two. Unless
 // queues are kept, it sometimes crashes a daemon.
 func TestManyShortCalls(t *testing.T) {
-	for _, peers := range []string{"HPART_PEERS=0", "HPART_PEERS=1"} {
-		t.Run(peers, func(t *testing.T) {
-			if beside(t, "-n 2 -t", peers) {
+	for _, peers := range []string{"0", "1"} {
+		t.Run("peers="+peers, func(t *testing.T) {
+			if beside(t, withPeers("-n 2 -t", peers), "HPART_PEERS="+peers) {
 				churnAll(t)
 			}
 		})

@@ -40,50 +40,53 @@ func descriptors(t *testing.T) int {
 }
 
 func TestLostNodesWorkIsRunAgain(t *testing.T) {
+	const flags = "-n 2 -t -r 2gbit,200mbit"
 	kill := func() error { return signal(2, syscall.SIGKILL) }
-	for name, c := range map[string]struct {
-		harm    func() error
-		devices string
-		peers   string
-	}{
-		"killed":    {kill, "remote", "0"},
-		"unplugged": {func() error { return unplug(2) }, "remote", "0"},
+	for name, harm := range map[string]func() error{
+		"killed":    kill,
+		"unplugged": func() error { return unplug(2) },
 		// What a stopped daemon has sent still arrives, so it must have more to send.
-		"frozen": {func() error { return signal(2, syscall.SIGSTOP) }, "remote", "0"},
-		"peer":   {kill, "0," + second, "1"},
+		"frozen": func() error { return signal(2, syscall.SIGSTOP) },
 	} {
 		t.Run(name, func(t *testing.T) {
-			if !beside(t, "-n 2 -t -r 2gbit,200mbit", "HPART_PEERS="+c.peers) {
-				return
-			}
-			const n = 8 << 20
-			var report hpart.Report
-			ctx := open(t, hpart.Options{Devices: c.devices, Split: []float64{50, 50}}).With(hpart.Overrides{Report: &report})
-			x, err := hpart.Alloc[int32](ctx, n)
-			must(t, err)
-			copy(x, counting(n))
-			triple := kernel(t, "triple")
-			must(t, ctx.Run(triple, hpart.Range1D(1024), hpart.Buffer(make([]int32, 1024))))
-			strike(t, c.harm)
-			must(t, ctx.Run(triple, hpart.Range1D(n), hpart.Buffer(x)))
-			if !strings.Contains(strings.Join(report.Warnings, ""), "node "+second+" is lost") {
-				t.Errorf("the warnings are %q", report.Warnings)
-			}
-			must(t, ctx.Run(triple, hpart.Range1D(n/2), hpart.Buffer(x[n/2:])))
-
-			// A node that wakes up changes nothing, and a dead one costs nothing.
-			open := descriptors(t)
-			_ = signal(2, syscall.SIGCONT) // unless it was killed
-			time.Sleep(1500 * time.Millisecond)
-			if now := descriptors(t); now > open {
-				t.Errorf("the open files have grown from %d to %d", open, now)
-			}
-			for i, got := range x {
-				if want := int32(i) * 3 * int32(1+2*(i/(n/2))); got != want {
-					t.Fatalf("element %d is %d, want %d", i, got, want)
-				}
-			}
+			bothWays(t, flags, func(t *testing.T) { survive(t, "remote", harm) })
 		})
+	}
+	t.Run("peer", func(t *testing.T) {
+		if beside(t, flags+" -o 2", "HPART_PEERS=1") {
+			survive(t, "0,"+second, kill)
+		}
+	})
+}
+
+// survive checks a launch on two devices, of which the second comes to harm.
+func survive(t *testing.T, devices string, harm func() error) {
+	const n = 8 << 20
+	var report hpart.Report
+	ctx := open(t, hpart.Options{Devices: devices, Split: []float64{50, 50}}).With(hpart.Overrides{Report: &report})
+	x, err := hpart.Alloc[int32](ctx, n)
+	must(t, err)
+	copy(x, counting(n))
+	triple := kernel(t, "triple")
+	must(t, ctx.Run(triple, hpart.Range1D(1024), hpart.Buffer(make([]int32, 1024))))
+	strike(t, harm)
+	must(t, ctx.Run(triple, hpart.Range1D(n), hpart.Buffer(x)))
+	if !strings.Contains(strings.Join(report.Warnings, ""), "node "+second+" is lost") {
+		t.Errorf("the warnings are %q", report.Warnings)
+	}
+	must(t, ctx.Run(triple, hpart.Range1D(n/2), hpart.Buffer(x[n/2:])))
+
+	// A node that wakes up changes nothing, and a dead one costs nothing.
+	open := descriptors(t)
+	_ = signal(2, syscall.SIGCONT) // unless it was killed
+	time.Sleep(1500 * time.Millisecond)
+	if now := descriptors(t); now > open {
+		t.Errorf("the open files have grown from %d to %d", open, now)
+	}
+	for i, got := range x {
+		if want := int32(i) * 3 * int32(1+2*(i/(n/2))); got != want {
+			t.Fatalf("element %d is %d, want %d", i, got, want)
+		}
 	}
 }
 
@@ -143,10 +146,9 @@ func TestManagedDataIsLostWithItsNode(t *testing.T) {
 
 // While a node without a thread for kernels runs one, it takes no command. So does any
 // node whose upload waits for a kernel.
-func TestBusyNodeIsNotLost(t *testing.T) {
-	if !beside(t, "-n 1 -r 8mbit") {
-		return
-	}
+func TestBusyNodeIsNotLost(t *testing.T) { bothWays(t, "-n 1 -r 8mbit", keepBusy) }
+
+func keepBusy(t *testing.T) {
 	const silence = 3 * time.Second // longer than the timeout
 	ctx, spin := open(t, hpart.Options{Devices: "remote"}), kernel(t, "spin")
 	run := func(items, trips int) time.Duration {
@@ -164,7 +166,7 @@ func TestBusyNodeIsNotLost(t *testing.T) {
 }
 
 func TestSessionThatEndsInALiveDaemonIsLost(t *testing.T) {
-	if !beside(t, "-n 1", "HPART_NODE_TIMEOUT=1s") {
+	if !beside(t, "-n 1 -o 1", "HPART_NODE_TIMEOUT=1s") {
 		return
 	}
 	// A go-between, which can drop what the node says and still hangs up as it does.
@@ -220,7 +222,7 @@ func TestNodeWithoutMemoryIsNamed(t *testing.T) {
 		return nil
 	}
 	must(t, run(64))
-	daemon := os.Getenv("NODE_PIDS")
+	daemon := strconv.Itoa(daemons(1)[0])
 	status, err := os.ReadFile("/proc/" + daemon + "/status")
 	must(t, err)
 	_, used, _ := strings.Cut(string(status), "VmData:")

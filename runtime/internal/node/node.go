@@ -1,3 +1,5 @@
+// Package node connects the PoCL-Remote client in this process to daemons on other
+// machines, and says when one of them is lost. It sends them nothing of its own.
 package node
 
 import (
@@ -10,6 +12,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/hpart/hpart/internal/nodelist"
 )
 
 // A Node is a connection to a daemon.
@@ -20,13 +24,14 @@ import (
 // passed on unchanged. Once the node is lost, the client hears nothing more from
 // it, even if it wakes up, and what the client sends is dropped.
 type Node struct {
-	Spec
+	nodelist.Spec
 	*Fate
 	// Timeout is how long the node may be silent while it is waited for.
 	Timeout time.Duration
 	// Refusals are counted from the end of Start on, before the client sees them.
 	Refusals Refusals
 
+	transport transport
 	// One of each for commands, and one for data:
 	daemon    [2]net.Conn
 	listeners [2]net.Listener
@@ -66,7 +71,13 @@ func (n *Node) Signs() int64 { return n.signs.Load() }
 
 // Dial connects to all the nodes at once, or to none. Its error names each node that
 // does not answer within the timeout.
-func Dial(specs []Spec, peers bool, timeout time.Duration) ([]*Node, error) {
+func Dial(specs []nodelist.Spec, peers bool, timeout time.Duration) ([]*Node, error) {
+	for _, spec := range specs {
+		if peers && spec.SSH {
+			return nil, fmt.Errorf("node %s cannot be a peer: a daemon that ssh starts has no port for other nodes to reach; "+
+				"turn HPART_PEERS off", spec.Name())
+		}
+	}
 	nodes, failures := make([]*Node, len(specs)), make([]error, len(specs))
 	fate := newFate()
 	var group sync.WaitGroup
@@ -97,6 +108,9 @@ func Dial(specs []Spec, peers bool, timeout time.Duration) ([]*Node, error) {
 func Drop(nodes []*Node) {
 	for _, n := range nodes {
 		n.Lose("it was disconnected")
+		if n.transport != nil {
+			n.transport.Close()
+		}
 		for socket := range n.daemon {
 			discard(n.daemon[socket])
 			discard(n.listeners[socket])
@@ -112,26 +126,22 @@ func discard(socket io.Closer) {
 }
 
 func (n *Node) dial() (err error) {
-	if err := n.Probe(CommandPort); err != nil {
+	n.transport, err = openTransport(n.Address, n.Timeout, func() { n.signs.Add(1) })
+	if err != nil {
+		return err
+	}
+	context.AfterFunc(n.ctx, n.transport.Close)
+	err = n.Probe(CommandPort)
+	if err != nil {
 		return err
 	}
 	for socket := range n.daemon {
-		if n.daemon[socket], err = n.connect(socket, time.Now().Add(n.Timeout)); err != nil {
+		n.daemon[socket], err = n.transport.Dial(socket)
+		if err != nil {
 			return err
 		}
 	}
 	return n.listen()
-}
-
-func (n *Node) connect(socket int, deadline time.Time) (net.Conn, error) {
-	conn, err := (&net.Dialer{Deadline: deadline}).Dial("tcp", n.address(socket))
-	if err == nil {
-		return conn, nil
-	}
-	if failure := (*net.OpError)(nil); errors.As(err, &failure) && failure.Timeout() {
-		err = fmt.Errorf("no answer in %v", n.Timeout)
-	}
-	return nil, fmt.Errorf("cannot reach pocld on port %d: %w", n.Port+socket, cause(err))
 }
 
 // cause strips a network error of the addresses and calls that it passed through.
@@ -146,9 +156,12 @@ func cause(err error) error {
 }
 
 func (n *Node) broke(err error) {
-	if errors.Is(err, io.EOF) {
+	switch closed := n.transport.Err(); {
+	case closed != nil:
+		n.Lose(closed.Error())
+	case errors.Is(err, io.EOF):
 		n.Lose("its daemon closed the connection")
-	} else {
+	default:
 		n.Lose(cause(err).Error())
 	}
 }
@@ -164,24 +177,27 @@ const (
 // it is stopped, but only a running daemon hangs up on a caller that has hung up.
 func (n *Node) Probe(port int) error {
 	deadline := time.Now().Add(n.Timeout)
-	conn, err := n.connect(port, deadline)
+	conn, err := n.transport.Dial(port)
 	if err != nil {
 		return err
 	}
 	defer discard(conn)
-	if err := errors.Join(conn.SetDeadline(deadline), conn.(*net.TCPConn).CloseWrite()); err != nil {
+	err = errors.Join(conn.SetDeadline(deadline), n.transport.CloseWrite(conn))
+	if err != nil {
 		return err
 	}
-	switch read, err := conn.Read(make([]byte, 1)); {
+	read, err := conn.Read(make([]byte, 1))
+	switch {
 	case read > 0:
-		return fmt.Errorf("what listens on port %d is not pocld", n.Port+port)
-	case errors.Is(err, os.ErrDeadlineExceeded):
-		return fmt.Errorf("port %d is open, but gave no answer in %v: the daemon is frozen, or busy with another program", n.Port+port, n.Timeout)
+		return fmt.Errorf("what listens on %s is not pocld", n.transport.Describe(port))
+	case os.IsTimeout(err):
+		return fmt.Errorf("%s is open, but gave no answer in %v: the daemon is frozen, or busy with another program",
+			n.transport.Describe(port), n.Timeout)
 	}
-	return nil
+	return n.transport.Err()
 }
 
-// listen opens two consecutive ports for the client.
+// listen opens two consecutive ports for the client, which can call nothing but TCP.
 func (n *Node) listen() (err error) {
 	for range 100 {
 		if n.listeners[0], err = net.Listen("tcp4", "127.0.0.1:0"); err != nil {
@@ -203,15 +219,14 @@ const (
 	bulkBytes = 4 << 10
 )
 
-// relay serves the first caller of a listener, and no other.
+// relay serves the client's first call to a listener, and no other.
 func (n *Node) relay(socket int) {
-	client, err := n.listeners[socket].Accept()
+	client, err := acceptClient(n.listeners[socket])
 	discard(n.listeners[socket])
 	if err != nil {
 		n.Lose(err.Error())
 		return
 	}
-	removeTimeouts(client)
 	if socket == CommandPort { // the first that it calls
 		n.threads.claim(fmt.Sprint("pocl-", n.localPort()))
 	}

@@ -34,3 +34,13 @@ kernel void count(global int *x, global int *scratch)
 }
 
 kernel void greet(void) { printf("hello\n"); }
+
+kernel void sum(global const uint *in, int n, global uint *out)
+{
+    uint total = 0;
+    for (int i = 0; i < n; i++)
+        total += in[i];
+    out[0] = total;
+}
+
+kernel void print(int n) { printf("number %d\n", n); }
