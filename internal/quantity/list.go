@@ -28,13 +28,16 @@ func Separators(text string) error {
 // 1000 in others.
 func DottedThousands(text string) bool { return dotted.MatchString(text) }
 
+// Grouped reports whether text has the shape of a number with its digits in groups of three.
+func Grouped(text string) bool { return thousands.MatchString(text) }
+
 // Padded reports whether a list holds a number such as 1,024 or 1 000 000.
 func Padded(list string) bool { return padded.MatchString(list) }
 
 // SurelyGrouped reports whether text, which could be a list, is one number with its
 // digits in groups: it is Padded, or it is 2^k or 3*2^k, as 65,536 is.
 func SurelyGrouped(text string) bool {
-	if !thousands.MatchString(text) {
+	if !Grouped(text) {
 		return false
 	}
 	n, _ := strconv.ParseUint(strings.Join(group.FindAllString(text, -1), ""), 10, 64) // too long is all ones
@@ -44,7 +47,7 @@ func SurelyGrouped(text string) bool {
 // MaybeGrouped reports whether text is as likely one number as a list, as 12,500 is.
 // Numbers that are all multiples of 8, or all of 10, are a list: 64,256 and 100,200.
 func MaybeGrouped(text string) bool {
-	if !thousands.MatchString(text) {
+	if !Grouped(text) {
 		return false
 	}
 	all := func(multiple int) bool {
@@ -54,6 +57,20 @@ func MaybeGrouped(text string) bool {
 		})
 	}
 	return SurelyGrouped(text) || !all(8) && !all(10)
+}
+
+// CheckRange refuses a range such as 65,536 for a kernel that uses so few dimensions that
+// it must be one number. It leaves 1,024 to those that refuse it for any kernel.
+// dimensions is 0 if it is not known.
+func CheckRange(text string, dimensions int) error {
+	list := unbracket(tidy(text))
+	sides := group.FindAllString(list, -1)
+	suspect := SurelyGrouped(list) || MaybeGrouped(list) && dimensions > 0
+	if suspect && !Padded(list) && len(sides) > dimensions {
+		return fmt.Errorf("%q may have a thousands separator: write %s for one dimension, or %s for %d",
+			list, strings.Join(sides, ""), strings.Join(sides, "x"), len(sides))
+	}
+	return nil
 }
 
 // unbracket removes a pair of brackets from around a list.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/hpart/hpart/compiler"
 	"github.com/hpart/hpart/compiler/artifact"
+	"github.com/hpart/hpart/internal/words"
 )
 
 // Code is all that it takes to compile a kernel again, on any machine.
@@ -46,14 +47,18 @@ func (c *Code) read(path string) error {
 	}
 	c.Headers = map[string]string{}
 	for _, file := range result.Files {
-		text, err := os.ReadFile(file)
+		data, err := os.ReadFile(file)
 		if err != nil {
 			return err
 		}
+		text, err := decodeText(data)
+		if err != nil {
+			return fmt.Errorf("%s: %w", file, err)
+		}
 		if file == path {
-			c.Source = decodeText(text)
+			c.Source = text
 		} else {
-			c.Headers[relativeTo(dir, file)] = decodeText(text)
+			c.Headers[relativeTo(dir, file)] = text
 		}
 	}
 	return nil
@@ -70,25 +75,12 @@ func relativeTo(dir, path string) string {
 }
 
 func (c *Code) compilerOptions(dir string) (compiler.Options, error) {
-	var options compiler.Options
-	for i := 0; i < len(c.Options); i++ {
-		option := c.Options[i]
-		if len(option) == 2 && i+1 < len(c.Options) {
-			i++
-			option += c.Options[i]
-		}
-		switch flag, value := option[:min(2, len(option))], option[min(2, len(option)):]; {
-		case flag == "-D" && value != "":
-			options.Defines = append(options.Defines, value)
-		case flag == "-U" && value != "":
-			options.Undefines = append(options.Undefines, value)
-		case flag == "-I" && value != "":
-			options.IncludeDirs = append(options.IncludeDirs, filepath.Join(dir, value))
-		case strings.HasPrefix(option, "-cl-"):
-			options.BuildOptions = append(options.BuildOptions, option)
-		default:
-			return options, fmt.Errorf("options: want -D, -U, -I or -cl-*, not %q", option)
-		}
+	options, err := compiler.ParseOptions(words.Join(c.Options))
+	if err != nil {
+		return options, fmt.Errorf("options: %w", err)
+	}
+	for i, include := range options.IncludeDirs {
+		options.IncludeDirs[i] = filepath.Join(dir, include)
 	}
 	return options, nil
 }

@@ -6,76 +6,53 @@ import (
 	"math"
 	"slices"
 	"strings"
-	"unicode"
-
-	"github.com/expr-lang/expr"
-	"github.com/expr-lang/expr/file"
 )
 
 // maxCount bounds sizes and counts, so that their products with the size of an
 // element cannot overflow.
 const maxCount = 1 << 40
 
+// commaHint is for a list that is longer than it should be.
+const commaHint = "; a comma separates numbers, so write 0.5 and 65536"
+
 // A scope holds the variables that formulas can use.
 type scope map[string]any
 
 // list evaluates formulas separated by commas. Each gives an int, a float64 or a pattern.
-func (s scope) list(formulas string) ([]any, error) {
-	plain, err := plainFormulas(formulas)
-	if err != nil {
-		return nil, fmt.Errorf("in %q: %w", formulas, err)
-	}
-	if err := checkCalls(plain); err != nil {
-		return nil, fmt.Errorf("in %q: %w", formulas, err)
-	}
-	options := []expr.Option{expr.Env(map[string]any(s)), expr.DisableAllBuiltins()}
-	for _, name := range builtins {
-		options = append(options, expr.EnableBuiltin(name))
-	}
-	for _, f := range functions {
-		options = append(options, expr.Function(f.name(), f.call))
-	}
+func (s scope) list(formulas string) ([]any, error) { return s.evaluate(formulas, false) }
+
+func (s scope) evaluate(formulas string, isRange bool) ([]any, error) {
 	var result any
-	program, err := expr.Compile("["+plain+"]", options...)
+	compiled, err := parse(formulas, isRange)
 	if err == nil {
-		result, err = expr.Run(program, map[string]any(s))
-	}
-	if placed := (*file.Error)(nil); errors.As(err, &placed) {
-		err = errors.New(placed.Message)
+		result, err = compiled(s)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("in %q: %w", formulas, err)
 	}
-	values, _ := result.([]any)
+	values := flatten(result)
 	if len(values) == 0 {
 		return nil, errors.New("the value is missing")
 	}
 	for i, v := range values {
-		// Powers and quotients are floats, on which % is not defined.
-		if f, ok := v.(float64); ok && f == math.Trunc(f) && math.Abs(f) < 1<<63 {
-			values[i] = int(f)
+		if n, ok := asInt(v); ok { // powers and quotients are floats
+			values[i] = n
 		}
 	}
 	return values, nil
 }
 
-// checkCalls names the slips for which the expression parser's own words would mislead.
-func checkCalls(formulas string) error {
-	if strings.Count(formulas, "(") != strings.Count(formulas, ")") {
-		return errors.New("the brackets do not pair up")
+// flatten returns the members of a list, and of the lists in it.
+func flatten(value any) []any {
+	list, ok := value.([]any)
+	if !ok {
+		return []any{value}
 	}
-	known := slices.Clone(builtins)
-	for _, f := range functions {
-		known = append(known, f.name())
+	var flat []any
+	for _, member := range list {
+		flat = append(flat, flatten(member)...)
 	}
-	for _, call := range callName.FindAllString(formulas, -1) {
-		name := strings.TrimSpace(strings.TrimSuffix(call, "("))
-		// Words such as "and" may stand before a bracket, but not touch it.
-		if call == name+"(" && unicode.IsLetter(rune(name[0])) && !slices.Contains(known, name) {
-			return fmt.Errorf("unknown name %s: the functions are %s", name, strings.Join(known, ", "))
-		}
-	}
-	return nil
+	return flat
 }
 
 func (s scope) one(formula string) (any, error) {
@@ -84,14 +61,14 @@ func (s scope) one(formula string) (any, error) {
 		return nil, err
 	}
 	if len(values) != 1 {
-		return nil, fmt.Errorf("want one value, not %q", formula)
+		return nil, fmt.Errorf("want one value, not %q%s", formula, commaHint)
 	}
 	return values[0], nil
 }
 
-// counts evaluates a list of positive whole numbers.
-func (s scope) counts(formulas string) ([]int64, error) {
-	values, err := s.list(formulas)
+// counts evaluates a list of positive whole numbers. In a range, x may stand for the comma.
+func (s scope) counts(formulas string, isRange bool) ([]int64, error) {
+	values, err := s.evaluate(formulas, isRange)
 	if err != nil {
 		return nil, err
 	}
@@ -118,6 +95,14 @@ func asFloat(value any) (float64, bool) {
 	return 0, false
 }
 
+func asInt(value any) (int, bool) {
+	if f, ok := value.(float64); ok && f == math.Trunc(f) && math.Abs(f) < 1<<63 {
+		return int(f), true
+	}
+	n, ok := value.(int)
+	return n, ok
+}
+
 func asCount(f float64) (int64, error) {
 	switch {
 	case f != math.Trunc(f):
@@ -138,10 +123,13 @@ type function struct {
 	apply    func(args []float64) any
 }
 
-// builtins are the functions that come with the expression parser.
-var builtins = []string{"abs", "ceil", "floor", "round", "min", "max"}
-
 var functions = []function{
+	{"abs(x)", 0, nil, func(a []float64) any { return math.Abs(a[0]) }},
+	{"ceil(x)", 0, nil, func(a []float64) any { return math.Ceil(a[0]) }},
+	{"floor(x)", 0, nil, func(a []float64) any { return math.Floor(a[0]) }},
+	{"round(x)", 0, nil, func(a []float64) any { return math.Round(a[0]) }},
+	{"min(x...)", 0, nil, func(a []float64) any { return slices.Min(a) }},
+	{"max(x...)", 0, nil, func(a []float64) any { return slices.Max(a) }},
 	{"sqrt(x)", 0, nil, func(a []float64) any { return math.Sqrt(a[0]) }},
 	{"log2(x)", 0, nil, func(a []float64) any { return math.Log2(a[0]) }},
 	{"roundup(x, multiple)", 0, nil, func(a []float64) any { return math.Ceil(a[0]/a[1]) * a[1] }},
@@ -165,8 +153,23 @@ var functions = []function{
 
 func (f function) name() string { return f.usage[:strings.Index(f.usage, "(")] }
 
-func (f function) call(values ...any) (any, error) {
+// findFunction takes a name in any case.
+func findFunction(name string) (function, error) {
+	var known []string
+	for _, f := range functions {
+		if strings.EqualFold(f.name(), name) {
+			return f, nil
+		}
+		known = append(known, f.name())
+	}
+	return function{}, fmt.Errorf("unknown name %s: the functions are %s", name, strings.Join(known, ", "))
+}
+
+func (f function) call(values []any) (any, error) {
 	missing := strings.Count(f.usage, ",") + 1 - len(values)
+	if strings.HasSuffix(f.usage, "...)") {
+		missing = max(missing, 0)
+	}
 	if missing < 0 || missing > len(f.defaults) {
 		return nil, fmt.Errorf("want %s", f.usage)
 	}

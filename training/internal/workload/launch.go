@@ -91,7 +91,7 @@ func (w *Workload) at(kernel *artifact.Kernel, n int64) (*Launch, error) {
 }
 
 func (w *Workload) setRange(launch *Launch, variables scope) (err error) {
-	if launch.Global, err = variables.counts(w.global); err != nil {
+	if launch.Global, err = variables.counts(w.global, true); err != nil {
 		return fmt.Errorf("global: %w", err)
 	}
 	if len(launch.Global) > 3 {
@@ -100,7 +100,7 @@ func (w *Workload) setRange(launch *Launch, variables scope) (err error) {
 	if w.local == "" {
 		return nil
 	}
-	if launch.Local, err = variables.counts(w.local); err != nil {
+	if launch.Local, err = variables.counts(w.local, true); err != nil {
 		return fmt.Errorf("local: %w", err)
 	}
 	divides := func(global, local int64) bool { return global%local == 0 }
@@ -138,7 +138,7 @@ func newArg(param *artifact.Param, formula string, variables scope) (Arg, error)
 // setValue takes a number for each lane, or one for all.
 func (a *Arg) setValue(values []any) error {
 	if len(values) != 1 && len(values) != len(a.lanes) {
-		return fmt.Errorf("want %d numbers, not %d", len(a.lanes), len(values))
+		return fmt.Errorf("want %d numbers, not %d%s", len(a.lanes), len(values), commaHint)
 	}
 	a.Data = make([]byte, a.stride)
 	var texts []string

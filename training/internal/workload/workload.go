@@ -22,6 +22,8 @@ import (
 	"gopkg.in/ini.v1"
 
 	"github.com/hpart/hpart/datasets"
+	"github.com/hpart/hpart/internal/quantity"
+	"github.com/hpart/hpart/internal/words"
 )
 
 // Extension ends the name of a workload file.
@@ -46,9 +48,20 @@ type Workload struct {
 	// results, and Outliers the fraction of a buffer's numbers that may differ by more.
 	Tolerance, Outliers float64
 
-	sourcePath    string
-	global, local string
-	lets, args    []setting
+	sourcePath           string
+	sizes, global, local string
+	lets, args           []setting
+}
+
+// Stem returns a workload file's path without its extension, in any case and with
+// any ".txt" that an editor has added. It reports whether the path has that extension.
+func Stem(path string) (string, bool) {
+	for _, extension := range []string{Extension, Extension + ".txt"} {
+		if at := len(path) - len(extension); at >= 0 && strings.EqualFold(path[at:], extension) {
+			return path[:at], true
+		}
+	}
+	return path, false
 }
 
 // A setting is one line of a workload file.
@@ -91,6 +104,9 @@ func Load(path string) (*Workload, error) {
 	}
 	w, err := Parse(name, text)
 	if err == nil {
+		err = w.checkAmbiguity()
+	}
+	if err == nil {
 		err = w.loadKernel(filepath.Dir(path))
 	}
 	if err != nil {
@@ -111,6 +127,9 @@ func (w *Workload) loadKernel(dir string) error {
 	if err != nil {
 		return err
 	}
+	if err := quantity.CheckRange(w.global, kernel.Dimensions()); err != nil {
+		return fmt.Errorf("global: %w", err)
+	}
 	for _, size := range w.Sizes {
 		if _, err := w.At(kernel, size); err != nil {
 			return err
@@ -119,10 +138,15 @@ func (w *Workload) loadKernel(dir string) error {
 	return nil
 }
 
-// Parse reads the text of a workload file. It leaves Code.Source empty.
+// Parse reads the text of a workload file. It leaves Code.Source empty. Unlike Load, it
+// takes what is ambiguous as it has always been taken, so that a sweep's rows keep their meaning.
 func Parse(name string, data []byte) (*Workload, error) {
+	text, err := decodeText(data)
+	if err != nil {
+		return nil, err
+	}
 	w := &Workload{
-		Name: name, Family: name, Text: decodeText(data),
+		Name: name, Family: name, Text: text,
 		Tolerance: defaultTolerance, sourcePath: name + ".cl",
 	}
 	file, err := ini.LoadSources(ini.LoadOptions{
@@ -130,7 +154,7 @@ func Parse(name string, data []byte) (*Workload, error) {
 		AllowShadows:               true,
 		AllowDuplicateShadowValues: true,
 		IgnoreContinuation:         true,
-	}, []byte(plainText(w.Text)))
+	}, iniText(readLines(text)))
 	if err != nil {
 		var bare ini.ErrDelimiterNotFound
 		if errors.As(err, &bare) {
@@ -209,15 +233,16 @@ func (w *Workload) set(key, value string) (err error) {
 	case "kernel":
 		w.Code.Kernel = value
 	case "options":
-		w.Code.Options = splitOptions(value)
+		w.Code.Options, err = words.Shell.Split(value)
 	case "sizes", "size":
-		w.Sizes, err = scope{}.counts(value)
+		w.sizes = value
+		w.Sizes, err = scope{}.counts(value, false)
 		slices.Sort(w.Sizes)
 		w.Sizes = slices.Compact(w.Sizes)
 	case "global":
-		w.global = plainRange(value)
+		w.global = value
 	case "local":
-		w.local = plainRange(value)
+		w.local = value
 	case "tolerance":
 		w.Tolerance, err = fraction(value)
 	case "outliers":
