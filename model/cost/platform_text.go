@@ -89,7 +89,7 @@ func (r *platformReader) options(list string, read map[string]func()) {
 }
 
 // positive returns a function that reads an amount above zero.
-func (r *platformReader) positive(x *float64, q *quantity) func() {
+func (r *platformReader) positive(x *float64, q *measure) func() {
 	return func() {
 		at := r.here()
 		if *x, _ = r.amount(q); *x == 0 {
@@ -99,7 +99,7 @@ func (r *platformReader) positive(x *float64, q *quantity) func() {
 }
 
 // table reads points such as 4KiB=20us, on any number of lines.
-func (r *platformReader) table(q *quantity) (t Table) {
+func (r *platformReader) table(q *measure) (t Table) {
 	for len(t) == 0 || r.atNumber() {
 		at := r.here()
 		r.newLine = r.newLine && !r.atNumber()
@@ -117,16 +117,11 @@ func (r *platformReader) table(q *quantity) (t Table) {
 }
 
 // atTable reports whether a table over a quantity comes next, and not a lone amount of another.
-func (r *platformReader) atTable(q *quantity) bool {
+func (r *platformReader) atTable(q *measure) bool {
 	ahead := *r.scanner
 	ahead.newLine = false
-	digits := numberPattern.FindString(ahead.token())
-	name := ahead.next()[len(digits):]
-	if name == "" {
-		name = ahead.token()
-	}
-	_, ok := q.unit(name)
-	return ok
+	_, unit := ahead.numberAndUnit(q)
+	return q.Has(unit) && (unit != "" || ahead.token() == "=")
 }
 
 func (r *platformReader) channel() {
@@ -264,14 +259,14 @@ func (p *Platform) String() string {
 }
 
 // option returns the text of an amount that may be left out.
-func option(word string, x float64, q *quantity) string {
+func option(word string, x float64, q *measure) string {
 	if x == 0 {
 		return ""
 	}
 	return " " + word + " " + q.format(x)
 }
 
-func (t Table) text(word string, q *quantity) string {
+func (t Table) text(word string, q *measure) string {
 	var b strings.Builder
 	b.WriteString("\n    " + word)
 	previous := ""

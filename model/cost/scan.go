@@ -1,13 +1,11 @@
 package cost
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
-	"math"
 	"os"
 	"regexp"
 	"sort"
@@ -16,8 +14,8 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	textunicode "golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"github.com/hpart/hpart/internal/plaintext"
+	"github.com/hpart/hpart/internal/quantity"
 )
 
 // An Error is a mistake at some place in a platform file or an expression.
@@ -98,17 +96,16 @@ type scanner struct {
 	err     error
 }
 
-func newScanner(file string, text []byte) *scanner {
-	if len(text) > maxText {
+func newScanner(file string, data []byte) *scanner {
+	if len(data) > maxText {
 		return &scanner{source: &source{}, err: fmt.Errorf("%s: the file is larger than %d MiB", file, maxText>>20)}
 	}
-	// A byte order mark may say UTF-16, as some Windows tools write. If that cannot be
-	// decoded, the scanner will point at the first odd byte.
-	if decoded, _, err := transform.Bytes(textunicode.BOMOverride(transform.Nop), text); err == nil {
-		text = decoded
+	decoded, err := plaintext.Decode(data)
+	if err != nil {
+		return &scanner{source: &source{}, err: fmt.Errorf("%s: %w", file, err)}
 	}
-	text = bytes.ReplaceAll(bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
-	s := &scanner{source: &source{file: file, text: string(text), starts: []int{0}}}
+	text := plaintext.Untypeset(decoded)
+	s := &scanner{source: &source{file: file, text: text, starts: []int{0}}}
 	for i, c := range text {
 		if c == '\n' {
 			s.starts = append(s.starts, i+1)
@@ -201,54 +198,71 @@ func (s *scanner) header(what string, version int64) {
 	}
 }
 
-var (
-	numberPattern = regexp.MustCompile(`^(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?`)
-	rangePattern  = regexp.MustCompile(`^([^\[]*)\[(\d{1,9})\.\.(\d{1,9})\](.*)$`)
-)
+var rangePattern = regexp.MustCompile(`^([^\[]*)\[(\d{1,9})\.\.(\d{1,9})\](.*)$`)
 
-func (s *scanner) atNumber() bool { return numberPattern.MatchString(s.token()) }
+func (s *scanner) atNumber() bool {
+	digits, _ := quantity.Cut(s.token())
+	return digits != ""
+}
 
 // count reads a whole number.
 func (s *scanner) count() int64 {
-	n, err := strconv.ParseFloat(s.token(), 64)
+	n, err := quantity.BigInt(s.token())
 	switch {
-	case s.lineEnded() || !s.atNumber() || errors.Is(err, strconv.ErrSyntax) || n != math.Trunc(n):
-		s.missing("a whole number")
-	case n > 1e15:
+	case s.lineEnded() || !s.atNumber() || err != nil:
+		s.notNumber("a whole number")
+	case !n.IsInt64() || n.Int64() > 1e15:
 		s.fail(s.here(), "a count can be at most 1e15")
 	default:
 		s.next()
-		return int64(n)
+		return n.Int64()
 	}
 	return 0
 }
 
-// amount reads a number with a unit of one of the quantities, and says which.
-func (s *scanner) amount(quantities ...*quantity) (float64, *quantity) {
-	if digits := numberPattern.FindString(s.token()); digits != "" && !s.lineEnded() {
-		ahead := *s
-		name := ahead.next()[len(digits):]
-		if name == "" && !ahead.lineEnded() {
-			name = ahead.next()
-		}
-		for _, q := range quantities {
-			if u, ok := q.unit(name); ok {
-				x, err := strconv.ParseFloat(digits, 64)
-				if err != nil || !sound(x, u.of(x)) {
-					s.fail(s.here(), "the number is out of range")
-					return 0, q
-				}
-				*s = ahead
-				return u.of(x), q
-			}
-		}
+// notNumber is missing for a number.
+func (s *scanner) notNumber(wanted string) {
+	if strings.Contains(s.token(), ",") && s.atNumber() {
+		wanted += ", with a decimal point and no thousands separator"
 	}
+	s.missing(wanted)
+}
+
+// numberAndUnit consumes a number, and a unit that is joined to it or follows it on its line.
+// A word that follows is left alone if a number of the measure needs none.
+func (s *scanner) numberAndUnit(m *measure) (digits, unit string) {
+	digits, unit = quantity.Cut(s.next())
+	if unit == "" && !s.lineEnded() && (m.Has(s.token()) || !m.Has("") || isName(s.token())) {
+		unit = s.next()
+	}
+	return digits, unit
+}
+
+// amount reads a number with a unit of one of the measures, and says which. Only a size
+// may lack a unit: a time here is as likely to be meant in microseconds as in seconds.
+func (s *scanner) amount(measures ...*measure) (float64, *measure) {
 	var wanted []string
-	for _, q := range quantities {
-		wanted = append(wanted, q.description)
+	for _, m := range measures {
+		wanted = append(wanted, m.Example)
+		ahead := *s
+		digits, unit := ahead.numberAndUnit(m)
+		if digits == "" || s.lineEnded() || !m.Has(unit) {
+			continue
+		}
+		x, ok := m.Of(digits, unit)
+		switch {
+		case !ok || !sound(x):
+			s.fail(s.here(), "the number is out of range")
+		case unit == "" && quantity.DottedThousands(digits):
+			s.fail(s.here(), "%v", quantity.Separators(digits))
+		default:
+			*s = ahead
+			return x, m
+		}
+		return 0, m
 	}
-	s.missing(strings.Join(wanted, ", or "))
-	return 0, quantities[0]
+	s.notNumber(strings.Join(wanted, ", or "))
+	return 0, measures[0]
 }
 
 // maxName leaves room for a node's full domain name and port.

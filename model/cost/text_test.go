@@ -38,6 +38,9 @@ func TestMistakesInExpressions(t *testing.T) {
 		"wait 1s\n@(wait 1s":                        "never closed",
 		"wait 1s@)":                                 "closes nothing",
 		"host @a 1MB":                               `"->"`,
+		"host -> a @1 Mb":                           "a size such as",
+		"host -> a @1,024B":                         "no thousands separator",
+		"host -> a 1 @024":                          "a new line",
 		"host -> a @1Mb":                            "a size such as",
 		"host -> @v[1..0] 1B":                       "empty",
 		"host -> @v[0..999999999] 1B":               "more than",
@@ -118,6 +121,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"BOM, CRLF and Latin-1": "\xef\xbb\xbf# caf\xe9\r\n" + windows + "# \xb5s",
 		"UTF-16":                wide,
 		"spaces before units":   strings.NewReplacer("10us", "10 µs", "1MB=", "1 MB = ", " 20GB/s", "\t160 Gbit/s").Replace(string(clean)),
+		"other units":           strings.NewReplacer("0B=", "0=", "4MB", "4_000kb", "32MB", "32e6", "1Gbit/s", "1Gbps", "=1ms", "=0.001sec").Replace(string(clean)),
 		"printed":               want,
 	} {
 		if p, err := ParsePlatform("p", []byte(text)); err != nil {

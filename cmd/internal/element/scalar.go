@@ -13,6 +13,7 @@ import (
 	"github.com/x448/float16"
 
 	"github.com/hpart/hpart/compiler/artifact"
+	"github.com/hpart/hpart/internal/quantity"
 )
 
 // Class is the kind of number that a Scalar holds. Its values are NumPy's letters.
@@ -79,13 +80,9 @@ func (s Scalar) Parse(b []byte, text string) error {
 	case s.Class == Float:
 		return s.parseFloat(b, text)
 	case isHex:
-		bits, err = strconv.ParseUint(digits, 16, 8*s.Size)
-	case s.Class == Unsigned:
-		bits, err = strconv.ParseUint(text, 10, 8*s.Size)
+		bits, err = strconv.ParseUint(strings.TrimRight(digits, "ul"), 16, 8*s.Size)
 	default:
-		var n int64
-		n, err = strconv.ParseInt(text, 10, 8*s.Size)
-		bits = uint64(n)
+		bits, err = s.parseInteger(text)
 	}
 	if err != nil {
 		return s.refuse(text, err)
@@ -94,11 +91,29 @@ func (s Scalar) Parse(b []byte, text string) error {
 	return nil
 }
 
+func (s Scalar) parseInteger(text string) (bits uint64, err error) {
+	n, err := quantity.BigInt(strings.TrimRight(text, "uUlL")) // C's suffixes
+	if err != nil {
+		return 0, err
+	}
+	if s.Class == Unsigned {
+		if n.Sign() < 0 || n.BitLen() > 8*s.Size {
+			return 0, strconv.ErrRange
+		}
+		return n.Uint64(), nil
+	}
+	signed, err := strconv.ParseInt(n.String(), 10, 8*s.Size)
+	return uint64(signed), err
+}
+
 func (s Scalar) parseFloat(b []byte, text string) error {
 	precision := max(8*s.Size, 32)
 	x, err := strconv.ParseFloat(text, precision)
 	if errors.Is(err, strconv.ErrSyntax) {
 		x, err = strconv.ParseFloat(strings.TrimSuffix(text, "f"), precision)
+	}
+	if errors.Is(err, strconv.ErrSyntax) { // ParseFloat goes first, since it has nan, and rounds only once
+		x, err = quantity.Float(text)
 	}
 	if err != nil {
 		return s.refuse(text, err)

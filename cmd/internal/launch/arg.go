@@ -6,14 +6,13 @@ import (
 	"hash/fnv"
 	"math"
 	"math/rand/v2"
-	"os"
 	"strings"
 	"unicode"
 
 	"github.com/hpart/hpart/cmd/internal/cmdline"
 	"github.com/hpart/hpart/cmd/internal/element"
-	"github.com/hpart/hpart/cmd/internal/npy"
 	"github.com/hpart/hpart/compiler/artifact"
+	"github.com/hpart/hpart/internal/quantity"
 )
 
 // describe says what a parameter is, for a message.
@@ -43,8 +42,9 @@ func (l *Launch) parseArg(a *Arg, text string) (err error) {
 		if !ok {
 			return cmdline.Misusef("local memory takes local:BYTES, not %q", text)
 		}
-		a.LocalBytes, err = parseCount(size, 1)
-		return err
+		bytes, err := quantity.Bytes(size, 1)
+		a.LocalBytes = int(bytes)
+		return misuse(err)
 	case artifact.Image:
 		return a.parseImage(text)
 	case artifact.Sampler:
@@ -68,16 +68,19 @@ func (l *Launch) parseSame(a *Arg, other string) (err error) {
 
 func (a *Arg) parseValue(text string) error {
 	name := element.Name(a.Type)
-	if path, ok := strings.CutPrefix(text, "@"); ok {
-		if err := a.load(path, a.Type); err != nil {
+	if isFile(text) {
+		if err := a.load(text, a.Type); err != nil {
 			return err
 		}
 		if int64(len(a.Data)) != a.Type.Size {
-			return fmt.Errorf("%s holds %d bytes, but %s takes %d", path, len(a.Data), name, a.Type.Size)
+			return fmt.Errorf("%s holds %d bytes, but %s takes %d", strings.TrimPrefix(text, "@"), len(a.Data), name, a.Type.Size)
 		}
 		return nil
 	}
 	words, members := splitNumbers(text), element.Members(a.Type)
+	if quantity.Padded(text) || len(words) != len(members) && quantity.Grouped(text) {
+		return misuse(quantity.Separators(text))
+	}
 	if len(words) != len(members) {
 		return cmdline.Misusef("%q has %d numbers, but %s takes %d", text, len(words), name, len(members))
 	}
@@ -85,11 +88,11 @@ func (a *Arg) parseValue(text string) error {
 	return storeNumbers(a.Data, a.Type, words)
 }
 
-// splitNumbers lets the user group a struct's numbers in braces.
+// splitNumbers lets the user group a struct's numbers in brackets.
 func splitNumbers(text string) []string {
 	words := strings.Split(text, ",")
 	for i, word := range words {
-		words[i] = strings.TrimFunc(word, func(r rune) bool { return r == '{' || r == '}' || unicode.IsSpace(r) })
+		words[i] = strings.TrimFunc(word, func(r rune) bool { return strings.ContainsRune("{}()[]", r) || unicode.IsSpace(r) })
 	}
 	return words
 }
@@ -111,8 +114,8 @@ func (a *Arg) parseBuffer(text string) error {
 	switch {
 	case text == "null":
 		return nil
-	case strings.HasPrefix(text, "@"):
-		return a.load(text[1:], a.Type)
+	case isFile(text):
+		return a.load(text, a.Type)
 	case form == "values":
 		return a.parseValues(rest, a.Type)
 	case form == "zeros":
@@ -129,21 +132,51 @@ func (a *Arg) parseBuffer(text string) error {
 }
 
 func (a *Arg) parseZeros(text string) error {
-	count, err := parseCount(text, 1)
+	size, err := BufferSize(text, a.Type)
 	if err != nil {
 		return err
 	}
-	return a.allocate(element.Size(a.Type), count)
+	return a.allocate(size)
 }
 
-// allocate gives the argument zeroed data, of the product of the factors.
-func (a *Arg) allocate(factors ...int) (err error) {
+// BufferSize returns the bytes of the COUNT in zeros:COUNT. That is a number of elements,
+// their extent such as 640x480, or a size such as 4MiB.
+func BufferSize(count string, t *artifact.Type) (int, error) {
+	size := element.Size(t)
+	if quantity.IsBytes(count) {
+		bytes, err := quantity.Bytes(count, 1)
+		if err == nil && bytes%int64(size) != 0 {
+			err = fmt.Errorf("%s is not a multiple of the %d bytes that %s takes", count, size, element.Name(t))
+		}
+		return int(bytes), misuse(err)
+	}
+	// Where one number is the rule, a comma or a space is more likely to lie within it.
+	if strings.Contains(count, ",") || quantity.Grouped(count) {
+		return 0, misuse(quantity.Separators(count))
+	}
+	extent, err := parseExtent(count, 0, 1)
+	if err != nil {
+		return 0, err
+	}
+	return product(append(extent, size))
+}
+
+func product(factors []int) (int, error) {
 	size := 1
 	for _, n := range factors {
 		if n > math.MaxInt/2/size {
-			return errors.New("its size in bytes overflows")
+			return 0, errors.New("its size in bytes overflows")
 		}
 		size *= n
+	}
+	return size, nil
+}
+
+// allocate gives the argument zeroed data, of the product of the factors.
+func (a *Arg) allocate(factors ...int) error {
+	size, err := product(factors)
+	if err != nil {
+		return err
 	}
 	a.Data, err = Allocate(size)
 	return err
@@ -151,6 +184,9 @@ func (a *Arg) allocate(factors ...int) (err error) {
 
 func (a *Arg) parseValues(text string, t *artifact.Type) error {
 	words, members := splitNumbers(text), len(element.Members(t))
+	if quantity.Padded(text) {
+		return misuse(quantity.Separators(text))
+	}
 	if members == 0 || len(words)%members != 0 {
 		return cmdline.Misusef("%d numbers do not fill whole elements: %s takes %d", len(words), element.Name(t), members)
 	}
@@ -158,37 +194,6 @@ func (a *Arg) parseValues(text string, t *artifact.Type) error {
 		return err
 	}
 	return storeNumbers(a.Data, t, words)
-}
-
-// load reads elements of type t from a raw or a NumPy file.
-func (a *Arg) load(path string, t *artifact.Type) error {
-	if info, err := os.Stat(path); err == nil && info.Mode()&os.ModeDevice != 0 {
-		return fmt.Errorf("%s is a device, not a file", path) // it might never end
-	}
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return err
-	}
-	if npy.Named(path) {
-		header, array, err := npy.Decode(data, t)
-		if err != nil {
-			return fmt.Errorf("%s: %w", path, err)
-		}
-		a.npyHeader, data = append(a.npyHeader, header...), array
-	}
-	if len(data) == 0 {
-		return fmt.Errorf("%s holds no data", path)
-	}
-	// A struct may end in an array of open length.
-	if size := element.Size(t); len(data)%size != 0 && (t.Kind != artifact.Struct || len(data) < size) {
-		return fmt.Errorf("%s holds %d bytes, which is not a multiple of the %d that %s takes",
-			path, len(data), size, element.Name(t))
-	}
-	if err := a.allocate(len(data)); err != nil {
-		return err
-	}
-	copy(a.Data, data)
-	return nil
 }
 
 // randomize fills the data with numbers that depend only on the argument's name.
@@ -225,8 +230,10 @@ func parseBounds(s element.Scalar, text string) (low, high float64, err error) {
 		}
 		return 0, 100, nil
 	}
-	_, err = fmt.Sscanf(text+"\n", "%g:%g\n", &low, &high)
-	if err != nil || !(low < high) || math.IsInf(high-low, 0) {
+	lowText, highText, _ := strings.Cut(text, ":")
+	low, lowErr := quantity.Float(lowText)
+	high, highErr := quantity.Float(highText)
+	if lowErr != nil || highErr != nil || !(low < high) || math.IsInf(high-low, 0) {
 		return 0, 0, cmdline.Misusef("the bounds %q are not two numbers LO:HI with LO below HI", text)
 	}
 	least, values := 0.0, math.Ldexp(1, 8*s.Size)

@@ -52,7 +52,7 @@ func (a *Arg) parseImage(text string) (err error) {
 		return cmdline.Misusef("%s takes image:SIZE:ORDER:TYPE[:CONTENTS], such as image:64x48:rgba:float:random, not %q",
 			a.Type.Name, text)
 	}
-	extent, err := a.parseExtent(parts[1])
+	extent, err := a.parseImageSize(parts[1])
 	if err != nil {
 		return err
 	}
@@ -74,7 +74,7 @@ func (a *Arg) parseImage(text string) (err error) {
 	return a.parsePixels(parts[4])
 }
 
-func (a *Arg) parseExtent(text string) ([]int, error) {
+func (a *Arg) parseImageSize(text string) ([]int, error) {
 	form := []string{"WIDTH", "HEIGHT", "DEPTH"}
 	switch name := a.Type.Name; {
 	case strings.HasPrefix(name, "image1d"):
@@ -85,20 +85,17 @@ func (a *Arg) parseExtent(text string) ([]int, error) {
 	if strings.Contains(a.Type.Name, "array") {
 		form = append(form, "LAYERS")
 	}
-	words := strings.Split(text, "x")
-	if len(words) != len(form) {
+	sides, err := parseExtent(text, len(form), 1)
+	if err != nil {
+		return nil, err
+	}
+	if len(sides) != len(form) {
 		return nil, cmdline.Misusef("the size of an %s is %s, not %q", a.Type.Name, strings.Join(form, "x"), text)
 	}
 	var extent [3]int
-	for i, word := range words {
-		n, err := parseCount(word, 1)
-		if err != nil {
-			return nil, err
-		}
-		extent[i] = n
-	}
+	copy(extent[:], sides)
 	a.Image.Width, a.Image.Height, a.Image.Depth = extent[0], extent[1], extent[2]
-	return extent[:len(words)], nil
+	return sides, nil
 }
 
 func (a *Arg) parsePixels(text string) (err error) {
@@ -109,8 +106,8 @@ func (a *Arg) parsePixels(text string) (err error) {
 		err = a.randomize(a.Element(), rest)
 	case form == "values":
 		err = a.parseValues(rest, a.Element())
-	case strings.HasPrefix(text, "@"):
-		err = a.load(text[1:], a.Element())
+	case isFile(text):
+		err = a.load(text, a.Element())
 	default:
 		err = cmdline.Misusef("an image's contents are @FILE, zeros, random or values:LIST, not %q", text)
 	}

@@ -3,14 +3,15 @@
 package launch
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"unsafe"
 
 	"github.com/hpart/hpart/cmd/internal/cmdline"
 	"github.com/hpart/hpart/compiler/artifact"
+	"github.com/hpart/hpart/internal/quantity"
 	hpart "github.com/hpart/hpart/runtime"
 )
 
@@ -93,9 +94,8 @@ func (l *Launch) parseRange(spec Spec) error {
 	if spec.Global == "" {
 		return cmdline.Misusef("--global is missing: give the work-items as X[,Y[,Z]]")
 	}
-	l.Dims = strings.Count(spec.Global, ",") + 1
-	if l.Dims > 3 {
-		return cmdline.Misusef("--global has %d dimensions, but a range has at most 3", l.Dims)
+	if err := quantity.CheckRange(spec.Global, l.Kernel.Dimensions()); err != nil {
+		return cmdline.Misusef("--global: %w", err)
 	}
 	for _, flag := range []struct {
 		name, text string
@@ -109,27 +109,37 @@ func (l *Launch) parseRange(spec Spec) error {
 		if flag.text == "" {
 			continue
 		}
-		words := strings.Split(flag.text, ",")
-		if len(words) != l.Dims {
+		sides, err := parseExtent(flag.text, l.Dims, flag.least)
+		if err != nil {
+			return fmt.Errorf("%s: %w", flag.name, err)
+		}
+		l.Dims = cmp.Or(l.Dims, len(sides))
+		switch {
+		case l.Dims > 3:
+			return cmdline.Misusef("--global has %d dimensions, but a range has at most 3", l.Dims)
+		case len(sides) != l.Dims:
 			return cmdline.Misusef("%s %s does not have the dimensions of --global %s", flag.name, flag.text, spec.Global)
 		}
-		for i, word := range words {
-			n, err := parseCount(word, flag.least)
-			if err != nil {
-				return fmt.Errorf("%s: %w", flag.name, err)
-			}
-			flag.sizes[i] = n
-		}
+		copy(flag.sizes[:], sides)
 	}
 	return nil
 }
 
-func parseCount(text string, least int) (int, error) {
-	n, err := strconv.Atoi(strings.TrimSpace(text))
-	if err != nil || n < least {
-		return 0, cmdline.Misusef("%q is not a whole number from %d to 2^63-1", text, least)
+func parseExtent(text string, dims, least int) ([]int, error) {
+	extent, err := quantity.Extent(text, dims, int64(least))
+	sides := make([]int, len(extent))
+	for i, side := range extent {
+		sides[i] = int(side)
 	}
-	return n, nil
+	return sides, misuse(err)
+}
+
+// misuse blames the command line for an error. It returns nil for nil.
+func misuse(err error) error {
+	if err == nil {
+		return nil
+	}
+	return cmdline.Misusef("%w", err)
 }
 
 // match returns the text of each parameter's value.

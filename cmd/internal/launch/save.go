@@ -24,6 +24,9 @@ func (l *Launch) Saves(assignments []string) ([]output.File, error) {
 		if !a.InMemory() {
 			return nil, cmdline.Misusef("--save %s: only a buffer that is not null, or an image, can be saved", a.Name)
 		}
+		if hasExtension(path, ".npz") || isTable(path) && element.Size(a.Element()) > 1 {
+			return nil, cmdline.Misusef("--save %s: %s would hold raw bytes, which its name denies; use .npy or .bin", a.Name, path)
+		}
 		var header []byte
 		if npy.Named(path) {
 			if header, err = a.arrayHeader(); err != nil {

@@ -43,10 +43,12 @@ func parseDtype(descr any, limit int) (dtype, error) {
 		}
 		count := 1.0
 		if len(parts) > 2 {
-			shape, _ := parts[2].([]any)
-			for _, n := range shape {
-				length, _ := n.(float64)
-				count *= length
+			shape, ok := parseShape(parts[2])
+			if !ok {
+				return dtype{}, errDtype
+			}
+			for _, length := range shape {
+				count *= float64(length)
 			}
 		}
 		if count > 1 && float64(record.size)+count*float64(max(inner.size, 1)) > float64(limit) {

@@ -5,10 +5,8 @@ package npy
 import (
 	"bytes"
 	"encoding/binary"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
 
 	"github.com/hpart/hpart/cmd/internal/element"
@@ -20,6 +18,9 @@ const magic = "\x93NUMPY"
 // Named reports whether a file's name says that it is an array file.
 func Named(path string) bool { return strings.HasSuffix(strings.ToLower(path), ".npy") }
 
+// Is reports whether a file's contents say so.
+func Is(file []byte) bool { return bytes.HasPrefix(file, []byte(magic)) }
+
 // Decode returns the data of an array file that holds elements of type t, and
 // the header, with which the same array can be written back.
 func Decode(file []byte, t *artifact.Type) (header, data []byte, err error) {
@@ -27,21 +28,17 @@ func Decode(file []byte, t *artifact.Type) (header, data []byte, err error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	var dict struct {
-		Descr   any     `json:"descr"`
-		Fortran bool    `json:"fortran_order"`
-		Shape   []int64 `json:"shape"`
+	dict, err := parseHeader(text)
+	if err != nil {
+		return nil, nil, err
 	}
-	if json.Unmarshal(pythonToJSON(text), &dict) != nil || dict.Shape == nil {
-		return nil, nil, errors.New("the .npy header is damaged")
-	}
-	item, err := parseDtype(dict.Descr, len(data))
+	item, err := parseDtype(dict.descr, len(data))
 	if err != nil {
 		return nil, nil, err
 	}
 
 	size, axes := float64(item.size), 0 // a float cannot wrap around
-	for _, n := range dict.Shape {
+	for _, n := range dict.shape {
 		size *= float64(n)
 		if n > 1 {
 			axes++
@@ -50,12 +47,12 @@ func Decode(file []byte, t *artifact.Type) (header, data []byte, err error) {
 	switch {
 	case size != float64(len(data)):
 		return nil, nil, fmt.Errorf("the header announces %.0f bytes of data, but %d follow", size, len(data))
-	case dict.Fortran && axes > 1:
+	case dict.fortran && axes > 1:
 		return nil, nil, errors.New("the array is in Fortran order; save numpy.ascontiguousarray of it")
 	case !item.fits(t):
 		return nil, nil, fmt.Errorf("the dtype is %s, but %s needs %s", item.name, element.Name(t), dtypeName(t))
 	case t.Kind == artifact.Vector && t.Len == 3 && t.Size == 4*t.Elem.Size && item.size != int(t.Size) &&
-		len(dict.Shape) > 1 && dict.Shape[len(dict.Shape)-1] == 3:
+		len(dict.shape) > 1 && dict.shape[len(dict.shape)-1] == 3:
 		return nil, nil, fmt.Errorf("the rows have 3 values, but a %s takes the room of 4; pad them", t.Name)
 	}
 	return file[:len(file)-len(data)], data, nil
@@ -82,10 +79,30 @@ func cut(file []byte) (text string, data []byte, err error) {
 	return string(rest[:length]), rest[length:], nil
 }
 
-// pythonToJSON respells the literals that a header holds.
-func pythonToJSON(text string) []byte {
-	text = strings.NewReplacer("'", `"`, "(", "[", ")", "]", "True", "true", "False", "false").Replace(text)
-	return regexp.MustCompile(`,\s*([\]}])`).ReplaceAll([]byte(text), []byte("$1"))
+// A description is what a header says.
+type description struct {
+	descr   any
+	fortran bool
+	shape   []int64
+}
+
+func parseHeader(text string) (description, error) {
+	literal, err := parseLiteral(text)
+	dict, _ := literal.(map[string]any)
+	shape, hasShape := parseShape(dict["shape"])
+	if err != nil || !hasShape {
+		return description{}, errHeader
+	}
+	return description{dict["descr"], dict["fortran_order"] == true, shape}, nil
+}
+
+func parseShape(literal any) (shape []int64, ok bool) {
+	axes, ok := literal.([]any)
+	for _, axis := range axes {
+		length, isInteger := axis.(int64)
+		shape, ok = append(shape, length), ok && isInteger
+	}
+	return shape, ok
 }
 
 // Header returns what precedes the data of an array of elements of type t.

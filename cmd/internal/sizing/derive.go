@@ -3,6 +3,7 @@
 package sizing
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"path"
@@ -99,15 +100,14 @@ func Derive(program *artifact.Program, platform *cost.Platform, spec Spec) (*Der
 // readSizes reads a launch without making the buffers that are given by a count, which
 // may be larger than this machine's memory.
 func readSizes(program *artifact.Program, spec launch.Spec) (*launch.Launch, *region.Launch, error) {
-	counts := make(map[string]int64)
+	counts := make(map[string]string)
 	spec.Args = slices.Clone(spec.Args)
 	for i, arg := range spec.Args {
 		name, value, _ := strings.Cut(arg, "=")
 		if fields := strings.Split(value, ":"); len(fields) > 1 && (fields[0] == "zeros" || fields[0] == "random") {
-			if count, err := strconv.ParseInt(fields[1], 10, 64); err == nil && count > 0 {
-				fields[1] = "1"
-				counts[name], spec.Args[i] = count, name+"="+strings.Join(fields, ":")
-			}
+			counts[name] = fields[1]
+			fields[1] = "1"
+			spec.Args[i] = name + "=" + strings.Join(fields, ":")
 		}
 	}
 	call, err := launch.Parse(program, spec)
@@ -116,12 +116,19 @@ func readSizes(program *artifact.Program, spec launch.Spec) (*launch.Launch, *re
 	}
 	shape := call.Region()
 	for i, arg := range call.Args {
-		if count, size := counts[call.Args[arg.Owner].Name], &shape.Args[i].Size; count > 0 && arg.IsBuffer() {
-			if count > math.MaxInt64>>8 / *size {
-				return nil, nil, fmt.Errorf("argument %s: its size in bytes overflows", arg.Name)
-			}
-			*size *= count
+		owner := call.Args[arg.Owner]
+		count, isCounted := counts[owner.Name]
+		if !isCounted || !arg.IsBuffer() {
+			continue
 		}
+		size, err := launch.BufferSize(count, owner.Type)
+		if err == nil && size > math.MaxInt64>>8 {
+			err = errors.New("its size in bytes overflows")
+		}
+		if err != nil {
+			return nil, nil, fmt.Errorf("argument %s: %w", arg.Name, err)
+		}
+		shape.Args[i].Size = int64(size)
 	}
 	return call, shape, nil
 }
