@@ -186,3 +186,15 @@ func TestLearnedFileIsChecked(t *testing.T) {
 		wantError(t, err, want)
 	}
 }
+
+func TestLearnedTimesReplaceARowCutShort(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "sweep.jsonl")
+	mustDo(os.WriteFile(path, []byte(`{"hpart_sweep":1,"program":"cu`), 0o666))
+	r := newRepeater(t, open(t, Options{Learned: path, Adapt: AdaptSplit}))
+	r.run(Overrides{}, 8)
+	mustDo(r.c.SaveLearned(""))
+	var row learnedRow
+	if err := json.Unmarshal(must(os.ReadFile(path)), &row); err != nil || len(row.Points) == 0 {
+		t.Errorf("got %+v, %v", row, err)
+	}
+}

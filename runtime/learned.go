@@ -4,20 +4,17 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"io"
-	"io/fs"
 	"maps"
 	"math"
 	"os"
-	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/hpart/hpart/compiler/artifact"
+	"github.com/hpart/hpart/internal/sweepfile"
 	"github.com/hpart/hpart/model"
 )
 
@@ -155,13 +152,18 @@ func percentages(shares []float64) []int {
 // SaveLearned appends to a sweep file, for "hpart train", a row for each shape of
 // launch that has been timed since the last save. A row holds the compiled program,
 // the sizes, and those scalars on which indices or loops depend. On managed memory its
-// times are those of single devices, without transfers.
+// times are those of single devices, without transfers. The empty path stands for
+// Options.Learned, and saves nothing if that is empty too.
 func (c *Context) SaveLearned(path string) error {
 	e, err := c.enter()
 	if err != nil {
 		return err
 	}
 	defer e.leave()
+	path = cmp.Or(path, e.options.Learned)
+	if path == "" {
+		return nil
+	}
 	return e.saveLearned(path)
 }
 
@@ -193,13 +195,13 @@ func (e *engine) saveLearned(path string) error {
 		e.logf("warning: nothing was saved to %s: no launch has been repeated often enough under the auto scheduler since the last save", path)
 		return nil
 	}
-	if err := appendLines(path, text.Bytes()); err != nil {
+	if err := sweepfile.Append(path, text.Bytes()); err != nil {
 		return fmt.Errorf("saving what was learned: %w", err)
 	}
 	for _, markSaved := range saved {
 		markSaved()
 	}
-	return nil
+	return sweepfile.Flush(path)
 }
 
 // A draft is a row with its new times, but without its machine and program.
@@ -274,43 +276,8 @@ func systemFact(path, key, separator string) string {
 
 // checkLearnedFile refuses a path to which rows could not be added, or should not.
 func checkLearnedFile(path string) error {
-	if strings.HasSuffix(path, ".gz") {
-		return fmt.Errorf("%s: cannot append learned times to a compressed file", path)
-	}
-	file, err := os.Open(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		_, err = os.Stat(filepath.Dir(path))
-	} else if err == nil {
-		var start []byte
-		start, err = io.ReadAll(io.LimitReader(file, 64))
-		start = bytes.TrimSpace(bytes.TrimPrefix(start, []byte("\ufeff")))
-		if err = errors.Join(err, file.Close()); err == nil && len(start) > 0 && !bytes.Contains(start, []byte(`"hpart_sweep"`)) {
-			err = fmt.Errorf("%s is not a sweep", path)
-		}
-	}
-	if err != nil {
+	if err := sweepfile.Check(path); err != nil {
 		return fmt.Errorf("the file for learned times: %w", err)
 	}
 	return nil
-}
-
-// appendLines adds lines in a single write, so that processes can share a file.
-func appendLines(path string, lines []byte) error {
-	file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE|os.O_APPEND, 0o666)
-	if err != nil {
-		return err
-	}
-	var last [1]byte
-	size, err := file.Seek(0, io.SeekEnd)
-	if err == nil && size > 0 {
-		if _, err = file.ReadAt(last[:], size-1); last[0] != '\n' {
-			lines = append([]byte("\n"), lines...)
-		}
-	}
-	if err == nil {
-		if _, err = file.Write(lines); err != nil {
-			err = errors.Join(err, file.Truncate(size)) // half a row would spoil the file
-		}
-	}
-	return errors.Join(err, file.Close())
 }

@@ -275,7 +275,8 @@ hpart_status hpart_set_events(size_t count, struct _cl_event *const *after, stru
 /* Drops what the context has learned from the times of launches. */
 hpart_status hpart_forget(hpart_context *ctx);
 
-/* Appends those times to a sweep file, for "hpart train". */
+/* Appends those times to a sweep file, for "hpart train". The path "" stands for the
+ * context's own file, if it has one. */
 hpart_status hpart_save_learned(hpart_context *ctx, const char *path);
 
 /* A meter counts energy from its start. One thread may use it at a time. */

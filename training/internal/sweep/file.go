@@ -11,14 +11,9 @@ import (
 	"os"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"github.com/hpart/hpart/internal/plaintext"
+	"github.com/hpart/hpart/internal/sweepfile"
 )
-
-// rowStart is how every row that a writer writes begins.
-const rowStart = `{"hpart_sweep":`
-
-var gzipMagic = []byte{0x1f, 0x8b}
 
 // Read returns the measured rows of the named files, plain or gzipped, in order.
 // It leaves out rows that record an error, and a last line cut short by a kill.
@@ -42,7 +37,7 @@ func Read(paths ...string) ([]Row, error) {
 
 // decode is Read for the contents of one file. Errors call it name.
 func decode(name string, data []byte) ([]Row, error) {
-	if bytes.HasPrefix(data, gzipMagic) {
+	if bytes.HasPrefix(data, []byte(sweepfile.GzipMagic)) {
 		unzipped, err := gzip.NewReader(bytes.NewReader(data))
 		if err == nil {
 			data, err = io.ReadAll(unzipped)
@@ -51,11 +46,7 @@ func decode(name string, data []byte) ([]Row, error) {
 			return nil, fmt.Errorf("%s: the compressed file is damaged or truncated: %w", name, err)
 		}
 	}
-	// PowerShell's cat and > write UTF-16.
-	if text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data); err == nil {
-		data = text
-	}
-	rows, whole, err := parse(name, data)
+	rows, cut, err := parse(name, data)
 	if err != nil {
 		return nil, err
 	}
@@ -70,40 +61,38 @@ func decode(name string, data []byte) ([]Row, error) {
 		return measured, nil
 	case len(rows) > 0:
 		return nil, fmt.Errorf("%s: every launch in the sweep failed, the first with: %s", name, rows[0].Error)
-	case whole < len(data):
+	case cut:
 		return nil, fmt.Errorf("%s: the sweep is truncated in its first row", name)
 	}
 	return nil, fmt.Errorf("%s: the sweep is empty", name)
 }
 
-// parse returns all rows and the length of data without a truncated last line.
-func parse(name string, data []byte) (rows []Row, whole int, err error) {
-	number := 0
-	for line := range bytes.Lines(data) {
-		number++
-		text := bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\ufeff")))
-		if len(text) > 0 {
-			if !bytes.HasSuffix(line, []byte("\n")) && isCutShort(text) {
-				break
-			}
-			row, err := parseRow(text)
-			if err != nil {
-				return nil, 0, fmt.Errorf("%s:%d: %w", name, number, err)
-			}
-			rows = append(rows, row)
+// parse returns all rows, and whether it left out a last one that was cut short.
+func parse(name string, data []byte) (rows []Row, cut bool, err error) {
+	text, err := plaintext.Decode(data)
+	if err != nil {
+		return nil, false, fmt.Errorf("%s: %w", name, err)
+	}
+	lines := strings.Split(strings.TrimRight(text, sweepfile.Padding), "\n")
+	for i, line := range lines {
+		line = strings.Trim(line, sweepfile.Padding)
+		if line == "" {
+			continue
 		}
-		whole += len(line)
+		row, err := parseRow([]byte(line))
+		switch isCut := err != nil && sweepfile.IsCutShort(line); {
+		case isCut && i == len(lines)-1:
+			return rows, true, nil
+		case isCut && len(line) > 1:
+			return nil, false, fmt.Errorf("%s:%d: the row is damaged: it is cut short; delete that line", name, i+1)
+		case isCut:
+			return nil, false, fmt.Errorf("%s:%d: a sweep has each row on one line; jq -c . writes it so", name, i+1)
+		case err != nil:
+			return nil, false, fmt.Errorf("%s:%d: %w", name, i+1, err)
+		}
+		rows = append(rows, row)
 	}
-	return rows, whole, nil
-}
-
-// isCutShort reports whether text is a proper prefix of a row.
-func isCutShort(text []byte) bool {
-	if !bytes.HasPrefix(text, []byte(rowStart)) {
-		return strings.HasPrefix(rowStart, string(text))
-	}
-	var row json.RawMessage
-	return errors.Is(json.NewDecoder(bytes.NewReader(text)).Decode(&row), io.ErrUnexpectedEOF)
+	return rows, false, nil
 }
 
 // A truth is a Boolean, also as pandas saves a column of them that has gaps: 1.0 or 0.0.
@@ -150,51 +139,41 @@ func isNonFinite(text []byte) bool {
 
 // A writer appends rows to a sweep file.
 type writer struct {
-	file *os.File
+	path string
 }
 
-// openWriter opens a sweep file for appending, creating it if need be, and returns the
+// openWriter prepares a sweep file for appending, creating it if need be, and returns the
 // rows that it has, failed ones too. It removes a last line cut short by a kill,
 // and leaves a file that is not a sweep as it is.
 func openWriter(path string) (*writer, []Row, error) {
+	if err := sweepfile.Check(path); err != nil {
+		return nil, nil, err
+	}
 	data, err := os.ReadFile(path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, nil, err
 	}
-	if bytes.HasPrefix(data, gzipMagic) || strings.HasSuffix(path, ".gz") {
-		return nil, nil, fmt.Errorf("%s: cannot append to a compressed file; record into a plain one and compress it afterwards", path)
-	}
-	rows, whole, err := parse(path, data)
+	rows, _, err := parse(path, data)
 	if err != nil {
 		return nil, nil, err
 	}
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666)
-	if err != nil {
-		return nil, nil, err
-	}
-	if whole < len(data) {
-		err = os.Truncate(path, int64(whole))
-	} else if whole > 0 && data[whole-1] != '\n' {
-		_, err = file.WriteString("\n")
-	}
-	if err != nil {
-		return nil, nil, errors.Join(err, file.Close())
-	}
-	return &writer{file}, rows, nil
+	return &writer{path}, rows, sweepfile.Append(path, nil)
 }
 
-// Write appends a row, with the current Version, in a single write.
+// Write appends a row, with the current Version, whole or not at all.
 func (w *writer) Write(row Row) error {
 	row.Version = Version
 	if err := row.check(); err != nil {
-		return fmt.Errorf("%s: %s at size %d: %w", w.file.Name(), row.Program, row.Size, err)
+		return fmt.Errorf("%s: %s at size %d: %w", w.path, row.Program, row.Size, err)
 	}
-	encoder := json.NewEncoder(w.file)
+	var line bytes.Buffer
+	encoder := json.NewEncoder(&line)
 	encoder.SetEscapeHTML(false)
-	return encoder.Encode(&row)
+	if err := encoder.Encode(&row); err != nil {
+		return err
+	}
+	return sweepfile.Append(w.path, line.Bytes())
 }
 
-// Close flushes the file to disk and closes it.
-func (w *writer) Close() error {
-	return errors.Join(w.file.Sync(), w.file.Close())
-}
+// Close flushes the file to disk.
+func (w *writer) Close() error { return sweepfile.Flush(w.path) }

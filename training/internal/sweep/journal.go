@@ -18,6 +18,17 @@ import (
 
 func journalPath(output string) string { return output + ".journal" }
 
+// A journalError is a failure to write the journal.
+type journalError struct{ error }
+
+// inJournal marks the errors that come from the journal's file.
+func inJournal(err error) error {
+	if !errors.As(err, new(*fs.PathError)) {
+		return err
+	}
+	return journalError{err}
+}
+
 // An entry is one line of a journal. It starts a launch, or updates the last one.
 type entry struct {
 	Start *Row `json:"start,omitempty"`

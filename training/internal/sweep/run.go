@@ -6,11 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"os"
 	"runtime"
 	"slices"
 	"sync"
 	"time"
 
+	"github.com/hpart/hpart/internal/obstacle"
 	"github.com/hpart/hpart/training/internal/synthetic"
 	"github.com/hpart/hpart/training/internal/workload"
 )
@@ -287,7 +289,15 @@ func (s *sweep) measure(ctx context.Context, t task, allowance time.Duration) er
 	var writeErr error
 	write := func(row Row) {
 		memories = memories[1:]
-		writeErr = cmp.Or(writeErr, s.writer.Write(row))
+		if writeErr == nil && row.hasFailure() {
+			writeErr = checkRoom()
+		}
+		if writeErr == nil {
+			writeErr = s.writer.Write(row)
+		}
+		if writeErr != nil {
+			return
+		}
 		s.written[row.runKey()] = true
 		s.notice(t.series, &row)
 		if row.Error != "" {
@@ -311,8 +321,11 @@ func (s *sweep) measure(ctx context.Context, t task, allowance time.Duration) er
 		}
 		var last reply
 		last, failure = s.worker.exchange(ctx, r, s.Timeout, write)
-		if err := cmp.Or(writeErr, ctx.Err()); err != nil {
+		if err := cmp.Or(stopped(writeErr), ctx.Err()); err != nil {
 			return err
+		}
+		if last.Disk {
+			return stopped(failure)
 		}
 		if err := s.dropJournal(); err != nil {
 			return err
@@ -333,7 +346,29 @@ func (s *sweep) measure(ctx context.Context, t task, allowance time.Duration) er
 		stub.Error = fmt.Sprint(failure)
 		write(stub)
 	}
-	return writeErr
+	return stopped(writeErr)
+}
+
+// checkRoom is for when a launch has failed. It returns an error if a disk that builds need
+// is full, since the launch is then not to blame.
+func checkRoom() error {
+	if err := obstacle.Folder(os.TempDir()); obstacle.IsFull(err) {
+		return fmt.Errorf("cannot write in %s: %w", os.TempDir(), err)
+	}
+	return obstacle.FullCache()
+}
+
+// stopped words the error of a disk. It returns nil for nil.
+func stopped(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("%w; the sweep has stopped, and the same command resumes it", err)
+}
+
+// hasFailure reports whether the launch, or a device in it, failed.
+func (r *Row) hasFailure() bool {
+	return r.Error != "" || slices.ContainsFunc(r.Points, func(p Point) bool { return p.Skipped == Failed })
 }
 
 // historyFor returns what is known of the task's program at the size before, from

@@ -93,7 +93,7 @@ func (s *survey) note(e entry) error {
 		return nil
 	}
 	e.Unsplit, e.Error = s.row.Unsplit, s.row.Error
-	return s.journal.Encode(&e)
+	return inJournal(s.journal.Encode(&e))
 }
 
 // patience is how long a device may take alone, however hopeless, to learn its speed.

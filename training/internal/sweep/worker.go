@@ -59,8 +59,10 @@ type reply struct {
 	// Building says that the next reply comes after a build, and not after a call.
 	Building bool `json:",omitempty"`
 
-	Last    bool     `json:",omitempty"`
-	Error   string   `json:",omitempty"`
+	Last  bool   `json:",omitempty"`
+	Error string `json:",omitempty"`
+	// Disk says that Error is the journal's, and not the launch's.
+	Disk    bool     `json:",omitempty"`
 	Machine *Machine `json:",omitempty"`
 	History *history `json:",omitempty"`
 	Points  []Point  `json:",omitempty"`
@@ -85,7 +87,7 @@ func Serve(in io.Reader, out io.Writer) error {
 		for r := range requests {
 			last, err := w.handle(r)
 			if last.Last = true; err != nil {
-				last.Error = err.Error()
+				last.Error, last.Disk = err.Error(), errors.As(err, new(journalError))
 			}
 			w.send(last)
 		}
@@ -298,9 +300,9 @@ func (w *worker) measure(p *program, r request) (last reply, err error) {
 	}
 	journal, err := os.Create(r.Journal)
 	if err != nil {
-		return last, err
+		return last, inJournal(err)
 	}
-	defer func() { err = errors.Join(err, journal.Close()) }()
+	defer func() { err = errors.Join(err, inJournal(journal.Close())) }()
 	for i, memory := range r.Memories {
 		if memory == Pinned {
 			if err := w.pin(c); err != nil {
