@@ -122,7 +122,7 @@ func (e *engine) openDevices() error {
 	}
 	numbers, err := pick(all, cmp.Or(e.options.Devices, "all"))
 	if err != nil {
-		return err
+		return errors.Join(err, errors.Join(DriverProblems()...))
 	}
 	numbers = withoutDuplicates(numbers, e.options.Devices, infos)
 	for _, number := range numbers {

@@ -95,12 +95,19 @@ func listDevices(c *cli.Context) error {
 			return err
 		}
 	}
+	notes := []string{}
+	for _, problem := range hpart.DriverProblems() {
+		notes = append(notes, problem.Error())
+		if _, err := fmt.Fprintln(c.App.ErrWriter, "hpart: note:", problem); err != nil {
+			return err
+		}
+	}
 	devices := make([]linkedDevice, len(found))
 	for i, d := range found {
 		devices[i] = linkedDevice{d, linkOf(d, profile)}
 	}
 	if c.Bool("json") {
-		return printJSON(c, map[string]any{"devices": devices})
+		return printJSON(c, map[string]any{"devices": devices, "notes": notes})
 	}
 	rows := []string{"#\tTYPE\tNAME\tNODE\tLINK\tPLATFORM\tUNITS\tMEMORY\tOPENCL C\tHAS"}
 	for _, d := range devices {

@@ -5,6 +5,7 @@ package main
 
 import (
 	"cmp"
+	"fmt"
 	"os"
 	"runtime/debug"
 
@@ -12,6 +13,7 @@ import (
 
 	"github.com/hpart/hpart/cmd/internal/cmdline"
 	"github.com/hpart/hpart/cmd/internal/isolate"
+	"github.com/hpart/hpart/internal/obstacle"
 )
 
 // commands lists the subcommands in the order in which help shows them.
@@ -44,6 +46,10 @@ func main() {
 		ErrWriter: os.Stderr,
 	}
 	args := os.Args[1:]
+	// Go's runtime and the drivers can only abort when they run out.
+	if err := obstacle.LowAddressSpace(); err != nil && !isolate.IsChild() {
+		_, _ = fmt.Fprintln(app.ErrWriter, "hpart: warning:", err)
+	}
 	run := func() int { return cmdline.Run(app, args) }
 	if len(args) == 0 || !runsUserKernels(args[0]) {
 		os.Exit(run())

@@ -16,6 +16,7 @@ import (
 
 	"github.com/hpart/hpart/cmd/internal/interrupt"
 	"github.com/hpart/hpart/internal/env"
+	"github.com/hpart/hpart/internal/obstacle"
 )
 
 const (
@@ -29,10 +30,13 @@ const (
 	tidyTime = 3 * time.Second
 )
 
+// IsChild reports whether this is the second process.
+func IsChild() bool { return os.Getenv(marker) == "child" }
+
 // Run calls command in a second process with the same command line, and returns
 // its exit status, or an error if that process crashed.
 func Run(command func() int) (int, error) {
-	if os.Getenv(marker) == "child" {
+	if IsChild() {
 		return ownStatus + command(), nil
 	}
 	isolated, err := env.Switch(marker, true)
@@ -104,6 +108,10 @@ func explain(exit *exec.ExitError) error {
 		return errors.New("the process was killed, perhaps for lack of memory")
 	case syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE:
 		return fmt.Errorf("stopped (%w)", exit)
+	}
+	// Drivers abort when they run out of room.
+	if cause := errors.Join(obstacle.LowAddressSpace(), obstacle.FullCache()); cause != nil {
+		return fmt.Errorf("the OpenCL driver or the kernel crashed (%w)\n%w", exit, cause)
 	}
 	return fmt.Errorf("the kernel or its OpenCL driver crashed (%w); the usual cause is an index outside a buffer, "+
 		"which oclgrind can locate", exit)

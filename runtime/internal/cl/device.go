@@ -53,14 +53,16 @@ var Devices = sync.OnceValues(func() ([]*Device, error) {
 	var count uint32
 	status := call(api.getPlatformIDs, uintptr(len(platforms)), uintptr(unsafe.Pointer(&platforms)), uintptr(unsafe.Pointer(&count)))
 	if int32(status) != 0 || count == 0 {
-		return nil, errors.New("no OpenCL driver is installed")
+		return nil, errors.New("the OpenCL loader found no driver that works")
 	}
+	listed.platforms = int(count)
 	var devices []*Device
 	for index, platform := range platforms[:min(int(count), len(platforms))] {
 		const allTypes = 0xFFFFFFFF
 		var ids [256]uintptr
 		if int32(call(api.getDeviceIDs, platform, allTypes, uintptr(len(ids)), uintptr(unsafe.Pointer(&ids)), uintptr(unsafe.Pointer(&count)))) != 0 {
-			continue // a driver whose hardware is absent
+			listed.empty = append(listed.empty, text(query(api.getPlatformInfo, platform, platformName)))
+			continue // as a rule, a driver whose hardware is absent
 		}
 		for _, id := range ids[:min(int(count), len(ids))] {
 			if number(query(api.getDeviceInfo, id, deviceAvailable)) != 0 {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -29,13 +30,19 @@ type Program struct {
 type BuildError struct {
 	Cause error
 	Log   string
+	// Obstacle, if not nil, may be the true cause, which the driver does not report.
+	Obstacle error
 }
 
 func (e *BuildError) Error() string {
+	text := "the build failed:\n" + e.Log
 	if e.Log == "" {
-		return fmt.Sprintf("the build failed: %v", e.Cause)
+		text = fmt.Sprintf("the build failed: %v", e.Cause)
 	}
-	return "the build failed:\n" + e.Log
+	if e.Obstacle != nil {
+		text = strings.TrimSpace(text) + "\n" + e.Obstacle.Error()
+	}
+	return text
 }
 
 // Build builds a program, from the cache if it can. An entry that is damaged, or
@@ -55,7 +62,7 @@ func (d *Device) Build(source Source) (*Program, error) {
 		}
 		if err != nil {
 			handle.Release()
-			return nil, &BuildError{Cause: err, Log: log}
+			return nil, &BuildError{Cause: err, Log: log, Obstacle: d.Info.BuildObstacle()}
 		}
 		return &Program{device: d, handle: handle, kernels: map[string]*Kernel{}}, nil
 	}
