@@ -142,7 +142,7 @@ func (e *engine) openDevices() error {
 		}
 		d := device.New(info, cmp.Or(e.options.PoolBytes, min(info.Memory/4, maxPoolBytes)))
 		d.Poison = e.options.Discrete && !slices.Contains(exempt, i)
-		d.InPlace = !d.Poison && !e.options.Reference && d.SharesMemory()
+		d.InPlace = !d.Poison && !e.options.Reference && d.SharesMemory(cache)
 		if d.Reach, err = e.reach(d); err != nil {
 			return err
 		}
@@ -161,7 +161,7 @@ func (e *engine) reach(d *device.Device) (device.Reach, error) {
 	if err != nil {
 		return 0, err
 	}
-	may := wanted && (d.Info.HasHostBuffers() || d.SharesMemory())
+	may := wanted && (d.Info.HasHostBuffers() || d.SharesMemory(e.options.cache()))
 	switch {
 	case !may || d.InPlace || e.options.Reference:
 		return device.NoReach, nil

@@ -13,7 +13,6 @@ import (
 	"github.com/hpart/hpart/internal/nodelist"
 	"github.com/hpart/hpart/runtime/internal/cl"
 	"github.com/hpart/hpart/runtime/internal/node"
-	"github.com/hpart/hpart/runtime/internal/signals"
 )
 
 // drivers is the process's use of OpenCL. Drivers look for devices only once, so
@@ -93,15 +92,12 @@ func startDrivers(s nodeSettings) error {
 		return err
 	}
 	drivers.started, drivers.nodes = true, s
-	// Listing the devices is when drivers install signal handlers.
-	signals.Preserve(func() {
-		if len(nodes) > 0 {
-			drivers.devices, drivers.err = findDevicesWith(nodes, s.peers)
-		} else if drivers.devices, err = cl.Devices(); err != nil {
-			drivers.err = fmt.Errorf("%w: %w; install your GPU's OpenCL driver, or PoCL for the CPU "+
-				"(Debian and Ubuntu: apt install pocl-opencl-icd; Fedora: dnf install pocl)", ErrNoDevice, err)
-		}
-	})
+	if len(nodes) > 0 {
+		drivers.devices, drivers.err = findDevicesWith(nodes, s.peers)
+	} else if drivers.devices, err = cl.Devices(); err != nil {
+		drivers.err = fmt.Errorf("%w: %w; install your GPU's OpenCL driver, or PoCL for the CPU "+
+			"(Debian and Ubuntu: apt install pocl-opencl-icd; Fedora: dnf install pocl)", ErrNoDevice, err)
+	}
 	return nil
 }
 

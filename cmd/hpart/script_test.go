@@ -26,6 +26,7 @@ func TestMain(m *testing.M) {
 // default.model, and can use
 //
 //	[need:PROGRAM], [need:opencl]  conditions that hold, or fail the test if CI is set
+//	[need:drivers]                 likewise, for those that packaging/drivers.sh installs
 //	fails STATUS ARGS...           run hpart, which must exit so and change no file
 //	numbers FILE TYPE              print a raw file's numbers on one line
 //	libhpart                       build the C library into $LIB, with its header
@@ -49,7 +50,7 @@ func TestScripts(t *testing.T) {
 		Setup: func(env *testscript.Env) error {
 			env.Vars = append(env.Vars, driver...)
 			env.Vars = append(env.Vars, "ROOT="+root, "LIB="+shared, "GOCACHE="+goDirs[0], "GOMODCACHE="+goDirs[1],
-				"GOFLAGS=-buildvcs=false", "GOTOOLCHAIN=local")
+				"GOFLAGS=-buildvcs=false", "GOTOOLCHAIN=local", "HPART_TEST_DRIVERS="+otherDrivers())
 			encoded, err := model.Default().Encode()
 			if err != nil {
 				return err
@@ -84,13 +85,19 @@ func twoPoclDevices(env []string) []string {
 	return nil
 }
 
+// otherDrivers returns the folder of the drivers that packaging/drivers.sh has installed, or "".
+var otherDrivers = sync.OnceValue(func() string {
+	folder, _ := exec.Command("sh", "../../packaging/drivers.sh", "path").Output()
+	return strings.TrimSpace(string(folder))
+})
+
 func need(condition string, hasDevices bool) (bool, error) {
 	what, ok := strings.CutPrefix(condition, "need:")
 	if !ok {
 		return false, fmt.Errorf("unknown condition %q", condition)
 	}
 	_, err := exec.LookPath(what)
-	present := err == nil || what == "opencl" && hasDevices
+	present := err == nil || what == "opencl" && hasDevices || what == "drivers" && otherDrivers() != ""
 	if !present && os.Getenv("CI") != "" {
 		return false, fmt.Errorf("%s is missing", what)
 	}

@@ -95,17 +95,6 @@ func (c *Caller) Run(q Queue, k Kernel, dims int, offset, global, local [3]int64
 	return Event(c.word), nil
 }
 
-// Settle releases an event whose queue has finished, and reports whether its
-// command failed, which clFinish need not do.
-func (c *Caller) Settle(e Event) error {
-	_, err := c.Ended(e)
-	c.Drop(e)
-	return err
-}
-
-// Finish waits for everything in the queue.
-func (c *Caller) Finish(q Queue) error { return c.call("clFinish", api.finish, uintptr(q)) }
-
 // Mark returns an event, to be given to Settle, for all that is in the queue.
 func (c *Caller) Mark(q Queue) (Event, error) {
 	if err := c.call("clEnqueueMarkerWithWaitList", api.marker, uintptr(q), 0, 0, c.wordAddress()); err != nil {

@@ -1,6 +1,9 @@
 package cl
 
-import "strings"
+import (
+	"os"
+	"strings"
+)
 
 // Capabilities is all that hpart knows of a driver beyond what OpenCL lets it ask. The
 // zero value suits a driver that keeps to the standard, and is trusted in nothing else.
@@ -32,6 +35,25 @@ type Capabilities struct {
 	KernelsTakeTurns bool
 	// OneCallAtATime says that it is not thread-safe.
 	OneCallAtATime bool
+	// KernelsOnCaller says that kernels run on the thread that enqueues them, and may trap there.
+	KernelsOnCaller bool
+	// WaiterWorks says that a thread that waits for a kernel runs some of its work-groups.
+	WaiterWorks bool
+	// PartsJoinContext says that a context takes queues only on the sub-devices that it was made with.
+	PartsJoinContext bool
+	// BuildsWith is what keeps its compiler from a known fault.
+	BuildsWith Setting
+}
+
+// A Setting is an environment variable that a driver reads, or the zero value.
+type Setting struct{ Name, Value string }
+
+// apply sets the variable, unless the user has.
+func (s Setting) apply() error {
+	if s.Name == "" || os.Getenv(s.Name) != "" {
+		return nil
+	}
+	return os.Setenv(s.Name, s.Value)
 }
 
 // drivers is the one place where drivers are told apart. Every row that matches a
@@ -61,6 +83,19 @@ var drivers = []struct {
 		c.WritesSideBySide = true
 		c.KernelsTakeTurns = true
 	}},
+	{poclWithoutThreads, func(c *Capabilities) {
+		c.KernelsOnCaller = true
+	}},
+	{pocl5CPU, func(c *Capabilities) {
+		// Its default method at times miscompiles a loop with barriers that is followed
+		// by one whose length differs between work-items. No build option chooses the method.
+		c.BuildsWith = Setting{"POCL_WORK_GROUP_METHOD", "cbs"}
+	}},
+	{intelCPU, func(c *Capabilities) {
+		c.FinishWaits = true
+		c.WaiterWorks = true
+		c.PartsJoinContext = true
+	}},
 	{platform("rusticl"), func(c *Capabilities) {
 		c.Rank = -2
 	}},
@@ -84,6 +119,14 @@ func poclRemote(d *Device) bool {
 }
 
 func poclCPU(d *Device) bool { return d.Platform == pocl && d.Type == "cpu" && !poclRemote(d) }
+
+func poclWithoutThreads(d *Device) bool {
+	return poclCPU(d) && (strings.HasPrefix(d.Name, "basic-") || strings.HasPrefix(d.Name, "cpu-minimal-"))
+}
+
+func pocl5CPU(d *Device) bool { return poclCPU(d) && strings.HasPrefix(d.Driver, "5.") }
+
+func intelCPU(d *Device) bool { return strings.HasPrefix(d.Platform, "Intel") && d.Type == "cpu" }
 
 func capabilitiesOf(d *Device) Capabilities {
 	var c Capabilities

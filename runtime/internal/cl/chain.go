@@ -122,12 +122,6 @@ func (c *Chain) Move(from Mem, fromSize int64, source Rows, to Mem, toSize int64
 // Flush makes sure that a queue's commands will start.
 func (c *Caller) Flush(q Queue) error { return c.call("clFlush", api.flush, uintptr(q)) }
 
-// Await waits for an event.
-func (c *Caller) Await(e Event) error {
-	c.word = uintptr(e)
-	return c.call("clWaitForEvents", api.waitForEvents, 1, c.wordAddress())
-}
-
 // Ended reports whether an event's command is over, and if so whether it failed.
 func (c *Caller) Ended(e Event) (bool, error) {
 	const executionStatus = 0x11D3

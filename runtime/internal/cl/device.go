@@ -9,6 +9,8 @@ import (
 	"strings"
 	"sync"
 	"unsafe"
+
+	"github.com/hpart/hpart/runtime/internal/signals"
 )
 
 // A Device is what a driver says of one of its devices.
@@ -45,7 +47,12 @@ func (d *Device) Has(extension string) bool { return slices.Contains(d.Extension
 
 // Devices returns the available devices of all platforms. It asks only once:
 // some drivers crash when two threads make the first call.
-var Devices = sync.OnceValues(func() ([]*Device, error) {
+var Devices = sync.OnceValues(func() (devices []*Device, err error) {
+	signals.Preserve(func() { devices, err = findDevices() })
+	return devices, err
+})
+
+func findDevices() ([]*Device, error) {
 	if err := load(); err != nil {
 		return nil, err
 	}
@@ -76,7 +83,7 @@ var Devices = sync.OnceValues(func() ([]*Device, error) {
 		return nil, errors.New("the installed OpenCL drivers found no device")
 	}
 	return devices, nil
-})
+}
 
 const (
 	platformVersion = 0x0901

@@ -29,7 +29,7 @@ type QueueInfo struct {
 
 // Describe asks a queue what it belongs to.
 func (q Queue) Describe() (info QueueInfo, err error) {
-	const queueContext, queueDevice, queueProperties, parentDevice = 0x1090, 0x1091, 0x1093, 0x1042
+	const queueContext, queueProperties, parentDevice = 0x1090, 0x1093, 0x1042
 	devices, err := Devices()
 	if err != nil {
 		return info, err
@@ -48,6 +48,7 @@ func (q Queue) Describe() (info QueueInfo, err error) {
 			if info.Device, info.Root = d, d; id != own {
 				info.Device = describe(d.platform, own)
 			}
+			info.Device.prepare()
 			return info, nil
 		}
 	}

@@ -10,6 +10,8 @@ import (
 	"sync/atomic"
 
 	"github.com/ebitengine/purego"
+
+	"github.com/hpart/hpart/runtime/internal/signals"
 )
 
 // api holds the addresses of the library's functions.
@@ -22,7 +24,7 @@ var api struct {
 	readBuffer, writeBuffer, readRect, writeRect, readImage, writeImage, fillBuffer, mapBuffer, unmap,
 	runKernel, flush, finish, waitForEvents, getEventInfo, releaseEvent,
 	copyBuffer, copyRect, barrier, marker, getExtensionFunction, getProfile, getQueueInfo, getMemInfo,
-	retainContext, retainQueue, retainMem, retainEvent, createUserEvent, setUserEventStatus uintptr
+	retainContext, retainQueue, retainMem, retainEvent, createUserEvent, setUserEventStatus, setEventCallback, getContextInfo uintptr
 }
 
 var load = sync.OnceValue(func() error {
@@ -58,6 +60,7 @@ var load = sync.OnceValue(func() error {
 		"clRetainContext": &api.retainContext, "clRetainCommandQueue": &api.retainQueue,
 		"clRetainMemObject": &api.retainMem, "clRetainEvent": &api.retainEvent,
 		"clCreateUserEvent": &api.createUserEvent, "clSetUserEventStatus": &api.setUserEventStatus,
+		"clSetEventCallback": &api.setEventCallback, "clGetContextInfo": &api.getContextInfo,
 	} {
 		if *address, err = findSymbol(library, name); err != nil {
 			return fmt.Errorf("the OpenCL library is older than version 1.2: %w", err)
@@ -82,6 +85,10 @@ var (
 	serialMu sync.Mutex
 )
 
+// kernelsOnCaller is set once a device is in use whose kernels run on the thread that
+// calls the driver. That thread must then count as the driver's, for a kernel may trap.
+var kernelsOnCaller atomic.Bool
+
 func invoke(function uintptr, args []uintptr) uintptr {
 	if result, remote := invokeRemote(function, args); remote {
 		return result
@@ -90,7 +97,12 @@ func invoke(function uintptr, args []uintptr) uintptr {
 		serialMu.Lock()
 		defer serialMu.Unlock()
 	}
-	result, _, _ := purego.SyscallN(function, args...)
+	var result uintptr
+	if kernelsOnCaller.Load() {
+		signals.AsDriver(func() { result, _, _ = purego.SyscallN(function, args...) })
+		return result
+	}
+	result, _, _ = purego.SyscallN(function, args...)
 	return result
 }
 

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"sync/atomic"
 	"unsafe"
+
+	"github.com/hpart/hpart/runtime/internal/signals"
 )
 
 // Handles of OpenCL objects. Releasing the zero handle does nothing.
@@ -53,19 +55,38 @@ func (e Event) Release() { release(api.releaseEvent, uintptr(e)) }
 // NewContext returns a context for the device, and for any others of its platform.
 func (d *Device) NewContext(others ...*Device) (Context, error) {
 	const contextPlatform = 0x1084
-	if d.OneCallAtATime {
-		serial.Store(true)
+	members := slices.Concat([]*Device{d}, others)
+	if d.PartsJoinContext {
+		members = append(members, d.parts()...)
 	}
-	ids := append(heap[uintptr](1 + len(others))[:0], d.id)
-	for _, other := range others {
-		if !slices.Contains(ids, other.id) {
-			ids = append(ids, other.id)
+	ids := heap[uintptr](len(members) + 1)[:0]
+	for _, member := range members {
+		member.prepare()
+		if !slices.Contains(ids, member.id) {
+			ids = append(ids, member.id)
 		}
+	}
+	if d.PartsJoinContext && !slices.Contains(ids, d.root) {
+		ids = append(ids, d.root)
 	}
 	properties := [3]uintptr{contextPlatform, d.platform}
 	var status int32
-	handle := call(api.createContext, uintptr(unsafe.Pointer(&properties)), uintptr(len(ids)), uintptr(unsafe.Pointer(&ids[0])), 0, 0, uintptr(unsafe.Pointer(&status)))
+	var handle uintptr
+	signals.Preserve(func() {
+		handle = call(api.createContext, uintptr(unsafe.Pointer(&properties)), uintptr(len(ids)), uintptr(unsafe.Pointer(&ids[0])), 0, 0, uintptr(unsafe.Pointer(&status)))
+	})
 	return created[Context]("clCreateContext", handle, status)
+}
+
+// prepare readies the process for calls that concern the device.
+func (d *Device) prepare() {
+	if d.OneCallAtATime {
+		serial.Store(true)
+	}
+	if d.KernelsOnCaller {
+		kernelsOnCaller.Store(true)
+	}
+	d.noteManner()
 }
 
 // NewQueue returns an in-order queue.
@@ -77,9 +98,12 @@ func (c Context) NewTimedQueue(d *Device) (Queue, error) { return c.newQueue(d, 
 const (
 	queueOutOfOrder = 1 << 0
 	queueProfiling  = 1 << 1
+
+	queueDevice = 0x1091 // a name for clGetCommandQueueInfo
 )
 
 func (c Context) newQueue(d *Device, properties uintptr) (Queue, error) {
+	d.prepare()
 	var status int32
 	handle := call(api.createQueue, uintptr(c), d.id, properties, uintptr(unsafe.Pointer(&status)))
 	return created[Queue]("clCreateCommandQueue", handle, status)
@@ -203,18 +227,27 @@ func (c Context) NewProgramFromBinary(d *Device, binary []byte) (Program, error)
 	copy(data, binary)
 	defer runtime.KeepAlive(data)
 	start, size := address(data), uintptr(len(data))
+	const contextDevices = 0x1081
+	target := d.buildTarget(api.getContextInfo, uintptr(c), contextDevices)
 	var status int32
-	handle := call(api.createProgramWithBinary, uintptr(c), 1, uintptr(unsafe.Pointer(&d.id)), uintptr(unsafe.Pointer(&size)), uintptr(unsafe.Pointer(&start)), 0, uintptr(unsafe.Pointer(&status)))
+	handle := call(api.createProgramWithBinary, uintptr(c), 1, uintptr(unsafe.Pointer(&target)), uintptr(unsafe.Pointer(&size)), uintptr(unsafe.Pointer(&start)), 0, uintptr(unsafe.Pointer(&status)))
 	return created[Program]("clCreateProgramWithBinary", handle, status)
 }
 
 // Build compiles the program. On failure it also returns the compiler's log.
 func (p Program) Build(d *Device, options string) (log string, err error) {
-	const buildLog = 0x1183
+	const buildLog, programDevices = 0x1183, 0x1163
+	target := d.buildTarget(api.getProgramInfo, uintptr(p), programDevices)
 	data := cString(options)
-	status := call(api.buildProgram, uintptr(p), 1, uintptr(unsafe.Pointer(&d.id)), uintptr(unsafe.Pointer(&data[0])), 0, 0)
+	if err = d.BuildsWith.apply(); err != nil {
+		return "", err
+	}
+	var status uintptr
+	signals.Preserve(func() {
+		status = call(api.buildProgram, uintptr(p), 1, uintptr(unsafe.Pointer(&target)), uintptr(unsafe.Pointer(&data[0])), 0, 0)
+	})
 	if err = check("clBuildProgram", status); err != nil {
-		log = text(query(api.getBuildInfo, uintptr(p), d.id, buildLog))
+		log = text(query(api.getBuildInfo, uintptr(p), target, buildLog))
 	}
 	return log, err
 }

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"sync"
 	"unsafe"
+
+	"github.com/hpart/hpart/runtime/internal/signals"
 )
 
 const (
@@ -23,8 +25,15 @@ var subDevices = struct {
 
 // divide returns the sub-devices that some properties describe, or none.
 func (d *Device) divide(properties [4]uintptr) (parts []*Device) {
+	if !lists(query(api.getDeviceInfo, d.root, devicePartitions), properties[0]) {
+		return nil // Rusticl 22 would call a null pointer
+	}
 	ids, count := heap[uintptr](64), heap[uint32](1)
-	if int32(call(api.createSubDevices, d.root, uintptr(unsafe.Pointer(&properties)), uintptr(len(ids)), address(ids), address(count))) != 0 {
+	var status uintptr
+	signals.Preserve(func() { // Intel's runtime starts here, unless a context has started it
+		status = call(api.createSubDevices, d.root, uintptr(unsafe.Pointer(&properties)), uintptr(len(ids)), address(ids), address(count))
+	})
+	if int32(status) != 0 {
 		return nil
 	}
 	for _, id := range ids[:min(int(count[0]), len(ids))] {
@@ -33,6 +42,34 @@ func (d *Device) divide(properties [4]uintptr) (parts []*Device) {
 		parts = append(parts, &part)
 	}
 	return parts
+}
+
+// lists reports whether a query's answer has a handle or a property.
+func lists(answer []byte, wanted uintptr) bool {
+	for entry := range slices.Chunk(answer, int(unsafe.Sizeof(wanted))) {
+		if uintptr(number(entry)) == wanted {
+			return true
+		}
+	}
+	return false
+}
+
+// parts returns all that Limit and Domains can.
+func (d *Device) parts() []*Device {
+	parts := slices.Clone(d.Domains())
+	for units := 1; units < d.ComputeUnits; units++ {
+		parts = append(parts, d.Limit(units))
+	}
+	return parts
+}
+
+// buildTarget returns the device for which to build, given the query that lists an object's
+// devices. Where parts join a context, only what is built for the whole serves them all.
+func (d *Device) buildTarget(function, object, devices uintptr) uintptr {
+	if d.PartsJoinContext && lists(query(function, object, devices), d.root) {
+		return d.root
+	}
+	return d.id
 }
 
 // Limit returns a part of the device with at most so many compute units, or the
@@ -64,11 +101,7 @@ func (d *Device) Domains() []*Device {
 	defer subDevices.Unlock()
 	domains, asked := subDevices.byDomain[d.id]
 	if !asked {
-		for kind := range slices.Chunk(query(api.getDeviceInfo, d.id, devicePartitions), int(unsafe.Sizeof(uintptr(0)))) {
-			if number(kind) == byAffinity {
-				domains = d.divide([4]uintptr{byAffinity, numaDomain})
-			}
-		}
+		domains = d.divide([4]uintptr{byAffinity, numaDomain})
 		if len(domains) < 2 {
 			domains = nil
 		}

@@ -66,7 +66,7 @@ func mapWhole(q Queue, mem Mem, size int64) (Pinned, error) {
 func (p Pinned) Release(q Queue) {
 	if p.mem != 0 {
 		call(api.unmap, uintptr(q), uintptr(p.mem), address(p.Bytes), 0, 0, 0)
-		call(api.finish, uintptr(q))
+		_ = NewCaller().Finish(q) // the driver keeps the memory while a command uses it
 		p.mem.Release()
 	}
 }

@@ -23,9 +23,10 @@ func (c *Caller) CopyRows(q Queue, dir Direction, mem Mem, size int64, rows Rows
 
 // rectangles cuts the rows into parts that every driver takes, and says at which
 // row and column each starts. NVIDIA's wants room in the buffer for a whole pitch
-// after the last row, and no row to straddle a multiple of the pitch.
+// after the last row, and no row to straddle a multiple of the pitch. Rusticl 25 and 26
+// copy the gaps too if there are as many rows as the pitch has bytes.
 func (r Rows) rectangles(size int64, each func(part Rows, row, column int64) error) error {
-	if r.Offset+r.Width+r.Count*r.Pitch > size {
+	for r.Count > 0 && (r.Offset+r.Width+r.Count*r.Pitch > size || r.Count == r.Pitch) {
 		r.Count--
 		if err := each(Rows{r.Offset + r.Count*r.Pitch, r.Width, 1, r.Pitch}, r.Count, 0); err != nil {
 			return err

@@ -24,3 +24,22 @@ func TestRectanglesCoverTheRowsAndKeepToNVIDIAsRules(t *testing.T) {
 		}
 	}
 }
+
+func TestNoRectangleHasAsManyRowsAsItsPitchHasBytes(t *testing.T) {
+	const pitch, width = 8, 3
+	for count := int64(pitch - 1); count <= pitch+2; count++ {
+		for _, size := range []int64{count * pitch, 2 * count * pitch} {
+			copied := int64(0)
+			err := Rows{1, width, count, pitch}.rectangles(size, func(r Rows, _, _ int64) error {
+				if r.Count == pitch {
+					t.Errorf("%d rows in %d bytes give %+v", count, size, r)
+				}
+				copied += r.Count * r.Width
+				return nil
+			})
+			if err != nil || copied != count*width {
+				t.Errorf("%d rows in %d bytes: %d bytes are copied (%v)", count, size, copied, err)
+			}
+		}
+	}
+}

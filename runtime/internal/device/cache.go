@@ -29,10 +29,13 @@ const (
 // An entry is the path of one program's file.
 type entry string
 
-func (c *Cache) entry(info *cl.Device, source Source) entry {
-	key := fmt.Appendf(nil, "%q", []string{info.Platform, info.PlatformVersion, info.Name, info.Driver, source.Options, source.Text})
-	return entry(filepath.Join(c.Dir, fmt.Sprintf("%x%s", sha256.Sum256(key), cacheSuffix)))
+// cacheKey stands for a source on a device.
+func cacheKey(info *cl.Device, source Source) string {
+	text := fmt.Appendf(nil, "%q", []string{info.Platform, info.PlatformVersion, info.Name, info.Driver, source.Options, source.Text})
+	return fmt.Sprintf("%x", sha256.Sum256(text))
 }
+
+func (c *Cache) entry(key string) entry { return entry(filepath.Join(c.Dir, key+cacheSuffix)) }
 
 func (e entry) read() []byte {
 	data, err := os.ReadFile(string(e))

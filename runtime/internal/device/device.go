@@ -3,9 +3,7 @@
 package device
 
 import (
-	"errors"
 	"fmt"
-	"math/bits"
 	"sync"
 	"sync/atomic"
 
@@ -120,37 +118,6 @@ func (d *Device) Close() {
 	}
 	d.context.Release()
 	d.context, d.lanes, d.samplers = 0, nil, nil
-}
-
-// MayShareMemory reports whether the driver describes a device that runs in the
-// host's address space.
-func MayShareMemory(info *cl.Device) bool {
-	return info.Type == "cpu" && info.UnifiedMemory && info.AddressBits == 64 && bits.UintSize == 64
-}
-
-// SharesMemory tests what MayShareMemory says, since a CPU on another machine
-// describes itself in the same way. The device must see the host's writes, and
-// the host the device's, with no copy asked for.
-func (d *Device) SharesMemory() bool {
-	if !MayShareMemory(d.Info) {
-		return false
-	}
-	lane, err := d.Lane()
-	if err != nil {
-		return false
-	}
-	defer lane.Discard()
-	anchor, _, err := lane.Anchor()
-	if err != nil {
-		return false
-	}
-	host := lane.anchorPage
-	if errors.Join(lane.Fill(lane.Queue, anchor, 1, 1), lane.Finish(lane.Queue)) != nil || host[0] != 1 {
-		return false
-	}
-	host[0] = 2
-	seen, err := lane.Staging(1)
-	return err == nil && errors.Join(lane.Copy(lane.Queue, cl.ToHost, anchor, 0, seen), lane.Finish(lane.Queue)) == nil && seen[0] == 2
 }
 
 // Sampler returns the sampler with these settings, which the device owns.

@@ -17,7 +17,7 @@ func reachingLanes(t *testing.T) (lanes []*Lane) {
 	for _, info := range infos {
 		d := New(info, 0)
 		t.Cleanup(d.Close)
-		if d.Reach = ReachStaging; !info.HasHostBuffers() && !d.SharesMemory() {
+		if d.Reach = ReachStaging; !info.HasHostBuffers() && !d.SharesMemory(nil) {
 			continue
 		}
 		lane, err := d.Lane()

@@ -72,7 +72,7 @@ func (d *Device) Build(source Source) (*Program, error) {
 	if d.Cache == nil {
 		return build(context.NewProgram(source.Text))
 	}
-	entry := d.Cache.entry(d.Info, source)
+	entry := d.Cache.entry(cacheKey(d.Info, source))
 	if binary := entry.read(); binary != nil {
 		if p, err := build(context.NewProgramFromBinary(d.Info, binary)); err == nil {
 			return p, nil

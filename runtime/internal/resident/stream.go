@@ -366,7 +366,9 @@ func (g *Graph) judge(op *Op, waited error) {
 		own = waited
 	case waited != nil || !op.node.eventless:
 		for _, event := range op.events {
-			if ended, err := g.chain.Ended(event); err != nil || !ended {
+			if waited == nil {
+				own = cmp.Or(own, g.chain.Outcome(event))
+			} else if ended, err := g.chain.Ended(event); err != nil || !ended {
 				own = cmp.Or(own, err, waited)
 			}
 		}

@@ -4,3 +4,6 @@ package signals
 
 // Preserve calls f.
 func Preserve(f func()) { f() }
+
+// AsDriver calls f.
+func AsDriver(f func()) { f() }

@@ -1,0 +1,47 @@
+package hpart
+
+import "testing"
+
+// These tests hold faults of particular drivers. "make test-drivers" runs them on others than PoCL.
+
+// Rusticl 22's clFinish does not wait for a queue that has been flushed.
+func TestALaunchHasEndedWhenRunReturns(t *testing.T) {
+	t.Setenv("HPART_CPU", "opencl")
+	const n, rounds = 4096, 500
+	c := open(t, Options{Discrete: true, Split: []float64{30, 70}})
+	slow := compile(t, `kernel void k(global uint *x, int rounds) {
+		uint v = get_global_id(0);
+		for (int i = 0; i < rounds; i++) v = v * 1664525u + 1013904223u;
+		x[get_global_id(0)] = v;
+	}`)
+	want := make([]uint32, n)
+	for i := range want {
+		want[i] = uint32(i)
+		for range rounds {
+			want[i] = want[i]*1664525 + 1013904223
+		}
+	}
+	for _, x := range [][]uint32{make([]uint32, n), must(AllocManaged[uint32](c, n))} {
+		mustDo(c.Run(slow, Range1D(n), Buffer(x), Value(int32(rounds))), c.Acquire(Reads(x)))
+		same(t, x, want)
+	}
+}
+
+// Rusticl 25 and 26 copy the gaps too, if a rectangle has as many rows as its pitch has bytes.
+func TestColumnsWithAsManyRowsAsThePitchHasBytes(t *testing.T) {
+	t.Setenv("HPART_CPU", "opencl")
+	const width = 16
+	c := on(open(t, Options{Discrete: true}), 0, 100)
+	bump := compile(t, "kernel void k(global uint *x) { x[get_global_id(1) * 16 + get_global_id(0)] += 1; }")
+	for rows := 4*width - 1; rows <= 4*width+2; rows++ {
+		x := numbered(c, width*(rows+2))
+		for range 2 {
+			mustDo(c.Run(bump, Range2D(width/2, rows), Buffer(x.real)))
+			for i := range rows * width / 2 {
+				x.want[i/(width/2)*width+i%(width/2)]++
+			}
+			x.verify(t, c)
+			mustDo(c.Acquire(Writes(x.real[:rows*width]).Rows(2*width, 4*width)))
+		}
+	}
+}
