@@ -13,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hpart/hpart/internal/abi"
 	"github.com/hpart/hpart/internal/env"
 )
 
@@ -36,6 +37,10 @@ type Identity struct {
 	Platform string `json:"platform"`
 	Driver   string `json:"driver"`
 }
+
+// Native reports whether the device is a CPU that runs native code. Under its OpenCL
+// driver the same CPU has another Identity, and so other rates.
+func (id Identity) Native() bool { return id.Platform == abi.Platform }
 
 // A Calibration is one device, as it was when its Rates were measured.
 type Calibration struct {

@@ -261,9 +261,13 @@ func lost(err error) error {
 	return fmt.Errorf("%w: %w", ErrDataLost, err)
 }
 
-// lostOnDevice is lost for a device's failure, and leaves a task's own as it is.
+// lostOnDevice is lost for a device's failure or a kernel's, and leaves a task's own as it is.
 func lostOnDevice(err error) error {
-	if failedDevice(err) >= 0 {
+	if err == nil {
+		return nil
+	}
+	var stray *resident.StrayError
+	if failedDevice(err) >= 0 || errors.As(err, &stray) {
 		return lost(err)
 	}
 	return err

@@ -37,6 +37,7 @@ func Adopt(queue uintptr, opts Options) (*Context, error) {
 		return nil, err
 	}
 	opts.Devices = cmp.Or(opts.Devices, strconv.Itoa(number))
+	opts.adopted = info.Root
 	c, err := Open(opts)
 	if err != nil {
 		return nil, err

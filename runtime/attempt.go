@@ -25,6 +25,7 @@ func (c *call) execute() (ch *choice, err error) {
 	warnings := len(c.warnings)
 	banned, err := c.attempt(ch)
 	lesson.end(c, banned == nil && err == nil && len(c.warnings) == warnings)
+	defer c.warnOfStrayRead()
 	if banned == nil {
 		ch.failures.Store(0)
 		return ch, err
@@ -43,12 +44,20 @@ func (c *call) execute() (ch *choice, err error) {
 	return ch, err
 }
 
+// warnOfStrayRead is not a part of attempt, since it says nothing against the call's time.
+func (c *call) warnOfStrayRead() {
+	if warning := c.launch.Strays.Warning(); warning != "" {
+		c.warnings = append(c.warnings, warning)
+	}
+}
+
 // decide returns the choice for this call: what has been learned for its shape, or
 // else the model's.
 func (c *call) decide() (*choice, lesson, error) {
 	c.makeKey()
 	old := c.cached()
-	if old != nil {
+	if old != nil && !old.backends.outdated() {
+		c.backends = old.backends
 		if ch, lesson := old.learner.next(c); ch != nil {
 			return ch, lesson, nil
 		}
@@ -78,16 +87,17 @@ func (c *call) attempt(ch *choice) (banned []string, err error) {
 	c.shape.Local = ch.local
 	l.Plan, l.Kernel, l.Range, l.Local, l.Blocks, l.Tuning = ch.plan, c.kernel.Kernel, &c.shape, ch.localChoice, e.blocks, &e.tuning
 	l.Crew = &e.crew
+	l.ImageAlias = c.imageAlias
 	for d := range l.Targets {
 		t := &l.Targets[d]
-		t.Device, t.Kernel, t.Outcome = e.devices[d], ch.kernels[d], execute.Outcome{}
+		t.Device, t.Kernel, t.Outcome = c.backends.devices[d], ch.kernels[d], execute.Outcome{}
 		if ch.parts != nil && ch.parts[d] != nil {
 			t.Device = ch.parts[d]
 		}
 	}
 	defer l.Release()
 	l.Run()
-	if !l.Complete() && l.Changed() && !e.options.Reproducible {
+	if !l.Complete() && l.Changed() && l.Strays.Write == nil && !e.options.Reproducible {
 		c.resume(ch)
 	}
 
@@ -99,6 +109,8 @@ func (c *call) attempt(ch *choice) (banned []string, err error) {
 		}
 	}
 	switch {
+	case l.Strays.Write != nil: // on a driver, the same write would do harm
+		return nil, fmt.Errorf("%w; %w", l.Strays.Err(), ErrDataLost)
 	case l.Complete():
 		l.Merge()
 		return nil, nil
@@ -111,6 +123,8 @@ func (c *call) attempt(ch *choice) (banned []string, err error) {
 	for d := range l.Targets {
 		if err := l.Targets[d].Err; err != nil {
 			banned[d] = "it failed: " + err.Error()
+		} else if banned[d] == c.backends.notNative[d] {
+			banned[d] = "" // its native code may be worth waiting for now
 		}
 	}
 	return banned, nil
@@ -132,7 +146,7 @@ func (c *call) resume(ch *choice) {
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(l.Targets[b].Items, l.Targets[a].Items) })
 	for _, d := range order {
 		if t := &l.Targets[d]; t.Err == nil && !l.Lost() && !l.Complete() {
-			if t.Kernel, t.Err = c.kernel.on(d); t.Err == nil {
+			if t.Kernel, t.Err = c.kernelOn(d); t.Err == nil {
 				l.Resume(d)
 			}
 		}

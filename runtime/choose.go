@@ -27,6 +27,7 @@ type choice struct {
 	probes        []region.Probes
 	reason        string
 	buildFailures []string
+	backends      *backends
 	// For each device:
 	kernels []*device.Kernel
 	leftOut []string
@@ -61,13 +62,18 @@ const commonGroup = 256
 // choose plans the call on the devices that have no reason in banned. A device
 // that turns out to lack room, or fails to build, is left out and the rest try again.
 func (c *call) choose(banned []string) (*choice, error) {
+	ch, err := c.chooseAmong(c.fitBackends(false), banned)
+	if c.backends.mayRescue(err) {
+		return c.chooseAmong(c.fitBackends(true), banned)
+	}
+	return ch, err
+}
+
+func (c *call) chooseAmong(unfit, banned []string) (*choice, error) {
 	e := c.engine
-	ch := &chooser{call: c, choice: &choice{leftOut: make([]string, len(e.devices)), kernels: make([]*device.Kernel, len(e.devices))}}
-	ch.parts = e.limited(c.cores)
-	for d := range e.devices {
-		if ch.leftOut[d] = c.fitLaunch(d); banned != nil && banned[d] != "" {
-			ch.leftOut[d] = banned[d]
-		}
+	ch := &chooser{call: c, choice: &choice{backends: c.backends, leftOut: unfit, kernels: make([]*device.Kernel, len(e.devices))}}
+	for d, reason := range banned {
+		ch.leftOut[d] = cmp.Or(reason, unfit[d])
 	}
 	for groupLimit := int64(commonGroup); ; {
 		ch.usable, ch.forecast = ch.usable[:0], nil
@@ -76,10 +82,14 @@ func (c *call) choose(banned []string) (*choice, error) {
 				ch.usable = append(ch.usable, d)
 			}
 		}
-		if len(ch.usable) == 0 {
-			return nil, e.noDevice(ch.leftOut)
+		if err := c.cannotRun(ch.leftOut); err != nil {
+			return nil, err
 		}
 		ch.chooseLocal(groupLimit)
+		if ch.requestNative(ch.leftOut) {
+			continue
+		}
+		ch.parts = c.limited()
 		err := ch.makePlan()
 		if noRoom := (*plan.NoRoom)(nil); errors.As(err, &noRoom) {
 			ch.leftOut[noRoom.Device] = noRoom.Reason
@@ -118,7 +128,7 @@ func (ch *chooser) chooseLocal(limit int64) {
 		for dim := range ch.shape.Dims {
 			size := min(limit, ch.shape.Global[dim])
 			for _, d := range ch.usable {
-				info := ch.engine.devices[d].Info
+				info := ch.call.backends.devices[d].Info
 				limit = min(limit, max(info.MaxGroup, 1))
 				size = min(size, limit, max(info.MaxLocal[dim], 1))
 			}
@@ -331,7 +341,7 @@ func (ch *chooser) predict() error {
 	}
 	devices := make([]model.Device, len(ch.usable))
 	for i, d := range ch.usable {
-		devices[i] = ch.engine.modelDevice(d)
+		devices[i] = ch.modelDevice(d)
 	}
 	var err error
 	ch.forecast, err = ch.predictOn(devices)
@@ -410,7 +420,7 @@ func (ch *chooser) planShares(request *plan.Request, shares []float64) (err erro
 	}
 	request.Devices = make([]plan.Device, len(ch.engine.devices))
 	for i, d := range ch.usable {
-		dev := ch.engine.devices[d]
+		dev := ch.call.backends.devices[d]
 		if ch.parts != nil && ch.parts[d] != nil {
 			dev = ch.parts[d]
 		}
@@ -454,8 +464,8 @@ func (ch *chooser) build() bool {
 	for d, part := range ch.plan.Devices {
 		switch {
 		case part.Lanes == 0:
-		case ch.kernel.program.builds[d].built.Load() != nil:
-			ch.kernels[d], failures[d] = ch.kernel.on(d)
+		case ch.call.backends.isBuilt(ch.kernel.program, d):
+			ch.kernels[d], failures[d] = ch.kernelOn(d)
 		default:
 			group.Go(ch.engine.devices[d].BuildMover)
 			group.Go(func() {
@@ -474,7 +484,7 @@ func (ch *chooser) build() bool {
 	return cmp.Or(failures...) == nil
 }
 
-// on returns the kernel as built for a device.
+// on returns the kernel as built by a device's driver.
 func (k *loadedKernel) on(d int) (*device.Kernel, error) {
 	program, err := k.program.builds[d].run()
 	if err != nil {

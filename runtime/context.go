@@ -15,6 +15,7 @@ import (
 	"github.com/hpart/hpart/model"
 	"github.com/hpart/hpart/runtime/internal/crew"
 	"github.com/hpart/hpart/runtime/internal/device"
+	"github.com/hpart/hpart/runtime/internal/native"
 	"github.com/hpart/hpart/runtime/internal/plan"
 	"github.com/hpart/hpart/runtime/internal/trace"
 )
@@ -29,18 +30,22 @@ type Context struct {
 type engine struct {
 	options   Options
 	described []Device
-	devices   []*device.Device
-	tuning    plan.Tuning
-	blocks    *device.Blocks
-	crew      crew.Crew
-	model     *model.Model // the caller's, or nil
-	pinned    pinnedMemory
-	managed   managedMemory
-	learning  learning
-	profile   machineProfile
-	cluster   cluster
-	jobs      jobList
-	calls     sync.Pool
+	// devices are on their drivers, if they have any. natives has each on its native back end, or nil.
+	devices, natives []*device.Device
+	// addedCPU is the position of a CPU that a split need not reach, or -1.
+	addedCPU int
+	builder  *native.Builder
+	tuning   plan.Tuning
+	blocks   *device.Blocks
+	crew     crew.Crew
+	model    *model.Model // the caller's, or nil
+	pinned   pinnedMemory
+	managed  managedMemory
+	learning learning
+	profile  machineProfile
+	cluster  cluster
+	jobs     jobList
+	calls    sync.Pool
 	// pipelines admits a few launches of many pieces at a time, which bounds the
 	// lanes and the device memory in use.
 	pipelines chan struct{}
@@ -82,6 +87,7 @@ func Open(opts Options) (*Context, error) {
 		programs: map[*Program]*loadedProgram{}, kernels: map[*Kernel]*loadedKernel{},
 		tuning: plan.DefaultTuning(min(cmp.Or(opts.Threads, runtime.GOMAXPROCS(0)), maxThreads)),
 	}
+	e.builder = native.NewBuilder(opts.nativeFolder())
 	c := &Context{engine: e}
 	err := e.openCluster()
 	if err == nil {
@@ -94,7 +100,7 @@ func Open(opts Options) (*Context, error) {
 		err = e.openLearning()
 	}
 	if err == nil {
-		err = checkSplit(opts.Split, len(e.devices))
+		e.options.Split, err = e.fullSplit(opts.Split, nil)
 	}
 	if err == nil && opts.Model != "" {
 		e.model, err = model.Load(opts.Model)
@@ -136,13 +142,13 @@ func (e *engine) openDevices() error {
 	}
 	cache := e.options.cache()
 	for i, number := range numbers {
-		info := infos[number]
-		if device.MayShareMemory(info) {
-			info = info.Limit(cmp.Or(e.options.Threads, runtime.NumCPU()))
+		info, err := e.options.pinBackend(infos[number])
+		if err != nil {
+			return err
 		}
 		d := device.New(info, cmp.Or(e.options.PoolBytes, min(info.Memory/4, maxPoolBytes)))
 		d.Poison = e.options.Discrete && !slices.Contains(exempt, i)
-		d.InPlace = !d.Poison && !e.options.Reference && d.SharesMemory(cache)
+		d.InPlace = !d.Poison && !e.options.Reference && (d.IsNative() || d.SharesMemory(cache))
 		if d.Reach, err = e.reach(d); err != nil {
 			return err
 		}
@@ -151,7 +157,9 @@ func (e *engine) openDevices() error {
 		}
 		e.described[i].HostMemory, e.described[i].ComputeUnits = d.InPlace, info.ComputeUnits
 		e.devices = append(e.devices, d)
+		e.openNative(infos[number])
 	}
+	e.findAddedCPU(infos)
 	return nil
 }
 
@@ -161,7 +169,7 @@ func (e *engine) reach(d *device.Device) (device.Reach, error) {
 	if err != nil {
 		return 0, err
 	}
-	may := wanted && (d.Info.HasHostBuffers() || d.SharesMemory(e.options.cache()))
+	may := wanted && !d.IsNative() && (d.Info.HasHostBuffers() || d.SharesMemory(e.options.cache()))
 	switch {
 	case !may || d.InPlace || e.options.Reference:
 		return device.NoReach, nil

@@ -3,7 +3,6 @@ package hpart
 import (
 	"encoding/json"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -91,19 +90,6 @@ func TestTheEnvironmentSetsDefaults(t *testing.T) {
 		if text := string(must(json.Marshal(report))); !strings.Contains(text, key) {
 			t.Errorf("no %s in %s", key, text)
 		}
-	}
-}
-
-func TestNoDriverSaysWhatToInstall(t *testing.T) {
-	if os.Getenv("HPART_TEST_NO_DRIVER") != "" {
-		_, err := Open(Options{})
-		wantError(t, err, "pocl-opencl-icd")
-		return
-	}
-	child := exec.Command(must(os.Executable()), "-test.run=^"+t.Name()+"$")
-	child.Env = append(os.Environ(), "HPART_TEST_NO_DRIVER=1", "OCL_ICD_VENDORS="+t.TempDir(), "OCL_ICD_FILENAMES=")
-	if output, err := child.CombinedOutput(); err != nil {
-		t.Errorf("%v: %s", err, output)
 	}
 }
 

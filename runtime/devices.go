@@ -7,14 +7,17 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/hpart/hpart/internal/env"
 	"github.com/hpart/hpart/runtime/internal/cl"
 	"github.com/hpart/hpart/runtime/internal/device"
+	"github.com/hpart/hpart/runtime/internal/native"
 )
 
-// ErrNoDevice is wrapped by the error for a machine without an OpenCL device.
+// ErrNoDevice is wrapped by the error for a machine that has no OpenCL device, and
+// cannot or may not run native code.
 var ErrNoDevice = errors.New("no OpenCL device")
 
-// A Device describes an OpenCL device.
+// A Device describes an OpenCL device, or the CPU if no driver lists that.
 type Device struct {
 	// Number selects the device in Options.Devices.
 	Number int `json:"number"`
@@ -26,6 +29,10 @@ type Device struct {
 	// Type is "cpu", "gpu" or "accelerator".
 	Type   string `json:"type"`
 	Driver string `json:"driver"`
+	// Backend is how it runs kernels. A CPU that has a driver may use that for some launches.
+	Backend Backend `json:"backend"`
+	// NotNative says what this machine's CPU lacks for building native code, if anything.
+	NotNative string `json:"not_native,omitempty"`
 	// Language is the newest OpenCL C that it builds, such as 120.
 	Language     int `json:"language"`
 	ComputeUnits int `json:"compute_units"`
@@ -46,14 +53,19 @@ type Device struct {
 
 // Devices lists the devices of all OpenCL platforms, and after them those of the
 // process's nodes: the ones in HPART_NODES, unless a context has named others.
+// If no driver lists this machine's CPU, it comes last.
 func Devices() ([]Device, error) {
 	infos, err := listDevices()
 	if err != nil {
 		return nil, err
 	}
+	var pinned Backend
+	_ = env.Fill(&pinned, "HPART_CPU", ParseBackend) // Open reports a wrong one
+	builder := native.NewBuilder("")
 	devices := make([]Device, len(infos))
 	for i, info := range infos {
 		devices[i] = describe(i, info)
+		devices[i].Backend, devices[i].NotNative = usualBackend(info, pinned, builder)
 		devices[i].Duplicate = slices.ContainsFunc(infos, info.Repeats)
 	}
 	return devices, nil

@@ -98,6 +98,12 @@ func startDrivers(s nodeSettings) error {
 		drivers.err = fmt.Errorf("%w: %w; install your GPU's OpenCL driver, or PoCL for the CPU "+
 			"(Debian and Ubuntu: apt install pocl-opencl-icd; Fedora: dnf install pocl)", ErrNoDevice, err)
 	}
+	if drivers.err == nil || len(nodes) == 0 {
+		drivers.devices = withHostCPU(drivers.devices)
+	}
+	if len(drivers.devices) > 0 {
+		drivers.err = nil
+	}
 	return nil
 }
 

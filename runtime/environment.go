@@ -24,6 +24,7 @@ func (o *Options) readEnvironment() error {
 		setting(&o.Devices, "HPART_DEVICES", verbatim),
 		setting(&o.Nodes, "HPART_NODES", verbatim),
 		setting(&o.Scheduler, "HPART_SCHEDULER", ParseScheduler),
+		setting(&o.CPU, "HPART_CPU", ParseBackend),
 		setting(&o.Adapt, "HPART_ADAPT", parseAdaptation),
 		setting(&o.Cut, "HPART_CUT", func(text string) (string, error) { return keyword(text), nil }),
 		setting(&o.CacheDir, "HPART_CACHE", parseCacheDir),
@@ -34,6 +35,7 @@ func (o *Options) readEnvironment() error {
 		env.Fill(&o.ManagedBytes, "HPART_MANAGED_BYTES", size),
 		env.Fill(&o.Reproducible, "HPART_REPRODUCIBLE", quantity.Switch),
 		env.Fill(&o.Discrete, "HPART_DISCRETE", quantity.Switch),
+		env.Fill(&o.WaitForBuilds, "HPART_WAIT_FOR_BUILDS", quantity.Switch),
 		o.readSplit(),
 	)
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/hpart/hpart/compiler/artifact"
 	"github.com/hpart/hpart/runtime/internal/cl"
+	"github.com/hpart/hpart/runtime/internal/device"
 	"github.com/hpart/hpart/runtime/internal/execute"
 )
 
@@ -67,7 +68,7 @@ func deviceMacro(d *cl.Device, name string) (value int64, known bool) {
 	return 0, true
 }
 
-// fitLaunch says why a device cannot take part in a call, or "".
+// fitLaunch says why a device's driver cannot take part in a call, or "".
 func (c *call) fitLaunch(d int) string {
 	k, dev := c.kernel, c.engine.devices[d]
 	if fate := dev.Info.Fate(); fate != nil && fate.Err() != nil {
@@ -80,6 +81,12 @@ func (c *call) fitLaunch(d int) string {
 	if unfit := k.program.builds[d].unfit; unfit != "" {
 		return unfit
 	}
+	return c.fitLimits(dev)
+}
+
+// fitLimits says which limit of a device the call exceeds, or "".
+func (c *call) fitLimits(dev *device.Device) string {
+	k := c.kernel
 	if local := c.shape.Local; c.localChoice == execute.Fixed && !execute.Fits(dev.Info, local, dev.Info.MaxGroup) {
 		return fmt.Sprintf("a work-group of %s is too large: it takes %d work-items, and at most %s",
 			sizeText(local, c.shape.Dims), dev.Info.MaxGroup, sizeText(dev.Info.MaxLocal, c.shape.Dims))

@@ -17,6 +17,7 @@ type loadedKernel struct {
 	versions []*artifact.Kernel
 	program  *loadedProgram
 	facts    []paramFacts
+	natives  []nativeVersion // for each device
 
 	mu           sync.Mutex
 	choices      map[string]*choice
@@ -76,6 +77,9 @@ func (e *engine) kernel(k *Kernel) (*loadedKernel, error) {
 	}
 	for _, version := range loaded.versions {
 		loaded.learn(version)
+	}
+	for d := range e.devices {
+		loaded.natives = append(loaded.natives, e.nativeVersion(loaded, d))
 	}
 	e.kernels[k] = loaded
 	return loaded, nil

@@ -39,12 +39,12 @@ func (c *Context) Run(k *Kernel, r Range, args ...Arg) error {
 
 // A call is one launch on its way. Calls are reused, with their slices.
 type call struct {
-	engine    *engine
-	kernel    *loadedKernel
-	split     []float64
-	scheduler Scheduler
-	cores     int
-	report    *Report
+	engine           *engine
+	kernel           *loadedKernel
+	split, splitRoom []float64
+	scheduler        Scheduler
+	cores            int
+	report           *Report
 
 	args        []Arg
 	shape       region.Launch
@@ -56,6 +56,7 @@ type call struct {
 	key         []byte
 	pinner      runtime.Pinner
 
+	backends *backends
 	launch   execute.Launch
 	warnings []string
 	// holders counts those who will release the call.
@@ -101,10 +102,14 @@ func (c *call) bind(o *Overrides, r Range, args []Arg) error {
 	c.split, c.scheduler, c.report = c.engine.options.Split, c.engine.options.Scheduler, o.Report
 	c.cores = o.Cores
 	if len(o.Split) > 0 || o.Scheduler != "" {
-		c.split, c.scheduler = o.Split, o.Scheduler
-		if err := cmp.Or(c.engine.options.checkScheduler(c.scheduler), checkSplit(c.split, len(c.engine.devices))); err != nil {
+		if c.splitRoom == nil {
+			c.splitRoom = make([]float64, len(c.engine.devices))
+		}
+		split, err := c.engine.fullSplit(o.Split, c.splitRoom)
+		if err := cmp.Or(c.engine.options.checkScheduler(o.Scheduler), err); err != nil {
 			return err
 		}
+		c.split, c.scheduler = split, o.Scheduler
 	}
 	if c.scheduler == "" {
 		if c.scheduler = Auto; len(c.split) > 0 || c.engine.options.Reproducible {
@@ -136,6 +141,7 @@ func (c *call) release() {
 	clear(c.shape.Args)
 	clear(c.launch.Buffers)
 	c.kernel, c.report, c.warnings, c.launch.Plan = nil, nil, nil, nil
+	c.backends = nil
 	e := c.engine
 	e.calls.Put(c)
 	e.leave()

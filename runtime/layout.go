@@ -16,6 +16,7 @@ import (
 type shape struct {
 	local       [3]int64
 	localChoice execute.LocalChoice
+	backends    *backends
 	// unfit has, for each device, why it can never run the shape, or "".
 	unfit []string
 	// whole says why it cannot be split, or "".
@@ -56,22 +57,24 @@ type layout struct {
 // maxShapes is how many a kernel keeps. Each task of a graph may have its own.
 const maxShapes = 1 << 13
 
-// findShape returns the call's shape, which it checks if it is new.
-func (c *call) findShape() (*shape, error) {
+// findShape returns the call's shape, which it checks if it is new. If the call is
+// urgent, the shape has all the native code that can be built for it.
+func (c *call) findShape(urgent bool) (*shape, error) {
 	k := c.kernel
 	c.makeKey()
 	ordinary := len(c.views) > 0
 	for _, v := range c.views {
 		c.key, ordinary = append(c.key, kindOf(v)), ordinary && v.Buffer == nil
 	}
-	if s := k.shapes[string(c.key)]; s != nil {
-		return s, nil
+	if s := k.shapes[string(c.key)]; s != nil && !s.backends.outdated() && (s.backends.urgent || !urgent) {
+		c.backends = s.backends
+		return s, s.backends.err
 	}
-	s := &shape{unfit: make([]string, len(c.engine.devices)), groupLimit: commonGroup}
+	s := &shape{unfit: c.fitBackends(urgent), groupLimit: commonGroup}
+	s.backends = c.backends
 	isGPU := func(d int) bool { return c.engine.described[d].Type == "gpu" }
 	hasGPU := false
 	for d := range s.unfit {
-		s.unfit[d] = c.fitLaunch(d)
 		hasGPU = hasGPU || s.unfit[d] == "" && isGPU(d)
 	}
 	for d := range s.unfit {
@@ -79,17 +82,21 @@ func (c *call) findShape() (*shape, error) {
 			s.unfit[d] = "the kernel leans on a GPU's warp"
 		}
 	}
-	if !slices.Contains(s.unfit, "") {
-		return nil, c.engine.noDevice(s.unfit)
+	if err := c.cannotRun(s.unfit); err != nil {
+		return nil, err
 	}
 	ch := c.chooserFor(s)
 	s.local, s.localChoice, s.whole = ch.local, ch.choice.localChoice, ch.blocker()
+	ch.requestNative(s.unfit)
 	s.onHost = ordinary || k.KeepsState || c.engine.options.Reference ||
 		slices.ContainsFunc(c.buffers, func(b plan.Buffer) bool { return b.PixelSize != 0 })
 	for _, evaluator := range ch.evaluators() {
 		if err := evaluator.Check(); err != nil && !c.ragged {
 			return nil, err
 		}
+	}
+	if err := c.cannotRun(s.unfit); err != nil {
+		return nil, err
 	}
 	for key := range k.shapes {
 		if len(k.shapes) < maxShapes {
@@ -249,9 +256,9 @@ func (c *call) build(s *shape, l *layout) bool {
 	for i, p := range l.parts {
 		devices[i] = p.device
 	}
-	c.kernel.program.buildOn(devices)
+	c.kernel.program.buildOn(slices.DeleteFunc(slices.Clone(devices), func(d int) bool { return s.backends.kernels[d] != nil }))
 	for i, d := range devices {
-		built, err := c.kernel.on(d)
+		built, err := c.kernelOn(d)
 		if err != nil {
 			s.unfit[d], s.placement = err.Error(), placement{}
 			warning := fmt.Sprintf("%s: %v", c.engine.described[d].Name, err)
@@ -262,7 +269,9 @@ func (c *call) build(s *shape, l *layout) bool {
 		if s.localChoice != c.localChoice && built.MaxGroup < s.local[0]*s.local[1]*s.local[2] {
 			s.groupLimit, s.local, s.groupSizes = built.MaxGroup, [3]int64{}, nil
 			s.modelled, s.placement = modelled{}, placement{}
-			s.local = c.chooserFor(s).local
+			ch := c.chooserFor(s)
+			s.local = ch.local
+			ch.requestNative(s.unfit)
 			return false
 		}
 		l.placed[i].Kernel = built

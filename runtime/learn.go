@@ -162,7 +162,7 @@ const maxRefusals = 4
 func (ch *choice) asTrial() *choice {
 	return &choice{
 		plan: ch.plan, local: ch.local, localChoice: ch.localChoice, probes: ch.probes,
-		kernels: ch.kernels, leftOut: ch.leftOut, parts: ch.parts, trial: true,
+		backends: ch.backends, kernels: ch.kernels, leftOut: ch.leftOut, parts: ch.parts, trial: true,
 	}
 }
 
@@ -186,7 +186,7 @@ func (l *learner) chooser(c *call) *chooser {
 	first := l.first
 	ch := &chooser{call: c, usable: l.usable, launchShape: c.shape, choice: &choice{
 		local: first.local, localChoice: first.localChoice, leftOut: slices.Clone(first.leftOut),
-		kernels: make([]*device.Kernel, len(first.kernels)), reason: "measured times",
+		backends: first.backends, kernels: make([]*device.Kernel, len(first.kernels)), reason: "measured times",
 	}}
 	ch.launchShape.Local = first.local
 	c.showContents(false)
@@ -196,7 +196,7 @@ func (l *learner) chooser(c *call) *chooser {
 // begin makes the tuner.
 func (l *learner) begin(c *call) error {
 	e, ch := c.engine, l.chooser(c)
-	units, devices := e.units(l.usable)
+	units, devices := c.units(l.usable)
 	ch.evaluator = ch.evaluators()[0]
 	forecast, err := ch.predictOn(devices)
 	if err != nil {
@@ -233,9 +233,9 @@ func (c *call) joinSeconds() float64 {
 
 // setup returns the function that tells a tuner how long a unit would take to build.
 func (c *call) setup(units []unit) func(int) float64 {
-	builds, longest := c.kernel.program.builds, &c.engine.learning.build
+	backends, program, longest := c.backends, c.kernel.program, &c.engine.learning.build
 	return func(u int) float64 {
-		if builds[units[u].device].built.Load() != nil {
+		if backends.isBuilt(program, units[u].device) {
 			return 0
 		}
 		return cmp.Or(time.Duration(longest.Load()), time.Second).Seconds()

@@ -73,6 +73,10 @@ func (c *call) describeRow(local [3]int64) *learnedRow {
 		Version: 1, Partial: true, Kernel: c.kernel.Name, Size: c.shape.Whole().Items(), Memory: "ordinary",
 		Global: slices.Clone(c.shape.Global[:c.shape.Dims]),
 	}
+	for d := range c.engine.devices {
+		on := c.calibration(d)
+		row.Machine.Devices = append(row.Machine.Devices, learnedDevice{on.Identity, on.Device, c.engine.described[d].Memory})
+	}
 	if local != [3]int64{1, 1, 1} {
 		row.Local = local[:c.shape.Dims]
 	}
@@ -184,6 +188,7 @@ func (e *engine) saveLearned(path string) error {
 		encoded := string(artifact.Encode(compiled))
 		for _, d := range drafts {
 			row, name := &d.row, compiled.Name+":"+k.Name
+			machine.Devices = row.Machine.Devices
 			row.Recorded, row.Machine, row.Program, row.Family, row.Artifact = time.Now().UTC().Truncate(time.Second), machine, name, name, encoded
 			if err := encoder.Encode(row); err != nil {
 				return err
@@ -204,7 +209,8 @@ func (e *engine) saveLearned(path string) error {
 	return sweepfile.Flush(path)
 }
 
-// A draft is a row with its new times, but without its machine and program.
+// A draft is a row with its new times, but without its program, and of its machine only
+// the devices, each on the back end that was timed.
 type draft struct {
 	row       learnedRow
 	markSaved func()
@@ -256,8 +262,7 @@ func (e *engine) learnedMachine() learnedMachine {
 		CPU: cmp.Or(systemFact("/proc/cpuinfo", "model name", ":"), runtime.GOARCH), Cores: runtime.NumCPU(),
 		OS: cmp.Or(systemFact("/etc/os-release", "PRETTY_NAME", "="), runtime.GOOS),
 	}
-	for i, d := range e.profile.devices {
-		m.Devices = append(m.Devices, learnedDevice{d.Identity, d.Device, e.described[i].Memory})
+	for _, d := range e.profile.devices {
 		m.Cores = cmp.Or(d.HostCores, m.Cores)
 	}
 	return m

@@ -11,6 +11,7 @@ import (
 	"github.com/hpart/hpart/compiler/artifact"
 	"github.com/hpart/hpart/model"
 	"github.com/hpart/hpart/runtime/internal/device"
+	"github.com/hpart/hpart/runtime/internal/native"
 )
 
 // A Variant gives some devices code of their own. See [Context.Load].
@@ -31,22 +32,27 @@ type Variant struct {
 type loadedProgram struct {
 	compiled *artifact.Program
 	builds   []*build // for each device
-	model    func() (*model.Model, error)
+	// libraries has the native code of each kernel that has been launched. The engine's mu guards it.
+	libraries map[*artifact.Kernel]*native.Library
+	model     func() (*model.Model, error)
 	// stateOn is one more than the device that holds the program-scope variables.
 	stateOn atomic.Int32
 }
 
-// A build is a program on one device. It happens at most once, on first need.
+// A build is a program on one device's driver. It happens at most once, on first need.
 type build struct {
 	compiled *artifact.Program
 	// unfit says why the device cannot take the program at all.
 	unfit string
-	run   func() (*device.Program, error)
-	built atomic.Pointer[device.Program]
+	// forDriver says that a variant gave it options or a binary.
+	forDriver bool
+	run       func() (*device.Program, error)
+	built     atomic.Pointer[device.Program]
 }
 
 // Load builds p for every device now, in parallel, and not at its first launch.
-// It fails if no device can build it, or if one that a variant names cannot.
+// Native code is not built now, since it is made for each shape of launch.
+// Load fails if no device can build p, or if one that a variant names cannot.
 // Variants replace those of an earlier Load, and last until Unload.
 func (c *Context) Load(p *Program, variants ...Variant) error {
 	if len(variants) > 0 {
@@ -66,7 +72,7 @@ func (c *Context) Load(p *Program, variants ...Variant) error {
 	reasons := make([]string, len(e.devices))
 	var group sync.WaitGroup
 	for d, b := range loaded.builds {
-		if reasons[d] = b.unfit; b.unfit == "" {
+		if reasons[d] = b.unfit; b.unfit == "" && !e.needsNoDriver(d, b) {
 			group.Go(e.devices[d].BuildMover)
 			group.Go(func() {
 				if _, err := b.run(); err != nil {
@@ -76,6 +82,11 @@ func (c *Context) Load(p *Program, variants ...Variant) error {
 		}
 	}
 	group.Wait()
+	for d, b := range loaded.builds {
+		if e.mayRunNatively(d, b) {
+			reasons[d] = ""
+		}
+	}
 	if !slices.Contains(reasons, "") {
 		return fmt.Errorf("%s: %w", loaded.compiled.Name, e.noDevice(reasons))
 	}
@@ -85,6 +96,16 @@ func (c *Context) Load(p *Program, variants ...Variant) error {
 		}
 	}
 	return nil
+}
+
+// mayRunNatively reports whether a device has a way to run some of a build's kernels natively.
+func (e *engine) mayRunNatively(d int, b *build) bool {
+	return e.devices[d].IsNative() || e.usual(d).IsNative() && !b.forDriver && nativeKernels(b.compiled) > 0
+}
+
+// needsNoDriver reports whether a device's launches can be expected to leave its driver idle.
+func (e *engine) needsNoDriver(d int, b *build) bool {
+	return e.mayRunNatively(d, b) && e.options.waitsForBuilds(e.options.Split) && nativeKernels(b.compiled) == len(b.compiled.Kernels)
 }
 
 // buildOn builds the program on some devices in parallel. Each build keeps its error.
@@ -151,6 +172,9 @@ func (e *engine) unload(p *Program) {
 			built.Release()
 		}
 	}
+	for _, library := range loaded.libraries {
+		library.Release()
+	}
 	delete(e.programs, p)
 	for k := range e.kernels {
 		if k.program == p {
@@ -193,6 +217,7 @@ func (e *engine) load(p *Program, variants []Variant) (*loadedProgram, error) {
 		}
 		return model.Find("", []byte(p.model))
 	})}
+	loaded.libraries = map[*artifact.Kernel]*native.Library{}
 	for d, v := range chosen {
 		loaded.builds = append(loaded.builds, newBuild(e.devices[d], compiled, v))
 	}
@@ -240,7 +265,11 @@ func newBuild(d *device.Device, compiled *artifact.Program, v Variant) *build {
 	if v.Program != nil {
 		compiled, _ = v.Program.decode() // check has decoded it
 	}
-	b := &build{compiled: compiled}
+	b := &build{compiled: compiled, forDriver: len(v.Options) > 0 || v.Binary != nil}
+	if d.IsNative() {
+		b.unfit = "it runs native code, and no OpenCL driver"
+		return b
+	}
 	var guards string
 	b.unfit, guards = fitProgram(d.Info, compiled)
 	// Warnings would be about the rewritten source, and some drivers print them.
@@ -257,6 +286,8 @@ func newBuild(d *device.Device, compiled *artifact.Program, v Variant) *build {
 	return b
 }
 
+var errNoDeviceFits = errors.New("no device can run it")
+
 // noDevice is the error for when each device has a reason not to take part.
 func (e *engine) noDevice(reasons []string) error {
 	var text strings.Builder
@@ -266,5 +297,5 @@ func (e *engine) noDevice(reasons []string) error {
 		}
 		fmt.Fprintf(&text, "\n  device %d (%s): %s", e.described[d].Number, e.described[d].Name, reason)
 	}
-	return errors.New("no device can run it:" + text.String())
+	return fmt.Errorf("%w:%s", errNoDeviceFits, text.String())
 }

@@ -163,7 +163,7 @@ func (c *call) modelLoop(s *shape, usable []int) (*loopModel, error) {
 	if s.modelled.loop != nil {
 		return s.modelled.loop, nil
 	}
-	units, devices := c.engine.units(usable)
+	units, devices := c.units(usable)
 	ch := c.chooserFor(s)
 	forecast, err := ch.predictResident(devices)
 	if err != nil {

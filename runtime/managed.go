@@ -43,7 +43,8 @@ func (e *engine) lockGraph() *resident.Graph {
 	m := &e.managed
 	m.mu.Lock()
 	if m.graph.Load() == nil {
-		config := resident.Config{Devices: e.devices, Blocks: e.blocks, Poison: e.options.Discrete}
+		config := resident.Config{Devices: e.devices, Blocks: e.blocks, Crew: &e.crew, Poison: e.options.Discrete}
+		config.Warn = func(kernel, warning string) { e.logf("warning: %s: %s", kernel, warning) }
 		for i, d := range e.devices {
 			config.Names = append(config.Names, e.described[i].Name)
 			m.capacity = append(m.capacity, min(cmp.Or(e.options.ManagedBytes, d.Info.Memory/4*3), d.Info.Memory))

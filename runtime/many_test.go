@@ -54,7 +54,7 @@ func BenchmarkPlan1024(b *testing.B) {
 			for b.Loop() {
 				call := prepare(x, y)
 				e.lockGraph()
-				all := must(call.candidates(must(call.findShape()), slices.Repeat([]bool{true}, devices)))
+				all := must(call.candidates(must(call.findShape(false)), slices.Repeat([]bool{true}, devices)))
 				e.unlockGraph()
 				b.ReportMetric(float64(len(all[0].parts)), "devices")
 				call.release()
@@ -70,7 +70,7 @@ func TestDevicesWithTheirOwnMemoryDoNotSlowEachOthersResidentLaunches(t *testing
 	defer call.release()
 	c.engine.lockGraph()
 	defer c.engine.unlockGraph()
-	f := must(call.residentForecast(must(call.findShape())))
+	f := must(call.residentForecast(must(call.findShape(false))))
 	if both, each := f.Seconds([]float64{0.5, 0.5}), max(f.Devices[0].Seconds(0.5), f.Devices[1].Seconds(0.5)); both > 1.001*(each+f.Join) {
 		t.Errorf("halves take %g s apart, and %g s together", each, both)
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/hpart/hpart/internal/env"
 	"github.com/hpart/hpart/internal/quantity"
+	"github.com/hpart/hpart/runtime/internal/cl"
 )
 
 // Options configure a Context. The zero value uses every device and lets the
@@ -35,6 +36,14 @@ type Options struct {
 	// Cut is the shape of the devices' parts of a 2-D or 3-D range: "slabs", "tiles",
 	// or by default "auto", which takes tiles where they move less. HPART_CUT.
 	Cut string
+	// CPU pins the back end of this machine's CPU: what cannot run on it is an error.
+	// By default the CPU runs native code where it can, and otherwise uses its
+	// driver. HPART_CPU.
+	CPU Backend
+	// WaitForBuilds makes a launch wait while its native code is built. By default
+	// the CPU's driver or another device runs it meanwhile, unless there is a Split,
+	// CPU is BackendNative or the context is Reproducible. HPART_WAIT_FOR_BUILDS=1.
+	WaitForBuilds bool
 	// Model is the path of a model file. HPART_MODEL.
 	Model string
 	// Log receives a line for each launch, and warnings. HPART_LOG is on for
@@ -81,6 +90,9 @@ type Options struct {
 	// Reference ignores the analysis: the first usable device runs each launch
 	// in one piece, on copies of the whole buffers.
 	Reference bool
+
+	// adopted is the device of the queue that Adopt was given.
+	adopted *cl.Device
 }
 
 // Overrides change how the launches of a context run. See [Context.With].

@@ -340,7 +340,7 @@ func (c *call) candidates(s *shape, usable []bool) (all []candidate, err error) 
 		return shares
 	}
 	cores := make([]int, len(usable))
-	for d, part := range c.engine.limited(c.cores) {
+	for d, part := range c.limited() {
 		if part != nil {
 			cores[d] = part.Info.ComputeUnits
 		}
@@ -461,7 +461,7 @@ func (c *call) moveSeconds(usable []bool) (seconds float64) {
 func (c *call) residentForecast(s *shape) (*model.Forecast, error) {
 	devices := make([]model.Device, len(s.unfit))
 	for d := range devices {
-		devices[d] = c.engine.modelDevice(d)
+		devices[d] = c.modelDevice(d)
 	}
 	return c.chooserFor(s).predictResident(devices)
 }

@@ -48,6 +48,9 @@ func (c *call) runQueued() error {
 	if err != nil {
 		e.managed.graph.Load().Forgive(c.writtenAdopted())
 	} else if c.told {
+		if warning := c.salvage.Warning(); warning != "" {
+			c.report.Warnings = append(c.report.Warnings, warning)
+		}
 		c.report.Time = time.Since(c.launch.Start)
 		e.logf("%v", c.report)
 	}
@@ -119,10 +122,15 @@ func (c *call) enqueue(banned []string) (op *resident.Op, l *layout, err error) 
 		return g.Task("", nil, nil, &c.order), nil, nil
 	}
 	e.collectSamples()
-	for c.banned = banned; op == nil; {
+	c.banned = banned
+	for urgent := false; op == nil; {
 		var s *shape
-		if s, err = c.findShape(); err == nil && !s.onHost {
+		if s, err = c.findShape(urgent); err == nil && !s.onHost {
 			l, err = c.place(s)
+		}
+		if !urgent && c.backends.mayRescue(err) {
+			urgent = true
+			continue
 		}
 		if err == nil && l == nil {
 			return c.enqueueOnHost(g), nil, nil

@@ -21,13 +21,18 @@ type Report struct {
 	Trial bool `json:"trial,omitempty"`
 	// Warnings names the failures that the launch recovered from.
 	Warnings []string `json:"warnings,omitempty"`
-	// Time runs from Submit until the caller's buffers were complete.
+	// Time runs from Submit until the caller's buffers were complete. It leaves out
+	// any wait for the C compiler.
 	Time time.Duration `json:"time_ns"`
 }
 
 // A DeviceReport is one device's part in a launch.
 type DeviceReport struct {
 	Name string `json:"name"`
+	// Backend is how the device ran its part, or would have.
+	Backend Backend `json:"backend"`
+	// NotNative says why a CPU that has a native back end did not use it.
+	NotNative string `json:"not_native,omitempty"`
 	// WorkGroups counts work-items if each device chose its own local size.
 	WorkGroups int64 `json:"work_groups"`
 	// Share is the device's percentage of the work-items.
@@ -59,6 +64,9 @@ func (r *Report) String() string {
 	var b strings.Builder
 	fmt.Fprintf(&b, "%s: %v", r.Kernel, r.Time.Round(time.Microsecond))
 	for _, d := range r.Devices {
+		if d.Backend == BackendNative {
+			d.Name += ", native"
+		}
 		switch {
 		case d.LeftOut != "":
 			fmt.Fprintf(&b, "; %s left out (%s)", d.Name, d.LeftOut)
@@ -79,8 +87,10 @@ func (c *call) describe(r *Report, ch *choice) {
 		Devices: r.Devices[:0], Buffers: r.Buffers[:0], Time: time.Since(c.launch.Start),
 	}
 	for d := range c.engine.described {
-		part := DeviceReport{Name: c.engine.described[d].Name}
+		part := DeviceReport{Name: c.engine.described[d].Name, Backend: c.engine.described[d].Backend}
 		if t := &c.launch.Targets[d]; ch != nil {
+			part.Backend = backendOf(c.backends.devices[d])
+			part.NotNative = c.backends.notNative[d]
 			group := ch.local[0] * ch.local[1] * ch.local[2]
 			if part.WorkGroups = t.Items / group; c.ragged && t.Items > 0 {
 				part.WorkGroups = 1

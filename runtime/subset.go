@@ -32,7 +32,7 @@ func (u unit) cores() int {
 // subDevices are the parts of a context's CPUs, each made at first need.
 type subDevices struct {
 	mu     sync.Mutex
-	sizes  map[int][]*cl.Device
+	sizes  map[*device.Device][]*cl.Device
 	opened map[unit]*device.Device // nil if the driver refused
 }
 
@@ -58,32 +58,33 @@ func (e *engine) divisible(d int) bool { return e.isHost(d) && e.devices[d].Info
 // isHost reports whether a device is the cores on which this process runs.
 func (e *engine) isHost(d int) bool { return e.devices[d].InPlace && e.devices[d].Info.Type == "cpu" }
 
-// parts returns the parts of a device that a search may choose, the smallest first.
-func (e *engine) parts(d int) []*cl.Device {
+// parts returns the parts of a device that a search may choose on one of its back
+// ends, the smallest first.
+func (e *engine) parts(d int, on *device.Device) []*cl.Device {
 	if !e.divisible(d) {
 		return nil
 	}
-	s, whole := &e.learning.subDevices, e.devices[d].Info
+	s, whole := &e.learning.subDevices, on.Info
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	parts, known := s.sizes[d]
+	parts, known := s.sizes[on]
 	if known {
 		return parts
 	}
 	// Where the driver knows no domains, the first so many cores are the first domain.
 	nodes, _ := filepath.Glob("/sys/devices/system/node/node[0-9]*")
-	parts = slices.Clone(whole.Domains())
+	parts = slices.Clone(on.Backend.Domains(whole))
 	for _, cores := range coreCounts(whole.ComputeUnits, len(nodes)) {
 		isDomain := slices.ContainsFunc(parts, func(p *cl.Device) bool { return p.ComputeUnits == cores })
-		if part := whole.Limit(cores); part != whole && !isDomain {
+		if part := on.Backend.Limit(whole, cores); part != whole && !isDomain {
 			parts = append(parts, part)
 		}
 	}
 	slices.SortStableFunc(parts, func(a, b *cl.Device) int { return cmp.Compare(a.ComputeUnits, b.ComputeUnits) })
 	if s.sizes == nil {
-		s.sizes = map[int][]*cl.Device{}
+		s.sizes = map[*device.Device][]*cl.Device{}
 	}
-	s.sizes[d] = parts
+	s.sizes[on] = parts
 	return parts
 }
 
@@ -94,7 +95,11 @@ func (e *engine) part(u unit) *device.Device {
 	defer s.mu.Unlock()
 	part, known := s.opened[u]
 	if !known {
-		part, _ = e.devices[u.device].Part(u.part) // the whole device still serves
+		whole := e.devices[u.device]
+		if device.DescribesNative(u.part) {
+			whole = e.natives[u.device]
+		}
+		part, _ = whole.Part(u.part) // the whole device still serves
 		if s.opened == nil {
 			s.opened = map[unit]*device.Device{}
 		}
@@ -103,16 +108,19 @@ func (e *engine) part(u unit) *device.Device {
 	return part
 }
 
-// limited returns, for each device, its part with at most so many cores. It is nil
-// for one that stays whole, and so is the list if cores is not positive.
-func (e *engine) limited(cores int) []*device.Device {
-	if cores <= 0 {
+// limited returns, for each device, its part with at most the call's cores. It is nil
+// for one that stays whole, and so is the list if the call has no limit.
+func (c *call) limited() []*device.Device {
+	if c.cores <= 0 {
 		return nil
 	}
-	parts := make([]*device.Device, len(e.devices))
-	for d, whole := range e.devices {
-		if e.divisible(d) && whole.Info.Limit(cores) != whole.Info {
-			parts[d] = e.part(unit{d, whole.Info.Limit(cores)})
+	parts := make([]*device.Device, len(c.backends.devices))
+	for d, whole := range c.backends.devices {
+		if !c.engine.divisible(d) {
+			continue
+		}
+		if info := whole.Backend.Limit(whole.Info, c.cores); info != whole.Info {
+			parts[d] = c.engine.part(unit{d, info})
 		}
 	}
 	return parts
@@ -143,13 +151,15 @@ func (e *engine) hasChoices(usable []int) bool {
 }
 
 // units returns some devices and then their parts, with what the model knows of each.
-func (e *engine) units(usable []int) (units []unit, devices []model.Device) {
+func (c *call) units(usable []int) (units []unit, devices []model.Device) {
+	e := c.engine
 	for _, d := range usable {
-		units, devices = append(units, unit{device: d}), append(devices, e.modelDevice(d))
+		units, devices = append(units, unit{device: d}), append(devices, c.modelDevice(d))
 	}
 	for i := 0; i < len(usable) && e.search() != adapt.NoSearch; i++ {
-		for _, part := range e.parts(usable[i]) {
-			m, fraction := devices[i], float64(part.ComputeUnits)/float64(e.devices[usable[i]].Info.ComputeUnits)
+		whole := c.backends.devices[usable[i]]
+		for _, part := range e.parts(usable[i], whole) {
+			m, fraction := devices[i], float64(part.ComputeUnits)/float64(whole.Info.ComputeUnits)
 			r := &m.Rates
 			m.ComputeUnits, r.Flops, r.FlatFlops, r.Specials = part.ComputeUnits, r.Flops*fraction, r.FlatFlops*fraction, r.Specials*fraction
 			r.Memory *= min(2*fraction, 1) // about half the cores fill the memory's channels

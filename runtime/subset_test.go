@@ -25,7 +25,7 @@ func TestCoreCounts(t *testing.T) {
 func openCPU(t *testing.T, opts Options) *Context {
 	opts.Devices, _, _ = strings.Cut(testDevices(t), ",")
 	c := open(t, opts)
-	if len(c.engine.parts(0)) == 0 && c.Devices()[0].ComputeUnits > 1 {
+	if len(c.engine.parts(0, c.engine.usual(0))) == 0 && c.Devices()[0].ComputeUnits > 1 {
 		t.Fatal("the CPU has no parts")
 	}
 	return c

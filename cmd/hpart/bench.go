@@ -36,6 +36,7 @@ func benchCommand() *cli.Command {
 			&cli.StringFlag{Name: "contenders", Usage: "time the contenders in `LIST`", DefaultText: "all"},
 			&cli.StringFlag{Name: "starpu", Usage: "time StarPU too, through the harness at `PATH`"},
 			&cli.StringFlag{Name: "devices", Usage: "use `CPU,GPU`: numbers, types or names", DefaultText: "the first of each"},
+			cpuFlag(""),
 			&cli.DurationFlag{Name: "longest", Usage: "only estimate a device that should take more than `TIME` alone", DefaultText: "250ms"},
 			&cli.BoolFlag{Name: "worker", Hidden: true},
 			jsonFlag(),

@@ -31,6 +31,7 @@ func calibrateCommand() *cli.Command {
 			&cli.BoolFlag{Name: "discrete", Usage: "treat every device as having memory of its own"},
 			&cli.StringFlag{Name: "in-place", Usage: "exempt the devices in `LIST` from --discrete"},
 			nodesFlag(""),
+			cpuFlag(""),
 			platformFlag(),
 			jsonFlag(),
 		},
@@ -143,6 +144,9 @@ func ratesTable(devices []model.Calibration) []string {
 	rows := []string{"DEVICE\tLAUNCH\tGFLOP/S\tMEMORY GB/S\tPINNED UP, DOWN\tORDINARY UP, DOWN"}
 	for _, d := range devices {
 		r, name := d.Rates, d.Name
+		if d.Native() {
+			name += ", native"
+		}
 		rows = append(rows, fmt.Sprintf("%s\t%.0f us\t%s\t%s\t%s, %s\t%s, %s", name, r.Latency*1e6, giga(r.Flops), giga(r.Memory),
 			giga(r.Pinned), giga(r.PinnedDown), giga(r.Ordinary), giga(r.OrdinaryDown)))
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/hpart/hpart/cmd/internal/depfile"
 	"github.com/hpart/hpart/cmd/internal/output"
 	"github.com/hpart/hpart/compiler"
+	"github.com/hpart/hpart/internal/toolchain"
 	"github.com/hpart/hpart/model"
 )
 
@@ -30,6 +31,7 @@ func compileCommand() *cli.Command {
 			&cli.StringFlag{Name: "package", DefaultText: "that of the output folder, or main", Usage: "the Go package's `NAME`"},
 			&cli.StringFlag{Name: "prefix", DefaultText: "the file's name", Usage: "start the launcher's names with `WORD`"},
 			&cli.StringFlag{Name: "model", Usage: "embed the model in `FILE`"},
+			&cli.StringFlag{Name: "native", Usage: "embed native code, built with $CC for the `TARGETS`, such as x86-64-v3,x86-64-v4"},
 			&cli.BoolFlag{Name: "emit-cl", Usage: "also write FILE_hpart.cl, the source that devices build"},
 			&cli.BoolFlag{Name: "MD", Aliases: []string{"MMD"}, Category: category, Usage: "list the files read in FILE_hpart.d"},
 			&cli.StringFlag{Name: "MF", Category: category, Usage: "list them in `FILE`"},
@@ -46,12 +48,24 @@ func writeLauncher(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
+	var targets []toolchain.Target
+	if c.IsSet("native") {
+		targets, err = toolchain.ParseTargets(c.String("native"))
+		if err != nil {
+			return cmdline.Misusef("--native: %w", err)
+		}
+	}
 	compiled, err := compileKernel(c)
 	if err != nil {
 		return err
 	}
 	if len(compiled.Program.Kernels) == 0 {
 		return fmt.Errorf("%s has no kernel to write a launcher for", c.Args().First())
+	}
+	if len(targets) > 0 {
+		if err := embedObjects(compiled.Program, targets, c.App.ErrWriter); err != nil {
+			return err
+		}
 	}
 	launcher, err := compiler.Launcher(compiled.Program, options)
 	if err != nil {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/urfave/cli/v2"
@@ -16,8 +17,8 @@ import (
 func devicesCommand() *cli.Command {
 	return &cli.Command{
 		Name:   "devices",
-		Usage:  "list the OpenCL devices, with the numbers that --devices takes",
-		Flags:  []cli.Flag{nodesFlag(""), jsonFlag()},
+		Usage:  "list the devices, with the numbers that --devices takes",
+		Flags:  []cli.Flag{nodesFlag(""), cpuFlag(""), jsonFlag()},
 		Action: listDevices,
 	}
 }
@@ -27,6 +28,18 @@ func nodesFlag(category string) cli.Flag {
 	return &cli.StringFlag{Name: "nodes", Category: category,
 		Usage:  "also use the devices of the machines in `LIST`, each as host[:port][/device]",
 		Action: func(_ *cli.Context, list string) error { return os.Setenv("HPART_NODES", list) }}
+}
+
+// cpuFlag sets HPART_CPU, as nodesFlag does its variable.
+func cpuFlag(category string) cli.Flag {
+	return &cli.StringFlag{Name: "cpu", Category: category,
+		Usage: "pin the CPU to the back end `NAME`: native or opencl", DefaultText: "native where it can be had",
+		Action: func(_ *cli.Context, name string) error {
+			if _, err := hpart.ParseBackend(name); err != nil {
+				return cmdline.Misusef("--cpu: %w", err)
+			}
+			return os.Setenv("HPART_CPU", name)
+		}}
 }
 
 // A link is how data gets from the host's memory to a device.
@@ -109,7 +122,7 @@ func listDevices(c *cli.Context) error {
 	if c.Bool("json") {
 		return printJSON(c, map[string]any{"devices": devices, "notes": notes})
 	}
-	rows := []string{"#\tTYPE\tNAME\tNODE\tLINK\tPLATFORM\tUNITS\tMEMORY\tOPENCL C\tHAS"}
+	rows := []string{"#\tTYPE\tNAME\tNODE\tLINK\tPLATFORM\tBACK END\tUNITS\tMEMORY\tOPENCL C\tHAS"}
 	for _, d := range devices {
 		var has []string
 		if d.Doubles {
@@ -121,9 +134,12 @@ func listDevices(c *cli.Context) error {
 		if d.Duplicate {
 			d.Platform += " (duplicate)"
 		}
-		rows = append(rows, fmt.Sprintf("%d\t%s\t%s\t%s\t%v\t%s\t%d\t%s\t%d.%d\t%s", d.Number, d.Type,
-			strings.TrimSuffix(d.Name, " on "+d.Node), cmp.Or(d.Node, "local"), d.Link, d.Platform,
+		rows = append(rows, fmt.Sprintf("%d\t%s\t%s\t%s\t%v\t%s\t%s\t%d\t%s\t%d.%d\t%s", d.Number, d.Type,
+			strings.TrimSuffix(d.Name, " on "+d.Node), cmp.Or(d.Node, "local"), d.Link, d.Platform, d.Backend,
 			d.ComputeUnits, formatBytes(d.Memory), d.Language/100, d.Language/10%10, strings.Join(has, ", ")))
+	}
+	if i := slices.IndexFunc(found, func(d hpart.Device) bool { return d.NotNative != "" }); i >= 0 {
+		rows = append(rows, "The CPU cannot build native code, since "+found[i].NotNative)
 	}
 	return printTable(c, rows)
 }

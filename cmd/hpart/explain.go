@@ -21,7 +21,7 @@ func explainCommand() *cli.Command {
 		Name:      "explain",
 		Usage:     "show whether and how each kernel can be split, and what it costs",
 		ArgsUsage: "FILE.cl",
-		Flags:     slices.Concat(kernelFlags(), launchFlags(), []cli.Flag{jsonFlag()}),
+		Flags:     slices.Concat(kernelFlags(), launchFlags(), []cli.Flag{cpuFlag(""), jsonFlag()}),
 		Action:    explainKernels,
 	}
 }

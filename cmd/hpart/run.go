@@ -29,6 +29,7 @@ func runCommand() *cli.Command {
 			jsonFlag(),
 			devicesFlag(category),
 			nodesFlag(category),
+			cpuFlag(category),
 			&cli.StringFlag{Name: "split", Category: category, Usage: "each device's percentage, as `30,70`, in place of the model's"},
 			&cli.StringFlag{Name: "scheduler", Category: category, Usage: "deal out the work by `NAME`: auto, static, dynamic or hguided"},
 			&cli.StringFlag{Name: "model", Category: category, Usage: "choose the split by the model in `FILE`"},
@@ -137,14 +138,19 @@ func printReport(c *cli.Context, report *hpart.Report) error {
 	if c.Bool("json") {
 		return printJSON(c, report)
 	}
-	rows := []string{"DEVICE\tSHARE\tWORK-GROUPS\tIN\tOUT\tTIME"}
+	rows := []string{"DEVICE\tSHARE\tBACK END\tWORK-GROUPS\tIN\tOUT\tTIME"}
 	for _, d := range report.Devices {
 		if d.LeftOut != "" {
-			rows = append(rows, fmt.Sprintf("%s\t-\t-\t-\t-\tleft out: %s", d.Name, d.LeftOut))
+			rows = append(rows, fmt.Sprintf("%s\t-\t-\t-\t-\t-\tleft out: %s", d.Name, d.LeftOut))
 			continue
 		}
-		rows = append(rows, fmt.Sprintf("%s\t%.0f%%\t%d\t%s\t%s\t%v", d.Name, d.Share, d.WorkGroups,
+		rows = append(rows, fmt.Sprintf("%s\t%.0f%%\t%s\t%d\t%s\t%s\t%v", d.Name, d.Share, d.Backend, d.WorkGroups,
 			formatBytes(d.BytesIn), formatBytes(d.BytesOut), d.Time.Round(time.Microsecond)))
+	}
+	for _, d := range report.Devices {
+		if d.NotNative != "" && d.Share > 0 {
+			rows = append(rows, fmt.Sprintf("%s did not run native code: %s", d.Name, d.NotNative))
+		}
 	}
 	summary := fmt.Sprintf("%s took %v: %s", report.Kernel, report.Time.Round(time.Microsecond), report.Reason)
 	return printTable(c, append(rows, summary))

@@ -45,6 +45,7 @@ func sweepCommand() *cli.Command {
 			&cli.StringFlag{Name: "devices", Usage: "use the devices in `LIST`: numbers, types or names"},
 			&cli.BoolFlag{Name: "discrete", Usage: "treat every device as having memory of its own"},
 			&cli.StringFlag{Name: "in-place", Usage: "exempt the devices in `LIST` from --discrete"},
+			cpuFlag(""),
 			&cli.BoolFlag{Name: "list", Usage: "list the programs and measure nothing"},
 			&cli.BoolFlag{Name: "worker", Hidden: true},
 			jsonFlag(),

@@ -19,6 +19,7 @@ func verifyCommand() *cli.Command {
 		UsageText: "hpart verify FILE.cl --global X[,Y[,Z]] --arg NAME=VALUE... [flags]",
 		Flags: slices.Concat(kernelFlags(), launchFlags(), []cli.Flag{
 			devicesFlag(""),
+			cpuFlag(""),
 			&cli.Float64Flag{Name: "tolerance", Usage: "let floating-point numbers differ by the fraction `T`, or by T below 1",
 				DefaultText: fmt.Sprint("0 between like devices, otherwise ", verify.DefaultTolerance)},
 			jsonFlag(),

@@ -45,6 +45,7 @@ func (ctx *context) publish() *C.hpart_context {
 				size: C.sizeof_hpart_device,
 				name: b.text(d.Name), platform: b.text(d.Platform), _type: b.text(d.Type), node: b.text(d.Node),
 				memory: C.uint64_t(d.Memory), number: C.uint32_t(d.Number), compute_units: C.uint32_t(d.ComputeUnits),
+				backend: b.text(string(d.Backend)),
 			}
 		}
 		c.device_count, c.devices = C.size_t(len(list)), unsafe.SliceData(list)
@@ -60,14 +61,25 @@ func (ctx *context) register(out **C.hpart_context) {
 // viewFlags are those that a view may set.
 const viewFlags = C.HPART_REPORT | C.HPART_ASYNC
 
+// grown returns a copy of options that are too short, with zeros for what they lack.
+func grown(short *C.hpart_options) *C.hpart_options {
+	whole := new(C.hpart_options)
+	copy(unsafe.Slice((*byte)(unsafe.Pointer(whole)), short.size), unsafe.Slice((*byte)(unsafe.Pointer(short)), short.size))
+	whole.size = C.sizeof_hpart_options
+	return whole
+}
+
 func readOptions(c *C.hpart_options) (o hpart.Options, err error) {
 	if c == nil {
 		return o, nil
 	}
+	if c.size == C.size_t(unsafe.Offsetof(c.cpu)) { // from an earlier hpart.h
+		c = grown(c)
+	}
 	if err := checkSize("hpart_options", c); err != nil {
 		return o, err
 	}
-	if unknown := c.flags &^ (viewFlags | C.HPART_DISCRETE | C.HPART_REFERENCE | C.HPART_REPRODUCIBLE | C.HPART_PEERS); unknown != 0 {
+	if unknown := c.flags &^ (viewFlags | C.HPART_DISCRETE | C.HPART_REFERENCE | C.HPART_REPRODUCIBLE | C.HPART_PEERS | C.HPART_WAIT_FOR_BUILDS); unknown != 0 {
 		return o, fmt.Errorf("the flags %#x need a newer libhpart", unknown)
 	}
 	o = hpart.Options{
@@ -77,6 +89,7 @@ func readOptions(c *C.hpart_options) (o hpart.Options, err error) {
 		Threads:  int(c.threads),
 		Discrete: c.flags&C.HPART_DISCRETE != 0, Reference: c.flags&C.HPART_REFERENCE != 0,
 		Reproducible: c.flags&C.HPART_REPRODUCIBLE != 0, Peers: c.flags&C.HPART_PEERS != 0,
+		CPU: hpart.Backend(C.GoString(c.cpu)), WaitForBuilds: c.flags&C.HPART_WAIT_FOR_BUILDS != 0,
 	}
 	if o.Split, err = hpart.ParseSplit(C.GoString(c.split)); err != nil {
 		return o, err

@@ -101,6 +101,9 @@ typedef struct hpart_options {
     uint64_t managed_bytes;
     /* The most cores of each CPU that a launch uses. It turns adaptation off. */
     uint64_t cores;
+    /* Pins the CPU's back end to "native" or "opencl". By default it runs native
+     * code where it can. HPART_CPU */
+    const char *cpu;
 } hpart_options;
 
 enum {
@@ -117,11 +120,14 @@ enum {
     HPART_ASYNC = 16,
     /* Nodes copy managed data straight to each other. They are then lost together
      * if one is. HPART_PEERS=1 */
-    HPART_PEERS = 32
+    HPART_PEERS = 32,
+    /* A launch waits while its native code is built, and is not left to a driver
+     * meanwhile. HPART_WAIT_FOR_BUILDS=1 */
+    HPART_WAIT_FOR_BUILDS = 64
 };
 
 static inline hpart_options hpart_default_options(void) {
-    hpart_options options = {sizeof(hpart_options), NULL, NULL, NULL, NULL, NULL, 0, 0, 0, NULL, NULL, NULL, 0, 0};
+    hpart_options options = {sizeof(hpart_options), NULL, NULL, NULL, NULL, NULL, 0, 0, 0, NULL, NULL, NULL, 0, 0, NULL};
     return options;
 }
 
@@ -148,6 +154,7 @@ typedef struct hpart_device {
     uint32_t number;        /* as "hpart devices" prints it */
     uint32_t compute_units;
     const char *node;       /* the machine that has it, or "" for this one */
+    const char *backend;    /* "native" or "opencl" */
 } hpart_device;
 
 /* The context's devices, in the order of a split's shares. Past the last,
@@ -337,6 +344,8 @@ typedef struct hpart_device_report {
     uint64_t bytes_in;
     uint64_t bytes_out;
     uint32_t cores;       /* not zero if only so many of a CPU's cores ran */
+    const char *backend;  /* "native" or "opencl" */
+    const char *not_native; /* why a CPU did not use its native back end, or NULL */
 } hpart_device_report;
 
 typedef struct hpart_report {

@@ -108,10 +108,13 @@ func publishReport(r *hpart.Report) *C.hpart_report {
 		for i, d := range r.Devices {
 			pointers[i] = &devices[i]
 			devices[i] = C.hpart_device_report{
-				size: C.sizeof_hpart_device_report, name: b.text(d.Name),
+				size: C.sizeof_hpart_device_report, name: b.text(d.Name), backend: b.text(string(d.Backend)),
 				share: C.double(d.Share), seconds: C.double(d.Time.Seconds()),
 				work_groups: C.uint64_t(d.WorkGroups), pieces: C.uint64_t(d.Pieces),
 				bytes_in: C.uint64_t(d.BytesIn), bytes_out: C.uint64_t(d.BytesOut), cores: C.uint32_t(d.Cores),
+			}
+			if d.NotNative != "" {
+				devices[i].not_native = b.text(d.NotNative)
 			}
 			if d.LeftOut != "" {
 				devices[i].left_out = b.text(d.LeftOut)

@@ -21,6 +21,9 @@ type Native struct {
 	Sites []Site `json:"sites,omitempty"`
 	// Notes lists what is slow in vectors, such as gathers and loops under masks.
 	Notes []Note `json:"notes,omitempty"`
+	// Objects has the C built ahead as a shared object that runs any launch, by the
+	// name of its target, such as x86-64-v3.
+	Objects map[string][]byte `json:"objects,omitempty"`
 }
 
 // A Site is an access to memory in native code.

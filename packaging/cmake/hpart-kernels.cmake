@@ -1,10 +1,11 @@
-# hpart_add_kernels(TARGET FILE.cl... [DEFINES ...] [INCLUDE_DIRS ...] [OPTIONS ...] [MODEL FILE])
+# hpart_add_kernels(TARGET FILE.cl... [DEFINES ...] [INCLUDE_DIRS ...] [OPTIONS ...] [MODEL FILE] [NATIVE ...])
 #
 # Compiles each file into a launcher that becomes part of TARGET. TARGET, and what
 # links it, can include FILE_hpart.h and link libhpart. Relative paths start at the
-# current source folder. OPTIONS go to "hpart compile" as they are.
+# current source folder. OPTIONS go to "hpart compile" as they are. NATIVE lists the
+# processors, such as x86-64-v3, for which the project's C compiler builds embedded code.
 function(hpart_add_kernels target)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "MODEL" "DEFINES;INCLUDE_DIRS;OPTIONS")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "MODEL" "DEFINES;INCLUDE_DIRS;OPTIONS;NATIVE")
   if(NOT TARGET "${target}")
     message(FATAL_ERROR "hpart_add_kernels: '${target}' is not a target")
   elseif("${arg_UNPARSED_ARGUMENTS}" STREQUAL "")
@@ -18,6 +19,15 @@ function(hpart_add_kernels target)
   if(DEFINED arg_MODEL)
     get_filename_component(model "${arg_MODEL}" ABSOLUTE)
     list(APPEND flags --model "${model}")
+  endif()
+
+  set(environment "")
+  if(DEFINED arg_NATIVE)
+    list(JOIN arg_NATIVE "," processors)
+    list(APPEND flags --native "${processors}")
+    if(CMAKE_C_COMPILER_LOADED)
+      set(environment "${CMAKE_COMMAND}" -E env "CC=${CMAKE_C_COMPILER}")
+    endif()
   endif()
 
   get_target_property(target_dir ${target} BINARY_DIR)
@@ -37,7 +47,7 @@ function(hpart_add_kernels target)
     add_custom_command(
       OUTPUT "${launcher}.c"
       BYPRODUCTS "${launcher}.h"
-      COMMAND hpart::compiler compile "${source}" -o "${dir}" "${flags}" -MF "${launcher}.d" -MQ "${launcher}.c"
+      COMMAND ${environment} "$<TARGET_FILE:hpart::compiler>" compile "${source}" -o "${dir}" "${flags}" -MF "${launcher}.d" -MQ "${launcher}.c"
       COMMAND "${CMAKE_COMMAND}" -E touch "${launcher}.c"
       DEPENDS "${source}" ${model} hpart::compiler
       DEPFILE "${launcher}.d"

@@ -3,6 +3,7 @@ package calibrate
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"math/bits"
 	"slices"
 	"strconv"
@@ -145,6 +146,9 @@ func (p *prober) launch(kernel string, items, local int, args ...hpart.Arg) floa
 	elapsed := time.Since(start)
 	if p.err == nil && p.report.Devices[p.index].Share < 100 {
 		p.err = errors.New("another device ran the probe: " + p.report.String())
+	}
+	if p.err == nil && p.report.Devices[p.index].Backend != p.device.Backend {
+		p.err = fmt.Errorf("the probe did not run on the %s back end: %s", p.device.Backend, p.report.Devices[p.index].NotNative)
 	}
 	return elapsed.Seconds()
 }

@@ -56,6 +56,8 @@ class Context:
         peers: bool = False,
         managed_bytes: int = 0,
         cores: int = 0,
+        cpu: str = "",
+        wait_for_builds: bool = False,
         discrete: bool = False,
         adopt: Handle | None = None,
     ) -> None:
@@ -64,7 +66,12 @@ class Context:
                 raise ValueError(f"there cannot be {count} {what}")
         if isinstance(split, str):
             raise TypeError(f"split must be numbers, such as (30, 70), not the string {split!r}")
-        flags = {_library.REPRODUCIBLE: reproducible, _library.DISCRETE: discrete, _library.PEERS: peers}
+        flags = {
+            _library.REPRODUCIBLE: reproducible,
+            _library.DISCRETE: discrete,
+            _library.PEERS: peers,
+            _library.WAIT_FOR_BUILDS: wait_for_builds,
+        }
         options = _library.Options(
             size=ctypes.sizeof(_library.Options),
             devices=encode("devices", devices),
@@ -78,6 +85,7 @@ class Context:
             nodes=encode("nodes", nodes),
             managed_bytes=managed_bytes,
             cores=cores,
+            cpu=encode("cpu", cpu),
         )
         handle = ctypes.c_void_p()
         if adopt is None:

@@ -13,7 +13,7 @@ from ctypes import POINTER, Structure, c_char_p, c_double, c_int, c_size_t, c_ui
 from pathlib import Path
 
 SONAME = "libhpart.so.1"
-REPORT, DISCRETE, REPRODUCIBLE, ASYNC, PEERS = 1, 2, 8, 16, 32
+REPORT, DISCRETE, REPRODUCIBLE, ASYNC, PEERS, WAIT_FOR_BUILDS = 1, 2, 8, 16, 32, 64
 READ, WRITE, OVERWRITE = 1, 2, 3
 VALUE, BUFFER, LOCAL, IMAGE, SAMPLER = range(1, 6)
 
@@ -46,6 +46,7 @@ class Options(Structure):
         ("nodes", c_char_p),
         ("managed_bytes", c_uint64),
         ("cores", c_uint64),
+        ("cpu", c_char_p),
     ]
 
 
@@ -115,6 +116,8 @@ class DeviceReport(Structure):
         ("bytes_in", c_uint64),
         ("bytes_out", c_uint64),
         ("cores", c_uint32),
+        ("backend", c_char_p),
+        ("not_native", c_char_p),
     ]
 
 

@@ -19,6 +19,8 @@ class DeviceReport:
     bytes_out: int
     left_out: str | None  # why it could not run the kernel
     cores: int | None  # how many of a CPU's cores ran, if not all
+    backend: str = ""  # "native" or "opencl"
+    not_native: str | None = None  # why a CPU did not use its native back end
 
 
 @dataclass(frozen=True)
@@ -69,6 +71,8 @@ def last_report() -> Report:
             d.bytes_out,
             d.left_out and decode(d.left_out),
             d.cores or None,
+            decode(d.backend),
+            d.not_native and decode(d.not_native),
         )
         for d in (pointer.contents for pointer in report.devices[: report.device_count])
     )

@@ -1,4 +1,5 @@
-// Package crew shares the host's copying and merging out among a few threads.
+// Package crew is the one pool of threads for the host's work: native kernels, which
+// are a [Loop] each, and copies and merges, which are tasks.
 //
 // A task is a row of chunks. All members work on the oldest task, so that the first
 // piece of a launch is ready for its device as soon as can be. Whoever waits for a
@@ -6,11 +7,9 @@
 package crew
 
 import (
-	"os"
 	"slices"
 	"sync"
 	"sync/atomic"
-	"time"
 )
 
 // Work is what a task does. Its chunks run in any order, several at once.
@@ -31,16 +30,12 @@ type Crew struct {
 	unclaimed atomic.Int32 // chunks
 	holds     atomic.Int32
 	running   sync.WaitGroup
+	board     board
 
 	mu              sync.Mutex
 	tasks           []*Task // that have unclaimed chunks, oldest first
 	members, asleep []*member
 }
-
-// A member sleeps on a pipe of its own. Go wakes goroutines that wait on a channel
-// one thread after another, which on a virtual machine takes 30 us each; those that
-// wait on files it wakes all at once.
-type member struct{ bell, ear *os.File }
 
 // lock never sleeps: being woken would take longer than a chunk.
 func (c *Crew) lock() {
@@ -65,24 +60,12 @@ func (c *Crew) Start(t *Task, work Work, chunks, helpers int) {
 		if last := len(c.asleep) - 1; last >= 0 {
 			woken, c.asleep = append(woken, c.asleep[last]), c.asleep[:last]
 		} else {
-			c.hire()
+			c.hire(false)
 		}
 	}
 	c.mu.Unlock()
 	for _, m := range woken {
-		_, _ = m.bell.Write(ring) // if it sleeps on, the others do its part
-	}
-}
-
-// What a member may hear.
-var ring, dismissal = []byte{0}, []byte{1}
-
-// hire adds a member, unless the process is out of files.
-func (c *Crew) hire() {
-	if ear, bell, err := os.Pipe(); err == nil {
-		m := &member{bell: bell, ear: ear}
-		c.members = append(c.members, m)
-		c.running.Go(func() { c.serve(m) })
+		_, _ = m.bell.Write(taskRing) // if it sleeps on, the others do its part
 	}
 }
 
@@ -139,44 +122,6 @@ func (c *Crew) Hold() { c.holds.Add(1) }
 
 // Release ends a Hold.
 func (c *Crew) Release() { c.holds.Add(-1) }
-
-// linger is how long an idle member of a crew that is held stays awake: a few times
-// what it takes to wake.
-const linger = 300 * time.Microsecond
-
-func (c *Crew) serve(m *member) {
-	for heard := make([]byte, 1); ; {
-		for c.Help() {
-		}
-		if c.watch() || !c.retire(m) {
-			continue
-		}
-		if _, err := m.ear.Read(heard); err != nil || heard[0] == dismissal[0] {
-			return
-		}
-	}
-}
-
-// watch waits a little for work, and reports whether any came.
-func (c *Crew) watch() bool {
-	for turn, start := 1, time.Now(); c.holds.Load() > 0 && time.Since(start) < linger; turn++ {
-		if c.unclaimed.Load() > 0 {
-			return true
-		}
-		Yield(turn)
-	}
-	return false
-}
-
-// retire lists a member as asleep, unless there is work.
-func (c *Crew) retire(m *member) bool {
-	c.lock()
-	defer c.mu.Unlock()
-	if len(c.tasks) == 0 {
-		c.asleep = append(c.asleep, m)
-	}
-	return len(c.tasks) == 0
-}
 
 // Close ends the members. No task may be running, or start afterwards.
 func (c *Crew) Close() {

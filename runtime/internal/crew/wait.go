@@ -23,6 +23,18 @@ func Yield(turn int) {
 	}
 }
 
+// paces is how many turns of pace take about as long as a Yield.
+const paces = 64
+
+// pace is Yield for a wait that should end within a fraction of a microsecond of its cause.
+func pace(turn int) {
+	if turn%paces == 0 {
+		Yield(turn / paces)
+	} else {
+		pause()
+	}
+}
+
 // A Watch waits for what should happen soon without sleeping, since being woken
 // takes 25 us. After a wait in vain it leaves the next few to the caller's sleep.
 type Watch struct{ rest int }

@@ -7,10 +7,10 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"time"
 
 	"github.com/hpart/hpart/internal/wholefile"
 	"github.com/hpart/hpart/runtime/internal/cl"
+	"github.com/hpart/hpart/runtime/internal/prune"
 )
 
 // A Cache is a folder of built programs. It only ever saves time, so a failure
@@ -21,9 +21,8 @@ import (
 type Cache struct{ Dir string }
 
 const (
-	cacheHeader  = "hpart binary 1\n"
-	cacheSuffix  = ".bin"
-	cacheEntries = 1024
+	cacheHeader = "hpart binary 1\n"
+	cacheSuffix = ".bin"
 )
 
 // An entry is the path of one program's file.
@@ -49,29 +48,6 @@ func (e entry) read() []byte {
 func (e entry) write(binary []byte) {
 	dir, sum := filepath.Dir(string(e)), sha256.Sum256(binary)
 	if os.MkdirAll(dir, 0o700) == nil && wholefile.Write(string(e), slices.Concat([]byte(cacheHeader), sum[:], binary), 0o600) == nil {
-		prune(dir)
-	}
-}
-
-// prune removes the oldest quarter of a full cache. The folder may be one that
-// holds other things, so only files named as entries count.
-func prune(dir string) {
-	files, _ := os.ReadDir(dir) // those that could be listed will do
-	written := map[string]time.Time{}
-	var names []string
-	for _, file := range files {
-		if len(file.Name()) != 2*sha256.Size+len(cacheSuffix) || filepath.Ext(file.Name()) != cacheSuffix {
-			continue
-		}
-		if info, err := file.Info(); err == nil {
-			names, written[file.Name()] = append(names, file.Name()), info.ModTime()
-		}
-	}
-	if len(names) <= cacheEntries {
-		return
-	}
-	slices.SortFunc(names, func(a, b string) int { return written[a].Compare(written[b]) })
-	for _, name := range names[:len(names)/4] {
-		_ = os.Remove(filepath.Join(dir, name)) // another process may have been first
+		prune.Oldest(dir, cacheSuffix)
 	}
 }

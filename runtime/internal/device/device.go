@@ -1,9 +1,9 @@
-// Package device keeps what launches reuse on one OpenCL device: its context,
-// lanes, memory and built programs. Everything is created at first need.
+// Package device keeps what launches reuse on one device: its context, lanes,
+// memory and built programs. Everything is created at first need.
 package device
 
 import (
-	"fmt"
+	"errors"
 	"sync"
 	"sync/atomic"
 
@@ -12,7 +12,8 @@ import (
 
 // A Device is safe for concurrent use, once its fields are set.
 type Device struct {
-	Info *cl.Device
+	Info    *cl.Device
+	Backend Backend
 	// InPlace says that kernels on it address the host's memory. Such a device
 	// is given no buffer for an argument, only a distance from its lane's anchor.
 	InPlace bool
@@ -51,7 +52,10 @@ const (
 
 // New returns a device that keeps at most poolBytes of idle memory.
 func New(info *cl.Device, poolBytes int64) *Device {
-	d := &Device{Info: info}
+	d := &Device{Info: info, Backend: driverBackend{}}
+	if DescribesNative(info) {
+		d.Backend = nativeBackend{}
+	}
 	d.memory.limit, d.memory.free = poolBytes, Memory.Free
 	return d
 }
@@ -64,8 +68,13 @@ func (d *Device) Try(step Step) error {
 	return d.Fault(step)
 }
 
+var errNoDriver = errors.New("it runs native code, and no OpenCL driver")
+
 // open returns the device's context.
 func (d *Device) open() (context cl.Context, err error) {
+	if d.IsNative() {
+		return 0, errNoDriver
+	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if d.context == 0 {
@@ -139,13 +148,4 @@ func (d *Device) Sampler(settings [3]uint32) (cl.Sampler, error) {
 		d.samplers[settings] = sampler
 	}
 	return d.samplers[settings], nil
-}
-
-// CheckImage returns an error if the device cannot hold such an image.
-func (d *Device) CheckImage(image cl.Image) error {
-	context, err := d.open()
-	if err == nil && !context.Supports(image) {
-		err = fmt.Errorf("it has no images of channel order %#x and type %#x", image.Order, image.Type)
-	}
-	return err
 }

@@ -142,21 +142,3 @@ func (l *Lane) Anchor() (_ cl.Mem, address uintptr, err error) {
 }
 
 func addressOf(memory []byte) uintptr { return uintptr(unsafe.Pointer(unsafe.SliceData(memory))) }
-
-// Pin returns host memory that the device copies at full speed, and the function
-// that frees it.
-func (d *Device) Pin(size int64) (memory []byte, free func(), err error) {
-	lane, err := d.Lane()
-	if err != nil {
-		return nil, nil, err
-	}
-	defer lane.Release()
-	pinned, err := lane.pin(size)
-	return pinned.Bytes, func() {
-		// Without a queue the memory stays mapped, and goes with the context.
-		if lane, err := d.Lane(); err == nil {
-			pinned.Release(lane.Queue)
-			lane.Release()
-		}
-	}, err
-}

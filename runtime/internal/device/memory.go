@@ -78,7 +78,9 @@ func sizeClass(size int64) int64 {
 
 // Memory is a buffer or an image on a device.
 type Memory struct {
-	Mem   cl.Mem
+	Mem cl.Mem
+	// Bytes takes the place of Mem on a native device.
+	Bytes []byte
 	store cl.Mem // under an image1d_buffer_t
 	key   memoryKey
 }
@@ -95,6 +97,9 @@ func (m Memory) Size() int64 { return m.key.size }
 func (m Memory) Free() {
 	m.Mem.Release()
 	m.store.Release()
+	if m.Bytes != nil {
+		FreePages(m.Bytes)
+	}
 }
 
 // Buffer returns at least size bytes, of any contents. A constant buffer is not
@@ -126,30 +131,11 @@ func (d *Device) allocate(key memoryKey) (Memory, error) {
 		return m, nil
 	}
 	d.allocations.Add(1)
-	context, err := d.open()
-	if err != nil {
-		return Memory{}, err
-	}
 	// Many drivers allocate at first use, too late to make room then.
 	d.memory.mu.Lock()
 	d.memory.trim(max(d.Info.Memory/2-key.size, 0))
 	d.memory.mu.Unlock()
-
-	m := Memory{key: key}
-	if key.image.Kind == 0 {
-		m.Mem, err = context.NewBuffer(key.size)
-		return m, err
-	}
-	if key.image.Kind == cl.Image1DBuffer {
-		if m.store, err = context.NewBuffer(key.size); err != nil {
-			return Memory{}, err
-		}
-	}
-	if m.Mem, err = context.NewImage(key.image, m.store); err != nil {
-		m.Free()
-		return Memory{}, err
-	}
-	return m, nil
+	return d.Backend.newMemory(d, key)
 }
 
 // Allocations counts the queues, buffers and staging that were not at hand and had to

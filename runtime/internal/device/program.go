@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 
 	"github.com/hpart/hpart/runtime/internal/cl"
+	"github.com/hpart/hpart/runtime/internal/native"
 )
 
 // Source is what a device builds: Binary if there is one, and otherwise Text.
@@ -107,6 +108,9 @@ type Kernel struct {
 	MaxGroup int64
 	// Turn, if not nil, must be held from enqueuing the kernel until it has ended.
 	Turn *Turn
+	// Native, if not nil, runs in place of any instance, on up to Cores threads.
+	Native *native.Kernel
+	Cores  int
 
 	program *Program
 	name    string

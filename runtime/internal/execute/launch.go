@@ -16,6 +16,7 @@ import (
 	"github.com/hpart/hpart/runtime/internal/cl"
 	"github.com/hpart/hpart/runtime/internal/crew"
 	"github.com/hpart/hpart/runtime/internal/device"
+	"github.com/hpart/hpart/runtime/internal/native"
 	"github.com/hpart/hpart/runtime/internal/plan"
 	"github.com/hpart/hpart/runtime/internal/schedule"
 )
@@ -32,14 +33,18 @@ type Launch struct {
 	Local   LocalChoice
 	Args    []Arg
 	Buffers []Buffer
-	Targets []Target
-	Blocks  *device.Blocks
-	Tuning  *plan.Tuning
-	Crew    *crew.Crew
-	Start   time.Time
+	// ImageAlias says that an image overlaps another argument, and one of them is written.
+	ImageAlias bool
+	Targets    []Target
+	Blocks     *device.Blocks
+	Tuning     *plan.Tuning
+	Crew       *crew.Crew
+	Start      time.Time
 	// Tracing says to wait after each step, and add it to Spans.
 	Tracing bool
 	Spans   []Span
+	// Strays is what native code has tried outside its memory, since Run began.
+	Strays native.Strays
 
 	queue   schedule.Queue
 	done    []bool
@@ -47,13 +52,16 @@ type Launch struct {
 	changed atomic.Bool
 	lost    atomic.Bool
 	helpers int // how many of the crew may work for it
+	// mixed says that both native code and a driver have pieces.
+	mixed bool
 
-	pipelines  []*pipeline    // for each target
-	aside      sync.WaitGroup // the pipelines on other goroutines
+	pipelines  []*pipeline    // for each target, when its driver runs the kernel
+	workers    []*worker      // and when native code does
+	aside      sync.WaitGroup // those on other goroutines
 	unfinished atomic.Int32   // their number
 	watch      crew.Watch
 
-	mu sync.Mutex // guards Spans
+	mu sync.Mutex // guards Spans and Strays
 }
 
 // An Arg says where a parameter points, or holds a sampler's settings.
@@ -97,32 +105,57 @@ func (l *Launch) Run() {
 	}
 	l.changed.Store(false)
 	l.lost.Store(false)
+	l.Strays = native.Strays{}
 	l.queue.Reset(p.Policy, p.Starts, p.Devices)
 
-	// The caller's goroutine drives a device with its own memory if there is one, which
-	// needs its attention throughout. A CPU only has to be set going first.
-	own := -1
-	l.helpers = l.Tuning.Threads - 1
-	for d, part := range p.Devices {
-		if part.Lanes > 0 && (own < 0 || p.Devices[own].Batch) {
-			own = d
-		}
-	}
-	for d, part := range p.Devices {
-		if part.Lanes > 0 && part.Batch && d != own {
-			// It wants the cores too.
-			l.helpers = min(l.helpers, int(float64(l.Tuning.Threads)*(1-part.Power)))
-		}
-	}
+	own, active := l.shareThreads()
 	for d, part := range p.Devices {
 		if part.Lanes > 0 && d != own {
 			l.runAside(d)
 		}
 	}
 	l.run(own, p.Devices[own].Lanes, p.Common[own])
-	l.watch.For(func() bool { return l.unfinished.Load() == 0 })
-	l.aside.Wait()
+	if active > 1 {
+		l.watch.For(func() bool { return l.unfinished.Load() == 0 })
+		l.aside.Wait()
+	}
 }
+
+// shareThreads says how the devices use the host's threads. It returns the device that the
+// caller's goroutine drives, and how many have pieces.
+//
+// That is one with its own memory if there is one, which needs attention throughout.
+// A CPU only has to be set going first.
+func (l *Launch) shareThreads() (own, active int) {
+	p, natives := l.Plan, 0
+	own = -1
+	for d, part := range p.Devices {
+		if part.Lanes == 0 {
+			continue
+		}
+		active++
+		if l.isNative(d) {
+			natives++
+		}
+		if own < 0 || l.isNative(own) || p.Devices[own].Batch && !l.isNative(d) {
+			own = d
+		}
+	}
+	l.mixed = natives > 0 && natives < active
+	l.helpers = l.Tuning.Threads - 1
+	if l.mixed {
+		l.helpers-- // a worker has a thread of its own
+	}
+	for d, part := range p.Devices {
+		if part.Lanes > 0 && part.Batch && d != own && !l.isNative(d) {
+			// Its driver wants the cores too.
+			l.helpers = min(l.helpers, int(float64(l.Tuning.Threads)*(1-part.Power)))
+		}
+	}
+	return own, active
+}
+
+func (l *Launch) isNative(target int) bool { return l.Targets[target].Kernel.Native != nil }
 
 func (l *Launch) pipeline(target int) *pipeline {
 	for len(l.pipelines) <= target {
@@ -144,6 +177,10 @@ func (l *Launch) pipeline(target int) *pipeline {
 }
 
 func (l *Launch) run(target, lanes int, common []plan.Use) {
+	if l.isNative(target) {
+		l.worker(target).run(common)
+		return
+	}
 	p := l.pipeline(target)
 	p.start(lanes, common)
 	p.finish()
@@ -151,13 +188,17 @@ func (l *Launch) run(target, lanes int, common []plan.Use) {
 
 // runAside runs a device's pieces on another goroutine.
 func (l *Launch) runAside(target int) {
+	l.unfinished.Add(1)
+	l.aside.Add(1)
+	if l.isNative(target) {
+		l.Crew.Go(&l.worker(target).runAside)
+		return
+	}
 	p, part := l.pipeline(target), &l.Plan.Devices[target]
 	if p.started = part.Batch && !l.Tracing; p.started {
 		p.start(part.Lanes, l.Plan.Common[target])
 	}
-	l.unfinished.Add(1)
-	l.aside.Add(1)
-	go p.runAside()
+	l.Crew.Go(&p.runAside)
 }
 
 // Resume runs on one device whatever pieces are not done.

@@ -134,12 +134,7 @@ func (p *pipeline) prepare(c *piece, b int, use *plan.Use) (err error) {
 		result.Host, result.Origin, result.direct, result.private = at.block, at.origin, false, true
 	}
 	if onHost || len(use.Partial) > 0 {
-		l.copySet(at.block, at.origin, buffer.Host, 0, use.Up)
-		for _, op := range s.Operators {
-			for _, span := range op.Bytes.Intersect(use.Partial) {
-				op.Reset(at.block[span.Start-at.origin : span.End-at.origin])
-			}
-		}
+		l.fillBlock(at.block, b, use)
 		if source = result; onHost {
 			return nil
 		}
@@ -155,6 +150,17 @@ func (p *pipeline) prepare(c *piece, b int, use *plan.Use) (err error) {
 	}
 	c.in, c.out = source.uploads(c.in, use), result.downloads(c.out, use)
 	return err
+}
+
+// fillBlock readies a private copy of a use's window.
+func (l *Launch) fillBlock(block []byte, b int, use *plan.Use) {
+	origin := use.Window.Start
+	l.copySet(block, origin, l.Buffers[b].Host, 0, use.Up)
+	for _, op := range l.Plan.Buffers[b].Operators {
+		for _, span := range op.Bytes.Intersect(use.Partial) {
+			op.Reset(block[span.Start-origin : span.End-origin])
+		}
+	}
 }
 
 // view lets the kernel itself read and write a buffer across the link, in the

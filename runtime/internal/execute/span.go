@@ -49,8 +49,12 @@ func (s *stepper) end(step Step, amount int64) error {
 	err := errors.Join(q.StartMoves(), q.Finish(q.Queue))
 	span := Span{Step: step, Target: s.index, Lane: q.Number, Start: s.start, End: time.Now(), Amount: amount}
 	s.start = span.End
+	l.addSpan(span)
+	return err
+}
+
+func (l *Launch) addSpan(span Span) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.Spans = append(l.Spans, span)
-	return err
 }

@@ -222,12 +222,15 @@ type hostCopy struct {
 	window    *window
 }
 
-func (c *hostCopy) enqueue(g *Graph, s *stream) error {
-	step := device.Upload
+func (c *hostCopy) step() device.Step {
 	if c.direction == cl.ToHost {
-		step = device.Download
+		return device.Download
 	}
-	if err := s.node.device.Try(step); err != nil {
+	return device.Upload
+}
+
+func (c *hostCopy) enqueue(g *Graph, s *stream) error {
+	if err := s.node.device.Try(c.step()); err != nil {
 		return err
 	}
 	w := c.window

@@ -22,6 +22,7 @@ import (
 	"time"
 
 	"github.com/hpart/hpart/runtime/internal/cl"
+	"github.com/hpart/hpart/runtime/internal/crew"
 	"github.com/hpart/hpart/runtime/internal/device"
 )
 
@@ -71,10 +72,13 @@ type Config struct {
 	// Capacity has, for each device, the most bytes that it may hold.
 	Capacity []int64
 	Blocks   *device.Blocks
+	Crew     *crew.Crew
 	// Poison says to spoil the host's bytes when they become stale.
 	Poison bool
 	// Trace, if not nil, is told of each operation that has run. It must not call the graph.
 	Trace func(Span)
+	// Warn is told of each kernel that has read outside its memory. Nor must it.
+	Warn func(kernel, warning string)
 }
 
 // A DeviceError is a failure of one device.

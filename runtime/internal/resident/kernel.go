@@ -1,7 +1,9 @@
 package resident
 
 import (
+	"cmp"
 	"encoding/binary"
+	"slices"
 	"unsafe"
 
 	"github.com/hpart/hpart/compiler/artifact"
@@ -22,6 +24,9 @@ type kernelCommand struct {
 	node  *node
 	sites []site // for each use
 	chain *cl.Chain
+	// For native code:
+	windows []execute.Window
+	threads int
 
 	// last is how it was started, for a feeder that has it again.
 	last enqueued
@@ -69,6 +74,11 @@ func (g *Graph) kernelOp(l *Launch, piece int) *Op {
 
 	op := g.newOp(n, kernelStep)
 	op.kernel = n.kernel(l.Kernel)
+	op.native = part.Kernel.Native != nil
+	c.threads = cmp.Or(part.Cores, part.Kernel.Cores)
+	if op.native && slices.ContainsFunc(l.Parts, func(p Part) bool { return p.Kernel.Native == nil }) {
+		c.threads = execute.BesideDriver(c.threads)
+	}
 	op.name, op.command, op.cores, op.turn = l.Kernel.Name, c, part.Cores, part.Kernel.Turn
 	op.seconds, op.timed, op.part = part.Seconds, l.Timed, piece
 	op.amount = max(c.slice.Items()/(c.shape.Local[0]*c.shape.Local[1]*c.shape.Local[2]), 1)

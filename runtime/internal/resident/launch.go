@@ -143,7 +143,7 @@ func (g *Graph) Launch(l *Launch) (*Op, error) {
 		return nil, err
 	}
 	g.enter(&l.Order)
-	if n := g.nodes[l.Parts[0].Device]; len(l.Parts) == 1 && n.maxCompute > 1 && len(s.adopted) == 0 {
+	if n := g.nodes[l.Parts[0].Device]; len(l.Parts) == 1 && n.maxCompute > 1 && len(s.adopted) == 0 && l.Parts[0].Kernel.Native == nil {
 		s.queue = n.queueFor(s.uses, n.eventless && (l.Timed != nil || g.Trace != nil))
 	}
 

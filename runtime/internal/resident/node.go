@@ -33,6 +33,11 @@ type node struct {
 	lane  *device.Lane // for its anchor
 	blank device.Memory
 
+	// calls has the native operations that are ready. calling says that caller is running them.
+	calls   []*Op
+	calling bool
+	caller  func()
+
 	// eventless says that commands need no events to report failures, and prompt
 	// that they start without a flush.
 	eventless, prompt bool

@@ -28,6 +28,9 @@ type Op struct {
 	cores  int
 	turn   *device.Turn
 	task   func() error
+	// native says that its command is a call, and taken that the call has begun.
+	native, taken bool
+	warning       string
 	// quick says that the task is too short for a goroutine.
 	quick bool
 	// spoils says that what it writes is neither lost nor restored by it.
@@ -128,6 +131,7 @@ func (g *Graph) newOp(n *node, s step) *Op {
 	op := g.stock.ops.take()
 	op.id, op.submission, op.node, op.step, op.wish = g.lastID, g.submission.number, n, s, g.submission.queue
 	op.accesses, op.after, op.events = op.fewAccesses[:0], op.fewAfter[:0], op.oneEvent[:0]
+	op.native = n != nil && n.device.IsNative()
 	op.need(g.submission.gate)
 	return op
 }
@@ -196,7 +200,7 @@ func (g *Graph) advance(op *Op) {
 	}
 	for ; op.cleared < len(op.after); op.cleared++ {
 		earlier := op.after[op.cleared]
-		if earlier.state == over || !wary && earlier.state == started && earlier.err == nil && op.node != nil && earlier.node == op.node {
+		if earlier.state == over || !wary && earlier.err == nil && op.queuesBehind(earlier) {
 			continue
 		}
 		earlier.blocked = append(earlier.blocked, op)
@@ -208,11 +212,18 @@ func (g *Graph) advance(op *Op) {
 	switch err := cmp.Or(op.err, op.inherited()); {
 	case err != nil:
 		g.skip(op, err)
+	case op.native:
+		g.startCall(op)
 	case op.node != nil:
 		g.issue(op)
 	default:
 		g.runOnHost(op)
 	}
+}
+
+// queuesBehind reports whether the driver can keep the order of op and an earlier operation.
+func (op *Op) queuesBehind(earlier *Op) bool {
+	return earlier.state == started && op.node != nil && earlier.node == op.node && !op.native && !earlier.native
 }
 
 // skip fails an operation without running it. It must still end after all that it

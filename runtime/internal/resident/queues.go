@@ -101,7 +101,7 @@ func (n *node) isBusy(op *Op) bool {
 func (n *node) queueFor(uses []use, timed bool) *stream {
 	var previous, latest *Op // that wrote what it writes, and what it reads
 	later := func(a, b *Op) *Op {
-		if b != nil && b.state == started && b.node == n && b.stream.computes && b.stream.timed == timed && (a == nil || b.id > a.id) {
+		if b != nil && b.state == started && b.node == n && !b.native && b.stream.computes && b.stream.timed == timed && (a == nil || b.id > a.id) {
 			return b
 		}
 		return a

@@ -47,13 +47,18 @@ func (g *Graph) measure(op *Op) {
 	if err != nil {
 		return // the user's queue need not keep times
 	}
+	g.record(op, op.stream.number, op.queued+start, op.queued+end)
+}
+
+// record takes in when an operation started and ended, counted from the graph's start.
+func (g *Graph) record(op *Op, queue int, start, end time.Duration) {
 	if op.timed != nil && len(g.samples) < maxSamples {
-		g.samples = append(g.samples, Sample{Tag: op.timed, Part: op.part, Seconds: (end - start).Seconds(), End: (op.queued + end - g.paused).Seconds()})
+		g.samples = append(g.samples, Sample{Tag: op.timed, Part: op.part, Seconds: (end - start).Seconds(), End: (end - g.paused).Seconds()})
 	}
 	if g.Trace != nil {
 		g.Trace(Span{
-			Name: op.name, Step: string(op.step), Device: op.node.index, Queue: op.stream.number,
-			Start: g.epoch.Add(op.queued + start), End: g.epoch.Add(op.queued + end), Amount: op.amount,
+			Name: op.name, Step: string(op.step), Device: op.node.index, Queue: queue,
+			Start: g.epoch.Add(start), End: g.epoch.Add(end), Amount: op.amount,
 		})
 	}
 }

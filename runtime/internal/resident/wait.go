@@ -27,7 +27,7 @@ func (op *Op) obstacle() *Op {
 	for op.state == held {
 		var latest *Op
 		for _, earlier := range op.after[op.cleared:] {
-			inQueue := earlier.state == started && op.node != nil && earlier.node == op.node && earlier != op.after[op.cleared]
+			inQueue := op.queuesBehind(earlier) && earlier != op.after[op.cleared]
 			if earlier.state != over && !inQueue && (latest == nil || earlier.id > latest.id) {
 				latest = earlier
 			}
@@ -65,6 +65,9 @@ func (g *Graph) await(op *Op) {
 			op = g.fence(op)
 		}
 		g.awaitFence(op)
+		return
+	}
+	if g.takeCall(op) {
 		return
 	}
 	op.awaited = true
@@ -138,7 +141,7 @@ func (g *Graph) Throttle() {
 		for i, op := range g.ops {
 			if next != nil && i >= fenceEvery {
 				break
-			} else if len(op.events) > 0 || next == nil && g.open >= maxOpen {
+			} else if len(op.events) > 0 || op.native && op.state == started || next == nil && g.open >= maxOpen {
 				next = op
 			}
 		}

@@ -1,6 +1,7 @@
 package sweep
 
 import (
+	"fmt"
 	"math/bits"
 	"time"
 	"unsafe"
@@ -113,7 +114,21 @@ func (c *call) run(split []int) (time.Duration, *hpart.Report, error) {
 
 	start := time.Now()
 	err := ctx.Run(c.program.runnable, r, c.args...)
-	return time.Since(start), &c.report, err
+	elapsed := time.Since(start)
+	if err == nil {
+		err = c.checkBackends()
+	}
+	return elapsed, &c.report, err
+}
+
+// checkBackends refuses a call that ran on another back end than the row's machine names.
+func (c *call) checkBackends() error {
+	for d, device := range c.ctx.Devices() {
+		if used := &c.report.Devices[d]; used.Share > 0 && used.Backend != device.Backend {
+			return fmt.Errorf("%s did not run it natively: %s", device.Name, used.NotNative)
+		}
+	}
+	return nil
 }
 
 func (c *call) reset() { copyBuffers(c.buffers, c.initial) }

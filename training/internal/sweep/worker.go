@@ -150,7 +150,7 @@ func (w *worker) handle(r request) (last reply, err error) {
 		if err := os.Unsetenv("HPART_SPLIT"); err != nil {
 			return last, err
 		}
-		w.options = hpart.Options{Devices: o.Devices, Discrete: o.Discrete, InPlace: o.InPlace}
+		w.options = hpart.Options{Devices: o.Devices, Discrete: o.Discrete, InPlace: o.InPlace, WaitForBuilds: true}
 		if err := w.open(); err != nil {
 			return last, err
 		}

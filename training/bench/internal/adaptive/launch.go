@@ -76,6 +76,7 @@ func openBench(options hpart.Options) (*bench, error) {
 	if err != nil {
 		return nil, err
 	}
+	options.WaitForBuilds = true
 	ctx, err := hpart.Open(options)
 	if err != nil {
 		return nil, err

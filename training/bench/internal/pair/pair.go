@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/hpart/hpart/internal/abi"
 	hpart "github.com/hpart/hpart/runtime"
 	"github.com/hpart/hpart/training/bench/internal/plain"
 )
@@ -46,7 +47,7 @@ func Open(list string) (*Pair, error) {
 			return nil, err
 		}
 	}
-	options := hpart.Options{Devices: fmt.Sprintf("%d,%d", p.Devices[CPU].Number, p.Devices[GPU].Number)}
+	options := hpart.Options{Devices: fmt.Sprintf("%d,%d", p.Devices[CPU].Number, p.Devices[GPU].Number), WaitForBuilds: true}
 	if p.Devices[GPU].Type == "cpu" {
 		options.Discrete, options.InPlace = true, fmt.Sprint(p.Devices[CPU].Number)
 	}
@@ -55,7 +56,7 @@ func Open(list string) (*Pair, error) {
 }
 
 func choose(all []hpart.Device, list string) (pair [2]hpart.Device, err error) {
-	isCPU := func(d hpart.Device) bool { return d.Type == "cpu" }
+	isCPU := func(d hpart.Device) bool { return d.Type == "cpu" && d.Platform != abi.Platform } // plain OpenCL needs its driver
 	if list != "" {
 		ctx, err := hpart.Open(hpart.Options{Devices: list})
 		if err != nil {
@@ -66,7 +67,7 @@ func choose(all []hpart.Device, list string) (pair [2]hpart.Device, err error) {
 			return pair, err
 		}
 		if len(chosen) != 2 || !isCPU(chosen[CPU]) {
-			return pair, fmt.Errorf("the devices %q are not a CPU and then one other", list)
+			return pair, fmt.Errorf("the devices %q are not a CPU with an OpenCL driver and then one other", list)
 		}
 		return [2]hpart.Device(chosen), nil
 	}
@@ -77,7 +78,7 @@ func choose(all []hpart.Device, list string) (pair [2]hpart.Device, err error) {
 	pair = [2]hpart.Device{all[first], all[first]}
 	for _, wanted := range []func(hpart.Device) bool{
 		func(d hpart.Device) bool { return d.Type == "gpu" },
-		func(d hpart.Device) bool { return !isCPU(d) },
+		func(d hpart.Device) bool { return d.Type != "cpu" },
 		func(d hpart.Device) bool { return d.Number != all[first].Number && d.Platform == all[first].Platform },
 	} {
 		if i := slices.IndexFunc(all, wanted); i >= 0 {
