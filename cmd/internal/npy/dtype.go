@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -16,6 +17,14 @@ type dtype struct {
 	name    string
 	size    int
 	numbers map[int]element.Scalar // by offset
+	fields  []field                // of a record
+}
+
+// A field is a part of a record. If it is repeated, it stands for the first.
+type field struct {
+	name   string
+	offset int
+	item   dtype
 }
 
 var errDtype = errors.New("the .npy header has a malformed dtype")
@@ -32,8 +41,8 @@ func parseDtype(descr any, limit int) (dtype, error) {
 	}
 	record := dtype{numbers: map[int]element.Scalar{}}
 	var names []string
-	for _, field := range fields {
-		parts, _ := field.([]any)
+	for _, entry := range fields {
+		parts, _ := entry.([]any)
 		if len(parts) < 2 {
 			return dtype{}, errDtype
 		}
@@ -54,6 +63,7 @@ func parseDtype(descr any, limit int) (dtype, error) {
 		if count > 1 && float64(record.size)+count*float64(max(inner.size, 1)) > float64(limit) {
 			return dtype{}, errors.New("the file is shorter than one item of its dtype")
 		}
+		record.fields = append(record.fields, field{fieldName(parts[0]), record.size, inner})
 		for range int(count) {
 			for offset, number := range inner.numbers {
 				record.numbers[record.size+offset] = number
@@ -64,6 +74,15 @@ func parseDtype(descr any, limit int) (dtype, error) {
 	}
 	record.name = fmt.Sprintf("a record of %d bytes (%s)", record.size, strings.Join(names, ", "))
 	return record, nil
+}
+
+// fieldName reads a name, or a title and a name.
+func fieldName(descr any) string {
+	if titled, ok := descr.([]any); ok && len(titled) == 2 {
+		descr = titled[1]
+	}
+	name, _ := descr.(string)
+	return name
 }
 
 func parseCode(code string) (dtype, error) {
@@ -83,7 +102,7 @@ func parseCode(code string) (dtype, error) {
 		return number(element.Byte), nil
 	case class == 'c': // real and imaginary parts, as a float2 or double2 holds them
 		part := element.Scalar{Class: element.Float, Size: int(size / 2)}
-		return dtype{fmt.Sprint("complex", 8*size), int(size), map[int]element.Scalar{0: part, part.Size: part}}, nil
+		return dtype{name: fmt.Sprint("complex", 8*size), size: int(size), numbers: map[int]element.Scalar{0: part, part.Size: part}}, nil
 	case class == element.Signed, class == element.Unsigned, class == element.Float:
 		return number(element.Scalar{Class: class, Size: int(size)}), nil
 	}
@@ -92,7 +111,7 @@ func parseCode(code string) (dtype, error) {
 
 func number(s element.Scalar) dtype {
 	names := map[element.Class]string{element.Signed: "int", element.Unsigned: "uint", element.Float: "float"}
-	return dtype{fmt.Sprint(names[s.Class], 8*s.Size), s.Size, map[int]element.Scalar{0: s}}
+	return dtype{name: fmt.Sprint(names[s.Class], 8*s.Size), size: s.Size, numbers: map[int]element.Scalar{0: s}}
 }
 
 // fits reports whether a run of items has the right number wherever a run of
@@ -114,6 +133,42 @@ func (d dtype) fits(t *artifact.Type) bool {
 		}
 	}
 	return true
+}
+
+// checkOrder refuses a record with a field that has the name of one of t's members, or of a
+// lane, and another place. Other names mean nothing.
+func (d dtype) checkOrder(t *artifact.Type) error {
+	for t.Kind == artifact.Array {
+		t = t.Elem
+	}
+	members := t.Fields
+	if t.Kind == artifact.Vector && t.Len <= 4 {
+		for i, lane := range "xyzw"[:t.Len] {
+			members = append(members, artifact.Field{Name: string(lane), Offset: int64(i) * t.Elem.Size, Type: t.Elem})
+		}
+	}
+	for _, f := range d.fields {
+		i := slices.IndexFunc(members, func(m artifact.Field) bool { return m.Name != "" && m.Name == f.name })
+		if i >= 0 && members[i].Offset != int64(f.offset) {
+			return fmt.Errorf("field %q is at byte %d, but %s has it at %d", f.name, f.offset, element.Name(t), members[i].Offset)
+		}
+		var counterparts []*artifact.Type
+		if i < 0 {
+			i = slices.IndexFunc(members, func(m artifact.Field) bool { return m.Offset == int64(f.offset) })
+			if int64(f.item.size) >= t.Size { // the record only wraps the items
+				counterparts = append(counterparts, t)
+			}
+		}
+		if i >= 0 {
+			counterparts = append(counterparts, members[i].Type)
+		}
+		for _, counterpart := range counterparts {
+			if err := f.item.checkOrder(counterpart); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 // dtypeName says in NumPy's words what holds a value of type t.

@@ -55,6 +55,9 @@ func Decode(file []byte, t *artifact.Type) (header, data []byte, err error) {
 		len(dict.shape) > 1 && dict.shape[len(dict.shape)-1] == 3:
 		return nil, nil, fmt.Errorf("the rows have 3 values, but a %s takes the room of 4; pad them", t.Name)
 	}
+	if err := item.checkOrder(t); err != nil {
+		return nil, nil, err
+	}
 	return file[:len(file)-len(data)], data, nil
 }
 

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _library
-from ._types import Description, dtype_of, fits, pack
+from ._types import Description, check_order, dtype_of, fits, pack
 
 
 @dataclass(frozen=True, eq=False)
@@ -117,6 +117,8 @@ class Parameter:
             raise TypeError("an array of Python objects cannot be passed")
         if dtype is not None and not fits(value.dtype, dtype):
             raise TypeError(f"expected an array of {dtype.base}, and got one of {value.dtype}")
+        if dtype is not None and value.dtype.fields is not None:
+            check_order(value.dtype, dtype)
         if not value.flags.c_contiguous:
             raise ValueError("the array is not C-contiguous; numpy.ascontiguousarray makes a copy that is")
         if not value.flags.writeable and not self.read_only:

@@ -67,10 +67,34 @@ def fits(given: "np.dtype[Any]", wanted: "np.dtype[Any]") -> bool:
     )
 
 
+def _offsets(dtype: "np.dtype[Any]") -> dict[str, int]:
+    """Return where each name lies in an item: the fields of a record, or the lanes of a short vector."""
+    if dtype.base.fields is not None:
+        return {name: field[1] for name, field in dtype.base.fields.items()}
+    lanes = dtype.shape[-1] if dtype.shape else 0
+    return {name: i * dtype.base.itemsize for i, name in enumerate("xyzw"[:lanes]) if lanes <= 4}
+
+
+@functools.lru_cache(maxsize=1024)
+def check_order(given: "np.dtype[Any]", wanted: "np.dtype[Any]") -> None:
+    """Refuse a record with a field that has a member's name and another place. Other names mean nothing."""
+    fields, members = given.base.fields or {}, wanted.base.fields or {}
+    places = _offsets(wanted)
+    for name, (inner, offset, *_) in fields.items():
+        if places.get(name, offset) != offset:
+            raise TypeError(f"field {name!r} is at byte {offset}, but the kernel has it at {places[name]}")
+        if inner.base.itemsize >= wanted.itemsize and name not in places:
+            check_order(inner, wanted)  # a record that only wraps the items
+        for other, (member, place, *_) in members.items():
+            if other == name or name not in members and place == offset:
+                check_order(inner, member)
+
+
 def pack(described: Description, value: object, dtype: "np.dtype[Any]") -> bytes:
     """Return a value's bytes. Numbers must be in range; a struct is a record or a sequence of members."""
     kind, name, size = described["kind"], described["name"] or described["kind"], described["size"]
     if isinstance(value, np.ndarray | np.generic) and value.nbytes == size and fits(value.dtype, dtype):
+        check_order(value.dtype, dtype)
         return value.tobytes()
     if kind == "scalar":
         return _pack_number(name, dtype, value)
@@ -83,6 +107,10 @@ def pack(described: Description, value: object, dtype: "np.dtype[Any]") -> bytes
         raise TypeError(f"expected one item of dtype {dtype}")
     if not isinstance(value, tuple | list | np.ndarray) or len(value) != len(parts):
         raise TypeError(f"expected {len(parts)} values for {name}, and got {value!r}")
+    places = _offsets(dtype)
+    for field, (offset, _) in zip(getattr(value, "_fields", ()), parts, strict=False):  # of a named tuple
+        if places.get(field, offset) != offset:
+            raise TypeError(f"field {field!r} is in another place in the kernel's {name}")
     packed = bytearray(size)
     for (offset, part), item in zip(parts, value, strict=True):
         packed[offset : offset + part["size"]] = pack(part, item, dtype_of(part))

@@ -1,5 +1,6 @@
 """Tests of the installed package. They need two devices, as HPART_DEVICES=0,0 gives."""
 
+import collections
 import gc
 import subprocess
 import sys
@@ -8,6 +9,7 @@ import tracemalloc
 import unittest
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -70,6 +72,29 @@ class Launches(unittest.TestCase):
         np.testing.assert_array_equal(bodies["tag"], 7)
         np.testing.assert_array_equal(bodies["at"][:, :3], push[:, :3])
         np.testing.assert_array_equal(bodies["anonymous 2"]["whole"], 15)
+
+    def test_fields_in_another_order_are_refused(self) -> None:
+        program = hpart.Program("""
+            typedef struct { int low, high; } span;
+            typedef struct { span rows[2]; float2 at; } box;
+            kernel void k(global box *b, span s) { b->rows[1].high = s.high - s.low; }""")
+
+        def boxes(rows: str, at: str) -> "np.ndarray[Any, Any]":
+            row, point = [(name, "i4") for name in rows.split()], [(name, "f4") for name in at]
+            return np.zeros(1, [("rows", row, 2), ("at", point)])
+
+        swapped = collections.namedtuple("swapped", "high low")
+        for wrong, span, name in [
+            (boxes("high low", "xy"), (1, 5), "high"),
+            (boxes("low high", "yx"), (1, 5), "y"),
+            (boxes("low high", "xy"), np.array((5, 1), [("high", "i4"), ("low", "i4")])[()], "high"),
+            (boxes("low high", "xy"), swapped(5, 1), "high"),
+        ]:
+            with self.assertRaisesRegex(TypeError, f"field '{name}' is "):
+                self.context.run(program, "k", 1, wrong, span)
+        for right in boxes("low high", "xy"), boxes("first last", "uv"):
+            self.context.run(program, "k", 1, right, (1, 5))
+            np.testing.assert_array_equal(right.view("i4"), [0, 0, 0, 4, 0, 0])
 
     def test_images(self) -> None:
         pixels = np.arange(6, dtype=np.float32).reshape(2, 3)
