@@ -6,6 +6,7 @@
 # make dist          a tarball and a .deb in build/dist
 # make wheel         the Python package, with libhpart inside, in build/dist
 # make test          run the tests
+# make test-drivers  install Intel's CPU runtime and Rusticl in the cache, and run tests on them
 # make test-install  install in every way, and build and run the examples against that
 # make lint          run gofmt, go vet, golangci-lint, ruff and mypy
 #
@@ -36,7 +37,7 @@ LINK = $(CC) $(WARNINGS) $(CFLAGS) -Ibuild/include -Ibuild/gen -Iexamples/plain 
 LIBRARY := build/libhpart.so build/include/hpart.h
 PLAIN := examples/plain/plain.c examples/plain/plain.h
 
-.PHONY: all demo examples cluster-demo install dist wheel test test-install lint clean always
+.PHONY: all demo examples cluster-demo install dist wheel test test-drivers test-install lint clean always
 .PHONY: need-compiler need-headers need-driver need-cluster-tools need-test-tools need-python need-build-tools
 .DELETE_ON_ERROR:
 .SECONDARY:
@@ -154,6 +155,17 @@ test: need-test-tools examples
 	HPART_DEVICES=0,0 HPART_SPLIT=30,70 build/jacobi 256 21
 	HPART_DEVICES=0,0 build/cholesky -side 64 -tiles 5
 	build/adopt 64
+
+ON_DRIVER := sh packaging/drivers.sh run
+DRIVER_TESTS := HasEndedWhen|ColumnsWith|GoProgramKeeps|TilesOfManaged
+RANDOM_KERNELS := $(GO) test -count 1 ./training/internal/conformance -run OnADriver -kernels 8 -platform
+
+test-drivers: need-test-tools
+	sh packaging/drivers.sh install
+	$(ON_DRIVER) intel $(GO) test -count 1 ./runtime -run '$(DRIVER_TESTS)|SplitsGive|RandomProgramsGive|OnOneCore|CallerLeaves'
+	$(ON_DRIVER) intel $(RANDOM_KERNELS) 'Intel(R) OpenCL'
+	$(ON_DRIVER) rusticl $(GO) test -count 1 ./runtime -run '$(DRIVER_TESTS)|TilesGive|LaunchesTakeTheirPlace'
+	$(ON_DRIVER) rusticl $(RANDOM_KERNELS) rusticl
 
 lint: | need-python
 	@unformatted=$$("$$($(GO) env GOROOT)/bin/gofmt" -l .) && \

@@ -5,6 +5,7 @@ package conformance
 import (
 	"bytes"
 	"errors"
+	"flag"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -18,13 +19,17 @@ const (
 	systemVendors   = "/etc/OpenCL/vendors"
 )
 
+var platformFlag = flag.String("platform", "",
+	"run TestSplitRunsOnADriver on this platform of the environment's, and not on the system's PoCL beside Oclgrind")
+
 // oclgrindLog is where Oclgrind reports an access outside a device's copy of a buffer.
 var oclgrindLog string
 
 // TestMain adds Oclgrind to the drivers, which must be done before OpenCL is first called.
 func TestMain(m *testing.M) {
+	flag.Parse()
 	dir, err := os.MkdirTemp("", "conformance")
-	if err == nil {
+	if err == nil && *platformFlag == "" {
 		err = addOclgrind(dir)
 	}
 	status := 1

@@ -4,6 +4,7 @@ package conformance
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"math/rand/v2"
@@ -219,11 +220,12 @@ func TestSplitRunsOnOclgrind(t *testing.T) {
 	c.requireSplits("read", "direct", "deferred", "merge", "partials")
 }
 
-func TestSplitRunsOnPoCL(t *testing.T) {
+func TestSplitRunsOnADriver(t *testing.T) {
+	t.Setenv("HPART_CPU", "opencl")
 	c := newCampaign(t)
 	// PoCL inlines everything, and compiles each kernel again for each shape of launch.
 	c.options, c.batch = random.Options{Modern: true}, 4
-	splitOn(c, pocl, 2)
+	splitOn(c, cmp.Or(*platformFlag, pocl), 2)
 	c.run(2_000_000, runsChecked, 10)
 	c.requireSplits()
 }
