@@ -91,6 +91,12 @@ func (c Context) NewEvent() (Event, error) {
 	return created[Event]("clCreateUserEvent", handle, status)
 }
 
+// Context returns the context of an event that the user's program made, or 0 if it is none.
+func (e Event) Context() Context {
+	const eventContext = 0x11D4
+	return Context(number(query(api.getEventInfo, uintptr(e), eventContext)))
+}
+
 // MayFail reports whether an event has failed, or is a user event that has not been set.
 func (c *Caller) MayFail(e Event) bool {
 	const commandType, userCommand = 0x11D1, 0x1204
