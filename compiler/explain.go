@@ -3,6 +3,7 @@ package compiler
 import (
 	"github.com/hpart/hpart/compiler/artifact"
 	"github.com/hpart/hpart/compiler/internal/explain"
+	"github.com/hpart/hpart/compiler/region"
 )
 
 // An Explanation is what `hpart explain` says of a kernel before any launch.
@@ -23,7 +24,10 @@ type BufferUse = explain.Buffer
 type Count = explain.Count
 
 // Explain puts the analysis of a kernel into words.
-func Explain(k *artifact.Kernel) Explanation {
-	blockers, buffers, counts := explain.Kernel(k)
+func Explain(k *artifact.Kernel) Explanation { return ExplainLaunch(k, nil) }
+
+// ExplainLaunch is Explain with the blockers of one launch, in place of those of usual launches.
+func ExplainLaunch(k *artifact.Kernel, launch *region.Launch) Explanation {
+	blockers, buffers, counts := explain.Kernel(k, launch)
 	return Explanation{blockers, buffers, counts}
 }

@@ -22,6 +22,9 @@ import (
 //	// out: read 8..16, write 8..16 20..21, must 8..16, atomic 0..1
 //	// error: too small                            what Check says
 //	// blocked: printf                             the first blocker; without this line, there is none
+//	// race: t is read                             what Race says of the launch, or "none"
+//	// usually: t is read                          what Explain says with no launch, or "none"
+//	// const: in                                   a buffer that counts as never written
 //	// whole: out                                  a buffer whose address is observed
 //
 // A fact about a buffer is complete: what it leaves out must be empty.
@@ -80,6 +83,18 @@ func checkFacts(t *testing.T, k *artifact.Kernel, lines []string) {
 			if blocked = true; len(k.Blockers) == 0 || !strings.Contains(k.Blockers[0].String(), rest) {
 				t.Errorf("blockers are %v, want %q", k.Blockers, rest)
 			}
+		case name == "race":
+			checkNote(t, line, region.Race(k, launch, nil), rest)
+		case name == "usually":
+			var note *artifact.Note
+			if blockers := compiler.Explain(k).Blockers; len(blockers) > 0 {
+				note = &blockers[0]
+			}
+			checkNote(t, line, note, rest)
+		case name == "const":
+			if !k.Params[paramIndex(t, k, rest)].ReadOnly {
+				t.Errorf("%s counts as written", rest)
+			}
 		case name == "whole":
 			if !k.Params[paramIndex(t, k, rest)].Whole {
 				t.Errorf("%s may be held as a window", rest)
@@ -104,6 +119,12 @@ func checkFacts(t *testing.T, k *artifact.Kernel, lines []string) {
 	}
 	if facts == 0 {
 		t.Error("the kernel has no facts")
+	}
+}
+
+func checkNote(t *testing.T, fact string, note *artifact.Note, want string) {
+	if (note == nil) != (want == "none") || note != nil && !strings.Contains(note.String(), want) {
+		t.Errorf("%s: got %v", fact, note)
 	}
 }
 

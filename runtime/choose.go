@@ -86,6 +86,9 @@ func (c *call) chooseAmong(unfit, banned []string) (*choice, error) {
 			return nil, err
 		}
 		ch.chooseLocal(groupLimit)
+		if !c.stateIsHeld() && ch.needsWarp() && e.keepToWarps(ch.leftOut) {
+			continue
+		}
 		if ch.requestNative(ch.leftOut) {
 			continue
 		}
@@ -111,6 +114,9 @@ func (c *call) chooseAmong(unfit, banned []string) (*choice, error) {
 		return ch.choice, nil
 	}
 }
+
+// stateIsHeld reports whether the kernel uses program-scope variables that are already on a device.
+func (c *call) stateIsHeld() bool { return c.kernel.KeepsState && c.kernel.program.stateOn.Load() != 0 }
 
 // holdState ties the program's variables to the plan's device, unless another
 // launch has just tied them elsewhere.
@@ -300,7 +306,7 @@ func (ch *chooser) blocker() string {
 	case ch.imageAlias:
 		return "an image shares memory with another argument, and one of them is written"
 	}
-	return ""
+	return ch.race()
 }
 
 // planOnOne plans the launch on the best single device.
@@ -310,10 +316,6 @@ func (ch *chooser) planOnOne(request *plan.Request, reason string) error {
 			return fmt.Errorf("its program-scope variables are on %s, which cannot run it: %s", ch.engine.described[on].Name, ch.leftOut[on])
 		}
 		ch.usable = []int{on}
-	}
-	isGPU := func(d int) bool { return ch.engine.described[d].Type == "gpu" }
-	if ch.kernel.NeedsWarp && slices.ContainsFunc(ch.usable, isGPU) {
-		ch.usable = slices.DeleteFunc(ch.usable, func(d int) bool { return !isGPU(d) })
 	}
 	best := 0
 	switch {

@@ -124,7 +124,7 @@ func (g *groupSearch) observe(size int, seconds float64, launches int) {
 
 func (c *call) mayRegroup(s *shape, d int) bool {
 	e, k := c.engine, c.kernel
-	return c.localChoice == execute.Free && e.described[d].Type == "gpu" && e.devices[d].Info.Node() == "" &&
+	return c.localChoice == execute.Free && !s.needsWarp && e.described[d].Type == "gpu" && e.devices[d].Info.Node() == "" &&
 		e.options.Adapt != AdaptOff && !e.options.Reproducible && (s.localChoice == execute.Free || k.AnyGroup && c.shape.Dims == 1)
 }
 

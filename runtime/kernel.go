@@ -23,6 +23,8 @@ type loadedKernel struct {
 	choices      map[string]*choice
 	cachedPieces int
 
+	proofs proofCache
+
 	// shapes is for launches on managed memory. managed.mu guards it.
 	shapes map[string]*shape
 }

@@ -21,6 +21,8 @@ type shape struct {
 	unfit []string
 	// whole says why it cannot be split, or "".
 	whole string
+	// needsWarp says that it may rely on work-items running in step.
+	needsWarp bool
 	// onHost says that it has to run as a launch on ordinary memory.
 	onHost bool
 	// groupLimit bounds a local size that the runtime chooses for all devices.
@@ -72,22 +74,10 @@ func (c *call) findShape(urgent bool) (*shape, error) {
 	}
 	s := &shape{unfit: c.fitBackends(urgent), groupLimit: commonGroup}
 	s.backends = c.backends
-	isGPU := func(d int) bool { return c.engine.described[d].Type == "gpu" }
-	hasGPU := false
-	for d := range s.unfit {
-		hasGPU = hasGPU || s.unfit[d] == "" && isGPU(d)
-	}
-	for d := range s.unfit {
-		if k.NeedsWarp && hasGPU && s.unfit[d] == "" && !isGPU(d) {
-			s.unfit[d] = "the kernel leans on a GPU's warp"
-		}
-	}
 	if err := c.cannotRun(s.unfit); err != nil {
 		return nil, err
 	}
-	ch := c.chooserFor(s)
-	s.local, s.localChoice, s.whole = ch.local, ch.choice.localChoice, ch.blocker()
-	ch.requestNative(s.unfit)
+	ch := c.settleLocal(s)
 	s.onHost = ordinary || k.KeepsState || c.engine.options.Reference ||
 		slices.ContainsFunc(c.buffers, func(b plan.Buffer) bool { return b.PixelSize != 0 })
 	for _, evaluator := range ch.evaluators() {
@@ -106,6 +96,20 @@ func (c *call) findShape(urgent bool) (*shape, error) {
 	}
 	k.shapes[string(c.key)] = s
 	return s, nil
+}
+
+// settleLocal gives a shape its local size, and what depends on that.
+func (c *call) settleLocal(s *shape) *chooser {
+	ch := c.chooserFor(s)
+	s.local = ch.local
+	s.localChoice = ch.choice.localChoice
+	s.whole = ch.blocker()
+	if ch.needsWarp() {
+		s.needsWarp = true
+		c.engine.keepToWarps(s.unfit)
+	}
+	ch.requestNative(s.unfit)
+	return ch
 }
 
 // kindOf tells ordinary, managed and adopted memory apart.
@@ -269,9 +273,7 @@ func (c *call) build(s *shape, l *layout) bool {
 		if s.localChoice != c.localChoice && built.MaxGroup < s.local[0]*s.local[1]*s.local[2] {
 			s.groupLimit, s.local, s.groupSizes = built.MaxGroup, [3]int64{}, nil
 			s.modelled, s.placement = modelled{}, placement{}
-			ch := c.chooserFor(s)
-			s.local = ch.local
-			ch.requestNative(s.unfit)
+			c.settleLocal(s)
 			return false
 		}
 		l.placed[i].Kernel = built

@@ -97,7 +97,8 @@ type Kernel struct {
 	// Blockers keep every launch on one device. Without any, the regions of each
 	// launch decide.
 	Blockers []Note `json:"blockers,omitempty"`
-	// NeedsWarp says that the one device should be a GPU, if there is one.
+	// NeedsWarp says that the one device should be a GPU, if there is one, whatever
+	// the launch. For other kernels region.Race decides that.
 	NeedsWarp bool `json:"needs_warp,omitempty"`
 	// KeepsState says that the kernel uses program-scope variables, so that all
 	// such kernels of the program must always run on the same device.
@@ -109,6 +110,13 @@ type Kernel struct {
 	Accesses []Access `json:"-"`
 	// Blocks counts the kernel's operations.
 	Blocks []Block `json:"-"`
+
+	// Steps is in the order of the source. A kernel from a version 1 artifact has none.
+	Steps []Step `json:"-"`
+	// Locals names the variables in local memory that Steps touch.
+	Locals []string `json:"locals,omitempty"`
+	// Uniform numbers the unknown values in Steps that are the same for a whole work-group.
+	Uniform []int32 `json:"uniform,omitempty"`
 }
 
 // ParamKind says how an argument is passed.

@@ -28,6 +28,13 @@ type (
 		Exprs    []string       `json:"exprs"`
 		Accesses []storedAccess `json:"accesses"`
 		Blocks   []storedBlock  `json:"blocks"`
+		Steps    []storedStep   `json:"steps,omitempty"`
+	}
+	storedStep struct {
+		Step
+		Offset int `json:"offset"`
+		Size   int `json:"size"`
+		Guard  int `json:"guard"`
 	}
 	storedAccess struct {
 		Access
@@ -83,6 +90,10 @@ func store(k *Kernel) storedKernel {
 			}
 		}
 		stored.Blocks = append(stored.Blocks, storedBlock{listing.Add(sym.Open(b.When).Guard), counts})
+	}
+	for _, s := range k.Steps {
+		f := sym.Open(s.Where)
+		stored.Steps = append(stored.Steps, storedStep{s, listing.Add(f.Offset), listing.Add(f.Size), listing.Add(f.Guard)})
 	}
 	stored.Exprs = listing.Lines
 	return stored
@@ -151,6 +162,15 @@ func (s storedKernel) restore() error {
 			block.Counts[op] = b.Counts[name]
 		}
 		k.Blocks = append(k.Blocks, block)
+	}
+	for _, step := range s.Steps {
+		known := slices.Contains([]AccessKind{Read, Write, Atomic, Wait}, step.Kind)
+		placed := step.Kind == Wait || below(len(k.Params)+len(k.Locals), step.Memory)
+		if !known || !placed || !below(len(exprs), step.Offset, step.Size, step.Guard) {
+			return errors.New("a step is malformed")
+		}
+		step.Where = sym.Seal(sym.Formulas{Offset: exprs[step.Offset], Size: exprs[step.Size], Guard: exprs[step.Guard]})
+		k.Steps = append(k.Steps, step.Step)
 	}
 	return nil
 }

@@ -15,7 +15,7 @@ type Formulas = sym.Sealed
 func (a *Access) FixedSize() (int64, bool) { return sym.Open(a.Where).Size.Constant() }
 
 // Shaping reports for each parameter whether its value, if it is passed by value,
-// can change a region or a count.
+// can change a region, a count or a step.
 func (k *Kernel) Shaping() []bool {
 	shaping, seen := make([]bool, len(k.Params)), map[*sym.Expr]bool{}
 	mark := func(e *sym.Expr) bool {
@@ -24,14 +24,20 @@ func (k *Kernel) Shaping() []bool {
 		}
 		return true
 	}
-	for _, a := range k.Accesses {
-		f := sym.Open(a.Where)
+	walk := func(sealed Formulas) {
+		f := sym.Open(sealed)
 		f.Offset.Walk(seen, mark)
 		f.Size.Walk(seen, mark)
 		f.Guard.Walk(seen, mark)
 	}
+	for _, a := range k.Accesses {
+		walk(a.Where)
+	}
 	for _, b := range k.Blocks {
-		sym.Open(b.When).Guard.Walk(seen, mark)
+		walk(b.When)
+	}
+	for _, s := range k.Steps {
+		walk(s.Where)
 	}
 	return shaping
 }
@@ -46,6 +52,11 @@ func (k *Kernel) Widen(chosen func(Access) bool) *Kernel {
 	for i := range wide.Blocks {
 		b := &wide.Blocks[i]
 		b.When = sym.Seal(table.ImportAll(sym.Open(b.When), copies))
+	}
+	wide.Steps = slices.Clone(k.Steps)
+	for i := range wide.Steps {
+		s := &wide.Steps[i]
+		s.Where = sym.Seal(table.ImportAll(sym.Open(s.Where), copies))
 	}
 	for i := range wide.Accesses {
 		if a := &wide.Accesses[i]; chosen(*a) {

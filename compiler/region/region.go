@@ -48,6 +48,16 @@ func (s Slice) Items() int64 {
 // Whole returns the slice of all the launch's work-items.
 func (l *Launch) Whole() Slice { return Slice{Hi: l.Global} }
 
+// uneven reports whether the last work-groups are smaller than the others.
+func (l *Launch) uneven() bool {
+	for d, global := range l.Global {
+		if global%max(1, l.Local[d]) != 0 {
+			return true
+		}
+	}
+	return false
+}
+
 // uniform returns the value of a leaf that is the same for all work-items.
 func (l *Launch) uniform(x *sym.Expr) (int64, bool) {
 	switch x.Op {

@@ -61,7 +61,7 @@ func (e *Evaluator) walk(found []touch, allExact bool) []touch {
 	w := &e.walker
 	c := cases{walker: w, arena: arenas.Get().(*arena), forks: max(fewestForks, min(mostForks, forksInAll/max(1, len(e.kernel.Accesses))))}
 	defer c.arena.release()
-	uneven := e.unevenGroups()
+	uneven := e.kernel.SeesGroups && e.launch.uneven() // expressions take all groups to be of one size
 	var a *artifact.Access
 	add := func(s *state, offset linear, _ bool) {
 		var size interval
@@ -89,17 +89,6 @@ func (e *Evaluator) walk(found []touch, allExact bool) []touch {
 		}
 	}
 	return found
-}
-
-// unevenGroups reports whether the last work-groups are smaller than the others,
-// and the kernel can tell. Expressions take all to be of one size.
-func (e *Evaluator) unevenGroups() bool {
-	for d, global := range e.launch.Global {
-		if e.kernel.SeesGroups && global%max(1, e.launch.Local[d]) != 0 {
-			return true
-		}
-	}
-	return false
 }
 
 func storeOf(s *state, a *artifact.Access, offset linear, size interval) Store {

@@ -52,7 +52,7 @@ type Bytes struct {
 
 // Explain gives the account of a kernel. The launch may be nil.
 func Explain(k *artifact.Kernel, launch *region.Launch) (Kernel, error) {
-	static := compiler.Explain(k)
+	static := compiler.ExplainLaunch(k, launch)
 	account := Kernel{Name: k.Name, Pos: k.Pos, Blockers: static.Blockers, Buffers: []Buffer{}, Counts: static.Counts}
 	var footprints []region.Footprint
 	if launch != nil {

@@ -99,16 +99,20 @@ type analysis struct {
 	misaligned bool // as in the outermost function's shape
 	usesResult bool // the outermost function's caller may use its result
 
-	order    order
-	unstable map[loopVariable]bool
-	named    map[string]*sym.Expr // the kernel's constants, which pragmas may use
+	order order
+	named map[string]*sym.Expr // the kernel's constants, which pragmas may use
+
+	roaming   map[loopVariable]*roaming
+	selectors map[*sym.Expr]int // how many objects each picks from
+	numbered  int64             // the last number given to an object
 
 	mentioned map[*types.Var]bool // the variables in local memory that live code names
 
 	records []record
 	blocks  []block
 	blockOf map[*sym.Expr]int
-	epoch   int // barriers passed
+
+	derivations []derivation
 
 	inline int // nodes that may still be inlined
 	work   int // steps left
@@ -120,6 +124,7 @@ type findings struct {
 	seesGroups bool
 	needsWarp  bool
 	keepsState bool
+	fences     bool // it has a memory fence
 	opaque     bool // it can do anything to any buffer
 	// wildObserved says that the address in a wild pointer is looked at.
 	wildObserved bool
@@ -134,6 +139,7 @@ func (f *findings) include(g findings) {
 	f.seesGroups = f.seesGroups || g.seesGroups
 	f.needsWarp = f.needsWarp || g.needsWarp
 	f.keepsState = f.keepsState || g.keepsState
+	f.fences = f.fences || g.fences
 	f.opaque = f.opaque || g.opaque
 	f.wildObserved = f.wildObserved || g.wildObserved
 	f.copiesUnset = f.copiesUnset || g.copiesUnset
@@ -165,6 +171,8 @@ func (u *unit) newAnalysis(inline int) *analysis {
 		objects: make(map[*types.Var]*object),
 		blockOf: make(map[*sym.Expr]int),
 
+		roaming:   make(map[loopVariable]*roaming),
+		selectors: make(map[*sym.Expr]int),
 		mentioned: make(map[*types.Var]bool),
 	}
 	a.guard = a.Const(1)

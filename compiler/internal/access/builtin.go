@@ -1,6 +1,7 @@
 package access
 
 import (
+	"fmt"
 	"strings"
 
 	"github.com/hpart/hpart/compiler/artifact"
@@ -34,9 +35,9 @@ func (a *analysis) callBuiltin(c *types.Call, args []value, discarded bool) valu
 			return a.choose(a.truth(args[2], c.Args[2].Type()), args[1], args[0], t)
 		}
 	case types.ClassBarrier, types.ClassWorkGroup:
-		a.barrier()
+		a.barrier(c.NameTok)
 	case types.ClassSubGroup:
-		a.barrier()
+		a.barrier(c.NameTok)
 		a.needsWarp = true
 		a.opaque = a.opaque || strings.Contains(b.Name, "block_")
 		a.block(c.NameTok, "use work-group functions or local memory with barriers",
@@ -69,7 +70,13 @@ func (a *analysis) callBuiltin(c *types.Call, args []value, discarded bool) valu
 		a.refuse(c.NameTok, b.Name)
 		a.seesGroups = true
 		a.forgetExposed()
-	case types.ClassFence, types.ClassPrefetch:
+	case types.ClassFence:
+		if b.Name == "wait_group_events" {
+			a.wait(c.NameTok)
+		} else {
+			a.fences = true
+		}
+	case types.ClassPrefetch:
 	default:
 		a.touchArguments(c, args, 0)
 	}
@@ -80,12 +87,6 @@ func (a *analysis) observeIfPointer(v value, t *types.Type) {
 	if t.Kind == types.Pointer {
 		a.observe(v.pointer)
 	}
-}
-
-func (a *analysis) barrier() {
-	a.seesGroups = true
-	a.epoch++
-	a.count(artifact.Barrier, 1)
 }
 
 func pointee(c *types.Call, args []value, i int) place {
@@ -139,15 +140,20 @@ func (a *analysis) noteRun(p place, access artifact.Access, count, stride *sym.E
 }
 
 func (a *analysis) asyncCopy(c *types.Call, args []value) {
-	a.barrier()
+	a.seesGroups = true
+	a.count(artifact.Barrier, 1)
 	count, stride := a.integer(args[2], c.Args[2].Type()), a.Const(1)
 	if c.Builtin.Strided {
 		stride = a.integer(args[3], c.Args[3].Type())
 	}
 	for i, kind := range [...]artifact.AccessKind{artifact.Write, artifact.Read} {
-		if p := pointee(c, args, i); p.typ.Space != types.Local {
-			a.noteRun(p, artifact.Access{Kind: kind, Padded: hasPadding(p.typ)}, count, stride)
+		// Any work-item may copy any element, so each is taken to copy all.
+		p, step := pointee(c, args, i), stride
+		p.commutes = "copy"
+		if p.typ.Space == types.Local {
+			step = a.Const(1)
 		}
+		a.noteRun(p, artifact.Access{Kind: kind, Padded: hasPadding(p.typ)}, count, step)
 	}
 }
 
@@ -193,6 +199,11 @@ func (a *analysis) atomic(c *types.Call, args []value, discarded bool) {
 		a.count(artifact.LocalAtomic, 1)
 	} else {
 		a.count(artifact.GlobalAtomic, 1)
+	}
+	// Atomics of one kind are made to be used in any order.
+	p.commutes = fmt.Sprint("atomic ", c.Builtin.Atomic, " ", discarded)
+	if combiner := combiners[c.Builtin.Atomic]; combiner != artifact.NoCombiner {
+		p.commutes = fmt.Sprint(combiner, " ", discarded)
 	}
 	a.note(p, access)
 	a.clobber(p.pointer, p.typ.Space)

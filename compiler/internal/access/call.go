@@ -15,11 +15,13 @@ type shape struct {
 	mentions map[*types.Var]int
 	// matters says that following it in detail can tell more than its summary does.
 	matters bool
-	// reaches says that it may touch global or local memory.
+	// reaches says that it may touch global or local memory, or wait at a barrier.
 	reaches    bool
 	keepsState bool
 	// misaligned says that it names a member of a packed struct, which need not lie where its type would.
 	misaligned bool
+	// dropsConst says that it may write through a pointer that was const.
+	dropsConst bool
 }
 
 func (u *unit) shapeOf(f *types.Func) *shape {
@@ -36,6 +38,7 @@ func (u *unit) shapeOf(f *types.Func) *shape {
 	knotted := len(f.Labels) > 0
 	types.Inspect(f.Body, func(n types.Node) bool {
 		s.nodes++
+		s.dropsConst = s.dropsConst || dropsConst(n)
 		switch n := n.(type) {
 		case *types.Loop:
 			s.matters = true
@@ -53,7 +56,9 @@ func (u *unit) shapeOf(f *types.Func) *shape {
 				s.inlined = min(s.inlined+callee.inlined, 2*inlineBudget)
 				s.matters, s.reaches = s.matters || callee.matters, s.reaches || callee.reaches
 				s.keepsState, s.misaligned = s.keepsState || callee.keepsState, s.misaligned || callee.misaligned
+				s.dropsConst = s.dropsConst || callee.dropsConst
 			}
+			s.reaches = s.reaches || n.Builtin != nil && n.Builtin.Class == types.ClassBarrier
 		case *types.Deref:
 			s.reaches = s.reaches || n.Type().Space != types.Private && n.Type().Space != types.Constant
 		case *types.Load:

@@ -1,6 +1,8 @@
 package access
 
 import (
+	"fmt"
+
 	"github.com/hpart/hpart/compiler/artifact"
 	"github.com/hpart/hpart/compiler/internal/sym"
 	"github.com/hpart/hpart/compiler/internal/types"
@@ -290,6 +292,9 @@ func (a *analysis) evalAssign(e *types.Assign) value {
 			p = a.place(e.LHS)
 		}
 	})
+	if c, ok := e.RHS.(*types.FloatConst); ok {
+		p.commutes = fmt.Sprint("f", 8*c.Type().Size(), " ", c.Value)
+	}
 	a.write(e.LHS, p, v)
 	return v
 }

@@ -16,7 +16,7 @@ func (u *unit) kernel(f *types.Func) *artifact.Kernel {
 	}
 	a.run(f, a.argument)
 	a.guard = a.Const(1)
-	a.findWarpRace(f)
+	followed := slices.Clone(a.records)
 	if f.ReqdSubGroupSize != 0 {
 		a.needsWarp = true
 		a.block(f.Def.NameTok, "remove the attribute if the kernel does not rely on it", "the kernel requires a fixed sub-group size")
@@ -36,10 +36,15 @@ func (u *unit) kernel(f *types.Func) *artifact.Kernel {
 		k.Params = append(k.Params, a.param(p, a.params[i], sites))
 	}
 	findIndexes(k, sites)
-	k.Blockers, k.NeedsWarp, k.KeepsState = a.blockers, a.needsWarp, a.keepsState
+	k.Blockers, k.NeedsWarp, k.KeepsState = a.blockers, a.needsWarp || a.opaque, a.keepsState
 	k.SeesGroups = a.seesGroups || a.opaque || f.ReqdWorkGroupSize != [3]int64{}
 	k.AnyGroup = k.SeesGroups && !a.opaque && !k.NeedsWarp && k.RequiredLocal == [3]int64{} && suitsAnyGroup(f)
-	seal(k, sites, a.mergedBlocks())
+	var steps []step
+	if !k.NeedsWarp {
+		steps, k.Locals = a.stepsOf(f, followed)
+		k.Uniform = a.uniformUnknowns(steps)
+	}
+	seal(k, sites, a.mergedBlocks(), steps)
 	return k
 }
 
@@ -65,57 +70,6 @@ func isBuffer(o *object) bool {
 	return o != nil && o.param >= 0 && (o.space == types.Global || o.space == types.Constant)
 }
 
-// anywhere returns a record of an access to any place in a buffer or image.
-func (a *analysis) anywhere(o *object, like record) record {
-	if o.variable.Type.Kind == types.Image {
-		return a.wholeImage(o, like.Kind, like.tok)
-	}
-	like.object, like.Offset, like.Guard, like.Partial = o, a.somewhere(like.grain), a.Const(1), true
-	return like
-}
-
-// tameWildAccesses replaces each access through a wild pointer by one to every
-// buffer that it could reach.
-func (a *analysis) tameWildAccesses(f *types.Func) {
-	var wild []record
-	a.records = slices.DeleteFunc(a.records, func(r record) bool {
-		same := func(w record) bool {
-			return w.Kind == r.Kind && w.space == r.space && w.grain == r.grain && w.Size == r.Size &&
-				w.Combiner == r.Combiner && w.Signed == r.Signed && w.Volatile == r.Volatile
-		}
-		if r.object == nil && r.space != types.Private && !slices.ContainsFunc(wild, same) {
-			wild = append(wild, r)
-		}
-		return r.object == nil
-	})
-	for _, r := range wild {
-		reaches := false
-		for _, o := range a.params {
-			if isBuffer(o) && o.escaped && o.variable.Type.Kind == types.Pointer && (o.space == types.Constant) == (r.space == types.Constant) {
-				a.records, reaches = append(a.records, a.anywhere(o, r)), true
-			}
-		}
-		if !reaches && r.space == types.Global {
-			a.refuse(r.tok, "a pointer that comes from none of the kernel's arguments")
-		}
-	}
-	if !a.opaque {
-		return
-	}
-	for _, o := range a.params {
-		if !isBuffer(o) {
-			continue
-		}
-		o.observed = true
-		t := o.variable.Type
-		r := record{Access: artifact.Access{Kind: artifact.Read}, Formulas: sym.Formulas{Size: a.Const(1)}, grain: 1, tok: f.Def.NameTok}
-		a.records = append(a.records, a.anywhere(o, r))
-		if r.Kind = artifact.Write; o.space == types.Global && (t.Kind != types.Image || t.Access&types.Write != 0) {
-			a.records = append(a.records, a.anywhere(o, r))
-		}
-	}
-}
-
 // accesses returns the distinct accesses to buffers and images.
 func (a *analysis) accesses(f *types.Func) []site {
 	var list []site
@@ -129,7 +83,7 @@ func (a *analysis) accesses(f *types.Func) []site {
 		times := r.Times
 		if distinct[r.object.param] >= maxAccesses {
 			key := r
-			key.Offset, key.Guard, key.Times, key.tok, key.epoch = nil, nil, 0, 0, 0
+			key.Offset, key.Guard, key.Times, key.tok, key.commutes = nil, nil, 0, 0, ""
 			if _, ok := widened[key]; !ok {
 				widened[key] = a.anywhere(r.object, r)
 			}
@@ -204,8 +158,8 @@ func findIndexes(k *artifact.Kernel, sites []site) {
 	}
 }
 
-// seal gives the kernel its accesses and blocks, in a table without the analysis's leftovers.
-func seal(k *artifact.Kernel, sites []site, blocks []block) {
+// seal gives the kernel its accesses, blocks and steps, in a table without the analysis's leftovers.
+func seal(k *artifact.Kernel, sites []site, blocks []block, steps []step) {
 	var table sym.Table
 	copies := make(map[*sym.Expr]*sym.Expr)
 	for _, s := range sites {
@@ -215,5 +169,9 @@ func seal(k *artifact.Kernel, sites []site, blocks []block) {
 	for _, b := range blocks {
 		when := sym.Seal(sym.Formulas{Guard: table.Import(b.Guard, copies)})
 		k.Blocks = append(k.Blocks, artifact.Block{When: when, Counts: b.Counts})
+	}
+	for _, s := range steps {
+		s.Where = sym.Seal(table.ImportAll(s.Formulas, copies))
+		k.Steps = append(k.Steps, s.Step)
 	}
 }

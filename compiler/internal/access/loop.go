@@ -17,12 +17,6 @@ import (
 //
 // A placeholder with no closed form stays as it is, an Unknown.
 
-// A loopVariable names a variable whose pointers a loop moves between objects.
-type loopVariable struct {
-	loop     *types.Loop
-	variable *types.Var
-}
-
 // A carried is a variable's contents before a loop, and at the top of an iteration.
 type carried struct {
 	object      *object
@@ -48,10 +42,10 @@ func (a *analysis) execLoop(s *types.Loop) {
 }
 
 // tryLoop follows a loop. If it turns out to point a pointer at another object,
-// tryLoop leaves no trace but to mark the variable unstable, and returns false.
+// tryLoop leaves no trace but to note where it roams, and returns false.
 func (a *analysis) tryLoop(s *types.Loop) bool {
 	e, end := a.enter(), a.open(a.frame.breaks, s)
-	records, blocks, epoch := len(a.records), len(a.blocks), a.epoch
+	records, blocks, derivations := len(a.records), len(a.blocks), len(a.derivations)
 	a.serial++
 	iter := a.New(sym.Node{Op: sym.Iter, Serial: a.serial})
 	reached := a.unknown(sym.Bool)
@@ -67,6 +61,11 @@ func (a *analysis) tryLoop(s *types.Loop) bool {
 		a.guard, a.jumps, a.records, a.blocks = e.guard, a.jumps[:e.jumps], a.records[:records], a.blocks[:blocks]
 		return false
 	}
+	// What leaves the loop depends on when it is left.
+	a.spend(len(a.derivations) - derivations)
+	for i := derivations; i < len(a.derivations); i++ {
+		a.derivations[i].from = append(a.derivations[i].from, again)
+	}
 	inside := func(x *sym.Expr) *sym.Expr { return a.Replace(x, iter.Serial, with) }
 	again = inside(again)
 	with[reached] = a.Op(sym.Reached, iter, again)
@@ -77,9 +76,6 @@ func (a *analysis) tryLoop(s *types.Loop) bool {
 	}
 	for i := blocks; i < len(a.blocks); i++ {
 		a.blocks[i].Guard = inside(a.blocks[i].Guard)
-	}
-	if a.epoch != epoch {
-		a.epoch++
 	}
 
 	// Whichever way the loop is left, it is in the first iteration not to come round again.
@@ -142,13 +138,21 @@ func (a *analysis) loosen(s *types.Loop) []carried {
 		}
 		a.spend(len(o.parts))
 		c := carried{object: o, before: o.parts}
+		roaming := a.roaming[loopVariable{s, o.variable}]
+		for _, p := range o.parts {
+			if p.pointer != nil && roaming != nil {
+				roaming.admit(p.pointer)
+			}
+		}
 		for _, p := range o.parts {
 			switch {
 			case p.x != nil:
 				p.x = a.unknown(p.typ)
-			case a.unstable[loopVariable{s, o.variable}]:
+			case roaming != nil && roaming.wild:
 				p.pointer.escape()
 				continue
+			case roaming != nil:
+				p.pointer = a.roam(roaming)
 			default:
 				p.pointer = &pointer{slices.Clone(p.pointer.targets)}
 				for i := range p.pointer.targets {
@@ -175,6 +179,9 @@ func (a *analysis) solve(s *types.Loop, iter *sym.Expr, variables []carried) (wi
 	var open []recurrence
 	with, stable = make(map[*sym.Expr]*sym.Expr), true
 	add := func(r recurrence) {
+		if r.next != nil {
+			a.derive(r.placeholder, r.first, r.next)
+		}
 		if r.next == r.placeholder {
 			with[r.placeholder] = r.first
 		} else if r.next != nil {
@@ -182,6 +189,8 @@ func (a *analysis) solve(s *types.Loop, iter *sym.Expr, variables []carried) (wi
 		}
 	}
 	for _, c := range variables {
+		key := loopVariable{s, c.object.variable}
+		roams := a.roaming[key] != nil
 		for _, p := range c.top {
 			first, next := partAt(c.before, p), partAt(c.object.parts, p)
 			if a.guard.Is(0) {
@@ -190,15 +199,26 @@ func (a *analysis) solve(s *types.Loop, iter *sym.Expr, variables []carried) (wi
 			switch {
 			case p.x != nil:
 				add(recurrence{p.x, first.x, next.x, false})
+			case roams && !a.roaming[key].admit(next.pointer):
+				stable = false
+			case roams:
+				var selector, offset recurrence
+				selector.placeholder, offset.placeholder = a.takeApart(p.pointer)
+				selector.first, offset.first = a.takeApart(first.pointer)
+				selector.next, offset.next = a.takeApart(next.pointer)
+				offset.address = true
+				add(selector)
+				add(offset)
 			case sameObjects(p.pointer, next.pointer):
 				for i, t := range p.pointer.targets {
 					add(recurrence{t.offset, first.pointer.targets[i].offset, next.pointer.targets[i].offset, true})
 				}
 			default:
-				if a.unstable == nil {
-					a.unstable = make(map[loopVariable]bool)
+				if a.roaming[key] == nil {
+					a.roaming[key] = new(roaming)
 				}
-				a.unstable[loopVariable{s, c.object.variable}], stable = true, false
+				a.roaming[key].admit(next.pointer)
+				stable = false
 			}
 		}
 	}
@@ -216,7 +236,7 @@ func (a *analysis) solve(s *types.Loop, iter *sym.Expr, variables []carried) (wi
 	}
 	solved := make(map[*sym.Expr]*sym.Expr, len(with))
 	for x, replacement := range with {
-		if x.Op == sym.Unknown {
+		if x.Op == sym.Unknown && replacement != x {
 			solved[x] = replacement
 		}
 	}
@@ -225,6 +245,7 @@ func (a *analysis) solve(s *types.Loop, iter *sym.Expr, variables []carried) (wi
 			solved[r.placeholder] = x
 		}
 	}
+	a.solveCycles(open, iter, solved)
 	return solved, stable
 }
 

@@ -1,6 +1,7 @@
 package access
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/hpart/hpart/compiler/artifact"
@@ -8,7 +9,7 @@ import (
 	"github.com/hpart/hpart/compiler/internal/types"
 )
 
-// A record is an access to a buffer, an image or local memory, or one through a wild pointer.
+// A record is an access to a buffer, an image or local memory, one through a wild pointer, or a barrier.
 type record struct {
 	artifact.Access // without Param, Pos and Where
 	sym.Formulas
@@ -17,7 +18,8 @@ type record struct {
 	space  types.Space // that the pointer's type names
 	grain  int64       // divides the offset and the size
 	tok    int
-	epoch  int
+	// commutes is as in artifact.Step.
+	commutes string
 }
 
 // A site is an access whose formulas are not sealed yet.
@@ -39,6 +41,8 @@ type place struct {
 	tok     int
 	// partial says that an access may not happen at all, and padded that a store may skip bytes.
 	partial, padded bool
+	// commutes is passed on to the records of its accesses.
+	commutes string
 }
 
 func (a *analysis) objectOf(v *types.Var, tok int) *object {
@@ -172,7 +176,7 @@ func (a *analysis) place(e types.Expr) place {
 func (a *analysis) note(p place, access artifact.Access) {
 	access.Volatile, access.Partial = p.typ.Volatile, access.Partial || p.partial
 	size := sym.Formulas{Size: a.Const(p.typ.Size())}
-	a.noteBytes(p.pointer, record{Access: access, Formulas: size, space: p.typ.Space, grain: grainOf(p.typ), tok: p.tok})
+	a.noteBytes(p.pointer, record{Access: access, Formulas: size, space: p.typ.Space, grain: grainOf(p.typ), tok: p.tok, commutes: p.commutes})
 }
 
 // grainOf returns the largest unit of which every access of type t covers whole ones.
@@ -189,14 +193,13 @@ func (a *analysis) noteBytes(p *pointer, r record) {
 	if a.guard.Is(0) {
 		return
 	}
-	r.epoch, r.Guard = a.epoch, a.guard
+	r.Guard = a.guard
 	if a.misaligned {
 		r.grain = 1
 	}
 	if p == nil {
-		if r.Offset = a.somewhere(r.grain); r.space != types.Local {
-			a.records = append(a.records, r)
-		}
+		r.Offset = a.somewhere(r.grain)
+		a.records = append(a.records, r)
 		return
 	}
 	times := r.Times
@@ -233,10 +236,9 @@ func (a *analysis) load(p place) value {
 	switch {
 	case !ok:
 		return a.anything(p.typ)
+	case t.object.space == types.Local:
+		return a.loadLocal(t.offset, p.typ)
 	case t.object.param >= 0:
-		if t.object.space == types.Local {
-			return a.anything(p.typ)
-		}
 		return build(p.typ, maxParts/4, func(offset int64, typ sym.Type) *sym.Expr {
 			a.serial++
 			at := a.Op(sym.Add, t.offset, a.Const(offset))
@@ -283,6 +285,9 @@ func (a *analysis) oneOf(table *object, t *types.Type) *sym.Expr {
 }
 
 func (a *analysis) store(p place, v value) {
+	if v.x != nil && v.x.Op == sym.Const {
+		p.commutes = fmt.Sprint(intType(p.typ), " ", v.x.Value)
+	}
 	a.note(p, artifact.Access{Kind: artifact.Write, Padded: p.padded || hasPadding(p.typ), Times: 1})
 	a.update(p, p.typ.Size(), asParts(v, p.typ, 0))
 }

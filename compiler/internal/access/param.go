@@ -33,7 +33,7 @@ func (a *analysis) param(v *types.Var, o *object, accesses []site) artifact.Para
 	p.Type = describe(t, new(int))
 	if isBuffer(o) {
 		p.Whole = o.observed || o.escaped && a.wildObserved
-		p.Declared = o.declared
+		p.Declared = len(o.stated) > 0
 		p.ReadOnly = declaredConst && !slices.ContainsFunc(accesses, func(access site) bool {
 			return access.Param == v.Index && access.Kind != artifact.Read
 		})

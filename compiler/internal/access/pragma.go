@@ -23,6 +23,12 @@ import (
 // It takes the place of what the analysis found. The bounds are in a subset of C
 // that Go shares, so Go's parser reads them.
 
+// A statement is the bytes, from start up to end, that one pragma gives a work-item.
+type statement struct {
+	kind       artifact.AccessKind
+	start, end *sym.Expr
+}
+
 func (a *analysis) applyPragmas(f *types.Func) {
 	analysed := len(a.records)
 	for _, pragma := range f.Pragmas {
@@ -66,7 +72,7 @@ func (a *analysis) applyPragma(f *types.Func, pragma types.Pragma, analysed []re
 	units := a.Op(sym.Mul, a.Op(sym.Sub, end, first), a.Const(element.Size()/grain))
 	start := a.advance(a.addressOf(buffer), a.Op(sym.Mul, first, a.Const(element.Size())))
 	a.noteRun(place{pointer: start, typ: unit, tok: pragma.Tok, partial: true}, artifact.Access{Kind: kind}, units, a.Const(1))
-	buffer.declared = true
+	buffer.stated = append(buffer.stated, statement{kind, start.targets[0].offset, a.Op(sym.Mul, end, a.Const(element.Size()))})
 	return nil
 }
 

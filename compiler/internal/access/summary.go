@@ -16,7 +16,6 @@ type summary struct {
 	effects  []effect
 	observed []int // the parameters whose addresses it looks at
 	counts   artifact.Counts
-	barrier  bool
 }
 
 // An effect is a kind of access to somewhere behind a parameter.
@@ -37,7 +36,7 @@ func (u *unit) summaryOf(f *types.Func) *summary {
 	a := u.newAnalysis(0)
 	a.usesResult = true
 	a.run(f, func(p *types.Var) value { return a.anything(p.Type) })
-	s := &summary{findings: a.findings, counts: a.typicalCounts(), barrier: a.epoch > 0}
+	s := &summary{findings: a.findings, counts: a.typicalCounts()}
 	u.summaries[f] = s
 
 	add := func(e effect) {
@@ -46,6 +45,9 @@ func (u *unit) summaryOf(f *types.Func) *summary {
 		}
 	}
 	for _, r := range a.records {
+		if r.Kind == artifact.Wait {
+			continue // the order of its effects is lost
+		}
 		e := effect{-1, r.space, r.Kind, r.Combiner, r.Signed, r.Volatile, r.grain, r.grain}
 		if r.Kind == artifact.Atomic {
 			e.size = r.Size.Value
@@ -108,9 +110,6 @@ func (a *analysis) typicalCounts() artifact.Counts {
 func (a *analysis) apply(s *summary, c *types.Call, args []value) {
 	a.include(s.findings)
 	addCounts(a.counts(), s.counts, 1)
-	if s.barrier {
-		a.epoch++
-	}
 	if s.opaque {
 		a.forgetExposed()
 	}

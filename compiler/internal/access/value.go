@@ -42,7 +42,8 @@ type object struct {
 	// escaped says that a wild pointer may point to it, and observed that the
 	// program can see its address.
 	escaped, observed bool
-	declared          bool // a pragma states its regions
+	stated            []statement // the regions that pragmas give it
+	number            int64       // see numberOf
 
 	visit, slot int    // where the latest call of since listed it
 	gone        *frame // the latest call with whose return it ended

@@ -7,6 +7,7 @@ import (
 
 	"github.com/hpart/hpart/compiler/artifact"
 	"github.com/hpart/hpart/compiler/internal/sym"
+	"github.com/hpart/hpart/compiler/region"
 )
 
 // A Buffer is the account of a buffer or image argument.
@@ -31,8 +32,8 @@ type Region struct {
 const maxRegions = 32
 
 // Kernel returns what keeps a kernel on one device, the account of each of its
-// buffers and images, and its operation counts.
-func Kernel(k *artifact.Kernel) (blockers []artifact.Note, buffers []Buffer, counts []Count) {
+// buffers and images, and its operation counts. The launch may be nil.
+func Kernel(k *artifact.Kernel, launch *region.Launch) (blockers []artifact.Note, buffers []Buffer, counts []Count) {
 	p := newPrinter(k)
 	blockers = slices.Clone(k.Blockers)
 	for i := range k.Params {
@@ -55,6 +56,9 @@ func Kernel(k *artifact.Kernel) (blockers []artifact.Note, buffers []Buffer, cou
 		j := judge{kernel: k, param: param, buffer: &buffer}
 		j.judge(accesses)
 		blockers, buffers = append(blockers, j.blockers...), append(buffers, buffer)
+	}
+	if race := findRace(k, launch); race != nil {
+		blockers = append(blockers, *race)
 	}
 	return blockers, buffers, p.operationCounts()
 }

@@ -170,6 +170,11 @@ func (e *Expr) IsCondition() bool {
 	return e.Op >= Less && e.Op <= Reached || e.Is(0) || e.Is(1) || e.Op == Unknown && e.Type == Bool
 }
 
+// IsGroupID reports whether e is get_group_id of some dimension.
+func (e *Expr) IsGroupID() bool {
+	return e.Op == Div && e.X.Op == Item && e.Y.Op == LocalSize && e.X.Index == e.Y.Index
+}
+
 // Conjuncts lists the conditions that e joins with And, left to right.
 func (e *Expr) Conjuncts() []*Expr {
 	// Shared operands could double the list at each level, so a long one is kept free of repeats.

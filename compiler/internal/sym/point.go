@@ -117,7 +117,7 @@ func (p *Point) compute(e *Expr) (int64, bool) {
 	if !xKnown || !yKnown {
 		return 0, false
 	}
-	return apply(e.Op, x, y)
+	return Apply(e.Op, x, y)
 }
 
 // Trips finds the first value of the counter at which again fails, or -1 if it
@@ -176,7 +176,7 @@ func (p *Point) crossing(iter, test *Expr) int64 {
 		y, _ := p.Eval(test.Y)
 		gap[k] = y - x
 	}
-	k, _ := apply(Div, gap[0], gap[0]-gap[1])
+	k, _ := Apply(Div, gap[0], gap[0]-gap[1])
 	return k
 }
 

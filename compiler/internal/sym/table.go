@@ -42,7 +42,7 @@ func (t *Table) Select(cond, x, y *Expr) *Expr {
 // New returns an expression with the value of n.
 func (t *Table) New(n Node) *Expr {
 	if n.Y != nil && n.Z == nil && n.X.Op == Const && n.Y.Op == Const {
-		if v, ok := apply(n.Op, n.X.Value, n.Y.Value); ok {
+		if v, ok := Apply(n.Op, n.X.Value, n.Y.Value); ok {
 			return t.Const(v)
 		}
 	}
@@ -117,7 +117,7 @@ func (t *Table) simplifyArithmetic(op Op, x, y *Expr) *Expr {
 	case op == Sub && y.Op == Const && y.Value != math.MinInt64:
 		return t.Op(Add, x, t.Const(-y.Value))
 	case op == Add && y.Op == Const && x.Op == Add && x.Y.Op == Const:
-		if sum, ok := apply(Add, x.Y.Value, y.Value); ok {
+		if sum, ok := Apply(Add, x.Y.Value, y.Value); ok {
 			return t.Op(Add, x.X, t.Const(sum))
 		}
 	}
@@ -138,6 +138,8 @@ func (t *Table) simplifyCondition(op Op, x, y *Expr) *Expr {
 			return t.Not(x)
 		case x.IsCondition() && y.Is(1):
 			return x
+		case x.Op == Select && x.Y.Op == Const && x.Z.Op == Const && y.Op == Const:
+			return t.Select(x.X, t.Op(Equal, x.Y, y), t.Op(Equal, x.Z, y))
 		}
 	case Not:
 		switch x.Op {
@@ -257,9 +259,9 @@ func (t *Table) Replace(e *Expr, oldest int32, with map[*Expr]*Expr) *Expr {
 	return r
 }
 
-// apply computes a two-operand operation. It reports false if the result is
+// Apply computes a two-operand operation. It reports false if the result is
 // undefined or does not fit an int64.
-func apply(op Op, x, y int64) (int64, bool) {
+func Apply(op Op, x, y int64) (int64, bool) {
 	switch op {
 	case Add:
 		sum := x + y
@@ -282,7 +284,7 @@ func apply(op Op, x, y int64) (int64, bool) {
 		if y < 0 || y > 62 {
 			return 0, false
 		}
-		return apply(Mul, x, 1<<y)
+		return Apply(Mul, x, 1<<y)
 	case Shr:
 		return x >> uint64(y), y >= 0
 	case BitAnd, And:

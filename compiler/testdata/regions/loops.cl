@@ -99,7 +99,7 @@ kernel void endless(global int *a, global const int *stop, int n)
 }
 
 // launch 8 steps=3
-// a: read 0..1000, write 0..1000
+// a: read 0..8, write 0..8, must 0..8
 // other: read 0..8
 kernel void ping_pong(global int *a, global int *b, global const int *other, int steps)
 {

@@ -105,3 +105,42 @@ kernel void stated(global const int *in, global const int *index, global int *ou
 #pragma hpart writes out[2 * get_global_id(0) : 2 * i + 2]
     out[index[i]] = in[index[i]];
 }
+
+// The input is read in the first pass only, and the two others take turns.
+// launch 8
+// slice 2:4
+// const: in
+// in: read 2..4
+// a: read 2..4, write 2..4, must 2..4
+// b: read 2..4, write 2..4, must 2..4
+// race: none
+kernel void passes(global const int *in, global int *a, global int *b)
+{
+    global int *from = (global int *)in;
+    for (int pass = 0; pass < 3; pass++) {
+        a[GID] = from[GID] + 1;
+        from = a;
+        global int *t = a;
+        a = b;
+        b = t;
+    }
+}
+
+// A pointer that is lost from sight writes no const buffer, unless a cast lets it.
+// launch 8
+// const: in
+// out: read 0..1000, write 0..1000
+kernel void lost_among_gotos(global const int *in, global int *out)
+{
+    global const int *from = in;
+    global int *to = out;
+again:
+    *to = *from;
+    from = to++;
+    if (*from)
+        goto again;
+}
+
+// launch 8
+// in: write 0..1000
+kernel void const_cast_away(global const int *in) { *(global int *)((size_t)in + 4) = 1; }

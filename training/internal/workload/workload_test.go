@@ -188,6 +188,9 @@ func TestBuiltinPrograms(t *testing.T) {
 			for _, a := range launch.Args {
 				bound.Args = append(bound.Args, region.Arg{Data: a.Data, Size: a.Bytes})
 			}
+			if race := region.Race(kernel, bound, nil); race != nil {
+				t.Errorf("%s at size %v does not split: %v", w.Name, size, race)
+			}
 			if err := region.New(kernel, bound).Check(); err != nil || launch.Bytes() >= 512<<20 {
 				t.Errorf("%s at %d: %d bytes, error %v", w.Name, size, launch.Bytes(), err)
 			}

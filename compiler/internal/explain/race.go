@@ -1,0 +1,96 @@
+package explain
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/binary"
+	"math/bits"
+
+	"github.com/hpart/hpart/compiler/artifact"
+	"github.com/hpart/hpart/compiler/internal/sym"
+	"github.com/hpart/hpart/compiler/region"
+)
+
+// Whether a kernel needs a warp is decided for each launch. Without one, the verdict
+// is that of launches as people make them: it needs a warp if all of those do.
+
+// usualGroups has the usual work-groups in 1, 2 and 3 dimensions. Each is at least a
+// wavefront, since many a kernel that needs one is race-free in a smaller group.
+var usualGroups = [...][][3]int64{
+	{{256, 1, 1}, {64, 1, 1}},
+	{{16, 16, 1}, {8, 8, 1}, {32, 8, 1}},
+	{{8, 8, 4}, {4, 4, 4}},
+}
+
+// usualSize stands for the global size, and for an image's.
+const usualSize = 1024
+
+// usualArguments has series of values that the integer arguments take in turn: all alike,
+// then falling and rising, as sizes and pitches do.
+var usualArguments = [...][]uint64{{usualSize}, {1 << 14, 1 << 10, 1 << 6}, {1 << 6, 1 << 10, 1 << 14}}
+
+// findRace returns where the kernel needs a warp in a launch or, if that is nil, in every usual one.
+func findRace(k *artifact.Kernel, launch *region.Launch) *artifact.Note {
+	if launch != nil {
+		return region.Race(k, launch, nil)
+	}
+	dims := dimensions(k)
+	groups := [][3]int64{{1, 1, 1}}
+	switch {
+	case k.RequiredLocal != [3]int64{}:
+		groups[0] = k.RequiredLocal
+	case dims > 0:
+		groups = usualGroups[dims-1]
+	}
+	var first *artifact.Note
+	for _, values := range usualArguments {
+		for _, group := range groups {
+			race := region.Race(k, usualLaunch(k, dims, group, values), nil)
+			if race == nil {
+				return nil
+			}
+			first = cmp.Or(first, race)
+		}
+	}
+	first.Remedy += "; or give a launch, whose sizes may prove it harmless"
+	return first
+}
+
+// dimensions returns how many dimensions of its index the kernel uses. One that uses
+// none is meant for a single work-item.
+func dimensions(k *artifact.Kernel) int {
+	var uses sym.Uses
+	for _, s := range k.Steps {
+		f := sym.Open(s.Where)
+		uses |= f.Offset.Uses | f.Guard.Uses
+	}
+	return bits.Len(uint(uses & sym.UsesItems))
+}
+
+func usualLaunch(k *artifact.Kernel, dims int, group [3]int64, values []uint64) *region.Launch {
+	l := &region.Launch{Dims: max(dims, 1), Global: group, Local: group, Args: make([]region.Arg, len(k.Params))}
+	for d := range dims {
+		l.Global[d] *= max(1, usualSize/group[d])
+	}
+	taken := 0
+	for i, p := range k.Params {
+		arg := &l.Args[i]
+		arg.Image = [4]int64{usualSize, usualSize, 1, 4}
+		if p.Kind == artifact.Value {
+			arg.Data = usualValue(p.Type, values[taken%len(values)])
+			taken++
+		}
+	}
+	return l
+}
+
+// usualValue returns the bytes of an argument whose members of 32 bits or more are all v.
+func usualValue(t *artifact.Type, v uint64) []byte {
+	const largest = 1 << 12
+	width := min(max(t.Align, 4), 8)
+	if t.Kind == artifact.Vector {
+		width = max(t.Elem.Size, 4)
+	}
+	word := binary.LittleEndian.AppendUint64(nil, v)[:width]
+	return bytes.Repeat(word, int(min(t.Size, largest)/width+1))
+}
