@@ -111,7 +111,7 @@ build/cholesky: build/hpart
 
 examples: $(addprefix build/,polynomial tour-c tour-go jacobi cholesky adopt)
 
-demo: need-driver build/demo
+demo: need-compiler build/demo
 	build/hpart devices
 	build/demo
 	@if [ "$$(build/hpart devices | wc -l)" -eq 2 ] && [ -z "$$HPART_DEVICES" ]; then \

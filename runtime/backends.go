@@ -109,8 +109,11 @@ func (c *call) fallBack(d int, reason string) string {
 	if !e.devices[d].IsNative() {
 		return c.fitLaunch(d)
 	}
-	if e.options.CPU == BackendNative && c.offers(d) {
+	switch pinned := e.options.CPU == BackendNative; {
+	case pinned && c.offers(d):
 		b.err = fmt.Errorf("the CPU is pinned to native: %s", reason)
+	case !pinned && c.kernel.natives[d].err != nil:
+		return reason + "; to run it through a driver, " + installPoCL
 	}
 	return reason
 }

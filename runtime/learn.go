@@ -69,11 +69,17 @@ type learner struct {
 	// so a shape that never comes again costs no more.
 	warm atomic.Bool
 
-	mu     sync.Mutex
-	epoch  int64
-	tuner  *adapt.Tuner
-	units  []unit
-	sample adapt.Sample
+	// While rests is positive, calls take the choice resting, and are not timed. A new epoch ends that.
+	resting          atomic.Pointer[choice]
+	rests, restEpoch atomic.Int64
+
+	mu sync.Mutex
+	// briefCalls counts the calls in a row that nothing could have made faster.
+	briefCalls int
+	epoch      int64
+	tuner      *adapt.Tuner
+	units      []unit
+	sample     adapt.Sample
 	// allocations has each unit's count when the last call ended.
 	allocations []int64
 	// plans are those of the latest steps, the last used first.
@@ -116,6 +122,9 @@ type lesson struct {
 func (l *learner) next(c *call) (*choice, lesson) {
 	if l == nil || !l.warm.Load() {
 		return nil, lesson{}
+	}
+	if l.rests.Load() > 0 && l.rests.Add(-1) >= 0 && l.restEpoch.Load() == c.engine.learning.epoch.Load() {
+		return l.resting.Load(), lesson{}
 	}
 	s := lesson{learner: l, start: time.Since(c.launch.Start)}
 	l.mu.Lock()
@@ -322,4 +331,27 @@ func (s *lesson) end(c *call, sound bool) {
 	}
 	l.sample.Seconds, l.sample.Overhead = took.Seconds(), s.overhead.Seconds()
 	l.tuner.Observe(s.step, &l.sample)
+	l.mayRest(s.step, took)
+}
+
+const (
+	// briefCall is less than any driver takes to start a kernel.
+	briefCall = 5 * time.Microsecond
+	// After so many brief calls, only one in so many is timed.
+	restAfter = 64
+)
+
+// mayRest stops timing calls so brief that the timing would be much of them.
+func (l *learner) mayRest(step *adapt.Step, took time.Duration) {
+	latest := &l.plans[0]
+	if took > briefCall || step != l.tuner.Best() || step != latest.step || latest.best == nil || len(latest.best.probes) > 0 {
+		l.briefCalls = 0
+		return
+	}
+	l.briefCalls++
+	if l.briefCalls >= restAfter {
+		l.resting.Store(latest.best)
+		l.restEpoch.Store(l.epoch)
+		l.rests.Store(restAfter - 1)
+	}
 }

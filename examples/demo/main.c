@@ -24,7 +24,7 @@ static int count_wrong(float t)
 int main(void)
 {
     hpart_options options = hpart_default_options();
-    options.flags = HPART_REPORT;
+    options.flags = HPART_REPORT | HPART_WAIT_FOR_BUILDS;
     hpart_context *ctx;
     hpart_status status = hpart_open(&options, &ctx);
 
@@ -42,7 +42,7 @@ int main(void)
            1e3 * report->seconds, report->reason);
     for (size_t i = 0; i < report->device_count; i++) {
         const hpart_device_report *d = report->devices[i];
-        printf("  %3.0f%% in %6.2f ms on %s\n", d->share, 1e3 * d->seconds, d->name);
+        printf("  %3.0f%% in %6.2f ms on %s (%s)\n", d->share, 1e3 * d->seconds, d->name, d->backend);
     }
     hpart_close(ctx);
 

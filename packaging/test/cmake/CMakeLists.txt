@@ -12,4 +12,8 @@ hpart_add_kernels(kernels one.cl
   MODEL "${MODEL}")
 
 add_subdirectory(app)
-hpart_add_kernels(app two.cl)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+  hpart_add_kernels(app two.cl NATIVE x86-64 x86-64-v3)
+else()
+  hpart_add_kernels(app two.cl NATIVE armv8-a)
+endif()

@@ -24,6 +24,8 @@ type Kernel struct {
 	loops  bool
 	// pace is the bits of the nanoseconds that a work-item took in the last call, or 0.
 	pace atomic.Uint64
+	// scratch is one more than the bytes that a thread needs, or 0 until the first call.
+	scratch atomic.Uint64
 }
 
 func newKernel(k *artifact.Kernel, c *code) *Kernel {
@@ -122,9 +124,7 @@ func (c *Call) Execute(pool *crew.Crew, threads int, slice region.Slice) error {
 	if len(c.seats) < seats {
 		c.seats = append(c.seats, make([]seat, seats-len(c.seats))...)
 	}
-	words := &c.seats[0].words
-	words[0] = uintptr(unsafe.Pointer(&c.launch))
-	size, _, _ := purego.SyscallN(k.code.scratch, words[:1]...)
+	size := c.scratchSize()
 	if size > maxScratch {
 		return fmt.Errorf("each thread would need %d bytes of local and private memory", size)
 	}
@@ -152,6 +152,17 @@ func (c *Call) Execute(pool *crew.Crew, threads int, slice region.Slice) error {
 	}
 	k.pace.Store(math.Float64bits(float64(busy) / float64(items)))
 	return nil
+}
+
+func (c *Call) scratchSize() uint64 {
+	k := c.kernel
+	if k.scratch.Load() == 0 {
+		words := c.seats[0].words[:1]
+		words[0] = uintptr(unsafe.Pointer(&c.launch))
+		size, _, _ := purego.SyscallN(k.code.scratch, words...)
+		k.scratch.Store(min(uint64(size), math.MaxInt64) + 1)
+	}
+	return k.scratch.Load() - 1
 }
 
 // cell returns the least box that the kernel runs well.
