@@ -13,9 +13,10 @@ from typing import Any, Protocol, SupportsIndex
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from . import _library
+from . import _interrupt, _library
 from ._array import Array
 from ._library import Error, check, encode, failure, free_with, library
+from ._options import build_options, listed
 from ._program import Program, Variant
 from ._queue import Queue
 from ._reports import Meter, Report, Traffic, last_report
@@ -44,15 +45,15 @@ class Context:
     def __init__(
         self,
         *,
-        devices: str = "",
-        split: Sequence[float] = (),
+        devices: str | int | Iterable[str | int] | None = "",
+        split: str | Iterable[float | str] | None = (),
         scheduler: str = "",
         model: str | os.PathLike[str] = "",
         threads: int = 0,
         reproducible: bool = False,
         adapt: str = "",
         learned: str | os.PathLike[str] = "",
-        nodes: str = "",
+        nodes: str | Iterable[str] | None = "",
         peers: bool = False,
         managed_bytes: int = 0,
         cores: int = 0,
@@ -64,8 +65,6 @@ class Context:
         for count, bits, what in (threads, 32, "threads"), (cores, 32, "cores"), (managed_bytes, 63, "bytes"):
             if not 0 <= count < 1 << bits:
                 raise ValueError(f"there cannot be {count} {what}")
-        if isinstance(split, str):
-            raise TypeError(f"split must be numbers, such as (30, 70), not the string {split!r}")
         flags = {
             _library.REPRODUCIBLE: reproducible,
             _library.DISCRETE: discrete,
@@ -74,15 +73,15 @@ class Context:
         }
         options = _library.Options(
             size=ctypes.sizeof(_library.Options),
-            devices=encode("devices", devices),
-            split=",".join(str(float(share)) for share in split).encode(),
+            devices=encode("devices", listed(devices)),
+            split=encode("split", listed(split)),
             scheduler=encode("scheduler", scheduler),
             model=encode("model", model),
             threads=threads,
             flags=_library.REPORT | sum(flag for flag, wanted in flags.items() if wanted),
             adapt=encode("adapt", adapt),
             learned=encode("learned", learned),
-            nodes=encode("nodes", nodes),
+            nodes=encode("nodes", listed(nodes)),
             managed_bytes=managed_bytes,
             cores=cores,
             cpu=encode("cpu", cpu),
@@ -95,7 +94,6 @@ class Context:
         # Running launches and arrays refer to the handle too, so none outlives the context.
         free_with(handle, functools.partial(library().hpart_close, handle.value))
         self._queue: Queue | None = Queue(handle)
-        self._learned = learned or os.environ.get("HPART_LEARNED", "")
 
     def __enter__(self) -> "Context":
         return self
@@ -112,10 +110,7 @@ class Context:
         if (queue := self._queue) is None:
             return
         self._queue = None
-        with contextlib.suppress(*[Error] if queue.raised.is_set() else []):
-            queue.wait()
-        if self._learned:  # the library does so as it closes, which arrays may put off for ever
-            check(library().hpart_save_learned(queue.context, encode("learned", self._learned)))
+        _interrupt.wind_up(functools.partial(_finish, queue))
 
     def _open(self) -> Queue:
         if (queue := self._queue) is None:
@@ -127,8 +122,8 @@ class Context:
         converted = [
             _library.Variant(
                 ctypes.sizeof(_library.Variant),
-                encode("devices", variant.devices),
-                encode("the options", variant.options),
+                encode("devices", listed(variant.devices)),
+                encode("the options", build_options(variant.options)),
                 variant.program and variant.program._handle,
                 variant.binary,
                 len(variant.binary or b""),
@@ -136,7 +131,12 @@ class Context:
             for variant in variants
         ]
         array = (_library.Variant * len(converted))(*converted)
-        check(library().hpart_load_variants(self._open().context, program._handle, array, len(array)))
+        queue = self._open()
+
+        def build() -> None:
+            check(library().hpart_load_variants(queue.context, program._handle, array, len(variants)))
+
+        _interrupt.wait_for("load()", build)
 
     def binary(self, program: Program, device: int) -> bytes:
         """Return a program as the context's device at that position builds it."""
@@ -153,15 +153,20 @@ class Context:
         kernel: str,
         global_size: Sizes,
         *arguments: object,
-        local_size: Sizes = (),
-        offset: Sizes = (),
+        local_size: Sizes | None = (),
+        offset: Sizes | None = (),
     ) -> Report:
         """Launch a kernel and wait for it. Arrays are updated in place, and other threads run meanwhile."""
         queue, nd = self._open(), _range(global_size, local_size, offset)
-        converted, _keep = _convert(queue, program, kernel, arguments, queued=False)
-        name = kernel.encode()
-        check(library().hpart_run(queue.context, program._handle, name, nd, converted, len(converted)))
-        return last_report()
+        converted, keep = _convert(queue, program, kernel, arguments, queued=False)
+
+        # Its default keeps the arguments for a launch that outlives this call.
+        def launch(_kept: object = (arguments, keep)) -> Report:
+            name = kernel.encode()
+            check(library().hpart_run(queue.context, program._handle, name, nd, converted, len(converted)))
+            return last_report()
+
+        return _interrupt.wait_for(kernel, launch)
 
     def submit(
         self,
@@ -169,9 +174,9 @@ class Context:
         kernel: str,
         global_size: Sizes,
         *arguments: object,
-        local_size: Sizes = (),
-        offset: Sizes = (),
-        after: Iterable[Handle] = (),
+        local_size: Sizes | None = (),
+        offset: Sizes | None = (),
+        after: Iterable[Handle] | None = (),
         event: bool = False,
     ) -> int | None:
         """Queue a launch on managed arrays. The results are those of program order.
@@ -180,12 +185,16 @@ class Context:
         the OpenCL events in after; with event, it returns a cl_event for its end, for the caller to release.
         """
         queue, nd = self._open(), _range(global_size, local_size, offset)
-        converted, _keep = _convert(queue, program, kernel, arguments, queued=True)
-        name, before, done = kernel.encode(), list(after), ctypes.c_void_p()
-        if before or event:
-            events = (ctypes.c_void_p * len(before))(*map(_handle, before))
-            check(library().hpart_set_events(len(events), events, done if event else None))
-        check(library().hpart_run(queue.view, program._handle, name, nd, converted, len(converted)))
+        converted, keep = _convert(queue, program, kernel, arguments, queued=True)
+        name, before, done = kernel.encode(), list(after or ()), ctypes.c_void_p()
+
+        def enqueue(_kept: object = (arguments, keep)) -> None:
+            if before or event:
+                events = (ctypes.c_void_p * len(before))(*map(_handle, before))
+                check(library().hpart_set_events(len(events), events, done if event else None))
+            check(library().hpart_run(queue.view, program._handle, name, nd, converted, len(converted)))
+
+        _interrupt.wait_for("submit()", enqueue)
         return done.value
 
     def task(
@@ -207,7 +216,7 @@ class Context:
 
     def wait(self) -> None:
         """Wait for all that is queued, and raise the first failure since the last wait. No data moves."""
-        self._open().wait()
+        _interrupt.wait_for("wait()", self._open().wait)
 
     def zeros(self, shape: int | Sequence[int], dtype: DTypeLike) -> NDArray[Any]:
         """Return an array in pinned memory, which reaches a GPU faster. Pinning is slow: reuse it."""
@@ -257,6 +266,13 @@ class Context:
     def save_learned(self, path: str | os.PathLike[str]) -> None:
         """Append the times that were measured to a sweep file, for "hpart train"."""
         check(library().hpart_save_learned(self._open().context, encode("the path", path)))
+
+
+def _finish(queue: Queue) -> None:
+    with contextlib.suppress(*[Error] if queue.raised.is_set() else []):
+        queue.wait()
+    # The library does so as it closes, which arrays may put off for ever.
+    check(library().hpart_save_learned(queue.context, b""))
 
 
 def _handle(given: Handle) -> int:
@@ -324,7 +340,7 @@ def _convert(
     return converted, keep
 
 
-def _range(global_size: Sizes, local_size: Sizes, offset: Sizes) -> _library.Range:
+def _range(global_size: Sizes, local_size: Sizes | None, offset: Sizes | None) -> _library.Range:
     return _checked_range(
         _sizes("global_size", global_size), _sizes("local_size", local_size), _sizes("offset", offset)
     )
@@ -340,10 +356,13 @@ def _checked_range(items: tuple[int, ...], local: tuple[int, ...], offset: tuple
     return _library.Range(items if all(items) else (), local, offset)
 
 
-def _sizes(what: str, given: Sizes) -> tuple[int, ...]:
+def _sizes(what: str, given: Sizes | None) -> tuple[int, ...]:
     if type(given) is int:
         return (given,)
+    if given is None:
+        return ()
+    sizes: Any = given.tolist() if isinstance(given, np.ndarray) else given
     try:
-        return tuple(map(operator.index, given if isinstance(given, (tuple, Sequence)) else [given]))
+        return tuple(map(operator.index, sizes if isinstance(sizes, (tuple, Sequence)) else [sizes]))
     except TypeError as error:
         raise TypeError(f"{what}: {error}") from None

@@ -3,6 +3,7 @@
 import contextlib
 import ctypes
 import functools
+import mmap
 import os
 import queue
 import shutil
@@ -11,6 +12,8 @@ import weakref
 from collections.abc import Callable
 from ctypes import POINTER, Structure, c_char_p, c_double, c_int, c_size_t, c_uint32, c_uint64, c_void_p
 from pathlib import Path
+
+from . import _interrupt
 
 SONAME = "libhpart.so.1"
 REPORT, DISCRETE, REPRODUCIBLE, ASYNC, PEERS, WAIT_FOR_BUILDS = 1, 2, 8, 16, 32, 64
@@ -177,9 +180,20 @@ def _find() -> str:
     return next((str(folder / SONAME) for folder in folders if (folder / SONAME).exists()), SONAME)
 
 
+def _check_address_space() -> None:
+    """Go's runtime would abort the process, as the library loads, with less than this."""
+    try:
+        mmap.mmap(-1, 900 << 20, mmap.MAP_PRIVATE, prot=0).close()
+    except OSError:
+        raise Error(
+            "ulimit -v leaves too little address space: libhpart needs 2 GiB, and 3 GiB with a CPU's driver"
+        ) from None
+
+
 @functools.cache
 def library() -> ctypes.CDLL:
     """Load libhpart. That waits for the first use, so that a process may fork after the import."""
+    _check_address_space()
     try:
         loaded = ctypes.CDLL(_find())
     except OSError as error:
@@ -212,7 +226,8 @@ def encode(what: str, text: str | bytes | os.PathLike[str]) -> bytes:
     return encoded
 
 
-# A task cannot call the library, so what it lets go of is freed later, by free_put_off.
+# A task cannot call the library, and an interrupted program should not wait for it. What they let go
+# of is freed later, by free_put_off.
 this_thread = threading.local()
 _put_off: queue.SimpleQueue[Callable[[], object]] = queue.SimpleQueue()
 
@@ -222,16 +237,16 @@ def in_task() -> bool:
 
 
 def _free(free: Callable[[], object]) -> None:
-    if in_task():
+    if in_task() or _interrupt.interrupted():
         _put_off.put(free)
     else:
-        free()
+        _interrupt.directly(free)
 
 
 def free_put_off() -> None:
     with contextlib.suppress(queue.Empty):
         while not in_task():
-            _put_off.get_nowait()()
+            _interrupt.directly(_put_off.get_nowait())
 
 
 def free_with(owner: object, free: Callable[[], object]) -> None:

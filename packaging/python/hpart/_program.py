@@ -13,6 +13,7 @@ import numpy as np
 
 from ._arguments import Parameter
 from ._library import check, encode, free_with, library
+from ._options import BuildOptions, build_options, quote
 
 
 def _define(macro: str, value: object) -> str:
@@ -25,8 +26,8 @@ def _define(macro: str, value: object) -> str:
 class Program:
     """Compiled OpenCL C. It belongs to no context, and compiling needs no device.
 
-    options is a string as clBuildProgram takes it. name stands for the file in
-    diagnostics, and its folder is searched first for included files.
+    options is a string as clBuildProgram takes it, or a list as PyOpenCL does. name stands for the
+    file in diagnostics, and its folder is searched first for included files.
     """
 
     def __init__(
@@ -35,7 +36,7 @@ class Program:
         *,
         defines: Mapping[str, str | int | float | None] | None = None,
         include_dirs: Iterable[str | os.PathLike[str]] = (),
-        options: str = "",
+        options: BuildOptions = "",
         name: str | os.PathLike[str] = "source.cl",
     ) -> None:
         if not isinstance(source, str | bytes):
@@ -44,8 +45,7 @@ class Program:
             raise TypeError("include_dirs must be a list of folders, not one string")
         words = [_define(macro, value) for macro, value in (defines or {}).items()]
         words += [f"-I{os.fspath(folder) or '.'}" for folder in include_dirs]
-        quoted = ['"' + word.replace("\\", "\\\\").replace('"', '\\"') + '"' for word in words]
-        line = encode("the options", " ".join([*quoted, options]))
+        line = encode("the options", " ".join([*map(quote, words), build_options(options)]))
         self._handle = ctypes.c_void_p()
         check(
             library().hpart_compile(
@@ -81,6 +81,6 @@ class Variant:
     """
 
     devices: str
-    options: str = ""
+    options: BuildOptions = ""
     program: Program | None = None
     binary: bytes | None = None

@@ -16,7 +16,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _library
+from . import _interrupt, _library
 from ._library import Error, check, free_with, library
 
 
@@ -35,6 +35,7 @@ class Queue:
         self._borrowed: dict[int, NDArray[Any]] = {}
         _queues.add(self)
         _loaded_in()
+        _interrupt.worker()  # at exit it would be too late to start
 
     def _check(self, status: int) -> None:
         """Raise a failure, with a task's exception as its cause."""
@@ -45,7 +46,7 @@ class Queue:
             raise error from next(causes, None)
 
     def acquire(self, use: _library.Use) -> None:
-        self._check(library().hpart_acquire_all(self.context, use, 1))
+        _interrupt.wait_for("get()", lambda: self._check(library().hpart_acquire_all(self.context, use, 1)))
 
     def wait(self) -> None:
         if _library.in_task():
@@ -63,7 +64,10 @@ class Queue:
     def add_task(self, function: Callable[[], object], uses: Sequence[_library.Use]) -> None:
         task, array = _Task(next(_numbers), self, function), (_library.Use * len(uses))(*uses)
         _tasks[task.number] = task
-        if status := library().hpart_queue_task(self.context, _RUN_TASK, task.number, array, len(uses)):
+        enqueue = functools.partial(
+            library().hpart_queue_task, self.context, _RUN_TASK, task.number, array, len(uses)
+        )
+        if status := _interrupt.directly(enqueue):
             del _tasks[task.number]
             check(status)
         task.queued = True
@@ -133,4 +137,4 @@ _RUN_TASK = _library.Task(_run_task)
 def _drain_all() -> None:
     """Let tasks end while there is still an interpreter."""
     for queue in list(_queues):
-        _drain(queue.context, queue.raised)
+        _interrupt.wind_up(functools.partial(_drain, queue.context, queue.raised))

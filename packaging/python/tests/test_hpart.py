@@ -138,8 +138,8 @@ class Launches(unittest.TestCase):
             self.context.run(self.program, "absent", 8)
         with self.assertRaisesRegex(ValueError, "global_size"):
             self.context.run(self.program, "saxpy", -8, 1, x, y)
-        with self.assertRaisesRegex(TypeError, "split must be numbers"):
-            hpart.Context(split="30,70")
+        with self.assertRaisesRegex(hpart.Error, "not a percentage"):
+            hpart.Context(split="half,half")
         self.context.run(self.program, "saxpy", (8, 0), 1, x, y)
         self.assertFalse(y.any())
 
