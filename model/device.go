@@ -1,6 +1,10 @@
 package model
 
-import "github.com/hpart/hpart/model/cost"
+import (
+	"strings"
+
+	"github.com/hpart/hpart/model/cost"
+)
 
 // DeviceType is a device's OpenCL type.
 type DeviceType string
@@ -11,6 +15,12 @@ const (
 	GPU         DeviceType = "gpu"
 	Accelerator DeviceType = "accelerator"
 )
+
+// UnmarshalText takes a type in any case, since "CPU" in an edited file would be priced as a GPU.
+func (t *DeviceType) UnmarshalText(text []byte) error {
+	*t = DeviceType(strings.ToLower(strings.Trim(string(text), " .")))
+	return nil
+}
 
 // A Device is what the model knows of a device.
 type Device struct {

@@ -9,6 +9,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"unicode"
 
 	"github.com/hpart/hpart/features"
 	"github.com/hpart/hpart/internal/plaintext"
@@ -64,7 +65,7 @@ func decode(data []byte) (*Model, error) {
 	err = json.Unmarshal(data, &f)
 	switch {
 	case err != nil && bytes.Contains(data, []byte(`"`+formatName+`"`)):
-		return nil, fmt.Errorf("the model is truncated or damaged: %w", err)
+		return nil, fmt.Errorf("the model is truncated or damaged: %w", plaintext.ExplainJSON(data, err))
 	case err != nil || f.Format != formatName:
 		return nil, errors.New("not an hpart model; `hpart train` writes one")
 	case f.Version > formatVersion:
@@ -74,19 +75,29 @@ func decode(data []byte) (*Model, error) {
 	case f.Version != formatVersion || f.Features != features.Version:
 		return nil, fmt.Errorf("the model has format version %d and feature version %d, which no release wrote; train it again", f.Version, f.Features)
 	}
-	var compact bytes.Buffer
-	if json.Compact(&compact, f.Parameters) != nil || crc32.ChecksumIEEE(compact.Bytes()) != f.Checksum {
-		return nil, errors.New("the model is damaged: its checksum does not match")
-	}
 	var p parameters
 	if err := json.Unmarshal(f.Parameters, &p); err != nil {
-		return nil, fmt.Errorf("the model is damaged: %w", err)
+		return nil, fmt.Errorf("the model is damaged: %w", plaintext.ExplainJSON(nil, err))
+	}
+	if !f.matches(p) {
+		return nil, errors.New("the model is damaged, or was edited: its checksum does not match")
 	}
 	m, err := newModel(p)
 	if err != nil {
 		return nil, fmt.Errorf("the model is damaged: %w", err)
 	}
 	return m, nil
+}
+
+// matches reports whether the checksum is that of the parameters: as they stand, or as
+// Encode spells them, since a tool such as jq sorts keys and spells numbers its own way.
+func (f *file) matches(p parameters) bool {
+	var compact bytes.Buffer
+	if json.Compact(&compact, f.Parameters) == nil && crc32.ChecksumIEEE(compact.Bytes()) == f.Checksum {
+		return true
+	}
+	text, err := json.Marshal(p)
+	return err == nil && crc32.ChecksumIEEE(text) == f.Checksum
 }
 
 // Load reads a model file.
@@ -98,10 +109,10 @@ func Load(path string) (*Model, error) {
 	return Decode(path, data)
 }
 
-// trimText returns a file's text without the space around it.
+// trimText returns a file's text without the space after it.
 func trimText(data []byte) ([]byte, error) {
 	text, err := plaintext.Decode(data)
-	return bytes.TrimSpace([]byte(text)), err
+	return bytes.TrimRightFunc([]byte(text), unicode.IsSpace), err
 }
 
 // readLimited reads a file. Its error does not name the path.

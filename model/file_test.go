@@ -2,6 +2,7 @@ package model
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -136,5 +137,26 @@ func TestStoredModelPredictsAsItDid(t *testing.T) {
 	got := fmt.Sprintf("%.4g %.4g %.4g", f.Seconds([]float64{1, 0}), f.Seconds([]float64{0.5, 0.5}), f.Seconds([]float64{0, 1}))
 	if want := "0.002096 0.001632 0.001285"; got != want {
 		t.Errorf("predicts %s, want %s", got, want)
+	}
+}
+
+func TestAModelOpensAsJSONToolsSaveIt(t *testing.T) {
+	var generic any // marshals with its keys sorted
+	if err := json.Unmarshal(defaultFile, &generic); err != nil {
+		t.Fatal(err)
+	}
+	sorted, err := json.MarshalIndent(generic, "", "\t")
+	if err == nil {
+		_, err = Decode("sorted", sorted)
+	}
+	if err != nil {
+		t.Error(err)
+	}
+}
+
+func TestADeviceTypeInAnyCase(t *testing.T) {
+	var d Device
+	if err := json.Unmarshal([]byte(`{"type": "CPU "}`), &d); err != nil || d.Type != CPU {
+		t.Errorf("got %q, %v", d.Type, err)
 	}
 }

@@ -15,6 +15,7 @@ import (
 
 	"github.com/hpart/hpart/internal/abi"
 	"github.com/hpart/hpart/internal/env"
+	"github.com/hpart/hpart/internal/plaintext"
 )
 
 const (
@@ -197,7 +198,7 @@ func decodeProfile(data []byte) (*Profile, error) {
 	case f.Format == profileFormat && f.Version > profileVersion:
 		return nil, fmt.Errorf("%w: it has version %d, and this one reads up to %d", ErrNewerProfile, f.Version, profileVersion)
 	case err != nil && bytes.Contains(data, []byte(`"`+profileFormat+`"`)):
-		return nil, fmt.Errorf("the profile is truncated or damaged: %w", err)
+		return nil, fmt.Errorf("the profile is truncated or damaged: %w", plaintext.ExplainJSON(data, err))
 	case err != nil || f.Format != profileFormat || f.Version < 1:
 		return nil, errors.New("not an hpart profile")
 	}

@@ -6,11 +6,12 @@ import (
 	"fmt"
 	"os"
 	"slices"
-	"strconv"
 	"sync"
 	"time"
 
+	"github.com/hpart/hpart/internal/env"
 	"github.com/hpart/hpart/internal/nodelist"
+	"github.com/hpart/hpart/internal/quantity"
 	"github.com/hpart/hpart/runtime/internal/cl"
 	"github.com/hpart/hpart/runtime/internal/node"
 )
@@ -38,20 +39,26 @@ const defaultTimeout = 5 * time.Second
 // readNodeSettings takes from the environment what is not given.
 func readNodeSettings(list string, peers bool) (s nodeSettings, err error) {
 	s = nodeSettings{peers: peers, timeout: defaultTimeout}
-	if s.specs, err = nodelist.Parse(cmp.Or(list, os.Getenv("HPART_NODES"), node.Inherited())); err != nil || len(s.specs) == 0 {
+	list = cmp.Or(list, os.Getenv("HPART_NODES"), node.Inherited())
+	if env.IsOff(list) {
+		return s, nil
+	}
+	s.specs, err = nodelist.Parse(list)
+	if err != nil || len(s.specs) == 0 {
 		return s, err
 	}
-	if text := os.Getenv("HPART_PEERS"); text != "" && !peers {
-		if s.peers, err = strconv.ParseBool(text); err != nil {
-			return s, fmt.Errorf("HPART_PEERS: %q is neither 0 nor 1", text)
-		}
+	var timeout time.Duration
+	err = cmp.Or(env.Fill(&s.peers, "HPART_PEERS", quantity.Switch), env.Fill(&timeout, "HPART_NODE_TIMEOUT", parseNodeTimeout))
+	s.timeout = cmp.Or(timeout, defaultTimeout)
+	return s, err
+}
+
+func parseNodeTimeout(text string) (time.Duration, error) {
+	timeout, err := quantity.Duration(text)
+	if err != nil || timeout < time.Second || timeout > 24*time.Hour {
+		return 0, fmt.Errorf("%q is not a time from 1s to 24h", text)
 	}
-	if text := os.Getenv("HPART_NODE_TIMEOUT"); text != "" {
-		if s.timeout, err = time.ParseDuration(text); err != nil || s.timeout < time.Second || s.timeout > 24*time.Hour {
-			return s, fmt.Errorf("HPART_NODE_TIMEOUT: %q is not a time from 1s to 24h", text)
-		}
-	}
-	return s, nil
+	return timeout, nil
 }
 
 // listDevices returns the process's devices: this machine's, and then the nodes'.
@@ -95,8 +102,7 @@ func startDrivers(s nodeSettings) error {
 	if len(nodes) > 0 {
 		drivers.devices, drivers.err = findDevicesWith(nodes, s.peers)
 	} else if drivers.devices, err = cl.Devices(); err != nil {
-		drivers.err = fmt.Errorf("%w: %w; install your GPU's OpenCL driver, or PoCL for the CPU "+
-			"(Debian and Ubuntu: apt install pocl-opencl-icd; Fedora: dnf install pocl)", ErrNoDevice, err)
+		drivers.err = noDevice(err)
 	}
 	if drivers.err == nil || len(nodes) == 0 {
 		drivers.devices = withHostCPU(drivers.devices)

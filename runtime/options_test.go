@@ -79,7 +79,7 @@ func TestVariablesAsPeopleTypeThem(t *testing.T) {
 		"HPART_SPLIT": "30%,70%", "HPART_MANAGED_BYTES": "4GiB", "HPART_THREADS": "2e0", "HPART_SCHEDULER": "Static", "HPART_CUT": "Slabs",
 		"HPART_DISCRETE": "yes", "HPART_REPRODUCIBLE": "On", "HPART_ADAPT": "0", "HPART_CACHE": "OFF", "HPART_ZERO_COPY": "off",
 		"HPART_LOG": "off", "HPART_TRACE": "off", "HPART_LEARNED": "no", "HPART_MODEL": "none", "HPART_PROFILE": "0",
-		"HPART_PLATFORM": "false",
+		"HPART_PLATFORM": "false", "HPART_NODES": "off",
 	} {
 		t.Setenv(name, value)
 	}

@@ -1,8 +1,10 @@
 package plaintext
 
 import (
+	"encoding/json"
 	"strings"
 	"testing"
+	"time"
 
 	"golang.org/x/text/encoding/unicode"
 )
@@ -32,5 +34,22 @@ func TestDecode(t *testing.T) {
 	}
 	if _, err := Decode([]byte("\xff\xfe\x00\x00a\x00\x00\x00")); err == nil || !strings.Contains(err.Error(), "UTF-32") {
 		t.Errorf("UTF-32: got %v", err)
+	}
+}
+
+func TestExplainJSON(t *testing.T) {
+	for text, want := range map[string]string{
+		"{\n\"n\": 1,\n}":            "line 3: it is not JSON",
+		"{\n\"n\": 1.0}":             "line 2: n must be a whole number without a point, and not the number 1.0",
+		`{"n": "1"}`:                 "n must be a whole number without a point, and not the string",
+		`{"at": "2026-01-01 00:00"}`: `the time "2026-01-01 00:00" must have the form`,
+	} {
+		var file struct {
+			N  int       `json:"n"`
+			At time.Time `json:"at"`
+		}
+		if err := ExplainJSON([]byte(text), json.Unmarshal([]byte(text), &file)); err == nil || !strings.HasPrefix(err.Error(), want) {
+			t.Errorf("%q: got %v, want %q", text, err, want)
+		}
 	}
 }

@@ -83,10 +83,10 @@ func parse(name string, data []byte) (rows []Row, cut bool, err error) {
 		switch isCut := err != nil && sweepfile.IsCutShort(line); {
 		case isCut && i == len(lines)-1:
 			return rows, true, nil
-		case isCut && len(line) > 1:
-			return nil, false, fmt.Errorf("%s:%d: the row is damaged: it is cut short; delete that line", name, i+1)
+		case line == "{" || line[0] == '[':
+			return nil, false, fmt.Errorf("%s:%d: not a row of an hpart sweep, which has one JSON object on each line", name, i+1)
 		case isCut:
-			return nil, false, fmt.Errorf("%s:%d: a sweep has each row on one line; jq -c . writes it so", name, i+1)
+			return nil, false, fmt.Errorf("%s:%d: the row is damaged: it is cut short; delete that line", name, i+1)
 		case err != nil:
 			return nil, false, fmt.Errorf("%s:%d: %w", name, i+1, err)
 		}
@@ -128,7 +128,7 @@ func parseRow(text []byte) (Row, error) {
 	case errors.As(err, &syntax) && syntax.Offset > 0 && isNonFinite(text[syntax.Offset-1:]):
 		return row, errors.New("a number is NaN or infinite")
 	case err != nil:
-		return row, fmt.Errorf("the row is damaged: %w", err)
+		return row, fmt.Errorf("the row is damaged: %w", plaintext.ExplainJSON(text, err))
 	}
 	return row, row.check()
 }

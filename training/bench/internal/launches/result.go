@@ -2,9 +2,11 @@ package launches
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"slices"
 	"time"
@@ -205,7 +207,7 @@ func decode(data []byte) (*Result, error) {
 	}
 	switch err := json.Unmarshal(text, &head); {
 	case err != nil && bytes.Contains(text, []byte(format)):
-		return nil, fmt.Errorf("the result is damaged: %w", err)
+		return nil, fmt.Errorf("the result is damaged: %w", plaintext.ExplainJSON(text, err))
 	case err != nil || head.Format != format:
 		return nil, errors.New("not a result of hpart bench")
 	case head.Version != version:
@@ -213,8 +215,19 @@ func decode(data []byte) (*Result, error) {
 	}
 	r := new(Result)
 	if err := json.Unmarshal(text, r); err != nil {
-		return nil, fmt.Errorf("the result is damaged: %w", err)
+		return nil, fmt.Errorf("the result is damaged: %w", plaintext.ExplainJSON(text, err))
+	}
+	for _, row := range r.Rows {
+		if err := row.checkNames(); err != nil {
+			return nil, fmt.Errorf("%s: %w", row.Program, err)
+		}
 	}
 	r.Summary = summarise(r.Rows)
 	return r, nil
+}
+
+// checkNames refuses a row that the tables would leave out without a word.
+func (r *Row) checkNames() error {
+	return cmp.Or(known("size", []Size{r.Size}, sizes), known("kind of memory", []Memory{r.Memory}, memories),
+		known("contender", slices.Collect(maps.Keys(r.Timings)), contenders))
 }

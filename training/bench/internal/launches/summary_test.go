@@ -124,11 +124,12 @@ func TestOtherFilesAreRefusedByName(t *testing.T) {
 		t.Fatal(err)
 	}
 	for text, want := range map[string]string{
-		"\ufeff" + string(good):                "",
-		string(good[:len(good)/2]):             "damaged",
-		"":                                     "not a result",
-		`{"rows": []}`:                         "not a result",
-		`{"format":"hpart-bench","version":2}`: "version 2",
+		"\ufeff" + string(good):                                "",
+		strings.Replace(string(good), `"large"`, `"Large"`, 1): "unknown size",
+		string(good[:len(good)/2]):                             "damaged",
+		"":                                                     "not a result",
+		`{"rows": []}`:                                         "not a result",
+		`{"format":"hpart-bench","version":2}`:                 "version 2",
 		`{"format":"hpart-bench","version":1,"rows":[{"size":"large","memory":"pinned","timings":{"auto":null}}]}`: "",
 	} {
 		path := filepath.Join(t.TempDir(), "a result.json")

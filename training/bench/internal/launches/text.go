@@ -12,7 +12,7 @@ import (
 func (r *Result) String() string {
 	var b strings.Builder
 	m := &r.Machine
-	fmt.Fprintf(&b, "hpart %s, %s\n", m.Build, r.Recorded.Format("2006-01-02 15:04 MST"))
+	fmt.Fprintf(&b, "hpart %s, %s\n", m.Build, r.Recorded.UTC().Format("2006-01-02 15:04 MST"))
 	fmt.Fprintf(&b, "cpu: %s (%s, %d cores)\ngpu: %s (%s)\n", m.CPU.Name, m.CPU.Platform, m.Cores, m.GPU.Name, m.GPU.Platform)
 	if m.standIn() {
 		b.WriteString("A CPU with memory of its own stands in for the GPU: these figures say nothing of a real one.\n")
