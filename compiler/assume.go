@@ -8,13 +8,15 @@ import (
 	"github.com/hpart/hpart/compiler/internal/types"
 )
 
+const doubleMacro, halfMacro = "cl_khr_fp64", "cl_khr_fp16"
+
 // announcements pairs optional features with the macros by which a device announces them.
 var announcements = [...]struct {
 	feature types.Feature
 	macro   string
 }{
-	{types.UsesDouble, "cl_khr_fp64"},
-	{types.UsesHalf, "cl_khr_fp16"},
+	{types.UsesDouble, doubleMacro},
+	{types.UsesHalf, halfMacro},
 	{types.UsesAtomics64, "cl_khr_int64_base_atomics"},
 	{types.UsesImages, "__IMAGE_SUPPORT__"},
 	{types.UsesImage3DWrites, "cl_khr_3d_image_writes"},
@@ -23,7 +25,7 @@ var announcements = [...]struct {
 // recordAssumptions lists the device macros that the source tests, and those of
 // the features that it uses without asking.
 func (c *compilation) recordAssumptions() {
-	c.program.Assumptions = c.unit.Assumptions
+	c.program.Assumptions = slices.Clone(c.unit.Assumptions)
 	for _, a := range announcements {
 		tested := slices.ContainsFunc(c.program.Assumptions, func(t artifact.Assumption) bool { return t.Macro == a.macro })
 		if c.checked.Uses&a.feature == 0 || tested {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hpart/hpart/internal/buildoption"
 	"github.com/hpart/hpart/internal/words"
 )
 
@@ -23,13 +24,17 @@ func ParseOptions(text string) (Options, error) {
 		if word == "-w" || word == "-Werror" {
 			continue
 		}
-		if strings.HasPrefix(word, "-cl-") {
+		if buildoption.TakesValue(word) && i+1 < len(args) {
+			i++
+			word += "=" + args[i]
+		}
+		if buildoption.Is(word) {
 			o.BuildOptions = append(o.BuildOptions, word)
 			continue
 		}
 		flag, value := word[:min(2, len(word))], word[min(2, len(word)):]
 		if flag != "-D" && flag != "-U" && flag != "-I" {
-			return Options{}, fmt.Errorf("unknown build option %q: use -D, -U, -I or one that starts with -cl-", word)
+			return Options{}, fmt.Errorf("unknown build option %q: use -D, -U, -I, -g, -O or one that starts with -cl-", word)
 		}
 		if value == "" {
 			if i++; i == len(args) {

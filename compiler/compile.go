@@ -44,8 +44,8 @@ func CompileSource(name string, source []byte, opts Options) (*Result, error) {
 
 // A compilation is the state that the passes hand on.
 type compilation struct {
-	config  preprocess.Config
-	checks  types.Config
+	settings
+	target  target
 	files   *token.Files
 	log     *diag.Log
 	unit    preprocess.Result
@@ -54,28 +54,61 @@ type compilation struct {
 	program artifact.Program
 }
 
+// A stage says which compilations of a file run a pass. See branch.go.
+type stage int
+
+const (
+	reading   stage = iota // all
+	analysing              // those whose code is new
+	finishing              // the one for the usual device
+)
+
 // passes run in order, until one logs an error.
-var passes = [...]func(*compilation){
-	func(c *compilation) { c.unit = preprocess.Run(c.config, c.files, c.log) },
-	func(c *compilation) { c.tree = syntax.Parse(c.unit.Tokens, c.checks.Version, c.log) },
-	func(c *compilation) { c.checked = types.Check(c.tree, c.checks, c.log) },
-	func(c *compilation) { c.program.Kernels = access.Analyze(c.checked, c.unit.Tokens, c.files, c.log) },
-	func(c *compilation) { c.program.Source = rewrite.Source(c.files, c.unit, c.checked) },
-	(*compilation).recordAssumptions,
+var passes = [...]struct {
+	stage stage
+	run   func(*compilation)
+}{
+	{reading, func(c *compilation) { c.unit = preprocess.Run(c.config, c.files, c.log) }},
+	{reading, func(c *compilation) { c.tree = syntax.Parse(c.unit.Tokens, c.checks.Version, c.log) }},
+	{reading, func(c *compilation) { c.checked = types.Check(c.tree, c.checks, c.log) }},
+	{reading, func(c *compilation) { c.program.Source = rewrite.Source(c.files, c.unit, c.checked) }},
+	{reading, (*compilation).recordAssumptions},
+	{analysing, func(c *compilation) { c.program.Kernels = access.Analyze(c.checked, c.unit.Tokens, c.files, c.log) }},
+}
+
+// run runs the passes of a stage, and reports whether there has been no error.
+func (c *compilation) run(s stage) bool {
+	for _, pass := range passes {
+		if pass.stage == s && !c.log.HasErrors() {
+			pass.run(c)
+		}
+	}
+	return !c.log.HasErrors()
+}
+
+// read starts a compilation, and runs its first stage.
+func (s *settings) read(t target) *compilation {
+	c := &compilation{settings: *s, target: t, files: new(token.Files)}
+	c.config.Device = t.device
+	c.log = diag.NewLog(c.files)
+	c.program = artifact.Program{
+		Name: filepath.Base(s.config.Path), Language: s.config.Version,
+		Options: s.deviceOptions(), VendorOptions: s.vendorOptions,
+	}
+	c.run(reading)
+	return c
 }
 
 func compile(path string, source []byte, opts Options) (*Result, error) {
-	c := &compilation{files: new(token.Files)}
-	c.log = diag.NewLog(c.files)
-	c.config.Path, c.config.Source, c.program.Name = path, source, filepath.Base(path)
-	if err := c.configure(opts); err != nil {
+	s := &settings{config: preprocess.Config{Path: path, Source: source}}
+	if err := s.configure(opts); err != nil {
 		return nil, err
 	}
-	for _, pass := range passes {
-		if pass(c); c.log.HasErrors() {
-			return nil, c.log.List()
-		}
+	c := s.readMain()
+	if !c.run(analysing) || !c.run(finishing) {
+		return nil, c.log.List()
 	}
+	s.addBranches(c)
 	program := c.program // a copy, so that the trees can be collected
 	return &Result{Program: &program, Files: c.unit.Files, Warnings: c.log.List()}, nil
 }

@@ -76,7 +76,7 @@ func TestErrors(t *testing.T) {
 			t.Errorf("%q: got %v, want %q", source, err, want)
 		}
 	}
-	for _, option := range []string{"-cl-std=CLC++", "-cl-fastest"} {
+	for _, option := range []string{"-cl-std=CLC++", "-cl-fastest", "-Oh", "-cl-nv-verbose -DX"} {
 		_, err := compiler.CompileSource("k.cl", nil, compiler.Options{BuildOptions: []string{option}})
 		if err == nil || !strings.Contains(err.Error(), option) {
 			t.Errorf("%s: got %v", option, err)

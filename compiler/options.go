@@ -2,10 +2,13 @@ package compiler
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/hpart/hpart/compiler/internal/preprocess"
+	"github.com/hpart/hpart/compiler/internal/types"
+	"github.com/hpart/hpart/internal/buildoption"
 )
 
 // Options say how to read a file.
@@ -15,47 +18,77 @@ type Options struct {
 	// Undefines are removed after Defines have been applied.
 	Undefines   []string
 	IncludeDirs []string
-	// BuildOptions are OpenCL's -cl-* options, such as -cl-std=CL2.0.
+	// BuildOptions are OpenCL's other options, such as -cl-std=CL2.0 and -g, one to a
+	// string. A vendor's, such as -cl-nv-verbose, go to that vendor's devices alone.
 	BuildOptions []string
 }
 
+const defaultLanguage, latestLanguage = 120, 300
+
 var languages = map[string]int{"CL1.0": 100, "CL1.1": 110, "CL1.2": 120, "CL2.0": 200, "CL3.0": 300}
 
-// standardOptions are those that every device takes.
-var standardOptions = []string{
-	"-cl-denorms-are-zero", "-cl-fast-relaxed-math", "-cl-finite-math-only",
-	"-cl-fp32-correctly-rounded-divide-sqrt", "-cl-kernel-arg-info", "-cl-mad-enable",
-	"-cl-no-signed-zeros", "-cl-no-subgroup-ifp", "-cl-opt-disable", "-cl-single-precision-constant",
-	"-cl-strict-aliasing", "-cl-uniform-work-group-size", "-cl-unsafe-math-optimizations",
+// plainOption matches an option that a driver reads as one word.
+var plainOption = regexp.MustCompile(`^[\w.,:=+-]+$`)
+
+// settings are what all compilations of one file start from.
+type settings struct {
+	config        preprocess.Config
+	checks        types.Config
+	vendorOptions map[string][]string
 }
 
-func (c *compilation) configure(opts Options) error {
-	const defaultLanguage = 120
-	language := defaultLanguage
+func (s *settings) setLanguage(language int) {
+	s.config.Version = language
+	s.checks.Version = language
+}
+
+func (s *settings) configure(opts Options) error {
+	s.setLanguage(defaultLanguage)
 	for _, option := range opts.BuildOptions {
-		if std, ok := strings.CutPrefix(option, "-cl-std="); ok {
-			if language = languages[strings.ToUpper(std)]; language == 0 {
-				return fmt.Errorf("unknown language in %s: use CL1.0, CL1.1, CL1.2, CL2.0 or CL3.0", option)
-			}
-		} else if slices.Contains(standardOptions, option) {
-			c.config.Options = append(c.config.Options, option)
-		} else {
-			return fmt.Errorf("unknown build option %q: all devices get the same, so use -cl-std= or one of %s",
-				option, strings.Join(standardOptions, ", "))
+		if err := s.addOption(option); err != nil {
+			return err
 		}
 	}
-	c.program.Options, c.program.Language = slices.Clone(c.config.Options), language
-	if language > defaultLanguage {
-		c.program.Options = append(c.program.Options, fmt.Sprintf("-cl-std=CL%d.%d", language/100, language/10%10))
-	}
-	c.config.Version, c.config.IncludeDirs = language, opts.IncludeDirs
+	s.config.IncludeDirs = opts.IncludeDirs
 	for _, text := range opts.Defines {
-		c.config.Defines = append(c.config.Defines, preprocess.Define{Text: text})
+		s.config.Defines = append(s.config.Defines, preprocess.Define{Text: text})
 	}
 	for _, name := range opts.Undefines {
-		c.config.Defines = append(c.config.Defines, preprocess.Define{Text: name, Undefine: true})
+		s.config.Defines = append(s.config.Defines, preprocess.Define{Text: name, Undefine: true})
 	}
-	c.checks.Version = language
-	c.checks.SinglePrecisionConstant = slices.Contains(c.config.Options, "-cl-single-precision-constant")
+	s.checks.SinglePrecisionConstant = slices.Contains(s.config.Options, "-cl-single-precision-constant")
 	return nil
+}
+
+func (s *settings) addOption(option string) error {
+	std, isLanguage := strings.CutPrefix(option, "-cl-std=")
+	switch vendor := buildoption.Vendor(option); {
+	case isLanguage:
+		language := languages[strings.ToUpper(std)]
+		if language == 0 {
+			return fmt.Errorf("unknown language in %s: use CL1.0, CL1.1, CL1.2, CL2.0 or CL3.0", option)
+		}
+		s.setLanguage(language)
+		s.checks.VersionGiven = true
+	case slices.Contains(buildoption.Standard, option):
+		s.config.Options = append(s.config.Options, option)
+	case vendor != "" && plainOption.MatchString(option):
+		if s.vendorOptions == nil {
+			s.vendorOptions = map[string][]string{}
+		}
+		s.vendorOptions[vendor] = append(s.vendorOptions[vendor], option)
+	case option == "-O0":
+		s.config.Options = append(s.config.Options, "-cl-opt-disable")
+	case !buildoption.IsIdle(option):
+		return fmt.Errorf("unknown build option %q: use -cl-std=, -g, -O, a vendor's option such as -cl-nv-verbose, or one of %s",
+			option, strings.Join(buildoption.Standard, ", "))
+	}
+	return nil
+}
+
+// deviceOptions returns the options with which every device builds. They always name
+// the language, since a driver's default may be a later one than was preprocessed.
+func (s *settings) deviceOptions() []string {
+	language := max(s.config.Version, 110) // drivers have no option for 1.0
+	return append(slices.Clone(s.config.Options), fmt.Sprintf("-cl-std=CL%d.%d", language/100, language/10%10))
 }

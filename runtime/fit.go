@@ -78,7 +78,7 @@ func (c *call) fitLaunch(d int) string {
 		slices.ContainsFunc(c.engine.described, func(d Device) bool { return d.Node == "" }) {
 		return "what the kernel prints would stay on the node"
 	}
-	if unfit := k.program.builds[d].unfit; unfit != "" {
+	if unfit := k.program.builds[d].unfitFor(k.Name); unfit != "" {
 		return unfit
 	}
 	return c.fitLimits(dev)

@@ -71,7 +71,7 @@ func (e *engine) kernel(k *Kernel) (*loadedKernel, error) {
 		facts: make([]paramFacts, len(own.Params)), choices: map[string]*choice{}, shapes: map[string]*shape{},
 	}
 	for _, b := range program.builds {
-		if variant := b.compiled.Kernel(k.name); !slices.Contains(loaded.versions, variant) {
+		if variant := b.compiled.Kernel(k.name); variant != nil && !slices.Contains(loaded.versions, variant) {
 			if err := loaded.addVariant(variant); err != nil {
 				return nil, err
 			}

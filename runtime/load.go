@@ -41,7 +41,9 @@ type loadedProgram struct {
 
 // A build is a program on one device's driver. It happens at most once, on first need.
 type build struct {
+	// compiled is the program, a variant, or a branch of one; branched says why a branch.
 	compiled *artifact.Program
+	branched string
 	// unfit says why the device cannot take the program at all.
 	unfit string
 	// forDriver says that a variant gave it options or a binary.
@@ -270,10 +272,13 @@ func newBuild(d *device.Device, compiled *artifact.Program, v Variant) *build {
 		b.unfit = "it runs native code, and no OpenCL driver"
 		return b
 	}
+	b.branched, _ = fitProgram(d.Info, compiled)
+	compiled = branchFor(d.Info, compiled)
+	b.compiled = compiled
 	var guards string
 	b.unfit, guards = fitProgram(d.Info, compiled)
 	// Warnings would be about the rewritten source, and some drivers print them.
-	options := slices.Concat([]string{"-w"}, compiled.Options, v.Options)
+	options := slices.Concat([]string{"-w"}, compiled.Options, compiled.VendorOptions[d.Info.OptionVendor], v.Options)
 	if compiled.Language > 120 && !slices.ContainsFunc(options, func(o string) bool { return strings.HasPrefix(o, "-cl-std=") }) {
 		options = append(options, fmt.Sprintf("-cl-std=CL%d.%d", compiled.Language/100, compiled.Language/10%10))
 	}

@@ -24,7 +24,7 @@ func kernelFlags() []cli.Flag {
 		&cli.StringSliceFlag{Name: "I", Category: category, KeepSpace: true,
 			Usage: "look for included files in `DIR`"},
 		&cli.StringSliceFlag{Name: cmdline.BuildOption, Category: category,
-			Usage: "an OpenCL build `OPTION`; those that start with -cl- may also stand alone"},
+			Usage: "an OpenCL build `OPTION`; -g, -O3 and those that start with -cl- may also stand alone"},
 	}
 }
 

@@ -30,6 +30,12 @@ type Program struct {
 	Source string `json:"source"`
 	// Options are the -cl-* options with which devices must build Source.
 	Options []string `json:"options,omitempty"`
+	// VendorOptions has more options for the devices of some vendors, such as "nvidia".
+	VendorOptions map[string][]string `json:"vendor_options,omitempty"`
+	// Branches are the same file as compiled for devices that cannot take this program:
+	// such a device runs the first that it can. A branch has no branches and no native
+	// code, and only those of the kernels that take the same arguments as this program's.
+	Branches []*Program `json:"-"`
 	// Language is the OpenCL C version that a device needs, such as 120.
 	Language int `json:"language"`
 	// Assumptions is what a device must be like for Source to be the user's program.

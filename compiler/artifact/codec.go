@@ -21,7 +21,8 @@ const (
 type (
 	storedProgram struct {
 		*Program
-		Kernels []storedKernel `json:"kernels"`
+		Kernels  []storedKernel  `json:"kernels"`
+		Branches []storedProgram `json:"branches,omitempty"`
 	}
 	storedKernel struct {
 		*Kernel
@@ -51,14 +52,10 @@ type (
 // Encode returns the stored form of a program: a line with the format's version
 // and a line of JSON, in printable ASCII. Equal programs give equal bytes.
 func Encode(p *Program) []byte {
-	stored := storedProgram{Program: p}
-	for _, k := range p.Kernels {
-		stored.Kernels = append(stored.Kernels, store(k))
-	}
 	var text bytes.Buffer
 	encoder := json.NewEncoder(&text)
 	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(stored); err != nil {
+	if err := encoder.Encode(storeProgram(p)); err != nil {
 		panic(err) // only a count that is not finite could cause it, and the compiler caps counts
 	}
 	data := fmt.Appendf(make([]byte, 0, text.Len()+32), "%s%d\n", magic, version)
@@ -72,6 +69,17 @@ func Encode(p *Program) []byte {
 		}
 	}
 	return data
+}
+
+func storeProgram(p *Program) storedProgram {
+	stored := storedProgram{Program: p}
+	for _, k := range p.Kernels {
+		stored.Kernels = append(stored.Kernels, store(k))
+	}
+	for _, branch := range p.Branches {
+		stored.Branches = append(stored.Branches, storeProgram(branch))
+	}
+	return stored
 }
 
 func store(k *Kernel) storedKernel {
@@ -114,6 +122,10 @@ func Decode(data []byte) (*Program, error) {
 	if err := json.Unmarshal(body, &stored); err != nil {
 		return nil, fmt.Errorf("damaged artifact: %w", err)
 	}
+	return restoreProgram(stored)
+}
+
+func restoreProgram(stored storedProgram) (*Program, error) {
 	for _, k := range stored.Kernels {
 		if k.Kernel == nil {
 			return nil, errors.New("damaged artifact: an empty kernel")
@@ -122,6 +134,21 @@ func Decode(data []byte) (*Program, error) {
 			return nil, fmt.Errorf("damaged artifact: kernel %s: %w", k.Name, err)
 		}
 		stored.Program.Kernels = append(stored.Program.Kernels, k.Kernel)
+	}
+	for _, b := range stored.Branches {
+		if b.Program == nil {
+			return nil, errors.New("damaged artifact: an empty branch")
+		}
+		branch, err := restoreProgram(b)
+		if err != nil {
+			return nil, err
+		}
+		for _, k := range branch.Kernels {
+			if own := stored.Kernel(k.Name); own == nil || len(own.Params) != len(k.Params) {
+				return nil, fmt.Errorf("damaged artifact: kernel %s of a branch is not the program's", k.Name)
+			}
+		}
+		stored.Program.Branches = append(stored.Program.Branches, branch)
 	}
 	return stored.Program, nil
 }

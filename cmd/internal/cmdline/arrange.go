@@ -8,10 +8,11 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/hpart/hpart/internal/buildoption"
 	"github.com/hpart/hpart/internal/quantity"
 )
 
-// BuildOption is the name of the flag that receives each -cl-* word.
+// BuildOption is the name of the flag that receives each word such as -cl-mad-enable or -O3.
 const BuildOption = "build-option"
 
 // glued lists the flags whose value may follow the name directly, as in gcc.
@@ -94,7 +95,7 @@ func spell[T any](value T, err error) (string, error) { return fmt.Sprint(value)
 
 // splitFlag separates a flag's name from a value written in the same word.
 func splitFlag(word string, takesValue map[string]bool) (name, value string, hasValue bool) {
-	if takesValue[BuildOption] && strings.HasPrefix(word, "-cl-") {
+	if takesValue[BuildOption] && buildoption.Is(word) {
 		return BuildOption, word, true
 	}
 	for _, name := range glued {

@@ -10,6 +10,14 @@ import (
 
 // eval follows an expression that is not an lvalue.
 func (a *analysis) eval(e types.Expr) value {
+	v := a.evalNode(e)
+	if a.program.Wide[e] {
+		return a.anything(e.Type())
+	}
+	return v
+}
+
+func (a *analysis) evalNode(e types.Expr) value {
 	a.spend(1)
 	t := e.Type()
 	switch e := e.(type) {

@@ -99,7 +99,7 @@ func (v value) after(earlier value) value {
 
 // decide evaluates a condition and records what its outcome assumes.
 func (p *preprocessor) decide(root *node, usesVersion bool, pos token.Pos) bool {
-	v := p.evaluate(root, assumedVersion)
+	v := p.evaluate(root, p.cfg.Device.Version)
 	if v.fault != 0 {
 		p.errorf(v.fault, "division by zero in the condition")
 		return false
@@ -108,25 +108,15 @@ func (p *preprocessor) decide(root *node, usesVersion bool, pos token.Pos) bool 
 	if !usesVersion {
 		return v.isTrue()
 	}
-	agrees := func(i int) bool {
-		other := p.evaluate(root, deviceVersions[i])
-		same := other.fault == 0 && other.isTrue() == v.isTrue()
-		if same {
-			p.assumeAll(other.depends, pos)
+	least := slices.Index(versions, p.cfg.Device.Version)
+	for ; least > 0; least-- {
+		earlier := p.evaluate(root, versions[least-1])
+		if earlier.fault != 0 || earlier.isTrue() != v.isTrue() {
+			break
 		}
-		return same
+		p.assumeAll(earlier.depends, pos)
 	}
-	least := slices.Index(deviceVersions, assumedVersion)
-	most, last := least, len(deviceVersions)-1
-	for least > 0 && agrees(least-1) {
-		least--
-	}
-	for most < last && agrees(most+1) {
-		most++
-	}
-	if least > 0 || most < last {
-		p.assumeVersion(deviceVersions[least], deviceVersions[most], pos)
-	}
+	p.assumeVersion(versions[least], pos)
 	return v.isTrue()
 }
 

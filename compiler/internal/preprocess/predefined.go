@@ -2,11 +2,10 @@ package preprocess
 
 // Predefined macros come in three sorts.
 //
-// Fixed ones follow from the build options and expand as usual. Standard
-// constants are the same on every device, which defines them itself: they stay
-// in the text as identifiers. Device macros differ between devices: they are
-// taken to be what common CPUs and GPUs share, and each one that decides
-// something is recorded, so that a device that differs can be left out.
+// Fixed ones hold on every device that hpart takes, or follow from the build
+// options, and expand as usual. Standard constants are the same on every device,
+// which defines them itself: they stay in the text as identifiers. The macros that
+// differ between devices are in device.go.
 
 import (
 	"fmt"
@@ -15,30 +14,45 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/hpart/hpart/compiler/artifact"
 	"github.com/hpart/hpart/compiler/internal/token"
 )
 
-const (
-	versionMacro   = "__OPENCL_VERSION__"
-	assumedVersion = 300
-)
-
-// deviceVersions are the values of versionMacro for which conditions are tried.
-// The last two stand for versions to come.
-var deviceVersions = []int64{100, 110, 120, 200, 210, 220, assumedVersion, 310, 990}
-
-// Lists of macros, each written NAME or NAME=body without blanks.
+// Lists of macros, each written NAME or NAME=body, with ~ for a blank.
 const (
 	// The OpenCL compilers of CPU and GPU vendors alike are built on clang.
-	fixedMacros = `__STDC__=1 __STDC_VERSION__=199901L __clang__=1 __clang_major__=14 __clang_minor__=0 __llvm__=1
-		__TIME__="00:00:00"
-		__ORDER_LITTLE_ENDIAN__=1234 __ORDER_BIG_ENDIAN__=4321 __ORDER_PDP_ENDIAN__=3412
-		__CHAR_BIT__=8 __SCHAR_MAX__=127 __SHRT_MAX__=32767 __INT_MAX__=2147483647 __LONG_MAX__=9223372036854775807L
-		__SIZEOF_SHORT__=2 __SIZEOF_INT__=4 __SIZEOF_LONG__=8 __SIZEOF_FLOAT__=4 __SIZEOF_DOUBLE__=8
-		__FLT_MAX__=3.40282347e+38F __FLT_MIN__=1.17549435e-38F __FLT_EPSILON__=1.19209290e-7F
-		__DBL_MAX__=1.7976931348623157e+308 __DBL_MIN__=2.2250738585072014e-308 __DBL_EPSILON__=2.2204460492503131e-16
+	compilerMacros = `__STDC__=1 __STDC_VERSION__=199901L __STDC_HOSTED__=1 __STRICT_ANSI__=1
+		__clang__=1 __clang_major__=14 __clang_minor__=0 __clang_patchlevel__=0 __llvm__=1 __TIME__="00:00:00" __DATE__="Jan~~1~1970"
 		__ATOMIC_RELAXED=0 __ATOMIC_CONSUME=1 __ATOMIC_ACQUIRE=2 __ATOMIC_RELEASE=3 __ATOMIC_ACQ_REL=4 __ATOMIC_SEQ_CST=5`
+
+	// The runtime takes only little-endian devices with addresses of 64 bits.
+	targetMacros = `__LP64__=1 _LP64=1 __ENDIAN_LITTLE__=1 __LITTLE_ENDIAN__=1 __BYTE_ORDER__=1234
+		__ORDER_LITTLE_ENDIAN__=1234 __ORDER_BIG_ENDIAN__=4321 __ORDER_PDP_ENDIAN__=3412
+		__SIZEOF_POINTER__=8 __SIZEOF_SIZE_T__=8 __SIZEOF_PTRDIFF_T__=8
+		__POINTER_WIDTH__=64 __SIZE_WIDTH__=64 __PTRDIFF_WIDTH__=64 __INTPTR_WIDTH__=64 __UINTPTR_WIDTH__=64
+		__SIZE_TYPE__=long~unsigned~int __UINTPTR_TYPE__=long~unsigned~int __PTRDIFF_TYPE__=long~int __INTPTR_TYPE__=long~int
+		__SIZE_MAX__=18446744073709551615UL __UINTPTR_MAX__=18446744073709551615UL
+		__PTRDIFF_MAX__=9223372036854775807L __INTPTR_MAX__=9223372036854775807L`
+
+	// OpenCL C fixes the types.
+	typeMacros = `__CHAR_BIT__=8 __SCHAR_MAX__=127 __SHRT_MAX__=32767 __INT_MAX__=2147483647 __LONG_MAX__=9223372036854775807L
+		__SIZEOF_SHORT__=2 __SIZEOF_INT__=4 __SIZEOF_LONG__=8 __SIZEOF_FLOAT__=4 __SIZEOF_DOUBLE__=8
+		__BOOL_WIDTH__=8 __SHRT_WIDTH__=16 __INT_WIDTH__=32 __LONG_WIDTH__=64
+		__INT8_TYPE__=signed~char __INT16_TYPE__=short __INT32_TYPE__=int __INT64_TYPE__=long~int
+		__UINT8_TYPE__=unsigned~char __UINT16_TYPE__=unsigned~short __UINT32_TYPE__=unsigned~int __UINT64_TYPE__=long~unsigned~int
+		__INT8_MAX__=127 __INT16_MAX__=32767 __INT32_MAX__=2147483647 __INT64_MAX__=9223372036854775807L
+		__UINT8_MAX__=255 __UINT16_MAX__=65535 __UINT32_MAX__=4294967295U __UINT64_MAX__=18446744073709551615UL
+		__FLT_RADIX__=2 __FLT_EVAL_METHOD__=0 __FLT_DIG__=6 __FLT_MANT_DIG__=24 __DBL_DIG__=15 __DBL_MANT_DIG__=53
+		__FLT_MAX_EXP__=128 __FLT_MIN_EXP__=(-125) __FLT_MAX_10_EXP__=38 __FLT_MIN_10_EXP__=(-37)
+		__DBL_MAX_EXP__=1024 __DBL_MIN_EXP__=(-1021) __DBL_MAX_10_EXP__=308 __DBL_MIN_10_EXP__=(-307)
+		__FLT_MAX__=3.40282347e+38F __FLT_MIN__=1.17549435e-38F __FLT_EPSILON__=1.19209290e-7F __FLT_DENORM_MIN__=1.40129846e-45F
+		__DBL_MAX__=1.7976931348623157e+308 __DBL_MIN__=2.2250738585072014e-308 __DBL_EPSILON__=2.2204460492503131e-16
+		__DBL_DENORM_MIN__=4.9406564584124654e-324
+		__FLT_HAS_INFINITY__=1 __FLT_HAS_QUIET_NAN__=1 __DBL_HAS_INFINITY__=1 __DBL_HAS_QUIET_NAN__=1`
+
+	// These extensions are part of OpenCL since 1.1, and the hidden arguments are longs.
+	coreFeatures = `cl_khr_byte_addressable_store=1 cl_khr_int64=1 __opencl_c_int64=1
+		cl_khr_global_int32_base_atomics=1 cl_khr_global_int32_extended_atomics=1
+		cl_khr_local_int32_base_atomics=1 cl_khr_local_int32_extended_atomics=1`
 
 	// A constant without a body has no integer value that #if could use.
 	standardConstants = `CL_VERSION_1_0=100 CL_VERSION_1_1=110 CL_VERSION_1_2=120 CL_VERSION_2_0=200 CL_VERSION_3_0=300
@@ -66,14 +80,7 @@ const (
 		DBL_RADIX=2 DBL_MAX DBL_MIN DBL_EPSILON HUGE_VAL
 		M_E M_LOG2E M_LOG10E M_LN2 M_LN10 M_PI M_PI_2 M_PI_4 M_1_PI M_2_PI M_2_SQRTPI M_SQRT2 M_SQRT1_2`
 
-	assumedMacros = `cl_khr_fp64=1 cl_khr_byte_addressable_store=1 __IMAGE_SUPPORT__=1 __ENDIAN_LITTLE__=1
-		cl_khr_global_int32_base_atomics=1 cl_khr_global_int32_extended_atomics=1
-		cl_khr_local_int32_base_atomics=1 cl_khr_local_int32_extended_atomics=1
-		cl_khr_int64_base_atomics=1 cl_khr_int64_extended_atomics=1 cl_khr_3d_image_writes=1`
-
 	// Features are optional from OpenCL C 3.0 on; before, the version implies them.
-	features   = `__opencl_c_int64=1`
-	features30 = `__opencl_c_fp64=1 __opencl_c_images=1`
 	features20 = `__opencl_c_images=1 __opencl_c_read_write_images=1 __opencl_c_generic_address_space=1 __opencl_c_pipes=1
 		__opencl_c_device_enqueue=1 __opencl_c_program_scope_global_variables=1 __opencl_c_work_group_collective_functions=1
 		__opencl_c_atomic_order_acq_rel=1 __opencl_c_atomic_order_seq_cst=1 __opencl_c_atomic_scope_device=1
@@ -86,15 +93,6 @@ const (
 
 const kernelExec = "kernel_exec(X, type) __kernel __attribute__((work_group_size_hint(X, 1, 1))) __attribute__((vec_type_hint(type)))"
 
-// Device macros that are assumed to be undefined.
-var (
-	devicePrefixes = strings.Fields(`cl_khr_ cl_ext_ cl_amd_ cl_nv_ cl_intel_ cl_arm_ cl_img_ cl_qcom_ cl_APPLE_ cl_altera_
-		cl_pocl_ cl_clang_ cles_khr_ __opencl_c_ __gfx`)
-	deviceNames = strings.Fields(`FP_FAST_FMA FP_FAST_FMAF FP_FAST_FMA_HALF __EMBEDDED_PROFILE__ __ROUNDING_MODE__
-		__NV_CL_C_VERSION __NVPTX__ __PTX__ __AMD__ __AMDGCN__ __AMDGPU__ __R600__ __GPU__ __CPU__ __SPIR__ __SPIRV__
-		__x86_64__ __i386__ __aarch64__ __arm__ POCL_DEVICE_ADDRESS_BITS`)
-)
-
 // What the queries answer yes to. A no is always safe: the source then takes
 // its portable path.
 var knownToQuery = map[string][]string{
@@ -106,31 +104,27 @@ var knownToQuery = map[string][]string{
 
 func (p *preprocessor) predefine() {
 	version := p.cfg.Version
-	p.predefineAll(objectLike, fixedMacros+" __OPENCL_C_VERSION__="+strconv.Itoa(version))
-	if slices.Contains(p.cfg.Options, "-cl-fast-relaxed-math") {
+	for _, list := range []string{compilerMacros, targetMacros, typeMacros, coreFeatures} {
+		p.predefineAll(objectLike, list)
+	}
+	p.predefineAll(objectLike, "__OPENCL_C_VERSION__="+strconv.Itoa(version))
+	relaxed := slices.Contains(p.cfg.Options, "-cl-fast-relaxed-math")
+	if relaxed {
 		p.predefineAll(objectLike, "__FAST_RELAXED_MATH__=1")
 	}
+	finite := relaxed || slices.Contains(p.cfg.Options, "-cl-finite-math-only")
+	p.predefineAll(objectLike, "__FINITE_MATH_ONLY__="+strconv.Itoa(toInt(finite)))
 	p.predefineAll(constant, standardConstants)
-	for _, m := range p.predefineAll(constant, doubleConstants) {
-		m.needs = "cl_khr_fp64"
-	}
-	for _, m := range p.predefineAll(assumed, "__LITTLE_ENDIAN__=1 __BYTE_ORDER__=1234") {
-		m.needs = "__ENDIAN_LITTLE__"
-	}
-	p.predefineAll(assumed, assumedMacros+" "+versionMacro+"="+strconv.Itoa(assumedVersion))
 	p.predefineAll(computed, computedMacros)
 	p.predefineAll(query, queryMacros)
-	switch {
-	case version >= 300:
+	if version >= 200 {
 		p.predefineAll(constant, standardConstants20)
-		p.predefineAll(assumed, features+" "+features30)
-	case version >= 200:
-		p.predefineAll(constant, standardConstants20)
-		p.predefineAll(objectLike, features+" "+features20)
-	default:
-		p.predefineAll(objectLike, features)
 	}
-	for _, text := range []string{kernelExec, "__" + kernelExec, `__DATE__ "Jan  1 1970"`} {
+	if version == 200 {
+		p.predefineAll(objectLike, features20)
+	}
+	p.predefineDevice()
+	for _, text := range []string{kernelExec, "__" + kernelExec} {
 		p.define(&lexer{source: &source{text: text}, p: p, midLine: true, inDirective: true})
 	}
 }
@@ -139,66 +133,12 @@ func (p *preprocessor) predefineAll(kind macroKind, list string) []*macro {
 	var all []*macro
 	for entry := range strings.FieldsSeq(list) {
 		name, body, _ := strings.Cut(entry, "=")
-		m := &macro{kind: kind, id: p.files.DefineMacro(name, 0), body: p.tokenize(body, 0)}
-		if kind == assumed && name != versionMacro {
-			m.needs = name
-		}
+		m := &macro{kind: kind, id: p.files.DefineMacro(name, 0), body: p.tokenize(strings.ReplaceAll(body, "~", " "), 0)}
 		id := p.intern(name)
 		p.symbols.all[id].macro = m
 		all = append(all, m)
 	}
 	return all
-}
-
-// DeviceMayDefine reports whether some device is known to predefine a macro of
-// this name, although Run leaves the name in the text.
-func DeviceMayDefine(name string) bool {
-	isHalfConstant := strings.HasPrefix(name, "HALF_") || strings.HasPrefix(name, "M_") && strings.HasSuffix(name, "_H")
-	return isHalfConstant || isDeviceMacro(name)
-}
-
-func isDeviceMacro(name string) bool {
-	if len(name) < len("__gfx") || strings.IndexByte("c_FP", name[0]) < 0 {
-		return false
-	}
-	return slices.Contains(deviceNames, name) ||
-		slices.ContainsFunc(devicePrefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
-}
-
-// isDefined reports whether a name is a macro, and which device macro, if any,
-// that answer depends on.
-func (p *preprocessor) isDefined(id symbolID) (defined bool, dependsOn string) {
-	s := &p.symbols.all[id]
-	switch {
-	case s.macro != nil:
-		return true, s.macro.needs
-	case s.claimed || !isDeviceMacro(s.text), p.cfg.Version < 300 && strings.HasPrefix(s.text, "__opencl_c_"):
-		return false, ""
-	}
-	return false, s.text
-}
-
-// assume records that the source depends on whether a device defines name.
-func (p *preprocessor) assume(name string, pos token.Pos) {
-	defined := slices.ContainsFunc(assumedDefined, func(entry string) bool { return entry == name+"=1" })
-	p.record(artifact.Assumption{Macro: name, Defined: defined}, pos)
-}
-
-var assumedDefined = strings.Fields(assumedMacros + " " + features + " " + features30)
-
-func (p *preprocessor) assumeVersion(least, most int64, pos token.Pos) {
-	p.record(artifact.Assumption{Macro: versionMacro, Defined: true, Min: least, Max: most}, pos)
-}
-
-func (p *preprocessor) record(a artifact.Assumption, pos token.Pos) {
-	if p.assumed[a] {
-		return
-	}
-	p.assumed[a] = true
-	p.spend(pos, costDiagnostic)
-	at := p.files.Locate(pos)
-	a.Pos = artifact.Pos{File: filepath.Base(at.File), Line: at.Line}
-	p.assumptions = append(p.assumptions, a)
 }
 
 // expandPredefined handles the use of a macro that is not of the user's kinds.
@@ -210,10 +150,13 @@ func (p *preprocessor) expandPredefined(m *macro, name pptoken) (pptoken, bool) 
 	case m.kind == query:
 		return p.synthesize(token.Number, strconv.Itoa(toInt(p.answer(name))), name), true
 	case m.kind == constant && p.inIf && len(m.body) > 0:
-	case m.kind == constant, p.inIf: // a condition finds out for itself what it depends on
+	case m.kind == constant:
+		name.flags |= overdue
+		return name, true
+	case p.inIf: // a condition finds out for itself what it depends on
 		return name, true
 	case m.needs == "":
-		p.assumeVersion(assumedVersion, assumedVersion, name.pos)
+		p.assumeVersion(p.cfg.Device.Version, name.pos)
 	default:
 		p.assume(m.needs, name.pos)
 	}
@@ -281,3 +224,5 @@ func toInt(b bool) int {
 	}
 	return 0
 }
+
+func itoa(n int64) string { return strconv.FormatInt(n, 10) }

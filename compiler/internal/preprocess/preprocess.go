@@ -3,7 +3,7 @@
 //
 // Devices never see a macro of the user's, so every conditional is decided
 // here. Where one depends on the device, Run assumes an answer and reports the
-// assumption; see predefined.go.
+// assumption; see device.go.
 package preprocess
 
 import (
@@ -22,7 +22,8 @@ type Config struct {
 	IncludeDirs []string
 	Version     int      // of OpenCL C, as in __OPENCL_C_VERSION__; 0 means 120
 	Options     []string // the other -cl-* build options
-	FS          fs.FS    // if not nil, files are read from here instead of the disk
+	Device      Device
+	FS          fs.FS // if not nil, files are read from here instead of the disk
 }
 
 // A Define is one -D or -U option.
@@ -36,6 +37,8 @@ type Result struct {
 	Tokens      []token.Token // ends with EOF
 	Files       []string      // each file that was read, once, in order of first use
 	Assumptions []artifact.Assumption
+	// Absent has the extensions and features whose absence decided a condition.
+	Absent []string
 	// Undefined gives, for each name that the source undefines and then still
 	// uses, the index in Tokens of the first such use.
 	Undefined map[string]int
@@ -67,6 +70,8 @@ type preprocessor struct {
 
 	assumptions []artifact.Assumption
 	assumed     map[artifact.Assumption]bool // without their places
+	absent      []test
+	wasAbsent   map[string]bool
 	undefined   map[string]int
 	output      [][]pptoken // in chunks, so that growth never copies
 	emitted     int
@@ -81,11 +86,15 @@ func Run(cfg Config, files *token.Files, log *diag.Log) Result {
 	if cfg.Version == 0 {
 		cfg.Version = 120
 	}
+	if cfg.Device.Version == 0 {
+		cfg.Device.Version = usualVersion
+	}
 	p := &preprocessor{
 		cfg: cfg, files: files, log: log,
 		sources:   map[string]*source{},
 		pushed:    map[symbolID][]*macro{},
 		undefined: map[string]int{},
+		wasAbsent: map[string]bool{},
 		assumed:   map[artifact.Assumption]bool{},
 	}
 	p.symbols.init()
@@ -99,7 +108,7 @@ func Run(cfg Config, files *token.Files, log *diag.Log) Result {
 		}
 	}
 	tokens = append(tokens, token.Token{Kind: token.EOF, Pos: p.end})
-	return Result{Tokens: tokens, Files: p.read, Assumptions: p.assumptions, Undefined: p.undefined}
+	return Result{Tokens: tokens, Files: p.read, Assumptions: p.assumptions, Absent: p.reportAbsent(), Undefined: p.undefined}
 }
 
 // run reports whether it reached the end of the source.

@@ -128,20 +128,21 @@ func TestStandardConstantsStayUnlessTheUserClaimsThem(t *testing.T) {
 func TestAssumptions(t *testing.T) {
 	for source, want := range map[string]string{
 		"#ifdef cl_khr_fp64\n#endif\n#ifndef cl_khr_fp64\n#endif":                          "+cl_khr_fp64:1",
-		"\n#if cl_khr_fp16\n#endif":                                                        "-cl_khr_fp16:2",
-		"#ifndef M_PI\n#endif":                                                             "+cl_khr_fp64:1",
-		"__ENDIAN_LITTLE__":                                                                "+__ENDIAN_LITTLE__:1",
+		"\n#if cl_khr_fp16\n#endif":                                                        "",
+		"\n#ifndef M_PI\n#endif":                                                           "+cl_khr_fp64:2",
+		"__IMAGE_SUPPORT__ __ENDIAN_LITTLE__ cl_khr_byte_addressable_store":                "+__IMAGE_SUPPORT__:1",
+		"#ifdef __EMBEDDED_PROFILE__\n#endif":                                              "-__EMBEDDED_PROFILE__:1",
 		"#if defined(cl_amd_fp64) || defined(cl_khr_fp64)\n#endif":                         "+cl_khr_fp64:1",
-		"#if defined(cl_amd_fp64) || __NV_CL_C_VERSION > 100\n#endif":                      "-cl_amd_fp64:1 -__NV_CL_C_VERSION:1",
+		"#if defined(cl_amd_fp64) || __NV_CL_C_VERSION > 100\n#endif":                      "",
 		"#if defined(cl_khr_fp64) && __IMAGE_SUPPORT__\n#endif":                            "+cl_khr_fp64:1 +__IMAGE_SUPPORT__:1",
-		"#if defined(cl_khr_fp16) && defined(USE_HALF)\n#endif":                            "",
-		"#if 0 ? cl_khr_fp16 : 1\n#elif cl_khr_fp64\n#ifdef __GPU__\n#endif\n#endif":       "",
+		"#if defined(cl_khr_fp64) && defined(USE_DOUBLE)\n#endif":                          "",
+		"#if 0 ? cl_khr_fp64 : 1\n#elif cl_khr_fp64\n#ifdef __GPU__\n#endif\n#endif":       "",
 		"#undef cl_khr_fp64\n#define cl_khr_fp16 1\n#if cl_khr_fp64 + cl_khr_fp16\n#endif": "",
 		"#ifdef __OPENCL_VERSION__\n#endif\n#if __OPENCL_VERSION__ > 0\n#endif":            "",
-		"#if __OPENCL_VERSION__ < CL_VERSION_1_2\n#endif":                                  "+__OPENCL_VERSION__[120,990]:1",
+		"#if __OPENCL_VERSION__ < CL_VERSION_1_2\n#endif":                                  "",
 		"#if __OPENCL_VERSION__ == 200\n#endif":                                            "+__OPENCL_VERSION__[210,990]:1",
-		"#if __OPENCL_VERSION__ >= 120 || defined cl_khr_fp64\n#endif":                     "+cl_khr_fp64:1",
-		"__OPENCL_VERSION__":                                                               "+__OPENCL_VERSION__[300,300]:1",
+		"#if __OPENCL_VERSION__ >= 200 || defined cl_khr_fp64\n#endif":                     "+cl_khr_fp64:1",
+		"__OPENCL_VERSION__": "+__OPENCL_VERSION__[300,990]:1",
 	} {
 		o := runFiles(source)
 		o.words(t)
@@ -157,6 +158,34 @@ func TestAssumptions(t *testing.T) {
 			t.Errorf("%q assumes %q, want %q", source, got, want)
 		}
 	}
+}
+
+func TestOnlyReservedNamesOfUnknownValueAreWarnedOf(t *testing.T) {
+	o := runFiles(`#ifndef __GUARD_H
+#define __GUARD_H
+#if defined(__cplusplus) || defined(cl_khr_fp16) || defined(MINE) || !__LP64__ || defined(MINE) && __AVX__
+#elif defined(__x86_64__) || _WIN64 > 0
+#endif
+#ifdef __x86_64__
+#endif
+#endif`)
+	list := o.log.List()
+	if len(list) != 2 || !strings.HasPrefix(list[0].String(), "main.cl:4:2: warning: '__x86_64__'") || !strings.Contains(list[1].Remedy, "-U_WIN64") {
+		t.Errorf("got\n%v", list)
+	}
+	if !slices.Equal(o.Absent, []string{"cl_khr_fp16"}) {
+		t.Errorf("the absent features are %q", o.Absent)
+	}
+}
+
+func TestStandardConstantsAreExpandedBeforePasting(t *testing.T) {
+	runFiles(`#define CAT(a, b) a##b
+#define XCAT(a, b) CAT(a, b)
+#define STR(a) #a
+#define XSTR(a) STR(a)
+#define BITS CHAR_BIT
+XCAT(uchar, BITS) CAT(uchar, CHAR_BIT) XCAT(INT_MAX, L) XCAT(M_PI, f) XCAT(FLT_MAX,) XSTR(SHRT_MIN + 1) STR(CHAR_BIT)
+#pragma pack(CHAR_BIT)`).expect(t, `uchar8 ucharCHAR_BIT 2147483647L 3.141592653589793f FLT_MAX "(-32768) + 1" "CHAR_BIT" #{pack(8)}`)
 }
 
 func TestErrors(t *testing.T) {

@@ -64,7 +64,7 @@ func (p *preprocessor) substitute(c *call, body []pptoken) []pptoken {
 			out[start-1] = p.paste(out[start-1], out[start], c.pos)
 			out = append(out[:start], out[start+1:]...)
 		default:
-			out[start].flags = out[start].flags&painted | space
+			out[start].flags = out[start].flags&(painted|overdue) | space
 			space = 0
 		}
 		pasting, leftEmpty = false, empty && (leftEmpty || !pasting)
@@ -105,7 +105,7 @@ func (p *preprocessor) stringize(tokens []pptoken) string {
 }
 
 func (p *preprocessor) paste(left, right pptoken, pos token.Pos) pptoken {
-	text := p.text(left) + p.text(right)
+	text := p.spelling(left) + p.spelling(right)
 	p.spend(pos, costExpansion+len(text)/4)
 	if left.kind != token.Pragma && right.kind != token.Pragma && !strings.HasPrefix(text, "/*") {
 		l := lexer{source: &source{text: text}, p: p, at: pos, midLine: true, inDirective: true}
@@ -118,13 +118,13 @@ func (p *preprocessor) paste(left, right pptoken, pos token.Pos) pptoken {
 	return left
 }
 
-// A spelling is a way to write tokens as text.
-type spelling uint8
+// A style is a way to write tokens as text.
+type style uint8
 
 const (
-	spellAsWritten spelling = iota // a blank wherever white space stood
-	spellQuoted                    // and fit to stand between double quotes
-	spellApart                     // and a blank wherever two tokens would run together
+	spellAsWritten style = iota // a blank wherever white space stood
+	spellQuoted                 // and fit to stand between double quotes
+	spellApart                  // and a blank wherever two tokens would run together
 )
 
 var (
@@ -132,11 +132,11 @@ var (
 	unescaper = strings.NewReplacer(`\\`, `\`, `\"`, `"`)
 )
 
-func (p *preprocessor) spell(tokens []pptoken, how spelling) string {
+func (p *preprocessor) spell(tokens []pptoken, how style) string {
 	var b strings.Builder
 	previous := ""
 	for i, t := range tokens {
-		text := p.text(t)
+		text := p.spelling(t)
 		p.spend(t.pos, 1+len(text)/2)
 		if i > 0 && (t.flags&spaced != 0 || how == spellApart && token.Glues(previous, text)) {
 			b.WriteByte(' ')

@@ -22,6 +22,7 @@ const (
 	spaced    flags = 1 << iota // white space stands before it
 	lineStart                   // first on its line
 	painted                     // named a macro inside that macro's expansion: never expands
+	overdue                     // a standard constant at a point where a device would have expanded it
 )
 
 // A symbolID stands for a spelling. Equal spellings have equal IDs.

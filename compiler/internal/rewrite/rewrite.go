@@ -8,7 +8,7 @@
 //
 //	kernel void fill(global int *a, hpart_slice hpart_s, long hpart_shift0) {
 //	    a = (__global void *)((__global char *)a + hpart_shift0);
-//	    a[(get_global_id(0) + (size_t)hpart_s.item[0])] = 1; }
+//	    a[(get_global_id(0) + hpart_s.item[0])] = 1; }
 //
 // Package artifact documents the hidden arguments. Every correction is an
 // addition, so zeros give the original kernel.
@@ -39,6 +39,8 @@ type rewriter struct {
 	dropped map[int]int          // the end of each span that is left out, by its start
 	sliced  map[*types.Func]bool // takes the slice as a hidden parameter
 	queries map[string]bool      // the work-item functions that need a stand-in
+
+	emulations []string // definitions, with # for the number in each name
 }
 
 // Source returns the rewritten source of a program that checked without errors.
@@ -49,6 +51,9 @@ func Source(files *token.Files, unit preprocess.Result, program *types.Program) 
 		edits: map[int]*edit{}, queries: map[string]bool{},
 	}
 	r.dropUnreached()
+	r.renameShadows()
+	r.emulateCalls()
+	r.respell() // before any text is copied
 	r.findSliced()
 	for _, f := range program.Funcs {
 		if r.sliced[f] {
@@ -62,6 +67,7 @@ func Source(files *token.Files, unit preprocess.Result, program *types.Program) 
 	for _, call := range program.Calls {
 		r.passZeros(call)
 	}
+	r.respell()
 
 	p := printer{files: files}
 	p.out.WriteString(r.prelude())

@@ -79,7 +79,7 @@ kernel void k(global int *a, int n) {
 `)})
 	const want = `typedef struct { ulong item[3], items_outside[3], group[3], groups_outside[3]; } hpart_slice;
 #line 4 "a \"b\".cl"
-int id(hpart_slice hpart_s) { return (get_global_id(0) + (size_t)hpart_s.item[0]); }
+int id(hpart_slice hpart_s) { return (get_global_id(0) + hpart_s.item[0]); }
 
 kernel void k(global int *a, int n, hpart_slice hpart_s, long hpart_shift0) { a = (__global void *)((__global char *)a + hpart_shift0);
 

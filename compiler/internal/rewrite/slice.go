@@ -135,7 +135,7 @@ func (r *rewriter) correctCalls(f *types.Func) {
 				r.callStandIn(call)
 			} else if dim.Value >= 0 && dim.Value < 3 {
 				r.edit(call.Start).before = "("
-				r.edit(call.Rparen).after = r.hidden(fmt.Sprintf(" + (size_t)@s.%s[%d])", member, dim.Value))
+				r.edit(call.Rparen).after = r.hidden(fmt.Sprintf(" + @s.%s[%d])", member, dim.Value))
 			}
 		}
 	}
@@ -172,6 +172,10 @@ func (r *rewriter) prelude() string {
 	if r.queries[linearID] {
 		b.WriteString(linearStandIn)
 	}
+	if r.program.Uses&types.UsesWideLiterals != 0 {
+		b.WriteString(wideCheck)
+	}
+	b.WriteString(r.emulated())
 	return r.hidden(b.String())
 }
 

@@ -270,7 +270,7 @@ func (p *parser) attribute() Attr {
 	a := Attr{Tok: p.at, Name: strings.Trim(p.text(p.at), "_")}
 	p.next()
 	switch a.Name {
-	case "address_space", "cleanup", "matrix_type", "opencl_global", "opencl_local", "opencl_constant", "opencl_generic":
+	case "address_space", "cleanup", "matrix_type", "ms_struct", "opencl_global", "opencl_local", "opencl_constant", "opencl_generic":
 		// Ignoring one of these would change what the program means.
 		p.fail(a.Tok, "the attribute '%s' is not supported", a.Name)
 	case "aligned", "mode", "ext_vector_type", "vector_size", "reqd_work_group_size", "intel_reqd_sub_group_size":

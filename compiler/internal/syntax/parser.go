@@ -8,8 +8,6 @@ package syntax
 import (
 	"fmt"
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/hpart/hpart/compiler/internal/diag"
 	"github.com/hpart/hpart/compiler/internal/token"
@@ -61,7 +59,7 @@ type parser struct {
 	shadowed []shadow
 
 	pack  int64
-	packs []int64
+	packs []savedPack
 }
 
 // A shadow remembers what a name meant before an inner scope declared it.
@@ -206,40 +204,4 @@ func (p *parser) closeScope(mark int) {
 // beginsType reports whether token i can begin a declaration or type name.
 func (p *parser) beginsType(i int) bool {
 	return p.syms[i] >= Typedef || p.syms[i] == ident && p.namesType(p.text(i))
-}
-
-// pragma acts on the current token, a pragma. Only pack changes the language.
-func (p *parser) pragma() {
-	words := strings.FieldsFunc(p.text(p.at), func(r rune) bool { return strings.ContainsRune(" \t(),", r) })
-	switch {
-	case len(words) == 0:
-	case words[0] == "hpart":
-		p.file.Pragmas = append(p.file.Pragmas, p.at)
-	case words[0] == "pack":
-		p.pragmaPack(words[1:])
-	}
-}
-
-func (p *parser) pragmaPack(words []string) {
-	if len(words) == 0 {
-		p.pack = 0
-	}
-	for _, word := range words {
-		n, err := strconv.ParseInt(word, 0, 64)
-		switch {
-		case word == "push":
-			p.packs = append(p.packs, p.pack)
-		case word == "pop":
-			if last := len(p.packs) - 1; last >= 0 {
-				p.pack, p.packs = p.packs[last], p.packs[:last]
-			}
-		case word == "show":
-		case err == nil && n >= 0 && n <= 16 && n&(n-1) == 0:
-			p.pack = n
-		default:
-			// The word may be a macro, which a device's compiler would have
-			// expanded: guessing could give a struct the wrong layout.
-			p.fail(p.at, "#pragma pack takes push, pop, 1, 2, 4, 8 or 16, not '%s'", word)
-		}
-	}
 }

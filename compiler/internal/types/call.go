@@ -144,6 +144,7 @@ func (c *checker) callOverloaded(n *Call, funcs []*Func, b *Builtin) Expr {
 	}
 	n.Builtin, n.typ = b.onFloats(best.result), best.result
 	c.use(builtinFeatures(n))
+	c.useBuiltin(n)
 	return c.addCall(n)
 }
 
@@ -164,6 +165,9 @@ func (c *checker) unresolved(n *Call, funcs []*Func, b *Builtin, ambiguous bool)
 
 func builtinFeatures(n *Call) Feature {
 	f := n.typ.features() & (UsesDouble | UsesHalf)
+	if slices.ContainsFunc(n.Args, func(x Expr) bool { return x.Type().Kind == Double }) && n.typ.Kind == Double && n.Builtin.target == nil {
+		f &^= UsesDouble // the argument is a literal, or has counted already
+	}
 	switch n.Builtin.Class {
 	case ClassSubGroup:
 		f |= UsesSubGroups
@@ -187,6 +191,7 @@ func (c *checker) pseudoCall(name string, e *syntax.Call) Expr {
 	float := func(k Kind, v float64) Expr { return &FloatConst{expr{e.Span, Basic(k)}, v} }
 	switch n := len(e.Args); {
 	case name == "ATOMIC_VAR_INIT" && n == 1:
+		c.program.Spellings = append(c.program.Spellings, Spelling{e.Func.Range(), ""})
 		return c.value(e.Args[0])
 	case name == "__builtin_constant_p" && n == 1:
 		// An optimiser may find more constants, so only "yes" is certain.

@@ -81,6 +81,7 @@ type checker struct {
 	body
 	depth    int
 	initWork int
+	wide     wideState
 
 	qualified   map[qualifiedKey]*Type
 	pointers    map[*Type]*Type
@@ -219,6 +220,9 @@ func (c *checker) attachPragmas(pragmas []int, fn *Func) {
 // finish lists the kernels and the callees, and rejects recursion.
 func (c *checker) finish() {
 	c.program.Calls = c.fn.Calls
+	if !c.log.HasErrors() {
+		c.finishWide()
+	}
 	lastCaller := map[*Func]*Func{}
 	for _, fn := range c.program.Funcs {
 		if fn.Kernel && fn.Defined() {

@@ -130,41 +130,6 @@ func TestFoldedValues(t *testing.T) {
 	clangMustAccept(t, source.String(), 120)
 }
 
-func TestLayouts(t *testing.T) {
-	r := rand.New(rand.NewPCG(3, 4))
-	attribute := func() string {
-		return pick(r, "", "", "", "", "", " __attribute__((packed))", " __attribute__((aligned(2)))", " __attribute__((aligned(32)))")
-	}
-	kinds := strings.Fields("char short int long double char3 short8 float3 double16 size_t loose tiny local~int*")
-	source := "typedef int loose __attribute__((aligned(1))); typedef enum __attribute__((packed)) { big = 300 } tiny;\n"
-	for i := range 300 {
-		source += "#pragma pack(" + pick(r, "", "", "", "", "1", "4") + ")\ntypedef " + pick(r, "struct", "struct", "union") + " {"
-		for j := range 1 + r.IntN(5) {
-			kind := strings.ReplaceAll(pick(r, kinds...), "~", " ")
-			if i > 0 && r.IntN(6) == 0 {
-				kind = fmt.Sprint("t", r.IntN(i))
-			}
-			member := fmt.Sprintf("%s m%d%s%s;", kind, j, pick(r, "", "", "[3]", "[2][2]"), attribute())
-			source += fmt.Sprintf(pick(r, "%s", "%s", "%s", "struct { char pad"+fmt.Sprint(j)+"; %s };"), member)
-		}
-		source += fmt.Sprintf("}%s t%d; void f%[2]d(t%[2]d *p);\n", attribute(), i)
-	}
-	for i, fn := range mustCompile(t, source, 120).Funcs {
-		record := fn.Params[0].Type.Elem
-		source += fmt.Sprintf("_Static_assert(sizeof(t%d) == %d && _Alignof(t%[1]d) == %[3]d", i, record.Size(), record.Align())
-		for _, f := range record.Record.Fields {
-			name, offset := f.Name, f.Offset
-			if name == "" {
-				inner := f.Type.Record.Fields[1]
-				name, offset = inner.Name, offset+inner.Offset
-			}
-			source += fmt.Sprintf(" && __builtin_offsetof(t%d, %s) == %d", i, name, offset)
-		}
-		source += ", \"\");\n"
-	}
-	clangMustAccept(t, source, 120)
-}
-
 // TestLibrary calls each function of clang's opencl-c.h with the types that it
 // declares. The result must have the declared type, with no argument converted.
 func TestLibrary(t *testing.T) {

@@ -31,7 +31,11 @@ func bit(b bool) int64 {
 func (c *checker) intConstant(e syntax.Expr, what string) (*IntConst, bool) {
 	x := c.value(e)
 	if v, ok := evaluate(x); ok && x.Type().IsInteger() {
-		return &IntConst{expr{e.Range(), x.Type()}, v.i}, true
+		n := &IntConst{expr{e.Range(), x.Type()}, v.i}
+		if _, folded := x.(*IntConst); !folded {
+			c.spellValue(n)
+		}
+		return n, true
 	}
 	spoilt := false
 	Inspect(x, func(n Node) bool {

@@ -77,6 +77,7 @@ func (c *checker) assignTo(x Expr, t *Type, context string) Expr {
 	from, tok := x.Type(), x.Range().Start
 	switch t = t.unqualified(); {
 	case convertible(x, t):
+		c.narrowWide(x, t)
 		return c.convert(c.spreadBool(x, t), t)
 	case from.Kind == Pointer && t.Kind == Pointer:
 		return c.badf(tok, "cannot convert '%s' to '%s' in this %s: the address spaces differ", from, t, context)
@@ -246,6 +247,7 @@ func (c *checker) castTo(at Span, x Expr, t *Type) Expr {
 	case from.Kind == Invalid || t.Kind == Invalid:
 		return bad(at)
 	case t.Kind == Void, convertible(x, t):
+		c.narrowWide(x, t)
 		return c.convertAt(at, c.spreadBool(x, t), t)
 	case from.Kind == Pointer && t.Kind == Pointer:
 		if encloses(from.Elem.Space, t.Elem.Space) {

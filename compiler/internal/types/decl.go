@@ -12,6 +12,7 @@ func (c *checker) decl(d *syntax.Decl, list []Stmt) []Stmt {
 		var init Expr
 		if base == nil && decl.Init != nil && len(decl.Steps) == 0 {
 			init = c.value(decl.Init)
+			c.seeType(init)
 			t = c.applyQuals(init.Type(), s.Quals, s.Start)
 		} else {
 			t = c.declaratorType(base, s, decl)
@@ -107,6 +108,9 @@ func (c *checker) placeVariable(v *Var, s *syntax.Specs, d *syntax.Declarator, t
 			t = c.inSpace(t, Global)
 		}
 	}
+	if s.Storage == syntax.Static && c.level > 0 {
+		c.needLater(d.Name, "a static variable in a function")
+	}
 	problem := ""
 	switch {
 	case t.Kind == Invalid:
@@ -114,6 +118,8 @@ func (c *checker) placeVariable(v *Var, s *syntax.Specs, d *syntax.Declarator, t
 		problem = "cannot be a kernel: it is not a function"
 	case t.Kind == Image, t.Kind == Pipe:
 		problem = "cannot be an image or pipe: only parameters can"
+	case t.Space == Constant && v.Storage == Auto && !c.atKernelTop():
+		problem = "is in the constant address space, so it must be declared outside functions or in the outermost block of a kernel"
 	case t.Space == Constant:
 		if d.Init == nil && !v.Extern && t.Kind != Sampler {
 			problem = "is in the constant address space and needs an initialiser"
@@ -128,6 +134,8 @@ func (c *checker) placeVariable(v *Var, s *syntax.Specs, d *syntax.Declarator, t
 		problem = "is declared in a function, so it cannot be in the " + t.Space.String() + " address space"
 	case t.Space == Local && !c.fn.Kernel:
 		problem = "is in the local address space, so it must be declared in a kernel"
+	case t.Space == Local && !c.atKernelTop():
+		problem = "is in the local address space, so it must be declared in the outermost block of its kernel"
 	case t.Space == Local && d.Init != nil:
 		problem = "is in the local address space and cannot have an initialiser"
 	}
@@ -136,6 +144,9 @@ func (c *checker) placeVariable(v *Var, s *syntax.Specs, d *syntax.Declarator, t
 	}
 	return t
 }
+
+// atKernelTop reports whether the innermost scope is the body of a kernel.
+func (c *checker) atKernelTop() bool { return c.fn.Kernel && c.level == 1 }
 
 // link returns the variable that v declares again, or v if it is the first.
 func (c *checker) link(v *Var, defines bool) *Var {

@@ -117,6 +117,7 @@ func (c *checker) name(at Span) Expr {
 		return c.badf(at.Start, "expected an expression, found the type '%s'", name)
 	case nil:
 		if x := c.predeclaredValue(name, at); x != nil {
+			c.usePredeclaredValue(name, x)
 			return x
 		}
 		if c.predeclaredType(name) != nil {
@@ -146,7 +147,7 @@ func (c *checker) commaList(e *syntax.Operands) Expr {
 	for _, next := range e.List[1:] {
 		c.descend(e.Span)
 		y := c.value(next)
-		x = &Comma{expr{Span{Start: e.List[0].Range().Start, End: next.Range().End}, y.Type()}, c.load(x), y}
+		x = c.passWide(&Comma{expr{Span{Start: e.List[0].Range().Start, End: next.Range().End}, y.Type()}, c.load(x), y}, y)
 	}
 	c.depth -= len(e.List) - 1
 	return x
@@ -308,6 +309,7 @@ func (c *checker) typeOp(e *syntax.TypeOp) Expr {
 	if e.X != nil {
 		x = c.expr(e.X)
 		t = x.Type()
+		c.seeType(x)
 	}
 	if e.Type != nil {
 		t = c.typeName(e.Type)
@@ -333,10 +335,15 @@ func (c *checker) typeOp(e *syntax.TypeOp) Expr {
 		return &IntConst{expr{e.Span, Basic(ULong)}, t.Size() / t.Scalar().Size()}
 	case e.Op == syntax.VecStep, !t.complete() && t.Kind != Void:
 		return c.badf(e.Start, "cannot apply %s to '%s'", c.text(e.Start), t)
-	case e.Op == syntax.Alignof:
-		return &IntConst{expr{e.Span, Basic(ULong)}, alignOf(x, t)}
 	}
-	return &IntConst{expr{e.Span, Basic(ULong)}, t.Size()}
+	n := &IntConst{expr{e.Span, Basic(ULong)}, t.Size()}
+	if e.Op == syntax.Alignof {
+		n.Value = alignOf(x, t)
+	}
+	if x != nil && !IsLvalue(x) && t.Kind == Double && c.program.Uses&UsesWideTypes == 0 {
+		c.spellValue(n)
+	}
+	return n
 }
 
 // alignOf returns the alignment of x, or if that is nil of its type t.
@@ -381,7 +388,10 @@ func (c *checker) offsetof(e *syntax.Offsetof) Expr {
 }
 
 func (c *checker) selection(e *syntax.Selection) Expr {
-	t := c.value(e.X).Type()
+	control := c.value(e.X)
+	t := control.Type()
+	c.seeType(control)
+	c.use(t.features() & UsesDouble)
 	var chosen, fallback Expr
 	for i, name := range e.Types {
 		if name == nil {

@@ -42,6 +42,9 @@ func (c *checker) paramType(p *syntax.TypeName) *Type {
 	case Array:
 		return c.applyQuals(c.declaredPointerTo(t.Elem), quals, p.Start)
 	case Image, Pipe:
+		if t.Access == ReadWrite {
+			c.needLater(p.Start, "a read_write image")
+		}
 		return t.unqualified() // some programs say that an image is global
 	}
 	return t
@@ -114,6 +117,8 @@ func (c *checker) findFunc(tok int, t *Type, overloadable bool) *Func {
 	}
 	if !c.defined[name] {
 		fn.Builtin = c.builtin(name)
+	} else {
+		fn.Shadows = c.builtin(name) != nil
 	}
 	set.funcs = append(set.funcs, fn)
 	c.program.Funcs = append(c.program.Funcs, fn)
@@ -178,6 +183,7 @@ func (c *checker) checkKernel(fn *Func) {
 		c.errorf(fn.Def.NameTok, "a kernel must return void, not '%s'", fn.Result)
 	}
 	for _, p := range fn.Params {
+		c.useKernelParam(p)
 		switch t := p.Type; {
 		case t.Kind == Pointer && (t.Elem.Space == Private || t.Elem.Space == Generic):
 			c.errorf(p.NameTok, "a kernel's pointer parameter must point to global, constant or local memory")
@@ -212,6 +218,7 @@ func (c *checker) funcBody(fn *Func, result *Type, params []*Var, b *syntax.Bloc
 
 func (c *checker) blockLiteral(e *syntax.BlockLit) Expr {
 	c.use(UsesBlocks)
+	c.needLater(e.Start, "a block")
 	params := e.Params
 	if params == nil {
 		params = &syntax.Params{Span: e.Span}

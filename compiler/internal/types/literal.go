@@ -58,7 +58,11 @@ func (c *checker) integer(at Span, text string) Expr {
 			break
 		}
 	}
-	return &IntConst{expr{at, Basic(kind)}, int64(v)}
+	n := &IntConst{expr{at, Basic(kind)}, int64(v)}
+	if isLongLong(text[len(digits):], decimal, v) {
+		c.noteWideLiteral(n, digits, unsigned)
+	}
+	return n
 }
 
 func (c *checker) floating(at Span, text string) Expr {

@@ -43,10 +43,10 @@ func (c *checker) prefix(e *syntax.Prefix) Expr {
 		return c.promote(x)
 	case e.Op == syntax.Minus && t.Scalar().IsArithmetic():
 		x = c.promote(x)
-		return unary(expr{e.Span, x.Type()}, Neg, x)
+		return c.combineWide(unary(expr{e.Span, x.Type()}, Neg, x), Neg, x, nil)
 	case e.Op == syntax.Tilde && t.Scalar().IsInteger():
 		x = c.promote(x)
-		return unary(expr{e.Span, x.Type()}, BitNot, x)
+		return c.combineWide(unary(expr{e.Span, x.Type()}, BitNot, x), BitNot, x, nil)
 	}
 	return c.badf(e.Start, "cannot apply '%s' to '%s'", c.text(e.Start), x.Type())
 }
@@ -129,6 +129,7 @@ func (c *checker) stride(t *Type, tok int) int64 {
 }
 
 func (c *checker) pointerAdd(at Span, tok int, p, i Expr, sign int64) Expr {
+	c.narrowWide(i, Basic(Long))
 	return &PtrAdd{expr{at, p.Type()}, p, i, sign * c.stride(p.Type(), tok)}
 }
 
@@ -136,7 +137,15 @@ func (c *checker) binary(e *syntax.Binary) Expr {
 	if e.Op == syntax.Assign || e.Compound {
 		return c.assignment(e)
 	}
-	return c.operate(e, c.value(e.X), c.value(e.Y))
+	x, y := c.value(e.X), c.value(e.Y)
+	switch result := c.operate(e, x, y); e.Op {
+	case syntax.Comma:
+		return c.passWide(result, y)
+	case syntax.AndAnd, syntax.OrOr:
+		return result
+	default:
+		return c.combineWide(result, binaryOps[e.Op], x, y)
+	}
 }
 
 // operate applies the operator of e to two values.
@@ -269,6 +278,7 @@ func (c *checker) assignment(e *syntax.Binary) Expr {
 		if n.Scale = c.stride(t, e.OpTok); n.Op == Sub {
 			n.Scale = -n.Scale
 		}
+		c.narrowWide(rhs, Basic(Long))
 		return n
 	}
 	switch n.Comp = c.operandType(e.OpTok, n.Op, t, rhs.Type()); {
@@ -278,6 +288,7 @@ func (c *checker) assignment(e *syntax.Binary) Expr {
 		return c.badf(e.OpTok, "cannot convert '%s' to '%s' in this assignment", n.Comp, t)
 	}
 	n.RHS = c.rightOperand(n.Op, rhs, n.Comp)
+	c.assignWide(n, rhs)
 	return n
 }
 
@@ -305,14 +316,16 @@ func (c *checker) conditional(e *syntax.Conditional) Expr {
 	n := &Cond{expr: expr{e.Span, t}, Cond: cond, Else: c.convert(other, t)}
 	if k, ok := cond.(*IntConst); ok {
 		if k.Value != 0 {
-			return c.convert(then, t)
+			return c.combineWide(c.convert(then, t), choice, then, other)
 		}
-		return n.Else
+		return c.combineWide(n.Else, choice, then, other)
 	}
 	if e.Then != nil {
 		n.Then = c.convert(then, t)
+	} else {
+		c.seeType(cond)
 	}
-	return n
+	return c.combineWide(n, choice, then, other)
 }
 
 // choiceType returns the type of a ?: whose condition is a scalar.

@@ -16,6 +16,7 @@ type Span = syntax.Span
 // Config holds the build options that change the language.
 type Config struct {
 	Version                 int  // 100, 110, 120, 200 or 300; 0 means 120
+	VersionGiven            bool // by -cl-std
 	SinglePrecisionConstant bool // -cl-single-precision-constant
 }
 
@@ -26,6 +27,26 @@ type Program struct {
 	Globals []*Var  // program-scope variables, and static or extern ones in functions
 	Calls   []*Call // those outside any function's body: in sizeof, typeof, initialisers and blocks
 	Uses    Feature // of the whole file, all of which a device must build
+
+	// Spellings replace text that not every device would read as the tree has it.
+	Spellings []Spelling
+	// Wide has the expressions whose value a device computes with 128 bits, and may
+	// differ from the tree's. See UsesWideLiterals.
+	Wide map[Expr]bool
+	// Later is the first thing that needs OpenCL C 2.0, if the version is earlier.
+	Later *Need
+}
+
+// A Spelling is the text that devices get in place of some tokens.
+type Spelling struct {
+	Span
+	Text string
+}
+
+// A Need is something that a file uses, described for a message.
+type Need struct {
+	Tok  int
+	What string
 }
 
 // Feature is a set of things that not every device has.
@@ -33,8 +54,8 @@ type Feature uint16
 
 // The features.
 const (
-	// UsesDouble: a double type is named, or a builtin yields one. A literal
-	// such as 1.0 does not count, since a device without doubles reads it as a float.
+	// UsesDouble: a double type is named, or a builtin makes one. A literal such
+	// as 1.0 does not count, nor does sqrt(1.0), since a device without doubles reads it as a float.
 	UsesDouble         Feature = 1 << iota
 	UsesHalf                   // half values; pointers to half and vload_half do not count
 	UsesAtomics64              // atomics on 64-bit objects
@@ -52,6 +73,9 @@ const (
 	// disagree on their sizes. The tree has them as long and double, so its
 	// layouts and offsets cannot be trusted.
 	UsesWideTypes
+	// UsesWideLiterals: arithmetic with a literal such as 1ULL may need its 128 bits.
+	// The tree has 64, so the values of Program.Wide cannot be trusted.
+	UsesWideLiterals
 )
 
 // A Func is a function of the program. Each overload is a Func of its own.
@@ -75,6 +99,7 @@ type Func struct {
 	Inline       bool
 	Overloadable bool
 	Variadic     bool
+	Shadows      bool // it has a body, and the name of a builtin
 
 	// Builtin is set if this only redeclares a builtin, with no body. Calls
 	// then have Call.Builtin and not Call.Func.

@@ -1,6 +1,7 @@
 package types
 
 import (
+	"cmp"
 	"math"
 
 	"github.com/hpart/hpart/compiler/internal/syntax"
@@ -39,6 +40,10 @@ func (c *checker) record(spec *syntax.Record, alone bool) *Type {
 		c.conflict(spec.Tag, c.names[c.tagName(spec.Tag)].tok, "redefinition of '%s'", t)
 		return t
 	}
+	// The attributes of every mention up to the definition count.
+	if r := t.Record; !r.Complete && !r.defining {
+		r.attrs = append(r.attrs, spec.Attrs...)
+	}
 	if spec.HasBody {
 		c.defineRecord(t.Record, spec)
 	}
@@ -47,7 +52,7 @@ func (c *checker) record(spec *syntax.Record, alone bool) *Type {
 
 func (c *checker) defineRecord(r *Record, spec *syntax.Record) {
 	r.defining, r.members = true, map[string]int{}
-	r.Packed, r.Align = hasAttr(spec.Attrs, "packed"), 1
+	r.Packed, r.Align = hasAttr(r.attrs, "packed"), 1
 	for _, m := range spec.Members {
 		d, ok := m.(*syntax.Decl)
 		if !ok {
@@ -63,7 +68,7 @@ func (c *checker) defineRecord(r *Record, spec *syntax.Record) {
 			c.addField(r, spec, &d.Specs, decl, c.declaratorType(base, &d.Specs, decl))
 		}
 	}
-	r.Align = max(r.Align, c.alignment(spec.Attrs))
+	r.Align = max(r.Align, c.alignment(r.attrs))
 	r.Size = roundUp(r.Size, r.Align)
 	r.defining, r.Complete = false, true
 }
@@ -115,6 +120,10 @@ func (c *checker) addField(r *Record, spec *syntax.Record, s *syntax.Specs, d *s
 	r.depth = max(r.depth, t.nesting()+1)
 	r.uses |= t.features() &^ UsesHalf
 	r.hasConst = r.hasConst || t.Const || t.IsRecord() && t.Record.hasConst
+	for t.Kind == Array {
+		t = t.Elem
+	}
+	r.hasPointer = r.hasPointer || t.Kind == Pointer || t.IsRecord() && t.Record.hasPointer
 }
 
 // names appends the names of r's members, and those inside anonymous ones.
@@ -151,19 +160,18 @@ func (c *checker) path(t *Type, tok int) []int {
 	}
 }
 
-func (c *checker) enum(spec *syntax.Enum) *Type {
-	t := c.findTag(spec.Tag, spec.Values != nil)
+func (c *checker) enum(spec *syntax.Enum, alone bool) *Type {
+	t := c.findTag(spec.Tag, spec.Values != nil || alone)
 	switch {
 	case t != nil && t.Enum == nil:
 		c.conflict(spec.Tag, c.names[c.tagName(spec.Tag)].tok, "'%s' is not an enum", c.text(spec.Tag))
 		return Basic(Invalid)
-	case t != nil && spec.Values == nil:
-		return t
+	case t != nil && spec.Values == nil && (t.Enum.Values != nil || !alone):
+		return t // unlike a struct's, the attributes of a mere use do not count
 	case t != nil && t.Enum.Values != nil:
 		c.conflict(spec.Tag, c.names[c.tagName(spec.Tag)].tok, "redefinition of 'enum %s'", c.text(spec.Tag))
 		return t
 	}
-	forward := t
 	if t == nil {
 		t = &Type{Kind: UInt, Enum: &Enum{}}
 		if spec.Tag >= 0 {
@@ -171,11 +179,12 @@ func (c *checker) enum(spec *syntax.Enum) *Type {
 			c.bind(c.tagName(spec.Tag), spec.Tag, t)
 		}
 	}
-	kind := c.enumerators(t, spec)
-	if forward != nil && Basic(kind).Size() != forward.Size() {
-		c.errorf(spec.Tag, "define 'enum %s' before its first use", t.Enum.Tag)
+	t.Enum.attrs = append(t.Enum.attrs, spec.Attrs...)
+	if spec.Values == nil && spec.Underlying == nil {
+		return t
 	}
-	t.Kind = kind
+	kind := c.enumerators(t, spec)
+	t.Kind, t.Enum.align, t.Enum.complete = kind, c.alignment(t.Enum.attrs), true
 	for _, early := range t.Enum.early {
 		early.Kind = kind
 	}
@@ -189,6 +198,11 @@ func (c *checker) enumerators(t *Type, spec *syntax.Enum) Kind {
 		if fixed = c.typeName(spec.Underlying).unqualified(); !fixed.IsInteger() {
 			c.errorf(spec.Underlying.Start, "an enum must be based on an integer type, not '%s'", fixed)
 			fixed = nil
+		}
+	}
+	for _, a := range spec.Attrs {
+		if a.Name == "mode" && len(a.Args) == 1 { // which makes it signed
+			fixed = c.modeType(cmp.Or(fixed, Basic(Int)), a)
 		}
 	}
 	var next, lowest, highest int64
@@ -222,7 +236,7 @@ func (c *checker) enumerators(t *Type, spec *syntax.Enum) Kind {
 		return fixed.Kind
 	}
 	size := int64(4)
-	if hasAttr(spec.Attrs, "packed") {
+	if hasAttr(t.Enum.attrs, "packed") {
 		size = 1
 	}
 	base := integerOfSize(size, lowest < 0)

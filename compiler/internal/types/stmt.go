@@ -293,6 +293,7 @@ func (c *checker) statementExpr(e *syntax.StmtExpr) Expr {
 		last := len(n.Body.List) - 1 - (len(e.Body.List) - len(source))
 		if x := n.Body.List[last].(*ExprStmt).X; x.Type().Kind != Void {
 			n.Body.List, n.Result, n.typ = n.Body.List[:last], x, x.Type()
+			c.passWide(n, x)
 		}
 	}
 	return n

@@ -5,6 +5,8 @@ import (
 	"math/bits"
 	"strconv"
 	"strings"
+
+	"github.com/hpart/hpart/compiler/internal/syntax"
 )
 
 // Kind classifies a type.
@@ -114,6 +116,9 @@ type Record struct {
 	defining bool
 	depth    int16
 	hasConst bool
+
+	hasPointer bool
+	attrs      []syntax.Attr // of its declarations so far
 }
 
 // A Field is a member of a struct or union.
@@ -131,11 +136,15 @@ type Enum struct {
 	Values []Enumerator
 
 	early []*Type // typedefs and qualified forms made before the values, which decide the sign
+
+	complete bool
+	align    int64         // from an attribute; 0 if none
+	attrs    []syntax.Attr // of its declarations so far
 }
 
 // copied notes that t is a new form of its enum, if it is one.
 func (t *Type) copied() *Type {
-	if t.Enum != nil && t.Enum.Values == nil {
+	if t.Enum != nil && !t.Enum.complete {
 		t.Enum.early = append(t.Enum.early, t)
 	}
 	return t
@@ -223,7 +232,7 @@ func (t *Type) Size() int64 {
 	case Vector:
 		return t.Elem.Size() << bits.Len64(uint64(t.Len-1))
 	case Array:
-		return roundUp(max(t.Len, 0)*t.Elem.Size(), max(int64(t.Elem.align), 1))
+		return roundUp(max(t.Len, 0)*t.Elem.Size(), t.Elem.Align())
 	case Struct, Union:
 		return t.Record.Size
 	}
@@ -240,6 +249,8 @@ func (t *Type) Align() int64 {
 	switch {
 	case t.align != 0:
 		return int64(t.align)
+	case t.Enum != nil && t.Enum.align != 0:
+		return t.Enum.align
 	case t.Kind == Array:
 		return t.Elem.Align()
 	case t.IsRecord():

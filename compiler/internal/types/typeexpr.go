@@ -106,6 +106,9 @@ func integerOfSize(size int64, signed bool) *Type {
 }
 
 func (t *Type) complete() bool {
+	if t.Enum != nil {
+		return t.Enum.complete
+	}
 	return t.Kind != Void && t.Kind != Function && (t.Kind != Array || t.Len >= 0) && (!t.IsRecord() || t.Record.Complete)
 }
 
@@ -148,6 +151,9 @@ func (c *checker) specsType(s *syntax.Specs, alone bool) *Type {
 	case s.Name >= 0:
 		if t, _ = c.lookup(c.text(s.Name)).(*Type); t == nil {
 			t = c.predeclaredType(c.text(s.Name))
+			if t != nil {
+				c.usePredeclaredType(s.Name, t)
+			}
 		}
 		if t == nil {
 			c.errorf(s.Name, "'%s' is not a type here", c.text(s.Name))
@@ -156,11 +162,13 @@ func (c *checker) specsType(s *syntax.Specs, alone bool) *Type {
 	case s.Record != nil:
 		t = c.record(s.Record, alone)
 	case s.Enum != nil:
-		t = c.enum(s.Enum)
+		t = c.enum(s.Enum, alone && c.text(s.Enum.End) == ";")
 	case s.TypeOf != nil:
 		t = c.typeName(s.TypeOf)
 	case s.TypeOfExpr != nil:
-		t = c.expr(s.TypeOfExpr).Type()
+		x := c.expr(s.TypeOfExpr)
+		c.seeType(x)
+		t = x.Type()
 	case s.Base == syntax.AutoType:
 		return nil
 	default:

@@ -176,3 +176,12 @@ kernel void all_set(global Pair *pairs, global float4 *lanes, int n)
         sums[k] = v;
     lanes[GID] = sums[n];
 }
+
+// With 128 bits the mask has all ones. With 64 it would be 0.
+// launch 8 bits=64 out[16]
+// out: write 0..16
+kernel void long_long_mask(global int *out, int bits) { out[GID & ((1ULL << bits) - 1)] = 1; }
+
+// launch 8
+// out: write 1..9, must 1..9
+kernel void long_long_that_fits(global int *out) { out[(GID * 4ULL + 4) / 4] = 1; }

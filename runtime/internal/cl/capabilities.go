@@ -3,6 +3,8 @@ package cl
 import (
 	"os"
 	"strings"
+
+	"github.com/hpart/hpart/internal/buildoption"
 )
 
 // Capabilities is all that hpart knows of a driver beyond what OpenCL lets it ask. The
@@ -10,6 +12,8 @@ import (
 type Capabilities struct {
 	// Rank chooses among the platforms that list one device: the highest is used.
 	Rank int
+	// OptionVendor names the vendor whose build options its compiler takes, or is "".
+	OptionVendor string
 
 	// FinishWaits says that clFinish is known to wait for all of a queue's commands.
 	FinishWaits bool
@@ -69,9 +73,11 @@ var drivers = []struct {
 		c.WritesSideBySide = true
 		c.InlinePTX = true
 		c.NVML = true
+		c.OptionVendor = buildoption.NVIDIA
 	}},
 	{platform(pocl), func(c *Capabilities) {
 		c.Rank = -1
+		c.OptionVendor = buildoption.PoCL
 		c.FinishWaits = true
 		c.StartsUnflushed = true
 		c.CachesBuilds = true
@@ -98,6 +104,18 @@ var drivers = []struct {
 	}},
 	{platform("rusticl"), func(c *Capabilities) {
 		c.Rank = -2
+	}},
+	{platform("AMD Accelerated"), func(c *Capabilities) {
+		c.OptionVendor = buildoption.AMD
+	}},
+	{platform("ARM"), func(c *Capabilities) {
+		c.OptionVendor = buildoption.Arm
+	}},
+	{platform("QUALCOMM"), func(c *Capabilities) {
+		c.OptionVendor = buildoption.Qualcomm
+	}},
+	{func(d *Device) bool { return platform("Intel")(d) && d.Type == "gpu" }, func(c *Capabilities) {
+		c.OptionVendor = buildoption.IntelGPU
 	}},
 	{platform("Clover"), func(c *Capabilities) {
 		c.Rank = -3

@@ -22,7 +22,7 @@ typedef struct { int key; short part[2]; uint rest[2]; } Record;
 typedef struct { char tag; int value; } Padded;
 typedef struct { int first, count; } Run;
 typedef union { uint word; uchar bytes[4]; ushort halves[2]; } Word;
-`
+` + choices
 
 // A Kernel is one kernel with its helpers. All their names start with Name.
 type Kernel struct {
@@ -74,6 +74,12 @@ type Options struct {
 	Modern bool
 	// Deep allows helpers that grow to thousands of calls if they are all inlined.
 	Deep bool
+	// Pitfalls adds code that compilers need not read alike, as clang does: literals of
+	// 128 bits, attributes apart from a definition, operands in an open order and the like.
+	Pitfalls bool
+	// Indeterminate adds to those the ones that have no one result, such as an int that
+	// overflows. Only the regions of such kernels can be checked.
+	Indeterminate bool
 }
 
 // A generator writes one kernel.

@@ -28,6 +28,10 @@ func (g *generator) statements(n int) {
 func (g *generator) body() { g.statements(pick(g.dice, 0, 0, 1, 1, 2)) }
 
 func (g *generator) statement() {
+	if g.Pitfalls && g.canAddBuffer() && g.chance(40) {
+		g.pitfall()
+		return
+	}
 	simple := []func(){
 		g.newVariable, g.newVariable, g.assign, g.assign, g.assign, g.aggregate,
 		g.newPointer, g.movePointer, g.movePointer, g.jump, g.jump, g.access,

@@ -9,6 +9,7 @@ typedef unsigned long size_t;
 typedef long ptrdiff_t;
 typedef unsigned long uintptr_t;
 
+#define ORACLE 1
 #define BUILTIN static inline __attribute__((overloadable))
 #define CLK_LOCAL_MEM_FENCE 1
 #define CLK_GLOBAL_MEM_FENCE 2
