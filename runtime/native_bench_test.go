@@ -10,7 +10,6 @@ import (
 // BenchmarkNative times warm launches on the CPU alone, with default options but for the wait.
 func BenchmarkNative(b *testing.B) {
 	k := compile(b, "kernel void saxpy(float a, global const float *x, global float *y) { size_t i = get_global_id(0); y[i] += a * x[i]; }")
-	tmpHand(k)
 	for _, memory := range []string{"ordinary", "managed"} {
 		for _, n := range []int{1 << 10, 1 << 13, 1 << 16, 1 << 20} {
 			b.Run(fmt.Sprint(memory, "/", n), func(b *testing.B) {

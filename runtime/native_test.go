@@ -98,11 +98,10 @@ func oneCPU(tb testing.TB) string {
 }
 
 func TestNativeCodeRunsOnEveryKindOfMemory(t *testing.T) {
-	p, cache := moveProgram(t), t.TempDir()
+	p := moveProgram(t)
 	for name, opts := range map[string]Options{
 		"in place": {}, "apart": {Discrete: true, CPU: BackendNative}, "beside a driver": {Discrete: true, InPlace: "first"},
 	} {
-		opts.CacheDir = cache
 		c := open(t, opts)
 		for memory := range memoryKinds {
 			t.Run(name+"/"+memory, func(t *testing.T) {
@@ -124,11 +123,11 @@ func TestNativeCodeRunsOnEveryKindOfMemory(t *testing.T) {
 }
 
 func TestStrayAccessesAreCaught(t *testing.T) {
-	p, cache := moveProgram(t), t.TempDir()
+	p := moveProgram(t)
 	for _, discrete := range []bool{false, true} {
 		for memory := range memoryKinds {
 			t.Run(fmt.Sprint(memory, "/", discrete), func(t *testing.T) {
-				c := open(t, Options{CPU: BackendNative, Discrete: discrete, CacheDir: cache})
+				c := open(t, Options{CPU: BackendNative, Discrete: discrete})
 				m, split := newMover(c, p, memory, 5000), Overrides{Split: []float64{50, 50}}
 				m.run(t, split, 1)
 				mustDo(c.Acquire(Writes(m.from), Writes(m.to)))
@@ -174,6 +173,7 @@ func TestTheDriverServesWhileNativeCodeIsBuilt(t *testing.T) {
 			openGate, runs := gateCompiler(t)
 			learned := filepath.Join(t.TempDir(), "learned.jsonl")
 			m := newMover(open(t, Options{Devices: oneCPU(t), CacheDir: "off"}), p, memory, 1000)
+			m.c.engine.options.WaitForBuilds = false
 			for i := range int32(20) {
 				notes, d := m.run(t, Overrides{}, i), m.report.Devices[0]
 				if notes != -1 || d.Backend != BackendOpenCL || d.NotNative != errBuilding.Error() {
@@ -209,7 +209,7 @@ func TestWhatNativeCodeCannotRunGoesToTheDriver(t *testing.T) {
 			p := moveProgram(t)
 			spoil(t, p.Kernels[0])
 			for _, memory := range []string{"ordinary", "managed"} {
-				m := newMover(open(t, Options{Devices: oneCPU(t), WaitForBuilds: true, CacheDir: "off"}), p, memory, 100)
+				m := newMover(open(t, Options{Devices: oneCPU(t), CacheDir: "off"}), p, memory, 100)
 				if notes := m.run(t, Overrides{}, 1); notes != -1 || !strings.Contains(m.report.Devices[0].NotNative, reason) {
 					t.Errorf("the notes are %d, and the report %+v", notes, m.report.Devices[0])
 				}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"math/rand/v2"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -43,10 +44,21 @@ func testDevices(tb testing.TB) string {
 	return cmp.Or(os.Getenv("HPART_TEST_DEVICES"), cpu+","+cpu)
 }
 
-// open returns a context on the two test devices. InPlace may be "first".
+// testCache lets the tests share their builds.
+var testCache string
+
+func TestMain(m *testing.M) {
+	testCache = must(os.MkdirTemp("", "hpart-test-"))
+	defer func() { mustDo(os.RemoveAll(testCache)) }()
+	m.Run()
+}
+
+// open returns a context on the two test devices, which run native code from the first
+// launch on if they work in place. InPlace may be "first".
 func open(tb testing.TB, opts Options) *Context {
 	tb.Helper()
-	opts.Devices, opts.CacheDir = cmp.Or(opts.Devices, testDevices(tb)), cmp.Or(opts.CacheDir, "off")
+	opts.Devices, opts.CacheDir = cmp.Or(opts.Devices, testDevices(tb)), cmp.Or(opts.CacheDir, testCache)
+	opts.WaitForBuilds = true
 	if opts.InPlace == "first" {
 		opts.InPlace, _, _ = strings.Cut(opts.Devices, ",")
 	}
@@ -76,7 +88,10 @@ func openReaching(tb testing.TB, opts Options) *Context {
 func shrinkPieces(c *Context) *Context {
 	pipeline := plan.Pipeline{Overhead: 1 << 10, MinPiece: 2 << 10, MaxPiece: 16 << 10, Lanes: 5}
 	c.engine.tuning = plan.Tuning{Threads: 4, Staged: pipeline, Pinned: pipeline}
-	for _, d := range c.engine.devices {
+	for _, d := range slices.Concat(c.engine.devices, c.engine.natives) {
+		if d == nil {
+			continue
+		}
 		small := *d.Info
 		small.ComputeUnits = 2
 		d.Info = &small

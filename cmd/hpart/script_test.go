@@ -42,7 +42,7 @@ func TestScripts(t *testing.T) {
 		t.Fatal(err)
 	}
 	goDirs := strings.Split(string(goEnv), "\n")
-	driver := []string{"POCL_CACHE_DIR=" + filepath.Join(shared, "pocl"), "HPART_CACHE=off"}
+	driver := []string{"POCL_CACHE_DIR=" + filepath.Join(shared, "pocl"), "HPART_CACHE=" + filepath.Join(shared, "cache"), "HPART_WAIT_FOR_BUILDS=1"}
 	driver = append(driver, twoPoclDevices(driver)...)
 
 	testscript.Run(t, testscript.Params{
