@@ -96,7 +96,7 @@ func (o *Options) pinBackend(info *cl.Device) (*cl.Device, error) {
 	driverless := device.DescribesNative(info)
 	switch {
 	case o.CPU == BackendOpenCL && driverless:
-		err := fmt.Errorf("%w for the CPU, which is pinned to opencl: %s", ErrNoDevice, installPoCL)
+		err := fmt.Errorf("%w for the CPU, which is pinned to opencl: %w", ErrNoDevice, remedy(DriverProblems(), installPoCL))
 		return nil, errors.Join(err, errors.Join(DriverProblems()...))
 	case o.CPU != BackendNative && !driverless || !isHostCPU(info):
 		if device.MayShareMemory(info) {

@@ -302,5 +302,6 @@ func (e *engine) noDevice(reasons []string) error {
 		}
 		fmt.Fprintf(&text, "\n  device %d (%s): %s", e.described[d].Number, e.described[d].Name, reason)
 	}
-	return fmt.Errorf("%w:%s", errNoDeviceFits, text.String())
+	// A driver that is not listed might have run it.
+	return errors.Join(fmt.Errorf("%w:%s", errNoDeviceFits, text.String()), errors.Join(DriverProblems()...))
 }

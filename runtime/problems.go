@@ -1,6 +1,7 @@
 package hpart
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 
@@ -22,9 +23,10 @@ func DriverProblems() (problems []error) {
 
 // noDevice returns the error for a machine on which cl.Devices failed.
 func noDevice(cause error) error {
-	if problems := cl.Problems(); len(problems) > 0 {
-		return errors.Join(fmt.Errorf("%w: %w", ErrNoDevice, cause), errors.Join(problems...))
-	}
-	return fmt.Errorf("%w: %w; install your GPU's OpenCL driver, or PoCL for the CPU "+
-		"(Debian and Ubuntu: apt install pocl-opencl-icd; Fedora: dnf install pocl)", ErrNoDevice, cause)
+	return fmt.Errorf("%w: %w; %w", ErrNoDevice, cause, remedy(cl.Problems(), "install your GPU's OpenCL driver, or "+installPoCL))
+}
+
+// remedy returns the problems of installed drivers, and only if there are none the advice to install one.
+func remedy(problems []error, advice string) error {
+	return cmp.Or(errors.Join(problems...), errors.New(advice))
 }

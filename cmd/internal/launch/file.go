@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/hpart/hpart/cmd/internal/element"
 	"github.com/hpart/hpart/cmd/internal/npy"
@@ -87,7 +88,7 @@ func unwrap(path string, file []byte, name string, t *artifact.Type) (header, da
 		"save the numbers with numpy.save, or pass the file's very bytes as raw:FILE")
 }
 
-// formats have signatures so long that raw numbers do not begin with one by chance.
+// formats have signatures so long that raw numbers all but never begin with one.
 var formats = map[string]string{
 	"\x1f\x8b\x08\x00": "compressed by gzip", "\x1f\x8b\x08\x08": "compressed by gzip", "BZh91AY&SY": "compressed by bzip2",
 	"\xfd7zXZ\x00": "compressed by xz", "\x28\xb5\x2f\xfd": "compressed by zstd",
@@ -144,7 +145,7 @@ func isText(path string, file []byte, t *artifact.Type) bool {
 	if 2*numbers >= len(words) && numbers > 0 && (numbers > 1 || hasLines && len(words) == 1) {
 		return true
 	}
-	return wantsFloats && (hasExtension(path, ".txt", ".json") || hasLines && len(start) >= 16 && isMostlyASCII(text))
+	return wantsFloats && (hasExtension(path, ".txt", ".json") || hasLines && len(start) >= 8 && (utf8.Valid(start) || isMostlyASCII(text)))
 }
 
 func isMostlyASCII(text string) bool {
