@@ -74,6 +74,7 @@ var passes = [...]struct {
 	{reading, func(c *compilation) { c.program.Source = rewrite.Source(c.files, c.unit, c.checked) }},
 	{reading, (*compilation).recordAssumptions},
 	{analysing, func(c *compilation) { c.program.Kernels = access.Analyze(c.checked, c.unit.Tokens, c.files, c.log) }},
+	{finishing, (*compilation).generateNative},
 }
 
 // run runs the passes of a stage, and reports whether there has been no error.

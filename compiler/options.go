@@ -2,10 +2,12 @@ package compiler
 
 import (
 	"fmt"
+	"io"
 	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/hpart/hpart/compiler/internal/native"
 	"github.com/hpart/hpart/compiler/internal/preprocess"
 	"github.com/hpart/hpart/compiler/internal/types"
 	"github.com/hpart/hpart/internal/buildoption"
@@ -21,7 +23,13 @@ type Options struct {
 	// BuildOptions are OpenCL's other options, such as -cl-std=CL2.0 and -g, one to a
 	// string. A vendor's, such as -cl-nv-verbose, go to that vendor's devices alone.
 	BuildOptions []string
+	// Dump names one of NativePasses. DumpTo then gets each kernel as it is after that pass.
+	Dump   string
+	DumpTo io.Writer
 }
+
+// NativePasses returns the names of the passes that make native code, in order. The last prints the C.
+func NativePasses() []string { return native.Passes() }
 
 const defaultLanguage, latestLanguage = 120, 300
 
@@ -35,6 +43,7 @@ type settings struct {
 	config        preprocess.Config
 	checks        types.Config
 	vendorOptions map[string][]string
+	dump          native.Dump
 }
 
 func (s *settings) setLanguage(language int) {
@@ -44,6 +53,10 @@ func (s *settings) setLanguage(language int) {
 
 func (s *settings) configure(opts Options) error {
 	s.setLanguage(defaultLanguage)
+	if opts.Dump != "" && !slices.Contains(NativePasses(), opts.Dump) {
+		return fmt.Errorf("there is no pass %q: the passes are %s", opts.Dump, strings.Join(NativePasses(), ", "))
+	}
+	s.dump = native.Dump{Pass: opts.Dump, To: opts.DumpTo}
 	for _, option := range opts.BuildOptions {
 		if err := s.addOption(option); err != nil {
 			return err

@@ -5,10 +5,12 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/urfave/cli/v2"
 
 	"github.com/hpart/hpart/cmd/internal/explain"
+	"github.com/hpart/hpart/compiler"
 	"github.com/hpart/hpart/compiler/artifact"
 	"github.com/hpart/hpart/compiler/region"
 	"github.com/hpart/hpart/features"
@@ -17,18 +19,19 @@ import (
 )
 
 func explainCommand() *cli.Command {
+	dump := &cli.StringFlag{Name: "dump", Usage: "print only the native code after `PASS`: " + strings.Join(compiler.NativePasses(), ", ")}
 	return &cli.Command{
 		Name:      "explain",
 		Usage:     "show whether and how each kernel can be split, and what it costs",
 		ArgsUsage: "FILE.cl",
-		Flags:     slices.Concat(kernelFlags(), launchFlags(), []cli.Flag{cpuFlag(""), jsonFlag()}),
+		Flags:     slices.Concat(kernelFlags(), launchFlags(), []cli.Flag{cpuFlag(""), jsonFlag(), dump}),
 		Action:    explainKernels,
 	}
 }
 
 func explainKernels(c *cli.Context) error {
 	result, err := compileKernel(c)
-	if err != nil {
+	if err != nil || c.String("dump") != "" {
 		return err
 	}
 	program, kernels := result.Program, result.Program.Kernels

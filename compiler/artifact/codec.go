@@ -14,7 +14,7 @@ import (
 
 const (
 	magic   = "hpart-artifact "
-	version = 1
+	version = 2
 )
 
 // The stored forms name expressions by their line in the kernel's listing.

@@ -144,7 +144,9 @@ func (p *prover) conflict(a, b *step) bool {
 	// Nothing is read. Writes at places that the data gives are a scatter, and writes that all
 	// groups make to one place have no order on a GPU either.
 	if p.isPlain(a) && p.isPlain(b) {
-		placed := func(s *step) bool { return !usesData(s.Offset) && !s.reachesAsFarAsDataSays() && s.Offset.Uses&sym.UsesItems != 0 }
+		placed := func(s *step) bool {
+			return !usesData(s.Offset) && !s.reachesAsFarAsDataSays() && s.Offset.Uses&sym.UsesItems != 0
+		}
 		return placed(a) && placed(b)
 	}
 	return !usesData(a.Offset) || !usesData(b.Offset)

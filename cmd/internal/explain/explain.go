@@ -26,6 +26,7 @@ type Kernel struct {
 	Blockers []artifact.Note  `json:"blockers,omitempty"`
 	Buffers  []Buffer         `json:"buffers"`
 	Counts   []compiler.Count `json:"counts"`
+	Native   Native           `json:"native"`
 	// Features are what the model sees of a launch, if one was given.
 	Features map[string]float64 `json:"features,omitempty"`
 	// Predictions are for a launch on the Devices named, if the machine has any.
@@ -54,6 +55,7 @@ type Bytes struct {
 func Explain(k *artifact.Kernel, launch *region.Launch) (Kernel, error) {
 	static := compiler.ExplainLaunch(k, launch)
 	account := Kernel{Name: k.Name, Pos: k.Pos, Blockers: static.Blockers, Buffers: []Buffer{}, Counts: static.Counts}
+	account.Native = nativeAccount(k.Native)
 	var footprints []region.Footprint
 	if launch != nil {
 		e := region.New(k, launch)

@@ -54,6 +54,8 @@ func (r Report) Text() string {
 			}
 			notes(2, "slow", b.Notes)
 		}
+		line(1, "on the CPU: %s", k.Native)
+		notes(2, "slow", k.Native.Notes)
 		if len(k.Counts) > 0 {
 			line(1, "a work-item that takes every branch does:")
 		}

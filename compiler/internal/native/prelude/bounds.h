@@ -1,21 +1,23 @@
 /* Bounds checks, and the slow, exact accesses that follow one that fails. */
 typedef struct { u64 start, size; } memory;
 
-/* A site is an access: the memories that it may reach, and its place in the source.
-   It moves count elements of size bytes; element k is reported as number + k * step. */
+/* A site is an access of count elements of size bytes, of which the kernel names those
+   in the set used. Element k is reported as number + k * step. It may reach the
+   memories that reach lists, up to a -1. */
 typedef struct {
-    const memory *memories;
-    u32 choices, size, count, number, step;
+    u64 used;
+    u32 size, count, number, step;
+    const int *reach;
 } site;
+
+typedef struct {
+    launch *launch;
+    const memory *memories;
+    u64 salvaged[8];
+} checker;
 
 INLINE int inside(memory in, u64 offset, u64 bytes) { return offset < (in.size >= bytes ? in.size - bytes + 1 : 0); }
 INLINE memory either(u64 p, memory a, memory b) { return p - a.start < a.size ? a : b; }
-
-/* The offsets, computed in 32 bits, that are inside lie below this. */
-INLINE u32 offset_limit(memory in, u64 uniform, u64 bytes)
-{
-    return in.size >= bytes && in.size < 0x7ff00000 && uniform + (1u << 30) < 3u << 30 ? (u32)(in.size - bytes + 1) : 0;
-}
 
 INLINE void report(u32 *slot, u32 number)
 {
@@ -23,52 +25,36 @@ INLINE void report(u32 *slot, u32 number)
         __atomic_store_n(slot, number, __ATOMIC_RELAXED);
 }
 
-COLD int reaches(u32 *slot, const site *s, u64 p, u32 k)
+COLD int reaches(const checker *c, u32 *slot, const site *s, u64 p, u32 k)
 {
-    for (u32 i = 0; i < s->choices; i++)
-        if (inside(s->memories[i], p - s->memories[i].start, s->size))
+    for (const int *i = s->reach; *i >= 0; i++)
+        if (inside(c->memories[*i], p - c->memories[*i].start, s->size))
             return 1;
     report(slot, s->number + k * s->step);
     return 0;
 }
 
-/* read_slowly copies the elements in the set used to to, and returns to. */
-COLD u64 read_slowly(launch *l, const site *s, u64 used, u64 p, void *to)
+/* salvage returns the address of a copy that has zeros for what is outside. */
+COLD u64 salvage(checker *c, const site *s, u64 p)
 {
-    __builtin_memset(to, 0, s->size * s->count);
+    __builtin_memset(c->salvaged, 0, sizeof c->salvaged);
     for (u32 k = 0; k < s->count; k++)
-        if (used >> k & 1 && reaches(&l->bad_read, s, p + k * s->size, k))
-            __builtin_memcpy((char *)to + k * s->size, (const char *)p + k * s->size, s->size);
-    return (u64)to;
+        if (s->used >> k & 1 && reaches(c, &c->launch->bad_read, s, p + k * s->size, k))
+            __builtin_memcpy((char *)c->salvaged + k * s->size, (const char *)(p + k * s->size), s->size);
+    return (u64)c->salvaged;
 }
 
-COLD void write_slowly(launch *l, const site *s, u64 p, const void *from)
+/* divert returns p, or somewhere harmless if the one element there is outside. */
+COLD u64 divert(checker *c, const site *s, u64 p)
 {
-    for (u32 k = 0; k < s->count; k++)
-        if (reaches(&l->bad_write, s, p + k * s->size, k))
-            __builtin_memcpy((char *)p + k * s->size, (const char *)from + k * s->size, s->size);
+    c->salvaged[0] = 0;
+    return reaches(c, &c->launch->bad_write, s, p, 0) ? p : (u64)c->salvaged;
 }
 
-#ifdef LANES
-COLD void read_lanes(launch *l, const site *s, u64 used, const vu64 *p, u32 bits, words *to)
-{
-    *to = (words){0};
-    EACH_ACTIVE(lane, bits) {
-        u32 row[4] = {0};
-        read_slowly(l, s, used, lane_u64(*p, lane), row);
-        for (int k = 0; k < 4; k++)
-            to->w[k][lane] = row[k];
-    }
-}
+/* The address of an access of one work-item, or of one that a whole gang shares. */
+#define CHECKED(slowly, n, in, sure, offset, bytes) \
+    ({ memory in_ = in; u64 at_ = offset; likely((sure) || inside(in_, at_, bytes)) ? in_.start + at_ : slowly(&check, &sites[n], in_.start + at_); })
+#define READABLE(...) CHECKED(salvage, __VA_ARGS__)
+#define WRITABLE(...) CHECKED(divert, __VA_ARGS__)
 
-COLD void write_lanes(launch *l, const site *s, const vu64 *p, u32 bits, const words *from)
-{
-    EACH_ACTIVE(lane, bits) {
-        u32 row[4] = {from->w[0][lane], from->w[1][lane], from->w[2][lane], from->w[3][lane]};
-        write_slowly(l, s, lane_u64(*p, lane), row);
-    }
-}
-
-INLINE vu64 words_u64(words x) { return vpack_u32(x.w[0], x.w[1]); }
-INLINE words u64_words(vu64 x) { return (words){{vu32_from_u64(x), vhigh_u64(x)}}; }
-#endif
+INLINE u64 round_up(u64 bytes) { return (bytes + 127) & ~(u64)127; }

@@ -26,4 +26,5 @@
 #define ANY(m) any(m[0])
 #endif
 #define GANG (REGISTERS * LANES)
-#define LET(T, name, ...) T name[REGISTERS]; EACH(name[u] = __VA_ARGS__)
+#define LET(T, name, ...) T name[REGISTERS] UNUSED; EACH(name[u] = __VA_ARGS__)
+#define WHOLE_GANGS (WIDEST != 0 && WIDEST % GANG == 0)

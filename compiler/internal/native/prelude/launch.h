@@ -4,6 +4,7 @@
 
 #define INLINE static inline __attribute__((always_inline, unused))
 #define COLD static __attribute__((noinline, cold, unused))
+#define UNUSED __attribute__((unused))
 #define EXPORT __attribute__((visibility("default")))
 #define likely(c) __builtin_expect(!!(c), 1)
 #define assume(c) ((c) ? (void)0 : __builtin_unreachable())
@@ -106,3 +107,12 @@ INLINE f64 f64_from_f32(f32 a) { return a; }
 INLINE u32 u32_from_u64(u64 a) { return (u32)a; }
 INLINE u64 u64_from_u32(u32 a) { return a; }
 INLINE u64 u64_from_s32(u32 a) { return (u64)(s64)(s32)a; }
+
+/* The loops over a box. */
+#define DIMENSION(d) \
+    const u64 global_offset_##d UNUSED = launch->offset[d], global_size_##d UNUSED = launch->global[d], \
+        local_size_##d UNUSED = LOCAL_##d ? LOCAL_##d : launch->local[d], begin_##d = box->lo[d], end_##d = box->hi[d];
+#define EACH_ITEM(d, step) for (u64 item_##d = begin_##d; item_##d < end_##d; item_##d += step)
+#define EACH_GROUP(d) for (u64 group_id_##d = begin_##d / local_size_##d; group_id_##d * local_size_##d < end_##d; group_id_##d++)
+#define EACH_LOCAL(d, step) for (u64 local_id_##d = 0; local_id_##d < local_size_##d; local_id_##d += step)
+#define ITEM(d) const u64 item_##d UNUSED = group_id_##d * local_size_##d + local_id_##d;

@@ -77,10 +77,6 @@ INLINE vu32 gather_u32(u64 p, vu32 offset, mask m) { return (vu32)GATHER(p, offs
 INLINE vu32 gather_u16(u64 p, vu32 offset, mask m) { return gather_lanes_u16(p, offset, m); }
 INLINE vu32 gather_u8(u64 p, vu32 offset, mask m) { return gather_lanes_u8(p, offset, m); }
 
-/* Local and private memory belong to one thread, which may write back what it has read. */
-INLINE vu32 load_own(u64 p, mask m) { return (void)m, get_vu32(p); }
-INLINE void store_own(u64 p, vu32 x, mask m) { put_vu32(p, likely(all(m)) ? x : vselect_u32(m, x, get_vu32(p))); }
-
 INLINE vu64 gather_u64(u64 p, vu32 offset, mask m) { return vpack_u32(gather_u32(p, offset, m), gather_u32(p + 4, offset, m)); }
 INLINE void scatter_u64(u64 p, vu32 offset, vu64 x, mask m)
 {
@@ -135,12 +131,12 @@ INLINE void scatter_quads(u64 p, vu32 offset, words x, mask m)
     EACH_ACTIVE(l, mask_bits(m)) put_quad(p + at[l], QUAD_OF(rows, l));
 }
 /* These two are for a mask that is full. */
-INLINE words load_quads(u64 p, s64 stride)
+INLINE words load_rows(u64 p, s64 stride)
 {
 #define AT_STRIDE(l) (p + (u64)((l) * stride))
     return ROWS(AT_STRIDE);
 }
-INLINE void store_quads(u64 p, s64 stride, words x)
+INLINE void store_rows(u64 p, s64 stride, words x)
 {
     words rows = transpose(x.w[0], x.w[1], x.w[2], x.w[3]);
 #define PUT_ROW(l) put_quad(AT_STRIDE(l), QUAD_OF(rows, (u64)(l)))

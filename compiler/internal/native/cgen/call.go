@@ -1,0 +1,139 @@
+package cgen
+
+// Statements that call a function: atomics and the C library, lane by lane, and images.
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/hpart/hpart/compiler/artifact"
+	"github.com/hpart/hpart/compiler/internal/native/ir"
+)
+
+func (p *printer) call(s *ir.Stmt, mask string) {
+	switch s.Kind {
+	case ir.Atomic:
+		p.atomic(s, mask)
+	case ir.Call:
+		p.libraryCall(s, mask)
+	case ir.Print:
+		p.prototype("int printf(const char *, ...);")
+		p.prototype("int fflush(void *);")
+		args := []string{quote(s.Name)}
+		for _, arg := range s.Args {
+			args = append(args, p.scalar(arg))
+		}
+		p.line("printf(%s);", strings.Join(args, ", "))
+		p.prints = true
+	case ir.QueryImage:
+		p.define(s.Results[0], fmt.Sprintf("(u32)%s->%s", p.image(s), s.Name))
+	default:
+		p.imageAccess(s, mask)
+	}
+}
+
+// quote returns a C string that holds only what cannot end it or form a trigraph.
+func quote(text string) string {
+	var quoted strings.Builder
+	for _, b := range []byte(text) {
+		if b < ' ' || b > '~' || strings.IndexByte(`"\?`, b) >= 0 {
+			fmt.Fprintf(&quoted, `\%03o`, b)
+		} else {
+			quoted.WriteByte(b)
+		}
+	}
+	return `"` + quoted.String() + `"`
+}
+
+func (p *printer) prototype(text string) {
+	if !slices.Contains(p.prototypes, text) {
+		p.prototypes = append(p.prototypes, text)
+	}
+}
+
+// byLane gives a statement's result for each active lane in turn. setup declares further vectors for call.
+func (p *printer) byLane(s *ir.Stmt, mask, setup string, args []*ir.Value, call func(args []string) string) {
+	result := s.Results[0]
+	lanes := make([]string, len(args))
+	for i, arg := range args {
+		if p.Shapes.Of(arg).Uniform() {
+			lanes[i] = p.scalar(arg)
+			continue
+		}
+		setup += fmt.Sprintf("v%s a%d_ = %s; ", arg.Type, i, p.vector(arg))
+		lanes[i] = fmt.Sprintf("LANE(%s, a%d_)", arg.Type, i)
+	}
+	switch {
+	case !p.varies(result):
+		p.define(result, call(lanes))
+	case len(p.values[result].uses) == 0:
+		p.line("EACH(%sEACH_ACTIVE(l, mask_bits(%s)) %s)", setup, mask, call(lanes))
+	default:
+		p.define(result, fmt.Sprintf("({ %sv%s r_ = vsplat_%[2]s(0); EACH_ACTIVE(l, mask_bits(%s)) LANE(%[2]s, r_) = %[4]s; r_; })", setup, result.Type, mask, call(lanes)))
+	}
+}
+
+func (p *printer) libraryCall(s *ir.Stmt, mask string) {
+	spell := func(t ir.Type) string { return withSign(t, true) }
+	var params []string
+	for _, arg := range s.Args {
+		params = append(params, spell(arg.Type))
+	}
+	p.prototype(fmt.Sprintf("%s %s(%s);", spell(s.Results[0].Type), s.Name, strings.Join(params, ", ")))
+	p.byLane(s, mask, "", s.Args, func(args []string) string { return s.Name + "(" + strings.Join(args, ", ") + ")" })
+}
+
+func (p *printer) atomic(s *ir.Stmt, mask string) {
+	p.headers["atomic.h"] = true
+	r := p.Routes[s]
+	offset, setup := p.scalar(r.Base), ""
+	if len(r.Terms) > 0 {
+		offset, setup = "LANE(u64, offset_)", fmt.Sprintf("vu64 offset_ = %s; ", p.offsets(offset, r))
+	}
+	own := "0"
+	if isOwn(s.Access) {
+		own = "1"
+	}
+	call := func(args []string) string {
+		return fmt.Sprintf("atomic_%s_%s(%s)", s.Name, s.Results[0].Type, strings.Join(append([]string{own, p.checked(s, offset)}, args...), ", "))
+	}
+	if result := s.Results[0]; s.Name == "add" && len(r.Terms) == 0 && p.varies(result) && len(p.values[result].uses) == 0 {
+		p.line("{ %s sum_ = 0; EACH(v%[1]s a_ = %s; EACH_ACTIVE(l, mask_bits(%s)) sum_ += LANE(%[1]s, a_)) %[4]s; }",
+			result.Type, p.vector(s.Args[1]), mask, call([]string{"sum_"}))
+		return
+	}
+	p.byLane(s, mask, setup, s.Args[1:], call)
+}
+
+func (p *printer) image(s *ir.Stmt) string { return "((const image *)" + p.scalar(s.Args[0]) + ")" }
+
+// imageAccess uses vectors even for one work-item at a time.
+func (p *printer) imageAccess(s *ir.Stmt, mask string) {
+	p.headers["image.h"] = true
+	each, lane := "EACH(%s)", ""
+	if p.native.Scalar != nil {
+		each, lane, mask = "{ %s; }", "[0]", "first_lanes(1)"
+	}
+	vectors := func(values []*ir.Value) (text string) {
+		for _, v := range values {
+			text += fmt.Sprintf("(%s)%s, ", map[bool]string{true: "vf32", false: "vi32"}[v.Type.IsFloat()], p.vector(v))
+		}
+		return text + mask
+	}
+	if s.Kind == ir.WriteImage {
+		number, _ := p.report(p.Params[s.Args[0].Aux], []artifact.Pos{s.Pos})
+		p.line(each, fmt.Sprintf("if (write_image(%s, %s)) report(&launch->bad_write, %d)", p.image(s), vectors(s.Args[1:]), number))
+		return
+	}
+	read := "read_image_i"
+	if s.Args[2].Type.IsFloat() {
+		read = "read_image_f"
+	}
+	text := fmt.Sprintf("vi32 c_[4]; %s(c_, %s, %s, %s, %s)", read, p.image(s), p.scalar(s.Args[1]), s.Name, vectors(s.Args[2:]))
+	for i, result := range s.Results {
+		p.declare(result)
+		text += fmt.Sprintf("; %s = ((vu32)c_[%d])%s", p.operand(result, p.varies(result)), i, lane)
+	}
+	p.line(each, text)
+}

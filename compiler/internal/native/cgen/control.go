@@ -1,0 +1,202 @@
+package cgen
+
+// Control flow. Where lanes agree it is C's own. Where they do not, a mask says
+// which lanes are active, and a lane that jumps waits at the end of its Block for the
+// others. Statements run only while some lane is active.
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/hpart/hpart/compiler/internal/native/ir"
+	"github.com/hpart/hpart/compiler/internal/native/uniform"
+)
+
+// maxUnguarded is how many values are computed for no lane, rather than pay for a branch around them.
+const maxUnguarded = 6
+
+// A scope is a divergent If or Block. Its end is where to go when no lane is left in it.
+type scope struct {
+	stmt *ir.Stmt
+	mask string
+}
+
+func (p *printer) goTo(s *ir.Stmt) string {
+	p.labels[s] = true
+	return fmt.Sprintf("goto join_%d;", s.Seq)
+}
+
+func (p *printer) label(s *ir.Stmt) {
+	if p.labels[s] {
+		p.line("join_%d:;", s.Seq)
+	}
+}
+
+// newMask defines a mask that lasts as long as s.
+func (p *printer) newMask(role string, s *ir.Stmt, text string) string {
+	name := fmt.Sprintf("%s_%d", role, s.Seq)
+	if p.keepMasks && s.Contains(ir.Barrier) {
+		p.keptMasks = append(p.keptMasks, name)
+		p.line("EACH(kept->%s[u] = %s)", name, text)
+		return "kept->" + name
+	}
+	p.line("LET(mask, %s, %s)", name, text)
+	return name
+}
+
+func (p *printer) body(s *ir.Stmt, in scope) {
+	for i, inner := range s.Body {
+		p.compute(slot{s, i})
+		p.locate(inner)
+		p.stmt(inner, in)
+	}
+	p.compute(slot{s, len(s.Body)})
+}
+
+func (p *printer) compute(at slot) {
+	for _, v := range p.before[at] {
+		p.define(v, p.expression(v))
+	}
+}
+
+func (p *printer) stmt(s *ir.Stmt, in scope) {
+	switch s.Kind {
+	case ir.Block:
+		p.block(s, in)
+	case ir.Loop:
+		p.loop(s, in)
+	case ir.If:
+		p.ifStmt(s, in)
+	case ir.Jump:
+		p.jump(s, in)
+	case ir.Barrier:
+		number := slices.Index(p.barriers, s) + 1
+		p.line("kept->resume = %d;", number)
+		p.line("waiting = 1;")
+		p.line("goto next_gang;")
+		p.line("resume_%d:;", number)
+	case ir.Fence:
+		p.line("__atomic_thread_fence(__ATOMIC_ACQ_REL);")
+	case ir.Load, ir.Store:
+		p.access(s, in.mask+"[u]")
+	default:
+		p.call(s, in.mask+"[u]")
+	}
+}
+
+func (p *printer) block(s *ir.Stmt, in scope) {
+	for _, result := range s.Results {
+		switch start := p.defaults[result]; {
+		case start != nil:
+			p.define(result, p.operand(start, p.varies(result)))
+		case p.varies(result):
+			p.define(result, fmt.Sprintf("vsplat_%s(0)", result.Type))
+		default:
+			p.define(result, "0")
+		}
+	}
+	if !p.Shapes.Diverges(s) {
+		p.body(s, in)
+		p.label(s)
+		return
+	}
+	leaks := len(s.Exits()) > 0
+	var arrived string
+	if leaks {
+		arrived = p.newMask("arrived", s, "vsplat_bool(0)")
+		p.arrived[s] = arrived
+	} else {
+		arrived = p.newMask("entered", s, in.mask+"[u]")
+	}
+	p.body(s, scope{s, in.mask})
+	p.label(s)
+	p.line("EACH(%s[u] = %s[u])", in.mask, arrived)
+	if leaks {
+		p.leaveIfEmpty(s, in)
+	}
+}
+
+// onlyJumps reports whether the rest of a body is a jump that is harmless and cheap with no lane active.
+func (p *printer) onlyJumps(from slot) bool {
+	rest := from.owner.Body[from.index:]
+	return len(rest) == 1 && rest[0].Kind == ir.Jump && p.Shapes.Diverges(rest[0].Target) && len(p.before[from]) <= maxUnguarded &&
+		!slices.ContainsFunc(p.before[from], func(v *ir.Value) bool { return v.Op == ir.DivS || v.Op == ir.DivU }) &&
+		!slices.ContainsFunc(rest[0].Target.Results, func(v *ir.Value) bool { return !p.varies(v) })
+}
+
+// leaveIfEmpty follows a statement that lanes may have jumped out of.
+func (p *printer) leaveIfEmpty(s *ir.Stmt, in scope) {
+	if at := p.slots[s]; !p.onlyJumps(slot{at.owner, at.index + 1}) {
+		p.line("if (!ANY(%s)) %s", in.mask, p.goTo(in.stmt))
+	}
+}
+
+func (p *printer) loop(s *ir.Stmt, in scope) {
+	for i, result := range s.Results {
+		p.define(result, p.operand(s.Args[i], p.varies(result)))
+	}
+	p.open("for (;;) {")
+	p.body(s, in)
+	for i, result := range s.Results {
+		if p.varies(result) {
+			p.line("LET(%s, next_%d, %s)", cType(result.Type, true), result.ID, p.vector(s.Next[i]))
+		} else {
+			p.line("%s next_%d = %s;", cType(result.Type, false), result.ID, p.scalar(s.Next[i]))
+		}
+	}
+	for _, result := range s.Results {
+		if p.varies(result) {
+			p.assign(result, fmt.Sprintf("next_%d[u]", result.ID))
+		} else {
+			p.assign(result, fmt.Sprintf("next_%d", result.ID))
+		}
+	}
+	p.close()
+}
+
+func (p *printer) ifStmt(s *ir.Stmt, in scope) {
+	if !p.Shapes.Diverges(s) {
+		p.open("if (%s) {", p.scalar(s.Args[0]))
+		p.body(s, in)
+		p.close()
+		return
+	}
+	taken := p.newMask("taken", s, fmt.Sprintf("%s[u] & %s", in.mask, p.vector(s.Args[0])))
+	p.line("EACH(%s[u] ^= %s[u])", in.mask, taken)
+	if p.onlyJumps(slot{s, 0}) {
+		p.open("{")
+	} else {
+		p.open("if (ANY(%s)) {", taken)
+	}
+	p.body(s, scope{s, taken})
+	p.label(s)
+	p.close()
+	p.leaveIfEmpty(s, in)
+}
+
+func (p *printer) jump(s *ir.Stmt, in scope) {
+	target := s.Target
+	masked := p.Shapes.Diverges(target)
+	for i, result := range target.Results {
+		arg := s.Args[i]
+		if arg.Op == ir.Undef || arg == p.defaults[result] {
+			continue
+		}
+		text := p.operand(arg, p.varies(result))
+		fresh := !p.written[result] && p.defaults[result] == nil && !uniform.LeavesLoop(s)
+		if masked && p.varies(result) && !fresh {
+			text = fmt.Sprintf("vselect_%s(%s[u], %s, %s[u])", result.Type, in.mask, text, p.name(result))
+		}
+		p.written[result] = true
+		p.assign(result, text)
+	}
+	if arrived := p.arrived[target]; arrived != "" {
+		p.line("EACH(%s[u] |= %s[u])", arrived, in.mask)
+	}
+	if masked {
+		target = in.stmt
+	}
+	if s.Parent != target {
+		p.line("%s", p.goTo(target))
+	}
+}

@@ -1,0 +1,103 @@
+package cgen
+
+// Arguments and memories. Scratch memory holds a margin, the kernel's local arrays,
+// the gangs' states, the local memory of its parameters, and another margin.
+
+import (
+	"encoding/binary"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/hpart/hpart/compiler/internal/native/ir"
+)
+
+// margin is room for a vector that hangs over the edge of local or private memory.
+const margin = 128
+
+// object returns an object's index among those that the code names.
+func (p *printer) object(o *ir.Object) int {
+	i := slices.Index(p.objects, o)
+	if i < 0 {
+		i = len(p.objects)
+		p.objects = append(p.objects, o)
+	}
+	return i
+}
+
+func (p *printer) objectName(o *ir.Object) string {
+	return fmt.Sprintf("%s_m%d", strings.TrimSuffix(identifier(o.Name), "_"), p.object(o))
+}
+
+func (p *printer) memoryOf(o *ir.Object) string {
+	if o.Space == ir.Private {
+		p.object(o)
+		return fmt.Sprintf("((memory){frame + %d * GANG, %d * GANG})", o.Offset, o.Size)
+	}
+	return p.objectName(o)
+}
+
+func (p *printer) address(op ir.Op, o *ir.Object) string {
+	switch {
+	case o.Space == ir.Private:
+		return integer(ir.I64, o.Offset)
+	case o.Space == ir.Buffer && op == ir.Address:
+		return p.objectName(o) + "_pointer"
+	}
+	return p.objectName(o) + ".start"
+}
+
+// argument returns the variable that holds part of a parameter.
+func (p *printer) argument(v *ir.Value) string {
+	name := fmt.Sprintf("%s_a%d", identifier(v.Object.Name), v.ID)
+	if !p.passed[v] {
+		p.passed[v] = true
+		p.arguments = append(p.arguments, fmt.Sprintf("const %s %s = get_%s(launch->args[%d].pointer + %d);",
+			v.Type, name, element(v.Type, int64(v.Size)), v.Object.Param, v.Aux))
+	}
+	return name
+}
+
+// layOut fills in the file's tables and memories.
+func (p *printer) layOut(file *fileData) {
+	file.States = margin
+	for i, o := range p.objects {
+		name := p.objectName(o)
+		var start string
+		size := fmt.Sprint(o.Size)
+		switch {
+		case o.Space == ir.Private:
+			file.Frames = append(file.Frames, fmt.Sprintf("memories[%d] = %s;", i, p.memoryOf(o)))
+			file.Listed = append(file.Listed, "{0, 0}")
+			continue
+		case o.Space == ir.Buffer:
+			file.Memories = append(file.Memories, fmt.Sprintf("const u64 %s_pointer UNUSED = launch->args[%d].pointer;", name, o.Param))
+			start, size = fmt.Sprintf("launch->args[%d].start", o.Param), fmt.Sprintf("launch->args[%d].size", o.Param)
+		case o.Space == ir.Table:
+			file.Tables = append(file.Tables, table(name, o))
+			start = "(u64)" + name + "_data"
+		case o.Param >= 0:
+			size = fmt.Sprintf("launch->args[%d].size", o.Param)
+			start = strings.Join(append([]string{"(u64)scratch + fixed_bytes(launch)"}, file.Dynamic...), " + ")
+			file.Dynamic = append(file.Dynamic, "round_up("+size+")")
+		default:
+			start = fmt.Sprintf("(u64)scratch + %d", file.States)
+			file.States += (o.Size + margin - 1) / margin * margin
+		}
+		file.Memories = append(file.Memories, fmt.Sprintf("const memory %s = {%s, %s};", name, start, size))
+		file.Listed = append(file.Listed, name)
+	}
+}
+
+func table(name string, o *ir.Object) string {
+	var text strings.Builder
+	fmt.Fprintf(&text, "static const u32 %s_data[] __attribute__((aligned(%d))) = {", name, max(o.Align, 64))
+	padded := append(slices.Clone(o.Data), make([]byte, 4-len(o.Data)%4)...)
+	for i := 0; i < len(padded); i += 4 {
+		if i%40 == 0 {
+			text.WriteString("\n   ")
+		}
+		fmt.Fprintf(&text, " %#x,", binary.LittleEndian.Uint32(padded[i:]))
+	}
+	return text.String() + "\n};"
+}

@@ -1,0 +1,184 @@
+// Package cgen places a kernel's values, cuts it at barriers, and prints it as C
+// over the headers in ../prelude.
+package cgen
+
+import (
+	_ "embed"
+	"fmt"
+	"strings"
+	"text/template"
+
+	"github.com/hpart/hpart/compiler/artifact"
+	"github.com/hpart/hpart/compiler/internal/native/ir"
+)
+
+//go:embed kernel.c.tmpl
+var kernelText string
+
+var kernelTemplate = template.Must(template.New("kernel").Parse(kernelText))
+
+// fileData is what the template needs.
+type fileData struct {
+	Name                      string
+	Grouped, Vector           bool
+	Dim                       int
+	Order                     []int // the dimensions, from the outermost loop
+	Prototypes, Tables, Sites []string
+	Kept                      []string
+	Barriers                  []int
+	FrameStart, FrameBytes    int64
+	States                    int64    // where they start in scratch memory
+	Dynamic                   []string // the sizes of local parameters
+	Memories, Listed, Frames  []string
+	Arguments                 []string
+	PerLaunch, PerResume      string
+	Start, Body               string
+	Prints                    bool
+}
+
+type printer struct {
+	*Plan
+	native *artifact.Native
+	text   strings.Builder
+	indent int
+	pos    artifact.Pos
+
+	labels    map[*ir.Stmt]bool
+	arrived   map[*ir.Stmt]string
+	written   map[*ir.Value]bool
+	keptMasks []string
+
+	objects    []*ir.Object
+	passed     map[*ir.Value]bool
+	arguments  []string
+	sites      []string
+	siteIndex  map[string]int
+	reported   map[artifact.Site]int
+	headers    map[string]bool
+	prototypes []string
+	prints     bool
+}
+
+func (p *printer) line(format string, args ...any) {
+	p.text.WriteString(strings.Repeat("    ", min(p.indent, 24)))
+	fmt.Fprintf(&p.text, format, args...)
+	p.text.WriteByte('\n')
+}
+
+func (p *printer) open(format string, args ...any) {
+	p.line(format, args...)
+	p.indent++
+}
+
+func (p *printer) close() {
+	p.indent--
+	p.line("}")
+}
+
+func (p *printer) locate(s *ir.Stmt) {
+	if s.Pos != p.pos && s.Kind != ir.Jump {
+		p.pos = s.Pos
+		p.line("/* line %d */", s.Pos.Line)
+	}
+}
+
+// section returns what print writes.
+func (p *printer) section(indent int, print func()) string {
+	p.text.Reset()
+	p.indent = indent
+	print()
+	return p.text.String()
+}
+
+func (p *printer) computeAll(of level) {
+	for _, v := range p.ordered {
+		if pl := p.values[v]; pl.level == of && !pl.inline {
+			p.define(v, p.expression(v))
+		}
+	}
+}
+
+// Print fills in the Source, Headers and Sites of native. The first header, which it returns, is the kernel's own.
+func (plan *Plan) Print(native *artifact.Native) (settings string) {
+	p := &printer{
+		Plan: plan, native: native, labels: map[*ir.Stmt]bool{}, arrived: map[*ir.Stmt]string{}, written: map[*ir.Value]bool{},
+		passed: map[*ir.Value]bool{}, siteIndex: map[string]int{}, reported: map[artifact.Site]int{}, headers: map[string]bool{},
+	}
+	file := &fileData{Name: identifier(p.Name), Grouped: p.Grouped, Vector: native.Scalar == nil, Dim: native.Dim, FrameStart: ir.FrameStart}
+	for dim := 2; dim >= 0; dim-- {
+		if dim != native.Dim {
+			file.Order = append(file.Order, dim)
+		}
+	}
+	file.PerLaunch = p.section(1, func() { p.computeAll(perLaunch) })
+	file.PerResume = p.section(2, func() { p.computeAll(perResume) })
+	whole := scope{p.Body, "active"}
+	file.Start = p.section(2, func() {
+		if p.keepMasks {
+			whole.mask = p.newMask("active", p.Body, "active[u]")
+		}
+	})
+	file.Body = p.section(2, func() {
+		p.body(p.Body, whole)
+		p.label(p.Body)
+	})
+	p.layOut(file)
+	if len(file.Frames) > 0 {
+		file.FrameBytes = p.FrameSize - ir.FrameStart
+	}
+	file.Kept = p.keptMembers()
+	for i := range p.barriers {
+		file.Barriers = append(file.Barriers, i+1)
+	}
+	file.Prototypes, file.Sites, file.Arguments, file.Prints = p.prototypes, p.sites, p.arguments, p.prints
+
+	var source strings.Builder
+	if err := kernelTemplate.Execute(&source, file); err != nil {
+		panic(err)
+	}
+	native.Source = source.String()
+	native.Headers = p.headerNames()
+	return p.settings()
+}
+
+func (p *printer) keptMembers() (members []string) {
+	for _, name := range p.keptMasks {
+		members = append(members, fmt.Sprintf("mask %s[REGISTERS];", name))
+	}
+	for _, v := range p.ordered {
+		switch {
+		case !p.values[v].kept:
+		case p.varies(v):
+			members = append(members, fmt.Sprintf("%s %s[REGISTERS];", cType(v.Type, true), p.member(v)))
+		default:
+			members = append(members, fmt.Sprintf("%s %s;", cType(v.Type, false), p.member(v)))
+		}
+	}
+	return members
+}
+
+func (p *printer) headerNames() []string {
+	names := []string{"launch.h", "bounds.h"}
+	if p.native.Scalar == nil || p.headers["image.h"] {
+		names = append(names, "vector.h", "memory.h")
+	}
+	if p.native.Scalar == nil {
+		names = append(names, "gang.h", "access.h")
+	}
+	for _, name := range []string{"atomic.h", "image.h"} {
+		if p.headers[name] {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// settings returns the macros that the headers read.
+func (p *printer) settings() string {
+	grouped, widest := 0, "0"
+	if p.Grouped {
+		grouped, widest = 1, "LOCAL_0"
+	}
+	return fmt.Sprintf("#define GROUPED %d\n#define WIDEST %s\n#define WANTED_OF_16 %d\n#define WANTED_OF_32 %d\n",
+		grouped, widest, p.Registers[0], p.Registers[1])
+}

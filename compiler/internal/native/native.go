@@ -1,0 +1,170 @@
+// Package native turns kernels into C that runs many work-items at once in a
+// processor's vectors. internal/abi says how the runtime builds and calls it.
+package native
+
+import (
+	"embed"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/hpart/hpart/compiler/artifact"
+	"github.com/hpart/hpart/compiler/internal/native/cgen"
+	"github.com/hpart/hpart/compiler/internal/native/ir"
+	"github.com/hpart/hpart/compiler/internal/native/lower"
+	"github.com/hpart/hpart/compiler/internal/native/uniform"
+	"github.com/hpart/hpart/compiler/internal/native/widen"
+	"github.com/hpart/hpart/compiler/internal/token"
+	"github.com/hpart/hpart/compiler/internal/types"
+)
+
+//go:embed prelude/*.h
+var prelude embed.FS
+
+// Output is the native code of a program.
+type Output struct {
+	// Kernels is in the order of the program's.
+	Kernels []*artifact.Native
+	Headers map[string]string
+	// Uniform has the conditions on which all work-items of a group always agree.
+	Uniform map[types.Expr]bool
+}
+
+// A generation is the state that the passes hand on for one kernel.
+type generation struct {
+	cgen.Plan
+	*Output
+	source *source
+	kernel *types.Func
+	native *artifact.Native
+
+	conditions map[types.Expr][]*ir.Value
+	live       []bool
+}
+
+// passes run in order, until one refuses the kernel.
+var passes = [...]struct {
+	name string
+	run  func(*generation)
+}{
+	{"lower", (*generation).lower},
+	{"uniformity", (*generation).findUniformity},
+	{"join", func(g *generation) { widen.Join(g.Func, g.Shapes) }},
+	{"widen", (*generation).widen},
+	{"schedule", func(g *generation) { g.Schedule() }},
+	{"barriers", func(g *generation) { g.Cut() }},
+	{"c", (*generation).print},
+}
+
+// Passes returns the names of the passes, in order.
+func Passes() (names []string) {
+	for _, pass := range passes {
+		names = append(names, pass.name)
+	}
+	return names
+}
+
+// A Dump asks for every kernel as it is after the pass of that name.
+type Dump struct {
+	Pass string
+	To   io.Writer
+}
+
+// Generate makes the C of each kernel, or says why it cannot.
+func Generate(program *types.Program, tokens []token.Token, files *token.Files, dump Dump) *Output {
+	out := &Output{Headers: map[string]string{}, Uniform: map[types.Expr]bool{}}
+	text := newSource(tokens, files)
+	for _, kernel := range program.Kernels {
+		g := &generation{Output: out, source: text, kernel: kernel, native: new(artifact.Native)}
+		if program.Uses&types.UsesWideTypes != 0 {
+			g.native.Refusal = &artifact.Note{Pos: text.Position(kernel.Def.NameTok), Message: "the file uses a type whose size differs between compilers"}
+		}
+		for _, pass := range passes {
+			if g.native.Refusal == nil {
+				pass.run(g)
+			}
+			if pass.name == dump.Pass && dump.To != nil {
+				_, _ = io.WriteString(dump.To, g.dump()) // the caller's writer keeps its own error
+			}
+		}
+		out.Kernels = append(out.Kernels, g.native)
+	}
+	return out
+}
+
+func (g *generation) lower() {
+	lowered, refusal := lower.Kernel(g.kernel, g.source)
+	if g.native.Refusal = refusal; refusal == nil {
+		g.Func, g.conditions = lowered.Func, lowered.Conditions
+	}
+}
+
+func (g *generation) findUniformity() {
+	ofGroup := uniform.Analyze(g.Func, nil, uniform.WholeGroup)
+	for cond, values := range g.conditions {
+		agreed, seen := g.Uniform[cond]
+		g.Uniform[cond] = (agreed || !seen) && !slices.ContainsFunc(values, func(v *ir.Value) bool { return !ofGroup.Of(v).Uniform() })
+	}
+	g.live = ir.Prune(g.Func)
+	g.Grouped = g.seesGroups()
+	g.native.Grouped = g.Grouped
+	g.native.Scalar = widen.Obstacle(g.Func)
+	if g.native.Scalar != nil {
+		g.Shapes = uniform.Analyze(g.Func, g.live, uniform.One)
+		return
+	}
+	g.Shapes = widen.Dimension(g.Func, g.live, g.Grouped)
+	g.native.Dim = int(g.Shapes.Lanes)
+}
+
+func (g *generation) seesGroups() bool {
+	return g.Body.Contains(ir.Barrier) || slices.ContainsFunc(g.Values, func(v *ir.Value) bool {
+		return g.live[v.ID] && (v.Op == ir.LocalID || v.Op == ir.GroupID || v.Op == ir.Address && v.Object.Space == ir.Local)
+	})
+}
+
+func (g *generation) widen() {
+	g.Routes = widen.Routes(g.Func, g.Shapes)
+	if g.native.Scalar != nil {
+		return
+	}
+	g.Registers[0], g.Registers[1] = widen.Registers(g.Func, g.Shapes, g.Routes)
+	g.native.Registers = g.Registers[1]
+	g.native.Notes = notes(g.Func, g.Shapes, g.Routes)
+}
+
+func (g *generation) print() {
+	settings := g.Print(g.native)
+	for _, name := range g.native.Headers {
+		text, _ := prelude.ReadFile("prelude/" + name) // it is embedded
+		g.Headers[name] = string(text)
+	}
+	name := fmt.Sprintf("settings-%t-%d-%d.h", g.Grouped, g.Registers[0], g.Registers[1])
+	g.Headers[name] = settings
+	g.native.Headers = slices.Insert(g.native.Headers, 0, name)
+}
+
+func (g *generation) dump() string {
+	switch {
+	case g.native.Refusal != nil:
+		return fmt.Sprintf("kernel %s has no native code: %s\n", g.kernel.Name, g.native.Refusal)
+	case g.native.Source != "":
+		return (&artifact.Program{Headers: g.Headers}).NativeSource(&artifact.Kernel{Native: g.native})
+	}
+	describeValue := func(v *ir.Value) string {
+		if g.Shapes == nil {
+			return ""
+		}
+		return " {" + g.Shapes.Of(v).String() + "}" + g.Describe(v)
+	}
+	describeStmt := func(s *ir.Stmt) string {
+		switch {
+		case g.Routes[s] != nil:
+			return ", " + g.Routes[s].String()
+		case g.Shapes != nil && g.Shapes.Diverges(s):
+			return ", under masks"
+		}
+		return ""
+	}
+	return ir.Dump(g.Func, describeValue, describeStmt)
+}

@@ -1,0 +1,118 @@
+/* Checked accesses of a vector of work-items. K is what a lane moves: u8, u16, u32, u64, quads, or
+   own, a word of local or private memory. "in" is the memory, and "sure" says that the launch has
+   proved the access inside it. Offsets that fail a quick test go lane by lane, from "exact". */
+typedef vu32 lanes_u8, lanes_u16, lanes_u32, lanes_own;
+typedef vu64 lanes_u64;
+typedef words lanes_quads;
+enum { BYTES_u8 = 1, BYTES_u16 = 2, BYTES_u32 = 4, BYTES_own = 4, BYTES_u64 = 8, BYTES_quads = 16 };
+
+COLD void read_lanes(checker *c, const site *s, const vu64 *p, u32 bits, words *to)
+{
+    *to = (words){0};
+    EACH_ACTIVE(l, bits) {
+        u64 row = salvage(c, s, lane_u64(*p, l));
+        for (u64 k = 0; k < 4; k++)
+            to->w[k][l] = get_u32(row + 4 * k);
+    }
+}
+
+COLD void write_lanes(checker *c, const site *s, const vu64 *p, u32 bits, const words *from)
+{
+    EACH_ACTIVE(l, bits) {
+        u32 row[4] = {from->w[0][l], from->w[1][l], from->w[2][l], from->w[3][l]};
+        for (u32 k = 0; k < s->count; k++)
+            if (reaches(c, &c->launch->bad_write, s, lane_u64(*p, l) + k * s->size, k))
+                __builtin_memcpy((char *)(lane_u64(*p, l) + k * s->size), (const char *)row + k * s->size, s->size);
+    }
+}
+
+#define AS_WORD(K) \
+    INLINE vu32 from_words_##K(const words *x) { return x->w[0]; } \
+    INLINE void to_words_##K(words *to, vu32 x) { to->w[0] = x; }
+AS_WORD(u8) AS_WORD(u16) AS_WORD(u32) AS_WORD(own)
+INLINE vu64 from_words_u64(const words *x) { return vpack_u32(x->w[0], x->w[1]); }
+INLINE void to_words_u64(words *to, vu64 x) { to->w[0] = vu32_from_u64(x), to->w[1] = vhigh_u64(x); }
+INLINE words from_words_quads(const words *x) { return *x; }
+INLINE void to_words_quads(words *to, words x) { *to = x; }
+
+/* The slow path's operands, which a kernel declares once. */
+typedef struct { vu64 address; words data; } detour;
+#define READ_LANES(K, n, m, exact) \
+    (slow.address = exact, read_lanes(&check, &sites[n], &slow.address, mask_bits(m), &slow.data), from_words_##K(&slow.data))
+#define WRITE_LANES(K, n, m, exact, x) \
+    (slow.address = exact, to_words_##K(&slow.data, x), write_lanes(&check, &sites[n], &slow.address, mask_bits(m), &slow.data))
+
+INLINE vu64 vscale(vu64 sum, vu64 index, u64 scale) { return vadd_u64(sum, vmul_u64(index, vsplat_u64(scale))); }
+
+/* Accesses whose lanes lie stride bytes apart. One thread owns local and private memory,
+   and there is room around both, so it may write back what it has read. */
+#define EVENLY(K) \
+    INLINE lanes_##K read_##K(u64 p, s64 stride, mask m) { return (void)stride, load_##K(p, m); } \
+    INLINE void write_##K(u64 p, s64 stride, lanes_##K x, mask m) { (void)stride, store_##K(p, x, m); }
+EVENLY(u8) EVENLY(u16) EVENLY(u32) EVENLY(u64)
+INLINE vu32 read_own(u64 p, s64 stride, mask m) { return (void)stride, (void)m, get_vu32(p); }
+INLINE void write_own(u64 p, s64 stride, vu32 x, mask m) { (void)stride, put_vu32(p, all(m) ? x : vselect_u32(m, x, get_vu32(p))); }
+
+static __attribute__((noinline, unused)) void read_some_rows(u64 p, s64 stride, u32 bits, words *to)
+{
+    words rows = {0};
+    EACH_ACTIVE(l, bits) put_quad((u64)&rows.w[l % 4] + l / 4 * 16, get_quad(p + l * (u64)stride));
+    *to = transpose(rows.w[0], rows.w[1], rows.w[2], rows.w[3]);
+}
+static __attribute__((noinline, unused)) void write_some_rows(u64 p, s64 stride, u32 bits, const words *from)
+{
+    words rows = transpose(from->w[0], from->w[1], from->w[2], from->w[3]);
+    EACH_ACTIVE(l, bits) put_quad(p + l * (u64)stride, QUAD_OF(rows, l));
+}
+#define read_quads(p, stride, m) (likely(all(m)) ? load_rows(p, stride) : (read_some_rows(p, stride, mask_bits(m), &slow.data), slow.data))
+#define write_quads(p, stride, x, m) (likely(all(m)) ? store_rows(p, stride, x) : (slow.data = x, write_some_rows(p, stride, mask_bits(m), &slow.data)))
+
+INLINE int spans(memory in, u64 offset, s64 stride, u64 bytes)
+{
+    s64 last = (LANES - 1) * stride;
+    return inside(in, offset + (u64)(last < 0 ? last : 0), (u64)(last < 0 ? -last : last) + bytes);
+}
+INLINE int active_inside(memory in, u64 offset, u32 bits)
+{
+    return bits && inside(in, offset + 4 * (u64)__builtin_ctz(bits), 4) && inside(in, offset + 4 * (u64)(31 - __builtin_clz(bits)), 4);
+}
+#define SPANS(K, in, offset, stride, m) (likely(spans(in, offset, stride, BYTES_##K)) || (OWN_##K && active_inside(in, offset, mask_bits(m))))
+enum { OWN_u8, OWN_u16 = 0, OWN_u32 = 0, OWN_u64 = 0, OWN_quads = 0, OWN_own };
+
+/* Whether a word that steps from lane to lane stays clear of wrapping, so that its extension steps too. */
+INLINE int steady_u32(u32 w, s64 stride) { return stride > 0 ? w <= UINT32_MAX - stride * GANG : w >= -stride * (GANG - 1); }
+INLINE int steady_s32(u32 w, s64 stride) { return steady_u32(w ^ 1u << 31, stride); }
+/* The offsets of a proved access are small, so 32 bits of them are right even if a word wraps. */
+#define UNWRAPPED(sure, offset) ((sure) ? u64_from_s32((u32)(offset)) : (offset))
+
+#define EVEN_ACCESS(K, in, sure, first, steady, stride, m, quick, slowly) \
+    ({ memory in_ = in; u64 at_ = (first) + (u64)(u * LANES * (s64)(stride)); \
+       likely((sure) || ((steady) && SPANS(K, in_, at_, stride, m))) ? quick : slowly; })
+#define READ(K, n, in, sure, first, steady, stride, m, exact) \
+    EVEN_ACCESS(K, in, sure, first, steady, stride, m, read_##K(in_.start + at_, stride, m), READ_LANES(K, n, m, exact))
+#define WRITE(K, n, in, sure, first, steady, stride, m, exact, x) \
+    EVEN_ACCESS(K, in, sure, first, steady, stride, m, write_##K(in_.start + at_, stride, x, m), WRITE_LANES(K, n, m, exact, x))
+
+/* Accesses at base plus any offsets, in 32 bits. "small" has the lanes in which those are the
+   true ones. Unless guess is zero, they are tested for that stride. */
+INLINE u32 offset_limit(memory in, u64 base, u64 bytes)
+{
+    return in.size >= bytes && in.size < 0x7ff00000 && base + (1u << 30) < 3u << 30 ? (u32)(in.size - bytes + 1) : 0;
+}
+INLINE mask small_s32(vu32 w, u32 most) { return vlt_u32(w + most, vsplat_u32(2 * most)); }
+INLINE mask small_u32(vu32 w, u32 most) { return vlt_u32(w, vsplat_u32(most)); }
+INLINE mask small_u64(vu64 offset) { return veq_u32(vhigh_u64(offset), vsplat_u32(0)); }
+#define first_active(address, m) lane_u64(address, (u32)__builtin_ctz(mask_bits(m) | 1u << (LANES - 1)))
+
+#define UNEVEN_ACCESS(K, in, sure, base, offsets, small, guess, m, even, uneven, slowly) \
+    ({ memory in_ = in; u64 base_ = base; vu32 at_ = (u32)base_ + (offsets); \
+       !likely((sure) || !any((m) & vnot_bool((small) & vlt_u32(at_, vsplat_u32(offset_limit(in_, base_, BYTES_##K)))))) ? slowly : \
+       (guess) && steps_evenly(at_, (u32)(guess), m) ? even : uneven; })
+#define GATHER_FROM(K, n, in, sure, base, offsets, small, guess, m, exact) \
+    UNEVEN_ACCESS(K, in, sure, base, offsets, small, guess, m, read_##K(in_.start + u64_from_s32(at_[0]), guess, m), \
+        gather_##K(in_.start, at_, m), READ_LANES(K, n, m, exact))
+#define SCATTER_TO(K, n, in, sure, base, offsets, small, guess, m, exact, x) \
+    UNEVEN_ACCESS(K, in, sure, base, offsets, small, guess, m, write_##K(in_.start + u64_from_s32(at_[0]), guess, x, m), \
+        scatter_##K(in_.start, at_, x, m), WRITE_LANES(K, n, m, exact, x))
+
+#define LANE(T, v) ((loose_##T *)&v)[l]

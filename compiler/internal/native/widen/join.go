@@ -1,0 +1,246 @@
+package widen
+
+// Joining neighbours. Lowering takes a float4, a struct or "a[3*i], a[3*i+1]" apart
+// into scalar accesses, each of which would be a gather. Here those that lie side by
+// side become one access of up to 16 bytes a lane, and those of a whole gang share a check.
+// Loads move up to the first of their group, and stores down to the last.
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/hpart/hpart/compiler/artifact"
+	"github.com/hpart/hpart/compiler/internal/native/ir"
+	"github.com/hpart/hpart/compiler/internal/native/uniform"
+)
+
+const (
+	quadBytes = 16
+	// sharedBytes is the most that one check covers for a uniform address. bounds.h has room for it.
+	sharedBytes = 64
+)
+
+// A member is an access, and its place relative to the others of its group.
+type member struct {
+	stmt   *ir.Stmt
+	index  int // in its body
+	offset int64
+}
+
+// A group is loads or stores whose addresses differ by constants, with nothing between them that could tell.
+type group struct {
+	key     string
+	shape   uniform.Shape
+	members []member
+}
+
+type joiner struct {
+	*ir.Func
+	shapes *uniform.Info
+	body   []*ir.Stmt
+	open   []*group
+}
+
+// Join joins neighbouring accesses.
+func Join(f *ir.Func, shapes *uniform.Info) {
+	f.Body.Walk(func(s *ir.Stmt) {
+		j := joiner{Func: f, shapes: shapes, body: s.Body}
+		for i, inner := range s.Body {
+			j.visit(i, inner)
+		}
+		j.closeIf(func(*ir.Stmt) bool { return true })
+		s.Body = slices.DeleteFunc(s.Body, func(inner *ir.Stmt) bool { return inner == nil })
+	})
+	shapes.Extend(f)
+}
+
+func (j *joiner) visit(index int, s *ir.Stmt) {
+	if s.Kind != ir.Load && s.Kind != ir.Store || s.Access.Volatile {
+		if !isInert(s) {
+			j.closeIf(func(*ir.Stmt) bool { return true })
+		}
+		return
+	}
+	address := takeApart(s.Args[0]).withoutAddends()
+	key := fmt.Sprint(s.Kind, s.Access.Size, len(s.Access.Objects))
+	for _, t := range address.terms {
+		key += fmt.Sprint(" ", t.Value.ID, t.Signed, t.Scale)
+	}
+	own := slices.IndexFunc(j.open, func(g *group) bool { return g.key == key })
+	g := &group{key: key, shape: shapeOf(j.shapes, address)}
+	if own >= 0 && (s.Kind == ir.Load || j.open[own].isClear(address.constant, s.Access.Size)) {
+		g = j.open[own]
+		j.open = slices.Delete(j.open, own, own+1)
+	}
+	j.closeIf(func(other *ir.Stmt) bool {
+		return (s.Kind == ir.Store || other.Kind == ir.Store) && mayAlias(s.Access, other.Access)
+	})
+	g.members = append(g.members, member{s, index, address.constant})
+	j.open = append(j.open, g)
+}
+
+func (g *group) isClear(offset, size int64) bool {
+	return !slices.ContainsFunc(g.members, func(m member) bool { return m.offset < offset+size && offset < m.offset+size })
+}
+
+// isInert reports whether a statement leaves memory alone, and lets every lane go on.
+func isInert(s *ir.Stmt) bool {
+	inert := len(s.Exits()) == 0
+	s.Walk(func(inner *ir.Stmt) { inert = inert && inner.Access == nil && !inner.HasEffect() })
+	return inert
+}
+
+func mayAlias(a, b *ir.Access) bool {
+	return slices.ContainsFunc(a.Objects, func(x *ir.Object) bool {
+		return slices.ContainsFunc(b.Objects, func(y *ir.Object) bool { return x == y || x.Space == ir.Buffer && y.Space == ir.Buffer })
+	})
+}
+
+func (j *joiner) closeIf(ends func(first *ir.Stmt) bool) {
+	j.open = slices.DeleteFunc(j.open, func(g *group) bool {
+		if !ends(g.members[0].stmt) {
+			return false
+		}
+		members := g.members
+		slices.SortStableFunc(members, func(a, b member) int { return cmp.Compare(a.offset, b.offset) })
+		for len(members) > 0 {
+			n, bytes := g.window(members)
+			if n > 1 {
+				j.join(members[:n], bytes, g.shape.Uniform())
+			}
+			members = members[n:]
+		}
+		return true
+	})
+}
+
+// window returns how many of the members go with the first, in an access of how many bytes.
+func (g *group) window(members []member) (n int, bytes int64) {
+	first := members[0]
+	size, loads := first.stmt.Access.Size, first.stmt.Kind == ir.Load
+	within := func(bytes int64) (n int, elements int64) {
+		for ; n < len(members) && members[n].offset+size <= first.offset+bytes && (members[n].offset-first.offset)%size == 0; n++ {
+			if n == 0 || members[n].offset != members[n-1].offset {
+				elements++
+			}
+		}
+		return n, elements
+	}
+	stride := g.shape.Stride
+	if g.shape.Kind == uniform.Varies {
+		stride = 0
+	}
+	switch {
+	case g.shape.Uniform() && loads:
+		n, _ = within(sharedBytes)
+		return n, members[n-1].offset + size - first.offset
+	case g.shape.Uniform():
+		return 1, size
+	}
+	for bytes = quadBytes; bytes > size && stride != size; bytes /= 2 {
+		n, elements := within(bytes)
+		worthwhile := bytes != 8 || stride == 8
+		if worthwhile && (elements*size == bytes || loads && elements > 1 && elements*size >= bytes/2 && members[n-1].offset-first.offset >= bytes/2) {
+			return n, bytes
+		}
+	}
+	n, _ = within(size)
+	return n, size
+}
+
+// join replaces members by one access.
+func (j *joiner) join(members []member, bytes int64, shared bool) {
+	first := members[0]
+	size := first.stmt.Access.Size
+	at := slices.MinFunc(members, func(a, b member) int { return a.index - b.index })
+	if first.stmt.Kind == ir.Store {
+		at = slices.MaxFunc(members, func(a, b member) int { return a.index - b.index })
+	}
+	joined := &ir.Stmt{Kind: at.stmt.Kind, Seq: at.stmt.Seq, Pos: at.stmt.Pos, Parent: at.stmt.Parent, Args: []*ir.Value{first.stmt.Args[0]}}
+	joined.Access = &ir.Access{Size: size, Count: bytes / size, Objects: first.stmt.Access.Objects}
+	joined.Access.Places = slices.Repeat([]artifact.Pos{first.stmt.Pos}, int(bytes/size))
+	for _, m := range members {
+		element := (m.offset - first.offset) / size
+		joined.Access.Used |= 1 << element
+		joined.Access.Places[element] = m.stmt.Pos
+		j.body[m.index] = nil
+	}
+	j.body[at.index] = joined
+	switch {
+	case joined.Kind == ir.Store:
+		j.packStores(joined, members)
+	case shared:
+		j.shareLoads(joined, members)
+	default:
+		j.unpackLoads(joined, members)
+	}
+}
+
+// redefine makes the result of a load that is gone stand for bits.
+func (j *joiner) redefine(m member, bits *ir.Value) {
+	old := m.stmt.Results[0]
+	old.Op, old.Args, old.Def = ir.Bitcast, []*ir.Value{bits}, nil
+}
+
+// shareLoads gives a joined load a result for each element that is used, in order.
+func (j *joiner) shareLoads(joined *ir.Stmt, members []member) {
+	var result *ir.Value
+	for i, m := range members {
+		if i == 0 || m.offset != members[i-1].offset {
+			result = j.Result(joined, m.stmt.Results[0].Type)
+		}
+		j.redefine(m, result)
+	}
+}
+
+// unit returns the type of the values that a joined access moves for a lane, and how many.
+func unit(bytes int64) (ir.Type, int64) {
+	if bytes == 8 {
+		return ir.I64, 1
+	}
+	return ir.I32, (bytes + 3) / 4
+}
+
+func (j *joiner) unpackLoads(joined *ir.Stmt, members []member) {
+	size := joined.Access.Size
+	t, count := unit(joined.Access.Bytes())
+	var words []*ir.Value
+	for range count {
+		words = append(words, j.Result(joined, t))
+	}
+	if t == ir.I64 && size < 8 {
+		words = []*ir.Value{j.Typed(ir.ConvertU, ir.I32, words[0]), j.Typed(ir.ConvertU, ir.I32, j.OpInt(ir.ShrU, words[0], 32))}
+	}
+	for _, m := range members {
+		offset := m.offset - members[0].offset
+		bits := words[offset/4]
+		switch {
+		case size < 4:
+			bits = j.OpInt(ir.And, j.OpInt(ir.ShrU, bits, offset%4*8), 1<<(8*size)-1)
+		case size == 8 && t == ir.I32:
+			bits = j.Op(ir.Pack, bits, words[offset/4+1])
+		}
+		j.redefine(m, bits)
+	}
+}
+
+func (j *joiner) packStores(joined *ir.Stmt, members []member) {
+	size := joined.Access.Size
+	words := slices.Repeat([]*ir.Value{j.Int(ir.I32, 0)}, int(joined.Access.Bytes()+3)/4)
+	for _, m := range members {
+		offset, value := m.offset-members[0].offset, m.stmt.Args[1]
+		if size == 8 {
+			bits := j.Typed(ir.Bitcast, ir.I64, value)
+			words[offset/4] = j.Typed(ir.ConvertU, ir.I32, bits)
+			words[offset/4+1] = j.Typed(ir.ConvertU, ir.I32, j.OpInt(ir.ShrU, bits, 32))
+			continue
+		}
+		bits := j.OpInt(ir.And, j.Typed(ir.Bitcast, ir.I32, value), 1<<(8*size)-1)
+		words[offset/4] = j.Op(ir.Or, words[offset/4], j.OpInt(ir.Shl, bits, offset%4*8))
+	}
+	if len(words) == 2 {
+		words = []*ir.Value{j.Op(ir.Pack, words...)}
+	}
+	joined.Args = append(joined.Args, words...)
+}

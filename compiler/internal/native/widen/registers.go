@@ -1,0 +1,99 @@
+package widen
+
+import (
+	"github.com/hpart/hpart/compiler/internal/native/ir"
+	"github.com/hpart/hpart/compiler/internal/native/uniform"
+)
+
+// A load is what the busiest part of a kernel asks of the processor, for one vector of work-items.
+type load struct {
+	operations int // on vectors
+	chain      int // cycles from the values that a loop carries to their next ones
+	held       int // registers that last through the loop
+	gathers    int
+	masked     bool // lanes leave the loop at different times
+}
+
+// Registers returns how many vectors of work-items should run at once on processors with
+// 16 and with 32 vector registers. More of them hide the latency of a loop's chain of
+// dependent operations, until their values no longer fit, or the C takes too long to build.
+func Registers(f *ir.Func, shapes *uniform.Info, routes map[*ir.Stmt]*Route) (of16, of32 int) {
+	whole := measure(f.Body, shapes, routes)
+	busiest, deepest := whole, 0
+	f.Body.Walk(func(s *ir.Stmt) {
+		if s.Kind != ir.Loop || s.Contains(ir.Barrier) {
+			return
+		}
+		l := measure(s, shapes, routes)
+		if d := depth(s); l.operations > 0 && (d > deepest || d == deepest && l.operations > busiest.operations) {
+			busiest, deepest = l, d
+		}
+	})
+	fit := func(registers int) int {
+		const operationsPerCycle, maxOperations = 2, 700
+		n := 1
+		for n < 4 && busiest.chain*operationsPerCycle > busiest.operations*n && 2*n*busiest.held <= 2*registers && 2*n*whole.operations <= maxOperations {
+			n *= 2
+		}
+		switch {
+		case busiest.gathers > 0:
+			return 1
+		case busiest.masked, deepest == 0:
+			return min(n, 2)
+		}
+		return n
+	}
+	return fit(16), fit(32)
+}
+
+func measure(region *ir.Stmt, shapes *uniform.Info, routes map[*ir.Stmt]*Route) (l load) {
+	ready := map[*ir.Value]int{} // the cycle by which a value is
+	var visit func(v *ir.Value) int
+	visit = func(v *ir.Value) int {
+		if cycle, seen := ready[v]; seen || !shapes.Of(v).Varying() {
+			return cycle
+		}
+		ready[v] = 0
+		registers := int(v.Type.Bits()+31) / 32
+		if region.Kind == ir.Loop && (v.Pin < region.Seq || v.Def == region) {
+			l.held += registers
+			return 0
+		}
+		inputs := v.Args
+		if v.IsPhi() {
+			inputs = v.Inputs()
+		} else if v.Op != ir.Bitcast {
+			l.operations += registers
+		}
+		for _, input := range inputs {
+			ready[v] = max(ready[v], visit(input)+latency(v))
+		}
+		return ready[v]
+	}
+	region.Walk(func(s *ir.Stmt) {
+		for _, values := range [][]*ir.Value{s.Args, s.Next} {
+			for _, v := range values {
+				if s.Access == nil || v != s.Args[0] {
+					l.chain = max(l.chain, visit(v))
+				}
+			}
+		}
+		if r := routes[s]; r != nil && r.Way == Uneven && r.Stride == 0 {
+			l.gathers++
+		}
+		l.masked = l.masked || s.Kind == ir.Jump && !s.Target.Inside(region) && shapes.Diverges(s.Target)
+	})
+	return l
+}
+
+func latency(v *ir.Value) int {
+	switch {
+	case v.Op == ir.Bitcast:
+		return 0
+	case v.Op == ir.DivS, v.Op == ir.DivU, v.Op == ir.Sqrt:
+		return 12
+	case v.Op == ir.Mul, v.Op == ir.MulHigh, v.Type.IsFloat() && v.Op != ir.Select:
+		return 4
+	}
+	return 1
+}

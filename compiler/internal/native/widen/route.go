@@ -1,0 +1,139 @@
+// Package widen decides how a gang of work-items reaches memory: along which
+// dimension it lies, which accesses go together, and which are plain vector moves.
+package widen
+
+import (
+	"fmt"
+
+	"github.com/hpart/hpart/compiler/internal/native/ir"
+	"github.com/hpart/hpart/compiler/internal/native/uniform"
+)
+
+// maxStride is the widest step between lanes that counts as even. It keeps a gang within abi.MaxProvedSize's margin.
+const maxStride = 4096
+
+// Way is how an access is made.
+type Way uint8
+
+// The ways.
+const (
+	Once   Way = iota // one scalar access serves the gang
+	Even              // lanes lie Stride apart
+	Uneven            // a gather or scatter, unless a test finds lanes Stride apart
+)
+
+// A Route is the address of an access: Base, plus Terms that differ between lanes.
+type Route struct {
+	Way Way
+	// Base counts from the start of the access's object if it has only one, and else from zero.
+	Base   *ir.Value
+	Terms  []Term
+	Stride int64
+	// Safe says that the address cannot leave its object.
+	Safe bool
+}
+
+func (r *Route) String() string {
+	switch {
+	case r.Way == Once:
+		return "once for the gang"
+	case r.Way == Even:
+		return fmt.Sprintf("lanes %d bytes apart", r.Stride)
+	case r.Stride != 0:
+		return fmt.Sprintf("by lane, unless they are %d bytes apart", r.Stride)
+	}
+	return "by lane"
+}
+
+// Routes returns the route of each access.
+func Routes(f *ir.Func, shapes *uniform.Info) map[*ir.Stmt]*Route {
+	routes := map[*ir.Stmt]*Route{}
+	f.Body.Walk(func(s *ir.Stmt) {
+		if s.Access != nil {
+			routes[s] = route(f, shapes, s)
+		}
+	})
+	shapes.Extend(f)
+	return routes
+}
+
+// Start returns the address of an object's first byte.
+func Start(f *ir.Func, o *ir.Object) *ir.Value {
+	switch o.Space {
+	case ir.Buffer:
+		return f.Of(ir.Start, o)
+	case ir.Private:
+		gang := f.Typed(ir.ConvertU, ir.I64, f.Leaf(ir.Gang, ir.I32, 0))
+		return f.Op(ir.Add, f.Leaf(ir.Frame, ir.I64, 0), f.OpInt(ir.Mul, gang, o.Offset))
+	}
+	return f.Of(ir.Address, o)
+}
+
+func route(f *ir.Func, shapes *uniform.Info, s *ir.Stmt) *Route {
+	address := takeApart(s.Args[0])
+	if len(s.Access.Objects) == 1 {
+		address.budget = 8
+		address.add(Start(f, s.Access.Objects[0]), -1)
+		shapes.Extend(f)
+	}
+	r := &Route{Base: f.Int(ir.I64, address.constant)}
+	for _, t := range address.terms {
+		if !shapes.Of(t.Value).Uniform() {
+			r.Terms = append(r.Terms, t)
+			continue
+		}
+		extension := ir.ConvertU
+		if t.Signed {
+			extension = ir.ConvertS
+		}
+		r.Base = f.Op(ir.Add, r.Base, f.OpInt(ir.Mul, f.Typed(extension, ir.I64, t.Value), t.Scale))
+	}
+	r.Safe = isSafe(address, s.Access)
+	shape := shapeOf(shapes, address)
+	if movesWhole(shape.Stride, s.Access.Bytes()) && shape.Kind != uniform.Varies {
+		r.Stride = shape.Stride
+	}
+	switch {
+	case len(r.Terms) == 0 && (s.Kind != ir.Store || shapes.Of(s.Args[1]).Uniform()):
+		r.Way = Once
+	case shape.Kind == uniform.Steps && r.Stride != 0:
+		r.Way = Even
+	default:
+		r.Way = Uneven
+	}
+	return r
+}
+
+// movesWhole reports whether lanes of some bytes that lie stride apart move without a gather.
+func movesWhole(stride, bytes int64) bool {
+	return stride == bytes || bytes == quadBytes && stride != 0 && stride >= -maxStride && stride <= maxStride
+}
+
+// shapeOf returns the shape of an address, if its words do not wrap.
+func shapeOf(shapes *uniform.Info, address *sum) (shape uniform.Shape) {
+	for _, t := range address.terms {
+		term := shapes.Of(t.Value)
+		if term.Stride < -maxStride*maxStride || term.Stride > maxStride*maxStride {
+			term.Kind = uniform.Varies
+		}
+		shape.Kind = max(shape.Kind, term.Kind)
+		shape.Stride += term.Stride * t.Scale
+	}
+	return shape
+}
+
+// isSafe recognises the likes of table[i & 255].
+func isSafe(address *sum, a *ir.Access) bool {
+	if len(a.Objects) != 1 || a.Objects[0].Param >= 0 || a.Objects[0].Space == ir.Private || address.constant < 0 {
+		return false
+	}
+	room := a.Objects[0].Size - a.Bytes() - address.constant
+	for _, t := range address.terms {
+		most := ir.Bound(t.Value)
+		if t.Scale < 0 || t.Scale >= 1<<31 || most >= 1<<31 || room < 0 {
+			return false
+		}
+		room -= int64(most) * t.Scale
+	}
+	return room >= 0
+}
