@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
 
 	"github.com/urfave/cli/v2"
 
@@ -27,16 +26,5 @@ func benchPrograms(ctx context.Context, c *cli.Context, operands []string) error
 		return cmdline.Misusef("%w", err)
 	}
 	result, err := bench.RunPrograms(ctx, options)
-	if result == nil {
-		return err
-	}
-	switch err := errors.Join(err, printBench(c, result)); {
-	case err != nil:
-		return err
-	case ctx.Err() != nil:
-		return errors.New("interrupted")
-	case len(result.Failures()) > 0:
-		return errors.New("some runs failed or gave wrong results")
-	}
-	return nil
+	return finishSuite(ctx, c, result, err)
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -15,6 +16,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/hpart/hpart/cmd/internal/cmdline"
+	"github.com/hpart/hpart/training/bench"
 )
 
 // A benchSuite is a benchmark that "hpart bench NAME" runs in place of the one
@@ -82,6 +84,22 @@ func dispatchBench(c *cli.Context) error {
 	ctx, stop := signal.NotifyContext(c.Context, os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	return suite.run(ctx, c, c.Args().Tail())
+}
+
+// finishSuite prints what a suite measured, also if it then failed.
+func finishSuite(ctx context.Context, c *cli.Context, result *bench.Result, err error) error {
+	if result == nil {
+		return err
+	}
+	switch err := errors.Join(err, printBench(c, result)); {
+	case err != nil:
+		return err
+	case ctx.Err() != nil:
+		return errors.New("interrupted")
+	case len(result.Failures()) > 0:
+		return errors.New("some runs failed or gave wrong results")
+	}
+	return nil
 }
 
 // printBench prints a suite's result as text, or with --json as JSON.

@@ -27,6 +27,8 @@ type (
 	// A Contender is a way to run a program, such as "plain-gpu" or "auto".
 	Contender = launches.Contender
 
+	// CPUOptions configure RunCPU.
+	CPUOptions = launches.CPUOptions
 	// ProgramOptions configure RunPrograms.
 	ProgramOptions = programs.Options
 	// AdaptiveOptions configure RunAdaptation and RunSubsets.
@@ -86,6 +88,11 @@ func Load(path string) (*Result, error) { return wrap(launches.Load(path)) }
 // Serve does a worker's job on the standard input and output of the process that
 // Options.Worker starts.
 func Serve(in io.Reader, out io.Writer) error { return launches.Serve(in, out) }
+
+// RunCPU times native code beside the CPU's OpenCL drivers.
+func RunCPU(ctx context.Context, options CPUOptions) (*Result, error) {
+	return wrap(launches.RunCPU(ctx, options))
+}
 
 // RunPrograms times whole programs beside hand-written OpenCL and StarPU.
 func RunPrograms(ctx context.Context, options ProgramOptions) (*Result, error) {

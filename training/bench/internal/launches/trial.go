@@ -42,9 +42,19 @@ var (
 
 var schedulers = []Contender{Static, Dynamic, HGuided, Auto}
 
-func (w *worker) newTrial(p *program, size Size, wanted []Contender) (t *trial, err error) {
-	t = &trial{worker: w, program: p, size: size, wanted: wanted, overran: map[Contender]time.Duration{}}
-	if t.launch, err = p.workload.At(p.analysed, p.at(size)); err != nil {
+func (w *worker) newTrial(p *program, size Size, wanted []Contender) (*trial, error) {
+	t, err := w.trialAt(p, p.at(size))
+	if err != nil {
+		return nil, err
+	}
+	t.size, t.wanted = size, wanted
+	return t, t.use(Ordinary)
+}
+
+// trialAt returns a program with its data for the workload's size n.
+func (w *worker) trialAt(p *program, n int64) (t *trial, err error) {
+	t = &trial{worker: w, program: p, overran: map[Contender]time.Duration{}}
+	if t.launch, err = p.workload.At(p.analysed, n); err != nil {
 		return nil, err
 	}
 	var errs [3]error
@@ -60,7 +70,7 @@ func (w *worker) newTrial(p *program, size Size, wanted []Contender) (t *trial, 
 		}
 	}
 	t.initial.copyFrom(t.ordinary)
-	return t, t.use(Ordinary)
+	return t, nil
 }
 
 // use moves the trial to a kind of memory.

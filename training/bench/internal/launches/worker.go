@@ -22,10 +22,11 @@ import (
 type action string
 
 const (
-	open     action = "open"
-	describe action = "describe"
-	warm     action = "warm"
-	measure  action = "measure"
+	open      action = "open"
+	describe  action = "describe"
+	warm      action = "warm"
+	measure   action = "measure"
+	firstCall action = "first call"
 )
 
 type request struct {
@@ -49,6 +50,7 @@ type reply struct {
 	Running Contender `json:",omitempty"`
 	Row     *Row      `json:",omitempty"`
 	Machine *Machine  `json:",omitempty"`
+	Seconds float64   `json:",omitempty"`
 	Error   string    `json:",omitempty"`
 	Done    bool      `json:",omitempty"`
 }
@@ -120,6 +122,9 @@ func (w *worker) handle(r request, last *reply) (err error) {
 	case open:
 		w.setup = r.Setup
 		return w.openDevices()
+	case firstCall:
+		last.Seconds, err = w.firstLaunch(r.Program)
+		return err
 	case describe:
 		last.Machine, err = w.describe()
 		return err
