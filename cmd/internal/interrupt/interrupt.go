@@ -21,8 +21,8 @@ func Before(tidy func(os.Signal)) (stop func()) {
 		defer close(stopped)
 		s, signalled := <-signals
 		if signalled {
-			signal.Reset(s) // so that a second one ends the process at once
 			tidy(s)
+			signal.Reset(s) // not before: a child gets Ctrl-C from the terminal, and again from its parent
 			raise(s)
 		}
 	}()
