@@ -26,7 +26,7 @@ func devicesCommand() *cli.Command {
 // nodesFlag sets HPART_NODES, which also reaches any worker process.
 func nodesFlag(category string) cli.Flag {
 	return &cli.StringFlag{Name: "nodes", Category: category,
-		Usage:  "also use the devices of the machines in `LIST`, each as host[:port][/device]",
+		Usage:  "also use the devices of the machines in `LIST`, each as ssh://[user@]host[:port][/device]",
 		Action: func(_ *cli.Context, list string) error { return os.Setenv("HPART_NODES", list) }}
 }
 

@@ -93,7 +93,7 @@ typedef struct hpart_options {
     const char *adapt;
     /* A sweep file, to which hpart_close appends those times. HPART_LEARNED */
     const char *learned;
-    /* Other machines whose devices are to be used, as "host[:port][/device],...".
+    /* Other machines whose devices are to be used, as "ssh://[user@]host[/device],...".
      * A process has one list, fixed when it first uses OpenCL. HPART_NODES */
     const char *nodes;
     /* The most managed memory that each device holds; the rest is sent home. By

@@ -9,7 +9,8 @@
 #   -r  the rate of each node's link, as tc writes it (200mbit); the last one repeats
 #   -h  the rate of the link between the command and the switch, which all nodes share
 #   -s  make nodes unequally slow: a busy loop runs on each core, and each node is pinned
-#       beside one with this niceness (2 leaves it 39% of the core, and 8 leaves it 14%)
+#       beside one with this niceness (2 leaves it 39% of the core, and 8 leaves it 14%);
+#       it needs -o for all nodes, since niceness may not count between login sessions
 #   -o  so many of the nodes, from the first on, run a daemon on open ports in place of sshd
 #   -p  pin node k to the k-th core, counting round
 #   -t  run kernels on a thread of their own, as a node of many cores does; the daemon
@@ -75,6 +76,7 @@ shift $((OPTIND - 1))
 [[ $count =~ ^[1-9][0-9]?$ ]] || fail "-n takes a number from 1 to 99, not $count"
 [[ $open =~ ^(0|[1-9][0-9]?)$ ]] || fail "-o takes a number from 0 to 99, not $open"
 [ "$open" -ge "$count" ] || [ -x "$NODE_HPART" ] || fail "there is no $NODE_HPART: run make build/hpart"
+[ "$open" -ge "$count" ] || [ -z "$busy" ] || fail "-s needs -o $count"
 [[ $devices =~ ^[1-9]$ ]] || fail "-d takes a number from 1 to 9, not $devices"
 [[ ${nices[*]} =~ ^(1?[0-9]( |$))+$ ]] || fail "-s takes numbers from 0 to 19, not ${nices[*]}"
 

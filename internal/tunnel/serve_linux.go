@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"net"
 	"os"
 	"os/exec"
@@ -72,7 +73,17 @@ func Serve() error {
 	case err == nil:
 		err = errors.New(daemon.ProcessState.String())
 	}
-	return errors.New(strings.TrimSpace(fmt.Sprintf("its daemon has ended (%v) %s", err, &messages)))
+	ending := strings.TrimSpace(fmt.Sprintf("its daemon has ended (%v) %s", err, &messages))
+	return errors.New(ending + driversHint(vendors))
+}
+
+// driversHint names the drivers, if there are any beside the engine: some crash a daemon as it starts.
+func driversHint(vendors string) string {
+	names, _ := fs.Glob(os.DirFS(vendors), "*.icd") // the pattern is sound
+	if len(names) < 2 {
+		return ""
+	}
+	return fmt.Sprintf("; it served %s, and OCL_ICD_VENDORS on the node can name a folder with fewer", strings.Join(names, ", "))
 }
 
 // daemonCommand returns a pocld for the node's drivers, which it lists in the folder vendors.

@@ -149,8 +149,12 @@ func (t *Tunnel) open(r request) (net.Conn, error) {
 	return stream, nil
 }
 
-// Err says why the tunnel has closed, or is nil while it is open.
-func (t *Tunnel) Err() error {
+// Err says why the tunnel has closed, or is nil if it is still open after the wait.
+func (t *Tunnel) Err(wait time.Duration) error {
+	select {
+	case <-t.session.CloseChan():
+	case <-time.After(wait):
+	}
 	if !t.session.IsClosed() {
 		return nil
 	}

@@ -10,9 +10,8 @@ import (
 	"os/exec"
 	"path/filepath"
 
-	"github.com/rogpeppe/go-internal/lockedfile"
-
 	"github.com/hpart/hpart/internal/engine"
+	"github.com/hpart/hpart/internal/wholefile"
 )
 
 // Engine installs PoCL-Remote on this machine from conda-forge, unless it is there, and
@@ -33,7 +32,7 @@ func Engine(progress io.Writer) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	unlock, err := lockedfile.MutexAt(dir + ".lock").Lock() // machines may share a home
+	unlock, err := wholefile.Lock(marker(dir)) // machines may share a home
 	if err != nil {
 		return "", err
 	}

@@ -10,7 +10,7 @@ import (
 )
 
 // The small wave is bound by round trips, and the product moves the most bytes.
-var tunnelTrials = []trial{{cases.Wave, 512, 100}, {cases.Wave, 6144, 14}, {cases.NBody, 16384, 4}, {cases.Matrix, 2496, 3}}
+var tunnelTrials = []trial{{cases.Wave, 512, 100}, {cases.Wave, 6144, 10}, {cases.NBody, 16384, 3}, {cases.Matrix, 2496, 2}}
 
 // The routes to a case's devices. The first two nodes have open ports, and ssh starts the others.
 const (

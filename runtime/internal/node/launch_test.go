@@ -97,8 +97,11 @@ func TestOnlyHalosCrossTheNetwork(t *testing.T) {
 	}
 }
 
+// likeCores has the local CPU run the code that the nodes run.
+const likeCores = "HPART_CPU=opencl"
+
 func TestNodesAreUsedOnlyWhereTheyPay(t *testing.T) {
-	if !beside(t, "-n 2") {
+	if !beside(t, "-n 2", likeCores) {
 		return
 	}
 	var report hpart.Report
@@ -127,7 +130,7 @@ func TestKernelThatPrintsStaysHere(t *testing.T) {
 }
 
 func TestLinksAreMeasured(t *testing.T) {
-	if !beside(t, "-n 2 -r 16mbit,32mbit -h 36mbit") {
+	if !beside(t, "-n 2 -r 16mbit,32mbit -h 36mbit", likeCores) {
 		return
 	}
 	cluster, err := open(t, hpart.Options{}).MeasureLinks(6 * time.Second)

@@ -97,7 +97,7 @@ func TestLossOfTheOnlyNodeIsAnError(t *testing.T) {
 	const n = 200_000
 	ctx, x := open(t, hpart.Options{Devices: second}), counting(n)
 	strike(t, func() error { return signal(2, syscall.SIGKILL) })
-	wantError(t, ctx.Run(kernel(t, "triple"), hpart.Range1D(n), hpart.Buffer(x)), "node "+second+" is lost")
+	wantError(t, ctx.Run(kernel(t, "triple"), hpart.Range1D(n), hpart.Buffer(x)), "node "+second+" is lost: its daemon has ended (signal: killed)")
 	if !slices.Equal(x, counting(n)) {
 		t.Error("half a download has reached the buffer")
 	}

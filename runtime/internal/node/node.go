@@ -156,7 +156,8 @@ func cause(err error) error {
 }
 
 func (n *Node) broke(err error) {
-	switch closed := n.transport.Err(); {
+	closed := n.transport.Err(time.Second) // a tunnel tells how its daemon ended, a moment after its sockets
+	switch {
 	case closed != nil:
 		n.Lose(closed.Error())
 	case errors.Is(err, io.EOF):
@@ -194,7 +195,7 @@ func (n *Node) Probe(port int) error {
 		return fmt.Errorf("%s is open, but gave no answer in %v: the daemon is frozen, or busy with another program",
 			n.transport.Describe(port), n.Timeout)
 	}
-	return n.transport.Err()
+	return n.transport.Err(0)
 }
 
 // listen opens two consecutive ports for the client, which can call nothing but TCP.

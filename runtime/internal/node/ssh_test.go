@@ -108,18 +108,21 @@ func TestBadKeysAndAbsentNodesAreNamed(t *testing.T) {
 }
 
 func TestNodesThatCannotServeSayWhy(t *testing.T) {
-	if !beside(t, "-n 4") {
+	if !beside(t, "-n 5") {
 		return
 	}
 	replaceHpart(t, 1, `HPART_ENGINE=$HOME exec "$real" "$@"`)
 	replaceHpart(t, 2, `echo; echo hpart node protocol 99; exec cat`)
 	replaceHpart(t, 3, `exec "$real" absent`)
 	replaceHpart(t, 4, `echo waiting for a disk >&2; exec cat`)
+	replaceHpart(t, 5, `mkdir -p bin lib/pocl; : >lib/pocl/libpocl-devices-remote.so; ln -s /bin/false bin/pocld; echo libgpu.so >gpu.icd
+		HPART_ENGINE=$HOME OCL_ICD_VENDORS=$HOME exec "$real" "$@"`)
 	_, err := hpart.Open(hpart.Options{})
 	wantError(t, err, "node "+first+": "+home(1)+" has no lib/pocl",
 		"node "+second+`: its hpart speaks protocol "99"`, "hpart node install ssh://"+second,
 		"node "+third+": it is not set up", "hpart node install ssh://"+third,
-		"node 10.77.0.104: ssh started no daemon in 6s. waiting for a disk")
+		"node 10.77.0.104: ssh started no daemon in 6s. waiting for a disk",
+		"node 10.77.0.105: its daemon has ended (exit status 1); it served gpu.icd, pocl.icd")
 
 	_, err = hpart.Open(hpart.Options{Peers: true})
 	wantError(t, err, "node "+first+" cannot be a peer")

@@ -18,8 +18,8 @@ type transport interface {
 	CloseWrite(net.Conn) error
 	// Describe names a socket in a message.
 	Describe(socket int) string
-	// Err says why all connections have broken, if they have.
-	Err() error
+	// Err says why all connections have broken, if they have or do within the wait.
+	Err(wait time.Duration) error
 	// Close may be called more than once.
 	Close()
 }
@@ -64,6 +64,6 @@ func (direct) CloseWrite(conn net.Conn) error { return conn.(*net.TCPConn).Close
 
 func (d direct) Describe(socket int) string { return fmt.Sprint("port ", d.address.Port+socket) }
 
-func (direct) Err() error { return nil }
+func (direct) Err(time.Duration) error { return nil }
 
 func (direct) Close() {}
