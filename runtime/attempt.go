@@ -58,6 +58,9 @@ func (c *call) decide() (*choice, lesson, error) {
 	old := c.cached()
 	if old != nil && !old.backends.outdated() {
 		c.backends = old.backends
+		if err := c.checkOverrunsAgain(old); err != nil {
+			return nil, lesson{}, err
+		}
 		if ch, lesson := old.learner.next(c); ch != nil {
 			return ch, lesson, nil
 		}

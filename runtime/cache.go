@@ -3,6 +3,8 @@ package hpart
 import (
 	"encoding/binary"
 	"math"
+
+	"github.com/hpart/hpart/compiler/region"
 )
 
 // A kernel keeps the choices for at most maxChoices shapes, with at most
@@ -59,11 +61,14 @@ func (c *call) cached() *choice {
 }
 
 // holds reports whether the buffers still contain what a choice's plan rests on.
-func (c *call) holds(ch *choice) bool {
-	if len(ch.probes) > 0 {
+func (c *call) holds(ch *choice) bool { return c.contains(ch.probes) }
+
+// contains reports whether the buffers hold what some probes found.
+func (c *call) contains(found []region.Probes) bool {
+	if len(found) > 0 {
 		c.showContents(true)
 	}
-	for _, probes := range ch.probes {
+	for _, probes := range found {
 		if !probes.Hold(c.shape.Args) {
 			return false
 		}

@@ -37,6 +37,8 @@ type choice struct {
 	learner *learner
 	trial   bool
 
+	// checked has the contents of buffers with which the shape last passed checkOverruns.
+	checked atomic.Pointer[[]region.Probes]
 	// failures counts the launches in a row in which a device failed.
 	failures atomic.Int32
 }
@@ -173,19 +175,6 @@ func (ch *chooser) evaluators() []*region.Evaluator {
 	return ch.evaluated
 }
 
-// checkOverruns looks at buffers' contents too, since an offset may be read from
-// one. It leaves them hidden, so that no plan rests on them needlessly.
-func (ch *chooser) checkOverruns() error {
-	ch.showContents(true)
-	defer ch.showContents(false)
-	for _, evaluator := range ch.evaluators() {
-		if err := evaluator.Check(); err != nil && !ch.ragged {
-			return err
-		}
-	}
-	return nil
-}
-
 // request returns what planning needs, but for the devices and the policy.
 func (ch *chooser) request() *plan.Request {
 	k, opts := ch.kernel, &ch.engine.options
@@ -202,9 +191,11 @@ func (ch *chooser) request() *plan.Request {
 }
 
 func (ch *chooser) makePlan() error {
-	if err := ch.checkOverruns(); err != nil {
+	consulted, err := ch.checkOverruns()
+	if err != nil {
 		return err
 	}
+	ch.checked.Store(&consulted)
 	request := ch.request()
 	if reason := ch.blocker(); reason != "" {
 		ch.whole = true

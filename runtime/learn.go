@@ -140,9 +140,6 @@ func (l *learner) next(c *call) (*choice, lesson) {
 		p := l.planOf(s.step)
 		known := p.best != nil
 		if !known || !c.holds(p.best) {
-			if known && l.chooser(c).checkOverruns() != nil {
-				return nil, lesson{}
-			}
 			ch, planning := l.choose(c, s.step)
 			if ch == nil || !known && !l.tuner.Round(s.step, l.unitShares(ch, s.step)) {
 				l.tuner.Round(s.step, nil)
