@@ -143,8 +143,13 @@ func (c *call) bindOrder(o *Overrides) error {
 	if (len(o.After) > 0 || o.Done != nil) && c.engine.managed.adopted == nil {
 		return errors.New("events need a context from Adopt")
 	}
-	if slices.Contains(o.After, 0) {
-		return errors.New("an event to wait for is null")
+	for _, event := range o.After {
+		if event == 0 {
+			return errors.New("an event to wait for is null")
+		}
+		if cl.Event(event).Context() != c.engine.managed.adopted.context {
+			return errors.New("an event to wait for belongs to another cl_context than the adopted queue")
+		}
 	}
 	return nil
 }

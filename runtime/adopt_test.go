@@ -1,6 +1,7 @@
 package hpart
 
 import (
+	"errors"
 	"fmt"
 	"runtime"
 	"slices"
@@ -196,4 +197,24 @@ func TestMisuseOfAdoption(t *testing.T) {
 	wantError(t, c.Acquire(RawUse(unsafe.Pointer(&x[0]), 4, Write)), "for writing")
 	wantError(t, stamp(c.With(Overrides{After: []uintptr{0}}), twin{x, make([]uint32, 64)}), "null")
 	mustDo(Free(c, x), adopt(c, mem))
+}
+
+func TestAnEventOfAnotherContextIsRefusedAndLosesNothing(t *testing.T) {
+	p, stranger := newHostProgram(t), newHostProgram(t)
+	c := p.adopt(t, Options{})
+	x := twin{must(AdoptBuffer[uint32](c, uintptr(p.buffer(t, 64)))), make([]uint32, 64)}
+	mustDo(stamp(c, x))
+	own, foreign := must(p.Mark(p.Queue)), must(stranger.Mark(stranger.Queue))
+	defer p.Drop(own)
+	defer p.Drop(foreign)
+	for _, async := range []bool{false, true} {
+		after := c.With(Overrides{Async: async, After: []uintptr{uintptr(own), uintptr(foreign)}})
+		err := blend(after, x, twin{x.real, make([]uint32, 64)})
+		wantError(t, err, "another cl_context")
+		if errors.Is(err, ErrDataLost) {
+			t.Errorf("got %v", err)
+		}
+		mustDo(c.Wait())
+		x.verify(t, c)
+	}
 }

@@ -230,6 +230,21 @@ func TestAnUntouchedArgumentTakesNoRoom(t *testing.T) {
 	twin{out.real, []uint32{1, 1, 1, 1}}.verify(t, c)
 }
 
+func TestUntouchedArgumentsHaveAddressesOfTheirOwn(t *testing.T) {
+	k := compile(t, `kernel void same(global uint *a, global uint *b, global uint *out) { out[get_global_id(0)] = a == b; }`)
+	for _, opts := range []Options{{}, {CPU: BackendOpenCL}, {Discrete: true}} {
+		c := on(open(t, opts), 50, 50)
+		x, y, out := numbered(c, 1024), numbered(c, 1024), numbered(c, 8)
+		for _, test := range []struct {
+			b    []uint32
+			want uint32
+		}{{y.real, 0}, {x.real[:512], 1}, {x.real[1:], 0}, {x.real[512:], 0}, {make([]uint32, 1), 0}} {
+			mustDo(c.Run(k, line(8), Buffer(x.real[:512]), Buffer(test.b), Buffer(out.real)))
+			twin{out.real, slices.Repeat([]uint32{test.want}, 8)}.verify(t, c)
+		}
+	}
+}
+
 func TestAnImageCanLieInManagedMemory(t *testing.T) {
 	c := open(t, Options{Discrete: true}).Async()
 	k := compile(t, `kernel void copy(read_only image2d_t in, global uint *out) {

@@ -45,6 +45,8 @@ type Capabilities struct {
 	WaiterWorks bool
 	// PartsJoinContext says that a context takes queues only on the sub-devices that it was made with.
 	PartsJoinContext bool
+	// CutsBufferImages says that it takes the width of an image1d_buffer_t for its bytes.
+	CutsBufferImages bool
 	// BuildsWith is what keeps its compiler from a known fault.
 	BuildsWith Setting
 }
@@ -117,6 +119,9 @@ var drivers = []struct {
 	{func(d *Device) bool { return platform("Intel")(d) && d.Type == "gpu" }, func(c *Capabilities) {
 		c.OptionVendor = buildoption.IntelGPU
 	}},
+	{rusticl22, func(c *Capabilities) {
+		c.CutsBufferImages = true
+	}},
 	{platform("Clover"), func(c *Capabilities) {
 		c.Rank = -3
 	}},
@@ -143,6 +148,8 @@ func poclWithoutThreads(d *Device) bool {
 }
 
 func pocl5CPU(d *Device) bool { return poclCPU(d) && strings.HasPrefix(d.Driver, "5.") }
+
+func rusticl22(d *Device) bool { return d.Platform == "rusticl" && strings.HasPrefix(d.Driver, "22.") }
 
 func intelCPU(d *Device) bool { return strings.HasPrefix(d.Platform, "Intel") && d.Type == "cpu" }
 

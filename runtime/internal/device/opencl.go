@@ -1,6 +1,7 @@
 package device
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/hpart/hpart/runtime/internal/cl"
@@ -52,6 +53,9 @@ func (driverBackend) pin(d *Device, size int64) (memory []byte, free func(), err
 }
 
 func (driverBackend) checkImage(d *Device, image cl.Image) error {
+	if image.Kind == cl.Image1DBuffer && d.Info.CutsBufferImages {
+		return errors.New("its driver reads only the start of an image1d_buffer_t")
+	}
 	context, err := d.open()
 	if err == nil && !context.Supports(image) {
 		err = fmt.Errorf("it has no images of channel order %#x and type %#x", image.Order, image.Type)

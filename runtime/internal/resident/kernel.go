@@ -170,11 +170,11 @@ func (n *node) locate(u *use) (_ cl.Mem, distance int64, err error) {
 	if u.window != nil {
 		return u.window.memory.Mem, u.offset - u.window.origin, nil
 	}
-	if u.at == nowhere { // the piece touches none of it, but can tell it from null
+	if u.at == nowhere { // the piece touches none of it, but can tell it from null and from another
 		if n.blank.Mem == 0 {
 			n.blank, err = n.device.Exactly(windowAlign)
 		}
-		return n.blank.Mem, 0, err
+		return n.blank.Mem, int64(u.buffer.address()) + u.offset, err
 	}
 	if n.lane == nil {
 		if n.lane, err = n.device.Lane(); err != nil {
