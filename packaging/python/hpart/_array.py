@@ -127,3 +127,27 @@ class Array:
             if self._is_tile():
                 use.width, use.pitch = host[0].nbytes, host.strides[0]
         return use
+
+
+def _owner(array: NDArray[Any]) -> object:
+    """Return the object whose memory an array shows."""
+    owner: object = array
+    while True:
+        inner = owner.obj if isinstance(owner, memoryview) else getattr(owner, "base", None)
+        if inner is None:
+            return owner
+        owner = inner
+
+
+def manage(queue: Queue, host: NDArray[Any]) -> Array:
+    """Return the array for new managed memory."""
+    vars(_owner(host))["managed"] = True
+    return Array(queue, host)
+
+
+def check_not_lent(queue: Queue, array: object) -> None:
+    """Refuse a NumPy view of managed memory: after a launch it would be stale, and its writes lost."""
+    if isinstance(array, np.ndarray):
+        if getattr(_owner(array), "managed", False):
+            raise ValueError("it is a view that a managed array has lent: pass the managed array itself")
+        queue.check_not_borrowed(array)

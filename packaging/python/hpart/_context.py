@@ -14,7 +14,8 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from . import _interrupt, _library
-from ._array import Array
+from ._arguments import Image
+from ._array import Array, check_not_lent, manage
 from ._library import Error, check, encode, failure, free_with, library
 from ._options import build_options, listed
 from ._program import Program, Variant
@@ -225,7 +226,7 @@ class Context:
     def managed_zeros(self, shape: int | Sequence[int], dtype: DTypeLike) -> Array:
         """Return a managed array, whose contents stay on the devices between launches."""
         queue = self._open()
-        return Array(queue, _allocate(queue, library().hpart_alloc_managed, shape, dtype))
+        return manage(queue, _allocate(queue, library().hpart_alloc_managed, shape, dtype))
 
     def array(self, values: ArrayLike, dtype: DTypeLike = None) -> Array:
         """Return a managed array with a copy of some values."""
@@ -244,7 +245,7 @@ class Context:
             raise ValueError(f"there is no array of dtype {item}")
         address = library().hpart_adopt_buffer(queue.context, _handle(buffer), size)
         memory = _own(queue, address, size.value)
-        return Array(queue, np.ndarray(size.value // item.itemsize, item, memory))
+        return manage(queue, np.ndarray(size.value // item.itemsize, item, memory))
 
     def traffic(self) -> tuple[Traffic, ...]:
         """Return what has moved for managed arrays so far, on each device."""
@@ -333,6 +334,8 @@ def _convert(
             elif queued and parameter.kind == "image":
                 raise TypeError("a launch with an image cannot be queued: use run")
             else:
+                if parameter.kind != "value":
+                    check_not_lent(queue, value.pixels if isinstance(value, Image) else value)
                 converted[i] = parameter.convert(value, keep)
         except (TypeError, ValueError, OverflowError) as error:
             kind = TypeError if isinstance(error, TypeError) else ValueError

@@ -78,7 +78,8 @@ def _offsets(dtype: "np.dtype[Any]") -> dict[str, int]:
 @functools.lru_cache(maxsize=1024)
 def check_order(given: "np.dtype[Any]", wanted: "np.dtype[Any]") -> None:
     """Refuse a record with a field that has a member's name and another place. Other names mean nothing."""
-    fields, members = given.base.fields or {}, wanted.base.fields or {}
+    fields: dict[str, Any] = dict(given.base.fields or {})
+    members: dict[str, Any] = dict(wanted.base.fields or {})
     places = _offsets(wanted)
     for name, (inner, offset, *_) in fields.items():
         if places.get(name, offset) != offset:

@@ -100,6 +100,22 @@ class Managed(unittest.TestCase):
         self.add()
         np.testing.assert_array_equal(self.y[:5], [0, 11, 22, 33, 8])
 
+    def test_a_lent_view_is_no_argument(self) -> None:
+        def refuse(context: hpart.Context, x: object, y: object) -> None:
+            with self.assertRaisesRegex(ValueError, "managed array has lent"):
+                context.run(self.program, "add", 4, 1, x, y)
+
+        with hpart.Context() as other, self.y.borrow(write=True) as y:
+            kept = y[4:].view(np.uint8).view(np.int32)
+            refuse(self.context, self.x, y)
+            refuse(self.context, np.frombuffer(y.data, np.int32), self.ramp)
+            refuse(other, self.ramp, y)
+            y += 10
+        refuse(self.context, self.x, kept)
+        pinned = self.context.zeros(N, np.int32)
+        self.context.run(self.program, "add", N, 1, self.y, pinned)
+        np.testing.assert_array_equal(pinned, 10)
+
     def test_misuse(self) -> None:
         with self.assertRaisesRegex(TypeError, "argument x: queued work needs a managed array"):
             self.context.submit(self.program, "add", N, 1, self.ramp, self.y)
