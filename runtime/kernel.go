@@ -111,7 +111,7 @@ func (k *loadedKernel) learn(v *artifact.Kernel) {
 	}
 	for i, p := range v.Params {
 		if p.IsBuffer() {
-			k.facts[i].align = max(k.facts[i].align, p.Type.Align, 1)
+			k.facts[i].align = max(k.facts[i].align, p.Type.Align, min(p.CastAlign, maxAlign), 1)
 		}
 		if p.Whole || p.Declared {
 			k.facts[i].align = max(k.facts[i].align, maxAlign) // its accesses are not all known

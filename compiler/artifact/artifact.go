@@ -155,6 +155,9 @@ type Param struct {
 	Whole bool `json:"whole,omitempty"`
 	// Declared says that a pragma, not the analysis, gave some of its regions.
 	Declared bool `json:"declared,omitempty"`
+	// CastAlign is the alignment that casts may assume of the buffer's address, if
+	// that is more than Type's.
+	CastAlign int64 `json:"cast_align,omitempty"`
 	// Indexes lists the parameters whose addresses depend on this one's contents.
 	Indexes []int `json:"indexes,omitempty"`
 }

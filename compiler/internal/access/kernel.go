@@ -36,6 +36,7 @@ func (u *unit) kernel(f *types.Func) *artifact.Kernel {
 		k.Params = append(k.Params, a.param(p, a.params[i], sites))
 	}
 	findIndexes(k, sites)
+	findCastAlignments(k, f)
 	k.Blockers, k.NeedsWarp, k.KeepsState = a.blockers, a.needsWarp || a.opaque, a.keepsState
 	k.SeesGroups = a.seesGroups || a.opaque || f.ReqdWorkGroupSize != [3]int64{}
 	k.AnyGroup = k.SeesGroups && !a.opaque && !k.NeedsWarp && k.RequiredLocal == [3]int64{} && suitsAnyGroup(f)

@@ -96,7 +96,7 @@ func (c *checker) convert(x Expr, t *Type) Expr {
 func (c *checker) convertAt(at Span, x Expr, t *Type) Expr {
 	from, e := x.Type(), expr{at, t}
 	switch {
-	case Identical(from, t):
+	case Identical(from, t) && (t.Kind != Pointer || t.Elem.Align() <= from.Elem.Align()): // a typedef can raise it
 		return x
 	case t.Kind == Void:
 		return &Convert{e, x, ToVoid}
