@@ -18,7 +18,11 @@ SOURCE = '#include "b.h"\nkernel void f(global int *y) { y[get_global_id(0)] = A
 # Each program prints a line just before the launch that never ends.
 PRELUDE = """
 import sys, time, numpy as np, hpart
-program = hpart.Program("kernel void spin(volatile global int *y) { while (y[0]); y[0] = 0; }")
+program = hpart.Program('''kernel void spin(global int *y) {
+    uint x = 0;
+    for (ulong i = 0, n = (ulong)y[0] << 60; i < n; i++) x = x * x + i;
+    y[0] = x;
+}''')
 context = hpart.Context(devices="0")
 y = np.zeros(1, np.int32)
 def ready():
