@@ -27,6 +27,9 @@ type Device struct {
 	Type         DeviceType `json:"type"`
 	ComputeUnits int        `json:"compute_units"`
 	ClockMHz     int        `json:"clock_mhz"`
+	// Lanes is the work-items in one vector of a CPU that runs native code: 16 with AVX-512,
+	// and 8 with AVX2. It is 0 for a device on its OpenCL driver.
+	Lanes int `json:"lanes,omitempty"`
 	// HostMemory says that the device works on the caller's memory in place, so
 	// that nothing is moved for it.
 	HostMemory bool `json:"in_place"`

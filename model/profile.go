@@ -163,7 +163,13 @@ type profileFile struct {
 
 // Encode returns the contents of a profile file: JSON that people may edit.
 func (p *Profile) Encode() ([]byte, error) {
-	data, err := json.MarshalIndent(profileFile{profileFormat, profileVersion, p}, "", "  ")
+	stored := *cmp.Or(p, &Profile{})
+	// Earlier releases read the same file, and refuse a key that they do not know.
+	stored.Devices = slices.Clone(stored.Devices)
+	for i := range stored.Devices {
+		stored.Devices[i].Lanes = 0
+	}
+	data, err := json.MarshalIndent(profileFile{profileFormat, profileVersion, &stored}, "", "  ")
 	return append(data, '\n'), err
 }
 

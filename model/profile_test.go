@@ -1,6 +1,7 @@
 package model
 
 import (
+	"bytes"
 	"errors"
 	"math"
 	"os"
@@ -9,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/hpart/hpart/features"
+	"github.com/hpart/hpart/internal/abi"
 )
 
 var (
@@ -137,5 +139,21 @@ func TestASimulatorGetsNoWork(t *testing.T) {
 		if s := sharesOf(Default(), streaming(items, 8, features.Ordinary), laptopCPU, oclgrind.Device); s[1] != 0 {
 			t.Errorf("of %g work-items it gets %g", items, s[1])
 		}
+	}
+}
+
+func TestANativeCalibrationHasOnlyTheKeysOfVersion1(t *testing.T) {
+	id := Identity{Name: "Xeon", Platform: abi.Platform}
+	measured := Calibration{Identity: id, Device: Device{Type: CPU, ComputeUnits: 16, Lanes: 16, Rates: Rates{Flops: 1e12}}}
+	p := &Profile{Devices: []Calibration{measured}}
+	data, err := p.Encode()
+	if err != nil || bytes.Contains(data, []byte("lanes")) || p.Devices[0].Lanes != 16 {
+		t.Fatalf("wrote %s, %v, and left %+v", data, err, p)
+	}
+	if p, err = decodeProfile(data); err != nil {
+		t.Fatal(err)
+	}
+	if got := p.Describe(id, Device{Type: CPU, ComputeUnits: 16, Lanes: 16}).Device; got != measured.Device {
+		t.Errorf("got %+v, want %+v", got, measured.Device)
 	}
 }

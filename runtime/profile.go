@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/hpart/hpart/features"
+	"github.com/hpart/hpart/internal/toolchain"
 	"github.com/hpart/hpart/model"
 	"github.com/hpart/hpart/runtime/internal/device"
 )
@@ -36,12 +37,13 @@ func (e *engine) openProfile() (err error) {
 func (e *engine) lookUp(d int, on *device.Device) model.Calibration {
 	described, info := &e.described[d], on.Info
 	id := model.Identity{Name: described.Name, Node: described.Node, Platform: info.Platform, Driver: info.Driver}
-	if on.IsNative() {
-		id.Name = info.Name // the same with any driver, or none
-	}
 	m := model.Device{
 		Type: model.DeviceType(info.Type), ComputeUnits: info.ComputeUnits, ClockMHz: info.ClockMHz,
 		HostMemory: described.HostMemory, HostCores: min(cmp.Or(e.options.Threads, runtime.NumCPU()), runtime.NumCPU()),
+	}
+	if on.IsNative() {
+		id.Name = info.Name // the same with any driver, or none
+		m.Lanes = toolchain.Lanes()
 	}
 	if e.options.Reproducible { // the split must not depend on a limit on threads
 		m.ComputeUnits, m.HostCores = info.AllUnits, 0

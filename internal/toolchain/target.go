@@ -63,3 +63,14 @@ func Supported() (names []string) {
 	slices.Reverse(names)
 	return names
 }
+
+// Lanes returns the work-items in one vector of native code that is built for this processor.
+func Lanes() int {
+	switch supported := Supported(); {
+	case slices.Contains(supported, "x86-64-v4"):
+		return 16
+	case slices.Contains(supported, "x86-64-v3"):
+		return 8
+	}
+	return 4
+}
