@@ -55,7 +55,7 @@ run() {
     shift
     driver=${name%%[+-]*}
     has "$driver" || fail "there is no driver $driver in $root: run 'drivers.sh install'"
-    export HPART_CPU=opencl OCL_ICD_VENDORS="$root/vendors/$driver"
+    export HPART_CPU=opencl HPART_TEST_DEVICES=0,0 OCL_ICD_VENDORS="$root/vendors/$driver"
     unset OCL_ICD_FILENAMES
     case $name in
     intel) ;;

@@ -91,13 +91,21 @@ func accuse(result *verify.Result) error {
 	for _, pragma := range result.Pragmas {
 		lines = append(lines, errors.New(pragma.String()))
 	}
-	switch {
-	case result.Racy:
-		lines = append(lines, errors.New("two whole runs on one device differ too: the results depend on the order of "+
-			"work-items, or on memory that was never set"))
-	case len(result.Pragmas) == 0:
-		lines = append(lines, errors.New("if that is more than rounding (see --tolerance), look for a race or an index outside "+
-			"a buffer, as 'oclgrind --data-races' does; without either, this is a bug in hpart"))
+	for _, driver := range result.Drivers {
+		lines = append(lines, errors.New(driver.String()))
+	}
+	if advice, ok := adviceFor[result.Cause]; ok {
+		lines = append(lines, errors.New(advice))
 	}
 	return errors.Join(lines...)
+}
+
+// adviceFor has what to say of the causes that name no culprit.
+var adviceFor = map[verify.Cause]string{
+	verify.Race: "two whole runs on one device differ too: the results depend on the order of " +
+		"work-items, or on memory that was never set",
+	verify.Devices: "the devices differ even when the launch is not split, and no third says which is right: if that is more " +
+		"than rounding (see --tolerance), either a driver is at fault or the kernel's behaviour is undefined",
+	verify.Split: "if that is more than rounding (see --tolerance), look for a race or an index outside " +
+		"a buffer, as 'oclgrind --data-races' does; without either, this is a bug in hpart",
 }

@@ -3,7 +3,7 @@
 // The launch first runs whole on one device, with the analysis ignored. It then
 // runs from the same inputs under several splits and schedulers, on poisoned
 // memory of each device's own, so that a byte that was not moved shows. The first
-// run that differs is repeated to find the cause: a race, or a wrong pragma.
+// run that differs is repeated to find the cause: a driver, a race, or a wrong pragma.
 package verify
 
 import (
@@ -38,6 +38,10 @@ type Result struct {
 	// Trials ends with the first that differs, if one does. It is empty for a kernel
 	// with program-scope variables: that is never split, and each run changes the next.
 	Trials []Trial `json:"trials"`
+	// Cause is set unless OK is.
+	Cause Cause `json:"cause,omitempty"`
+	// Drivers are those to blame for the difference.
+	Drivers []DriverFault `json:"drivers,omitempty"`
 	// Racy says that two whole runs on one device differ too.
 	Racy bool `json:"racy,omitempty"`
 	// Pragmas are those to blame for the difference.
@@ -88,8 +92,7 @@ func Run(p *artifact.Program, l *launch.Launch, opts Options) (_ *Result, err er
 	if err != nil {
 		return nil, err
 	}
-	original := hpart.NewProgram(p)
-	if err := v.want.Run(reference, original); err != nil {
+	if err := v.want.Run(reference, hpart.NewProgram(p)); err != nil {
 		return nil, err
 	}
 
@@ -115,17 +118,18 @@ func Run(p *artifact.Program, l *launch.Launch, opts Options) (_ *Result, err er
 		if err != nil {
 			return nil, fmt.Errorf("under %s: %w", s.name, err)
 		}
+		// A CPU that works in place may run native code, which rounds as another device would.
+		used := slices.Concat(devices, s.ctx.Devices())
+		if wider := tolerance(used, opts.Tolerance); trial.Difference != nil && wider > v.tolerance {
+			v.tolerance, result.Tolerance = wider, wider
+			trial.Difference = compare(v.want, v.got, wider)
+		}
 		result.Trials = append(result.Trials, trial)
 		if trial.Difference == nil {
 			continue
 		}
 		result.OK = false
-		again, err := v.try(setting{ctx: reference}, original)
-		if result.Racy = again.Difference != nil; err != nil || result.Racy {
-			return result, err
-		}
-		result.Pragmas, err = v.blame(p, s)
-		return result, err
+		return result, v.findCause(result, p, s, used)
 	}
 	return result, nil
 }
@@ -142,10 +146,8 @@ func tolerance(devices []hpart.Device, given *float64) float64 {
 	if given != nil {
 		return *given
 	}
-	for _, d := range devices {
-		if first := devices[0]; d.Name != first.Name || d.Platform != first.Platform {
-			return DefaultTolerance
-		}
+	if len(unlike(devices)) > 1 {
+		return DefaultTolerance
 	}
 	return 0
 }
