@@ -15,7 +15,9 @@ FN T4 __hp_cross(T4 a, T4 b) { return (T4)(cross(a.xyz, b.xyz), 0); }
 
 // A sum of squares that is out of range is taken again, of the vector times rescue(sum).
 static bool in_range(T sum) { return (sum > BY_TYPE(0x1p-100, 0x1p-900)) & (sum < INF); }
-static T rescue(T sum) { return sum < 1 ? BY_TYPE(0x1p100, 0x1p600) : BY_TYPE(0x1p-100, 0x1p-600); }
+
+// Shrinking no more than it must keeps the smallest lanes from underflow.
+static T rescue(T sum) { return sum < 1 ? BY_TYPE(0x1p100, 0x1p600) : BY_TYPE(0x1p-66, 0x1p-514); }
 
 FN T __hp_length(T v) { return __fabs(v); }
 FN T __hp_distance(T a, T b) { return __fabs(a - b); }
