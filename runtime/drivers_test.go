@@ -45,3 +45,21 @@ func TestColumnsWithAsManyRowsAsThePitchHasBytes(t *testing.T) {
 		}
 	}
 }
+
+// Rusticl 22's software device ends long loops early.
+func TestADeviceIsLeftOutOfLoopsLongerThanItRuns(t *testing.T) {
+	c := open(t, Options{CPU: BackendOpenCL, Discrete: true, Split: []float64{50, 50}})
+	count := compile(t, "kernel void k(global uint *x, int n) { for (int i = 0; i < n; i++) x[get_global_id(0)] += i; }")
+	limited := *c.engine.devices[0].Info
+	limited.MaxIterations = 100
+	c.engine.devices[0].Info = &limited
+	for n, takesPart := range map[uint32]bool{90: true, 110: false} {
+		var report Report
+		x := make([]uint32, 2)
+		mustDo(c.With(Overrides{Report: &report}).Run(count, Range1D(2), Buffer(x), Value(n)))
+		same(t, x, []uint32{n * (n - 1) / 2, n * (n - 1) / 2})
+		if (report.Devices[0].WorkGroups > 0) != takesPart {
+			t.Errorf("%d iterations: %v", n, &report)
+		}
+	}
+}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/hpart/hpart/compiler/artifact"
+	"github.com/hpart/hpart/compiler/region"
 	"github.com/hpart/hpart/runtime/internal/cl"
 	"github.com/hpart/hpart/runtime/internal/device"
 	"github.com/hpart/hpart/runtime/internal/execute"
@@ -81,7 +82,15 @@ func (c *call) fitLaunch(d int) string {
 	if unfit := k.program.builds[d].unfitFor(k.Name); unfit != "" {
 		return unfit
 	}
+	if limit := dev.Info.MaxIterations; limit > 0 && c.iterations() > float64(limit) {
+		return fmt.Sprintf("its driver ends a work-item's loops after %d iterations", limit)
+	}
 	return c.fitLimits(dev)
+}
+
+// iterations estimates how many iterations of loops the mean work-item runs.
+func (c *call) iterations() float64 {
+	return region.New(c.kernel.versions[0], &c.shape).Profile().Counts[artifact.LoopIteration]
 }
 
 // fitLimits says which limit of a device the call exceeds, or "".

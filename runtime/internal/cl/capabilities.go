@@ -47,6 +47,8 @@ type Capabilities struct {
 	PartsJoinContext bool
 	// CutsBufferImages says that it takes the width of an image1d_buffer_t for its bytes.
 	CutsBufferImages bool
+	// MaxIterations, if not 0, is how many iterations of loops a work-item gets before they silently end.
+	MaxIterations int
 	// BuildsWith is what keeps its compiler from a known fault.
 	BuildsWith Setting
 }
@@ -121,6 +123,9 @@ var drivers = []struct {
 	}},
 	{rusticl22, func(c *Capabilities) {
 		c.CutsBufferImages = true
+	}},
+	{func(d *Device) bool { return rusticl22(d) && strings.HasPrefix(d.Name, "llvmpipe") }, func(c *Capabilities) {
+		c.MaxIterations = 65535
 	}},
 	{platform("Clover"), func(c *Capabilities) {
 		c.Rank = -3
