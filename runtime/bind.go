@@ -233,13 +233,16 @@ func (c *call) bindBuffer(b int) (err error) {
 	if c.args[first].kind == imageArg {
 		data.Image, _ = c.image(first) // bindArg has checked it
 		buffer.PixelSize, c.launch.Args[first].Buffer = data.Image.PixelSize, b
+		data.SuitsNative = true
 		return nil
 	}
 	buffer.Aligned = true
+	data.SuitsNative = true
 	strictest := buffer.Members[0]
 	for _, m := range buffer.Members {
 		c.launch.Args[m.Param] = execute.Arg{Buffer: b, Offset: m.Offset}
 		buffer.Aligned = buffer.Aligned && uintptr(c.args[m.Param].data)%uintptr(k.facts[m.Param].align) == 0
+		data.SuitsNative = data.SuitsNative && c.suitsNative(m.Param)
 		if k.facts[m.Param].align > k.facts[strictest.Param].align {
 			strictest = m
 		}
@@ -253,6 +256,13 @@ func (c *call) bindBuffer(b int) (err error) {
 		return fmt.Errorf("argument %s overlaps another at a distance that its type's alignment does not allow", k.Params[strictest.Param].Name)
 	}
 	return nil
+}
+
+// suitsNative reports whether native code can use an argument where it lies. It aligns no
+// vector, but a kernel may look at an address, and an atomic needs its own alignment.
+func (c *call) suitsNative(param int) bool {
+	const widestAtomic = 8
+	return !c.kernel.Params[param].Whole && uintptr(c.args[param].data)%uintptr(min(c.kernel.facts[param].align, widestAtomic)) == 0
 }
 
 func (c *call) aligns(buffer *plan.Buffer) bool {

@@ -185,7 +185,7 @@ func (e *engine) saveLearned(path string) error {
 			continue
 		}
 		compiled := k.program.compiled
-		encoded := string(artifact.Encode(compiled))
+		encoded := string(artifact.Encode(withoutC(compiled)))
 		for _, d := range drafts {
 			row, name := &d.row, compiled.Name+":"+k.Name
 			machine.Devices = row.Machine.Devices
@@ -207,6 +207,22 @@ func (e *engine) saveLearned(path string) error {
 		markSaved()
 	}
 	return sweepfile.Flush(path)
+}
+
+// withoutC returns a program without the bulk of its native code, which training does not need.
+func withoutC(p *artifact.Program) *artifact.Program {
+	lean := *p
+	lean.Headers, lean.Kernels = nil, nil
+	for _, whole := range p.Kernels {
+		k := *whole
+		if k.Native != nil {
+			facts := *k.Native
+			facts.Source, facts.Headers, facts.Objects = "", nil, nil
+			k.Native = &facts
+		}
+		lean.Kernels = append(lean.Kernels, &k)
+	}
+	return &lean
 }
 
 // A draft is a row with its new times, but without its program, and of its machine only

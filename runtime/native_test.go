@@ -273,3 +273,19 @@ func TestTheCPUNeedsNoDriver(t *testing.T) {
 	t.Setenv("CC", "/no/such/cc")
 	wantError(t, newMover(open(t, Options{}), p, "ordinary", 10).launch(Overrides{}, 1), "no C compiler")
 }
+
+func TestNativeCodeTakesUnalignedVectorsInPlace(t *testing.T) {
+	moveProgram(t) // it skips without a compiler
+	k := compile(t, "kernel void k(global int16 *x) { x[get_global_id(0)] += 1; }")
+	memory, report := make([]int32, 16*64+4), new(Report)
+	c := open(t, Options{Devices: oneCPU(t)}).With(Overrides{Report: report})
+	for _, start := range []int{0, 2} { // at least one is not at a multiple of 64 bytes
+		clear(memory)
+		x := memory[start:][:16*64]
+		mustDo(c.Run(k, Range1D(64), Buffer(x)))
+		same(t, x, slices.Repeat([]int32{1}, len(x)))
+		if d := report.Devices[0]; d.Backend != BackendNative || d.BytesIn != 0 {
+			t.Errorf("the report is %+v", d)
+		}
+	}
+}

@@ -78,6 +78,8 @@ type Buffer struct {
 	Host []byte
 	// Image has a zero Kind, unless the buffer is one.
 	Image cl.Image
+	// SuitsNative says that native code can use Host as it lies, even if a driver cannot.
+	SuitsNative bool
 }
 
 // A Target is a device, with the kernel built for it if it is to run any piece.

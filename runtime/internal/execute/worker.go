@@ -154,8 +154,7 @@ func (w *worker) place(uses []plan.Use, shared bool) error {
 			continue
 		}
 		w.windows[b] = Window{Bytes: buffer.Host, Image: &buffer.Image}
-		// Native code takes an image's pixels as they lie.
-		if d.InPlace && (s.InPlace() || s.PixelSize != 0 && s.Strategy < plan.Deferred && !l.ImageAlias) {
+		if d.InPlace && (s.InPlace() || buffer.SuitsNative && s.Strategy < plan.Deferred && !l.ImageAlias) {
 			continue
 		}
 		if err := w.fill(b, &uses[b]); err != nil {

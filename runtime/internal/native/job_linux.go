@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"syscall"
 	"time"
 
@@ -109,7 +110,7 @@ func (j *job) spawn(folder string, lock *os.File) (err error) {
 	}
 	shell := exec.Command("/bin/sh", slices.Concat(names, j.command(filepath.Join(work, "kernel.so")))...)
 	shell.Stdin, shell.Stdout, shell.Stderr = source, log, log
-	shell.ExtraFiles = files
+	shell.ExtraFiles = closingOthers(files)
 	shell.Env = append(os.Environ(), "TMPDIR="+work)
 	shell.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	if err := shell.Start(); err != nil {
@@ -117,6 +118,20 @@ func (j *job) spawn(folder string, lock *os.File) (err error) {
 	}
 	j.shell, j.result, j.log = shell, result, log
 	return nil
+}
+
+// closingOthers pads a child's extra files with nil, which closes a number. The child may
+// outlive the host program, and must not hold that program's pipes and sockets open.
+func closingOthers(files []*os.File) []*os.File {
+	const firstExtra, most = 3, 900 // below the usual limit on open files
+	open, _ := os.ReadDir("/proc/self/fd")
+	for _, entry := range open {
+		number, _ := strconv.Atoi(entry.Name())
+		for firstExtra+len(files) <= min(number, most) {
+			files = append(files, nil)
+		}
+	}
+	return files
 }
 
 // finish returns the object, once this job or another process's has built it.

@@ -10,6 +10,8 @@ import (
 	"testing"
 	"time"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/hpart/hpart/compiler/artifact"
 	"github.com/hpart/hpart/internal/abi"
 	"github.com/hpart/hpart/internal/toolchain"
@@ -161,6 +163,8 @@ func TestWritersShareABuild(t *testing.T) {
 
 func TestAProcessThatEndsFirstWarmsTheCache(t *testing.T) {
 	if folder := os.Getenv("TEST_FOLDER"); folder != "" {
+		// The test waits for the last copy of this output to close, while the compiler is held up.
+		check(t, unix.Dup3(1, 77, 0))
 		if _, build, err := newLibrary(t, folder).Request(abi.Variant{}, true); build == nil {
 			t.Fatal("no build began:", err)
 		}
