@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/hpart/hpart/runtime/internal/device"
 	"github.com/hpart/hpart/runtime/internal/execute"
 )
 
@@ -58,14 +59,12 @@ func (c *call) decide() (*choice, lesson, error) {
 	old := c.cached()
 	if old != nil && !old.backends.outdated() {
 		c.backends = old.backends
-		if err := c.checkOverrunsAgain(old); err != nil {
-			return nil, lesson{}, err
+		ch, next := old.learner.next(c)
+		if ch == nil && c.holds(old) {
+			ch, next = old, lesson{learner: old.learner}
 		}
-		if ch, lesson := old.learner.next(c); ch != nil {
-			return ch, lesson, nil
-		}
-		if c.holds(old) {
-			return old, lesson{learner: old.learner}, nil
+		if ch != nil {
+			return ch, next, c.checkOverrunsAgain(old, ch)
 		}
 	}
 	ch, err := c.choose(nil)
@@ -75,6 +74,11 @@ func (c *call) decide() (*choice, lesson, error) {
 	c.remember(ch)
 	c.warnings = append(c.warnings, ch.buildFailures...)
 	return ch, lesson{learner: ch.learner}, nil
+}
+
+// isNative reports whether all of a choice's pieces run in native code.
+func (ch *choice) isNative() bool {
+	return !slices.ContainsFunc(ch.kernels, func(k *device.Kernel) bool { return k != nil && k.Native == nil })
 }
 
 // attempt runs a choice. If a device fails before the caller's memory has changed,

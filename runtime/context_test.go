@@ -103,7 +103,7 @@ func fill(t *testing.T, edit func(*artifact.Program)) *Kernel {
 }
 
 func TestDevicesThatDifferFromTheAnalysisAreLeftOut(t *testing.T) {
-	c, out := open(t, Options{}), Buffer(make([]int32, 1))
+	c, out := open(t, Options{CPU: BackendOpenCL}), Buffer(make([]int32, 1))
 	assume := func(a artifact.Assumption) func(*artifact.Program) {
 		return func(p *artifact.Program) { p.Assumptions = append(p.Assumptions, a) }
 	}
@@ -175,7 +175,7 @@ func TestVariants(t *testing.T) {
 
 func TestADamagedCacheEntryIsRebuilt(t *testing.T) {
 	dir, k := t.TempDir(), compile(t, fillSource)
-	c := open(t, Options{Split: []float64{0, 100}})
+	c := open(t, Options{Split: []float64{0, 100}, CPU: BackendOpenCL})
 	c.engine.devices[1].Cache = &device.Cache{Dir: dir}
 	launch := func() (path string, entry os.FileInfo) {
 		out := make([]int32, 1)

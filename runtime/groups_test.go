@@ -51,6 +51,7 @@ func TestALoopOnAGPUTriesLargerGroups(t *testing.T) {
 	p := compile(t, groupSource).program
 	gpu := func(opts Options) *Context {
 		opts.Split = []float64{0, 100}
+		opts.CPU = BackendOpenCL
 		c := open(t, opts)
 		small := *c.engine.devices[1].Info
 		small.ComputeUnits = 2

@@ -24,7 +24,7 @@ func rgba(width, height, depth int) ImageLayout {
 
 func TestImages(t *testing.T) {
 	flip := compile(t, imageSource)
-	for mode, opts := range map[string]Options{"discrete": {Discrete: true}, "native": {}} {
+	for mode, opts := range map[string]Options{"discrete": {Discrete: true}, "in place": {}, "on the driver": {CPU: BackendOpenCL}, "native apart": {Discrete: true, CPU: BackendNative}} {
 		var report Report
 		c := shrinkPieces(open(t, opts)).With(Overrides{Split: []float64{30, 70}, Report: &report})
 		const width, height = 96, 80

@@ -73,11 +73,10 @@ func (r *repeater) favourite() int {
 }
 
 func TestWorkLeavesADeviceThatIsSlowerThanPredicted(t *testing.T) {
-	r := newRepeater(t, open(t, Options{Discrete: true, InPlace: "first"}))
+	r := newRepeater(t, open(t, Options{Discrete: true, InPlace: "first", CPU: BackendNative}))
 	slow := r.favourite()
 	delay(r.c, slow)
-	// On PoCL the two take turns, so in a mix the delay may hold up both. Package adapt
-	// counts the calls that learning takes, on a simulated clock.
+	// Package adapt counts the calls that learning takes, on a simulated clock.
 	for calls := 0; calls == 0 || r.report.Trial || r.report.Devices[slow].Share != 0; calls++ {
 		if r.run(Overrides{}, 1); calls > 100 {
 			t.Fatalf("got %v", &r.report)

@@ -92,7 +92,7 @@ func TestLoopLeavesADeviceThatIsSlowerThanPredicted(t *testing.T) {
 	for _, async := range []bool{false, true} {
 		// On a GPU even the slow kernel would be the fastest.
 		cpu, _, _ := strings.Cut(testDevices(t), ",")
-		opts := Options{Devices: cpu + "," + cpu, Discrete: true, InPlace: "first"}
+		opts := Options{Devices: cpu + "," + cpu, Discrete: true, InPlace: "first", CPU: BackendOpenCL}
 		first, _, _ := newStepper(t, opts, -1).run(async, 1)
 		slow := 0
 		if first.Devices[1].Share > 50 {

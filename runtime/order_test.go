@@ -175,7 +175,9 @@ func failAtRandom(c *Context, d int) {
 // Whatever fails, and when, the host gets either an error or the right bytes.
 func TestRandomFaultsNeverGiveWrongBytes(t *testing.T) {
 	objects := cl.Live()
-	for _, opts := range []Options{{Discrete: true, InPlace: "first"}, {Discrete: true, ManagedBytes: 8 << 10}, {Discrete: true}} {
+	for _, opts := range []Options{
+		{Discrete: true, InPlace: "first"}, {Discrete: true, ManagedBytes: 8 << 10}, {Discrete: true}, {Discrete: true, InPlace: "first", CPU: BackendNative},
+	} {
 		c := open(t, opts)
 		if devices := c.engine.devices; opts.InPlace == "" && opts.ManagedBytes == 0 && devices[0].Info.Platform == devices[1].Info.Platform {
 			mustDo(device.ShareContext(devices...))

@@ -26,10 +26,12 @@ func (ch *chooser) checkOverruns() (consulted []region.Probes, err error) {
 }
 
 // checkOverrunsAgain repeats the check for a call of a cached choice's shape, unless what it
-// consulted is unchanged.
-func (c *call) checkOverrunsAgain(old *choice) error {
+// consulted is unchanged. Native code checks each access itself, so if it is to run all of the
+// call, a few offsets are worth a look but an index array is not.
+func (c *call) checkOverrunsAgain(old, next *choice) error {
+	const fewValues = 1024
 	checked := *old.checked.Load()
-	if len(checked) == 0 {
+	if len(checked) == 0 || checked[0].Values() > fewValues && next.isNative() {
 		return nil
 	}
 	defer c.showContents(false)

@@ -134,6 +134,7 @@ func TestRandomPipelinesSurviveRandomFaults(t *testing.T) {
 		open(t, Options{Discrete: true}), open(t, Options{Discrete: true, InPlace: "first"}),
 		openReaching(t, Options{Discrete: true}), openReaching(t, Options{Discrete: true, InPlace: "first"}),
 		openReaching(t, Options{Discrete: true, Trace: filepath.Join(t.TempDir(), "trace.json")}),
+		open(t, Options{Discrete: true, InPlace: "first", CPU: BackendOpenCL}), open(t, Options{Discrete: true, CPU: BackendNative}),
 	} {
 		const arenaWords = 1 << 19
 		noise, resumed := randomInts(1, arenaWords), 0

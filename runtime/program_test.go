@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/hpart/hpart/compiler"
@@ -260,13 +261,16 @@ func (p *randomProgram) run() {
 
 func TestRandomProgramsGiveTheResultsOfProgramOrder(t *testing.T) {
 	for name, opts := range map[string]Options{
-		"as they are":      {},
-		"discrete":         {Discrete: true},
-		"one in place":     {Discrete: true, InPlace: "first"},
-		"evicting":         {Discrete: true, ManagedBytes: 8 << 10},
-		"too small":        {Discrete: true, InPlace: "first", ManagedBytes: 2 << 10},
-		"sharing, evicted": {Discrete: true, ManagedBytes: 12 << 10},
-		"many queues":      {Discrete: true},
+		"as they are":       {},
+		"discrete":          {Discrete: true},
+		"one in place":      {Discrete: true, InPlace: "first"},
+		"evicting":          {Discrete: true, ManagedBytes: 8 << 10},
+		"too small":         {Discrete: true, InPlace: "first", ManagedBytes: 2 << 10},
+		"sharing, evicted":  {Discrete: true, ManagedBytes: 12 << 10},
+		"many queues":       {Discrete: true},
+		"on the driver":     {CPU: BackendOpenCL},
+		"on both back ends": {},
+		"native, evicting":  {Discrete: true, ManagedBytes: 8 << 10, CPU: BackendNative},
 	} {
 		t.Run(name, func(t *testing.T) {
 			objects := cl.Live()
@@ -274,6 +278,15 @@ func TestRandomProgramsGiveTheResultsOfProgramOrder(t *testing.T) {
 			devices := c.engine.devices
 			if name == "sharing, evicted" && devices[0].Info.Platform == devices[1].Info.Platform {
 				mustDo(device.ShareContext(devices...))
+			}
+			if twin := c.engine.natives[0]; name == "on both back ends" && twin != nil {
+				var shapes atomic.Int32
+				twin.Fault = func(step device.Step) error {
+					if step == device.Build && shapes.Add(1)%2 == 0 {
+						return errPlanted
+					}
+					return nil
+				}
 			}
 			if name == "many queues" {
 				c.engine.lockGraph().ImitateGPU()

@@ -59,6 +59,9 @@ func open(tb testing.TB, opts Options) *Context {
 	tb.Helper()
 	opts.Devices, opts.CacheDir = cmp.Or(opts.Devices, testDevices(tb)), cmp.Or(opts.CacheDir, testCache)
 	opts.WaitForBuilds = true
+	if opts.CPU == BackendNative && os.Getenv("HPART_CPU") == string(BackendOpenCL) {
+		opts.CPU = "" // this run is there to test a driver
+	}
 	if opts.InPlace == "first" {
 		opts.InPlace, _, _ = strings.Cut(opts.Devices, ",")
 	}

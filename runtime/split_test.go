@@ -156,7 +156,9 @@ func TestSplitsGiveTheResultOfOneDevice(t *testing.T) {
 		"mixed pipelined":    shrinkPieces(open(t, Options{Discrete: true, InPlace: "first"})),
 		"reaching":           openReaching(t, Options{Discrete: true}),
 		"reaching pipelined": shrinkPieces(openReaching(t, Options{Discrete: true, InPlace: "first"})),
-		"native":             open(t, Options{}),
+		"in place":           open(t, Options{}),
+		"driver in place":    shrinkPieces(open(t, Options{Discrete: true, InPlace: "first", CPU: BackendOpenCL})),
+		"native apart":       shrinkPieces(open(t, Options{Discrete: true, CPU: BackendNative})),
 	}
 	split := []float64{37, 63}
 	for mode, c := range contexts {

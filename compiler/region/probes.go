@@ -68,12 +68,19 @@ func (e *Evaluator) Probes() Probes {
 // Len returns the number of places looked at.
 func (p Probes) Len() int { return len(p.probes) }
 
+// Values returns how many numbers Hold reads.
+func (p Probes) Values() (n int64) {
+	for _, piece := range p.pieces {
+		n += piece.count
+	}
+	return n
+}
+
 // Hold reports whether the footprints are also right for these arguments, which
 // must have the sizes of the original ones.
 func (p Probes) Hold(args []Arg) bool {
-	var values int64
 	for _, piece := range p.pieces {
-		if values += piece.count; int64(len(args[piece.param].Data)) < piece.end() {
+		if int64(len(args[piece.param].Data)) < piece.end() {
 			return false
 		}
 	}
@@ -85,7 +92,7 @@ func (p Probes) Hold(args []Arg) bool {
 		}
 	}
 	var group sync.WaitGroup
-	for range min(int64(runtime.GOMAXPROCS(0)), values/pieceLength) - 1 {
+	for range min(int64(runtime.GOMAXPROCS(0)), p.Values()/pieceLength) - 1 {
 		group.Go(scan)
 	}
 	scan()
