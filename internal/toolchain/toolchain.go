@@ -74,7 +74,7 @@ func (c Compiler) Identity() string {
 // object. The processor's flag is from a Target, or is ThisProcessor.
 func (c Compiler) Command(variant abi.Variant, processor, object string) []string {
 	flags, libraries := variant.Flags()
-	return slices.Concat(c, flags, []string{processor, "-w", "-s", "-o", object, "-x", "c", "-"}, libraries)
+	return slices.Concat(c, flags, []string{processor, "-Werror=implicit-function-declaration", "-s", "-o", object, "-x", "c", "-"}, libraries)
 }
 
 // Build returns the shared object that runs any launch of a kernel on a target.
