@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -25,6 +26,7 @@ import (
 //	// race: t is read                             what Race says of the launch, or "none"
 //	// usually: t is read                          what Explain says with no launch, or "none"
 //	// const: in                                   a buffer that counts as never written
+//	// direct: out                                 a buffer that Explain expects not to be merged
 //	// whole: out                                  a buffer whose address is observed
 //
 // A fact about a buffer is complete: what it leaves out must be empty.
@@ -91,6 +93,11 @@ func checkFacts(t *testing.T, k *artifact.Kernel, lines []string) {
 				note = &blockers[0]
 			}
 			checkNote(t, line, note, rest)
+		case name == "direct":
+			isDirect := func(b compiler.BufferUse) bool { return b.Name == rest && b.Strategy == "direct" }
+			if buffers := compiler.Explain(k).Buffers; !slices.ContainsFunc(buffers, isDirect) {
+				t.Errorf("%s is not direct: %v", rest, buffers)
+			}
 		case name == "const":
 			if !k.Params[paramIndex(t, k, rest)].ReadOnly {
 				t.Errorf("%s counts as written", rest)

@@ -179,22 +179,26 @@ func (p *prover) convert(x linear, t sym.Type) linear {
 		return p.remainder(x.plus(-bounds.lo), 1<<t.Bits).plus(bounds.lo)
 	}
 	return p.once(sym.Wrap, x, constant(bounds.lo), func() linear {
-		if !r.finite() {
-			i, v := p.declare(bounds, x)
-			p.symbols[i].bent = true
-			return v
+		if r.finite() {
+			return p.choose(p.notAbove(linear{}, x), p.below(x, linear{}), x, p.some(interval{infinity / 2, infinity}))
 		}
-		return p.choose(p.notAbove(linear{}, x), p.below(x, linear{}), x, p.some(interval{infinity / 2, infinity}))
+		i, other := p.declare(bounds, x)
+		p.symbols[i].bent = true
+		return p.keptWithin(x, interval{max(bounds.lo, -infinity/2), infinity / 2}, other)
 	})
+}
+
+// keptWithin returns x where it lies in r, and other elsewhere.
+func (p *prover) keptWithin(x linear, r interval, other linear) linear {
+	lo, hi := constant(r.lo), constant(r.hi)
+	return p.choose(allOf(p.notAbove(lo, x), p.notAbove(x, hi)), anyOf(p.below(x, lo), p.below(hi, x)), x, other)
 }
 
 // narrow returns an operand of mul24.
 func (p *prover) narrow(x linear, t sym.Type) linear {
 	bounds := typeRange(t)
-	lo, hi := constant(bounds.lo), constant(bounds.hi)
-	return p.once(sym.Narrow, x, lo, func() linear {
-		inside, outside := allOf(p.notAbove(lo, x), p.notAbove(x, hi)), anyOf(p.below(x, lo), p.below(hi, x))
-		return p.choose(inside, outside, x, p.some(interval{-1 << 31, 1<<32 - 1}))
+	return p.once(sym.Narrow, x, constant(bounds.lo), func() linear {
+		return p.keptWithin(x, bounds, p.some(interval{-1 << 31, 1<<32 - 1}))
 	})
 }
 

@@ -146,6 +146,11 @@ func (s *scope) compute(x *sym.Expr) linear {
 	if s.work -= nodeCost; s.work < 0 {
 		return s.some(everything)
 	}
+	if s.launch == nil {
+		if l, ok := s.inAnyLaunch(x); ok {
+			return l
+		}
+	}
 	switch {
 	case x == s.iter:
 		return s.counter

@@ -46,6 +46,7 @@ func Analyze(program *types.Program, tokens []token.Token, files *token.Files, l
 		shapes:    make(map[*types.Func]*shape),
 		summaries: make(map[*types.Func]*summary),
 		changes:   make(map[types.Node]*changeSet),
+		rewritten: make(map[*types.Var]bool),
 	}
 	for _, f := range program.Funcs {
 		if !f.Kernel && len(f.Pragmas) > 0 {
@@ -69,6 +70,8 @@ type unit struct {
 	shapes    map[*types.Func]*shape
 	summaries map[*types.Func]*summary
 	changes   map[types.Node]*changeSet
+	// rewritten has the local memory that has turned out to be no broadcast.
+	rewritten map[*types.Var]bool
 }
 
 func (u *unit) position(tok int) artifact.Pos {
@@ -112,10 +115,16 @@ type analysis struct {
 	blocks  []block
 	blockOf map[*sym.Expr]int
 
+	lives       map[*types.Var]int // how often each variable has been declared or passed
+	outcomes    map[floatTest]*sym.Expr
 	derivations []derivation
+	undefined   map[*sym.Expr]bool // the values of variables that have not been set
 
-	inline int // nodes that may still be inlined
-	work   int // steps left
+	inline    int // nodes that may still be inlined
+	work      int // steps left
+	filling   int // steps that fill may still take
+	searches  int // loops for which bounds have been sought
+	uncounted int // while positive, operations are not counted
 }
 
 // findings are the facts about a function that do not depend on its arguments.
@@ -173,6 +182,9 @@ func (u *unit) newAnalysis(inline int) *analysis {
 
 		roaming:   make(map[loopVariable]*roaming),
 		selectors: make(map[*sym.Expr]int),
+		undefined: make(map[*sym.Expr]bool),
+		lives:     make(map[*types.Var]int),
+		outcomes:  make(map[floatTest]*sym.Expr),
 		mentioned: make(map[*types.Var]bool),
 	}
 	a.guard = a.Const(1)

@@ -132,7 +132,7 @@ func (a *analysis) notLess(x, y *sym.Expr, nesting int) *sym.Expr {
 }
 
 func (a *analysis) comparePointers(op types.Op, x, y value, t *types.Type) *sym.Expr {
-	isNull := func(v value) bool { return v.pointer != nil && len(v.pointer.targets) == 0 }
+	isNull := func(v value) bool { return v.pointer != nil && v.pointer != nowhere && len(v.pointer.targets) == 0 }
 	if isNull(x) && (op == types.Eq || op == types.Ne) {
 		x, y = y, x
 	}

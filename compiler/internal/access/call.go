@@ -127,6 +127,7 @@ func (a *analysis) invoke(f *types.Func, args []value, discarded bool) value {
 	}
 	for i, p := range f.Params {
 		o, parts := a.objectOf(p, p.NameTok), asParts(args[i], p.Type, 0)
+		a.lives[p]++
 		a.entrust(o, parts)
 		a.set(o, parts)
 	}

@@ -10,6 +10,9 @@ const maxCount = 1e18
 
 // counts returns the operation counts of the current guard.
 func (a *analysis) counts() *artifact.Counts {
+	if a.uncounted > 0 {
+		return new(artifact.Counts)
+	}
 	if last := len(a.blocks) - 1; last >= 0 && a.blocks[last].Guard == a.guard {
 		return &a.blocks[last].Counts
 	}

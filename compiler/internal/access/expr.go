@@ -54,7 +54,7 @@ func (a *analysis) evalNode(e types.Expr) value {
 		return a.evalUnary(e)
 	case *types.Binary:
 		v := a.evalOperands(e, e.X, e.Y)
-		return a.binary(e.Op, v[0], v[1], e.X.Type(), e.Y.Type(), t)
+		return a.recall(e, a.binary(e.Op, v[0], v[1], e.X.Type(), e.Y.Type(), t))
 	case *types.Logical:
 		return a.evalLogical(e)
 	case *types.Cond:
@@ -130,7 +130,7 @@ func (a *analysis) truth(v value, t *types.Type) *sym.Expr {
 	switch {
 	case v.x != nil:
 		return a.Not(a.Op(sym.Equal, v.x, a.Const(0)))
-	case v.pointer != nil && t.Kind == types.Pointer:
+	case v.pointer != nil && v.pointer != nowhere && t.Kind == types.Pointer:
 		valid := a.Const(0)
 		for _, target := range v.pointer.targets {
 			valid = a.Op(sym.Or, valid, a.Op(sym.And, target.when, a.Not(target.object.null)))

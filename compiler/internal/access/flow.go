@@ -201,15 +201,19 @@ func (a *analysis) choice(cond *sym.Expr, then, otherwise func()) {
 	a.exit(e)
 }
 
-// separate gives jumps that leave a loop or a tangle guards that extend outer and
-// exclude one another, saying nothing of which is taken.
-func (a *analysis) separate(outer *sym.Expr, jumps []*jump) {
+// separate gives jumps that leave a loop or a tangle guards that extend outer and exclude
+// one another. takenIf returns the condition under which a jump is the one taken, or nil.
+func (a *analysis) separate(outer *sym.Expr, jumps []*jump, takenIf func(*jump) *sym.Expr) {
 	for i, j := range jumps {
-		j.guard = outer
-		if i < len(jumps)-1 {
-			taken := a.unknown(sym.Bool)
-			j.guard, outer = a.Op(sym.And, outer, taken), a.Op(sym.And, outer, a.Not(taken))
+		if i == len(jumps)-1 {
+			j.guard = outer
+			break
 		}
+		taken := takenIf(j)
+		if taken == nil {
+			taken = a.unknown(sym.Bool)
+		}
+		j.guard, outer = a.Op(sym.And, outer, taken), a.Op(sym.And, outer, a.Not(taken))
 	}
 }
 

@@ -10,11 +10,10 @@ import (
 
 // kernel analyses a kernel and gathers the result.
 func (u *unit) kernel(f *types.Func) *artifact.Kernel {
-	a := u.newAnalysis(inlineBudget)
-	if len(f.Pragmas) > 0 {
-		a.named = make(map[string]*sym.Expr)
+	a := u.follow(f)
+	for !a.broadcastsHold() {
+		a = u.follow(f)
 	}
-	a.run(f, a.argument)
 	a.guard = a.Const(1)
 	followed := slices.Clone(a.records)
 	if f.ReqdSubGroupSize != 0 {
@@ -47,6 +46,17 @@ func (u *unit) kernel(f *types.Func) *artifact.Kernel {
 	}
 	seal(k, sites, a.mergedBlocks(), steps)
 	return k
+}
+
+// follow runs a kernel on symbols.
+func (u *unit) follow(f *types.Func) *analysis {
+	a := u.newAnalysis(inlineBudget)
+	a.filling = fillBudget
+	if len(f.Pragmas) > 0 {
+		a.named = make(map[string]*sym.Expr)
+	}
+	a.run(f, a.argument)
+	return a
 }
 
 // localBytes returns the size of the kernel's local variables. Like a device's

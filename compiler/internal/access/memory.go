@@ -2,7 +2,6 @@ package access
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/hpart/hpart/compiler/artifact"
 	"github.com/hpart/hpart/compiler/internal/sym"
@@ -77,8 +76,9 @@ func (a *analysis) constantParts(v *types.Var) []part {
 	parts := a.zero(v.Type)
 	for _, init := range v.Init {
 		var known value
-		if c, ok := init.Value.(*types.IntConst); ok {
-			known = a.eval(c)
+		switch init.Value.(type) {
+		case *types.IntConst, *types.VectorLit:
+			known = a.eval(init.Value)
 		}
 		t := init.Value.Type()
 		parts = overwrite(parts, init.Offset, t.Size(), asParts(known, t, init.Offset))
@@ -100,9 +100,12 @@ func (a *analysis) declare(v *types.Var) *object {
 	var parts []part
 	if whole := len(v.Init) == 1 && v.Init[0].Value.Type().Size() == v.Type.Size(); v.HasInit && !whole {
 		parts = a.zero(v.Type)
+	} else if !v.HasInit {
+		parts = a.undefinedParts(v.Type)
 	}
 	a.set(o, nil)
 	a.setMask(o, 0)
+	a.lives[v]++
 	values := a.evalInits(v.Init)
 	for i, init := range v.Init {
 		t := init.Value.Type()
@@ -111,7 +114,7 @@ func (a *analysis) declare(v *types.Var) *object {
 		parts = overwrite(parts, init.Offset, t.Size(), fresh)
 	}
 	a.set(o, parts)
-	if v.Type.IsInteger() && len(parts) == 1 && !v.Assigned && !v.AddrTaken && a.named != nil && a.frame.outermost && a.depth+a.tangled == 0 {
+	if v.Type.IsInteger() && v.HasInit && len(parts) == 1 && !v.Assigned && !v.AddrTaken && a.named != nil && a.frame.outermost && a.depth+a.tangled == 0 {
 		a.named[v.Name] = parts[0].x
 	}
 	return o
@@ -237,7 +240,7 @@ func (a *analysis) load(p place) value {
 	case !ok:
 		return a.anything(p.typ)
 	case t.object.space == types.Local:
-		return a.loadLocal(t.offset, p.typ)
+		return a.loadLocal(t, p.typ)
 	case t.object.param >= 0:
 		return build(p.typ, maxParts/4, func(offset int64, typ sym.Type) *sym.Expr {
 			a.serial++
@@ -246,42 +249,8 @@ func (a *analysis) load(p place) value {
 		})
 	case t.offset.Op == sym.Const:
 		return a.extract(t.object.parts, t.offset.Value, p.typ)
-	case p.typ.IsInteger():
-		return value{x: a.oneOf(t.object, p.typ)}
-	case p.typ.Kind == types.Pointer:
-		return value{pointer: a.pointerAt(t.object, t.offset)}
 	}
-	return a.anything(p.typ)
-}
-
-// pointerAt returns an element of a table of pointers, if all are known.
-func (a *analysis) pointerAt(table *object, offset *sym.Expr) *pointer {
-	parts := table.parts
-	if len(parts) == 0 || 8*int64(len(parts)) != table.variable.Type.Size() ||
-		slices.ContainsFunc(parts, func(p part) bool { return p.pointer == nil }) {
-		return nil
-	}
-	chosen := parts[0].pointer
-	for _, p := range parts[1:] {
-		chosen = a.choosePointer(a.Op(sym.Equal, a.Wrap(sym.Long, offset), a.Const(p.offset)), p.pointer, chosen)
-	}
-	return chosen
-}
-
-// oneOf returns some element of a table, all of whose elements may be known.
-func (a *analysis) oneOf(table *object, t *types.Type) *sym.Expr {
-	typ, parts := intType(t), table.parts
-	x := a.unknown(typ)
-	unlike := func(p part) bool { return p.x == nil || p.typ != typ || p.x.Uses&sym.UsesLoad != 0 }
-	if len(parts) == 0 || int64(len(parts))*t.Size() != table.variable.Type.Size() || t.Align() != t.Size() ||
-		slices.ContainsFunc(parts, unlike) {
-		return x
-	}
-	lo, hi := parts[0].x, parts[0].x
-	for _, p := range parts {
-		lo, hi = a.Op(sym.Min, lo, p.x), a.Op(sym.Max, hi, p.x)
-	}
-	return a.shallow(a.Op(sym.Min, a.Op(sym.Max, x, lo), hi), typ)
+	return a.element(t.object, t.offset, p.typ)
 }
 
 func (a *analysis) store(p place, v value) {
@@ -302,6 +271,7 @@ func (a *analysis) update(p place, size int64, parts []part) {
 		return
 	}
 	escapeAll(parts)
+	a.share(p.pointer, size, parts)
 	if p.typ.Space == types.Global {
 		for _, stored := range parts {
 			if stored.pointer != nil {

@@ -162,15 +162,6 @@ func (a *analysis) derive(unknown *sym.Expr, from ...*sym.Expr) {
 	}
 }
 
-// loadLocal returns the value of type t at an offset of local memory.
-func (a *analysis) loadLocal(offset *sym.Expr, t *types.Type) value {
-	v := a.anything(t)
-	for _, p := range asParts(v, t, 0) {
-		a.derive(p.x, offset)
-	}
-	return v
-}
-
 // uniformUnknowns returns the Serials of the Unknowns in steps that a whole work-group shares.
 // It takes all that are derived to be uniform, and drops those that turn out not to be.
 func (a *analysis) uniformUnknowns(steps []step) []int32 {

@@ -188,7 +188,7 @@ func (a *analysis) execTangle(t *tangle) {
 	end := &landing{mark}
 	a.guard = e.guard
 	a.leaveFor(end)
-	a.separate(e.guard, a.jumps[e.jumps:])
+	a.separate(e.guard, a.jumps[e.jumps:], func(*jump) *sym.Expr { return nil })
 	a.land(end, e.jumps)
 }
 

@@ -33,9 +33,10 @@ type object struct {
 	space    types.Space
 	param    int // the parameter that points to it, or -1 for a variable
 
-	parts  []part    // the contents of a private or constant variable
-	frozen int       // while positive, its contents are not followed
-	null   *sym.Expr // whether a parameter is the null pointer
+	parts     []part    // the contents of a private or constant variable
+	broadcast broadcast // of local memory
+	frozen    int       // while positive, its contents are not followed
+	null      *sym.Expr // whether a parameter is the null pointer
 
 	filling *filling // of a private variable without an initialiser
 
@@ -65,7 +66,7 @@ func (a *analysis) addressOf(o *object) *pointer {
 
 // advance returns p + bytes.
 func (a *analysis) advance(p *pointer, bytes *sym.Expr) *pointer {
-	if p == nil || bytes.Is(0) {
+	if p == nil || p == nowhere || bytes.Is(0) {
 		return p
 	}
 	moved := &pointer{slices.Clone(p.targets)}
@@ -290,7 +291,7 @@ func (a *analysis) chooseParts(cond *sym.Expr, ps, qs []part) []part {
 			p.pointer = a.choosePointer(cond, p.pointer, q.pointer)
 			chosen = append(chosen, p)
 		case p.x != nil && q.x != nil && p.typ == q.typ:
-			p.x = a.shallow(a.Select(cond, p.x, q.x), p.typ)
+			p.x = a.shallow(a.either(cond, p.x, q.x), p.typ)
 			chosen = append(chosen, p)
 		default:
 			p.pointer.escape()
@@ -304,8 +305,11 @@ func (a *analysis) chooseParts(cond *sym.Expr, ps, qs []part) []part {
 }
 
 func (a *analysis) choosePointer(cond *sym.Expr, p, q *pointer) *pointer {
-	if p == q {
+	if p == q || q == nowhere {
 		return p
+	}
+	if p == nowhere {
+		return q
 	}
 	chosen := new(pointer)
 	add := func(o *object, offset, when *sym.Expr) {
@@ -348,6 +352,9 @@ func mapParts(parts []part, f func(*sym.Expr) *sym.Expr) []part {
 		p := &parts[i]
 		if p.x != nil {
 			p.x = f(p.x)
+			continue
+		}
+		if p.pointer == nowhere {
 			continue
 		}
 		p.pointer = &pointer{slices.Clone(p.pointer.targets)}

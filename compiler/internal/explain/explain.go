@@ -34,7 +34,8 @@ const maxRegions = 32
 // Kernel returns what keeps a kernel on one device, the account of each of its
 // buffers and images, and its operation counts. The launch may be nil.
 func Kernel(k *artifact.Kernel, launch *region.Launch) (blockers []artifact.Note, buffers []Buffer, counts []Count) {
-	p := newPrinter(k)
+	launch = withGroups(k, launch)
+	p, cuts := newPrinter(k), &halves{kernel: k, launch: launch}
 	blockers = slices.Clone(k.Blockers)
 	for i := range k.Params {
 		param := &k.Params[i]
@@ -53,7 +54,7 @@ func Kernel(k *artifact.Kernel, launch *region.Launch) (blockers []artifact.Note
 				buffer.Regions = append(buffer.Regions, r)
 			}
 		}
-		j := judge{kernel: k, param: param, buffer: &buffer}
+		j := judge{kernel: k, param: param, buffer: &buffer, halves: cuts}
 		j.judge(accesses)
 		blockers, buffers = append(blockers, j.blockers...), append(buffers, buffer)
 	}

@@ -35,16 +35,9 @@ func findRace(k *artifact.Kernel, launch *region.Launch) *artifact.Note {
 		return region.Race(k, launch, nil)
 	}
 	dims := dimensions(k)
-	groups := [][3]int64{{1, 1, 1}}
-	switch {
-	case k.RequiredLocal != [3]int64{}:
-		groups[0] = k.RequiredLocal
-	case dims > 0:
-		groups = usualGroups[dims-1]
-	}
 	var first *artifact.Note
 	for _, values := range usualArguments {
-		for _, group := range groups {
+		for _, group := range groupsFor(k, dims) {
 			race := region.Race(k, usualLaunch(k, dims, group, values), nil)
 			if race == nil {
 				return nil
@@ -54,6 +47,34 @@ func findRace(k *artifact.Kernel, launch *region.Launch) *artifact.Note {
 	}
 	first.Remedy += "; or give a launch, whose sizes may prove it harmless"
 	return first
+}
+
+// withGroups gives a launch that leaves its local size open, of a kernel that can see
+// it, the groups that the runtime aims at.
+func withGroups(k *artifact.Kernel, launch *region.Launch) *region.Launch {
+	if launch == nil || !k.SeesGroups || launch.Local != [3]int64{1, 1, 1} || k.RequiredLocal != [3]int64{} {
+		return launch
+	}
+	grouped, room := *launch, int64(256)
+	for d, global := range launch.Global {
+		size := min(room, global)
+		for global%size != 0 {
+			size--
+		}
+		grouped.Local[d] = size
+		room /= size
+	}
+	return &grouped
+}
+
+func groupsFor(k *artifact.Kernel, dims int) [][3]int64 {
+	switch {
+	case k.RequiredLocal != [3]int64{}:
+		return [][3]int64{k.RequiredLocal}
+	case dims == 0:
+		return [][3]int64{{1, 1, 1}}
+	}
+	return usualGroups[dims-1]
 }
 
 // dimensions returns how many dimensions of its index the kernel uses. One that uses
@@ -75,6 +96,7 @@ func usualLaunch(k *artifact.Kernel, dims int, group [3]int64, values []uint64) 
 	taken := 0
 	for i, p := range k.Params {
 		arg := &l.Args[i]
+		arg.Size = 1 << 40
 		arg.Image = [4]int64{usualSize, usualSize, 1, 4}
 		if p.Kind == artifact.Value {
 			arg.Data = usualValue(p.Type, values[taken%len(values)])

@@ -46,9 +46,9 @@ func placementOf(a *access) placement {
 		}
 		return false
 	})
-	// A test that picks one work-item makes any address its own.
+	// A test that picks one work-item or one group makes any address its own.
 	for _, c := range a.Guard.Conjuncts() {
-		p.own = p.own || c.Op == sym.Equal && tellsGroupsApart(c) && c.Uses&^sym.UsesItems == 0
+		p.own = p.own || c.Op == sym.Equal && tellsGroupsApart(c) && c.Uses&^(sym.UsesItems|sym.UsesLocalSize) == 0
 	}
 	return p
 }
@@ -119,6 +119,7 @@ type judge struct {
 	kernel   *artifact.Kernel
 	param    *artifact.Param
 	buffer   *Buffer
+	halves   *halves
 	blockers []artifact.Note
 }
 
@@ -161,7 +162,7 @@ func (j *judge) judge(accesses []*access) {
 		case a.Kind == artifact.Read:
 			j.raise(read)
 			j.judgeRead(a, p, accesses)
-		case p.private():
+		case p.private() || j.halves.keepApart(a.Param):
 			j.raise(direct)
 		case a.Kind == artifact.Atomic:
 			j.judgeAtomic(a, accesses)

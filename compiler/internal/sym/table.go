@@ -58,6 +58,10 @@ func (t *Table) simplify(n Node) *Expr {
 	switch n.Op {
 	case Add, Sub, Mul, Div, Shl, Shr, BitOr, BitXor:
 		return t.simplifyArithmetic(n.Op, x, y)
+	case BitAnd:
+		if x.IsCondition() && y.IsCondition() {
+			return t.Op(And, x, y)
+		}
 	case Min, Max:
 		if x == y {
 			return x
@@ -87,6 +91,10 @@ func (t *Table) simplify(n Node) *Expr {
 			return x
 		case y.Is(0) && n.Z.Is(1):
 			return t.Not(x)
+		case n.Z.Is(0) && y.IsCondition():
+			return t.Op(And, x, y)
+		case y.Is(0) && n.Z.IsCondition():
+			return t.Op(And, t.Not(x), n.Z)
 		case x.Op == Not:
 			return t.Select(x.X, n.Z, y)
 		case x.Op == Less && x.X == y && x.Y == n.Z:
@@ -106,6 +114,8 @@ func (t *Table) simplifyArithmetic(op Op, x, y *Expr) *Expr {
 		return t.Const(0)
 	case (op == Mul || op == Div) && y.Is(1), op != Mul && op != Div && y.Is(0):
 		return x
+	case op == BitOr && x.IsCondition() && y.IsCondition():
+		return t.Op(Or, x, y)
 	case op == Mul && x.Is(1), op == Add && x.Is(0):
 		return y
 	case op == Sub && x.Op == Add && x.X == y:

@@ -19,6 +19,10 @@ func (g *generator) idiom() {
 	t := g.anyType()
 	in := func() string { return g.buffer(t, source).name }
 	out := func() string { return g.buffer(t, written).name }
+	if g.chance(40) {
+		g.loopIdiom()
+		return
+	}
 	switch g.IntN(13) {
 	case 0: // a halo
 		g.script(`int last = $n;
@@ -112,6 +116,10 @@ func (g *generator) cooperate() {
 		`TILE[lane] = (uint)$i % 90;
 		BARRIER
 		sum += IN[TILE[(lane + 1) % lanes]];`,
+
+		`if (`+pick(g.dice, "lane == 0", "lane == lanes - 1", "get_local_id(0) == 0 && lane == 0")+`) TILE[1] = `+pick(g.dice, "group * lanes", "get_global_id(0)", "$t")+`;
+		BARRIER
+		`+pick(g.dice, "", "", "if (lane == 0) TILE[$s & 1] = 7;\nBARRIER\n")+`sum += IN[TILE[1] + lane];`,
 
 		`event_t copied = async_work_group_copy(TILE, IN + group * $t, lanes + $s, 0);
 		wait_group_events(1, &copied);

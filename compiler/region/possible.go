@@ -1,0 +1,32 @@
+package region
+
+import (
+	"github.com/hpart/hpart/compiler/artifact"
+	"github.com/hpart/hpart/compiler/internal/sym"
+)
+
+// Possible reports whether the condition of some formulas may hold for a work-item of some
+// launch. False is a proof. It serves the compiler, which alone can make formulas.
+func Possible(f artifact.Formulas) bool {
+	const patience = 1 << 16
+	p := &prover{results: make(map[operation]linear)}
+	p.work = patience
+	s := &scope{prover: p}
+	s.common = s
+	_, may := p.consistent(patience, s.test(sym.Open(f).Guard, true))
+	return may
+}
+
+// inAnyLaunch returns the value of x where that depends on the launch, when none is given.
+func (s *scope) inAnyLaunch(x *sym.Expr) (linear, bool) {
+	switch {
+	case x.Op == sym.Const:
+	case x.Op == sym.Arg, x.Op == sym.Load:
+		return s.some(typeRange(x.Type)), true
+	case x.Op <= sym.Item, x.IsGroupID():
+		return s.some(interval{0, infinity}), true
+	case x.CanOverflow():
+		return s.keptWithin(s.value(x.X), typeRange(x.Type), s.some(everything)), true
+	}
+	return linear{}, false
+}

@@ -1,0 +1,63 @@
+package random
+
+import "strings"
+
+// loopIdiom writes a loop that changes an index under a condition, sets it anew, looks it
+// up or searches for it. The index then places a read, and a write in the work-item's own row.
+func (g *generator) loopIdiom() {
+	data := func() string { return pick(g.dice, "IN[slot + k] & 1", "(IN[k] ^ slot) & 2", "sum & 4") }
+	test := func() string {
+		return pick(g.dice, data(), "k < $s", "k != $s", "(slot + k) % 3", "slot + k < $n", "$b", "at < $c", "at != $s")
+	}
+	use := pick(g.dice, "sum += IN[at + 9];", "OUT[slot * 64 + at + 9] = sum;", "if (at > 0) OUT[slot * 64 + at] = sum;")
+	loop := "for (int k = 0; k < " + pick(g.dice, "$s", "$X", "$t") + "; k++) {\n"
+	body := pick(g.dice,
+		`$W row = (int)(slot % 5) - $s, at = $s;
+		`+loop+`if (`+pick(g.dice, "row < $c", "row >= 0 && row < $t + 2", "row != $s", "2 * row + 1 <= $t && slot < $n", "row > 0", test())+`) {
+			USE
+			row += `+pick(g.dice, "1", "1", "-1", "$t")+`;
+			at += `+pick(g.dice, "1", "2", "$t")+`;
+		}
+		`+pick(g.dice, "", "", "if ("+test()+") at += $t;\n")+`sum += IN[at];
+		}`,
+
+		`int at = $s;
+		`+loop+pick(g.dice, "", "USE\n")+`if (`+test()+`) at = `+pick(g.dice, "k", "2 * k + $s", "(at + 3) % 7", "IN[k] & 7", "$c")+`;
+		`+pick(g.dice, "", "if ("+test()+") break;\n")+`}
+		USE`,
+
+		`int at = $s & 1, was = 0;
+		`+loop+`was = at;
+		`+pick(g.dice, "at = "+test()+" ? 1 : 0;", "at = at && "+test()+";", "at |= ("+test()+") != 0;", "if ("+test()+") at = 0;", "at = !at;")+`
+		`+pick(g.dice, "", "if (k == $s) break;\n")+`}
+		at += 2 * was;
+		USE`,
+
+		`int at = $s, other = $c, third = slot % 3;
+		`+loop+`USE
+		int old = at;
+		at = other;
+		`+pick(g.dice, "other = old;", "other = third;\nthird = old;", "other = 9 - other;", "")+`
+		}
+		USE`,
+
+		`int table[4] = {$s, slot % 7, $t, $c};
+		`+pick(g.dice, "", "for (int k = $s; k < 4; k++) table[k] = "+pick(g.dice, "k * $t", "IN[k] & 3", "table[3 - k] + 1")+";\n")+`
+		for (int k = $s & 1; k < `+pick(g.dice, "4", "3", "$t")+`; k++) {
+			int at = table[`+pick(g.dice, "k & 3", "(k + 1) % 4", "(k + $s) & 3")+`] + k;
+			if (`+pick(g.dice, "1", test())+`) USE
+		}`,
+
+		`$W at = $s, hi = `+pick(g.dice, "$c", "$t + 9", "slot % 20")+`;
+		for (int k = 0; k < 9 && `+pick(g.dice, "at < hi", "at + 1 < hi", "at <= hi")+`; k++) {
+			$W m = `+pick(g.dice, "(at + hi) / 2", "(at + hi + 1) >> 1", "at + (hi - at) / 2")+`;
+			if (`+data()+`) at = `+pick(g.dice, "m", "m + 1")+`; else hi = `+pick(g.dice, "m", "m - 1")+`;
+		}
+		`+pick(g.dice, "", "at = hi;\n")+`USE`,
+
+		`int at, k = $s, set = `+pick(g.dice, data(), "slot < $n")+`;
+		if (set) at = slot % 9 + $t;
+		if (set) USE`,
+	)
+	g.script(strings.ReplaceAll(body, "USE", use), "IN", g.buffer(uintType, source).name, "OUT", g.buffer(uintType, written).name)
+}
