@@ -9,6 +9,7 @@ import (
 	"github.com/hpart/hpart/compiler/artifact"
 	"github.com/hpart/hpart/compiler/internal/access"
 	"github.com/hpart/hpart/compiler/internal/diag"
+	"github.com/hpart/hpart/compiler/internal/native"
 	"github.com/hpart/hpart/compiler/internal/preprocess"
 	"github.com/hpart/hpart/compiler/internal/rewrite"
 	"github.com/hpart/hpart/compiler/internal/syntax"
@@ -51,6 +52,8 @@ type compilation struct {
 	unit    preprocess.Result
 	tree    *syntax.File
 	checked *types.Program
+	// native is empty in a branch for a lesser device.
+	native  native.Output
 	program artifact.Program
 }
 
@@ -58,9 +61,9 @@ type compilation struct {
 type stage int
 
 const (
-	reading   stage = iota // all
-	analysing              // those whose code is new
-	finishing              // the one for the usual device
+	reading    stage = iota // all
+	generating              // the one for the usual device
+	analysing               // those whose code is new
 )
 
 // passes run in order, until one logs an error.
@@ -73,8 +76,22 @@ var passes = [...]struct {
 	{reading, func(c *compilation) { c.checked = types.Check(c.tree, c.checks, c.log) }},
 	{reading, func(c *compilation) { c.program.Source = rewrite.Source(c.files, c.unit, c.checked) }},
 	{reading, (*compilation).recordAssumptions},
-	{analysing, func(c *compilation) { c.program.Kernels = access.Analyze(c.checked, c.unit.Tokens, c.files, c.log) }},
-	{finishing, (*compilation).generateNative},
+	{generating, (*compilation).generateNative},
+	{analysing, (*compilation).analyze},
+}
+
+// generateNative makes each kernel's C for the CPU, and finds which conditions are uniform.
+func (c *compilation) generateNative() {
+	c.native = *native.Generate(c.checked, c.unit.Tokens, c.files, c.dump)
+	c.program.Headers = c.native.Headers
+}
+
+// analyze gives the program its kernels, with their accesses, counts and native code.
+func (c *compilation) analyze() {
+	c.program.Kernels = access.Analyze(c.checked, c.native.Uniform, c.unit.Tokens, c.files, c.log)
+	for i, code := range c.native.Kernels {
+		c.program.Kernels[i].Native = code
+	}
 }
 
 // run runs the passes of a stage, and reports whether there has been no error.
@@ -106,7 +123,7 @@ func compile(path string, source []byte, opts Options) (*Result, error) {
 		return nil, err
 	}
 	c := s.readMain()
-	if !c.run(analysing) || !c.run(finishing) {
+	if !c.run(generating) || !c.run(analysing) {
 		return nil, c.log.List()
 	}
 	s.addBranches(c)

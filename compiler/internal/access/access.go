@@ -39,10 +39,11 @@ const (
 )
 
 // Analyze describes each kernel of a checked program. Only a malformed
-// "#pragma hpart" is an error.
-func Analyze(program *types.Program, tokens []token.Token, files *token.Files, log *diag.Log) []*artifact.Kernel {
+// "#pragma hpart" is an error. uniform has the conditions on which a whole
+// work-group agrees; it only keeps them from being counted as divergent.
+func Analyze(program *types.Program, uniform map[types.Expr]bool, tokens []token.Token, files *token.Files, log *diag.Log) []*artifact.Kernel {
 	u := &unit{
-		program: program, tokens: tokens, files: files, log: log,
+		program: program, uniform: uniform, tokens: tokens, files: files, log: log,
 		shapes:    make(map[*types.Func]*shape),
 		summaries: make(map[*types.Func]*summary),
 		changes:   make(map[types.Node]*changeSet),
@@ -63,6 +64,7 @@ func Analyze(program *types.Program, tokens []token.Token, files *token.Files, l
 // A unit holds what the analyses of one file's kernels share.
 type unit struct {
 	program *types.Program
+	uniform map[types.Expr]bool
 	tokens  []token.Token
 	files   *token.Files
 	log     *diag.Log

@@ -106,7 +106,7 @@ func (a *analysis) discard(e types.Expr) {
 		return
 	case *types.Cond:
 		if e.Then != nil && e.Cond.Type().Kind != types.Vector {
-			a.branch(a.test(e.Cond), func() { a.discard(e.Then) }, func() { a.discard(e.Else) })
+			a.branch(e.Cond, a.test(e.Cond), func() { a.discard(e.Then) }, func() { a.discard(e.Else) })
 			return
 		}
 	}
@@ -258,7 +258,7 @@ func (a *analysis) evalCond(e *types.Cond) value {
 		}
 	}
 	cond := a.truth(c, e.Cond.Type())
-	a.branch(cond, func() {
+	a.branch(e.Cond, cond, func() {
 		switch {
 		case e.Then != nil:
 			arm(&then, e.Then)

@@ -183,8 +183,8 @@ func (a *analysis) exit(e entry) {
 }
 
 // branch is a choice that counts as an operation.
-func (a *analysis) branch(cond *sym.Expr, then, otherwise func()) {
-	a.countBranch(cond)
+func (a *analysis) branch(source types.Expr, cond *sym.Expr, then, otherwise func()) {
+	a.countBranch(source, cond)
 	a.choice(cond, then, otherwise)
 }
 

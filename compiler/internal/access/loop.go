@@ -117,7 +117,7 @@ func (a *analysis) iterate(s *types.Loop, end *landing) {
 			return
 		}
 		cond, guard := a.test(s.Cond), a.guard
-		if cond.Uses&(sym.UsesItems|sym.UsesLoad) != 0 {
+		if cond.Uses&(sym.UsesItems|sym.UsesLoad) != 0 && !a.uniform[s.Cond] {
 			a.count(artifact.DivergentBranch, 1)
 		}
 		a.guard = a.Op(sym.And, guard, a.Not(cond))

@@ -16,7 +16,7 @@ func (a *analysis) exec(s types.Stmt) {
 	case *types.Block:
 		a.execBlock(s)
 	case *types.If:
-		a.branch(a.test(s.Cond), func() { a.exec(s.Then) }, func() { a.exec(s.Else) })
+		a.branch(s.Cond, a.test(s.Cond), func() { a.exec(s.Then) }, func() { a.exec(s.Else) })
 	case *types.Label:
 		a.labels++
 		a.land(s, a.frame.firstJump)
@@ -105,7 +105,7 @@ func (a *analysis) execBlock(b *types.Block) {
 func (a *analysis) execSwitch(s *types.Switch) {
 	t := s.Tag.Type()
 	tag := a.integer(a.eval(s.Tag), t)
-	a.countBranch(tag)
+	a.countBranch(s.Tag, tag)
 	matches := func(c *types.Case) *sym.Expr {
 		lo, hi := a.Wrap(intType(t), a.Const(c.Lo)), a.Wrap(intType(t), a.Const(c.Hi))
 		if lo == hi {
@@ -145,12 +145,12 @@ func (a *analysis) execSwitch(s *types.Switch) {
 	a.exit(e)
 }
 
-func (a *analysis) countBranch(cond *sym.Expr) {
+func (a *analysis) countBranch(source types.Expr, cond *sym.Expr) {
 	if cond.Op == sym.Const {
 		return
 	}
 	a.count(artifact.Branch, 1)
-	if cond.Uses&(sym.UsesItems|sym.UsesUnknown) != 0 {
+	if cond.Uses&(sym.UsesItems|sym.UsesUnknown) != 0 && !a.uniform[source] {
 		a.count(artifact.DivergentBranch, 1)
 	}
 }
