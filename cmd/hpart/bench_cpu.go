@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"os/exec"
@@ -13,6 +14,7 @@ import (
 func init() {
 	benchSuites["cpu"] = benchSuite{
 		usage: "native code beside each OpenCL driver for the CPU, on all built-in programs",
+		takes: []string{"sizes"},
 		flags: []cli.Flag{&cli.BoolFlag{Name: "starts", Usage: "in the suite cpu, also time first launches in new processes"}},
 		run:   benchCPU,
 	}
@@ -23,7 +25,7 @@ func benchCPU(ctx context.Context, c *cli.Context, operands []string) error {
 	if err != nil {
 		return err
 	}
-	options := bench.CPUOptions{Programs: operands, Progress: benchProgress(c)}
+	options := bench.CPUOptions{Programs: operands, Size: bench.Size(cmp.Or(c.String("sizes"), "medium")), Progress: benchProgress(c)}
 	if c.Bool("starts") {
 		options.Worker = func() *exec.Cmd { return exec.Command(self, "bench", "--worker") }
 	}

@@ -83,7 +83,7 @@ func (s *Stmt) HasEffect() bool {
 	case Store, Atomic, Print, WriteImage, Barrier, Fence:
 		return true
 	}
-	return false
+	return s.Kind == Load && s.Access.Volatile
 }
 
 // Inside reports whether s is outer or lies in it.

@@ -167,8 +167,8 @@ func (l *lowering) inline(f *types.Func, args [][]*ir.Value) []*ir.Value {
 	if !f.Defined() || f.Variadic {
 		l.refuse("%s has no body that could be inlined", f.Name)
 	}
-	if f.Uses&types.UsesWideTypes != 0 {
-		l.refuse("%s uses a type whose size differs between compilers", f.Name)
+	if f.Uses&(types.UsesWideTypes|types.UsesWideLiterals) != 0 {
+		l.refuse("%s uses a type or literal whose size differs between compilers", f.Name)
 	}
 	for i, param := range f.Params {
 		l.declare(param)

@@ -19,16 +19,16 @@ import (
 
 const (
 	// Native is hpart on the CPU alone, in native code.
-	Native Contender = "native"
-	// A program runs at its first size for which native code takes longEnough.
-	longEnough = time.Millisecond
-	raceTime   = 300 * time.Millisecond
+	Native   Contender = "native"
+	raceTime           = 300 * time.Millisecond
 )
 
 // CPUOptions configure RunCPU.
 type CPUOptions struct {
 	// Programs is empty for all.
 	Programs []string
+	// Size picks each program's first, third or fifth size.
+	Size Size
 	// Worker returns a new command for a process that calls Serve. If it is nil, starts are not timed.
 	Worker   func() *exec.Cmd
 	Progress func(text string)
@@ -42,6 +42,9 @@ type driver struct {
 
 // RunCPU times native code and the CPU's drivers. An interrupt ends it after the program at hand.
 func RunCPU(ctx context.Context, options CPUOptions) (result *CPUResult, err error) {
+	if !slices.Contains(sizes, options.Size) {
+		return nil, fmt.Errorf("the suite cpu takes one size, small, medium or large, not %q", options.Size)
+	}
 	programs, err := cpuPrograms(options.Programs)
 	if err != nil {
 		return nil, err
@@ -65,7 +68,7 @@ func RunCPU(ctx context.Context, options CPUOptions) (result *CPUResult, err err
 			break
 		}
 		options.Progress(load.Name)
-		row, err := w.compareOnCPU(load, drivers)
+		row, err := w.compareOnCPU(load, options.Size, drivers)
 		if err == nil && options.Worker != nil {
 			err = timeStarts(ctx, options.Worker, row)
 		}
@@ -123,38 +126,21 @@ func nativeProgram(load *workload.Workload) (*program, error) {
 	return &program{entry: &entry{name: load.Name}, workload: load, analysed: kernel, hpart: hpart.NewProgram(compiled).Kernel(kernel.Name)}, nil
 }
 
-// sizedTrial returns the trial at the size that is measured. Native code's result is its reference.
-func (w *worker) sizedTrial(p *program) (t *trial, n int64, err error) {
-	for _, n = range p.workload.Sizes {
-		if t, err = w.nativeTrial(p, n); err != nil {
-			return nil, 0, err
-		}
-		call := t.hpartCall(hpart.Overrides{}, new(Timing))
-		elapsed, err := least(stopwatch(func() error { return call(false) }))
-		if err != nil {
-			return nil, 0, err
-		}
-		t.ordinary.copyFrom(t.initial)
-		if err := call(false); err != nil {
-			return nil, 0, err
-		}
-		t.reference.copyFrom(t.ordinary)
-		if elapsed >= longEnough {
-			break
-		}
-	}
-	return t, n, nil
-}
-
-func (w *worker) compareOnCPU(load *workload.Workload, drivers []driver) (row *CPURow, err error) {
+// compareOnCPU times a program. Each driver's result is compared with native code's.
+func (w *worker) compareOnCPU(load *workload.Workload, size Size, drivers []driver) (row *CPURow, err error) {
 	p, err := nativeProgram(load)
 	if err != nil {
 		return nil, err
 	}
-	t, n, err := w.sizedTrial(p)
+	n := load.Sizes[min(2*slices.Index(sizes, size), len(load.Sizes)-1)]
+	t, err := w.nativeTrial(p, n)
 	if err != nil {
 		return nil, err
 	}
+	if err := t.hpartCall(hpart.Overrides{}, new(Timing))(false); err != nil {
+		return nil, err
+	}
+	t.reference.copyFrom(t.ordinary)
 	runners := []*runner{t.hpartRunner(Native, hpart.Overrides{})}
 	for _, d := range drivers {
 		launch, bindErr := t.bindDriver(d)
