@@ -3,6 +3,7 @@
 package native
 
 import (
+	"cmp"
 	"embed"
 	"fmt"
 	"io"
@@ -38,8 +39,9 @@ type generation struct {
 	kernel *types.Func
 	native *artifact.Native
 
-	conditions map[types.Expr][]*ir.Value
-	live       []bool
+	hints   lower.Hints
+	lowered *lower.Result
+	live    []bool
 }
 
 // passes run in order, until one refuses the kernel.
@@ -49,6 +51,7 @@ var passes = [...]struct {
 }{
 	{"lower", (*generation).lower},
 	{"uniformity", (*generation).findUniformity},
+	{"reshape", (*generation).reshape},
 	{"join", func(g *generation) { widen.Join(g.Func, g.Shapes) }},
 	{"widen", (*generation).widen},
 	{"schedule", func(g *generation) { g.Schedule() }},
@@ -93,28 +96,49 @@ func Generate(program *types.Program, tokens []token.Token, files *token.Files, 
 }
 
 func (g *generation) lower() {
-	lowered, refusal := lower.Kernel(g.kernel, g.source)
-	if g.native.Refusal = refusal; refusal == nil {
-		g.Func, g.conditions = lowered.Func, lowered.Conditions
+	g.lowered, g.native.Refusal = lower.Kernel(g.kernel, g.source, g.hints)
+	if g.lowered != nil {
+		g.Func = g.lowered.Func
 	}
 }
 
 func (g *generation) findUniformity() {
 	ofGroup := uniform.Analyze(g.Func, nil, uniform.WholeGroup)
-	for cond, values := range g.conditions {
+	for cond, values := range g.lowered.Conditions {
 		agreed, seen := g.Uniform[cond]
 		g.Uniform[cond] = (agreed || !seen) && !slices.ContainsFunc(values, func(v *ir.Value) bool { return !ofGroup.Of(v).Uniform() })
 	}
 	g.live = ir.Prune(g.Func)
 	g.Grouped = g.seesGroups()
 	g.native.Grouped = g.Grouped
-	g.native.Scalar = widen.Obstacle(g.Func)
-	if g.native.Scalar != nil {
-		g.Shapes = uniform.Analyze(g.Func, g.live, uniform.One)
-		return
-	}
 	g.Shapes = widen.Dimension(g.Func, g.live, g.Grouped)
 	g.native.Dim = int(g.Shapes.Lanes)
+	g.native.Scalar = cmp.Or(widen.Obstacle(g.Func), widen.Unprofitable(g.Func, g.Shapes))
+	if g.native.Scalar != nil {
+		g.Shapes = uniform.Analyze(g.Func, g.live, uniform.One)
+	}
+}
+
+// reshape lowers the kernel again if the analysis has found gathers that another form avoids.
+func (g *generation) reshape() {
+	if g.native.Scalar != nil {
+		return
+	}
+	g.hints = lower.Hints{Blocked: map[*types.Loop]bool{}, Selected: map[*types.Var]bool{}}
+	for _, loop := range widen.RowWalks(g.Func, g.Shapes) {
+		g.hints.Blocked[g.lowered.Loops[loop]] = true
+	}
+	for _, object := range widen.IndexedByLane(g.Func, g.Shapes) {
+		g.hints.Selected[g.lowered.Variables[object]] = true
+	}
+	if len(g.hints.Blocked)+len(g.hints.Selected) == 0 {
+		return
+	}
+	if again, refusal := lower.Kernel(g.kernel, g.source, g.hints); refusal == nil {
+		g.Func = again.Func
+		g.live = ir.Prune(g.Func)
+		g.Shapes = uniform.Analyze(g.Func, g.live, g.Shapes.Lanes)
+	}
 }
 
 func (g *generation) seesGroups() bool {
@@ -128,7 +152,7 @@ func (g *generation) widen() {
 	if g.native.Scalar != nil {
 		return
 	}
-	g.Registers[0], g.Registers[1] = widen.Registers(g.Func, g.Shapes, g.Routes)
+	g.Registers[0], g.Registers[1] = widen.Registers(g.Func, g.Shapes)
 	g.native.Registers = g.Registers[1]
 	g.native.Notes = notes(g.Func, g.Shapes, g.Routes)
 }

@@ -131,6 +131,8 @@ func (p *printer) access(s *ir.Stmt, mask string) {
 	}
 	kind := fmt.Sprintf("u%d", 8*a.Bytes())
 	switch {
+	case a.Bytes() == 16 && a.Size == 8:
+		kind = "duos"
 	case a.Bytes() == 16:
 		kind = "quads"
 	case a.Bytes() == 4 && r.Way == widen.Even && !r.Safe && isOwn(a):
@@ -146,12 +148,12 @@ func (p *printer) access(s *ir.Stmt, mask string) {
 		return
 	}
 	loaded := fmt.Sprintf("%s(%s)", macros[0], operands)
-	if kind == "quads" {
-		p.line("LET(words, row_%d, %s)", s.Seq, loaded)
+	if len(s.Results) > 1 {
+		p.line("LET(lanes_%s, row_%d, %s)", kind, s.Seq, loaded)
 	}
 	for i, result := range s.Results {
 		switch {
-		case kind == "quads":
+		case len(s.Results) > 1:
 			loaded = fmt.Sprintf("row_%d[u].w[%d]", s.Seq, i)
 		case result.Type.IsFloat():
 			loaded = fmt.Sprintf("v%s_bits(%s)", result.Type, loaded)
@@ -173,7 +175,7 @@ func (p *printer) stored(values []*ir.Value) string {
 		}
 	}
 	if len(texts) > 1 {
-		return "(words){{" + strings.Join(texts, ", ") + "}}"
+		return "{{" + strings.Join(texts, ", ") + "}}"
 	}
 	return texts[0]
 }
@@ -218,32 +220,43 @@ func (p *printer) evenly(a *ir.Access, r *widen.Route, _ string) string {
 	if len(steady) == 0 {
 		steady = append(steady, "1")
 	} else if proof != "0" {
-		first = fmt.Sprintf("UNWRAPPED(%s, %s)", proof, first)
+		first = fmt.Sprintf("UNWRAPPED(%s, %s, %d)", proof, first, r.Nudge)
 	}
 	return fmt.Sprintf("%s, %s, %s, %s, %d", in, proof, first, strings.Join(steady, " && "), r.Stride)
 }
 
-// unevenly returns the operands in, sure, base, offsets, small and guess of GATHER_FROM or SCATTER_TO.
-func (p *printer) unevenly(a *ir.Access, r *widen.Route, mask string) string {
-	base := relative(a, p.scalar(r.Base))
-	offsets, small := []string{"vsplat_u32(0)"}, []string{"vsplat_bool(1)"}
-	wide := false
+// wordOffsets returns the low words of the sum of a route's terms.
+func (p *printer) wordOffsets(r *widen.Route) string {
+	terms := []string{"vsplat_u32(0)"}
 	for i, t := range r.Terms {
 		index := p.vector(t.Value)
-		most := (1 << 30) / max(t.Scale, -t.Scale, 1) / int64(len(r.Terms))
-		if t.Value.Type == ir.I64 {
-			index, wide = "vu32_from_u64("+index+")", true
+		switch shape := p.Shapes.Of(t.Value); {
+		case t.Value.Type == ir.I32:
+		case shape.Varying():
+			index = "vu32_from_u64(" + index + ")"
+		default:
+			index = fmt.Sprintf("vsteps_u32((u32)%s, %#xu, u)", p.scalar(t.Value), uint32(shape.Stride))
 		}
-		offsets = append(offsets[:i], fmt.Sprintf("%s * %s", index, integer(ir.I32, int64(int32(t.Scale)))))
-		small = append(small[:i], fmt.Sprintf("small_%s(%s, %d)", withSign(ir.I32, t.Signed), index, most))
+		terms = append(terms[:i], fmt.Sprintf("%s * %s", index, integer(ir.I32, int64(int32(t.Scale)))))
 	}
-	probe := p.scalar(r.Base)
-	if wide {
+	return strings.Join(terms, " + ")
+}
+
+// unevenly returns the operands in, sure, base, offsets, small and guess of GATHER_FROM or SCATTER_TO.
+func (p *printer) unevenly(a *ir.Access, r *widen.Route, mask string) string {
+	probe, offsets := p.scalar(r.Base), p.wordOffsets(r)
+	base := relative(a, probe)
+	small := []string{"vsplat_bool(1)"}
+	for i, t := range r.Terms {
+		most := (1 << 30) / max(t.Scale, -t.Scale, 1) / int64(len(r.Terms))
+		small = append(small[:i], fmt.Sprintf("small_%s(%s, %d)", withSign(ir.I32, t.Signed), p.vector(t.Value), most))
+	}
+	if slices.ContainsFunc(r.Terms, func(t widen.Term) bool { return t.Value.Type == ir.I64 }) {
 		// The sum is tested whole, so the base may be anything.
 		probe = fmt.Sprintf("first_active(%s, %s)", p.offsets(probe, r), mask)
 		small = []string{"small_u64(" + p.offsets(base, r) + ")"}
-		offsets = append(offsets, "(u32)("+base+")")
+		offsets += " + (u32)(" + base + ")"
 		base = "0"
 	}
-	return fmt.Sprintf("%s, %s, %s, %s, %s, %d", p.memory(a, probe), sure(a, r), base, strings.Join(offsets, " + "), strings.Join(small, " & "), r.Stride)
+	return fmt.Sprintf("%s, %s, %s, %s, %s, %d", p.memory(a, probe), sure(a, r), base, offsets, strings.Join(small, " & "), r.Stride)
 }

@@ -26,6 +26,9 @@ func (p *printer) call(s *ir.Stmt, mask string) {
 		}
 		p.line("printf(%s);", strings.Join(args, ", "))
 		p.prints = true
+	case ir.BadRead, ir.BadWrite:
+		number, _ := p.report(s.Name, []artifact.Pos{s.Pos})
+		p.line("report(&launch->%s, %d);", s.Kind, number)
 	case ir.QueryImage:
 		p.define(s.Results[0], fmt.Sprintf("(u32)%s->%s", p.image(s), s.Name))
 	default:
@@ -54,7 +57,10 @@ func (p *printer) prototype(text string) {
 
 // byLane gives a statement's result for each active lane in turn. setup declares further vectors for call.
 func (p *printer) byLane(s *ir.Stmt, mask, setup string, args []*ir.Value, call func(args []string) string) {
-	result := s.Results[0]
+	result, loop := s.Results[0], "BY_LANE"
+	if s.Kind == ir.Atomic && isOwn(s.Access) {
+		loop = "BY_LANE_UNROLLED"
+	}
 	lanes := make([]string, len(args))
 	for i, arg := range args {
 		if p.Shapes.Of(arg).Uniform() {
@@ -68,9 +74,9 @@ func (p *printer) byLane(s *ir.Stmt, mask, setup string, args []*ir.Value, call 
 	case !p.varies(result):
 		p.define(result, call(lanes))
 	case len(p.values[result].uses) == 0:
-		p.line("EACH(%sEACH_ACTIVE(l, mask_bits(%s)) %s)", setup, mask, call(lanes))
+		p.line("EACH(%s%s(%s, %s))", setup, loop, mask, call(lanes))
 	default:
-		p.define(result, fmt.Sprintf("({ %sv%s r_ = vsplat_%[2]s(0); EACH_ACTIVE(l, mask_bits(%s)) LANE(%[2]s, r_) = %[4]s; r_; })", setup, result.Type, mask, call(lanes)))
+		p.define(result, fmt.Sprintf("({ %sv%s r_ = vsplat_%[2]s(0); %[3]s(%[4]s, LANE(%[2]s, r_) = %[5]s); r_; })", setup, result.Type, loop, mask, call(lanes)))
 	}
 }
 
@@ -88,7 +94,10 @@ func (p *printer) atomic(s *ir.Stmt, mask string) {
 	p.headers["atomic.h"] = true
 	r := p.Routes[s]
 	offset, setup := p.scalar(r.Base), ""
-	if len(r.Terms) > 0 {
+	switch {
+	case len(r.Terms) > 0 && r.Safe:
+		offset, setup = offset+" + LANE(u32, offset_)", fmt.Sprintf("vu32 offset_ = %s; ", p.wordOffsets(r))
+	case len(r.Terms) > 0:
 		offset, setup = "LANE(u64, offset_)", fmt.Sprintf("vu64 offset_ = %s; ", p.offsets(offset, r))
 	}
 	own := "0"

@@ -74,7 +74,7 @@ func (p *printer) stmt(s *ir.Stmt, in scope) {
 		p.line("kept->resume = %d;", number)
 		p.line("waiting = 1;")
 		p.line("goto next_gang;")
-		p.line("resume_%d:;", number)
+		p.line("resume_%d: ENTER", number)
 	case ir.Fence:
 		p.line("__atomic_thread_fence(__ATOMIC_ACQ_REL);")
 	case ir.Load, ir.Store:

@@ -71,6 +71,7 @@ func (p *printer) layOut(file *fileData) {
 			file.Listed = append(file.Listed, "{0, 0}")
 			continue
 		case o.Space == ir.Buffer:
+			file.Buffers = append(file.Buffers, name)
 			file.Memories = append(file.Memories, fmt.Sprintf("const u64 %s_pointer UNUSED = launch->args[%d].pointer;", name, o.Param))
 			start, size = fmt.Sprintf("launch->args[%d].start", o.Param), fmt.Sprintf("launch->args[%d].size", o.Param)
 		case o.Space == ir.Table:

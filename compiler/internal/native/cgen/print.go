@@ -19,21 +19,23 @@ var kernelTemplate = template.Must(template.New("kernel").Parse(kernelText))
 
 // fileData is what the template needs.
 type fileData struct {
-	Name                      string
-	Grouped, Vector           bool
-	Dim                       int
-	Order                     []int // the dimensions, from the outermost loop
-	Prototypes, Tables, Sites []string
-	Kept                      []string
-	Barriers                  []int
-	FrameStart, FrameBytes    int64
-	States                    int64    // where they start in scratch memory
-	Dynamic                   []string // the sizes of local parameters
-	Memories, Listed, Frames  []string
-	Arguments                 []string
-	PerLaunch, PerResume      string
-	Start, Body               string
-	Prints                    bool
+	Name                           string
+	Grouped, Vector                bool
+	Dim                            int
+	Order                          []int // the dimensions, from the outermost loop
+	Prototypes, Tables, Sites      []string
+	Kept                           []string
+	Barriers                       []int
+	FrameStart, FrameBytes         int64
+	States                         int64    // where they start in scratch memory
+	Dynamic                        []string // the sizes of local parameters
+	Memories, Listed, Frames       []string
+	Arguments                      []string
+	PerLaunch, Declared, PerResume string
+	Start, Body                    string
+	Buffers                        []string
+	TestsOverlap                   bool
+	Prints                         bool
 }
 
 type printer struct {
@@ -48,15 +50,16 @@ type printer struct {
 	written   map[*ir.Value]bool
 	keptMasks []string
 
-	objects    []*ir.Object
-	passed     map[*ir.Value]bool
-	arguments  []string
-	sites      []string
-	siteIndex  map[string]int
-	reported   map[artifact.Site]int
-	headers    map[string]bool
-	prototypes []string
-	prints     bool
+	objects      []*ir.Object
+	passed       map[*ir.Value]bool
+	arguments    []string
+	sites        []string
+	siteIndex    map[string]int
+	reported     map[artifact.Site]int
+	headers      map[string]bool
+	prototypes   []string
+	prints       bool
+	testsOverlap bool
 }
 
 func (p *printer) line(format string, args ...any) {
@@ -90,10 +93,11 @@ func (p *printer) section(indent int, print func()) string {
 	return p.text.String()
 }
 
-func (p *printer) computeAll(of level) {
+// each calls print for the named values of a level.
+func (p *printer) each(of level, print func(*ir.Value)) {
 	for _, v := range p.ordered {
 		if pl := p.values[v]; pl.level == of && !pl.inline {
-			p.define(v, p.expression(v))
+			print(v)
 		}
 	}
 }
@@ -110,8 +114,9 @@ func (plan *Plan) Print(native *artifact.Native) (settings string) {
 			file.Order = append(file.Order, dim)
 		}
 	}
-	file.PerLaunch = p.section(1, func() { p.computeAll(perLaunch) })
-	file.PerResume = p.section(2, func() { p.computeAll(perResume) })
+	file.PerLaunch = p.section(1, func() { p.each(perLaunch, func(v *ir.Value) { p.define(v, p.expression(v)) }) })
+	file.Declared = p.section(2, func() { p.each(perResume, p.declare) })
+	file.PerResume = p.section(2, func() { p.each(perResume, func(v *ir.Value) { p.line(`%s = %s; \`, p.name(v), p.expression(v)) }) })
 	whole := scope{p.Body, "active"}
 	file.Start = p.section(2, func() {
 		if p.keepMasks {
@@ -122,6 +127,7 @@ func (plan *Plan) Print(native *artifact.Native) (settings string) {
 		p.body(p.Body, whole)
 		p.label(p.Body)
 	})
+	file.TestsOverlap = p.testsOverlap
 	p.layOut(file)
 	if len(file.Frames) > 0 {
 		file.FrameBytes = p.FrameSize - ir.FrameStart

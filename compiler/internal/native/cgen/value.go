@@ -112,6 +112,9 @@ func (p *printer) leaf(v *ir.Value) string {
 		return p.address(v.Op, v.Object)
 	case ir.Frame:
 		return "frame"
+	case ir.Apart:
+		p.testsOverlap = true
+		return "apart"
 	case ir.Dims:
 		return "(u32)launch->dims"
 	case ir.Gang:

@@ -6,6 +6,7 @@ package ir
 import (
 	"math"
 	"math/bits"
+	"slices"
 )
 
 // simplify returns a simpler value that equals an operation, or nil.
@@ -114,6 +115,8 @@ func (b *Builder) simplifyConversion(op Op, t Type, x *Value) *Value {
 		return b.Typed(x.Op, t, x.Word())
 	case x.Type == I32 && t.IsFloat() && op == ConvertU && Bound(x) <= math.MaxInt32:
 		return b.Typed(ConvertS, t, x)
+	case t == I64 && x.Op == ConvertU && x.Args[0].Type == I64 && Bound(x.Args[0]) <= math.MaxInt32:
+		return x.Args[0]
 	case x.Type != I64 || t != I32:
 		return nil
 	case op == ConvertS:
@@ -122,12 +125,20 @@ func (b *Builder) simplifyConversion(op Op, t Type, x *Value) *Value {
 		return x.Word()
 	case x.Op == Pack:
 		return x.Args[0]
-	case x.Op == Mul && x.Args[0].Word() != nil && (x.Args[1].Word() != nil || x.Args[1].Op == Const):
-		return b.Op(Mul, b.Typed(op, t, x.Args[0]), b.Typed(op, t, x.Args[1]))
+	case isPolynomialOfWords(x, 4):
+		return b.Op(x.Op, b.Typed(op, t, x.Args[0]), b.Typed(op, t, x.Args[1]))
 	case (x.Op == ShrU || x.Op == ShrS) && x.Args[1].IsConst(32):
 		return b.highWord(x.Args[0])
 	}
 	return nil
+}
+
+// isPolynomialOfWords reports whether a shallow sum or product has an extended word in it.
+func isPolynomialOfWords(v *Value, depth int) bool {
+	if depth == 0 || v.Op != Add && v.Op != Sub && v.Op != Mul {
+		return false
+	}
+	return slices.ContainsFunc(v.Args, func(arg *Value) bool { return arg.Word() != nil || isPolynomialOfWords(arg, depth-1) })
 }
 
 func (b *Builder) highWord(x *Value) *Value {
@@ -219,6 +230,8 @@ func bound(v *Value, depth int) uint64 {
 	switch {
 	case v.Op == Const:
 		return v.Aux
+	case v.Op == LocalID, v.Op == LocalSize:
+		return math.MaxInt32
 	case depth == 0:
 		return ones
 	case v.Op == Result && v.Def.Kind == Load && v.Def.Access.Bytes() < 4:

@@ -31,13 +31,16 @@ const (
 	WriteImage
 	// QueryImage gives the member Name of the image Args[0].
 	QueryImage
+	// BadRead and BadWrite report an access outside the array Name.
+	BadRead
+	BadWrite
 	Barrier
 	Fence
 )
 
 func (k Kind) String() string {
 	return [...]string{"block", "loop", "if", "jump", "load", "store", "atomic", "call", "print", "read_image",
-		"write_image", "query_image", "barrier", "fence"}[k]
+		"write_image", "query_image", "bad_read", "bad_write", "barrier", "fence"}[k]
 }
 
 // A Stmt is a statement.
@@ -70,6 +73,8 @@ type Access struct {
 	Places []artifact.Pos
 
 	Volatile bool
+	// Apart says that it runs only where no two buffers overlap.
+	Apart bool
 	// Objects lists what the address may point into.
 	Objects []*Object
 }
@@ -80,7 +85,7 @@ func (a *Access) Bytes() int64 { return a.Size * a.Count }
 // HasEffect reports whether a statement matters even if nothing uses its results.
 func (s *Stmt) HasEffect() bool {
 	switch s.Kind {
-	case Store, Atomic, Print, WriteImage, Barrier, Fence:
+	case Store, Atomic, Print, WriteImage, BadRead, BadWrite, Barrier, Fence:
 		return true
 	}
 	return s.Kind == Load && s.Access.Volatile

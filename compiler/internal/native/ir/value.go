@@ -52,6 +52,7 @@ const (
 	Address  // where the kernel sees Object
 	Start    // the first address of Object that may be touched
 	Frame    // where the words of the gang's Private objects lie
+	Apart    // whether no two buffers overlap
 	Dims
 	GlobalOffset // this and the next five are for dimension Aux
 	GlobalSize
@@ -78,6 +79,8 @@ const (
 	MinU
 	MaxS
 	MaxU
+	MinBytes // of each of a word's bytes, without a sign
+	MaxBytes
 	Eq
 	Ne
 	LtS
@@ -107,9 +110,9 @@ const (
 )
 
 var opNames = [...]string{
-	"const", "undef", "result", "argument", "handle", "address", "start", "frame", "dims", "global_offset", "global_size",
+	"const", "undef", "result", "argument", "handle", "address", "start", "frame", "apart", "dims", "global_offset", "global_size",
 	"local_size", "item", "local_id", "group_id", "gang", "lane", "add", "sub", "mul", "div_s", "div_u", "mulhi",
-	"and", "or", "xor", "shl", "shr_s", "shr_u", "min_s", "min_u", "max_s", "max_u", "eq", "ne", "lt_s", "lt_u",
+	"and", "or", "xor", "shl", "shr_s", "shr_u", "min_s", "min_u", "max_s", "max_u", "minbytes", "maxbytes", "eq", "ne", "lt_s", "lt_u",
 	"le_s", "le_u", "not", "select", "clz", "popcount", "neg", "abs", "sqrt", "floor", "ceil", "trunc", "rint",
 	"fma", "mad", "convert_s", "convert_u", "bitcast", "pack", "foreign",
 }

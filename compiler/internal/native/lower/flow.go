@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/hpart/hpart/compiler/internal/native/ir"
+	"github.com/hpart/hpart/compiler/internal/types"
 )
 
 // maxSpeculated is the cost up to which both arms of a branch are computed, and selected from.
@@ -262,6 +263,9 @@ func (l *lowering) repeat(key any, body func()) {
 		return
 	}
 	loop := l.emit(ir.Loop)
+	if source, ok := key.(*types.Loop); ok {
+		l.loops[loop] = source
+	}
 	var cells []int
 	for cell, before := range l.env {
 		if before != nil && l.changed[key][cell] {

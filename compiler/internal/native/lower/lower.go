@@ -29,6 +29,17 @@ type Result struct {
 	Func *ir.Func
 	// Conditions has the values that each condition in the source takes.
 	Conditions map[types.Expr][]*ir.Value
+	// Loops and Variables lead from the IR back to the source.
+	Loops     map[*ir.Stmt]*types.Loop
+	Variables map[*ir.Object]*types.Var
+}
+
+// Hints say what the analysis of an earlier Result has found worth doing.
+type Hints struct {
+	// Blocked loops take several steps at once.
+	Blocked map[*types.Loop]bool
+	// Selected arrays stay in registers if they are small, and an index selects among those.
+	Selected map[*types.Var]bool
 }
 
 // facts is what the rounds share.
@@ -53,6 +64,7 @@ type lowering struct {
 	*facts
 	*ir.Func
 	source  Source
+	hints   Hints
 	learned bool
 
 	body []*ir.Stmt // the statements so far of the innermost body
@@ -63,6 +75,7 @@ type lowering struct {
 	pos       artifact.Pos
 	path      uint64 // a hash of the calls being inlined
 	inLibrary bool
+	apart     bool // no two buffers overlap here
 	exact     bool // a*b+c is not to be fused
 
 	seeking    int // the cell that holds the label or case being looked for, or 0
@@ -71,12 +84,13 @@ type lowering struct {
 	indexed    int // how many accesses to private arrays have found their cells
 	spilled    int // how many have gone to memory
 	conditions map[types.Expr][]*ir.Value
+	loops      map[*ir.Stmt]*types.Loop
 }
 
 type refusal artifact.Note
 
 // Kernel lowers a kernel, or says why it cannot.
-func Kernel(kernel *types.Func, source Source) (result *Result, why *artifact.Note) {
+func Kernel(kernel *types.Func, source Source, hints Hints) (result *Result, why *artifact.Note) {
 	defer func() {
 		switch r := recover().(type) {
 		case nil:
@@ -94,16 +108,25 @@ func Kernel(kernel *types.Func, source Source) (result *Result, why *artifact.No
 	seeking := known.newCells(1)
 	for {
 		l := &lowering{
-			facts: known, Func: &ir.Func{Name: kernel.Name}, source: source, seeking: seeking,
-			marks: map[types.Stmt][]types.Stmt{}, conditions: map[types.Expr][]*ir.Value{},
+			facts: known, Func: &ir.Func{Name: kernel.Name}, source: source, seeking: seeking, hints: hints,
+			loops: map[*ir.Stmt]*types.Loop{}, marks: map[types.Stmt][]types.Stmt{}, conditions: map[types.Expr][]*ir.Value{},
 		}
 		l.kernel(kernel)
 		l.resolveAccesses()
 		if !l.learned {
-			l.Objects, l.FrameSize = known.objects, known.frameSize
-			return &Result{l.Func, l.conditions}, nil
+			return l.result(), nil
 		}
 	}
+}
+
+func (l *lowering) result() *Result {
+	l.FrameSize = l.frameSize
+	l.Objects = l.objects
+	variables := map[*ir.Object]*types.Var{}
+	for object, v := range l.byObject {
+		variables[object] = v.source
+	}
+	return &Result{l.Func, l.conditions, l.loops, variables}
 }
 
 func (l *lowering) refuse(format string, args ...any) {

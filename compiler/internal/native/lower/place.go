@@ -180,6 +180,9 @@ func (l *lowering) loadScalar(p place, scalar part) *ir.Value {
 	if bits := l.fromTable(p.address, scalar.size()); bits != nil {
 		return l.fromBits(bits, scalar.typ)
 	}
+	if v := l.selectable(p); v != nil {
+		return l.loadSelected(v, p)
+	}
 	if l.isPrivate(p) {
 		return l.fromBits(l.loadPrivate(p, scalar.size()), scalar.typ)
 	}
@@ -226,6 +229,10 @@ func (l *lowering) storeScalar(p place, scalar part, value *ir.Value) {
 		return
 	}
 	p = l.within(p, scalar.offset, scalar.typ)
+	if v := l.selectable(p); v != nil {
+		l.storeSelected(v, p, value)
+		return
+	}
 	if l.isPrivate(p) {
 		l.storePrivate(p, scalar.size(), l.toBits(value, scalar.typ))
 		return

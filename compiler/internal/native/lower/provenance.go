@@ -22,7 +22,7 @@ type pendingAccess struct {
 // access emits a Load, Store or Atomic.
 func (l *lowering) access(kind ir.Kind, p place, size int64, operands ...*ir.Value) *ir.Stmt {
 	s := l.emit(kind, append([]*ir.Value{p.address}, operands...)...)
-	s.Access = &ir.Access{Size: size, Count: 1, Used: 1, Places: []artifact.Pos{l.pos}, Volatile: p.volatile}
+	s.Access = &ir.Access{Size: size, Count: 1, Used: 1, Places: []artifact.Pos{l.pos}, Volatile: p.volatile, Apart: l.apart}
 	l.accesses = append(l.accesses, pendingAccess{s, p.address, p.space, p.key})
 	return s
 }

@@ -89,6 +89,8 @@ func (l *lowering) loop(s *types.Loop) {
 		l.frame.breaks[s] = exit
 		l.unroll(s, exit)
 		l.at(s)
+		l.inBlocks(s)
+		l.at(s)
 		l.repeat(s, func() { l.iteration(s, exit) })
 	})
 }
@@ -103,6 +105,14 @@ func (l *lowering) iteration(s *types.Loop, exit *target) {
 	if !s.DoWhile {
 		test()
 	}
+	l.step(s)
+	if s.DoWhile {
+		test()
+	}
+}
+
+// step is an iteration without its test.
+func (l *lowering) step(s *types.Loop) {
 	l.block(func(next *target) {
 		l.frame.nexts[s] = next
 		l.stmt(s.Body)
@@ -110,9 +120,6 @@ func (l *lowering) iteration(s *types.Loop, exit *target) {
 	l.stopSeeking()
 	if s.Post != nil && !l.dead {
 		l.discard(s.Post)
-	}
-	if s.DoWhile {
-		test()
 	}
 }
 
@@ -193,7 +200,7 @@ func hasBarrier(body types.Stmt) (found bool) {
 }
 
 // assignsAnyOf reports whether body assigns by name to a variable that e names.
-func assignsAnyOf(body types.Stmt, e types.Expr) (found bool) {
+func assignsAnyOf(body types.Node, e types.Expr) (found bool) {
 	named := map[*types.Var]bool{}
 	types.Inspect(e, func(n types.Node) bool {
 		if ref, ok := n.(*types.VarRef); ok {
@@ -211,9 +218,23 @@ func assignsAnyOf(body types.Stmt, e types.Expr) (found bool) {
 		case *types.IncDec:
 			changed = n.X
 		}
-		ref, ok := changed.(*types.VarRef)
-		found = found || ok && named[ref.Var]
+		found = found || named[rootVariable(changed)]
 		return !found
 	})
 	return found
+}
+
+// rootVariable returns the variable of which an lvalue names a part, or nil.
+func rootVariable(e types.Expr) *types.Var {
+	switch e := e.(type) {
+	case *types.VarRef:
+		return e.Var
+	case *types.Member:
+		return rootVariable(e.X)
+	case *types.Swizzle:
+		return rootVariable(e.X)
+	case *types.Lane:
+		return rootVariable(e.X)
+	}
+	return nil
 }

@@ -1,10 +1,9 @@
-/* Checked accesses of a vector of work-items. K is what a lane moves: u8, u16, u32, u64, quads, or
+/* Checked accesses of a vector of work-items. K is what a lane moves: u8, u16, u32, u64, quads, duos, or
    own, a word of local or private memory. "in" is the memory, and "sure" says that the launch has
    proved the access inside it. Offsets that fail a quick test go lane by lane, from "exact". */
 typedef vu32 lanes_u8, lanes_u16, lanes_u32, lanes_own;
 typedef vu64 lanes_u64;
-typedef words lanes_quads;
-enum { BYTES_u8 = 1, BYTES_u16 = 2, BYTES_u32 = 4, BYTES_own = 4, BYTES_u64 = 8, BYTES_quads = 16 };
+enum { BYTES_u8 = 1, BYTES_u16 = 2, BYTES_u32 = 4, BYTES_own = 4, BYTES_u64 = 8, BYTES_quads = 16, BYTES_duos = 16 };
 
 COLD void read_lanes(checker *c, const site *s, const vu64 *p, u32 bits, words *to)
 {
@@ -34,6 +33,8 @@ INLINE vu64 from_words_u64(const words *x) { return vpack_u32(x->w[0], x->w[1]);
 INLINE void to_words_u64(words *to, vu64 x) { to->w[0] = vu32_from_u64(x), to->w[1] = vhigh_u64(x); }
 INLINE words from_words_quads(const words *x) { return *x; }
 INLINE void to_words_quads(words *to, words x) { *to = x; }
+INLINE duo from_words_duos(const words *x) { return (duo){{vpack_u32(x->w[0], x->w[1]), vpack_u32(x->w[2], x->w[3])}}; }
+INLINE void to_words_duos(words *to, duo x) { *to = (words){{vu32_from_u64(x.w[0]), vhigh_u64(x.w[0]), vu32_from_u64(x.w[1]), vhigh_u64(x.w[1])}}; }
 
 /* The slow path's operands, which a kernel declares once. */
 typedef struct { vu64 address; words data; } detour;
@@ -53,19 +54,25 @@ EVENLY(u8) EVENLY(u16) EVENLY(u32) EVENLY(u64)
 INLINE vu32 read_own(u64 p, s64 stride, mask m) { return (void)stride, (void)m, get_vu32(p); }
 INLINE void write_own(u64 p, s64 stride, vu32 x, mask m) { (void)stride, put_vu32(p, all(m) ? x : vselect_u32(m, x, get_vu32(p))); }
 
-static __attribute__((noinline, unused)) void read_some_rows(u64 p, s64 stride, u32 bits, words *to)
-{
-    words rows = {0};
-    EACH_ACTIVE(l, bits) put_quad((u64)&rows.w[l % 4] + l / 4 * 16, get_quad(p + l * (u64)stride));
-    *to = transpose(rows.w[0], rows.w[1], rows.w[2], rows.w[3]);
-}
-static __attribute__((noinline, unused)) void write_some_rows(u64 p, s64 stride, u32 bits, const words *from)
-{
-    words rows = transpose(from->w[0], from->w[1], from->w[2], from->w[3]);
-    EACH_ACTIVE(l, bits) put_quad(p + l * (u64)stride, QUAD_OF(rows, l));
-}
-#define read_quads(p, stride, m) (likely(all(m)) ? load_rows(p, stride) : (read_some_rows(p, stride, mask_bits(m), &slow.data), slow.data))
-#define write_quads(p, stride, x, m) (likely(all(m)) ? store_rows(p, stride, x) : (slow.data = x, write_some_rows(p, stride, mask_bits(m), &slow.data)))
+#define SOME_ROWS(K) \
+    static UNUSED __attribute__((noinline)) words *read_some_##K(u64 p, s64 stride, u32 bits, words *rows) \
+    { \
+        *rows = (words){0}; \
+        EACH_ACTIVE(l, bits) put_quad((u64)rows + PLACE_##K(l), get_quad(AT_STRIDE(l))); \
+        return rows; \
+    } \
+    static UNUSED __attribute__((noinline)) void write_some_##K(u64 p, s64 stride, u32 bits, const words *rows) \
+    { \
+        EACH_ACTIVE(l, bits) put_quad(AT_STRIDE(l), get_quad((u64)rows + PLACE_##K(l))); \
+    }
+SOME_ROWS(quads) SOME_ROWS(duos)
+#define READ_ROWS(K, p, stride, m) (likely(all(m)) ? load_rows_##K(p, stride) : from_rows_##K(*read_some_##K(p, stride, mask_bits(m), &slow.data)))
+#define WRITE_ROWS(K, p, stride, x, m) \
+    (likely(all(m)) ? store_rows_##K(p, stride, x) : (slow.data = to_rows_##K(x), write_some_##K(p, stride, mask_bits(m), &slow.data)))
+#define read_quads(...) READ_ROWS(quads, __VA_ARGS__)
+#define read_duos(...) READ_ROWS(duos, __VA_ARGS__)
+#define write_quads(...) WRITE_ROWS(quads, __VA_ARGS__)
+#define write_duos(...) WRITE_ROWS(duos, __VA_ARGS__)
 
 INLINE int spans(memory in, u64 offset, s64 stride, u64 bytes)
 {
@@ -77,13 +84,13 @@ INLINE int active_inside(memory in, u64 offset, u32 bits)
     return bits && inside(in, offset + 4 * (u64)__builtin_ctz(bits), 4) && inside(in, offset + 4 * (u64)(31 - __builtin_clz(bits)), 4);
 }
 #define SPANS(K, in, offset, stride, m) (likely(spans(in, offset, stride, BYTES_##K)) || (OWN_##K && active_inside(in, offset, mask_bits(m))))
-enum { OWN_u8, OWN_u16 = 0, OWN_u32 = 0, OWN_u64 = 0, OWN_quads = 0, OWN_own };
+enum { OWN_u8, OWN_u16 = 0, OWN_u32 = 0, OWN_u64 = 0, OWN_quads = 0, OWN_duos = 0, OWN_own };
 
 /* Whether a word that steps from lane to lane stays clear of wrapping, so that its extension steps too. */
 INLINE int steady_u32(u32 w, s64 stride) { return stride > 0 ? w <= UINT32_MAX - stride * GANG : w >= -stride * (GANG - 1); }
 INLINE int steady_s32(u32 w, s64 stride) { return steady_u32(w ^ 1u << 31, stride); }
 /* The offsets of a proved access are small, so 32 bits of them are right even if a word wraps. */
-#define UNWRAPPED(sure, offset) ((sure) ? u64_from_s32((u32)(offset)) : (offset))
+#define UNWRAPPED(sure, offset, nudge) ((sure) ? u64_from_s32((u32)(offset) - (u32)(nudge)) + (u64)(nudge) : (offset))
 
 #define EVEN_ACCESS(K, in, sure, first, steady, stride, m, quick, slowly) \
     ({ memory in_ = in; u64 at_ = (first) + (u64)(u * LANES * (s64)(stride)); \
@@ -97,7 +104,7 @@ INLINE int steady_s32(u32 w, s64 stride) { return steady_u32(w ^ 1u << 31, strid
    true ones. Unless guess is zero, they are tested for that stride. */
 INLINE u32 offset_limit(memory in, u64 base, u64 bytes)
 {
-    return in.size >= bytes && in.size < 0x7ff00000 && base + (1u << 30) < 3u << 30 ? (u32)(in.size - bytes + 1) : 0;
+    return (u32)limit(in, bytes) & -(u32)((in.size < 0x7ff00000) & (base + (1u << 30) < 3u << 30));
 }
 INLINE mask small_s32(vu32 w, u32 most) { return vlt_u32(w + most, vsplat_u32(2 * most)); }
 INLINE mask small_u32(vu32 w, u32 most) { return vlt_u32(w, vsplat_u32(most)); }

@@ -16,8 +16,19 @@ typedef struct {
     u64 salvaged[8];
 } checker;
 
-INLINE int inside(memory in, u64 offset, u64 bytes) { return offset < (in.size >= bytes ? in.size - bytes + 1 : 0); }
+/* The limit has no branch, so that it leaves loops whole. */
+INLINE u64 limit(memory in, u64 bytes) { return (in.size - bytes + 1) & ~shr_s64(in.size - bytes + 1, 63); }
+INLINE int inside(memory in, u64 offset, u64 bytes) { return offset < limit(in, bytes); }
 INLINE memory either(u64 p, memory a, memory b) { return p - a.start < a.size ? a : b; }
+
+static UNUSED int disjoint(const memory *all, int count)
+{
+    for (int i = 0; i < count; i++)
+        for (int j = 0; j < i; j++)
+            if (all[i].start < all[j].start + all[j].size && all[j].start < all[i].start + all[i].size)
+                return 0;
+    return 1;
+}
 
 INLINE void report(u32 *slot, u32 number)
 {

@@ -28,3 +28,6 @@
 #define GANG (REGISTERS * LANES)
 #define LET(T, name, ...) T name[REGISTERS] UNUSED; EACH(name[u] = __VA_ARGS__)
 #define WHOLE_GANGS (WIDEST != 0 && WIDEST % GANG == 0)
+
+/* The lanes of register u that n more work-items fill. */
+INLINE mask lanes_left(u64 n, int u) { return likely(n >= GANG) ? vsplat_bool(1) : first_lanes((s64)n - u * LANES); }

@@ -71,6 +71,13 @@ INTEGER_OPERATIONS(u32, s32, __builtin_clz, __builtin_popcount)
 INTEGER_OPERATIONS(u64, s64, __builtin_clzll, __builtin_popcountll)
 
 INLINE u32 mulhi_u32(u32 a, u32 b) { return (u32)((u64)a * b >> 32); }
+#define BYTEWISE(name) \
+    INLINE u32 name##bytes_u32(u32 a, u32 b) \
+    { \
+        return name##_u32(a & 0xff, b & 0xff) | name##_u32(a & 0xff00, b & 0xff00) | \
+            name##_u32(a & 0xff0000, b & 0xff0000) | name##_u32(a & 0xff000000, b & 0xff000000); \
+    }
+BYTEWISE(min) BYTEWISE(max)
 INLINE u64 pack_u32(u32 low, u32 high) { return (u64)high << 32 | low; }
 
 #if defined(__FMA__) || defined(__ARM_FEATURE_FMA) || defined(__FP_FAST_FMA)
@@ -115,4 +122,5 @@ INLINE u64 u64_from_s32(u32 a) { return (u64)(s64)(s32)a; }
 #define EACH_ITEM(d, step) for (u64 item_##d = begin_##d; item_##d < end_##d; item_##d += step)
 #define EACH_GROUP(d) for (u64 group_id_##d = begin_##d / local_size_##d; group_id_##d * local_size_##d < end_##d; group_id_##d++)
 #define EACH_LOCAL(d, step) for (u64 local_id_##d = 0; local_id_##d < local_size_##d; local_id_##d += step)
-#define ITEM(d) const u64 item_##d UNUSED = group_id_##d * local_size_##d + local_id_##d;
+#define RECALL(d) local_id_##d = LOCAL_##d == 1 ? 0 : kept->id[d]; assume(local_id_##d < local_size_##d);
+#define ITEM(d) item_##d = group_id_##d * local_size_##d + local_id_##d;

@@ -6,25 +6,42 @@ typedef u16 vu16 __attribute__((vector_size(2 * LANES)));
 ACCESSORS(vu8) ACCESSORS(vu16) ACCESSORS(vu32) ACCESSORS(quad)
 #define BYTES(p, n) (*(char (*)[n])(p))
 
-/* Up to four words that follow each other, for each lane. */
+/* Sixteen bytes that follow each other, for each lane. */
 typedef struct { vu32 w[4]; } words;
+typedef struct { vu64 w[2]; } duo;
 
-#define BY_LANE(T) \
+/* OFFSETS puts a gather's in the array at. A lane that is not active reads at offset zero, which
+   is inside if any lane is. Reloading them is quicker than extracting them. */
+#define OFFSETS(offset, m) \
+    u32 at[LANES]; \
+    put_vu32((u64)at, vselect_u32(m, offset, vsplat_u32(0))); \
+    __asm__("" : "+m"(at))
+#define AT_OFFSET(l) (p + at[l])
+#define AT_STRIDE(l) (p + (u64)((s64)(l) * stride))
+
+#define ONE_BY_ONE(T) \
     INLINE vu32 gather_lanes_##T(u64 p, vu32 offset, mask m) \
     { \
-        u32 at[LANES], r[LANES] = {0}; \
-        put_vu32((u64)at, offset); \
-        EACH_ACTIVE(l, mask_bits(m)) r[l] = get_##T(p + at[l]); \
-        return get_vu32((u64)r); \
+        OFFSETS(offset, m); \
+        return likely(any(m)) ? (vu32){LIST(GET_##T)} : vsplat_u32(0); \
     } \
-    INLINE void scatter_##T(u64 p, vu32 offset, vu32 x, mask m) \
+    INLINE void scatter_lanes_##T(u64 p, vu32 offset, vu32 x, mask m) \
     { \
         u32 at[LANES], from[LANES]; \
         put_vu32((u64)at, offset); \
         put_vu32((u64)from, x); \
         EACH_ACTIVE(l, mask_bits(m)) put_##T(p + at[l], (T)from[l]); \
+    } \
+    INLINE vu32 load_lanes_##T(u64 p, mask m) \
+    { \
+        u32 r[LANES] = {0}; \
+        EACH_ACTIVE(l, mask_bits(m)) r[l] = get_##T(p + l * sizeof(T)); \
+        return get_vu32((u64)r); \
     }
-BY_LANE(u8) BY_LANE(u16) BY_LANE(u32)
+#define GET_u8(l) get_u8(AT_OFFSET(l))
+#define GET_u16(l) get_u16(AT_OFFSET(l))
+#define GET_u32(l) get_u32(AT_OFFSET(l))
+ONE_BY_ONE(u8) ONE_BY_ONE(u16) ONE_BY_ONE(u32)
 
 #if X86 == 512
 INLINE vu32 load_u32(u64 p, mask m)
@@ -52,15 +69,17 @@ SMALL(u8, 16, "vpmovzxbd", "vpmovdb") SMALL(u16, 32, "vpmovzxwd", "vpmovdw")
 #if X86
 INLINE vu32 load_u32(u64 p, mask m) { return (vu32)__builtin_ia32_maskloadd256((const vi32 *)p, m); }
 INLINE void store_some(u64 p, vu32 x, mask m) { __builtin_ia32_maskstored256((vi32 *)p, m, (vi32)x); }
-#ifdef __clang__
+#if defined(__znver1__) || defined(__znver2__) || defined(__znver3__) || defined(__znver4__) /* whose gathers are slower than loads */
+#define GATHER(p, offset, m) gather_lanes_u32(p, offset, m)
+#elif defined(__clang__)
 #define GATHER(p, offset, m) __builtin_ia32_gatherd_d256((vi32){0}, (const int *)(p), (vi32)offset, m, 1)
 #else
 #define GATHER(p, offset, m) __builtin_ia32_gathersiv8si((vi32){0}, (const int *)(p), (vi32)offset, m, 1)
 #endif
 #define EXTEND(T, widen, p) ({ vu32 r_; __asm__(widen " %1, %0" : "=x"(r_) : "m"(BYTES(p, sizeof(v##T)))); r_; })
 #else
-INLINE vu32 load_u32(u64 p, mask m) { return likely(all(m)) ? get_vu32(p) : gather_lanes_u32(p, IOTA * 4, m); }
-INLINE void store_some(u64 p, vu32 x, mask m) { scatter_u32(p, IOTA * 4, x, m); }
+INLINE vu32 load_u32(u64 p, mask m) { return likely(all(m)) ? get_vu32(p) : load_lanes_u32(p, m); }
+INLINE void store_some(u64 p, vu32 x, mask m) { scatter_lanes_u32(p, IOTA * 4, x, m); }
 #define GATHER(p, offset, m) gather_lanes_u32(p, offset, m)
 #define EXTEND(T, widen, p) __builtin_convertvector(get_v##T(p), vu32)
 #endif
@@ -68,8 +87,8 @@ INLINE void store_u32(u64 p, vu32 x, mask m) { likely(all(m)) ? put_vu32(p, x) :
 INLINE vu16 narrow_u16(vu32 x) { return __builtin_convertvector(x, vu16); }
 INLINE vu8 narrow_u8(vu32 x) { return __builtin_convertvector(narrow_u16(x), vu8); }
 #define SMALL(T, widen) \
-    INLINE vu32 load_##T(u64 p, mask m) { return likely(all(m)) ? EXTEND(T, widen, p) : gather_lanes_##T(p, IOTA * (u32)sizeof(T), m); } \
-    INLINE void store_##T(u64 p, vu32 x, mask m) { likely(all(m)) ? put_v##T(p, narrow_##T(x)) : scatter_##T(p, IOTA * (u32)sizeof(T), x, m); }
+    INLINE vu32 load_##T(u64 p, mask m) { return likely(all(m)) ? EXTEND(T, widen, p) : load_lanes_##T(p, m); } \
+    INLINE void store_##T(u64 p, vu32 x, mask m) { likely(all(m)) ? put_v##T(p, narrow_##T(x)) : scatter_lanes_##T(p, IOTA * (u32)sizeof(T), x, m); }
 SMALL(u8, "vpmovzxbd") SMALL(u16, "vpmovzxwd")
 #endif
 
@@ -77,71 +96,113 @@ INLINE vu32 gather_u32(u64 p, vu32 offset, mask m) { return (vu32)GATHER(p, offs
 INLINE vu32 gather_u16(u64 p, vu32 offset, mask m) { return gather_lanes_u16(p, offset, m); }
 INLINE vu32 gather_u8(u64 p, vu32 offset, mask m) { return gather_lanes_u8(p, offset, m); }
 
-INLINE vu64 gather_u64(u64 p, vu32 offset, mask m) { return vpack_u32(gather_u32(p, offset, m), gather_u32(p + 4, offset, m)); }
+#define SCATTER(T) \
+    INLINE void scatter_##T(u64 p, vu32 offset, vu32 x, mask m) \
+    { \
+        if (likely(all(m))) { \
+            EACH_LANE(l) put_##T(p + offset[l], (T)x[l]); \
+        } else \
+            scatter_lanes_##T(p, offset, x, m); \
+    }
+SCATTER(u8) SCATTER(u16)
+#if X86 == 512
+INLINE void scatter_u32(u64 p, vu32 offset, vu32 x, mask m) { __builtin_ia32_scattersiv16si((void *)p, m, (vi32)offset, (vi32)x, 1); }
+#else
+SCATTER(u32)
+#endif
+
+INLINE vu64 gather_u64(u64 p, vu32 offset, mask m)
+{
+    OFFSETS(offset, m);
+    if (!likely(any(m)))
+        return vsplat_u64(0);
+#define GET_LOW(l) get_u64(AT_OFFSET(l))
+#define GET_HIGH(l) get_u64(AT_OFFSET(l + LANES / 2))
+    return (vu64){{HALF_LIST(GET_LOW)}, {HALF_LIST(GET_HIGH)}};
+}
 INLINE void scatter_u64(u64 p, vu32 offset, vu64 x, mask m)
 {
     u32 at[LANES];
     put_vu32((u64)at, offset);
     EACH_ACTIVE(l, mask_bits(m)) put_u64(p + at[l], lane_u64(x, l));
 }
+/* Lanes of 64 bits move as twice as many words. */
+INLINE mask half_mask(mask m, int high)
+{
+    vu64 wide = vselect_u64(m, vsplat_u64(UINT64_MAX), vsplat_u64(0));
+    return vlt_s32((vu32)(high ? wide.hi : wide.lo), vsplat_u32(0));
+}
 INLINE vu64 load_u64(u64 p, mask m)
 {
-    return likely(all(m)) ? (vu64){(hu64)get_vu32(p), (hu64)get_vu32(p + 4 * LANES)} : gather_u64(p, IOTA * 8, m);
+    if (likely(all(m)))
+        return (vu64){(hu64)get_vu32(p), (hu64)get_vu32(p + 4 * LANES)};
+    return (vu64){(hu64)load_u32(p, half_mask(m, 0)), (hu64)load_u32(p + 4 * LANES, half_mask(m, 1))};
 }
 INLINE void store_u64(u64 p, vu64 x, mask m)
 {
-    likely(all(m)) ? put_vu32(p, (vu32)x.lo), put_vu32(p + 4 * LANES, (vu32)x.hi) : scatter_u64(p, IOTA * 8, x, m);
+    if (likely(all(m)))
+        put_vu32(p, (vu32)x.lo), put_vu32(p + 4 * LANES, (vu32)x.hi);
+    else
+        store_u32(p, (vu32)x.lo, half_mask(m, 0)), store_u32(p + 4 * LANES, (vu32)x.hi, half_mask(m, 1));
 }
 
-/* Four words a lane move as 16 bytes, and are transposed within each quarter of a register. */
-#define WORDS_LOW(i) ((i) / 4 * 4 + (i) % 4 / 2 + (i) % 2 * LANES)
-#define WORDS_HIGH(i) (WORDS_LOW(i) + 2)
-#define PAIRS_LOW(i) ((i) / 4 * 4 + (i) % 2 + (i) % 4 / 2 * LANES)
-#define PAIRS_HIGH(i) (PAIRS_LOW(i) + 2)
-INLINE words transpose(vu32 a, vu32 b, vu32 c, vu32 d)
+/* Sixteen bytes a lane move as they are, and are transposed within each 16 bytes of four registers.
+   ROW_K(r, q) is the lane whose bytes are the qth of register r before that, and PLACE_K is the inverse. */
+#define ROW_quads(r, q) (r + 4 * (q))
+#define ROW_duos(r, q) (r % 2 + r / 2 * (LANES / 2) + 2 * (q))
+#define PLACE_quads(l) ((l) % 4 * 4 * LANES + (l) / 4 * 16)
+#define PLACE_duos(l) (((l) % 2 + (l) / (LANES / 2) * 2) * 4 * LANES + (l) % (LANES / 2) / 2 * 16)
+typedef words lanes_quads;
+typedef duo lanes_duos;
+INLINE words from_rows_quads(words x)
 {
-    vu32 e = SHUFFLE(a, b, WORDS_LOW), f = SHUFFLE(c, d, WORDS_LOW), g = SHUFFLE(a, b, WORDS_HIGH), h = SHUFFLE(c, d, WORDS_HIGH);
-    return (words){{SHUFFLE(e, f, PAIRS_LOW), SHUFFLE(e, f, PAIRS_HIGH), SHUFFLE(g, h, PAIRS_LOW), SHUFFLE(g, h, PAIRS_HIGH)}};
+    vu32 a = SHUFFLE(x.w[0], x.w[1], WORDS_LOW), b = SHUFFLE(x.w[2], x.w[3], WORDS_LOW);
+    vu32 c = SHUFFLE(x.w[0], x.w[1], WORDS_HIGH), d = SHUFFLE(x.w[2], x.w[3], WORDS_HIGH);
+    return (words){{SHUFFLE(a, b, PAIRS_LOW), SHUFFLE(a, b, PAIRS_HIGH), SHUFFLE(c, d, PAIRS_LOW), SHUFFLE(c, d, PAIRS_HIGH)}};
 }
+INLINE words to_rows_quads(words x) { return from_rows_quads(x); }
+INLINE duo from_rows_duos(words x)
+{
+    return (duo){{{(hu64)SHUFFLE(x.w[0], x.w[1], PAIRS_LOW), (hu64)SHUFFLE(x.w[2], x.w[3], PAIRS_LOW)},
+        {(hu64)SHUFFLE(x.w[0], x.w[1], PAIRS_HIGH), (hu64)SHUFFLE(x.w[2], x.w[3], PAIRS_HIGH)}}};
+}
+INLINE words to_rows_duos(duo x)
+{
+    return (words){{SHUFFLE(x.w[0].lo, x.w[1].lo, PAIRS_LOW), SHUFFLE(x.w[0].lo, x.w[1].lo, PAIRS_HIGH),
+        SHUFFLE(x.w[0].hi, x.w[1].hi, PAIRS_LOW), SHUFFLE(x.w[0].hi, x.w[1].hi, PAIRS_HIGH)}};
+}
+#define ROW(K, at, r, q) "m"(BYTES(at(ROW_##K(r, q)), 16))
 #if X86 == 512
-#define QUADS(at, j) ({ vu32 r_; __asm__("vmovups %1, %x0; vinsertf32x4 $1, %2, %0, %0; vinsertf32x4 $2, %3, %0, %0; vinsertf32x4 $3, %4, %0, %0" \
-    : "=v"(r_) : "m"(BYTES(at(j), 16)), "m"(BYTES(at(j + 4), 16)), "m"(BYTES(at(j + 8), 16)), "m"(BYTES(at(j + 12), 16))); r_; })
+#define REGISTER(K, at, r) ({ vu32 r_; __asm__("vmovups %1, %x0; vinsertf32x4 $1, %2, %0, %0; vinsertf32x4 $2, %3, %0, %0; vinsertf32x4 $3, %4, %0, %0" \
+    : "=v"(r_) : ROW(K, at, r, 0), ROW(K, at, r, 1), ROW(K, at, r, 2), ROW(K, at, r, 3)); r_; })
 #elif X86
-#define QUADS(at, j) ({ vu32 r_; __asm__("vmovups %1, %x0; vinsertf128 $1, %2, %0, %0" : "=x"(r_) : "m"(BYTES(at(j), 16)), "m"(BYTES(at(j + 4), 16))); r_; })
+#define REGISTER(K, at, r) ({ vu32 r_; __asm__("vmovups %1, %x0; vinsertf128 $1, %2, %0, %0" : "=x"(r_) : ROW(K, at, r, 0), ROW(K, at, r, 1)); r_; })
 #else
-#define QUADS(at, j) ({ vu32 r_; UNROLLED for (int q = 0; q < LANES; q += 4) put_quad((u64)&r_ + 4 * (u64)q, get_quad(at(j + q))); r_; })
+#define REGISTER(K, at, r) ({ vu32 r_; UNROLLED for (u64 q = 0; q < LANES / 4; q++) put_quad((u64)&r_ + 16 * q, get_quad(at(ROW_##K(r, q)))); r_; })
 #endif
-#define ROWS(at) transpose(QUADS(at, 0), QUADS(at, 1), QUADS(at, 2), QUADS(at, 3))
-#define QUAD_OF(rows, l) get_quad((u64)&rows.w[(l) % 4] + (l) / 4 * 16)
+#define ROWS(K, at) from_rows_##K((words){{REGISTER(K, at, 0), REGISTER(K, at, 1), REGISTER(K, at, 2), REGISTER(K, at, 3)}})
 
-/* A lane that is not active reads at offset zero, which is inside if any lane is. */
-INLINE words gather_quads(u64 p, vu32 offset, mask m)
-{
-    u32 at[LANES];
-    put_vu32((u64)at, vselect_u32(m, offset, vsplat_u32(0)));
-    __asm__("" : "+m"(at)); /* reloading is quicker than extracting */
-#define AT_OFFSET(l) (p + at[l])
-    return any(m) ? ROWS(AT_OFFSET) : (words){0};
-}
-INLINE void scatter_quads(u64 p, vu32 offset, words x, mask m)
-{
-    u32 at[LANES];
-    words rows = transpose(x.w[0], x.w[1], x.w[2], x.w[3]);
-    put_vu32((u64)at, offset);
-    EACH_ACTIVE(l, mask_bits(m)) put_quad(p + at[l], QUAD_OF(rows, l));
-}
-/* These two are for a mask that is full. */
-INLINE words load_rows(u64 p, s64 stride)
-{
-#define AT_STRIDE(l) (p + (u64)((l) * stride))
-    return ROWS(AT_STRIDE);
-}
-INLINE void store_rows(u64 p, s64 stride, words x)
-{
-    words rows = transpose(x.w[0], x.w[1], x.w[2], x.w[3]);
-#define PUT_ROW(l) put_quad(AT_STRIDE(l), QUAD_OF(rows, (u64)(l)))
-    LIST(PUT_ROW);
-}
+/* load_rows and store_rows are for a mask that is full. */
+#define SIXTEEN(K) \
+    INLINE lanes_##K gather_##K(u64 p, vu32 offset, mask m) \
+    { \
+        OFFSETS(offset, m); \
+        return likely(any(m)) ? ROWS(K, AT_OFFSET) : (lanes_##K){0}; \
+    } \
+    INLINE void scatter_##K(u64 p, vu32 offset, lanes_##K x, mask m) \
+    { \
+        u32 at[LANES]; \
+        words rows = to_rows_##K(x); \
+        put_vu32((u64)at, offset); \
+        BY_LANE_UNROLLED(m, put_quad(AT_OFFSET(l), get_quad((u64)&rows + PLACE_##K((u64)l)))); \
+    } \
+    INLINE lanes_##K load_rows_##K(u64 p, s64 stride) { return ROWS(K, AT_STRIDE); } \
+    INLINE void store_rows_##K(u64 p, s64 stride, lanes_##K x) \
+    { \
+        words rows = to_rows_##K(x); \
+        EACH_LANE(l) put_quad(AT_STRIDE(l), get_quad((u64)&rows + PLACE_##K((u64)l))); \
+    }
+SIXTEEN(quads) SIXTEEN(duos)
 
 /* Whether the active lanes' offsets step evenly from that of lane 0. */
 INLINE int steps_evenly(vu32 offset, u32 stride, mask m) { return !any(m & vne_u32(offset, offset[0] + IOTA * stride)); }

@@ -20,14 +20,19 @@
 #define LIST_4(F, i) F(i), F(i + 1), F(i + 2), F(i + 3)
 #if LANES == 4
 #define LIST(F) LIST_4(F, 0)
+#define HALF_LIST(F) F(0), F(1)
 #elif LANES == 8
 #define LIST(F) LIST_4(F, 0), LIST_4(F, 4)
+#define HALF_LIST(F) LIST_4(F, 0)
 #else
 #define LIST(F) LIST_4(F, 0), LIST_4(F, 4), LIST_4(F, 8), LIST_4(F, 12)
+#define HALF_LIST(F) LIST_4(F, 0), LIST_4(F, 4)
 #endif
 #define UNROLLED _Pragma("GCC unroll 16")
 #define EACH_LANE(l) UNROLLED for (int l = 0; l < LANES; l++)
 #define EACH_ACTIVE(l, bits) for (u32 left_ = bits, l; left_ && (l = (u32)__builtin_ctz(left_), 1); left_ &= left_ - 1)
+#define BY_LANE(m, ...) EACH_ACTIVE(l, mask_bits(m)) __VA_ARGS__
+#define BY_LANE_UNROLLED(m, ...) if (likely(all(m))) { EACH_LANE(l) __VA_ARGS__; } else BY_LANE(m, __VA_ARGS__)
 
 #define VECTOR __attribute__((vector_size(4 * LANES)))
 typedef u32 vu32 VECTOR;
@@ -52,6 +57,11 @@ typedef struct { hf64 lo, hi; } vf64;
 #define ZIP_HIGH(i) (ZIP_LOW(i) + LANES / 2)
 #define HIGH_HALF(i) ((i) % (LANES / 2) + LANES / 2)
 #define LOW_HALVES(i) ((i) < LANES / 2 ? (i) : (i) + LANES / 2)
+/* These four stay within each 16 bytes. */
+#define WORDS_LOW(i) ((i) / 4 * 4 + (i) % 4 / 2 + (i) % 2 * LANES)
+#define WORDS_HIGH(i) (WORDS_LOW(i) + 2)
+#define PAIRS_LOW(i) ((i) / 4 * 4 + (i) % 2 + (i) % 4 / 2 * LANES)
+#define PAIRS_HIGH(i) (PAIRS_LOW(i) + 2)
 #define IOTA ((vu32){LIST(SAME)})
 
 /* One instruction, spelled alike for gcc and clang and for both widths. */
@@ -76,9 +86,20 @@ INLINE vu32 vu32_bits(vf32 a) { return (vu32)a; }
 INLINE vf64 vf64_bits(vu64 a) { return (vf64){(hf64)a.lo, (hf64)a.hi}; }
 INLINE vu64 vu64_bits(vf64 a) { return (vu64){(hu64)a.lo, (hu64)a.hi}; }
 
-INLINE vu64 vpack_u32(vu32 low, vu32 high) { return (vu64){(hu64)SHUFFLE(low, high, ZIP_LOW), (hu64)SHUFFLE(low, high, ZIP_HIGH)}; }
-INLINE vu32 vu32_from_u64(vu64 a) { return SHUFFLE(a.lo, a.hi, EVEN); }
-INLINE vu32 vhigh_u64(vu64 a) { return SHUFFLE(a.lo, a.hi, ODD); }
+#if X86 == 256
+/* AVX2 moves words quickly only within halves, so pairs of them change halves first, or last. */
+#define CROSS(a) ASM1(vu32, "vpermq $0xd8, %1, %0", a)
+#define EVENS(a, b) CROSS(ASM2(vu32, "vshufps $0x88,", a, b))
+#define ODDS(a, b) CROSS(ASM2(vu32, "vshufps $0xdd,", a, b))
+#define ZIP(a, b, HALF) SHUFFLE(CROSS(a), CROSS(b), WORDS_##HALF)
+#else
+#define EVENS(a, b) SHUFFLE(a, b, EVEN)
+#define ODDS(a, b) SHUFFLE(a, b, ODD)
+#define ZIP(a, b, HALF) SHUFFLE(a, b, ZIP_##HALF)
+#endif
+INLINE vu64 vpack_u32(vu32 low, vu32 high) { return (vu64){(hu64)ZIP(low, high, LOW), (hu64)ZIP(low, high, HIGH)}; }
+INLINE vu32 vu32_from_u64(vu64 a) { return EVENS(a.lo, a.hi); }
+INLINE vu32 vhigh_u64(vu64 a) { return ODDS(a.lo, a.hi); }
 
 /* Conversions that change the width of a lane. */
 #if X86
@@ -122,9 +143,9 @@ INLINE mask vsplat_bool(int c) { return -c + (mask){0}; }
     INLINE mask v##name##_u32(vu32 a, vu32 b) { return a op b; } \
     INLINE mask v##name##_s32(vu32 a, vu32 b) { return (vi32)a op (vi32)b; } \
     INLINE mask v##name##_f32(vf32 a, vf32 b) { return a op b; } \
-    INLINE mask v##name##_u64(vu64 a, vu64 b) { return (mask)SHUFFLE(a.lo op b.lo, a.hi op b.hi, EVEN); } \
-    INLINE mask v##name##_s64(vu64 a, vu64 b) { return (mask)SHUFFLE((hi64)a.lo op (hi64)b.lo, (hi64)a.hi op (hi64)b.hi, EVEN); } \
-    INLINE mask v##name##_f64(vf64 a, vf64 b) { return (mask)SHUFFLE(a.lo op b.lo, a.hi op b.hi, EVEN); }
+    INLINE mask v##name##_u64(vu64 a, vu64 b) { return (mask)EVENS(a.lo op b.lo, a.hi op b.hi); } \
+    INLINE mask v##name##_s64(vu64 a, vu64 b) { return (mask)EVENS((hi64)a.lo op (hi64)b.lo, (hi64)a.hi op (hi64)b.hi); } \
+    INLINE mask v##name##_f64(vf64 a, vf64 b) { return (mask)EVENS(a.lo op b.lo, a.hi op b.hi); }
 #if X86
 INLINE u32 mask_bits(mask m) { return (u32)__builtin_ia32_movmskps256((vf32)m); }
 #define BLEND(T, m, a, b) ({ T r_; __asm__("vblendvps %1, %2, %3, %0" : "=x"(r_) : "x"(m), "x"(a), "x"(b)); r_; })
@@ -189,6 +210,7 @@ INLINE vf32 vfma_f32(vf32 a, vf32 b, vf32 c) { return FMA(ps, 0xffff, a, b, c); 
 INLINE hf64 hfma(hf64 a, hf64 b, hf64 c) { return FMA(pd, 0xff, a, b, c); }
 #define EXTREME(name, test) \
     INLINE vf32 v##name##_f32(vf32 a, vf32 b) { return ASM2(vf32, "v" #name "ps", a, b); } \
+    INLINE vu32 v##name##bytes_u32(vu32 a, vu32 b) { return ASM2(vu32, "vp" #name "ub", a, b); } \
     INLINE vu32 v##name##_s32(vu32 a, vu32 b) { return ASM2(vu32, "vp" #name "sd", a, b); } \
     INLINE vu32 v##name##_u32(vu32 a, vu32 b) { return ASM2(vu32, "vp" #name "ud", a, b); } \
     INLINE vf64 v##name##_f64(vf64 a, vf64 b) { return (vf64){ASM2(hf64, "v" #name "pd", a.lo, b.lo), ASM2(hf64, "v" #name "pd", a.hi, b.hi)}; }
@@ -200,7 +222,10 @@ INLINE vu32 vs32_from_f32(vf32 a) { return ASM1(vu32, "vcvttps2dq %1, %0", a); }
     INLINE vf64 v##name##_f64(vf64 a) { return (vf64){MAP(hf64, LANES / 2, name##_f64(a.lo[l])), MAP(hf64, LANES / 2, name##_f64(a.hi[l]))}; }
 INLINE vf32 vfma_f32(vf32 a, vf32 b, vf32 c) { return MAP(vf32, LANES, fma_f32(a[l], b[l], c[l])); }
 INLINE hf64 hfma(hf64 a, hf64 b, hf64 c) { return MAP(hf64, LANES / 2, fma_f64(a[l], b[l], c[l])); }
+typedef u8 bytes VECTOR;
+#define LT_BYTES(a, b) (vu32)((bytes)a < (bytes)b)
 #define EXTREME(name, test) \
+    INLINE vu32 v##name##bytes_u32(vu32 a, vu32 b) { return (test(LT_BYTES) & a) | (~test(LT_BYTES) & b); } \
     BY_SELECT(name, test, f32, vf32, f32) BY_SELECT(name, test, f64, vf64, f64) \
     BY_SELECT(name, test, s32, vu32, u32) BY_SELECT(name, test, u32, vu32, u32)
 INLINE hu64 hmul_low(hu64 a, hu64 b) { return (a & 0xffffffff) * (b & 0xffffffff); }

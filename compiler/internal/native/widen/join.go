@@ -40,12 +40,15 @@ type joiner struct {
 	shapes *uniform.Info
 	body   []*ir.Stmt
 	open   []*group
+	// unpacked leads from four bytes to the word that was loaded for them, and packed to any word that holds them.
+	unpacked, packed map[[4]*ir.Value]*ir.Value
 }
 
 // Join joins neighbouring accesses.
 func Join(f *ir.Func, shapes *uniform.Info) {
+	j := joiner{Func: f, shapes: shapes, unpacked: map[[4]*ir.Value]*ir.Value{}, packed: map[[4]*ir.Value]*ir.Value{}}
 	f.Body.Walk(func(s *ir.Stmt) {
-		j := joiner{Func: f, shapes: shapes, body: s.Body}
+		j.body = s.Body
 		for i, inner := range s.Body {
 			j.visit(i, inner)
 		}
@@ -93,7 +96,9 @@ func isInert(s *ir.Stmt) bool {
 
 func mayAlias(a, b *ir.Access) bool {
 	return slices.ContainsFunc(a.Objects, func(x *ir.Object) bool {
-		return slices.ContainsFunc(b.Objects, func(y *ir.Object) bool { return x == y || x.Space == ir.Buffer && y.Space == ir.Buffer })
+		return slices.ContainsFunc(b.Objects, func(y *ir.Object) bool {
+			return x == y || x.Space == ir.Buffer && y.Space == ir.Buffer && !(a.Apart && b.Apart)
+		})
 	})
 }
 
@@ -195,52 +200,68 @@ func (j *joiner) shareLoads(joined *ir.Stmt, members []member) {
 }
 
 // unit returns the type of the values that a joined access moves for a lane, and how many.
-func unit(bytes int64) (ir.Type, int64) {
-	if bytes == 8 {
-		return ir.I64, 1
+func unit(a *ir.Access) (ir.Type, int64) {
+	if a.Size == 8 || a.Bytes() == 8 {
+		return ir.I64, a.Bytes() / 8
 	}
-	return ir.I32, (bytes + 3) / 4
+	return ir.I32, (a.Bytes() + 3) / 4
 }
 
 func (j *joiner) unpackLoads(joined *ir.Stmt, members []member) {
 	size := joined.Access.Size
-	t, count := unit(joined.Access.Bytes())
-	var words []*ir.Value
+	t, count := unit(joined.Access)
+	var units []*ir.Value
 	for range count {
-		words = append(words, j.Result(joined, t))
+		units = append(units, j.Result(joined, t))
 	}
 	if t == ir.I64 && size < 8 {
-		words = []*ir.Value{j.Typed(ir.ConvertU, ir.I32, words[0]), j.Typed(ir.ConvertU, ir.I32, j.OpInt(ir.ShrU, words[0], 32))}
+		units = []*ir.Value{j.Typed(ir.ConvertU, ir.I32, units[0]), j.Typed(ir.ConvertU, ir.I32, j.OpInt(ir.ShrU, units[0], 32))}
 	}
+	bytes := make([][4]*ir.Value, len(units))
 	for _, m := range members {
 		offset := m.offset - members[0].offset
-		bits := words[offset/4]
-		switch {
-		case size < 4:
+		bits := units[offset/max(size, 4)]
+		if size < 4 {
 			bits = j.OpInt(ir.And, j.OpInt(ir.ShrU, bits, offset%4*8), 1<<(8*size)-1)
-		case size == 8 && t == ir.I32:
-			bits = j.Op(ir.Pack, bits, words[offset/4+1])
+			bytes[offset/4][offset%4] = m.stmt.Results[0]
 		}
 		j.redefine(m, bits)
+	}
+	for i, word := range units {
+		j.unpacked[bytes[i]] = word
 	}
 }
 
 func (j *joiner) packStores(joined *ir.Stmt, members []member) {
 	size := joined.Access.Size
-	words := slices.Repeat([]*ir.Value{j.Int(ir.I32, 0)}, int(joined.Access.Bytes()+3)/4)
-	for _, m := range members {
-		offset, value := m.offset-members[0].offset, m.stmt.Args[1]
-		if size == 8 {
-			bits := j.Typed(ir.Bitcast, ir.I64, value)
-			words[offset/4] = j.Typed(ir.ConvertU, ir.I32, bits)
-			words[offset/4+1] = j.Typed(ir.ConvertU, ir.I32, j.OpInt(ir.ShrU, bits, 32))
-			continue
+	var units []*ir.Value
+	for together := range slices.Chunk(members, int(max(4/size, 1))) {
+		units = append(units, j.pack(together, size))
+	}
+	if len(units) == 2 && size < 8 {
+		units = []*ir.Value{j.Op(ir.Pack, units...)}
+	}
+	joined.Args = append(joined.Args, units...)
+}
+
+// pack returns the bits that some stores write, side by side.
+func (j *joiner) pack(members []member, size int64) *ir.Value {
+	values := make([]*ir.Value, len(members))
+	for i, m := range members {
+		values[i] = m.stmt.Args[1]
+	}
+	if size == 8 {
+		return j.Typed(ir.Bitcast, ir.I64, values[0])
+	}
+	if len(values) == 4 {
+		if word := j.bytewise([4]*ir.Value(values)); word != nil {
+			return word
 		}
+	}
+	word := j.Int(ir.I32, 0)
+	for i, value := range values {
 		bits := j.OpInt(ir.And, j.Typed(ir.Bitcast, ir.I32, value), 1<<(8*size)-1)
-		words[offset/4] = j.Op(ir.Or, words[offset/4], j.OpInt(ir.Shl, bits, offset%4*8))
+		word = j.Op(ir.Or, word, j.OpInt(ir.Shl, bits, int64(i)*size*8))
 	}
-	if len(words) == 2 {
-		words = []*ir.Value{j.Op(ir.Pack, words...)}
-	}
-	joined.Args = append(joined.Args, words...)
+	return word
 }

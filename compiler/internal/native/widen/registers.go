@@ -1,6 +1,7 @@
 package widen
 
 import (
+	"github.com/hpart/hpart/compiler/artifact"
 	"github.com/hpart/hpart/compiler/internal/native/ir"
 	"github.com/hpart/hpart/compiler/internal/native/uniform"
 )
@@ -17,18 +18,9 @@ type load struct {
 // Registers returns how many vectors of work-items should run at once on processors with
 // 16 and with 32 vector registers. More of them hide the latency of a loop's chain of
 // dependent operations, until their values no longer fit, or the C takes too long to build.
-func Registers(f *ir.Func, shapes *uniform.Info, routes map[*ir.Stmt]*Route) (of16, of32 int) {
-	whole := measure(f.Body, shapes, routes)
-	busiest, deepest := whole, 0
-	f.Body.Walk(func(s *ir.Stmt) {
-		if s.Kind != ir.Loop || s.Contains(ir.Barrier) {
-			return
-		}
-		l := measure(s, shapes, routes)
-		if d := depth(s); l.operations > 0 && (d > deepest || d == deepest && l.operations > busiest.operations) {
-			busiest, deepest = l, d
-		}
-	})
+func Registers(f *ir.Func, shapes *uniform.Info) (of16, of32 int) {
+	whole := measure(f.Body, shapes)
+	busiest, loop := busiestPart(f, shapes)
 	fit := func(registers int) int {
 		const operationsPerCycle, maxOperations = 2, 700
 		n := 1
@@ -38,7 +30,7 @@ func Registers(f *ir.Func, shapes *uniform.Info, routes map[*ir.Stmt]*Route) (of
 		switch {
 		case busiest.gathers > 0:
 			return 1
-		case busiest.masked, deepest == 0:
+		case busiest.masked, loop == nil:
 			return min(n, 2)
 		}
 		return n
@@ -46,7 +38,34 @@ func Registers(f *ir.Func, shapes *uniform.Info, routes map[*ir.Stmt]*Route) (of
 	return fit(16), fit(32)
 }
 
-func measure(region *ir.Stmt, shapes *uniform.Info, routes map[*ir.Stmt]*Route) (l load) {
+// Unprofitable returns why vectors would be slower than one work-item at a time, or nil. A gather
+// costs about what a load for each lane does, and is paid for lanes that have left the loop too.
+func Unprofitable(f *ir.Func, shapes *uniform.Info) *artifact.Note {
+	const operationsPerGather = 4
+	if l, loop := busiestPart(f, shapes); loop != nil && l.masked && l.gathers > 1 && l.gathers*operationsPerGather >= l.operations {
+		return &artifact.Note{Pos: loop.Pos, Message: "the loop does little but gather, and its length differs between work-items"}
+	}
+	return nil
+}
+
+// busiestPart returns the largest of the deepest loops, or with no loop the whole kernel.
+func busiestPart(f *ir.Func, shapes *uniform.Info) (busiest load, loop *ir.Stmt) {
+	f.Body.Walk(func(s *ir.Stmt) {
+		if s.Kind != ir.Loop || s.Contains(ir.Barrier) {
+			return
+		}
+		l := measure(s, shapes)
+		if d := depth(s); l.operations > 0 && (d > depth(loop) || d == depth(loop) && l.operations > busiest.operations) {
+			busiest, loop = l, s
+		}
+	})
+	if loop == nil {
+		return measure(f.Body, shapes), nil
+	}
+	return busiest, loop
+}
+
+func measure(region *ir.Stmt, shapes *uniform.Info) (l load) {
 	ready := map[*ir.Value]int{} // the cycle by which a value is
 	var visit func(v *ir.Value) int
 	visit = func(v *ir.Value) int {
@@ -78,7 +97,7 @@ func measure(region *ir.Stmt, shapes *uniform.Info, routes map[*ir.Stmt]*Route) 
 				}
 			}
 		}
-		if r := routes[s]; r != nil && r.Way == Uneven && r.Stride == 0 {
+		if s.Access != nil && isGather(shapes, s) {
 			l.gathers++
 		}
 		l.masked = l.masked || s.Kind == ir.Jump && !s.Target.Inside(region) && shapes.Diverges(s.Target)

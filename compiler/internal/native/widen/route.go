@@ -4,6 +4,7 @@ package widen
 
 import (
 	"fmt"
+	"math"
 
 	"github.com/hpart/hpart/compiler/internal/native/ir"
 	"github.com/hpart/hpart/compiler/internal/native/uniform"
@@ -29,6 +30,8 @@ type Route struct {
 	Base   *ir.Value
 	Terms  []Term
 	Stride int64
+	// Nudge is a small constant in the offset, without which neighbouring accesses have the same one.
+	Nudge int64
 	// Safe says that the address cannot leave its object.
 	Safe bool
 }
@@ -88,6 +91,9 @@ func route(f *ir.Func, shapes *uniform.Info, s *ir.Stmt) *Route {
 		}
 		r.Base = f.Op(ir.Add, r.Base, f.OpInt(ir.Mul, f.Typed(extension, ir.I64, t.Value), t.Scale))
 	}
+	if nudge := address.withoutAddends().constant; nudge > -maxStride && nudge < maxStride {
+		r.Nudge = nudge
+	}
 	r.Safe = isSafe(address, s.Access)
 	shape := shapeOf(shapes, address)
 	if movesWhole(shape.Stride, s.Access.Bytes()) && shape.Kind != uniform.Varies {
@@ -100,6 +106,11 @@ func route(f *ir.Func, shapes *uniform.Info, s *ir.Stmt) *Route {
 		r.Way = Even
 	default:
 		r.Way = Uneven
+		for i, t := range r.Terms {
+			if t.Value.Type == ir.I64 && ir.Bound(t.Value) <= math.MaxInt32 {
+				r.Terms[i].Value = f.Typed(ir.ConvertU, ir.I32, t.Value)
+			}
+		}
 	}
 	return r
 }
