@@ -100,12 +100,29 @@ func element(t ir.Type, size int64) string {
 	return t.String()
 }
 
+// indexed returns the operands of ELEMENT.
+func (p *printer) indexed(s *ir.Stmt) string {
+	a, r := s.Access, p.Routes[s]
+	index := p.scalar(r.Index.Value)
+	if r.Index.Value.Type == ir.I32 {
+		index = fmt.Sprintf("u64_from_%s(%s)", withSign(ir.I32, r.Index.Signed), index)
+	}
+	return fmt.Sprintf("%d, %s, %s, %s, %s, %du, %d", p.site(a), p.memory(a, ""), sure(a, r), p.scalar(r.Base), index, r.Index.Scale, a.Bytes())
+}
+
 func (p *printer) scalarAccess(s *ir.Stmt) {
 	a := s.Access
 	if a.Volatile {
 		p.line(`__asm__ volatile("" ::: "memory");`)
 	}
+	if s.Kind == ir.Load && a.Count == 1 && p.Routes[s].Index != nil {
+		p.define(s.Results[0], fmt.Sprintf("GET_ELEMENT(%s, %s)", element(s.Results[0].Type, a.Size), p.indexed(s)))
+		return
+	}
 	address := p.checked(s, p.scalar(p.Routes[s].Base))
+	if p.Routes[s].Index != nil {
+		address = "ELEMENT(" + p.indexed(s) + ")"
+	}
 	switch {
 	case s.Kind == ir.Store:
 		t := element(s.Args[1].Type, a.Size)

@@ -7,6 +7,7 @@ package cgen
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/hpart/hpart/compiler/internal/native/ir"
 	"github.com/hpart/hpart/compiler/internal/native/uniform"
@@ -156,7 +157,7 @@ func (p *printer) loop(s *ir.Stmt, in scope) {
 
 func (p *printer) ifStmt(s *ir.Stmt, in scope) {
 	if !p.Shapes.Diverges(s) {
-		p.open("if (%s) {", p.scalar(s.Args[0]))
+		p.open("if (%s) {", bare(p.scalar(s.Args[0])))
 		p.body(s, in)
 		p.close()
 		return
@@ -172,6 +173,14 @@ func (p *printer) ifStmt(s *ir.Stmt, in scope) {
 	p.label(s)
 	p.close()
 	p.leaveIfEmpty(s, in)
+}
+
+// bare returns an expression without the parentheses around it, which it has if it starts with one.
+func bare(expression string) string {
+	if strings.HasPrefix(expression, "(") {
+		return expression[1 : len(expression)-1]
+	}
+	return expression
 }
 
 func (p *printer) jump(s *ir.Stmt, in scope) {

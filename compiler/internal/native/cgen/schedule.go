@@ -112,6 +112,9 @@ func (p *Plan) noteUses(s *ir.Stmt) {
 		if r.Way != widen.Once || len(s.Access.Objects) > 1 {
 			p.use(r.Base, here) // the quick and the slow path both name it
 		}
+		if r.Index != nil {
+			p.use(r.Index.Value, here)
+		}
 		for _, t := range r.Terms {
 			p.use(t.Value, here)
 			p.use(t.Value, here)

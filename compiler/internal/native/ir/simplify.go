@@ -169,6 +169,8 @@ func (b *Builder) simplifyInteger(op Op, x, y *Value) *Value {
 		return b.OpInt(Add, b.Op(Add, p, q), m+n)
 	case op == Sub && (m != 0 || n != 0):
 		return b.OpInt(Add, b.Op(Sub, p, q), m-n)
+	case op == LeU && x.IsConst(0), op == LtU && x.IsConst(x.Type.Ones()):
+		return b.Bool(op == LeU)
 	case x != y:
 		return nil
 	case op == Sub, op == Xor:
@@ -192,6 +194,8 @@ func (b *Builder) withConstant(op Op, x, y *Value) *Value {
 		return x
 	case n == 0 && (op == Mul || op == And), n == ones && op == Or:
 		return y
+	case op == LtU && n == 0, op == LeU && n == ones:
+		return b.Bool(op == LeU)
 	case op == Sub:
 		return b.OpInt(Add, x, -y.Int())
 	case op == Add && addend != 0:

@@ -15,7 +15,7 @@ import (
 )
 
 // maxValues bounds a kernel, so that neither hpart nor the C compiler takes minutes.
-const maxValues = 400_000
+const maxValues = 60_000
 
 // A Source says what the tree does not, by the index of a token.
 type Source interface {

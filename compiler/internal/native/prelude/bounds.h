@@ -68,4 +68,17 @@ COLD u64 divert(checker *c, const site *s, u64 p)
 #define READABLE(...) CHECKED(salvage, __VA_ARGS__)
 #define WRITABLE(...) CHECKED(divert, __VA_ARGS__)
 
+/* A read in a loop compares its index with a count, which is computed outside the loop. */
+INLINE u64 elements(memory in, u64 base, u64 scale, u64 bytes)
+{
+    u64 count = (limit(in, bytes) - base + scale - 1) / scale & -(u64)inside(in, base, bytes);
+    __asm__("" : "+r"(count));
+    return count;
+}
+#define INDEXED(quick, slowly, n, in, sure, base, index, scale, bytes) \
+    ({ u64 base_ = base, index_ = index; likely((sure) || index_ < elements(in, base_, scale, bytes)) ? \
+       quick(in.start + base_ + index_ * scale) : slowly(READABLE(n, in, 0, base_ + index_ * scale, bytes)); })
+#define ELEMENT(...) INDEXED(, , __VA_ARGS__)
+#define GET_ELEMENT(T, ...) INDEXED(get_##T, *(const volatile loose_##T *), __VA_ARGS__) /* two loads, each with its own addressing */
+
 INLINE u64 round_up(u64 bytes) { return (bytes + 127) & ~(u64)127; }

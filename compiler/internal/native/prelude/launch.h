@@ -109,7 +109,20 @@ INLINE u64 pack_u32(u32 low, u32 high) { return (u64)high << 32 | low; }
 FLOAT_OPERATIONS(f32, f)
 FLOAT_OPERATIONS(f64, )
 
-INLINE f32 f32_from_f64(f64 a) { return (f32)a; }
+#if defined(__x86_64__)
+#define FLOAT_REGISTER "x"
+#elif defined(__aarch64__)
+#define FLOAT_REGISTER "w"
+#else
+#define FLOAT_REGISTER "m"
+#endif
+/* gcc 12 drops a narrowing and a widening that follow each other, once it has vectorised them. */
+INLINE f32 f32_from_f64(f64 a)
+{
+    f32 r = (f32)a;
+    __asm__("" : "+" FLOAT_REGISTER(r));
+    return r;
+}
 INLINE f64 f64_from_f32(f32 a) { return a; }
 INLINE u32 u32_from_u64(u64 a) { return (u32)a; }
 INLINE u64 u64_from_u32(u32 a) { return a; }

@@ -8,10 +8,11 @@ import (
 
 // A load is what the busiest part of a kernel asks of the processor, for one vector of work-items.
 type load struct {
-	operations int // on vectors
-	chain      int // cycles from the values that a loop carries to their next ones
-	held       int // registers that last through the loop
-	gathers    int
+	operations int  // on vectors
+	chain      int  // cycles from the values that a loop carries to their next ones
+	held       int  // registers that last through the loop
+	gathers    int  // from buffers, whose lines would crowd the cache
+	lookups    int  // gathers from small tables, which only take long
 	masked     bool // lanes leave the loop at different times
 }
 
@@ -24,13 +25,15 @@ func Registers(f *ir.Func, shapes *uniform.Info) (of16, of32 int) {
 	fit := func(registers int) int {
 		const operationsPerCycle, maxOperations = 2, 700
 		n := 1
-		for n < 4 && busiest.chain*operationsPerCycle > busiest.operations*n && 2*n*busiest.held <= 2*registers && 2*n*whole.operations <= maxOperations {
+		for n < 4 && busiest.chain*operationsPerCycle > busiest.operations*n && n*busiest.held <= registers && 2*n*whole.operations <= maxOperations {
 			n *= 2
 		}
 		switch {
+		case busiest.lookups > 0 && 2*whole.operations <= maxOperations:
+			return 2
 		case busiest.gathers > 0:
 			return 1
-		case busiest.masked, loop == nil:
+		case busiest.masked, loop == nil, 2*busiest.operations > 3*registers:
 			return min(n, 2)
 		}
 		return n
@@ -97,7 +100,11 @@ func measure(region *ir.Stmt, shapes *uniform.Info) (l load) {
 				}
 			}
 		}
-		if s.Access != nil && isGather(shapes, s) {
+		switch {
+		case s.Access == nil || !isGather(shapes, s):
+		case region.Kind == ir.Loop && s.Kind == ir.Load && len(s.Access.Objects) == 1 && s.Access.Objects[0].Space != ir.Buffer:
+			l.lookups++
+		default:
 			l.gathers++
 		}
 		l.masked = l.masked || s.Kind == ir.Jump && !s.Target.Inside(region) && shapes.Diverges(s.Target)

@@ -5,6 +5,7 @@ package widen
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/hpart/hpart/compiler/internal/native/ir"
 	"github.com/hpart/hpart/compiler/internal/native/uniform"
@@ -30,6 +31,8 @@ type Route struct {
 	Base   *ir.Value
 	Terms  []Term
 	Stride int64
+	// Index, if set, is a last term that is the only one to change in the loop around a Once.
+	Index *Term
 	// Nudge is a small constant in the offset, without which neighbouring accesses have the same one.
 	Nudge int64
 	// Safe says that the address cannot leave its object.
@@ -80,7 +83,14 @@ func route(f *ir.Func, shapes *uniform.Info, s *ir.Stmt) *Route {
 		shapes.Extend(f)
 	}
 	r := &Route{Base: f.Int(ir.I64, address.constant)}
+	shape := shapeOf(shapes, address)
+	if s.Kind == ir.Load && len(s.Access.Objects) == 1 && !slices.ContainsFunc(address.terms, func(t Term) bool { return !shapes.Of(t.Value).Uniform() }) {
+		r.Index = loopIndex(s, address.terms)
+	}
 	for _, t := range address.terms {
+		if r.Index != nil && t == *r.Index {
+			continue
+		}
 		if !shapes.Of(t.Value).Uniform() {
 			r.Terms = append(r.Terms, t)
 			continue
@@ -95,7 +105,6 @@ func route(f *ir.Func, shapes *uniform.Info, s *ir.Stmt) *Route {
 		r.Nudge = nudge
 	}
 	r.Safe = isSafe(address, s.Access)
-	shape := shapeOf(shapes, address)
 	if movesWhole(shape.Stride, s.Access.Bytes()) && shape.Kind != uniform.Varies {
 		r.Stride = shape.Stride
 	}
@@ -113,6 +122,19 @@ func route(f *ir.Func, shapes *uniform.Info, s *ir.Stmt) *Route {
 		}
 	}
 	return r
+}
+
+// loopIndex returns the last of the terms, if it alone changes in the loop around an access.
+func loopIndex(s *ir.Stmt, terms []Term) *Term {
+	loop := s
+	for loop != nil && loop.Kind != ir.Loop {
+		loop = loop.Parent
+	}
+	changes := func(t Term) bool { return t.Value.Pin >= loop.Seq }
+	if last := len(terms) - 1; loop != nil && last >= 0 && slices.IndexFunc(terms, changes) == last && terms[last].Scale > 0 {
+		return &terms[last]
+	}
+	return nil
 }
 
 // movesWhole reports whether lanes of some bytes that lie stride apart move without a gather.
