@@ -205,7 +205,7 @@ INLINE int store_pixels(const image *im, vi32 x, vi32 y, vi32 z, words raw, mask
         scatter_u64(im->start, offset, vpack_u32(raw.w[0], raw.w[1]), m);
         break;
     default:
-        even && all(m) ? store_rows(first, 16, raw) : scatter_quads(im->start, offset, raw, m);
+        even && all(m) ? store_rows_quads(first, 16, raw) : scatter_quads(im->start, offset, raw, m);
     }
     return mask_bits(m) != wanted;
 }
