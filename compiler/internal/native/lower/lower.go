@@ -14,8 +14,11 @@ import (
 	"github.com/hpart/hpart/compiler/internal/types"
 )
 
-// maxValues bounds a kernel, so that neither hpart nor the C compiler takes minutes.
-const maxValues = 60_000
+// These bound a kernel, so that neither hpart nor the C compiler takes minutes.
+const (
+	maxValues = 60_000
+	maxSteps  = 1_000_000 // statements and accesses followed in one round
+)
 
 // A Source says what the tree does not, by the index of a token.
 type Source interface {
@@ -66,6 +69,7 @@ type lowering struct {
 	source  Source
 	hints   Hints
 	learned bool
+	steps   int
 
 	body []*ir.Stmt // the statements so far of the innermost body
 	env  env
@@ -138,7 +142,8 @@ func (l *lowering) at(n types.Node) {
 	if !l.inLibrary {
 		l.pos = l.source.Position(n.Range().Start)
 	}
-	if len(l.Values) > maxValues {
+	l.steps++
+	if len(l.Values) > maxValues || l.steps > maxSteps {
 		l.refuse("the kernel is too large once its calls are inlined")
 	}
 }

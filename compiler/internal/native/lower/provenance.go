@@ -30,11 +30,10 @@ func (l *lowering) access(kind ir.Kind, p place, size int64, operands ...*ir.Val
 func (l *lowering) resolveAccesses() {
 	for _, a := range l.accesses {
 		l.pos = a.stmt.Pos
-		reached, foreign := origins(a.pointer)
-		if o := baseObject(a.pointer); o != nil && !foreign {
-			reached = []*ir.Object{o}
-		} else {
-			reached = l.candidates(a.space, reached, foreign)
+		reached := []*ir.Object{baseObject(a.pointer)}
+		if reached[0] == nil {
+			from, foreign := origins(a.pointer)
+			reached = l.candidates(a.space, from, foreign)
 		}
 		a.stmt.Access.Objects = slices.DeleteFunc(slices.Clone(reached), func(o *ir.Object) bool {
 			return o.Space == ir.Table && a.stmt.Kind != ir.Load
@@ -44,10 +43,11 @@ func (l *lowering) resolveAccesses() {
 		case a.space == types.Private && a.pointer != a.stmt.Args[0]:
 			l.needMemory(reached)
 		case !slices.ContainsFunc(reached, isPrivate):
-		case a.space == types.Generic && !l.private[a.key]:
-			l.private[a.key], l.learned = true, true
+		case a.space == types.Generic:
+			l.private[a.key] = true
+			l.learned = true
 		default:
-			l.refuse("an atomic or a copy works on private memory")
+			l.refuse("a pointer to %s memory is made from one to private memory", a.space)
 		}
 	}
 	for _, v := range l.Values {

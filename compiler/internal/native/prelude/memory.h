@@ -69,9 +69,7 @@ SMALL(u8, 16, "vpmovzxbd", "vpmovdb") SMALL(u16, 32, "vpmovzxwd", "vpmovdw")
 #if X86
 INLINE vu32 load_u32(u64 p, mask m) { return (vu32)__builtin_ia32_maskloadd256((const vi32 *)p, m); }
 INLINE void store_some(u64 p, vu32 x, mask m) { __builtin_ia32_maskstored256((vi32 *)p, m, (vi32)x); }
-#if defined(__znver1__) || defined(__znver2__) || defined(__znver3__) || defined(__znver4__) /* whose gathers are slower than loads */
-#define GATHER(p, offset, m) gather_lanes_u32(p, offset, m)
-#elif defined(__clang__)
+#if defined(__clang__)
 #define GATHER(p, offset, m) __builtin_ia32_gatherd_d256((vi32){0}, (const int *)(p), (vi32)offset, m, 1)
 #else
 #define GATHER(p, offset, m) __builtin_ia32_gathersiv8si((vi32){0}, (const int *)(p), (vi32)offset, m, 1)

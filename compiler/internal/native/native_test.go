@@ -1,0 +1,123 @@
+package native_test
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/hpart/hpart/compiler"
+	"github.com/hpart/hpart/compiler/artifact"
+	"github.com/hpart/hpart/internal/abi"
+)
+
+func compile(t *testing.T, source string, options compiler.Options) *artifact.Program {
+	t.Helper()
+	result, err := compiler.CompileSource("test.cl", []byte(source), options)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return result.Program
+}
+
+func fixture(t *testing.T, name string) string {
+	t.Helper()
+	text, err := os.ReadFile(filepath.Join("testdata", name))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(text)
+}
+
+func dump(t *testing.T, source, pass string) string {
+	var text strings.Builder
+	compile(t, source, compiler.Options{Dump: pass, DumpTo: &text})
+	return text.String()
+}
+
+func TestWhatThePassesFind(t *testing.T) {
+	source := fixture(t, "passes.cl")
+	dumped := strings.Split(dump(t, source, "barriers"), "\n")
+	for i, line := range strings.Split(source, "\n") {
+		place := regexp.MustCompile(fmt.Sprintf(`// line %d\b`, i+1))
+		found := strings.Join(slices.DeleteFunc(slices.Clone(dumped), func(s string) bool { return !place.MatchString(s) }), "\n")
+		for _, want := range strings.Split(line, "// => ")[1:] {
+			want = strings.TrimSpace(want)
+			together := want == "together" && strings.Contains(found, "if ") && !strings.Contains(found, "under masks")
+			if !together && !strings.Contains(found, want) {
+				t.Errorf("line %d lacks %q:\n%s", i+1, want, found)
+			}
+		}
+	}
+}
+
+func TestEveryPassCanBeDumped(t *testing.T) {
+	for _, pass := range compiler.NativePasses() {
+		if text := dump(t, fixture(t, "passes.cl"), pass); !strings.Contains(text, "kernel rows") {
+			t.Errorf("after %s: %s", pass, text)
+		}
+	}
+	if _, err := compiler.CompileSource("test.cl", nil, compiler.Options{Dump: "parse"}); err == nil || !strings.Contains(err.Error(), "uniformity") {
+		t.Errorf("an unknown pass gave %v", err)
+	}
+}
+
+func TestTheLineThatPreventsVectorsOrNativeCode(t *testing.T) {
+	const head = "kernel void k(volatile global int *v, global int *p, global const int *q) { int i = get_global_id(0);\n"
+	for body, want := range map[string]string{
+		`printf("%d %v2d\n", i, (int2)i);`: "scalar test.cl:2: printf",
+		"while (v[0]) {}":                  "scalar test.cl:2: a loop depends on an atomic or volatile value",
+		"for (int k = q[i]; k < q[i + 1]; k++) i += q[q[k]]; p[0] = i;": "scalar test.cl:2: the loop does little but gather",
+		`__asm__("nop");`: "none test.cl:2: inline assembly",
+		"int big[1 << 20]; big[i] = 1; p[i] = big[1];": "none test.cl:2: a work-item has more than",
+	} {
+		native := compile(t, head+body+"}", compiler.Options{}).Kernels[0].Native
+		got := fmt.Sprint("scalar ", native.Scalar)
+		if native.Refusal != nil {
+			got = fmt.Sprint("none ", native.Refusal)
+		}
+		if !strings.HasPrefix(got, want) {
+			t.Errorf("%s: got %q, want %q", body, got, want)
+		}
+	}
+}
+
+func TestCallsThatMultiplyAreRefused(t *testing.T) {
+	source := "int f0(int x) { return x; }\n"
+	for i := 1; i <= 40; i++ {
+		source += fmt.Sprintf("int f%d(int x) { return f%d(f%[2]d(x)); }\n", i, i-1)
+	}
+	native := compile(t, source+"kernel void k(global int *p) { p[0] = f40(p[1]); }", compiler.Options{}).Kernels[0].Native
+	if native.Refusal == nil || !strings.Contains(native.Refusal.Message, "too large") {
+		t.Errorf("the refusal is %v", native.Refusal)
+	}
+}
+
+func TestTheSameSourceGivesTheSameC(t *testing.T) {
+	source := fixture(t, "agree.cl")
+	if first, second := dump(t, source, "c"), dump(t, source, "c"); first != second {
+		t.Error("two compilations differ")
+	}
+}
+
+func TestTheCHasNoWarnings(t *testing.T) {
+	const names = "kernel void é(global int *u, int kept, int l) { int GANG = u[kept] + l; printf(\"\\\"??/ */ %s\", \"%n\"); u[0] = GANG; }"
+	program := compile(t, fixture(t, "passes.cl")+names, compiler.Options{})
+	flags, _ := abi.Variant{}.Flags()
+	for _, cc := range []string{"gcc", "clang"} {
+		if _, err := exec.LookPath(cc); err != nil && os.Getenv("CI") == "" {
+			t.Skip(err)
+		}
+		for _, k := range program.Kernels {
+			command := exec.Command(cc, slices.Concat(flags, strings.Fields("-march=native -Wall -Wextra -Werror -Wno-unused-command-line-argument -fsyntax-only -x c -"))...)
+			command.Stdin = strings.NewReader(program.NativeSource(k))
+			if output, err := command.CombinedOutput(); err != nil {
+				t.Errorf("%s, %s: %v\n%s", cc, k.Name, err, output)
+			}
+		}
+	}
+}

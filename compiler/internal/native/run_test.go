@@ -1,0 +1,136 @@
+package native_test
+
+import (
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/hpart/hpart/compiler"
+	hpart "github.com/hpart/hpart/runtime"
+)
+
+func open(t *testing.T, backend hpart.Backend) *hpart.Context {
+	t.Helper()
+	ctx, err := hpart.Open(hpart.Options{Devices: "cpu", CPU: backend, CacheDir: t.TempDir()})
+	if err != nil && os.Getenv("CI") == "" {
+		t.Skip(err)
+	} else if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() {
+		if err := ctx.Close(); err != nil {
+			t.Error(err)
+		}
+	})
+	return ctx
+}
+
+func randomInts(n int) []int32 {
+	random, values := rand.New(rand.NewPCG(uint64(n), 1)), make([]int32, n)
+	for i := range values {
+		values[i] = int32(random.Uint32())
+	}
+	return values
+}
+
+// agree runs each kernel of a source natively and on the CPU's driver. Its groups end in a gang that is not full.
+func agree(t *testing.T, source string) {
+	const row, local = 8, 45
+	compiled := compile(t, source, compiler.Options{})
+	program := hpart.NewProgram(compiled)
+	contexts := []*hpart.Context{open(t, hpart.BackendNative), open(t, hpart.BackendOpenCL)}
+	for _, k := range compiled.Kernels {
+		t.Run(k.Name, func(t *testing.T) {
+			t.Parallel()
+			for _, groups := range []int{9, 10} {
+				n := groups * local
+				var results [2][]int32
+				for i, ctx := range contexts {
+					results[i] = randomInts(row * n)
+					err := ctx.Run(program.Kernel(k.Name), hpart.Range{Global: [3]int{n}, Local: [3]int{local}},
+						hpart.Buffer(results[i]), hpart.Buffer(randomInts(row*n+1)), hpart.Local(4*local), hpart.Value(int32(n)))
+					if err != nil {
+						t.Fatal(err)
+					}
+				}
+				for i, want := range results[1] {
+					if got := results[0][i]; got != want {
+						t.Fatalf("of %d work-items, number %d has %d at %d, and on the driver %d", n, i/row, got, i%row, want)
+					}
+				}
+			}
+		})
+	}
+}
+
+func TestNativeCodeAgreesWithTheDriver(t *testing.T) { agree(t, fixture(t, "agree.cl")) }
+
+func TestGenericPointersFindTheirMemory(t *testing.T) {
+	const kernel = `
+		void add(int *p, int n, int x) { for (int k = 0; k < n; k++) *p++ += x; }
+		kernel void k(global int *out, global const int *in, local int *scratch, int n) {
+			int i = get_global_id(0), mine[3] = {1, 2, 3};
+			add(mine, in[i] & 3, 5);
+			out[i] = mine[0] + mine[1] + mine[2];
+			add(out + i, n > 0, 100);
+		}`
+	program := hpart.NewProgram(compile(t, kernel, compiler.Options{BuildOptions: []string{"-cl-std=CL2.0"}}))
+	out := make([]int32, 4)
+	err := open(t, hpart.BackendNative).Run(program.Kernel("k"), hpart.Range{Global: [3]int{4}},
+		hpart.Buffer(out), hpart.Buffer([]int32{0, 1, 2, 3}), hpart.Local(4), hpart.Value(int32(1)))
+	if want := []int32{106, 111, 116, 121}; err != nil || !slices.Equal(out, want) {
+		t.Errorf("got %v (%v), want %v", out, err, want)
+	}
+}
+
+func TestARowWalkSeesItsOwnWritesThroughAnotherArgument(t *testing.T) {
+	const kernel = `kernel void k(global int *out, global const int *in, int n) {
+		int first = get_global_id(0) * (n + 1);
+		for (int j = 0; j < n; j++) out[first + j + 1] = in[first + j] + 1;
+	}`
+	const items, n = 40, 11
+	data := make([]int32, items*(n+1))
+	err := open(t, hpart.BackendNative).Run(hpart.NewProgram(compile(t, kernel, compiler.Options{})).Kernel("k"),
+		hpart.Range{Global: [3]int{items}}, hpart.Buffer(data), hpart.Buffer(data), hpart.Value(int32(n)))
+	for i, got := range data {
+		if err != nil || int(got) != i%(n+1) {
+			t.Fatalf("element %d is %d (%v)", i, got, err)
+		}
+	}
+}
+
+func TestStrayAccessesAreCaught(t *testing.T) {
+	const items = 64
+	source := fixture(t, "stray.cl")
+	program, ctx := hpart.NewProgram(compile(t, source, compiler.Options{})), open(t, hpart.BackendNative)
+	for i, line := range strings.Split(source, "\n") {
+		match := regexp.MustCompile(`^KERNEL\((\w+)\).*// => (read|write) (\w+)`).FindStringSubmatch(line)
+		if match == nil {
+			continue
+		}
+		t.Run(match[1], func(t *testing.T) {
+			t.Parallel()
+			for _, far := range []int32{1, -3, 1<<20 + 7, 1<<30 + 1} {
+				memory := make([]int32, 3*items)
+				var report hpart.Report
+				err := ctx.With(hpart.Overrides{Report: &report}).Run(program.Kernel(match[1]), hpart.Range{Global: [3]int{items}, Local: [3]int{items}},
+					hpart.Buffer(memory[items:2*items]), hpart.Buffer(slices.Repeat([]int32{far}, items)), hpart.Local(4*items))
+				said := strings.Join(report.Warnings, "\n")
+				if match[2] == "write" {
+					said = fmt.Sprint(err)
+				}
+				if errors.Is(err, hpart.ErrDataLost) != (match[2] == "write") || !strings.Contains(said, fmt.Sprintf("test.cl:%d", i+1)) || !strings.Contains(said, " "+match[3]) {
+					t.Errorf("by %d: the error is %v, and the warnings are %q", far, err, report.Warnings)
+				}
+				if slices.Max(slices.Concat(memory[:items], memory[2*items:])) != 0 {
+					t.Errorf("by %d: memory beside the buffer has changed", far)
+				}
+			}
+		})
+	}
+}

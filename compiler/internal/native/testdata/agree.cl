@@ -1,0 +1,234 @@
+// Every kernel must give natively what it gives on a driver. Each work-item owns ROW ints of out, and in is as long.
+#define ROW 8
+#define KERNEL(name) kernel void name(global int *out, global const int *in, local int *scratch, int n)
+#define ITEM int i = get_global_id(0), l = get_local_id(0), size = get_local_size(0), x = in[i]; global int *row = out + ROW * i
+
+KERNEL(switches)
+{
+    ITEM;
+    for (int k = 0; k < 4; k++) {
+        switch ((x >> k) & 7) {
+            int skipped;
+        case 1: skipped = x; row[0] ^= skipped;
+        case 2: row[1] += k; break;
+        default: row[2] -= x;
+        case 4: if (x & 256) continue;
+            switch (n & 1) { case 0: row[3] = k; break; case 1: row[4] = k; }
+            break;
+        case 5 ... 6: if (x & 512) return;
+        }
+        row[5] += k;
+    }
+}
+
+KERNEL(duff)
+{
+    ITEM;
+    int count = (x & 15) + 1, turns = (count + 3) / 4;
+    uint sum = 0;
+    switch (count % 4) {
+    case 0: do { sum = sum * 3 + 1;
+    case 3:      sum = sum * 5 + 2;
+    case 2:      if (x & 64) { sum ^= 9;
+    case 1:      sum = sum * 7 + 3; }
+            } while (--turns > 0);
+    }
+    row[0] = sum;
+}
+
+KERNEL(gotos)
+{
+    ITEM;
+    uint h = x, turns = 0;
+    if (x & 1) goto inside;
+again:
+    h = h * 33 + 1;
+    if (h & 4) goto done;
+    for (h++; turns < 5; turns++) {
+        h ^= h >> 3;
+    inside:
+        if (h & 8) goto other;
+        h += 7;
+    }
+    if (h & 16) { h *= 3; } else { other: h -= 11; }
+    if (++turns < 9) goto again;
+done:
+    row[0] = h, row[1] = turns;
+}
+
+int search(global const int *in, int from, int n, int *steps)
+{
+    for (int a = 0; a < 6; a++)
+        for (int b = 0; b < n % 5 + 2; b++) {
+            ++*steps;
+            if ((in[from + a] >> b & 7) == 3) return a * 10 + b;
+            if ((in[from + b] & 3) == 0) break;
+        }
+    return -1;
+}
+
+KERNEL(returns_from_loops)
+{
+    ITEM;
+    int steps = 0;
+    row[0] = search(in, i, n, &steps);
+    if (x & 2) row[1] = search(in, 2 * i, n, &steps);
+    row[2] = steps + ({ int t = x; while (t & 1) t = (uint)t >> 1; t & 255; });
+}
+
+typedef union { int i; float f; uchar bytes[4]; short2 halves; } word;
+typedef struct __attribute__((packed)) { char tag; int value; long wide; } tight;
+typedef struct { short s; word w[3]; long l; float3 v; } record;
+
+record changed(record r, int k) { r.w[k % 3].bytes[k & 3] ^= 0x5a; r.l += r.s; return r; }
+
+KERNEL(unions_and_structs)
+{
+    ITEM;
+    record r = { x, { {x}, {i}, {.bytes = {1, 2, 3, 4}} }, (long)x << 20 };
+    r = changed(changed(r, x & 63), 5);
+    tight t[3] = { {1, x, -5}, {2, i, x}, {3, n, (long)x * i} };
+    t[i % 3].value ^= t[(x & 1) + 1].wide >> 8;
+    row[0] = r.w[0].i, row[1] = r.w[1].halves.y, row[2] = r.w[2].i, row[3] = r.l >> 16;
+    row[4] = t[0].value ^ t[1].value ^ t[2].value, row[5] = t[x & 1].tag + as_int2(r.l).y + (int)r.v.z;
+}
+
+KERNEL(private_arrays)
+{
+    ITEM;
+    const int squares[6] = {0, 1, 4, 9, 16, 25};
+    int small[5] = {0}, large[300] = {7}, a = 1, b = 2;
+    char text[11] = "abcdefghij";
+    long wide[4] = {x, -1};
+    for (int k = 0; k < n % 7 + 9; k++) {
+        uint r = in[i + k];
+        small[r % 5] += k;
+        large[r % 300] += squares[r % 6];
+        large[k] ^= k;
+        text[r % 10] -= 3;
+        wide[r & 3] = wide[r >> 2 & 3] ^ (long)r << 17;
+        int *either = r & 32 ? &a : &b;
+        *either += k;
+    }
+    for (int *p = small; p < small + 5; p++) row[0] = (row[0] & 0xffff) * 3 + *p;
+    for (int k = 0; k < 300; k++) row[1] ^= large[k] * (k + 1);
+    row[2] = text[i % 11], row[3] = wide[i & 3] >> 13, row[4] = a, row[5] = b;
+}
+
+KERNEL(pointers)
+{
+    ITEM;
+    global const int *from = x & 1 ? in + i : row + 7, *end = in + i + 3;
+    struct { global int *to; } holder[2] = { {row}, {row + 1} };
+    *holder[x >> 1 & 1].to = *from;
+    for (global const int *p = in + i; p < end; p++) row[2] ^= *p + (end - p);
+    *(global int *)((ulong)row + 12) = ((global const short *)in)[2 * i + 1];
+    ((global char *)row)[16 + (x & 3)] = i;
+    if (i > 0) row[5] = in[(uint)i - 1] ^ in[(size_t)(n - 1 - i)];
+}
+
+KERNEL(wide_rows)
+{
+    ITEM;
+    global const long2 *pairs = (global const long2 *)in;
+    long2 p = pairs[i] ^ pairs[(uint)x % n].yx;
+    if (x & 4) ((global long2 *)row)[0] = p;
+    if (x & 8) ((global int4 *)row)[1] = ((global const int4 *)in)[2 * i].wzyx ^ ((global const int4 *)in)[x & 15];
+    else ((global long *)row)[2] = ((global const long *)in)[i] ^ ((global const long *)in)[x & 31];
+}
+
+KERNEL(pixels)
+{
+    ITEM;
+    global const uchar4 *pixels = (global const uchar4 *)in;
+    uchar4 a = pixels[max(i - 1, 0)], b = pixels[i], c = pixels[i + 1];
+    ((global uchar4 *)row)[0] = max(min(a, b), min(max(a, b), c)) ^ (uchar4)(1, 2, 4, 128);
+    ((global uchar4 *)row)[3] = min(a, b.yxzw) + c;
+    ((global char4 *)row)[6] = max(as_char4(a), as_char4(c));
+}
+
+KERNEL(row_walks)
+{
+    ITEM;
+    uint sum = 0;
+    for (int j = n & 1; j < ROW - (n & 2); j++) {
+        sum = sum * 3 + in[ROW * i + j];
+        if ((sum & 31) == 0) break;
+        out[ROW * i + j] = sum;
+    }
+    for (uint j = 0; j <= (n & 1) + 5; j++)
+        out[ROW * i + j + 1] ^= out[ROW * i + j] >> 1;
+}
+
+KERNEL(arithmetic)
+{
+    ITEM;
+    int y = in[i + 1] >> 20 | 1;
+    row[0] = x / y ^ x % y, row[1] = (uint)x / (uint)y ^ (uint)x % 1000u, row[2] = x / 7 ^ x % -16;
+    row[3] = ((long)x << 9) / y ^ (ulong)i / (n + 1) ^ (ulong)(uint)x * 0x9e3779b9u >> 32;
+    row[4] = x << y ^ x >> y ^ (char)x >> (y & 7) ^ ((char2)(x) << (char2)(y)).y;
+    row[5] = (float)(uint)x * 0.25f, row[6] = (double)(ulong)((long)x * y) / 1e11;
+    row[7] = clz(x >> (y & 31)) + popcount((long)x) + clz((long)y << 30);
+}
+
+KERNEL(barriers_in_loops)
+{
+    ITEM;
+    local int other[256];
+    local int *from = scratch, *to = other;
+    int private_row[40];
+    private_row[x & 31] = x;
+    from[l] = x & 0xffff;
+    for (int reach = 1; reach < size; reach *= 2) {
+        barrier(CLK_LOCAL_MEM_FENCE);
+        to[l] = l >= reach ? from[l] + from[l - reach] : from[l];
+        local int *old = from;
+        from = to, to = old;
+    }
+    row[0] = from[l] ^ private_row[x & 31];
+}
+
+KERNEL(barriers_under_conditions_on_data)
+{
+    ITEM;
+    int same = in[i - l];
+    if ((same & 7) == 0) return;
+    for (int k = 0; k < (same >> 3 & 3); k++) {
+        if (same >> (8 + k) & 1) {
+            scratch[l] = x;
+            barrier(CLK_LOCAL_MEM_FENCE);
+            x ^= scratch[size - 1 - l] >> 1;
+            barrier(CLK_LOCAL_MEM_FENCE);
+        }
+        row[k] = x;
+    }
+}
+
+KERNEL(atomics_and_copies)
+{
+    ITEM;
+    local int bins[4];
+    for (int k = l; k < 4; k += size) bins[k] = 0;
+    event_t copied = async_work_group_strided_copy(scratch, in + i - l, size, 3, 0);
+    wait_group_events(1, &copied);
+    barrier(CLK_LOCAL_MEM_FENCE);
+    atomic_max(&bins[x & 1], x);
+    if (x & 4) atomic_inc(&bins[2]);
+    atomic_sub(&bins[3], x & 255);
+    atomic_add(out + 7, x & 15);
+    barrier(CLK_LOCAL_MEM_FENCE);
+    row[0] = scratch[size - 1 - l], row[1] = bins[l & 3];
+}
+
+KERNEL(spin_lock)
+{
+    ITEM;
+    local int lock, count;
+    if (l == 0) lock = count = 0;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    while (atomic_cmpxchg(&lock, 0, 1)) {}
+    atomic_add(&count, x & 7);
+    atomic_xchg(&lock, 0);
+    barrier(CLK_LOCAL_MEM_FENCE);
+    row[0] = count;
+}
