@@ -46,7 +46,7 @@ func (h *halves) cutAll() {
 		return
 	}
 	dims := dimensions(h.kernel)
-	for _, values := range usualArguments {
+	for _, values := range argumentsFor(h.kernel) {
 		h.cutUp(usualLaunch(h.kernel, dims, groupsFor(h.kernel, dims)[0], values))
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"encoding/binary"
 	"math/bits"
+	"slices"
 
 	"github.com/hpart/hpart/compiler/artifact"
 	"github.com/hpart/hpart/compiler/internal/sym"
@@ -36,7 +37,7 @@ func findRace(k *artifact.Kernel, launch *region.Launch) *artifact.Note {
 	}
 	dims := dimensions(k)
 	var first *artifact.Note
-	for _, values := range usualArguments {
+	for _, values := range argumentsFor(k) {
 		for _, group := range groupsFor(k, dims) {
 			race := region.Race(k, usualLaunch(k, dims, group, values), nil)
 			if race == nil {
@@ -65,6 +66,14 @@ func withGroups(k *artifact.Kernel, launch *region.Launch) *region.Launch {
 		room /= size
 	}
 	return &grouped
+}
+
+// argumentsFor returns the series of usualArguments that can make a difference to a kernel.
+func argumentsFor(k *artifact.Kernel) [][]uint64 {
+	if !slices.Contains(k.Shaping(), true) {
+		return usualArguments[:1]
+	}
+	return usualArguments[:]
 }
 
 func groupsFor(k *artifact.Kernel, dims int) [][3]int64 {
