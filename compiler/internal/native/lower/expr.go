@@ -62,8 +62,7 @@ func (l *lowering) value(e types.Expr) []*ir.Value {
 		}
 		return []*ir.Value{p.address}
 	case *types.PtrAdd:
-		pointer := l.scalar(e.Ptr)
-		return []*ir.Value{l.advance(pointer, l.scalar(e.Index), e.Index.Type(), e.Scale)}
+		return []*ir.Value{l.pointerSum(e)}
 	case *types.PtrDiff:
 		x := l.scalar(e.X)
 		return []*ir.Value{l.OpInt(ir.DivS, l.Op(ir.Sub, x, l.scalar(e.Y)), e.Scale)}
@@ -155,6 +154,19 @@ func (l *lowering) topBit(v *ir.Value, t *types.Type) *ir.Value {
 		return l.OpInt(ir.LtS, v, 0)
 	}
 	return l.isTrue(l.OpInt(ir.ShrU, v, 8*t.Size()-1))
+}
+
+// pointerSum evaluates the operands from left to right, as drivers do.
+func (l *lowering) pointerSum(e *types.PtrAdd) *ir.Value {
+	var pointer, index *ir.Value
+	if e.Index.Range().Start < e.Ptr.Range().Start {
+		index = l.scalar(e.Index)
+		pointer = l.scalar(e.Ptr)
+	} else {
+		pointer = l.scalar(e.Ptr)
+		index = l.scalar(e.Index)
+	}
+	return l.advance(pointer, index, e.Index.Type(), e.Scale)
 }
 
 func (l *lowering) assign(e *types.Assign) []*ir.Value {

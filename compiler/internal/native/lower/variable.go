@@ -1,6 +1,7 @@
 package lower
 
 import (
+	"cmp"
 	"encoding/binary"
 	"slices"
 
@@ -196,7 +197,7 @@ func (l *lowering) initialise(source *types.Var) {
 	if len(source.Init) != 1 || source.Init[0].Value.Type().Size() != source.Type.Size() {
 		l.clear(l.variable(source))
 	}
-	for _, init := range source.Init {
+	for _, init := range inMemoryOrder(source.Init) {
 		at := l.within(whole, init.Offset, init.Value.Type())
 		text, isText := init.Value.(*types.StringLit)
 		if !isText {
@@ -208,6 +209,18 @@ func (l *lowering) initialise(source *types.Var) {
 			l.store(l.within(at, int64(i), unsignedOf(1)), []*ir.Value{l.Int(ir.I32, int64(b))})
 		}
 	}
+}
+
+// inMemoryOrder returns an initialiser's entries in the order in which drivers evaluate
+// them, whatever the order of their designators. Entries that overlap keep their order.
+func inMemoryOrder(entries []types.Init) []types.Init {
+	sorted := slices.SortedFunc(slices.Values(entries), func(a, b types.Init) int { return cmp.Compare(a.Offset, b.Offset) })
+	for i := 1; i < len(sorted); i++ {
+		if before := sorted[i-1]; before.Offset+before.Value.Type().Size() > sorted[i].Offset {
+			return entries
+		}
+	}
+	return sorted
 }
 
 // clear fills a private variable with zeros.

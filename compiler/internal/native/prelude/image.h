@@ -174,8 +174,8 @@ INLINE words load_pixels(const image *im, vi32 x, vi32 y, vi32 z, mask m)
         break;
     default:
         raw = gather_quads(im->start, offset, m);
-        UNROLLED for (int k = 0; k < 4; k++) raw.w[k] = vselect_u32(m, raw.w[k], vsplat_u32(0));
     }
+    UNROLLED for (int k = 0; k < 4; k++) raw.w[k] = vselect_u32(m, raw.w[k], vsplat_u32(0));
     return raw;
 }
 
