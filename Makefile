@@ -188,7 +188,7 @@ need-headers: need-driver
 need-cluster-tools: need-headers
 	@$(SETUP) namespaces ssh
 need-test-tools: need-cluster-tools
-	@$(SETUP) pocl c++ clang oclgrind starpu
+	@$(SETUP) pocl c++ clang sanitizers oclgrind starpu
 need-python: need-compiler
 	@$(SETUP) numpy mypy
 need-build-tools: need-test-tools

@@ -4,7 +4,7 @@
 #
 #     setup.sh [compiler] [driver] [pocl] [headers] [make] [c++] [clang] [oclgrind] [starpu]
 #              [git] [cmake] [ninja] [meson] [pkg-config] [man] [wheel] [venv] [numpy] [mypy]
-#              [namespaces] [ssh]
+#              [sanitizers] [namespaces] [ssh]
 set -eu
 
 packages=
@@ -62,6 +62,7 @@ for part in "$@"; do
     make) has_command make || need "GNU Make" make ;;
     c++) has_command g++ || need "g++" g++ ;;
     clang) has_command clang || need "clang" clang ;;
+    sanitizers) (CC=clang && links stdio.h -fsanitize=address,undefined) || need "clang's sanitizers" clang libclang-rt-dev ;;
     oclgrind) has_command oclgrind || need "Oclgrind" oclgrind ;;
     git | cmake | meson | pkg-config) has_command "$part" || need "$part" "$part" ;;
     starpu)

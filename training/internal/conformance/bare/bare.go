@@ -39,7 +39,7 @@ type Builder struct {
 // NewBuilder builds the harness in dir, which must exist while the Builder is used.
 func NewBuilder(t Toolchain, dir string) (b *Builder, err error) {
 	b = &Builder{Toolchain: t, dir: dir}
-	b.harness, err = b.compile(harnessSource, nil, "-c")
+	b.harness, err = b.compile(harnessSource, nil, "-c", "-Wall", "-Wextra")
 	return b, err
 }
 
@@ -52,7 +52,8 @@ func (b *Builder) compile(source string, before []string, after ...string) (stri
 	if err := output.Close(); err != nil {
 		return "", err
 	}
-	strict := []string{"-Wall", "-Wextra", "-Werror", "-Wno-psabi", "-pipe", "-o", output.Name(), "-x", "c", "-"}
+	// A random kernel's pointless comparisons and unused values would trip more warnings than these.
+	strict := []string{"-Werror", "-Wno-psabi", "-Wno-parentheses", "-pipe", "-o", output.Name(), "-x", "c", "-"}
 	_, err = execute(slices.Concat(b.Compiler[:1], before, b.Compiler[1:], strict, after), []byte(source))
 	return output.Name(), err
 }

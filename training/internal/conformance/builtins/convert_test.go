@@ -7,6 +7,7 @@ import (
 	"math"
 	"math/big"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -207,4 +208,22 @@ func TestEveryHalf(t *testing.T) {
 
 func same(a, b float64) bool {
 	return math.Float64bits(a) == math.Float64bits(b) || math.IsNaN(a) && math.IsNaN(b)
+}
+
+// Some C compilers take the two conversions for none.
+func TestNarrowingThenWideningRounds(t *testing.T) {
+	t.Parallel()
+	const source = `kernel void test(global const double2 *in, global double2 *varying, global double2 *uniform) {
+		varying[get_global_id(0)] = convert_double2(convert_float2(in[get_global_id(0)]));
+		uniform[0] = convert_double2(convert_float2(in[0]));
+	}`
+	for _, toolchain := range bare.Toolchains(widest(), "gcc") {
+		in, varying, uniform := slices.Repeat([]float64{0.1}, 64), make([]float64, 64), make([]float64, 2)
+		run(t, build(t, toolchain, source), len(in)/2, buffer(in), buffer(varying), buffer(uniform))
+		for _, got := range append(varying, uniform...) {
+			if got != float64(float32(0.1)) {
+				t.Fatalf("%s: got %v", toolchain, got)
+			}
+		}
+	}
 }

@@ -23,6 +23,7 @@ type mode string
 const (
 	oneDevice  mode = "on one device"
 	twoDevices mode = "on two discrete devices"
+	nativeCode mode = "as native code"
 	plainPoCL  mode = "on plain PoCL"
 )
 
@@ -66,9 +67,12 @@ func (m mode) openHpart(path string, file *File) (runner, error) {
 	if err != nil {
 		return nil, err
 	}
-	opts := hpart.Options{Devices: number}
-	if m == twoDevices {
+	opts := hpart.Options{Devices: number, CPU: hpart.BackendOpenCL}
+	switch m {
+	case twoDevices:
 		opts = hpart.Options{Devices: number + "," + number, Discrete: true, Split: []float64{50, 50}}
+	case nativeCode:
+		opts.CPU = hpart.BackendNative
 	}
 	ctx, err := hpart.Open(opts)
 	program := hpart.NewProgram(compiled.Program)

@@ -23,6 +23,11 @@ import (
 
 var dirFlag = flag.String("piglit", "", "a folder of piglit's programs, such as tests/cl/program/execute, to run in place of the fixture")
 
+var nativeFlag = flag.Bool("native", false, "run the tests only as native code")
+
+// expectsFlush is a test that takes -cl-denorms-are-zero for a promise. It is a hint, which native code ignores.
+const expectsFlush = "amdgcn-f32-inline-immediates.cl: add integer 64"
+
 // jobVariable makes the test binary a worker. A driver that crashes takes only the worker with it.
 const jobVariable = "HPART_PIGLIT_JOB"
 
@@ -142,7 +147,7 @@ func TestDeclaredOutputs(t *testing.T) {
 	for _, name := range slices.Sorted(maps.Keys(counts)) {
 		t.Logf("%5d %s", counts[name], name)
 	}
-	if counts["tests pass both ways"] == 0 || *dirFlag == "" && counts["tests are really split"] != counts["tests"] {
+	if counts["tests pass"] == 0 || *dirFlag == "" && !*nativeFlag && counts["tests are really split"] != counts["tests"] {
 		t.Errorf("too little of %s has run", dir)
 	}
 }
@@ -160,31 +165,46 @@ func checkFile(t *testing.T, path string, counts map[string]int) {
 	}
 	counts["files"]++
 	counts["tests"] += len(all)
-	one, two := job{path, oneDevice, all}.run(t), job{path, twoDevices, all}.run(t)
-	for _, i := range all {
-		if one[i].Error != "" || two[i].Error != "" {
-			failed = append(failed, i)
-			continue
+	modes := []mode{nativeCode, oneDevice, twoDevices}
+	if *nativeFlag {
+		modes = modes[:1]
+	}
+	merged := map[int]outcome{}
+	for _, m := range modes {
+		for i, o := range (job{path, m, all}).run(t) {
+			sum := merged[i]
+			sum.Split = sum.Split || o.Split
+			sum.Overruns = sum.Overruns || o.Overruns
+			if o.Error != "" {
+				sum.Error += fmt.Sprintf("\n%s: %.600s", m, o.Error)
+			}
+			merged[i] = sum
 		}
-		if one[i].Overruns || two[i].Overruns {
+	}
+	for _, i := range all {
+		switch o := merged[i]; {
+		case filepath.Base(path)+": "+file.Tests[i].Name == expectsFlush:
+			counts["tests expect more than the specification promises"]++
+		case o.Error != "":
+			failed = append(failed, i)
+		case o.Overruns:
 			counts["tests are refused for overrunning a buffer, and pass with a larger one"]++
 			t.Logf("%s overruns a buffer", file.Tests[i].Name)
-			continue
-		}
-		counts["tests pass both ways"]++
-		if two[i].Split {
+		case o.Split:
 			counts["tests are really split"]++
+			fallthrough
+		default:
+			counts["tests pass"]++
 		}
 	}
 	alone := job{path, plainPoCL, failed}.run(t)
 	for _, i := range failed {
 		if alone[i].Error != "" {
 			counts["tests fail on plain PoCL too"]++
-			t.Logf("%s fails %s too: %.200s", file.Tests[i].Name, plainPoCL, alone[i].Error)
+			t.Logf("%s fails %s too: %.200s%s", file.Tests[i].Name, plainPoCL, alone[i].Error, merged[i].Error)
 			continue
 		}
 		counts["tests fail only through hpart"]++
-		t.Errorf("%s passes %s\n%s: %.600s\n%s: %.600s", file.Tests[i].Name, plainPoCL,
-			oneDevice, cmp.Or(one[i].Error, "passes"), twoDevices, cmp.Or(two[i].Error, "passes"))
+		t.Errorf("%s passes %s%s", file.Tests[i].Name, plainPoCL, merged[i].Error)
 	}
 }
