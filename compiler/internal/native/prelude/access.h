@@ -5,13 +5,26 @@ typedef vu32 lanes_u8, lanes_u16, lanes_u32, lanes_own;
 typedef vu64 lanes_u64;
 enum { BYTES_u8 = 1, BYTES_u16 = 2, BYTES_u32 = 4, BYTES_own = 4, BYTES_u64 = 8, BYTES_quads = 16, BYTES_duos = 16 };
 
+/* These two also serve buffers too large for offsets of 32 bits, so lanes that are inside are quick. */
+INLINE int wholly_inside(const checker *c, const site *s, u64 p)
+{
+    return s->reach[0] >= 0 && inside(c->memories[s->reach[0]], p - c->memories[s->reach[0]].start, s->size * s->count);
+}
+
+INLINE void move(void *to, const void *from, u32 bytes)
+{
+    bytes == 4 ? __builtin_memcpy(to, from, 4) : __builtin_memcpy(to, from, bytes);
+}
+
 COLD void read_lanes(checker *c, const site *s, const vu64 *p, u32 bits, words *to)
 {
     *to = (words){0};
     EACH_ACTIVE(l, bits) {
-        u64 row = salvage(c, s, lane_u64(*p, l));
-        for (u64 k = 0; k < 4; k++)
-            to->w[k][l] = get_u32(row + 4 * k);
+        u32 row[4] = {0};
+        u64 at = ((const loose_u64 *)p)[l];
+        move(row, (const void *)(wholly_inside(c, s, at) ? at : salvage(c, s, at)), s->size * s->count);
+        for (int k = 0; k < 4; k++)
+            to->w[k][l] = row[k];
     }
 }
 
@@ -19,9 +32,14 @@ COLD void write_lanes(checker *c, const site *s, const vu64 *p, u32 bits, const 
 {
     EACH_ACTIVE(l, bits) {
         u32 row[4] = {from->w[0][l], from->w[1][l], from->w[2][l], from->w[3][l]};
+        u64 at = ((const loose_u64 *)p)[l];
+        if (wholly_inside(c, s, at)) {
+            move((void *)at, row, s->size * s->count);
+            continue;
+        }
         for (u32 k = 0; k < s->count; k++)
-            if (reaches(c, &c->launch->bad_write, s, lane_u64(*p, l) + k * s->size, k))
-                __builtin_memcpy((char *)(lane_u64(*p, l) + k * s->size), (const char *)row + k * s->size, s->size);
+            if (reaches(c, &c->launch->bad_write, s, at + k * s->size, k))
+                move((char *)at + k * s->size, (const char *)row + k * s->size, s->size);
     }
 }
 
@@ -106,8 +124,8 @@ INLINE u32 offset_limit(memory in, u64 base, u64 bytes)
 {
     return (u32)limit(in, bytes) & -(u32)((in.size < 0x7ff00000) & (base + (1u << 30) < 3u << 30));
 }
-INLINE mask small_s32(vu32 w, u32 most) { return vlt_u32(w + most, vsplat_u32(2 * most)); }
-INLINE mask small_u32(vu32 w, u32 most) { return vlt_u32(w, vsplat_u32(most)); }
+INLINE mask small_s32(vu32 w, u32 most) { return vlt_u32(w + most, vsplat_u32(3 * most)); }
+INLINE mask small_u32(vu32 w, u32 most) { return vlt_u32(w, vsplat_u32(2 * most)); }
 INLINE mask small_u64(vu64 offset) { return veq_u32(vhigh_u64(offset), vsplat_u32(0)); }
 #define first_active(address, m) lane_u64(address, (u32)__builtin_ctz(mask_bits(m) | 1u << (LANES - 1)))
 

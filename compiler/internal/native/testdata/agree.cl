@@ -127,6 +127,15 @@ KERNEL(pointers)
     if (i > 0) row[5] = in[(uint)i - 1] ^ in[(size_t)(n - 1 - i)];
 }
 
+KERNEL(steps_that_cancel)
+{
+    ITEM;
+    global const int *group = in + i - l, *same = in + (long)x - (long)x;
+    size_t first = get_global_id(0) - get_local_id(0);
+    row[0] = in[first] ^ in[first + 1], row[1] = group[0] ^ group[1] ^ group[5], row[2] = same[3];
+    atomic_or(out + ROW * first + 7, x & 0xf0f0);
+}
+
 KERNEL(wide_rows)
 {
     ITEM;

@@ -32,6 +32,7 @@ type member struct {
 type group struct {
 	key     string
 	shape   uniform.Shape
+	shared  bool // the whole gang has one address
 	members []member
 }
 
@@ -66,12 +67,13 @@ func (j *joiner) visit(index int, s *ir.Stmt) {
 		return
 	}
 	address := takeApart(s.Args[0]).withoutAddends()
-	key := fmt.Sprint(s.Kind, s.Access.Size, len(s.Access.Objects))
+	shared := j.shapes.Of(s.Args[0]).Uniform()
+	key := fmt.Sprint(s.Kind, s.Access.Size, len(s.Access.Objects), shared)
 	for _, t := range address.terms {
 		key += fmt.Sprint(" ", t.Value.ID, t.Signed, t.Scale)
 	}
 	own := slices.IndexFunc(j.open, func(g *group) bool { return g.key == key })
-	g := &group{key: key, shape: shapeOf(j.shapes, address)}
+	g := &group{key: key, shape: shapeOf(j.shapes, address), shared: shared}
 	if own >= 0 && (s.Kind == ir.Load || j.open[own].isClear(address.constant, s.Access.Size)) {
 		g = j.open[own]
 		j.open = slices.Delete(j.open, own, own+1)
@@ -112,7 +114,7 @@ func (j *joiner) closeIf(ends func(first *ir.Stmt) bool) {
 		for len(members) > 0 {
 			n, bytes := g.window(members)
 			if n > 1 {
-				j.join(members[:n], bytes, g.shape.Uniform())
+				j.join(members[:n], bytes, g.shared)
 			}
 			members = members[n:]
 		}
@@ -137,10 +139,10 @@ func (g *group) window(members []member) (n int, bytes int64) {
 		stride = 0
 	}
 	switch {
-	case g.shape.Uniform() && loads:
+	case g.shared && loads:
 		n, _ = within(sharedBytes)
 		return n, members[n-1].offset + size - first.offset
-	case g.shape.Uniform():
+	case g.shared:
 		return 1, size
 	}
 	for bytes = quadBytes; bytes > size && stride != size; bytes /= 2 {

@@ -84,14 +84,15 @@ func route(f *ir.Func, shapes *uniform.Info, s *ir.Stmt) *Route {
 	}
 	r := &Route{Base: f.Int(ir.I64, address.constant)}
 	shape := shapeOf(shapes, address)
-	if s.Kind == ir.Load && len(s.Access.Objects) == 1 && !slices.ContainsFunc(address.terms, func(t Term) bool { return !shapes.Of(t.Value).Uniform() }) {
+	shared := shapes.Of(s.Args[0]).Uniform() // also if its terms step, and cancel
+	if shared && s.Kind == ir.Load && len(s.Access.Objects) == 1 {
 		r.Index = loopIndex(s, address.terms)
 	}
 	for _, t := range address.terms {
 		if r.Index != nil && t == *r.Index {
 			continue
 		}
-		if !shapes.Of(t.Value).Uniform() {
+		if !shared && !shapes.Of(t.Value).Uniform() {
 			r.Terms = append(r.Terms, t)
 			continue
 		}
@@ -109,7 +110,7 @@ func route(f *ir.Func, shapes *uniform.Info, s *ir.Stmt) *Route {
 		r.Stride = shape.Stride
 	}
 	switch {
-	case len(r.Terms) == 0 && (s.Kind != ir.Store || shapes.Of(s.Args[1]).Uniform()):
+	case shared && (s.Kind != ir.Store || shapes.Of(s.Args[1]).Uniform()):
 		r.Way = Once
 	case shape.Kind == uniform.Steps && r.Stride != 0:
 		r.Way = Even
