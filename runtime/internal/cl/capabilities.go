@@ -2,6 +2,7 @@ package cl
 
 import (
 	"os"
+	"regexp"
 	"strings"
 
 	"github.com/hpart/hpart/internal/buildoption"
@@ -49,16 +50,26 @@ type Capabilities struct {
 	CutsBufferImages bool
 	// MaxIterations, if not 0, is how many iterations of loops a work-item gets before they silently end.
 	MaxIterations int
-	// BuildsWith is what keeps its compiler from a known fault.
-	BuildsWith Setting
+	// LoopedBarriersNeed is what keeps its compiler from a fault in loops with barriers.
+	LoopedBarriersNeed Setting
 }
 
 // A Setting is an environment variable that a driver reads, or the zero value.
 type Setting struct{ Name, Value string }
 
-// apply sets the variable, unless the user has.
-func (s Setting) apply() error {
+var (
+	barrierPattern = regexp.MustCompile(`barrier|wait_group_events|\bwork_group_\w+\s*\(`)
+	loopPattern    = regexp.MustCompile(`\b(for|while|goto)\b`)
+)
+
+// prepareBuild sets the variable that a program may need, unless the user has. It lasts for the
+// process, and so is set no sooner than need be. A program from a binary has no source to tell by.
+func (c *Capabilities) prepareBuild(source func() string) error {
+	s := c.LoopedBarriersNeed
 	if s.Name == "" || os.Getenv(s.Name) != "" {
+		return nil
+	}
+	if text := source(); text != "" && (!barrierPattern.MatchString(text) || !loopPattern.MatchString(text)) {
 		return nil
 	}
 	return os.Setenv(s.Name, s.Value)
@@ -99,7 +110,7 @@ var drivers = []struct {
 	{pocl5CPU, func(c *Capabilities) {
 		// Its default method at times miscompiles a loop with barriers that is followed
 		// by one whose length differs between work-items. No build option chooses the method.
-		c.BuildsWith = Setting{"POCL_WORK_GROUP_METHOD", "cbs"}
+		c.LoopedBarriersNeed = Setting{"POCL_WORK_GROUP_METHOD", "cbs"}
 	}},
 	{intelCPU, func(c *Capabilities) {
 		c.FinishWaits = true

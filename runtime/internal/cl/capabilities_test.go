@@ -13,11 +13,20 @@ func TestAnUnknownDriverIsTrustedInNothing(t *testing.T) {
 
 func TestOnlyPoCL5GetsAnotherWorkGroupMethod(t *testing.T) {
 	const variable = "POCL_WORK_GROUP_METHOD"
-	for _, test := range []struct{ driver, users, want string }{
-		{"5.0+debian", "", "cbs"}, {"5.0", "loops", "loops"}, {"3.1+debian", "", ""}, {"7.1", "", ""},
+	const looped = "for (;;) barrier(0);"
+	for _, test := range []struct{ driver, source, users, want string }{
+		{"5.0+debian", looped, "", "cbs"},
+		{"5.0", "do x = work_group_reduce_add(x); while (x);", "", "cbs"},
+		{"5.0", "", "", "cbs"},
+		{"5.0", "barrier(0); format();", "", ""},
+		{"5.0", "__attribute__((reqd_work_group_size(1, 1, 1))) for (;;);", "", ""},
+		{"5.0", looped, "loops", "loops"},
+		{"3.1+debian", looped, "", ""},
+		{"7.1", looped, "", ""},
 	} {
 		t.Setenv(variable, test.users)
-		err := capabilitiesOf(&Device{Platform: pocl, Type: "cpu", Driver: test.driver}).BuildsWith.apply()
+		c := capabilitiesOf(&Device{Platform: pocl, Type: "cpu", Driver: test.driver})
+		err := c.prepareBuild(func() string { return test.source })
 		if got := os.Getenv(variable); err != nil || got != test.want {
 			t.Errorf("%+v: got %q, %v", test, got, err)
 		}

@@ -13,8 +13,8 @@ func words(values ...uint32) (data []byte) {
 	return data
 }
 
-// listed returns a device of the platform at an index, whose driver has one extension and these answers.
-func listed(index int, platform, kind, extension string, answers map[uintptr][]byte) *Device {
+// madeUp returns a device of the platform at an index, whose driver has one extension and these answers.
+func madeUp(index int, platform, kind, extension string, answers map[uintptr][]byte) *Device {
 	d := &Device{platformIndex: index, Platform: platform, Type: kind, Extensions: []string{extension}}
 	d.identity = identify(d, func(name uintptr) []byte { return answers[name] })
 	d.Capabilities = capabilitiesOf(d)
@@ -23,14 +23,14 @@ func listed(index int, platform, kind, extension string, answers map[uintptr][]b
 
 func TestOneOfThePlatformsThatListADeviceIsPreferred(t *testing.T) {
 	onBus := func(index int, platform string, bus uint32) *Device {
-		return listed(index, platform, "gpu", "cl_khr_pci_bus_info", map[uintptr][]byte{devicePCI: words(0, bus, 0, 0)})
+		return madeUp(index, platform, "gpu", "cl_khr_pci_bus_info", map[uintptr][]byte{devicePCI: words(0, bus, 0, 0)})
 	}
 	withUUID := func(index int, platform string, first uint32) *Device {
-		return listed(index, platform, "gpu", "cl_khr_device_uuid", map[uintptr][]byte{deviceUUID: words(first, 0, 0, 0)})
+		return madeUp(index, platform, "gpu", "cl_khr_device_uuid", map[uintptr][]byte{deviceUUID: words(first, 0, 0, 0)})
 	}
-	cpu := func(index int, platform string) *Device { return listed(index, platform, "cpu", "", nil) }
-	nvidia := listed(1, "NVIDIA CUDA", "gpu", "cl_nv_device_attribute_query", map[uintptr][]byte{nvidiaBus: words(5)})
-	amd := listed(1, "AMD", "gpu", "cl_amd_device_attribute_query", map[uintptr][]byte{amdTopology: append(make([]byte, amdTopologyAt), 0x83, 0, 0)})
+	cpu := func(index int, platform string) *Device { return madeUp(index, platform, "cpu", "", nil) }
+	nvidia := madeUp(1, "NVIDIA CUDA", "gpu", "cl_nv_device_attribute_query", map[uintptr][]byte{nvidiaBus: words(5)})
+	amd := madeUp(1, "AMD", "gpu", "cl_amd_device_attribute_query", map[uintptr][]byte{amdTopology: append(make([]byte, amdTopologyAt), 0x83, 0, 0)})
 	remote := cpu(0, pocl)
 	remote.Relays = true
 	for name, test := range map[string]struct {

@@ -236,10 +236,11 @@ func (c Context) NewProgramFromBinary(d *Device, binary []byte) (Program, error)
 
 // Build compiles the program. On failure it also returns the compiler's log.
 func (p Program) Build(d *Device, options string) (log string, err error) {
-	const buildLog, programDevices = 0x1183, 0x1163
+	const buildLog, programDevices, programSource = 0x1183, 0x1163, 0x1164
 	target := d.buildTarget(api.getProgramInfo, uintptr(p), programDevices)
 	data := cString(options)
-	if err = d.BuildsWith.apply(); err != nil {
+	err = d.prepareBuild(func() string { return text(query(api.getProgramInfo, uintptr(p), programSource)) })
+	if err != nil {
 		return "", err
 	}
 	var status uintptr
