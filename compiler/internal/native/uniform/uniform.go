@@ -28,13 +28,13 @@ type Info struct {
 }
 
 // Analyze starts from the hope that everything is uniform, and gives up what it must.
-// live says which values to look at, as ir.Prune does.
+// live says which results ir.Prune has left. Every pure value gets a shape, since a later pass may make it again.
 func Analyze(f *ir.Func, live []bool, lanes Lanes) *Info {
 	in := &Info{Lanes: lanes, shapes: make([]Shape, len(f.Values)), diverges: map[*ir.Stmt]bool{}}
 	for round, changed := 0, true; changed; round++ {
 		changed = round == 0
 		for id, v := range f.Values {
-			if live != nil && !live[id] {
+			if live != nil && !live[id] && v.Op == ir.Result {
 				continue
 			}
 			shape := in.compute(v, round)
