@@ -65,6 +65,14 @@ class Launches(unittest.TestCase):
         np.testing.assert_array_equal(whole, np.concatenate([[1], 2 * x + 1, [1]]))
         self.assertEqual([round(device.share) for device in report.devices], [25, 75])
 
+    def test_the_back_end_can_be_pinned(self) -> None:
+        for backend in "native", "opencl":
+            with hpart.Context(devices="0", cpu=backend) as context:
+                y = np.ones(64, np.float32)
+                report = context.run(self.program, "saxpy", y.size, 2, np.ones_like(y), y)
+            np.testing.assert_array_equal(y, 3)
+            self.assertEqual(report.devices[0].backend, backend)
+
     def test_structs_vectors_and_local_memory(self) -> None:
         bodies = np.zeros(8, self.program.dtype("mixed", "b"))
         push = np.arange(32, dtype=np.float32).reshape(8, 4)
