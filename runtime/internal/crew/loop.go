@@ -190,7 +190,8 @@ func (c *Crew) shut(place int, l *Loop) {
 	b := &c.board
 	b.tickets[place].Store(0)
 	for turn := 1; b.slots[place].users.Load() > 0; turn++ {
-		pace(turn)
+		pause()
+		Spin(turn)
 	}
 	c.lock()
 	b.slots[place].loop = nil
