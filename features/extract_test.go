@@ -39,6 +39,29 @@ kernel void csr(global const int *starts, global const float *values, global flo
 kernel void scatter(global const int *where, global float *out) {
 	out[where[get_global_id(0)]] = 1;
 }
+kernel void own_element(global int *x) {
+	local int t[256];
+	t[get_local_id(0)] = x[get_global_id(0)];
+	barrier(CLK_LOCAL_MEM_FENCE);
+	x[get_global_id(0)] = t[0];
+}
+kernel void lookup(global int *x) {
+	local int t[256];
+	t[get_local_id(0)] = x[get_global_id(0)];
+	barrier(CLK_LOCAL_MEM_FENCE);
+	int v = x[get_global_id(0)] & 7;
+	x[get_global_id(0)] = t[v & 7];
+}
+kernel void prints(void) { printf("%d\n", (int)get_global_id(0)); }
+kernel void columns(global float *x, int n) {
+	int i = get_global_id(0);
+	for (int j = 1; j < n; j++) x[j * 1000 + i] += x[(j - 1) * 1000 + i];
+}
+kernel void hash(global uint *x, int n) {
+	uint h = x[get_global_id(0)];
+	for (int j = 0; j < n; j++) h = ((h ^ h >> 15) * 0x2c1b3c6du ^ h << 7) * 0x297a2d39u;
+	x[get_global_id(0)] = h;
+}
 `
 
 func compile(t testing.TB, name string) *artifact.Kernel {
@@ -101,6 +124,43 @@ func TestExtract(t *testing.T) {
 	}
 }
 
+func TestNativeFeatures(t *testing.T) {
+	grouped := launch(4096, 1, floats(4096))
+	grouped.Local[0] = 8
+	for _, test := range []struct {
+		kernel       string
+		launch       *region.Launch
+		row, gathers float64
+	}{
+		{"saxpy", launch(1000, 1, floats(1000), floats(1000)), 1000, 0},
+		{"rows_first", launch(30, 6400, floats(30*6400), integer(6400)), 6400, 0},
+		{"own_element", grouped, 8, 0},
+		{"lookup", grouped, 8, 1},
+		{"prints", launch(1000, 1), 1, 0},
+	} {
+		k := compile(t, test.kernel)
+		v := features.Extract(k, test.launch, region.New(k, test.launch), nil)
+		if v[features.NativeRow] != test.row || v[features.NativeGathers] != test.gathers {
+			t.Errorf("%s has rows of %g and %g gathers, want %g and %g", test.kernel, v[features.NativeRow], v[features.NativeGathers], test.row, test.gathers)
+		}
+		k.Native = nil // as in an artifact of version 1
+		if v = features.Extract(k, test.launch, region.New(k, test.launch), nil); v[features.NativeRow] != 0 {
+			t.Errorf("%s has rows of %g without native code", test.kernel, v[features.NativeRow])
+		}
+	}
+}
+
+func TestOnlyVaryingIntegersTakeALane(t *testing.T) {
+	share := func(name string) float64 {
+		k, l := compile(t, name), launch(1000, 1, floats(100000), integer(100))
+		v := features.Extract(k, l, region.New(k, l), nil)
+		return v[features.NativeIntegers] / v[features.Count(artifact.Int32Op)]
+	}
+	if addresses, hashes := share("columns"), share("hash"); addresses > 0.2 || hashes < 0.6 {
+		t.Errorf("%.2f of a loop's counting and addressing takes a lane, and %.2f of a hash", addresses, hashes)
+	}
+}
+
 func TestVersionFollowsTheList(t *testing.T) {
 	var v features.Vector
 	if n := len(v.Map()); n != len(v) {
@@ -110,7 +170,7 @@ func TestVersionFollowsTheList(t *testing.T) {
 	for f := range v {
 		sum.Write([]byte(features.Feature(f).String() + "\n"))
 	}
-	if got, want := fmt.Sprintf("version %d: %08x", features.Version, sum.Sum32()), "version 2: 7580072c"; got != want {
+	if got, want := fmt.Sprintf("version %d: %08x", features.Version, sum.Sum32()), "version 3: e868cc8d"; got != want {
 		t.Errorf("the list is %s, but was %s; a changed list needs a new Version", got, want)
 	}
 }

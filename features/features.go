@@ -11,7 +11,7 @@ import "github.com/hpart/hpart/compiler/artifact"
 
 // Version changes whenever a feature is added, removed or given a new meaning.
 // A model records the version that it was trained on.
-const Version = 2
+const Version = 3
 
 // A Feature is a position in a Vector.
 type Feature int
@@ -65,6 +65,12 @@ const (
 	Footprint    // bytes of buffers that the whole range touches
 	Transfers    // buffers received plus buffers returned
 
+	// NativeRow is the most work-items that native code can put in one vector: those of a
+	// row. It is 1 if they run one at a time, and 0 if the kernel has no native code.
+	NativeRow
+	NativeGathers  // a work-item's local, private and constant accesses that native code gathers or scatters
+	NativeIntegers // a work-item's integer operations that take a lane in native code
+
 	// numFeatures is the number of features.
 	numFeatures = int(iota + operations)
 )
@@ -76,6 +82,7 @@ var names = [numFeatures - int(operations)]string{
 	"work_items", "dimensions", "width", "group_size", "group_rows", "local_bytes", "slabs",
 	"in_split", "in_whole", "out_split", "out_whole", "pinned_in", "pinned_out",
 	"merge_bytes", "index_bytes", "gapped_bytes", "stream_bytes", "gather_bytes", "crossed_bytes", "footprint", "transfers",
+	"native_row", "native_gathers", "native_integers",
 }
 
 // String returns the feature's name in reports.

@@ -45,8 +45,32 @@ const (
 	classConstants
 )
 
-// hostConstants is the first of the constants of the host and its links.
-const hostConstants = int(classes) * classConstants
+// nativeConstants is the first of the constants that only native code has.
+const nativeConstants = int(classes) * classConstants
+
+const (
+	poolSeconds    = nativeConstants + iota // to start and join the pool's threads
+	callerSeconds                           // one thread's work at which half of that is paid
+	gatherCycles                            // for one of features.NativeGathers
+	sharedIntegers                          // the cost of an integer operation that is done once for many work-items, over that of one in a lane
+	maskCost                                // how much dearer operations are whose count depends on data
+	scalarCost                              // an operation of a work-item that runs alone, over one on a whole vector
+
+	// Pairs for ordinary and for pinned memory, in place of the host's.
+	nativeMemoryLoad
+	_
+	nativeComputeLoad
+	_
+	nativeComputeSensitivity
+	_
+	nativeMemorySensitivity
+	_
+	nativeJoinSeconds
+	_
+
+	// hostConstants is the first of the constants of the host and its links.
+	hostConstants
+)
 
 const (
 	transferFactor = hostConstants + iota // a transfer's fixed time over the measured one
@@ -107,84 +131,106 @@ const (
 // positive. Training fits them; a model file names each.
 type prior [numConstants]float64
 
-// cycles is the compute unit's cycles for one operation or byte, on a CPU and
-// on a GPU: round figures for current hardware.
+// cycles is the compute unit's cycles for one operation or byte, on a CPU's driver, on a
+// GPU, and in native code with fullLanes: round figures for current hardware.
 var cycles = [counted][classes]float64{
-	artifact.Int32Op:         {0.25, 0.01},
-	artifact.Int64Op:         {0.3, 0.02},
-	artifact.IntDivide:       {4, 0.2},
-	artifact.HalfOp:          {1, 0.01},
-	artifact.FloatOp:         {0.4, 0.006},
-	artifact.FloatDivide:     {2, 0.08},
-	artifact.DoubleOp:        {0.4, 0.03},
-	artifact.DoubleDivide:    {4, 0.4},
-	artifact.FloatSpecial:    {20, 0.2},
-	artifact.DoubleSpecial:   {30, 1},
-	artifact.NativeSpecial:   {10, 0.06},
-	artifact.VectorOp:        {0.1, 0.001},
-	artifact.PrivateIndex:    {0.5, 0.05},
-	artifact.LocalAccess:     {0.5, 0.04},
-	artifact.ConstantAccess:  {0.3, 0.02},
-	artifact.ImageAccess:     {30, 0.25},
-	artifact.Branch:          {0.2, 0.01},
-	artifact.DivergentBranch: {1, 0.03},
-	artifact.LoopIteration:   {0.5, 0.01},
-	artifact.Barrier:         {2, 0.05},
-	artifact.GlobalAtomic:    {200, 2},
-	artifact.LocalAtomic:     {15, 0.1},
-	features.LoadUniform:     {0.02, 0.004},
-	features.LoadUnit:        {0.03, 0.012},
-	features.LoadStrided:     {0.06, 0.08},
-	features.LoadIrregular:   {0.06, 0.05},
-	features.StoreUniform:    {0.1, 0.01},
-	features.StoreUnit:       {0.05, 0.015},
-	features.StoreStrided:    {0.15, 0.15},
-	features.StoreIrregular:  {0.5, 0.2},
+	artifact.Int32Op:         {0.25, 0.01, 0.05},
+	artifact.Int64Op:         {0.3, 0.02, 0.07},
+	artifact.IntDivide:       {4, 0.2, 0.8},
+	artifact.HalfOp:          {1, 0.01, 0.06},
+	artifact.FloatOp:         {0.4, 0.006, 0.025},
+	artifact.FloatDivide:     {2, 0.08, 0.6},
+	artifact.DoubleOp:        {0.4, 0.03, 0.05},
+	artifact.DoubleDivide:    {4, 0.4, 2},
+	artifact.FloatSpecial:    {20, 0.2, 1.2},
+	artifact.DoubleSpecial:   {30, 1, 5},
+	artifact.NativeSpecial:   {10, 0.06, 0.8},
+	artifact.VectorOp:        {0.1, 0.001, 0.005},
+	artifact.PrivateIndex:    {0.5, 0.05, 0.02},
+	artifact.LocalAccess:     {0.5, 0.04, 0.03},
+	artifact.ConstantAccess:  {0.3, 0.02, 0.01},
+	artifact.ImageAccess:     {30, 0.25, 5},
+	artifact.Branch:          {0.2, 0.01, 0.03},
+	artifact.DivergentBranch: {1, 0.03, 0.3},
+	artifact.LoopIteration:   {0.5, 0.01, 0.015},
+	artifact.Barrier:         {2, 0.05, 0.25},
+	artifact.GlobalAtomic:    {200, 2, 100},
+	artifact.LocalAtomic:     {15, 0.1, 3},
+	features.LoadUniform:     {0.02, 0.004, 0.005},
+	features.LoadUnit:        {0.03, 0.012, 0.01},
+	features.LoadStrided:     {0.06, 0.08, 0.12},
+	features.LoadIrregular:   {0.06, 0.05, 0.25},
+	features.StoreUniform:    {0.1, 0.01, 0.05},
+	features.StoreUnit:       {0.05, 0.015, 0.025},
+	features.StoreStrided:    {0.15, 0.15, 0.2},
+	features.StoreIrregular:  {0.5, 0.2, 0.4},
 }
 
 // These are the rates of the compute unit whose cycles are counted above. Measured
 // rates are converted into its cycles.
 var (
-	flopsPerCycle = [classes]float64{2, 200}
-	flatGain      = [classes]float64{2, 1}
-	specialShare  = [classes]float64{0.025, 0.025}
+	flopsPerCycle = [classes]float64{2, 200, 56}
+	flatGain      = [classes]float64{2, 1, 0.5}
+	specialShare  = [classes]float64{0.025, 0.025, 0.015}
 )
 
 var classDefaults = [classConstants - counted]struct {
 	name  string
 	value [classes]float64
 }{
-	{"item_cycles", [...]float64{0.5, 0.1}},
-	{"access_cycles", [...]float64{0.3, 0.02}},
-	{"group_cycles", [...]float64{50, 20}},
-	{"miss_cycles", [...]float64{2, 0.2}},
-	{"stride_cycles", [...]float64{0.3, 0.2}},
-	{"gather_bytes", [...]float64{4e6, 20e6}},
-	{"loop_factor", [...]float64{1.5, 1}},
-	{"vector_gain", [...]float64{4, 0.01}},
-	{"saturation", [...]float64{8, 600}},
-	{"memory_factor", [...]float64{1, 1}},
-	{"write_cost", [...]float64{0.7, 0.3}},
-	{"cache_bytes", [...]float64{64e6, 20e6}},
-	{"latency_factor", [...]float64{1, 1}},
-	{"wake_factor", [...]float64{0.4, 0.15}},
-	{"cache_gain", [...]float64{3, 3}},
-	{"tile_cost", [...]float64{0.5, 0.1}},
-	{"cross_cost", [...]float64{4, 0.2}},
-	{"chain_cost", [...]float64{0.7, 0.05}},
-	{"chain_operations", [...]float64{200, 200}},
-	{"stall", [...]float64{0.2, 0.2}},
+	{"item_cycles", [...]float64{0.5, 0.1, 0.1}},
+	{"access_cycles", [...]float64{0.3, 0.02, 0.02}},
+	{"group_cycles", [...]float64{50, 20, 20}},
+	{"miss_cycles", [...]float64{2, 0.2, 2}},
+	{"stride_cycles", [...]float64{0.3, 0.2, 0.3}},
+	{"gather_bytes", [...]float64{4e6, 20e6, 4e6}},
+	{"loop_factor", [...]float64{1.5, 1, 0.5}},
+	{"vector_gain", [...]float64{4, 0.01, 0.01}},
+	{"saturation", [...]float64{8, 600, 32}},
+	{"memory_factor", [...]float64{1, 1, 1}},
+	{"write_cost", [...]float64{0.7, 0.3, 0.7}},
+	{"cache_bytes", [...]float64{64e6, 20e6, 150e6}},
+	{"latency_factor", [...]float64{1, 1, 1.3}},
+	{"wake_factor", [...]float64{0.4, 0.15, 0.5}},
+	{"cache_gain", [...]float64{3, 3, 5}},
+	{"tile_cost", [...]float64{0.5, 0.1, 0.3}},
+	{"cross_cost", [...]float64{4, 0.2, 4}},
+	{"chain_cost", [...]float64{0.7, 0.05, 0.3}},
+	{"chain_operations", [...]float64{200, 200, 200}},
+	{"stall", [...]float64{0.2, 0.2, 0.2}},
 	{"usual_flops", flopsPerCycle},
 	{"usual_flat_gain", flatGain},
 	{"usual_special_share", specialShare},
-	{"usual_bandwidth", [...]float64{7e9, 15e9}},
-	{"usual_latency", [...]float64{80e-6, 15e-6}},
+	{"usual_bandwidth", [...]float64{7e9, 15e9, 9e9}},
+	{"usual_latency", [...]float64{80e-6, 15e-6, 1.5e-6}},
 }
 
-var hostDefaults = [numConstants - hostConstants]struct {
+// A constant has its name in a model file, and its nominal value.
+type constant struct {
 	name  string
 	value float64
-}{
+}
+
+var nativeDefaults = [hostConstants - nativeConstants]constant{
+	{"pool_seconds", 6e-6},
+	{"caller_seconds", 4e-6},
+	{"gather_cycles", 0.8},
+	{"shared_integers", 0.15},
+	{"mask_cost", 0.3},
+	{"scalar_cost", 0.7},
+	{"ordinary_memory_load", 1},
+	{"pinned_memory_load", 0.7},
+	{"ordinary_compute_load", 0.5},
+	{"pinned_compute_load", 0.2},
+	{"ordinary_compute_sensitivity", 0.7},
+	{"pinned_compute_sensitivity", 0.4},
+	{"ordinary_memory_sensitivity", 1},
+	{"pinned_memory_sensitivity", 0.7},
+	{"ordinary_join_seconds", 3e-6},
+	{"pinned_join_seconds", 3e-6},
+}
+
+var hostDefaults = [numConstants - hostConstants]constant{
 	{"transfer_factor", 1},
 	{"pinned_factor", 1},
 	{"ordinary_factor", 1},
@@ -244,6 +290,9 @@ func nominalPrior() prior {
 			k[counted+i] = d.value[c]
 		}
 	}
+	for i, d := range nativeDefaults {
+		p[nativeConstants+i] = d.value
+	}
 	for i, d := range hostDefaults {
 		p[hostConstants+i] = d.value
 	}
@@ -264,18 +313,23 @@ func constantName(i int) string {
 	if i >= hostConstants {
 		return "host." + hostDefaults[i-hostConstants].name
 	}
-	prefix := [classes]string{"cpu.", "gpu."}[i/classConstants]
+	if i >= nativeConstants {
+		return "native." + nativeDefaults[i-nativeConstants].name
+	}
+	prefix := [classes]string{"cpu.", "gpu.", "native."}[i/classConstants]
 	if i %= classConstants; i >= counted {
 		return prefix + classDefaults[i-counted].name
 	}
 	return prefix + features.Feature(i).String() + "_cycles"
 }
 
-// MarshalJSON writes the constants by name.
+// MarshalJSON writes the constants by name, but for those that are missing.
 func (p prior) MarshalJSON() ([]byte, error) {
 	named := make(map[string]float64, len(p))
 	for i, x := range p {
-		named[constantName(i)] = x
+		if x != 0 {
+			named[constantName(i)] = x
+		}
 	}
 	return json.Marshal(named)
 }

@@ -68,16 +68,20 @@ func (d Device) Resident() Device {
 type class int
 
 const (
-	cpuClass class = iota
+	cpuClass class = iota // on its OpenCL driver
 	gpuClass
+	nativeClass // a CPU on native code
 	classes
 )
 
 func (d *Device) class() class {
-	if d.Type == CPU {
-		return cpuClass
+	switch {
+	case d.Type != CPU:
+		return gpuClass
+	case d.Lanes > 0:
+		return nativeClass
 	}
-	return gpuClass
+	return cpuClass
 }
 
 func (d *Device) units() float64 { return float64(max(d.ComputeUnits, 1)) }

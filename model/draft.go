@@ -26,7 +26,7 @@ func (d *Draft) Constants() []float64 { return d.prior[:] }
 
 // StandsIn reports whether the i-th constant only stands in for a rate that was not measured.
 func (d *Draft) StandsIn(i int) bool {
-	if i < hostConstants {
+	if i < nativeConstants {
 		return i%classConstants >= usualFlops
 	}
 	return i >= usualPinnedUp

@@ -19,7 +19,7 @@ const (
 	formatName = "hpart-model"
 	// formatVersion covers the file's layout and the formulas that its numbers
 	// belong to: the prior's, and the network's inputs and outputs.
-	formatVersion = 1
+	formatVersion = 2
 	maxFileSize   = 16 << 20
 )
 
@@ -45,7 +45,7 @@ func (m *Model) Encode() ([]byte, error) {
 
 // Decode reads the contents of a model file. Errors begin with name.
 func Decode(name string, data []byte) (*Model, error) {
-	m, err := decode(data)
+	m, err := decode(data, Default)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
@@ -53,7 +53,8 @@ func Decode(name string, data []byte) (*Model, error) {
 	return m, nil
 }
 
-func decode(data []byte) (*Model, error) {
+// decode takes from the model that fallback returns what a file of an earlier version lacks.
+func decode(data []byte, fallback func() *Model) (*Model, error) {
 	data, err := trimText(data)
 	if err != nil {
 		return nil, err
@@ -72,7 +73,7 @@ func decode(data []byte) (*Model, error) {
 		return nil, fmt.Errorf("the model has format version %d, and this hpart reads up to %d: upgrade hpart, or train it again", f.Version, formatVersion)
 	case f.Features > features.Version:
 		return nil, fmt.Errorf("the model has feature version %d, and this hpart reads up to %d: upgrade hpart, or train it again", f.Features, features.Version)
-	case f.Version != formatVersion || f.Features != features.Version:
+	case !f.isVersion1() && (f.Version != formatVersion || f.Features != features.Version):
 		return nil, fmt.Errorf("the model has format version %d and feature version %d, which no release wrote; train it again", f.Version, f.Features)
 	}
 	var p parameters
@@ -81,6 +82,9 @@ func decode(data []byte) (*Model, error) {
 	}
 	if !f.matches(p) {
 		return nil, errors.New("the model is damaged, or was edited: its checksum does not match")
+	}
+	if f.isVersion1() {
+		p.learnNative(&fallback().parameters.Prior)
 	}
 	m, err := newModel(p)
 	if err != nil {

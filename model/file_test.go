@@ -5,10 +5,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"io/fs"
 	"math"
 	"os"
 	"path/filepath"
+	"reflect"
 	"strings"
 	"testing"
 
@@ -71,6 +73,8 @@ func TestDamagedFiles(t *testing.T) {
 		{[]byte(`{"hpart_sweep":1}`), "not an hpart model"},
 		{replace(fmt.Sprintf(`"version":%d`, formatVersion), `"version":99`), "format version 99"},
 		{replace(fmt.Sprintf(`"feature_version":%d`, features.Version), `"feature_version":99`), "feature version 99"},
+		{replace(`"version":2,"feature_version":3`, `"version":1,"feature_version":2`), "outputs"},
+		{encoded(t, 1, func(p *parameters) { p.Prior[poolSeconds] = 0 }), "native.pool_seconds"},
 		{replace("0.5,0.5", "0.5,0.6"), "checksum"},
 		{replace("0.5,0.5", "0.5,NaN"), "damaged"},
 		{encoded(t, 1, func(p *parameters) { p.Prior[mergeRate] = 0 }), "host.merge_rate"},
@@ -115,6 +119,10 @@ func TestLookupOrder(t *testing.T) {
 	compiled := encoded(t, 101, nil)
 	expect("", nil, Default().Origin().Seed)
 	expect("", compiled, 101)
+	write(filepath.Join(filepath.Dir(installed), "model.json"), read(t, "testdata/v1.json"))
+	if m, err := Find("", compiled); err != nil || filepath.Base(m.source) != "model.json" {
+		t.Fatalf("want the model that an earlier release installed, got %+v, %v", m, err)
+	}
 	write(installed, encoded(t, 102, nil))
 	expect("", compiled, 102)
 	write(installed, compiled[:100])
@@ -129,28 +137,87 @@ func TestLookupOrder(t *testing.T) {
 // A model's numbers mean something only under the formulas that it was trained
 // with. New formulas need a new formatVersion, and these times must still hold.
 func TestStoredModelPredictsAsItDid(t *testing.T) {
-	m, err := Load("testdata/v1.json")
-	if err != nil {
-		t.Fatal(err)
-	}
-	f := m.Predict(streaming(1<<22, 40, features.Ordinary), server)
-	got := fmt.Sprintf("%.4g %.4g %.4g", f.Seconds([]float64{1, 0}), f.Seconds([]float64{0.5, 0.5}), f.Seconds([]float64{0, 1}))
-	if want := "0.002096 0.001632 0.001285"; got != want {
-		t.Errorf("predicts %s, want %s", got, want)
+	for _, test := range []struct {
+		file string
+		cpu  Device
+		want string
+	}{
+		{"testdata/v1.json", serverCPU, "0.002096 0.001632 0.001285"},
+		{"testdata/v2.json", serverCPU, "0.002019 0.001586 0.001264"},
+		{"testdata/v2.json", nativeCPU, "0.0002334 0.0008127 0.001264"},
+	} {
+		f := load(t, test.file).Predict(streaming(1<<22, 40, features.Ordinary), []Device{test.cpu, serverGPU})
+		got := fmt.Sprintf("%.4g %.4g %.4g", f.Seconds([]float64{1, 0}), f.Seconds([]float64{0.5, 0.5}), f.Seconds([]float64{0, 1}))
+		if got != test.want {
+			t.Errorf("%s predicts %s with %d lanes, want %s", test.file, got, test.cpu.Lanes, test.want)
+		}
 	}
 }
 
-func TestAModelOpensAsJSONToolsSaveIt(t *testing.T) {
-	var generic any // marshals with its keys sorted
-	if err := json.Unmarshal(defaultFile, &generic); err != nil {
+func TestVersion1TakesNativeCodeFromTheDefault(t *testing.T) {
+	old, prior := load(t, "testdata/v1.json"), &Model{parameters: parameters{Prior: Default().parameters.Prior}}
+	devices := []Device{nativeCPU, serverGPU}
+	for _, v := range []*features.Vector{streaming(1<<10, 2, features.Ordinary), streaming(1<<22, 400, features.Pinned)} {
+		if got, want := old.Predict(v, devices).Devices[0], prior.Predict(v, devices).Devices[0]; got != want {
+			t.Errorf("native code is priced as %+v, want %+v", got, want)
+		}
+	}
+	data, err := old.Encode()
+	if err != nil {
 		t.Fatal(err)
 	}
-	sorted, err := json.MarshalIndent(generic, "", "\t")
-	if err == nil {
-		_, err = Decode("sorted", sorted)
+	if again, err := Decode("testdata/v1.json", data); err != nil || !reflect.DeepEqual(again, old) {
+		t.Errorf("the migrated model changes when it is stored: %v", err)
 	}
+}
+
+func read(t *testing.T, path string) []byte {
+	t.Helper()
+	data, err := os.ReadFile(path)
 	if err != nil {
-		t.Error(err)
+		t.Fatal(err)
+	}
+	return data
+}
+
+func load(t *testing.T, path string) *Model {
+	t.Helper()
+	m, err := Load(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return m
+}
+
+func TestAModelOpensAsJSONToolsSaveIt(t *testing.T) {
+	var old file
+	var p parameters
+	err := errors.Join(json.Unmarshal(read(t, "testdata/v1.json"), &old), json.Unmarshal(old.Parameters, &p))
+	if err != nil {
+		t.Fatal(err)
+	}
+	// The fixture's checksum is not of the spelling that Encode has.
+	spelt, err := json.Marshal(p)
+	if err != nil || bytes.Contains(spelt, []byte("native.")) {
+		t.Fatalf("version 1 is not spelt as it was: %v", err)
+	}
+	old.Checksum = crc32.ChecksumIEEE(spelt)
+	version1, err := json.Marshal(old)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, data := range [][]byte{defaultFile, version1} {
+		var generic any // marshals with its keys sorted
+		if err := json.Unmarshal(data, &generic); err != nil {
+			t.Fatal(err)
+		}
+		sorted, err := json.MarshalIndent(generic, "", "\t")
+		if err == nil {
+			_, err = Decode("sorted", sorted)
+		}
+		if err != nil {
+			t.Error(err)
+		}
 	}
 }
 

@@ -10,9 +10,9 @@ import (
 // reference is the machine on which the prior's view of a launch is taken for the
 // network. Because it is fixed, the network runs once for any number of devices,
 // and a machine unlike those in training cannot push it outside what it has seen.
-var reference = [classes]Device{
-	{Type: CPU, ComputeUnits: 16, ClockMHz: 2500, HostMemory: true},
-	{Type: GPU, ComputeUnits: 128, ClockMHz: 2000},
+var reference = [...]Device{
+	cpuClass: {Type: CPU, ComputeUnits: 16, ClockMHz: 2500, HostMemory: true},
+	gpuClass: {Type: GPU, ComputeUnits: 128, ClockMHz: 2000},
 }
 
 // numInputs is the number of a network's inputs.

@@ -9,6 +9,7 @@ import (
 
 var (
 	serverCPU  = Device{Type: CPU, ComputeUnits: 16, ClockMHz: 2500, HostMemory: true}
+	nativeCPU  = Device{Type: CPU, ComputeUnits: 16, ClockMHz: 2000, Lanes: 16, HostMemory: true}
 	serverGPU  = Device{Type: GPU, ComputeUnits: 132, ClockMHz: 1980}
 	laptopCPU  = Device{Type: CPU, ComputeUnits: 8, ClockMHz: 3000, HostMemory: true}
 	integrated = Device{Type: GPU, ComputeUnits: 12, ClockMHz: 2000, HostMemory: true}
@@ -29,6 +30,7 @@ func streaming(items, flops float64, memory features.Memory) *features.Vector {
 	v[features.WorkItems], v[features.Width], v[features.Slabs] = items, items, items
 	v[features.Dimensions], v[features.GroupSize], v[features.Transfers] = 1, 1, 3
 	v[features.InSplit], v[features.OutSplit], v[features.Footprint] = 8*items, 4*items, 12*items
+	v[features.NativeRow] = items
 	if memory == features.Pinned {
 		v[features.PinnedIn], v[features.PinnedOut] = 1, 1
 	}

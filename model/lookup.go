@@ -13,26 +13,31 @@ import (
 	"github.com/hpart/hpart/internal/env"
 )
 
-//go:generate go run ../cmd/hpart train ../datasets/sweeps/h100.jsonl.gz -o default.json
+//go:generate go run ../cmd/hpart train ../datasets/sweeps/h100-native.jsonl.gz ../datasets/sweeps/h100.jsonl.gz -o default.json
 
 //go:embed default.json
 var defaultFile []byte
 
 var defaultModel = sync.OnceValue(func() *Model {
-	m, err := Decode("built-in default", defaultFile)
+	m, err := decode(defaultFile, nominal)
 	if err != nil {
 		// Only between a change of the features and `go generate`; a test catches it.
 		return nominal()
 	}
+	m.source = "built-in default"
 	return m
 })
 
 // Default returns the model that is built into hpart.
 func Default() *Model { return defaultModel() }
 
+// installedModels names this machine's model in each format version, the latest first.
+// Programs built with an earlier release go on reading theirs.
+var installedModels = [formatVersion]string{"model-v2", "model"}
+
 // InstalledPath returns where `hpart train --install` keeps this machine's model:
-// hpart/model.json in the user's configuration folder.
-func InstalledPath() (string, error) { return configPath("model") }
+// hpart/model-v2.json in the user's configuration folder.
+func InstalledPath() (string, error) { return configPath(installedModels[0]) }
 
 func configPath(what string) (string, error) {
 	dir, err := os.UserConfigDir()
@@ -59,7 +64,7 @@ func installed(what string) string {
 //
 //  1. the file at path, unless path is empty;
 //  2. the file that HPART_MODEL names;
-//  3. this machine's model, at InstalledPath;
+//  3. this machine's model, at InstalledPath, or else the one that an earlier release installed;
 //  4. compiled, the contents of the file given to `hpart compile --model`;
 //  5. the default.
 //
@@ -80,8 +85,10 @@ func Find(path string, compiled []byte) (*Model, error) {
 		}
 		return m, nil
 	}
-	if path := installed("model"); path != "" {
-		return Load(path)
+	for _, name := range installedModels {
+		if path := installed(name); path != "" {
+			return Load(path)
+		}
 	}
 	if len(compiled) > 0 {
 		return Decode("the launcher's model", compiled)

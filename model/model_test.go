@@ -56,7 +56,7 @@ func TestMeasuredRatesReplaceGuesses(t *testing.T) {
 }
 
 func TestAnyLaunchGetsValidShares(t *testing.T) {
-	kinds := []Device{serverCPU, serverGPU, integrated, {}, {Type: CPU, ComputeUnits: -1, ClockMHz: 1}}
+	kinds := []Device{serverCPU, nativeCPU, serverGPU, integrated, {}, {Type: CPU, ComputeUnits: -1, ClockMHz: 1}}
 	eachModel(t, func(t *testing.T, m *Model) {
 		random := rand.New(rand.NewPCG(1, 2))
 		for range 3000 {

@@ -57,15 +57,15 @@ func (p *prior) Rates(d *Device) Rates {
 			*rate = usual
 		}
 	}
-	guess(&r.Flops, k[usualFlops]*d.units()*d.hertz())
+	guess(&r.Flops, k[usualFlops]*d.units()*d.hertz()*d.width())
 	guess(&r.FlatFlops, r.Flops*k[usualFlatGain])
 	guess(&r.Specials, r.Flops*k[usualSpecialShare])
 	guess(&r.Latency, k[usualLatency])
-	switch cpu := p.of(cpuClass)[usualBandwidth]; {
-	case d.class() == cpuClass:
-		guess(&r.Memory, cpu*someCores(d.units()))
+	switch {
+	case d.Type == CPU:
+		guess(&r.Memory, k[usualBandwidth]*someCores(d.units()))
 	case d.HostMemory: // an integrated GPU has the memory of a desktop CPU
-		guess(&r.Memory, min(k[usualBandwidth]*d.units(), cpu*someCores(6)))
+		guess(&r.Memory, min(k[usualBandwidth]*d.units(), p.of(cpuClass)[usualBandwidth]*someCores(6)))
 	default:
 		guess(&r.Memory, k[usualBandwidth]*d.units())
 	}
@@ -119,7 +119,7 @@ func (p *prior) Expect(devices []Device) {
 		note(base+usualFlatGain, &measured.FlatFlops, func(r Rates) float64 { return r.FlatFlops })
 		note(base+usualSpecialShare, &measured.Specials, func(r Rates) float64 { return r.Specials })
 		note(base+usualLatency, &measured.Latency, func(r Rates) float64 { return r.Latency })
-		if d.HostMemory == (d.class() == cpuClass) {
+		if d.HostMemory == (d.Type == CPU) {
 			note(base+usualBandwidth, &measured.Memory, func(r Rates) float64 { return r.Memory })
 		}
 		if d.class() == gpuClass && !d.HostMemory {

@@ -34,8 +34,10 @@ type terms struct {
 type estimate struct {
 	devices []terms
 	join    float64
-	slabs   float64
-	sharing *sharing
+	// joinedBy is the factor of a correction that applies to join.
+	joinedBy int
+	slabs    float64
+	sharing  *sharing
 }
 
 // Estimate prices a launch on each device. It reuses the storage of e.
@@ -44,21 +46,31 @@ func (p *prior) Estimate(e *estimate, v *features.Vector, devices []Device) {
 		e.devices = make([]terms, len(devices))
 	}
 	e.devices = e.devices[:len(devices)]
+	join := joinSeconds
+	e.joinedBy = joinFactor
 	for i := range devices {
 		e.devices[i] = p.terms(v, &devices[i])
+		if e.devices[i].class == nativeClass {
+			join = nativeJoinSeconds
+			e.joinedBy = nativeJoin
+		}
 	}
-	e.join = p.pair(joinSeconds, pinnedShare(v)) + v[features.MergeBytes]/p[mergeRate]
+	e.join = p.pair(join, pinnedShare(v)) + v[features.MergeBytes]/p[mergeRate]
 	e.slabs, e.sharing = v[features.Slabs], p.share(v, devices)
 }
 
 // terms prices a launch on one device: a kernel bound by arithmetic or by memory,
 // and, unless the device works in place, transfers that partly overlap with it.
 func (p *prior) terms(v *features.Vector, d *Device) terms {
+	if d.class() == nativeClass && v[features.NativeRow] == 0 {
+		driver := d.onDriver()
+		return p.terms(v, &driver)
+	}
 	k, r := p.of(d.class()), p.Rates(d)
 	t := terms{class: d.class(), latency: r.Latency * k[latencyFactor]}
 
-	missed := rise(v[features.Footprint], k[cacheBytes])
-	itemSeconds := itemCost(k, v, &r, t.class, missed) * flopsPerCycle[t.class] * d.units() / r.Flops
+	missed := p.missed(v, d)
+	itemSeconds := p.itemCost(v, d, &r, missed) * flopsPerCycle[t.class] * d.units() / r.Flops
 	compute := itemSeconds * v[features.WorkItems] / d.units()
 	memory := (v[features.Footprint] + k[writeCost]*(v[features.OutSplit]+v[features.OutWhole])) *
 		(missed + (1-missed)/k[cacheGain]) / (r.Memory * k[memoryFactor])
@@ -69,17 +81,19 @@ func (p *prior) terms(v *features.Vector, d *Device) terms {
 	t.memoryBound = memory * memory / max(memory*memory+compute*compute, 1e-30)
 	// However small the share, some compute unit runs one batch of work-items.
 	batch := max(k[saturation], v[features.GroupSize]/2)
-	if t.class == cpuClass {
+	if d.Type == CPU {
 		batch = min(batch, v[features.WorkItems])
 	}
 	t.kernel.fixed = itemSeconds * batch
 	wake := r.Latency * k[wakeFactor]
 	t.latency += wake * rise(t.kernel.slope, wake)
+	if t.class == nativeClass {
+		t.latency += p.poolSeconds(t.kernel.slope, d.units())
+	}
 
 	pinned := pinnedShare(v)
 	if d.HostMemory {
-		t.load = t.memoryBound + (1-t.memoryBound)*p.pair(computeLoad, pinned)
-		t.sensitivity = t.memoryBound*p.pair(memorySensitivity, pinned) + (1-t.memoryBound)*p.pair(computeSensitivity, pinned)
+		p.contend(&t, pinned)
 		return t
 	}
 	t.latency += v[features.Transfers]*r.Transfer*p[transferFactor] + p.scanSeconds(v[features.IndexBytes])
@@ -96,6 +110,29 @@ func (p *prior) terms(v *features.Vector, d *Device) terms {
 	return t
 }
 
+// missed returns the share of a launch's bytes that no cache still holds from the call before.
+func (p *prior) missed(v *features.Vector, d *Device) float64 {
+	bytes, knee := v[features.Footprint], p.of(d.class())[cacheBytes]
+	if d.class() != nativeClass {
+		return rise(bytes, knee)
+	}
+	// Each thread returns to the stretch that it had, so little is missed until the caches are full.
+	knee *= d.caches()
+	return rise(bytes*bytes, knee*knee)
+}
+
+// contend sets the load and the sensitivity of a device that works in place.
+func (p *prior) contend(t *terms, pinned float64) {
+	between := func(memory, compute float64) float64 { return t.memoryBound*memory + (1-t.memoryBound)*compute }
+	if t.class == nativeClass {
+		t.load = between(p.pair(nativeMemoryLoad, pinned), p.pair(nativeComputeLoad, pinned))
+		t.sensitivity = between(p.pair(nativeMemorySensitivity, pinned), p.pair(nativeComputeSensitivity, pinned))
+		return
+	}
+	t.load = between(1, p.pair(computeLoad, pinned))
+	t.sensitivity = between(p.pair(memorySensitivity, pinned), p.pair(computeSensitivity, pinned))
+}
+
 // scanSeconds returns how long the host takes to read index data: one thread at first,
 // and several as it grows.
 func (p *prior) scanSeconds(bytes float64) float64 {
@@ -103,18 +140,28 @@ func (p *prior) scanSeconds(bytes float64) float64 {
 }
 
 // itemCost returns the cycles of a compute unit that one work-item takes.
-func itemCost(k *[classConstants]float64, v *features.Vector, r *Rates, c class, missed float64) float64 {
-	var arithmetic, lanes, rest float64
+func (p *prior) itemCost(v *features.Vector, d *Device, r *Rates, missed float64) float64 {
+	c := d.class()
+	k := p.of(c)
+	// laneByLane is the cycles of what no vector speeds up.
+	var arithmetic, lanes, rest, laneByLane float64
 	for f := range features.Count(artifact.FloatSpecial) {
 		arithmetic += k[f] * v[f]
 		lanes += v[f]
+	}
+	if c == nativeClass {
+		arithmetic -= p.sparedCycles(v)
 	}
 	for f := features.Count(artifact.FloatSpecial); f <= features.Count(artifact.NativeSpecial); f++ {
 		rest += k[f] * v[f]
 	}
 	rest *= specialShare[c] * r.Flops / r.Specials
 	for f := int(artifact.NativeSpecial) + 1; f < counted; f++ {
-		rest += k[f] * v[f]
+		if goesByLane[f] {
+			laneByLane += k[f] * v[f]
+		} else {
+			rest += k[f] * v[f]
+		}
 	}
 	// A CPU overlaps or vectorises neighbouring work-items only where they have no
 	// loop of their own. Explicit vectors do several lanes for the price of one.
@@ -123,12 +170,16 @@ func itemCost(k *[classConstants]float64, v *features.Vector, r *Rates, c class,
 	arithmetic *= ((1-inLoops)*flatGain[c]*r.Flops/r.FlatFlops + inLoops*k[loopFactor]) / (1 + k[vectorGain]*vectors)
 
 	scattered := (v[features.LoadIrregular] + v[features.StoreIrregular]) * rise(v[features.GatherBytes], k[gatherBytes])
-	rest += scattered*k[missCycles] + v[features.StoreStrided]*missed*k[strideCycles] + v[features.Accesses]*k[accessCycles] + k[itemCycles]
+	laneByLane += scattered*k[missCycles] + v[features.StoreStrided]*missed*k[strideCycles]
+	rest += v[features.Accesses]*k[accessCycles] + k[itemCycles]
 	if v[features.GroupSize] > 1 {
-		rest += k[groupCycles] / v[features.GroupSize]
+		laneByLane += k[groupCycles] / v[features.GroupSize]
+	}
+	total := arithmetic + rest + laneByLane
+	if c == nativeClass {
+		total = (arithmetic+rest)*p.idleLanes(v, d) + (laneByLane+v[features.NativeGathers]*p[gatherCycles])*d.width()
 	}
 	// A core runs ahead into the next work-item, unless this one is long.
-	total := arithmetic + rest
 	return total * (1 + k[chainCost]*rise(lanes+v[features.Accesses], k[chainOperations])) / (1 + k[chainCost]/2)
 }
 
@@ -193,10 +244,21 @@ const (
 	linkFixed
 	linkSlope
 	joinFactor
+	nativeLatency
+	nativeKernel
+	nativeSlowdown
+	nativeJoin
 
 	// numOutputs is the number of a network's outputs.
 	numOutputs
 )
+
+// factorsOf has the factors that apply to each class.
+var factorsOf = [classes]struct{ latency, kernel, slowdown int }{
+	cpuClass:    {cpuLatency, cpuKernel, cpuSlowdown},
+	gpuClass:    {gpuLatency, gpuKernel, gpuSlowdown},
+	nativeClass: {nativeLatency, nativeKernel, nativeSlowdown},
+}
 
 // A correction multiplies the terms of an estimate. The network predicts the
 // logarithm of each factor.
@@ -219,15 +281,16 @@ func (e *estimate) Forecast(f *Forecast, c *correction) {
 	f.Devices = f.Devices[:len(e.devices)]
 	for i := range e.devices {
 		t := &e.devices[i]
-		kernel := c[cpuKernel+t.class]
+		own := factorsOf[t.class]
+		kernel := c[own.kernel]
 		f.Devices[i] = Curve{
-			Fixed:       t.latency*c[cpuLatency+t.class] + t.kernel.fixed*kernel + t.link.fixed*c[linkFixed],
+			Fixed:       t.latency*c[own.latency] + t.kernel.fixed*kernel + t.link.fixed*c[linkFixed],
 			Work:        t.kernel.slope*kernel + t.link.slope*c[linkSlope],
 			moving:      line{t.link.fixed * c[linkFixed], t.link.slope * c[linkSlope]},
 			Load:        t.load,
-			Sensitivity: t.sensitivity * c[cpuSlowdown+t.class],
+			Sensitivity: t.sensitivity * c[own.slowdown],
 		}
 	}
-	f.Join = e.join * c[joinFactor]
+	f.Join = e.join * c[e.joinedBy]
 	f.slabs, f.sharing = e.slabs, e.sharing
 }

@@ -33,6 +33,25 @@ func (s *Speeds) Check() error {
 	return nil
 }
 
+// cachedBytes returns the most bytes that are read clearly faster than the largest size
+// is, or 0 if the table shows no cache.
+func (s *Speeds) cachedBytes() float64 {
+	const clearly = 0.6
+	if s == nil || len(s.Memory) == 0 {
+		return 0
+	}
+	last := s.Memory[len(s.Memory)-1]
+	// excess is negative for a size that is read so much faster.
+	excess := func(p cost.Point) float64 { return p.Seconds - clearly*last.Seconds*p.Size/last.Size }
+	for i := len(s.Memory) - 2; i >= 0; i-- {
+		a, b := s.Memory[i], s.Memory[i+1]
+		if excess(a) < 0 {
+			return a.Size + (b.Size-a.Size)*excess(a)/(excess(a)-excess(b))
+		}
+	}
+	return 0
+}
+
 // describe gives a place the tables, with operations for work-items.
 func (s *Speeds) describe(place *cost.Place) {
 	if s == nil {

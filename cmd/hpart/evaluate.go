@@ -139,6 +139,10 @@ func evaluationTable(r *evaluate.Result) []string {
 	for _, memory := range slices.Sorted(maps.Keys(r.ByMemory)) {
 		score(memory+" memory", r.ByMemory[memory])
 	}
+	if len(r.ByBackend) > 1 {
+		score("CPU on native code", r.ByBackend["native"])
+		score("CPU on its driver", r.ByBackend["opencl"])
+	}
 
 	shares := func(title string, shares map[string]float64) {
 		rows = append(rows, "", title+"\tOF ORACLE")

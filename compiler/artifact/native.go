@@ -21,9 +21,21 @@ type Native struct {
 	Sites []Site `json:"sites,omitempty"`
 	// Notes lists what is slow in vectors, such as gathers and loops under masks.
 	Notes []Note `json:"notes,omitempty"`
+	// Mix is zero if work-items run one at a time.
+	Mix Mix `json:"mix,omitzero"`
 	// Objects has the C built ahead as a shared object that runs any launch, by the
 	// name of its target, such as x86-64-v3.
 	Objects map[string][]byte `json:"objects,omitempty"`
+}
+
+// A Mix estimates how a kernel's work is done in vectors. It only serves predictions.
+type Mix struct {
+	// Gathered is the share of the accesses to local and private memory and to constant
+	// tables that go one work-item at a time.
+	Gathered float64 `json:"gathered,omitempty"`
+	// VaryingIntegers is the share of the integer operations that every work-item needs for
+	// itself. The others are done once for many.
+	VaryingIntegers float64 `json:"varying_integers,omitempty"`
 }
 
 // A Site is an access to memory in native code.

@@ -71,6 +71,8 @@ type Result struct {
 	ByMemory  map[string]*Score `json:"by_memory"`
 	ByFamily  map[string]*Score `json:"by_family"`
 	ByProgram map[string]*Score `json:"by_program"`
+	// ByBackend has "native" for machines whose CPU ran native code, and "opencl" for the others.
+	ByBackend map[string]*Score `json:"by_backend"`
 
 	launches []*launch
 }
@@ -171,6 +173,7 @@ func summarise(launches []*launch) *Result {
 		ByMemory:       s.by(launches, func(l *launch) string { return string(l.Row.Memory) }),
 		ByFamily:       s.by(launches, func(l *launch) string { return l.Row.Family }),
 		ByProgram:      s.by(launches, func(l *launch) string { return l.Row.Program }),
+		ByBackend:      s.by(launches, func(l *launch) string { return backendOf(l.Row) }),
 		launches:       launches,
 	}
 	bySeal := s.by(launches, func(l *launch) string { return strconv.FormatBool(l.sealed) })

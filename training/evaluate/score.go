@@ -113,6 +113,13 @@ func kindOf(row *sweep.Row, point *sweep.Point) string {
 	return gpuAlone
 }
 
+func backendOf(row *sweep.Row) string {
+	if slices.ContainsFunc(row.Machine.Devices, sweep.Device.Native) {
+		return "native"
+	}
+	return "opencl"
+}
+
 // sizeClass classes a launch by its best time.
 func sizeClass(row *sweep.Row) string {
 	switch seconds := row.Best().Median(); {

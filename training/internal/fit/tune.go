@@ -59,7 +59,7 @@ var (
 	}
 	freeKnobs = []knob{
 		{func(s *Settings) *float64 { return &s.Trust }, []float64{1, 0.5, 0.25}},
-		{func(s *Settings) *float64 { return &s.Caution }, []float64{0.03, 0, 0.06}},
+		{func(s *Settings) *float64 { return &s.Caution }, []float64{0.03, 0, 0.06, 0.1}},
 	}
 )
 

@@ -1,0 +1,33 @@
+package model
+
+import (
+	"slices"
+	"strings"
+)
+
+// isVersion1 reports whether the file is from before native code. Its features are
+// today's, less features.NativeRow.
+func (f *file) isVersion1() bool { return f.Version == 1 && f.Features == 2 }
+
+// learnNative migrates the parameters of version 1. They take the constants of native code
+// from another prior, and their networks leave its terms as they are. Every other device
+// is priced as before.
+func (p *parameters) learnNative(from *prior) {
+	for i := range p.Prior {
+		if strings.HasPrefix(constantName(i), "native.") {
+			p.Prior[i] = from[i]
+		}
+	}
+	if p.Head == nil {
+		return
+	}
+	const before, added = nativeLatency, numOutputs - nativeLatency
+	for _, n := range p.Head.Networks {
+		if len(n) == 0 {
+			continue // newModel refuses it
+		}
+		last := &n[len(n)-1]
+		last.Weights = slices.Concat(last.Weights, make([]float32, len(last.Weights)/before*added))
+		last.Bias = slices.Concat(last.Bias, make([]float32, added))
+	}
+}
