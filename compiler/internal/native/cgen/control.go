@@ -13,8 +13,8 @@ import (
 	"github.com/hpart/hpart/compiler/internal/native/uniform"
 )
 
-// maxUnguarded is how many values are computed for no lane, rather than pay for a branch around them.
-const maxUnguarded = 6
+// maxUnguarded is how many operations are done for no lane, rather than pay for a branch around them.
+const maxUnguarded = 16
 
 // A scope is a divergent If or Block. Its end is where to go when no lane is left in it.
 type scope struct {
@@ -120,9 +120,28 @@ func (p *printer) block(s *ir.Stmt, in scope) {
 // onlyJumps reports whether the rest of a body is a jump that is harmless and cheap with no lane active.
 func (p *printer) onlyJumps(from slot) bool {
 	rest := from.owner.Body[from.index:]
-	return len(rest) == 1 && rest[0].Kind == ir.Jump && p.Shapes.Diverges(rest[0].Target) && len(p.before[from]) <= maxUnguarded &&
-		!slices.ContainsFunc(p.before[from], func(v *ir.Value) bool { return v.Op == ir.DivS || v.Op == ir.DivU }) &&
+	return len(rest) == 1 && rest[0].Kind == ir.Jump && p.Shapes.Diverges(rest[0].Target) &&
+		p.work(p.before[from])+p.inlineWork(rest[0].Args) <= maxUnguarded &&
 		!slices.ContainsFunc(rest[0].Target.Results, func(v *ir.Value) bool { return !p.varies(v) })
+}
+
+// work counts the operations in the expressions of values. A division or a root counts as too many.
+func (p *printer) work(values []*ir.Value) (total int) {
+	for _, v := range values {
+		total += 1 + p.inlineWork(v.Args)
+		if v.Op == ir.DivS || v.Op == ir.DivU || v.Op == ir.Sqrt {
+			total += maxUnguarded
+		}
+	}
+	return total
+}
+
+// inlineWork is work for those of values that are written out where they are used.
+func (p *printer) inlineWork(values []*ir.Value) int {
+	return p.work(slices.DeleteFunc(slices.Clone(values), func(v *ir.Value) bool {
+		pl := p.values[v]
+		return pl == nil || !pl.inline || pl.level != inBody || len(v.Args) == 0
+	}))
 }
 
 // leaveIfEmpty follows a statement that lanes may have jumped out of.
@@ -164,7 +183,7 @@ func (p *printer) ifStmt(s *ir.Stmt, in scope) {
 	}
 	taken := p.newMask("taken", s, fmt.Sprintf("%s[u] & %s", in.mask, p.vector(s.Args[0])))
 	p.line("EACH(%s[u] ^= %s[u])", in.mask, taken)
-	if p.onlyJumps(slot{s, 0}) {
+	if !s.Rare && p.onlyJumps(slot{s, 0}) {
 		p.open("{")
 	} else {
 		p.open("if (ANY(%s)) {", taken)

@@ -17,7 +17,7 @@ func (b *Builder) simplify(op Op, t Type, x, y, z *Value) *Value {
 	case op == Bitcast && x.Type == t, op == Foreign && x.Op == Foreign:
 		return x
 	case op == Bitcast && x.Op == Bitcast:
-		return x.Args[0]
+		return b.Typed(Bitcast, t, x.Args[0])
 	case op == ConvertS || op == ConvertU:
 		return b.simplifyConversion(op, t, x)
 	case op == Not:
@@ -161,7 +161,41 @@ func (v *Value) SplitConstant() (*Value, int64) {
 	return v, 0
 }
 
+// truthOf returns the condition where v is a constant other than zero, and that constant, if v is zero elsewhere.
+func (b *Builder) truthOf(v *Value) (cond, yes *Value) {
+	switch {
+	case v.Op != Select || v.Type == Bool || v.Args[1].Op != Const || v.Args[2].Op != Const:
+		return nil, nil
+	case v.Args[2].IsConst(0):
+		return v.Args[0], v.Args[1]
+	case v.Args[1].IsConst(0):
+		return b.Op(Not, v.Args[0]), v.Args[2]
+	}
+	return nil, nil
+}
+
+// combineTruths keeps (a < b) & (c < d) and its kin in masks.
+func (b *Builder) combineTruths(op Op, x, y *Value) *Value {
+	if op != And && op != Or && op != Xor && op != Eq && op != Ne {
+		return nil
+	}
+	p, yes := b.truthOf(x)
+	q, otherYes := b.truthOf(y)
+	switch {
+	case yes == nil || yes != otherYes:
+		return nil
+	case op == Ne:
+		return b.Op(Xor, p, q)
+	case op == Eq:
+		return b.Op(Not, b.Op(Xor, p, q))
+	}
+	return b.Op(Select, b.Op(op, p, q), yes, b.Const(x.Type, 0))
+}
+
 func (b *Builder) simplifyInteger(op Op, x, y *Value) *Value {
+	if combined := b.combineTruths(op, x, y); combined != nil {
+		return combined
+	}
 	p, m := x.SplitConstant()
 	q, n := y.SplitConstant()
 	switch {

@@ -60,6 +60,8 @@ type Stmt struct {
 	Jumps  []*Stmt // to this Block
 
 	Access *Access
+	// Rare is set on an If that is worth a test for active lanes, however short its Body.
+	Rare bool
 }
 
 // An Access describes the memory of a Load, Store or Atomic.

@@ -99,6 +99,7 @@ const (
 	Ceil
 	Trunc
 	Rint
+	RoughRsqrt // 1 / sqrt of an F32, to 11 bits or more; a subnormal may count as zero
 	Fma
 	Mad // fused if the processor can
 
@@ -114,7 +115,7 @@ var opNames = [...]string{
 	"local_size", "item", "local_id", "group_id", "gang", "lane", "add", "sub", "mul", "div_s", "div_u", "mulhi",
 	"and", "or", "xor", "shl", "shr_s", "shr_u", "min_s", "min_u", "max_s", "max_u", "minbytes", "maxbytes", "eq", "ne", "lt_s", "lt_u",
 	"le_s", "le_u", "not", "select", "clz", "popcount", "neg", "abs", "sqrt", "floor", "ceil", "trunc", "rint",
-	"fma", "mad", "convert_s", "convert_u", "bitcast", "pack", "foreign",
+	"roughrsqrt", "fma", "mad", "convert_s", "convert_u", "bitcast", "pack", "foreign",
 }
 
 func (o Op) String() string { return opNames[o] }

@@ -155,7 +155,7 @@ func (l *lowering) withSecondResult(c *types.Call, kinds []*types.Type, args [][
 
 var primitives = map[string]ir.Op{
 	"__sqrt": ir.Sqrt, "__fma": ir.Fma, "__mad": ir.Mad, "__floor": ir.Floor, "__ceil": ir.Ceil, "__trunc": ir.Trunc,
-	"__rint": ir.Rint, "__fabs": ir.Abs, "__min": ir.MinS, "__max": ir.MaxS, "__clz": ir.Clz, "__popcount": ir.Popcount,
+	"__rough_rsqrt": ir.RoughRsqrt, "__rint": ir.Rint, "__fabs": ir.Abs, "__min": ir.MinS, "__max": ir.MaxS, "__clz": ir.Clz, "__popcount": ir.Popcount,
 	"__mul_high": ir.MulHigh,
 }
 

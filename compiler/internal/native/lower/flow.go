@@ -191,6 +191,11 @@ func nothing() {}
 
 // branch runs then where cond holds, and otherwise elsewhere.
 func (l *lowering) branch(cond *ir.Value, then, otherwise func()) {
+	l.fork(cond, false, then, otherwise)
+}
+
+// fork is branch. If then is rare, it never becomes selects.
+func (l *lowering) fork(cond *ir.Value, rare bool, then, otherwise func()) {
 	switch {
 	case l.dead:
 		return
@@ -203,9 +208,10 @@ func (l *lowering) branch(cond *ir.Value, then, otherwise func()) {
 	}
 	join := &target{stmt: l.newStmt(ir.Block)}
 	test := l.newStmt(ir.If, cond)
+	test.Rare = rare
 	entry, made := l.env, len(l.Values)
 	first, second := l.arm(entry, then), l.arm(entry, otherwise)
-	if len(first.body)+len(second.body) == 0 && cost(l.Values[made:]) <= maxSpeculated {
+	if !rare && len(first.body)+len(second.body) == 0 && cost(l.Values[made:]) <= maxSpeculated {
 		l.selectCells(cond, entry, first.env, second.env)
 		return
 	}

@@ -77,7 +77,7 @@ func (l *lowering) ifStmt(s *types.If) {
 			l.stmt(body)
 		}
 	}
-	l.branch(cond, arm(s.Then), arm(s.Else))
+	l.fork(cond, l.inLibrary, arm(s.Then), arm(s.Else)) // the library keeps `if` for its rare cases
 }
 
 func (l *lowering) loop(s *types.Loop) {

@@ -116,6 +116,8 @@ FLOAT_OPERATIONS(f64, )
 #else
 #define FLOAT_REGISTER "m"
 #endif
+INLINE f32 roughrsqrt_f32(f32 a) { return 1 / sqrt_f32(a); }
+
 /* gcc 12 drops a narrowing and a widening that follow each other, once it has vectorised them. */
 INLINE f32 f32_from_f64(f64 a)
 {

@@ -236,6 +236,13 @@ INLINE vu32 vs32_from_f32(vf32 a) { return (vu32)__builtin_convertvector(a, vi32
 #define GREATER(lt) lt(b, a)
 UNARY(sqrt, "vsqrt", "") UNARY(rint, ROUND, "$8, ") UNARY(floor, ROUND, "$9, ") UNARY(ceil, ROUND, "$10, ") UNARY(trunc, ROUND, "$11, ")
 EXTREME(min, LESS) EXTREME(max, GREATER)
+#if X86 && defined(__AVX512VL__)
+INLINE vf32 vroughrsqrt_f32(vf32 a) { return ASM1(vf32, "vrsqrt14ps %1, %0", a); }
+#elif X86
+INLINE vf32 vroughrsqrt_f32(vf32 a) { return ASM1(vf32, "vrsqrtps %1, %0", a); }
+#else
+INLINE vf32 vroughrsqrt_f32(vf32 a) { return 1 / vsqrt_f32(a); }
+#endif
 BY_SELECT(min, LESS, s64, vu64, u64) BY_SELECT(max, GREATER, s64, vu64, u64)
 BY_SELECT(min, LESS, u64, vu64, u64) BY_SELECT(max, GREATER, u64, vu64, u64)
 

@@ -241,3 +241,17 @@ KERNEL(spin_lock)
     barrier(CLK_LOCAL_MEM_FENCE);
     row[0] = count;
 }
+
+KERNEL(shared_floats_stored_together)
+{
+    ITEM;
+    *(global float2 *)row = ((global const float2 *)in)[n & 7];
+}
+
+KERNEL(truths_combined)
+{
+    ITEM;
+    int2 pair = (int2)(x, x >> 3);
+    row[0] = (x < 0) & (l > 2), row[1] = (x < 0) | !(l > 2), row[2] = (x & 1) == 0 ^ l < 3, row[3] = (x < 0) == (l > 2);
+    row[4] = (x < 0) != (n > 2), row[5] = ((pair < 0) & (pair > -99999)).y, row[6] = (x < 0 ? 6 : 0) | (l > 2 ? 0 : 6), row[7] = (pair < 0).x & (l > 2);
+}

@@ -15,6 +15,7 @@
 //   __fma          is always fused
 //   __mad          is fused if the processor can do that; results must hold either way
 //   __min, __max   are a < b ? a : b and a > b ? a : b, so a NaN in either gives b
+//   __rough_rsqrt  is 1 / sqrt of a float, to 11 bits or more; it may take a subnormal for 0
 //   __libm_NAME    calls the C library once for each active lane, and is slow
 
 #ifdef T
@@ -46,6 +47,7 @@ FN T __ceil(T);
 FN T __trunc(T);
 FN T __rint(T);
 FN T __fabs(T);
+FN float __rough_rsqrt(float);
 FN T __min(T, T);
 FN T __max(T, T);
 

@@ -17,13 +17,11 @@ FN T __hp_round(T x) { return __trunc(x + flip(0.5 - EPSILON / 4, as_U(x))); }
 
 FN T __hp_rsqrt(T x) {
 #if BITS == 32
-    // Dividers are slow and few, so this multiplies. The bits of x give a guess within
-    // 4%, a Newton step that is centred on its error 0.09%, and a cubic step the rest.
-    T y = as_T(0x5f375a86 - (as_U(x) >> 1));
-    y *= __mad(x * y * y, -0.50044, 1.50133);
+    // Dividers are slow and few, so this corrects an estimate by a cubic step.
+    T y = __rough_rsqrt(x);
     T e = __fma(-(x * y), y, 1.0);
     y = __mad(y * e, __mad(e, 0.375, 0.5), y);
-    if (!((x >= MIN_NORMAL) & (x < INF))) {
+    if (!(__fabs(e) < 1)) { // the estimate was 0, infinite or NaN
         y = 1 / __sqrt(x);
     }
     return y;
