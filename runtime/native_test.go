@@ -174,14 +174,16 @@ func TestTheDriverServesWhileNativeCodeIsBuilt(t *testing.T) {
 			learned := filepath.Join(t.TempDir(), "learned.jsonl")
 			m := newMover(open(t, Options{Devices: oneCPU(t), CacheDir: "off"}), p, memory, 1000)
 			m.c.engine.options.WaitForBuilds = false
-			for i := range int32(20) {
+			var rows []byte
+			for i := int32(0); len(rows) == 0 && i < 5000; i++ {
 				notes, d := m.run(t, Overrides{}, i), m.report.Devices[0]
 				if notes != -1 || d.Backend != BackendOpenCL || d.NotNative != errBuilding.Error() {
 					t.Fatalf("with the compiler held up, the notes are %d and the report %+v", notes, d)
 				}
+				mustDo(m.c.SaveLearned(learned))
+				rows, _ = os.ReadFile(learned) // there is no file until there are times
 			}
-			mustDo(m.c.SaveLearned(learned))
-			if rows, _ := os.ReadFile(learned); len(rows) == 0 && memory == "ordinary" || strings.Contains(string(rows), `"platform":"`+abi.Platform) {
+			if len(rows) == 0 || strings.Contains(string(rows), `"platform":"`+abi.Platform) {
 				t.Error("the driver's times were not saved as its own")
 			}
 			openGate()
