@@ -60,11 +60,11 @@ func (e *engine) nativeVersion(k *loadedKernel, d int) nativeVersion {
 	if b.forDriver && !e.devices[d].IsNative() {
 		return nativeVersion{err: errors.New("its variant has options or a binary for the driver")}
 	}
-	analysis := b.compiled.Kernel(k.Name)
+	analysis := b.main.Kernel(k.Name)
 	v := nativeVersion{version: slices.Index(k.versions, analysis)}
 	v.library = k.program.libraries[analysis]
 	if v.library == nil {
-		v.library, v.err = e.builder.Library(b.compiled, analysis)
+		v.library, v.err = e.builder.Library(b.main, analysis)
 	}
 	if v.library != nil {
 		k.program.libraries[analysis] = v.library

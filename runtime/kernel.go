@@ -71,7 +71,10 @@ func (e *engine) kernel(k *Kernel) (*loadedKernel, error) {
 		facts: make([]paramFacts, len(own.Params)), choices: map[string]*choice{}, shapes: map[string]*shape{},
 	}
 	for _, b := range program.builds {
-		if variant := b.compiled.Kernel(k.name); variant != nil && !slices.Contains(loaded.versions, variant) {
+		for _, variant := range []*artifact.Kernel{b.main.Kernel(k.name), b.compiled.Kernel(k.name)} {
+			if variant == nil || slices.Contains(loaded.versions, variant) {
+				continue
+			}
 			if err := loaded.addVariant(variant); err != nil {
 				return nil, err
 			}

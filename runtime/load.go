@@ -41,7 +41,9 @@ type loadedProgram struct {
 
 // A build is a program on one device's driver. It happens at most once, on first need.
 type build struct {
-	// compiled is the program, a variant, or a branch of one; branched says why a branch.
+	// main is the program or a variant, and has the native code.
+	main *artifact.Program
+	// compiled is main or, for the reason in branched, one of its branches.
 	compiled *artifact.Program
 	branched string
 	// unfit says why the device cannot take the program at all.
@@ -102,12 +104,12 @@ func (c *Context) Load(p *Program, variants ...Variant) error {
 
 // mayRunNatively reports whether a device has a way to run some of a build's kernels natively.
 func (e *engine) mayRunNatively(d int, b *build) bool {
-	return e.devices[d].IsNative() || e.usual(d).IsNative() && !b.forDriver && nativeKernels(b.compiled) > 0
+	return e.devices[d].IsNative() || e.usual(d).IsNative() && !b.forDriver && nativeKernels(b.main) > 0
 }
 
 // needsNoDriver reports whether a device's launches can be expected to leave its driver idle.
 func (e *engine) needsNoDriver(d int, b *build) bool {
-	return e.mayRunNatively(d, b) && e.options.waitsForBuilds(e.options.Split) && nativeKernels(b.compiled) == len(b.compiled.Kernels)
+	return e.mayRunNatively(d, b) && e.options.waitsForBuilds(e.options.Split) && nativeKernels(b.main) == len(b.main.Kernels)
 }
 
 // buildOn builds the program on some devices in parallel. Each build keeps its error.
@@ -267,7 +269,7 @@ func newBuild(d *device.Device, compiled *artifact.Program, v Variant) *build {
 	if v.Program != nil {
 		compiled, _ = v.Program.decode() // check has decoded it
 	}
-	b := &build{compiled: compiled, forDriver: len(v.Options) > 0 || v.Binary != nil}
+	b := &build{main: compiled, compiled: compiled, forDriver: len(v.Options) > 0 || v.Binary != nil}
 	if d.IsNative() {
 		b.unfit = "it runs native code, and no OpenCL driver"
 		return b

@@ -49,7 +49,7 @@ func explainKernels(c *cli.Context) error {
 			return fmt.Errorf("%s has no kernel named %s", program.Name, name)
 		}
 	}
-	report := explain.Report{Kernels: []explain.Kernel{}, Assumptions: program.Assumptions}
+	report := explain.Report{Kernels: []explain.Kernel{}, Assumptions: program.Assumptions, Branches: explain.Branches(program)}
 	for _, k := range kernels {
 		account, err := explain.Explain(k, bound)
 		if err != nil {

@@ -455,8 +455,8 @@ typedef struct hpart_program {
  *
  * The name, which may be NULL, stands for the file in messages, and its folder is
  * searched first for included files. The options, which may be NULL, are as for
- * clBuildProgram: -D, -U, -I and -cl-*, with double quotes around blanks. On
- * failure *program is NULL, and hpart_error has the compiler's diagnostics. */
+ * clBuildProgram: -D, -U, -I, -g, -O* and -cl-*, with double quotes around blanks.
+ * On failure *program is NULL, and hpart_error has the compiler's diagnostics. */
 hpart_status hpart_compile(const char *name, const char *source, const char *options, hpart_program **program);
 
 /* Frees a program from hpart_compile, and what contexts hold for it. NULL is allowed. */

@@ -14,6 +14,26 @@ import (
 type Report struct {
 	Kernels     []Kernel              `json:"kernels"`
 	Assumptions []artifact.Assumption `json:"assumptions,omitempty"`
+	Branches    []Branch              `json:"branches,omitempty"`
+}
+
+// A Branch is the source as compiled for devices that cannot take the program itself.
+type Branch struct {
+	Kernels     []string              `json:"kernels"`
+	Language    int                   `json:"language"`
+	Assumptions []artifact.Assumption `json:"assumptions,omitempty"`
+}
+
+// Branches describes those of a program.
+func Branches(p *artifact.Program) (list []Branch) {
+	for _, branch := range p.Branches {
+		b := Branch{Language: branch.Language, Assumptions: branch.Assumptions}
+		for _, k := range branch.Kernels {
+			b.Kernels = append(b.Kernels, k.Name)
+		}
+		list = append(list, b)
+	}
+	return list
 }
 
 // A Kernel is the account of one kernel.

@@ -83,16 +83,25 @@ func (r Report) Text() string {
 		}
 	}
 	for _, a := range r.Assumptions {
-		switch {
-		case !a.Defined:
-			line(0, "%s: assumes devices that do not define %s", a.Pos, a.Macro)
-		case a.Max != 0:
-			line(0, "%s: assumes devices whose %s is %d to %d", a.Pos, a.Macro, a.Min, a.Max)
-		default:
-			line(0, "%s: assumes devices that define %s", a.Pos, a.Macro)
+		line(0, "%s", assumes(a))
+	}
+	for _, b := range r.Branches {
+		line(0, "other devices with OpenCL C %d.%d run a branch, which has %s", b.Language/100, b.Language/10%10, strings.Join(b.Kernels, ", "))
+		for _, a := range b.Assumptions {
+			line(1, "%s", assumes(a))
 		}
 	}
 	return text.String()
+}
+
+func assumes(a artifact.Assumption) string {
+	switch {
+	case !a.Defined:
+		return fmt.Sprintf("%s: assumes devices that do not define %s", a.Pos, a.Macro)
+	case a.Max != 0:
+		return fmt.Sprintf("%s: assumes devices whose %s is at least %d", a.Pos, a.Macro, a.Min)
+	}
+	return fmt.Sprintf("%s: assumes devices that define %s", a.Pos, a.Macro)
 }
 
 // String gives the split as --split takes it, and its time.

@@ -111,9 +111,9 @@ func (c *checker) placeVariable(v *Var, s *syntax.Specs, d *syntax.Declarator, t
 	if s.Storage == syntax.Static && c.level > 0 {
 		c.needLater(d.Name, "a static variable in a function")
 	}
-	problem := ""
+	problem := c.restrictVariable(v, s, t)
 	switch {
-	case t.Kind == Invalid:
+	case t.Kind == Invalid, problem != "":
 	case s.Kernel:
 		problem = "cannot be a kernel: it is not a function"
 	case t.Kind == Image, t.Kind == Pipe:

@@ -333,7 +333,7 @@ func (c *checker) typeOp(e *syntax.TypeOp) Expr {
 		return c.addCall(&Call{expr: expr{e.Span, t.unqualified()}, Builtin: b, Args: []Expr{x}, NameTok: e.Start, Lparen: e.Start + 1, Rparen: e.End - 1})
 	case e.Op == syntax.VecStep && t.Scalar().Kind <= Double:
 		return &IntConst{expr{e.Span, Basic(ULong)}, t.Size() / t.Scalar().Size()}
-	case e.Op == syntax.VecStep, !t.complete() && t.Kind != Void:
+	case e.Op == syntax.VecStep, !t.complete():
 		return c.badf(e.Start, "cannot apply %s to '%s'", c.text(e.Start), t)
 	}
 	n := &IntConst{expr{e.Span, Basic(ULong)}, t.Size()}

@@ -68,6 +68,7 @@ func (c *checker) funcDecl(whole *syntax.Decl, d *syntax.Declarator, t *Type) {
 	fn.Static = fn.Static || s.Storage == syntax.Static
 	c.kernelAttributes(fn, s.Attrs)
 	c.kernelAttributes(fn, d.Attrs)
+	c.restrictFunc(fn, s, d)
 
 	decl := locate(whole, d, len(t.sig.params))
 	if fn.Decls = append(fn.Decls, decl); len(fn.Decls) == 1 || whole.Body != nil {
@@ -190,6 +191,8 @@ func (c *checker) checkKernel(fn *Func) {
 			p.Type = Basic(Invalid)
 		case t.Kind == Bool, t.Kind == Event:
 			c.errorf(p.NameTok, "a kernel's parameter cannot have the type '%s'", t)
+		case t.hostless() != "":
+			c.errorf(p.NameTok, "a kernel's parameter cannot hold a '%s', whose size the host cannot know: use a type of fixed size, such as ulong", t.hostless())
 		}
 	}
 }

@@ -305,6 +305,8 @@ func (c *checker) conditional(e *syntax.Conditional) Expr {
 		return bad(e.Span)
 	case tc.Kind == Vector && tc.Elem.IsInteger():
 		t = c.selectType(e.Question, tc, then.Type(), other.Type())
+	case tc.IsFloat():
+		return c.badf(e.Cond.Range().Start, "the condition of '?:' cannot be a '%s': compare it with 0", tc)
 	case tc.isScalar():
 		t = c.choiceType(e.Question, then, other)
 	default:

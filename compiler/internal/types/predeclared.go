@@ -68,9 +68,9 @@ func (c *checker) makePredeclared(name string) *Type {
 	t := &Type{Kind: Opaque, Name: name}
 	switch name {
 	case "size_t", "uintptr_t":
-		t.Kind = ULong
+		t.Kind, t.sized = ULong, name
 	case "ptrdiff_t", "intptr_t":
-		t.Kind = Long
+		t.Kind, t.sized = Long, name
 	case "cl_mem_fence_flags", "memory_scope", "memory_order":
 		t.Kind = UInt
 	case "kernel_enqueue_flags_t", "clk_profiling_info":

@@ -87,6 +87,8 @@ func (c *checker) addField(r *Record, spec *syntax.Record, s *syntax.Specs, d *s
 	case t.Kind != Array && !t.complete(), t.Kind >= Image && t.Kind != Opaque:
 		c.errorf(tok, "a member cannot have the type '%s'", t)
 		t = Basic(Invalid)
+	case !spec.Union && len(r.Fields) > 0 && !r.Fields[len(r.Fields)-1].Type.complete():
+		c.errorf(tok, "a member cannot follow an array without a size")
 	case t.Space != Private:
 		c.errorf(tok, "a member cannot have an address space of its own")
 		t = Basic(Invalid)
@@ -123,6 +125,7 @@ func (c *checker) addField(r *Record, spec *syntax.Record, s *syntax.Specs, d *s
 	for t.Kind == Array {
 		t = t.Elem
 	}
+	r.hostless = cmp.Or(r.hostless, t.hostless())
 	r.hasPointer = r.hasPointer || t.Kind == Pointer || t.IsRecord() && t.Record.hasPointer
 }
 

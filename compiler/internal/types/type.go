@@ -85,11 +85,12 @@ type Type struct {
 	Atomic   bool   // atomic_int and its kin, which otherwise look like the plain type
 	Access   Access // of an Image or Pipe
 
-	spaceSet bool  // the source named Space; otherwise it is still to be deduced
-	wide     bool  // see UsesWideTypes
-	depth    int16 // levels of pointer, array and record inside it
-	align    int32 // from an aligned attribute on a typedef; 0 if none
-	plain    *Type // the same without qualifiers; nil if it has none
+	spaceSet bool   // the source named Space; otherwise it is still to be deduced
+	wide     bool   // see UsesWideTypes
+	depth    int16  // levels of pointer, array and record inside it
+	align    int32  // from an aligned attribute on a typedef; 0 if none
+	sized    string // size_t or one of its kin, if it is that under any name
+	plain    *Type  // the same without qualifiers; nil if it has none
 
 	Elem   *Type      // of a Vector, Pointer, Array, Pipe or BlockPtr; the result of a Function
 	Len    int64      // lanes of a Vector; elements of an Array, or -1 if unknown
@@ -118,6 +119,7 @@ type Record struct {
 	hasConst bool
 
 	hasPointer bool
+	hostless   string        // see Type.hostless
 	attrs      []syntax.Attr // of its declarations so far
 }
 

@@ -296,7 +296,7 @@ func (c *checker) declaratorType(base *Type, s *syntax.Specs, d *syntax.Declarat
 }
 
 func (c *checker) arrayType(elem *Type, step *syntax.Step) *Type {
-	if !elem.complete() || elem.Kind == BlockPtr || elem.Kind == Image {
+	if !elem.complete() || elem.Kind == BlockPtr || elem.Kind == Image || elem.Kind == Sampler {
 		c.errorf(step.Tok, "an array cannot have elements of type '%s'", elem)
 		return Basic(Invalid)
 	}

@@ -36,3 +36,30 @@ void f(void) {
     struct s a = { ./* ERROR no member named 'b' */ b = 1 }, b = /* ERROR cannot convert 'int' to 'struct s' */ 1;
     int c[2] = { [/* ERROR outside */ 2] = 1 }, d[2] = /* ERROR must be in braces */ 1;
 }
+
+kernel void k(int n) {
+    local int top[4];
+    if (n) {
+        local int /* ERROR outermost block of its kernel */ inner[4];
+        constant int /* ERROR outermost block of a kernel */ table[1] = {1};
+    }
+    for (local int /* ERROR outermost block of its kernel */ i;;) {}
+    local event_t /* ERROR must be private */ copied;
+    sampler_t samplers/* ERROR cannot have elements */[2];
+}
+void f(void) { constant int /* ERROR outermost block of a kernel */ one = 1; register int /* ERROR remove the word */ r; }
+
+typedef size_t count;
+typedef struct { struct { bool flags[2]; } inner; } settings;
+kernel void k(count /* ERROR 'size_t', whose size */ n, settings /* ERROR 'bool', whose size */ s, global size_t *fine) {}
+
+static kernel void /* ERROR cannot be static */ k(void) {}
+int /* ERROR cannot be called 'main' */ main(void) { return 0; }
+void /* ERROR variable number of arguments */ f(int n, ...) {}
+global int /* ERROR cannot have an address space */ g(void) { return 0; }
+__attribute__((reqd_work_group_size(1, 1, 1))) void /* ERROR only a kernel */ h(void) {}
+
+enum later;
+void f(float x) { enum later /* ERROR incomplete type */ e; x = /* ERROR compare it with 0 */ x ? 1 : 2; }
+struct s { int open[]; int /* ERROR follow an array without a size */ after; };
+int n(void) { return /* ERROR cannot apply sizeof */ sizeof(void); }
