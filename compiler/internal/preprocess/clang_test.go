@@ -50,6 +50,19 @@ func TestFixturesAgreeWithClang(t *testing.T) {
 	}
 }
 
+func TestFixedMacrosAgreeWithClang(t *testing.T) {
+	source := "first_token"
+	for entry := range strings.FieldsSeq(targetMacros + " " + typeMacros) {
+		name, _, _ := strings.Cut(entry, "=")
+		source += " " + name
+	}
+	path := filepath.Join(t.TempDir(), "macros.cl")
+	if err := os.WriteFile(path, []byte(source), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	compareWithClang(t, path, true)
+}
+
 // generator writes random macros that call each other, and random conditions.
 type generator struct{ *rand.Rand }
 

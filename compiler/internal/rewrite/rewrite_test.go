@@ -110,6 +110,18 @@ kernel void k(global int *a) { *a = as_int(1.0f); }`)})
 	clangAccepts(t, source)
 }
 
+func TestEmulatedBuiltinsBuildForGPUs(t *testing.T) {
+	source := rewritten(t, preprocess.Config{Source: []byte(`
+kernel void k(global atomic_uint *count, global atomic_double *last, global short3 *out) {
+    if (atomic_fetch_add(count, 1) == 7)
+        out[get_local_linear_id()] = ctz(*out) + (short)atomic_exchange_explicit(last, 1, memory_order_acquire);
+    atomic_work_item_fence(CLK_GLOBAL_MEM_FENCE, memory_order_release, memory_scope_device);
+}`)})
+	for _, target := range []string{"nvptx64-nvidia-nvcl", "amdgcn-amd-amdhsa", "spir64"} {
+		clangAccepts(t, source, "-cl-std=CL1.2", "-nogpulib", "-target", target, "-Xclang", "-cl-ext=+cl_khr_int64_base_atomics,+cl_khr_int64_extended_atomics")
+	}
+}
+
 func TestClangAcceptsTheFixtures(t *testing.T) {
 	for name, version := range map[string]int{"ranges": 120, "pointers": 120, "text": 120, "version20": 200} {
 		t.Run(name, func(t *testing.T) {

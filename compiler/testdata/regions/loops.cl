@@ -3,7 +3,7 @@
 // launch 16 n=42
 // slice 8:12
 // a: write 8..12 24..28 40..42, must 8..12 24..28 40..42
-kernel void grid_stride(global int *a, size_t n)
+kernel void grid_stride(global int *a, ulong n)
 {
     for (size_t i = GID; i < n; i += get_global_size(0))
         a[i] = 1;
