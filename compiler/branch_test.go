@@ -108,7 +108,7 @@ func TestDevicesBuildTheLanguageThatWasPreprocessed(t *testing.T) {
 
 func TestVendorsGetTheirOwnOptions(t *testing.T) {
 	p := compile(t, saxpy, "-O3", "-g", "-cl-nv-maxrregcount=32", "-cl-mad-enable", "-cl-intel-no-prera-scheduling", "-O0")
-	want := map[string][]string{"pocl": {"-g"}, "nvidia": {"-cl-nv-maxrregcount=32"}, "intel-gpu": {"-cl-intel-no-prera-scheduling"}}
+	want := map[string][]string{"nvidia": {"-cl-nv-maxrregcount=32"}, "intel-gpu": {"-cl-intel-no-prera-scheduling"}}
 	if !reflect.DeepEqual(p.VendorOptions, want) || !slices.Equal(p.Options, []string{"-cl-mad-enable", "-cl-opt-disable", "-cl-std=CL1.2"}) {
 		t.Errorf("all devices get %q, and some %q", p.Options, p.VendorOptions)
 	}

@@ -21,7 +21,6 @@ const (
 	Arm      = "arm"
 	IntelGPU = "intel-gpu"
 	NVIDIA   = "nvidia"
-	PoCL     = "pocl"
 	Qualcomm = "qualcomm"
 )
 
@@ -35,9 +34,6 @@ var prefixes = map[string][]string{
 
 // Vendor returns the vendor whose devices alone get an option, or "".
 func Vendor(option string) string {
-	if option == "-g" { // OpenCL 2.0 has it, and drivers for 1.2 refuse it
-		return PoCL
-	}
 	for vendor, list := range prefixes {
 		if slices.ContainsFunc(list, func(prefix string) bool { return strings.HasPrefix(option, prefix) }) {
 			return vendor
@@ -51,10 +47,11 @@ func TakesValue(option string) bool {
 	return option == "-cl-nv-maxrregcount" || option == "-cl-nv-opt-level" || option == "-cl-nv-arch"
 }
 
-var idle = regexp.MustCompile(`^-(w|Werror|O\d?|O[gsz]|Ofast|g\d|gline-tables-only)$`)
+var idle = regexp.MustCompile(`^-(w|Werror|O\d?|O[gsz]|Ofast|g\d?|gline-tables-only)$`)
 
 // IsIdle reports whether an option is taken and given to no device: devices optimise
-// as they see fit, and their warnings would be about the rewritten source.
+// as they see fit, their warnings would be about the rewritten source, and PoCL 3.1
+// makes invalid code for -g.
 func IsIdle(option string) bool { return idle.MatchString(option) }
 
 // Is reports whether a word of a command line is meant as a build option.

@@ -92,7 +92,6 @@ var drivers = []struct {
 	}},
 	{platform(pocl), func(c *Capabilities) {
 		c.Rank = -1
-		c.OptionVendor = buildoption.PoCL
 		c.FinishWaits = true
 		c.StartsUnflushed = true
 		c.CachesBuilds = true
