@@ -31,9 +31,12 @@ func (m *mixer) statement() {
 	offer(m.barriers && m.together, 8, m.exchange)
 	offer(!m.isHelper, 2, m.call)
 	offer(!m.isHelper, 1, m.atomic)
-	offer(!m.isHelper, 3, func() {
-		t := m.anyNumeric()
-		m.store(t, m.value(t, 2))
+	offer(!m.isHelper, 5, func() {
+		t := numeric{m.anyLane(), pick(m.dice, 1, 1, 2, 2, 3, 4, 4+4*m.extra)}
+		m.uniform = m.chance(25)
+		value := pick(m.dice, m.load(t), m.leaf(t), m.value(t, 2))
+		m.uniform = false
+		m.store(t, value)
 	})
 	offer(!m.isHelper && !m.barriers, 1, func() { m.linef("if (%s && %s) return;", m.condition(1), m.condition(0)) })
 	pick(m.dice, choices...)()
