@@ -52,6 +52,8 @@ type Capabilities struct {
 	MaxIterations int
 	// LoopedBarriersNeed is what keeps its compiler from a fault in loops with barriers.
 	LoopedBarriersNeed Setting
+	// WaitsOnlyByDefault says that it aborts on wait_group_events if it is told to build OpenCL C 1.x.
+	WaitsOnlyByDefault bool
 }
 
 // A Setting is an environment variable that a driver reads, or the zero value.
@@ -73,6 +75,16 @@ func (c *Capabilities) prepareBuild(source func() string) error {
 		return nil
 	}
 	return os.Setenv(s.Name, s.Value)
+}
+
+var firstLanguages = regexp.MustCompile(`-cl-std=CL1\.\d`)
+
+// buildOptions returns the options with which the driver can build a source, which is preprocessed already.
+func (c *Capabilities) buildOptions(options string, source func() string) string {
+	if c.WaitsOnlyByDefault && strings.Contains(source(), "wait_group_events") {
+		return firstLanguages.ReplaceAllString(options, "")
+	}
+	return options
 }
 
 // drivers is the one place where drivers are told apart. Every row that matches a
@@ -111,6 +123,9 @@ var drivers = []struct {
 		// by one whose length differs between work-items. No build option chooses the method.
 		c.LoopedBarriersNeed = Setting{"POCL_WORK_GROUP_METHOD", "cbs"}
 	}},
+	{func(d *Device) bool { return poclRemote(d) || poclCPU(d) && pocl4To6.MatchString(d.Driver) }, func(c *Capabilities) {
+		c.WaitsOnlyByDefault = true
+	}},
 	{intelCPU, func(c *Capabilities) {
 		c.FinishWaits = true
 		c.WaiterWorks = true
@@ -147,6 +162,8 @@ var drivers = []struct {
 }
 
 const pocl = "Portable Computing Language"
+
+var pocl4To6 = regexp.MustCompile(`^[4-6]\.`)
 
 func platform(prefix string) func(*Device) bool {
 	return func(d *Device) bool { return strings.HasPrefix(d.Platform, prefix) }

@@ -32,3 +32,18 @@ func TestOnlyPoCL5GetsAnotherWorkGroupMethod(t *testing.T) {
 		}
 	}
 }
+
+func TestPoCL5And6BuildAsyncCopiesInTheirOwnLanguage(t *testing.T) {
+	const given = "-cl-mad-enable -cl-std=CL1.2"
+	for _, test := range []struct{ driver, source, want string }{
+		{"5.0+debian", "wait_group_events(1, &e);", "-cl-mad-enable "},
+		{"6.0", "wait_group_events(1, &e);", "-cl-mad-enable "},
+		{"5.0+debian", "barrier(0);", given},
+		{"7.1", "wait_group_events(1, &e);", given},
+	} {
+		c := capabilitiesOf(&Device{Platform: pocl, Type: "cpu", Driver: test.driver})
+		if got := c.buildOptions(given, func() string { return test.source }); got != test.want {
+			t.Errorf("%+v: got %q", test, got)
+		}
+	}
+}

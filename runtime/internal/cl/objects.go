@@ -238,8 +238,9 @@ func (c Context) NewProgramFromBinary(d *Device, binary []byte) (Program, error)
 func (p Program) Build(d *Device, options string) (log string, err error) {
 	const buildLog, programDevices, programSource = 0x1183, 0x1163, 0x1164
 	target := d.buildTarget(api.getProgramInfo, uintptr(p), programDevices)
-	data := cString(options)
-	err = d.prepareBuild(func() string { return text(query(api.getProgramInfo, uintptr(p), programSource)) })
+	source := func() string { return text(query(api.getProgramInfo, uintptr(p), programSource)) }
+	data := cString(d.buildOptions(options, source))
+	err = d.prepareBuild(source)
 	if err != nil {
 		return "", err
 	}
