@@ -55,6 +55,7 @@ const (
 	sharedIntegers                          // the cost of an integer operation that is done once for many work-items, over that of one in a lane
 	maskCost                                // how much dearer operations are whose count depends on data
 	scalarCost                              // an operation of a work-item that runs alone, over one on a whole vector
+	scanWait                                // the share of the scan of index data that a mix adds, since the CPU waits for it too
 
 	// Pairs for ordinary and for pinned memory, in place of the host's.
 	nativeMemoryLoad
@@ -217,7 +218,8 @@ var nativeDefaults = [hostConstants - nativeConstants]constant{
 	{"gather_cycles", 0.8},
 	{"shared_integers", 0.15},
 	{"mask_cost", 0.3},
-	{"scalar_cost", 0.7},
+	{"scalar_cost", 0.5},
+	{"scan_wait", 0.5},
 	{"ordinary_memory_load", 1},
 	{"pinned_memory_load", 0.7},
 	{"ordinary_compute_load", 0.5},

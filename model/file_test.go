@@ -143,8 +143,8 @@ func TestStoredModelPredictsAsItDid(t *testing.T) {
 		want string
 	}{
 		{"testdata/v1.json", serverCPU, "0.002096 0.001632 0.001285"},
-		{"testdata/v2.json", serverCPU, "0.002019 0.001586 0.001264"},
-		{"testdata/v2.json", nativeCPU, "0.0002334 0.0008127 0.001264"},
+		{"testdata/v2.json", serverCPU, "0.0022 0.001672 0.001296"},
+		{"testdata/v2.json", nativeCPU, "0.000317 0.0008399 0.001296"},
 	} {
 		f := load(t, test.file).Predict(streaming(1<<22, 40, features.Ordinary), []Device{test.cpu, serverGPU})
 		got := fmt.Sprintf("%.4g %.4g %.4g", f.Seconds([]float64{1, 0}), f.Seconds([]float64{0.5, 0.5}), f.Seconds([]float64{0, 1}))

@@ -69,6 +69,11 @@ func (p *prior) poolSeconds(seconds, units float64) float64 {
 	return p[poolSeconds] * (1 - 1/units) * rise(seconds*units, p[callerSeconds])
 }
 
+// nativeJoinSeconds returns what it adds to use other devices beside native code, merges apart.
+func (p *prior) nativeJoinSeconds(v *features.Vector) float64 {
+	return p.pair(nativeJoinSeconds, pinnedShare(v)) + p[scanWait]*p.scanSeconds(v[features.IndexBytes])
+}
+
 // caches returns the size of the device's caches over fullCaches.
 func (d *Device) caches() float64 {
 	if bytes := d.Speeds.cachedBytes(); bytes > 0 {

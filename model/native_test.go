@@ -43,7 +43,7 @@ func TestOnlyLongerLaunchesPayForThePool(t *testing.T) {
 	eachVersion(t, func(t *testing.T, m *Model) {
 		tiny := m.Predict(streaming(64, 2, features.Ordinary), []Device{nativeCPU}).Devices[0].Fixed
 		pooled := m.Predict(streaming(1<<18, 2, features.Ordinary), []Device{nativeCPU}).Devices[0].Fixed
-		if tiny > 4e-6 || pooled < 4e-6 || pooled > 20e-6 {
+		if tiny > 8e-6 || pooled < tiny+3e-6 || pooled > 20e-6 {
 			t.Errorf("a tiny launch has a fixed time of %g s, and a longer one of %g s", tiny, pooled)
 		}
 	})

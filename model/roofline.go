@@ -46,16 +46,14 @@ func (p *prior) Estimate(e *estimate, v *features.Vector, devices []Device) {
 		e.devices = make([]terms, len(devices))
 	}
 	e.devices = e.devices[:len(devices)]
-	join := joinSeconds
-	e.joinedBy = joinFactor
+	e.join, e.joinedBy = p.pair(joinSeconds, pinnedShare(v)), joinFactor
 	for i := range devices {
 		e.devices[i] = p.terms(v, &devices[i])
 		if e.devices[i].class == nativeClass {
-			join = nativeJoinSeconds
-			e.joinedBy = nativeJoin
+			e.join, e.joinedBy = p.nativeJoinSeconds(v), nativeJoin
 		}
 	}
-	e.join = p.pair(join, pinnedShare(v)) + v[features.MergeBytes]/p[mergeRate]
+	e.join += v[features.MergeBytes] / p[mergeRate]
 	e.slabs, e.sharing = v[features.Slabs], p.share(v, devices)
 }
 

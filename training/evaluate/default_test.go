@@ -9,10 +9,15 @@ import (
 	"github.com/hpart/hpart/training/internal/sweep"
 )
 
-// The default model was trained on this sweep, so this says nothing of unseen
+// The default model was trained on these sweeps, so this says nothing of unseen
 // programs. It notices when the compiler's counts drift from those that it learnt.
-func TestDefaultStillFitsItsSweep(t *testing.T) {
-	rows, err := sweep.Read("../../datasets/sweeps/h100.jsonl.gz")
+func TestDefaultStillFitsItsSweeps(t *testing.T) {
+	t.Run("native", func(t *testing.T) { checkDefault(t, "h100-native.jsonl.gz") })
+	t.Run("driver", func(t *testing.T) { checkDefault(t, "h100.jsonl.gz") })
+}
+
+func checkDefault(t *testing.T, file string) {
+	rows, err := sweep.Read("../../datasets/sweeps/" + file)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -28,6 +33,7 @@ func TestDefaultStillFitsItsSweep(t *testing.T) {
 		launches = append(launches, l)
 	}
 	r := summarise(launches)
+	t.Logf("%.3f of the oracle; chosen %v, best %v; times within %.2f", r.OracleShare, r.Chosen, r.Best, r.TimeError)
 	if r.OracleShare < 0.95 || r.Chosen[cpuAlone] == 0 || r.Chosen[gpuAlone] == 0 || r.Chosen[mix] == 0 {
 		t.Errorf("the default gets %.3f of the oracle and chooses %v; run go generate ./model", r.OracleShare, r.Chosen)
 	}
