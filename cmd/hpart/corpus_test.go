@@ -31,7 +31,7 @@ var corpus = []struct{ name, files, flags string }{
 }
 
 // BenchmarkCorpus times hpart compile beside clang -fsyntax-only, as whole
-// processes, on real programs, and counts the kernels that can be split. It fails
+// processes, on real programs, and counts the kernels that can be split or have native code. It fails
 // if clang accepts a file that hpart refuses, or refuses what hpart makes of it.
 func BenchmarkCorpus(b *testing.B) {
 	if *corpusDir == "" {
@@ -43,7 +43,7 @@ func BenchmarkCorpus(b *testing.B) {
 	}
 	for _, pkg := range corpus {
 		b.Run(pkg.name, func(b *testing.B) {
-			var t corpusTally
+			t := corpusTally{forms: map[string]float64{}}
 			wanted := regexp.MustCompile(pkg.files)
 			err := filepath.WalkDir(filepath.Join(*corpusDir, pkg.name), func(path string, _ fs.DirEntry, err error) error {
 				if wanted.MatchString(path) {
@@ -66,6 +66,7 @@ func BenchmarkCorpus(b *testing.B) {
 type corpusTally struct {
 	hpart, clang                      []float64 // milliseconds for each file
 	kernels, splittable, withoutMerge float64
+	forms                             map[string]float64 // of native code
 }
 
 // fastest runs a command three times, and returns its least time in milliseconds.
@@ -106,6 +107,7 @@ func (t *corpusTally) measure(b *testing.B, hpart, path string, flags []string) 
 	}
 	t.hpart, t.clang = append(t.hpart, hpartTime), append(t.clang, clangTime)
 	for _, k := range report.Kernels {
+		t.forms[k.Native.Form]++
 		if t.kernels++; !k.Splittable {
 			continue
 		}
@@ -121,6 +123,8 @@ func (t *corpusTally) report(b *testing.B) {
 	b.ReportMetric(t.kernels, "kernels")
 	b.ReportMetric(t.splittable, "splittable")
 	b.ReportMetric(t.withoutMerge, "no-whole-merge")
+	b.ReportMetric(t.forms["vector"]+t.forms["scalar"], "native")
+	b.ReportMetric(t.forms["vector"], "vectorised")
 	for name, times := range map[string][]float64{"hpart": t.hpart, "clang": t.clang} {
 		var total float64
 		for _, ms := range times {

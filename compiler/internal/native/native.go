@@ -84,7 +84,7 @@ func Generate(program *types.Program, tokens []token.Token, files *token.Files, 
 		}
 		for _, pass := range passes {
 			if g.native.Refusal == nil {
-				pass.run(g)
+				g.run(pass.name, pass.run)
 			}
 			if pass.name == dump.Pass && dump.To != nil {
 				_, _ = io.WriteString(dump.To, g.dump()) // the caller's writer keeps its own error
@@ -93,6 +93,17 @@ func Generate(program *types.Program, tokens []token.Token, files *token.Files, 
 		out.Kernels = append(out.Kernels, g.native)
 	}
 	return out
+}
+
+// run runs a pass. A fault in it costs the kernel its native code, and not the user the compilation.
+func (g *generation) run(name string, pass func(*generation)) {
+	defer func() {
+		if fault := recover(); fault != nil {
+			message := fmt.Sprintf("hpart's pass %s failed (%v); please report this", name, fault)
+			g.native.Refusal = &artifact.Note{Pos: g.source.Position(g.kernel.Def.NameTok), Message: message}
+		}
+	}()
+	pass(g)
 }
 
 func (g *generation) lower() {

@@ -70,6 +70,15 @@ func only(size Size, memory Memory, value func(*Row) float64) func(*Row) float64
 	}
 }
 
+func withoutClass(class Class, value func(*Row) float64) func(*Row) float64 {
+	return func(r *Row) float64 {
+		if r.Class == class {
+			return math.NaN()
+		}
+		return value(r)
+	}
+}
+
 func rules() []rule {
 	auto, plain, single := []Contender{Auto}, plainOn[:], hpartOn[:]
 	overall := func(target float64) map[string]float64 { return map[string]float64{allClasses: target} }
@@ -83,7 +92,7 @@ func rules() []rule {
 		}
 		speedup := overall(1.3)
 		if memory == Ordinary {
-			speedup = byClass(2, 1, 3, 1)
+			speedup = byClass(2, 1.2, 3, 1)
 		}
 		large("over the better plain device", over(auto, plain), speedup)
 		large("gain from transfers", over(single, plain), nil)
@@ -94,6 +103,13 @@ func rules() []rule {
 		}
 		large("over StarPU", over(auto, []Contender{StarPU}), overall(1.2))
 	}
+	dataBound := func(name string, size Size, memory Memory, value func(*Row) float64, target float64) {
+		list = append(list, rule{name: "bound by data, " + name, value: withoutClass(ComputeBound, only(size, memory, value)), targets: overall(target)})
+	}
+	dataBound("small: over the better plain device", Small, "", over(auto, plain), 2.5)
+	dataBound("medium, ordinary: over the better plain device", Medium, Ordinary, over(auto, plain), 2.5)
+	dataBound("large, pinned: over the better plain device", Large, Pinned, over(auto, plain), 1.5)
+	dataBound("large, pinned: gain from splitting", Large, Pinned, over(auto, single), 1.2)
 	queues := over(auto, []Contender{Dynamic, HGuided})
 	list = append(list,
 		rule{name: "large: over dynamic and hguided", value: only(Large, "", queues), targets: overall(1)},

@@ -50,6 +50,17 @@ func TestGainsAreGeometricMeansAndMultiply(t *testing.T) {
 	}
 }
 
+func TestFiguresForDataLeaveComputeBoundRowsOut(t *testing.T) {
+	rows := []Row{
+		rowOf(MemoryBound, Small, Ordinary, map[Contender]float64{PlainCPU: 2, PlainGPU: 9, Auto: 1}),
+		rowOf(TransferBound, Small, Pinned, map[Contender]float64{PlainCPU: 9, PlainGPU: 8, Auto: 1}),
+		rowOf(ComputeBound, Small, Pinned, map[Contender]float64{PlainCPU: 1, PlainGPU: 1, Auto: 100}),
+	}
+	if all := figure(rows, "bound by data, small: over the better plain device")[allClasses]; !near(all.Value, 4) || all.Rows != 2 {
+		t.Errorf("the figure is %v", all)
+	}
+}
+
 func TestABaselineCountsOnlyIfItIsKnown(t *testing.T) {
 	for name, c := range map[string]struct {
 		cpu  *Timing
