@@ -52,7 +52,7 @@ const (
 	poolSeconds    = nativeConstants + iota // to start and join the pool's threads
 	callerSeconds                           // one thread's work at which half of that is paid
 	gatherCycles                            // for one of features.NativeGathers
-	sharedIntegers                          // the cost of an integer operation that is done once for many work-items, over that of one in a lane
+	sharedIntegers                          // of an integer operation that is done once for many work-items, the cost paid over the cost spared
 	maskCost                                // how much dearer operations are whose count depends on data
 	scalarCost                              // an operation of a work-item that runs alone, over one on a whole vector
 	scanWait                                // the share of the scan of index data that a mix adds, since the CPU waits for it too
