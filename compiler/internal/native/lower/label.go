@@ -6,9 +6,11 @@ package lower
 //
 //	goto end; a(); end: b();    is    seeking = end; if (!seeking) a(); seeking = 0; b();
 //
-// A goto that leads backwards starts its block again, which is a loop.
+// The statements from a label to the last goto that leads back to it are a loop. It takes in
+// no more than that, so that work-items which leave it early do not run ahead to a barrier.
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/hpart/hpart/compiler/internal/native/ir"
@@ -17,9 +19,10 @@ import (
 
 // A labelled block is the innermost that holds a label and all its gotos.
 type labelled struct {
-	restart *target // goes to the block's first statement
-	next    *target // goes past the statements being lowered
-	end     int     // the token after those
+	block    *types.Block
+	restarts map[*types.Label]*target // go to the first statement of each label's loop
+	next     *target                  // goes past the statements being lowered
+	end      int                      // the token after those
 }
 
 func (l *lowering) markNumber(mark types.Stmt) *ir.Value {
@@ -138,7 +141,7 @@ func (l *lowering) goTo(s *types.Goto) {
 	if s.Label.Start >= region.end {
 		l.jump(region.next)
 	} else {
-		l.jump(region.restart)
+		l.jump(region.restarts[s.Label])
 	}
 }
 
@@ -164,40 +167,76 @@ func (l *lowering) list(b *types.Block) {
 		return
 	}
 	l.declareAll(b)
-	region := new(labelled)
-	backwards := false
+	region := &labelled{block: b, restarts: map[*types.Label]*target{}}
+	var cycles []cycle
 	for _, mark := range marks {
 		if owns(b, mark) {
 			label := mark.(*types.Label)
 			l.frame.regions[label] = region
-			holder := b.List[slices.IndexFunc(b.List, func(s types.Stmt) bool { return slices.Contains(l.marksIn(s), mark) })]
-			backwards = backwards || slices.ContainsFunc(label.Gotos, func(g *types.Goto) bool { return g.Start >= holder.Range().Start })
+			if c := l.cycleOf(b, label); c.from < c.to {
+				cycles = append(cycles, c)
+			}
 		}
 	}
-	if backwards {
-		l.repeatList(b, region)
-	} else {
-		l.markedList(b.List, region)
-	}
+	slices.SortFunc(cycles, func(a, b cycle) int { return cmp.Or(a.from-b.from, b.to-a.to) })
+	l.withCycles(region, 0, len(b.List), cycles)
 	if len(l.marksIn(b)) == 0 {
 		l.stopSeeking()
 	}
 }
 
-func (l *lowering) repeatList(b *types.Block, region *labelled) {
-	l.block(func(exit *target) {
-		l.repeat(b, func() {
-			l.block(func(restart *target) {
-				region.restart = restart
-				l.markedList(b.List, region)
-				l.jump(exit)
-			})
-		})
-	})
+// A cycle is the statements List[from:to] of a block, which gotos to a label repeat.
+type cycle struct {
+	label    *types.Label
+	from, to int
 }
 
-// markedList lowers, in turn, each statement that has marks and each run of statements that have none.
-func (l *lowering) markedList(list []types.Stmt, region *labelled) {
+func (l *lowering) cycleOf(b *types.Block, label *types.Label) cycle {
+	c := cycle{label: label}
+	c.from = slices.IndexFunc(b.List, func(s types.Stmt) bool { return slices.Contains(l.marksIn(s), types.Stmt(label)) })
+	last := slices.MaxFunc(label.Gotos, func(a, b *types.Goto) int { return a.Start - b.Start })
+	c.to = c.from
+	for c.to < len(b.List) && b.List[c.to].Range().Start <= last.Start {
+		c.to++
+	}
+	return c
+}
+
+// withCycles lowers List[from:to], which holds cycles in the order of their starts, the longest
+// first. A cycle that lies in another is an inner loop, and those that only overlap share one.
+func (l *lowering) withCycles(region *labelled, from, to int, cycles []cycle) {
+	for len(cycles) > 0 {
+		outer := cycles[0]
+		labels := []*types.Label{outer.label}
+		var inner []cycle
+		for cycles = cycles[1:]; len(cycles) > 0 && cycles[0].from < outer.to; cycles = cycles[1:] {
+			if c := cycles[0]; c.to > outer.to {
+				outer.to = c.to
+				labels = append(labels, c.label)
+			} else {
+				inner = append(inner, c)
+			}
+		}
+		l.markedList(region, from, outer.from)
+		l.block(func(exit *target) {
+			l.repeat(outer.label, func() {
+				l.block(func(restart *target) {
+					for _, label := range labels {
+						region.restarts[label] = restart
+					}
+					l.withCycles(region, outer.from, outer.to, inner)
+					l.jump(exit)
+				})
+			})
+		})
+		from = outer.to
+	}
+	l.markedList(region, from, to)
+}
+
+// markedList lowers, in turn, each statement of List[from:to] that has marks and each run of statements that have none.
+func (l *lowering) markedList(region *labelled, from, to int) {
+	list := region.block.List[from:to]
 	for len(list) > 0 && !l.dead {
 		n := slices.IndexFunc(list, func(s types.Stmt) bool { return len(l.marksIn(s)) > 0 })
 		if n < 0 {
@@ -206,8 +245,8 @@ func (l *lowering) markedList(list []types.Stmt, region *labelled) {
 		item := list[:max(n, 1)]
 		list = list[len(item):]
 		region.end = item[len(item)-1].Range().End
-		if n > 0 && len(list) > 0 {
-			region.end = min(region.end, list[0].Range().Start)
+		if following := region.block.List[to-len(list):]; n > 0 && len(following) > 0 {
+			region.end = min(region.end, following[0].Range().Start)
 		}
 		l.block(func(next *target) {
 			region.next = next

@@ -255,3 +255,39 @@ KERNEL(truths_combined)
     row[0] = (x < 0) & (l > 2), row[1] = (x < 0) | !(l > 2), row[2] = (x & 1) == 0 ^ l < 3, row[3] = (x < 0) == (l > 2);
     row[4] = (x < 0) != (n > 2), row[5] = ((pair < 0) & (pair > -99999)).y, row[6] = (x < 0 ? 6 : 0) | (l > 2 ? 0 : 6), row[7] = (pair < 0).x & (l > 2);
 }
+
+KERNEL(barrier_after_a_goto_loop)
+{
+    ITEM;
+    int turn = 0, step;
+outer:
+    step = 0;
+inner:
+    x = x >> 1 ^ step;
+    if (++step < i % 5) goto inner;
+    scratch[l] = x;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    x ^= scratch[size - 1 - l];
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (++turn < 2) goto outer;
+    row[0] = x;
+}
+
+KERNEL(goto_loops_that_overlap)
+{
+    ITEM;
+    int left = 9;
+    if (x & 64) goto third;
+first:
+    row[0] += left;
+second:
+    row[1] ^= left * l;
+    if (x & 128 && left < 4) goto end;
+third:
+    if (left-- > 0 && x >> left & 1) goto first;
+    row[2]++;
+    if (left-- > 0 && x & 1) goto second;
+    row[3] = left;
+end:
+    row[4] = left;
+}
