@@ -30,6 +30,7 @@ import (
 var (
 	oracleFlag = flag.String("oracle", "oclgrind", "the driver that native code is compared with: oclgrind or pocl")
 	longFlag   = flag.String("long", "", "the test that TestLong runs, a batch of kernels to a process")
+	batchFlag  = flag.Int("batch", 25, "how many kernels TestLong gives to each process")
 	withinFlag = flag.Duration("within", 24*time.Hour, "how long TestLong goes on starting batches")
 )
 
@@ -231,12 +232,12 @@ func TestLong(t *testing.T) {
 	if *longFlag == "" {
 		t.Skip("-long names no test")
 	}
-	const batch = 25
 	var (
 		group  errgroup.Group
 		lock   sync.Mutex
 		counts = tally{}
 	)
+	batch := *batchFlag
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	end := time.Now().Add(*withinFlag)
 	for done := 0; done < *kernelsFlag && time.Now().Before(end); done += batch {
@@ -244,7 +245,7 @@ func TestLong(t *testing.T) {
 			"-test.v", "-test.run=^" + *longFlag + "$", fmt.Sprint("-seed=", *seedFlag+uint64(done)),
 			fmt.Sprint("-kernels=", min(batch, *kernelsFlag-done)), fmt.Sprint("-faults=", batch),
 		}
-		for _, name := range []string{"oracle", "cc", "emulator", "shrink"} {
+		for _, name := range []string{"oracle", "record", "cc", "emulator", "shrink"} {
 			args = append(args, fmt.Sprintf("-%s=%s", name, flag.Lookup(name).Value))
 		}
 		group.Go(func() error {
@@ -261,7 +262,7 @@ func TestLong(t *testing.T) {
 			return nil
 		})
 	}
-	if err := group.Wait(); err != nil || counts[nativeMatches] == 0 {
+	if err := group.Wait(); err != nil || len(counts) == 0 {
 		t.Error("no kernel was checked")
 	}
 	t.Log(counts)

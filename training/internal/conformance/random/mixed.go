@@ -3,6 +3,7 @@ package random
 import (
 	"encoding/binary"
 	"fmt"
+	"hash/fnv"
 	"math"
 	"slices"
 	"strings"
@@ -201,6 +202,21 @@ func (k *Mixed) Compare(got, want []byte) error {
 		}
 	}
 	return nil
+}
+
+// Digest returns a checksum of the outputs in a copy of the launch's memory, in which all NaNs count as one.
+func (k *Mixed) Digest(memory []byte) string {
+	sum := fnv.New64a()
+	args := k.Launch.Args[len(k.Launch.Args)-len(k.outputs):]
+	for i, o := range k.outputs {
+		for element := range slices.Chunk(memory[args[i].Start:][:args[i].Size], o.typ.bytes) {
+			if o.typ.real && isNaN(element) {
+				element = []byte("NaN")
+			}
+			sum.Write(element)
+		}
+	}
+	return fmt.Sprintf("%x", sum.Sum(nil))
 }
 
 func isNaN(data []byte) bool {
