@@ -326,7 +326,8 @@ func (t *trial) fill(row *Row, deadline time.Time, atLeast time.Duration) {
 // tooSlow returns the estimated time of a contender that should not be run, or else 0.
 func (t *trial) tooSlow(c Contender) time.Duration {
 	for d, tuned := range t.tuned {
-		if tuned.hopeless && (c == plainOn[d] || c == hpartOn[d]) {
+		onDriver := t.worker.devices[d].Backend != hpart.BackendNative // the estimate is the driver's
+		if tuned.hopeless && (c == plainOn[d] || c == hpartOn[d] && onDriver) {
 			return tuned.kernel
 		}
 	}
