@@ -182,7 +182,9 @@ func (p *Program) Kernel(name string) (*Kernel, error) {
 type Instance struct {
 	Handle cl.Kernel
 	// Loans counts the times that it has been given back.
-	Loans  int64
+	Loans int64
+	// Primed says that its node is sure to have got arguments for it.
+	Primed bool
 	values [][]byte
 	// mems has the buffers that were set in epoch.
 	mems  []cl.Mem

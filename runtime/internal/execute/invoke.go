@@ -1,6 +1,7 @@
 package execute
 
 import (
+	"bytes"
 	"encoding/binary"
 
 	"github.com/hpart/hpart/compiler/artifact"
@@ -76,6 +77,9 @@ func (in *Invocation) enqueueBox(at Site, box region.Slice, local [3]int64) erro
 			binary.LittleEndian.PutUint64(hidden[8*(3*field+dim):], uint64(value))
 		}
 	}
+	if err := in.prime(at, local); err != nil {
+		return err
+	}
 	if err := in.Instance.SetValue(in.Caller, len(in.Args), hidden[:]); err != nil {
 		return err
 	}
@@ -83,6 +87,34 @@ func (in *Invocation) enqueueBox(at Site, box region.Slice, local [3]int64) erro
 		return err
 	}
 	return at.Start(in.Instance.Handle, size, local)
+}
+
+// prime makes sure that a node gets the arguments of a kernel that has no buffer. PoCL-Remote
+// sends arguments only if they differ from the last, and takes those to be zeros at first.
+// So a launch of no work-items, with a slice that is not zeros, goes before the first.
+func (in *Invocation) prime(at Site, local [3]int64) error {
+	if !in.Info.Relays || in.Instance.Primed || in.hasBuffer() {
+		return nil
+	}
+	if local[0] == 0 {
+		local = [3]int64{1, 1, 1}
+	}
+	err := in.Instance.SetValue(in.Caller, len(in.Args), bytes.Repeat([]byte{1}, artifact.SliceArgSize))
+	if err == nil {
+		err = at.Start(in.Instance.Handle, [3]int64{}, local)
+	}
+	in.Instance.Primed = err == nil
+	return err
+}
+
+func (in *Invocation) hasBuffer() bool {
+	for i, arg := range in.Args {
+		kind := in.Kernel.Params[i].Kind
+		if kind != artifact.Value && kind != artifact.Local && kind != artifact.Sampler && arg.Buffer >= 0 {
+			return true
+		}
+	}
+	return false
 }
 
 func (in *Invocation) setArgs(at Site) (err error) {

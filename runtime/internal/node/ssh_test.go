@@ -238,9 +238,14 @@ func TestNodesKernelPrintsOnTheHost(t *testing.T) {
 	must(t, err)
 	defer func(stdout *os.File) { os.Stdout = stdout }(os.Stdout)
 	os.Stdout = printed
-	must(t, open(t, hpart.Options{Devices: "remote"}).Run(kernel(t, "print"), hpart.Range1D(1), hpart.Value(int32(7))))
-	eventually(t, "the line arrives", func() bool {
+	ctx := open(t, hpart.Options{Devices: "remote"})
+	// The engine would not send arguments that are all zeros, as those of the first two are.
+	must(t, ctx.Run(kernel(t, "greet"), hpart.Range1D(1)))
+	for _, n := range []int32{0, 7} {
+		must(t, ctx.Run(kernel(t, "print"), hpart.Range1D(1), hpart.Value(n)))
+	}
+	eventually(t, "the lines arrive", func() bool {
 		text, _ := os.ReadFile(printed.Name())
-		return string(text) == "number 7\n"
+		return string(text) == "hello\nnumber 0\nnumber 7\n"
 	})
 }
