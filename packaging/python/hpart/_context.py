@@ -23,6 +23,7 @@ from ._queue import Queue
 from ._reports import Meter, Report, Traffic, last_report
 
 Sizes = SupportsIndex | Sequence[SupportsIndex]
+_INTEGERS = (int, np.integer)
 
 
 class HasHandle(Protocol):
@@ -137,7 +138,7 @@ class Context:
         def build() -> None:
             check(library().hpart_load_variants(queue.context, program._handle, array, len(variants)))
 
-        _interrupt.wait_for("load()", build)
+        _interrupt.wait_long(build)
 
     def binary(self, program: Program, device: int) -> bytes:
         """Return a program as the context's device at that position builds it."""
@@ -167,7 +168,7 @@ class Context:
             check(library().hpart_run(queue.context, program._handle, name, nd, converted, len(converted)))
             return last_report()
 
-        return _interrupt.wait_for(kernel, launch)
+        return _interrupt.wait_for((program._number, kernel), launch, _size(nd, arguments))
 
     def submit(
         self,
@@ -195,7 +196,8 @@ class Context:
                 check(library().hpart_set_events(len(events), events, done if event else None))
             check(library().hpart_run(queue.view, program._handle, name, nd, converted, len(converted)))
 
-        _interrupt.wait_for("submit()", enqueue)
+        queue.expect((program._number, kernel), _size(nd, arguments))
+        _interrupt.wait_for(("submit()", program._number, kernel), enqueue)
         return done.value
 
     def task(
@@ -217,7 +219,8 @@ class Context:
 
     def wait(self) -> None:
         """Wait for all that is queued, and raise the first failure since the last wait. No data moves."""
-        _interrupt.wait_for("wait()", self._open().wait)
+        queue = self._open()
+        queue.wait_for("wait()", queue.wait)
 
     def zeros(self, shape: int | Sequence[int], dtype: DTypeLike) -> NDArray[Any]:
         """Return an array in pinned memory, which reaches a GPU faster. Pinning is slow: reuse it."""
@@ -341,6 +344,15 @@ def _convert(
             kind = TypeError if isinstance(error, TypeError) else ValueError
             raise kind(f"kernel {kernel}, argument {parameter.name}: {error}") from None
     return converted, keep
+
+
+def _size(nd: _library.Range, arguments: Sequence[object]) -> int:
+    """Return a number that grows with a launch's range, and with any argument that may count iterations."""
+    size = nd.items
+    for value in arguments:
+        if isinstance(value, _INTEGERS):
+            size *= abs(int(value)) or 1
+    return size
 
 
 def _range(global_size: Sizes, local_size: Sizes | None, offset: Sizes | None) -> _library.Range:

@@ -4,8 +4,8 @@ Python handles a signal only when the main thread runs Python. So a call that ma
 made by a worker thread, and the main thread waits for that. After KeyboardInterrupt the call
 is abandoned: it goes on, with all that it refers to, and later calls follow it.
 
-A change of threads costs more than a small launch. Calls that keep being short are therefore
-made directly, and if Ctrl-C finds one of those stuck, a watchdog thread ends the process.
+A change of threads costs more than a small launch. A call like those that keep being short is
+therefore made directly, and if Ctrl-C finds such a call stuck, a watchdog thread ends the process.
 """
 
 import contextlib
@@ -19,41 +19,52 @@ import sys
 import threading
 import time
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from concurrent.futures import Future, wait
 from typing import Any, TypeVar
 
 T = TypeVar("T")
 
-# After STREAK calls in a row that took less than SHORT seconds, the next is made directly.
+# After STREAK calls in a row that took less than SHORT seconds, the next is made directly,
+# unless its size is more than twice that of the largest of them.
 SHORT, STREAK = 0.005, 16
+# A program may compile kernels for ever, so only so many kinds of call are remembered.
+MOST_KINDS = 4096
 # How many seconds an interrupted program still waits for the library.
 PATIENCE = 1.0
 
 _main = threading.main_thread().ident  # None in a child of fork, which lacks the other threads
-_streaks: dict[str, int] = {}
+_streaks: dict[Hashable, tuple[int, int]] = {}  # for each kind of call: how many, and the largest size
 _latest: "Future[Any] | None" = None  # of the worker's calls, while nobody has its result
 _direct: object = None  # the work that the main thread is doing directly
 
 
-def wait_for(name: str, work: Callable[[], T]) -> T:
-    """Return what work does, so that Ctrl-C ends the wait. Calls of one name are expected to be alike."""
+def wait_for(kind: Hashable, work: Callable[[], T], size: int = 0) -> T:
+    """Return what work does, so that Ctrl-C ends the wait. Calls of a kind and size should be alike."""
     if not _may_be_interrupted():
         return work()
-    streak, start = _streaks.get(name, 0), time.perf_counter()
-    if streak >= STREAK and _latest is None and _watchdog():
+    streak, largest = _streaks.get(kind, (0, 0))
+    start = time.perf_counter()
+    if streak >= STREAK and size <= 2 * largest and _latest is None and _watchdog():
         result = directly(work)
     else:
         result = _await(_hand_over(work))
-    _streaks[name] = streak + 1 if time.perf_counter() - start < SHORT else 0
+    is_short = time.perf_counter() - start < SHORT
+    if len(_streaks) > MOST_KINDS:
+        _streaks.clear()
+    _streaks[kind] = (streak + 1, max(largest, size)) if is_short else (0, 0)
     return result
+
+
+def wait_long(work: Callable[[], T]) -> T:
+    """Do as wait_for does, for work of which earlier calls tell nothing."""
+    return _await(_hand_over(work)) if _may_be_interrupted() else work()
 
 
 def wind_up(work: Callable[[], object]) -> None:
     """Wait for work that ends the use of a context; but not for long, if the program was interrupted."""
     if not _may_be_interrupted() or not interrupted():
-        _streaks.pop("close()", None)
-        wait_for("close()", work)
+        wait_long(work)
         return
     future = _hand_over(work)
     if wait([future], PATIENCE).done:

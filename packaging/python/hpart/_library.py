@@ -3,6 +3,7 @@
 import contextlib
 import ctypes
 import functools
+import math
 import mmap
 import os
 import queue
@@ -91,6 +92,10 @@ class Energy(Structure):
 
 class Range(Structure):
     _fields_ = [("global_size", c_size_t * 3), ("local_size", c_size_t * 3), ("offset", c_size_t * 3)]
+
+    @functools.cached_property
+    def items(self) -> int:
+        return math.prod(int(side) or 1 for side in self.global_size)
 
 
 class Arg(Structure):

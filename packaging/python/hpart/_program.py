@@ -2,6 +2,7 @@
 
 import ctypes
 import functools
+import itertools
 import json
 import os
 import warnings
@@ -14,6 +15,8 @@ import numpy as np
 from ._arguments import Parameter
 from ._library import check, encode, free_with, library
 from ._options import BuildOptions, build_options, quote
+
+_numbers = itertools.count()
 
 
 def _define(macro: str, value: object) -> str:
@@ -46,6 +49,7 @@ class Program:
         words = [_define(macro, value) for macro, value in (defines or {}).items()]
         words += [f"-I{os.fspath(folder) or '.'}" for folder in include_dirs]
         line = encode("the options", " ".join([*map(quote, words), build_options(options)]))
+        self._number = next(_numbers)
         self._handle = ctypes.c_void_p()
         check(
             library().hpart_compile(

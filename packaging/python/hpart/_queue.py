@@ -9,7 +9,7 @@ import os
 import threading
 import warnings
 import weakref
-from collections.abc import AsyncGenerator, Callable, Coroutine, Generator, Iterator, Sequence
+from collections.abc import AsyncGenerator, Callable, Coroutine, Generator, Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -33,6 +33,8 @@ class Queue:
         free_with(self, functools.partial(_close_view, self.view, context, self.raised))
         self._failures: list[tuple[bytes, BaseException]] = []
         self._borrowed: dict[int, NDArray[Any]] = {}
+        # What was queued since the last wait: the total size for each kind of work.
+        self._backlog: dict[Hashable, int] = {}
         _queues.add(self)
         _loaded_in()
         _interrupt.worker()  # at exit it would be too late to start
@@ -45,8 +47,18 @@ class Queue:
             causes = (cause for text, cause in self._failures if text.decode() in str(error))
             raise error from next(causes, None)
 
+    def expect(self, kind: Hashable, size: int) -> None:
+        """Note work that is being queued."""
+        self._backlog[kind] = self._backlog.get(kind, 0) + size
+
+    def wait_for(self, name: str, work: Callable[[], None]) -> None:
+        """Do work that waits for the queue. It is like earlier calls that followed the same kinds of work."""
+        backlog = self._backlog.copy()
+        self._backlog.clear()
+        _interrupt.wait_for((name, frozenset(backlog)), work, sum(backlog.values()))
+
     def acquire(self, use: _library.Use) -> None:
-        _interrupt.wait_for("get()", lambda: self._check(library().hpart_acquire_all(self.context, use, 1)))
+        self.wait_for("get()", lambda: self._check(library().hpart_acquire_all(self.context, use, 1)))
 
     def wait(self) -> None:
         if _library.in_task():
@@ -64,6 +76,7 @@ class Queue:
     def add_task(self, function: Callable[[], object], uses: Sequence[_library.Use]) -> None:
         task, array = _Task(next(_numbers), self, function), (_library.Use * len(uses))(*uses)
         _tasks[task.number] = task
+        self.expect("task", 1)
         enqueue = functools.partial(
             library().hpart_queue_task, self.context, _RUN_TASK, task.number, array, len(uses)
         )

@@ -100,6 +100,31 @@ except KeyboardInterrupt:
                 self.assertEqual(status, -signal.SIGINT)
                 self.assertIn("KeyboardInterrupt", output)
 
+    def test_short_launches_do_not_speak_for_larger_ones(self) -> None:
+        warm_up = """
+hpart._interrupt.SHORT = 600
+count = hpart.Program('''kernel void spin(global uint *y, long n) {
+    uint x = 0;
+    for (ulong i = 0; i < (n + get_global_size(0) - 2) << 40; i++) x = x * x + i;
+    y[get_global_id(0)] = x;
+}''')
+a = context.array([0] * 64, "u4")
+for _ in range(50):
+    context.run(count, "spin", 1, a, 1)
+    context.submit(count, "spin", 1, a, 1)
+    context.wait()
+ready()
+"""
+        for call in (
+            'context.run(count, "spin", 64, a, 1)',
+            'context.run(count, "spin", 1, a, 1000)',
+            'context.run(program, "spin", 1, y)',
+            'context.submit(count, "spin", 1, a, 1000); context.wait()',
+        ):
+            with self.subTest(call):
+                ended = self.interrupt(f"{warm_up}try: {call}\nexcept KeyboardInterrupt: sys.exit(3)")
+                self.assertEqual(ended, (3, ""))
+
     def test_a_launch_that_was_always_short_ends_too(self) -> None:
         status, output = self.interrupt("""
 hpart._interrupt.SHORT = 600
