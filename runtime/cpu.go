@@ -29,13 +29,15 @@ const (
 // preferredBackend is that of a CPU which has both.
 const preferredBackend = BackendNative
 
-// ParseBackend returns the back end of that name. The empty name stands for the default.
+// ParseBackend returns the back end of that name. The empty name and "auto" stand for the default.
 func ParseBackend(name string) (Backend, error) {
 	switch b := Backend(keyword(name)); b {
 	case "", BackendNative, BackendOpenCL:
 		return b, nil
+	case "auto":
+		return "", nil
 	}
-	return "", fmt.Errorf("unknown back end %q: use native or opencl", name)
+	return "", fmt.Errorf("unknown back end %q: use auto, native or opencl", name)
 }
 
 func backendOf(d *device.Device) Backend {
@@ -96,8 +98,7 @@ func (o *Options) pinBackend(info *cl.Device) (*cl.Device, error) {
 	driverless := device.DescribesNative(info)
 	switch {
 	case o.CPU == BackendOpenCL && driverless:
-		err := fmt.Errorf("%w for the CPU, which is pinned to opencl: %w", ErrNoDevice, remedy(DriverProblems(), installPoCL))
-		return nil, errors.Join(err, errors.Join(DriverProblems()...))
+		return nil, fmt.Errorf("%w for the CPU, which is pinned to opencl: %w", ErrNoDevice, remedy(DriverProblems(), installPoCL))
 	case o.CPU != BackendNative && !driverless || !isHostCPU(info):
 		if device.MayShareMemory(info) {
 			info = info.Limit(cmp.Or(o.Threads, runtime.NumCPU()))

@@ -43,6 +43,9 @@ func readNodeSettings(list string, peers bool) (s nodeSettings, err error) {
 	if env.IsOff(list) {
 		return s, nil
 	}
+	if env.IsOn(list) {
+		return s, fmt.Errorf("%q does not say which nodes: list them, as ssh://node1,ssh://node2, or write off", list)
+	}
 	s.specs, err = nodelist.Parse(list)
 	if err != nil || len(s.specs) == 0 {
 		return s, err

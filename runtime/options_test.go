@@ -78,7 +78,7 @@ func TestVariablesAsPeopleTypeThem(t *testing.T) {
 	for name, value := range map[string]string{
 		"HPART_SPLIT": "30%,70%", "HPART_MANAGED_BYTES": "4GiB", "HPART_THREADS": "2e0", "HPART_SCHEDULER": "Static", "HPART_CUT": "Slabs",
 		"HPART_DISCRETE": "yes", "HPART_REPRODUCIBLE": "On", "HPART_ADAPT": "0", "HPART_CACHE": "OFF", "HPART_ZERO_COPY": "off",
-		"HPART_LOG": "off", "HPART_TRACE": "off", "HPART_LEARNED": "no", "HPART_MODEL": "none", "HPART_PROFILE": "0",
+		"HPART_LOG": "off", "HPART_TRACE": "off", "HPART_LEARNED": "no", "HPART_MODEL": "none", "HPART_PROFILE": "0", "HPART_CPU": "Auto",
 		"HPART_PLATFORM": "false", "HPART_NODES": "off",
 	} {
 		t.Setenv(name, value)
@@ -96,4 +96,10 @@ func TestVariablesAsPeopleTypeThem(t *testing.T) {
 	t.Setenv("HPART_TRACE", "on")
 	_, err := Open(Options{})
 	wantError(t, err, `HPART_TRACE: "on" does not say which file`)
+	t.Setenv("HPART_TRACE", "stderr")
+	_, err = Open(Options{})
+	wantError(t, err, `HPART_TRACE: "stderr" names no file`)
+	t.Setenv("HPART_TRACE", "off")
+	_, err = Open(Options{Nodes: "on"})
+	wantError(t, err, `"on" does not say which nodes`)
 }

@@ -33,7 +33,7 @@ func nodesFlag(category string) cli.Flag {
 // cpuFlag sets HPART_CPU, as nodesFlag does its variable.
 func cpuFlag(category string) cli.Flag {
 	return &cli.StringFlag{Name: "cpu", Category: category,
-		Usage: "pin the CPU to the back end `NAME`: native or opencl", DefaultText: "native where it can be had",
+		Usage: "pin the CPU to the back end `NAME`: native or opencl, or auto for neither", DefaultText: "native where it can be had",
 		Action: func(_ *cli.Context, name string) error {
 			if _, err := hpart.ParseBackend(name); err != nil {
 				return cmdline.Misusef("--cpu: %w", err)

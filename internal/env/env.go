@@ -5,6 +5,7 @@ package env
 import (
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/hpart/hpart/internal/quantity"
@@ -58,6 +59,8 @@ func Path(text string) (string, error) {
 		return "", nil
 	case IsOn(text):
 		return "", fmt.Errorf("%q does not say which file: give its path, or off", text)
+	case slices.Contains([]string{"-", "stdout", "stderr"}, strings.ToLower(strings.TrimSpace(text))):
+		return "", fmt.Errorf("%q names no file: give a path, such as ./%[1]s", text)
 	}
 	return text, nil
 }

@@ -5,8 +5,11 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"unicode"
 
 	"golang.org/x/sys/cpu"
+
+	"github.com/hpart/hpart/internal/env"
 )
 
 // A Target is a level of an instruction set, by the name that -march gives it.
@@ -33,18 +36,24 @@ func (t Target) flag() string { return "-march=" + t.Name }
 // ThisProcessor is the flag that builds for the processor that the compiler runs on.
 var ThisProcessor = map[string]string{"amd64": "-march=native", "arm64": "-mcpu=native"}[runtime.GOARCH]
 
-// ParseTargets reads names separated by commas. It returns each target once, the lowest first.
+// ParseTargets reads names, in any case, separated by commas or blanks. It returns each target
+// once, the lowest first, and none for off.
 func ParseTargets(list string) ([]Target, error) {
+	if env.IsOff(list) {
+		return nil, nil
+	}
 	var known, named []string
 	for _, t := range targets {
 		known = append(known, t.Name)
 	}
-	for name := range strings.SplitSeq(list, ",") {
-		name = strings.TrimSpace(name)
+	for name := range strings.FieldsFuncSeq(strings.ToLower(list), func(r rune) bool { return r == ',' || unicode.IsSpace(r) }) {
 		if !slices.Contains(known, name) {
 			return nil, fmt.Errorf("unknown target %q: use %s", name, strings.Join(known, ", "))
 		}
 		named = append(named, name)
+	}
+	if len(named) == 0 {
+		return nil, fmt.Errorf("no target is named: use %s", strings.Join(known, ", "))
 	}
 	return slices.DeleteFunc(slices.Clone(targets), func(t Target) bool { return !slices.Contains(named, t.Name) }), nil
 }
