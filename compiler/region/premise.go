@@ -3,6 +3,7 @@ package region
 import (
 	"slices"
 
+	"github.com/hpart/hpart/compiler/artifact"
 	"github.com/hpart/hpart/compiler/internal/sym"
 )
 
@@ -14,7 +15,7 @@ func (p *prover) dataPremise(m meeting, scopes [2][]*scope) *clause {
 	a, b := m.steps[0], m.steps[1]
 	s, t := scopes[0][len(a.loops)], scopes[1][len(b.loops)]
 	premise := allOf(s.keepsStride(a.Offset), t.keepsStride(b.Offset))
-	if !p.updatesInPlace(a, b) {
+	if !p.mayBeOwn(a, b) || !p.updatesInPlace(a, b) && !p.walksOneRow(a, b) {
 		return premise
 	}
 	// Work-items in step that update one element lose all updates but one. So those
@@ -25,7 +26,9 @@ func (p *prover) dataPremise(m meeting, scopes [2][]*scope) *clause {
 	}
 	for depth, loop := range a.loops {
 		if usesData(loop.Y) && b.isIn(loop) && !usesData(a.Offset) {
-			premise = allOf(premise, p.equal(scopes[0][depth+1].counter, scopes[1][depth+1].counter))
+			// Rows that meet after one step are no rows, as in a[lid + j].
+			ahead := p.sum(scopes[0][depth+1].counter, -1, scopes[1][depth+1].counter)
+			premise = allOf(premise, p.below(ahead, constant(2)), p.below(constant(-2), ahead))
 		}
 	}
 	here, there := dataIn(a.Offset), dataIn(b.Offset)
@@ -43,24 +46,55 @@ func (p *prover) dataPremise(m meeting, scopes [2][]*scope) *clause {
 	return premise
 }
 
-// updatesInPlace reports whether two steps overlap for any one work-item, as
-// in a[index[i]] += x, in a buffer, and with no sign that work-items take turns.
-func (p *prover) updatesInPlace(a, b *step) bool {
+// mayBeOwn reports whether two steps are where the data says in a buffer, with no sign
+// that work-items take turns there or that one writes for others.
+func (p *prover) mayBeOwn(a, b *step) bool {
 	if !usesData(a.Offset) && !a.reachesAsFarAsDataSays() || !p.isPlain(a) || !p.isPlain(b) || a.place != b.place {
 		return false
 	}
-	picksTurn := func(c *sym.Expr) bool {
-		return c.Op == sym.Equal && c.Uses&sym.UsesIter != 0 && !usesData(c) && !p.uniform.Holds(c)
-	}
-	// So do two steps that each pick other work-items, as lid%2 == 0 and lid%2 == 1 do.
-	picksOthers := func(s, other *step) bool {
-		return slices.ContainsFunc(s.conditions, func(c *sym.Expr) bool {
-			return c.Op != sym.Reached && !usesData(c) && c.Uses&sym.UsesIter == 0 && !p.uniform.Holds(c) && !slices.Contains(other.conditions, c)
-		})
-	}
-	if slices.ContainsFunc(a.conditions, picksTurn) || slices.ContainsFunc(b.conditions, picksTurn) || picksOthers(a, b) && picksOthers(b, a) {
+	if slices.ContainsFunc(a.conditions, p.picksTurn) || slices.ContainsFunc(b.conditions, p.picksTurn) {
 		return false
 	}
+	if a.Kind == artifact.Read && b.Kind != artifact.Read {
+		a, b = b, a
+	}
+	// Of a write and a read, the write must be made by all who read, as it is not in
+	// "if (lid == 0) a[k] = x; y = a[k]". Two writes take turns if each picks others.
+	return !p.picksFewer(a, b) || b.Kind != artifact.Read && !p.picksFewer(b, a)
+}
+
+// picksTurn reports whether a condition lets other work-items through in each
+// iteration, as lid == i and colour[id] == i do.
+func (p *prover) picksTurn(c *sym.Expr) bool {
+	if c.Op != sym.Equal || c.Uses&sym.UsesIter == 0 || p.uniform.Holds(c) {
+		return false
+	}
+	isTurn := func(x, other *sym.Expr) bool { return !usesData(x) && other.Uses&sym.UsesIter == 0 }
+	return !usesData(c) || isTurn(c.X, c.Y) || isTurn(c.Y, c.X)
+}
+
+// picksFewer reports whether a step picks work-items by a test of their index that another step lacks.
+func (p *prover) picksFewer(s, other *step) bool {
+	return slices.ContainsFunc(s.conditions, func(c *sym.Expr) bool {
+		return c.Op != sym.Reached && !usesData(c) && c.Uses&sym.UsesIter == 0 && !p.uniform.Holds(c) && !slices.Contains(other.conditions, c)
+	})
+}
+
+// walksOneRow reports whether two steps go through a row that starts at one loaded value
+// and ends where the data says, as two loops from row[i] to row[i + 1] do.
+func (p *prover) walksOneRow(a, b *step) bool {
+	isOneStart := func(x, y *sym.Expr) bool {
+		return x.Op == sym.Load && y.Op == sym.Load && x.Index == y.Index && x.X == y.X && x.X.Uses&sym.UsesIter == 0
+	}
+	starts := dataIn(a.Offset)
+	if len(starts) != 1 || !slices.EqualFunc(starts, dataIn(b.Offset), isOneStart) {
+		return false
+	}
+	return a.reachesAsFarAsDataSays() && b.reachesAsFarAsDataSays() && !p.hasPitchFromData(a.Offset)
+}
+
+// updatesInPlace reports whether two steps overlap for any one work-item, as in a[index[i]] += x.
+func (p *prover) updatesInPlace(a, b *step) bool {
 	own := func(s *step) (offset, size linear) {
 		scopes, _ := p.enter(meeting{steps: [2]*step{s, s}}, nil)
 		inner := scopes[0][len(s.loops)]

@@ -335,3 +335,48 @@ kernel void leaves_before_a_barrier(global int *a, local int *t, int n)
     barrier(CLK_LOCAL_MEM_FENCE);
     a[GID] = t[0];
 }
+
+// launch 256/64
+// race: s is read
+kernel void leader_writes_at_an_index(global const int *index, global int *s, global int *out)
+{
+    int k = index[GID];
+    if (LID % 32 == 0)
+        s[k] = GID;
+    out[GID] = s[k];
+}
+
+// launch 256/64
+// race: s is read
+kernel void leader_steps_a_counter(global const int *pitch, global int *s, global int *out)
+{
+    int k = GID / 32 * *pitch;
+    out[GID] = s[k] + LID % 32;
+    if (LID % 32 == 0)
+        s[k] += 32;
+}
+
+// launch 256/64
+// race: no barrier
+kernel void turns_from_the_data(global const int *colour, global const int *index, global int *s)
+{
+    for (int turn = 0; turn < 32; turn++)
+        if (colour[GID] == turn)
+            s[index[GID]] += GID;
+}
+
+// launch 256/64
+// race: no barrier
+kernel void sliding_as_far_as_data_says(global const int *taps, global int *a)
+{
+    for (int j = 0; j < *taps; j++)
+        a[GID / 32 * 64 + LID % 32 + j] += j;
+}
+
+// launch 256/64
+// race: no barrier
+kernel void warp_in_one_row(global const int *row, global int *a)
+{
+    for (int j = row[GID / 32] + LID % 32; j < row[GID / 32 + 1]; j += 32)
+        a[j] += a[j + 1];
+}

@@ -354,3 +354,22 @@ kernel void between_copies(global int *a, local int *t)
     e = async_work_group_copy(a + get_group_id(0) * 64, t, 64, 0);
     wait_group_events(1, &e);
 }
+
+// launch 256/64
+// race: none
+kernel void two_walks_of_a_row(global const int *row, global float *a)
+{
+    float sum = 0;
+    for (int j = row[GID]; j < row[GID + 1]; j++)
+        sum += a[j];
+    for (int j = row[GID]; j < row[GID + 1]; j++)
+        a[j] /= sum;
+}
+
+// launch 256/64
+// race: none
+kernel void scan_of_a_segment(global const int *start, global const int *length, global int *a)
+{
+    for (int j = 1; j < length[GID]; j++)
+        a[start[GID] + j] += a[start[GID] + j - 1];
+}
