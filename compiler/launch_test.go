@@ -46,6 +46,25 @@ func TestProfile(t *testing.T) {
 	}
 }
 
+func TestMostIterations(t *testing.T) {
+	const vast = 1 << 30
+	for loops, want := range map[string][2]float64{
+		"":                                    {0, 0},
+		"for (int j = 0; j < n; j++) s *= 3;": {100, 101},
+		"for (int j = 0; j < n && s < 9; j++) s *= 3;":                          {100, 101},
+		"for (int j = 0; j < i; j++) s *= 3;":                                   {255, 256},
+		"for (int j = 0; j < n; j++) for (int k = 0; k < n; k++) s *= 3;":       {10100, 10400},
+		"for (int j = 0; j < length[i]; j++) s *= 3;":                           {vast, math.Inf(1)},
+		"while (s < 9) s *= 3;":                                                 {vast, math.Inf(1)},
+		"for (int j = 0; j < 2; j++) { again: s *= 3; if (s < 9) goto again; }": {vast, math.Inf(1)},
+	} {
+		k := compile(t, "kernel void k(global const int *length, global float *x, int n) { int i = get_global_id(0); float s = x[i]; "+loops+" x[i] = s; }").Kernels[0]
+		if got := region.MostIterations(k, parseLaunch(t, k, "256 n=100")); got < want[0] || got > want[1] {
+			t.Errorf("%s: %v iterations, want %v to %v", loops, got, want[0], want[1])
+		}
+	}
+}
+
 func TestTraffic(t *testing.T) {
 	const matrix = 4 << 18
 	k := compile(t, product).Kernels[0]

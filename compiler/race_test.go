@@ -185,7 +185,7 @@ func TestRaceProofAgreesWithRuns(t *testing.T) {
 		body := raceDice{rand.New(rand.NewPCG(seed, 7))}.block(0, 3, true)
 		source := "kernel void k(local int *t) {\nint lid = get_local_id(0), group = get_group_id(0), side = 0, sum = 0;\n" + body.text + "}"
 		k := compile(t, source).Kernels[0]
-		race := region.Race(k, parseLaunch(t, k, fmt.Sprint(raceGroups*raceGroupSize, "/", raceGroupSize)), nil)
+		race := region.Race(k, parseLaunch(t, k, fmt.Sprint(raceGroups*raceGroupSize, "/", raceGroupSize)))
 		switch {
 		case !collidesInARun(body):
 			free++
@@ -207,8 +207,9 @@ func TestRaceProofAgreesWithRuns(t *testing.T) {
 func TestOverlappingArgumentsRace(t *testing.T) {
 	k := compile(t, "kernel void k(global const int *in, global int *out) { out[get_global_id(0)] = in[get_global_id(0)]; }").Kernels[0]
 	for offset, races := range map[int64]bool{0: false, 4: true, 4096: false} {
-		places := []region.Place{{Offset: offset}, {}}
-		if race := region.Race(k, parseLaunch(t, k, "256/64"), places); (race != nil) != races {
+		launch := parseLaunch(t, k, "256/64")
+		launch.Places = []region.Place{{Offset: offset}, {}}
+		if race := region.Race(k, launch); (race != nil) != races {
 			t.Errorf("with the input %d bytes into the output, the race is %v", offset, race)
 		}
 	}
@@ -226,7 +227,7 @@ func BenchmarkRaceProof(b *testing.B) {
 		launch := parseLaunch(b, k, m[1])
 		b.Run(k.Name, func(b *testing.B) {
 			for b.Loop() {
-				region.Race(k, launch, nil)
+				region.Race(k, launch)
 			}
 		})
 	}

@@ -86,7 +86,7 @@ func checkFacts(t *testing.T, k *artifact.Kernel, lines []string) {
 				t.Errorf("blockers are %v, want %q", k.Blockers, rest)
 			}
 		case name == "race":
-			checkNote(t, line, region.Race(k, launch, nil), rest)
+			checkNote(t, line, region.Race(k, launch), rest)
 		case name == "usually":
 			var note *artifact.Note
 			if blockers := compiler.Explain(k).Blockers; len(blockers) > 0 {

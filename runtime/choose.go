@@ -317,6 +317,9 @@ func (ch *chooser) planOnOne(request *plan.Request, reason string) error {
 				best = i
 			}
 		}
+	case ch.kernel.KeepsState && ch.warpDevice() >= 0:
+		// The program's other kernels must follow its variables, and one may need a warp.
+		best = ch.warpDevice()
 	default:
 		if err := ch.predict(); err != nil {
 			return err

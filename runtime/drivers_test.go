@@ -1,6 +1,9 @@
 package hpart
 
-import "testing"
+import (
+	"strings"
+	"testing"
+)
 
 // These tests hold faults of particular drivers. "make test-drivers" runs them on others than PoCL.
 
@@ -61,5 +64,20 @@ func TestADeviceIsLeftOutOfLoopsLongerThanItRuns(t *testing.T) {
 		if (report.Devices[0].WorkGroups > 0) != takesPart {
 			t.Errorf("%d iterations: %v", n, &report)
 		}
+	}
+}
+
+func TestALimitedDeviceGetsNoLoopThatMayOutlastIt(t *testing.T) {
+	c := open(t, Options{CPU: BackendOpenCL, Discrete: true})
+	limited := *c.engine.devices[0].Info
+	limited.MaxIterations = 100
+	c.engine.devices[0].Info = &limited
+	count := compile(t, "kernel void k(global uint *x) { uint n = x[get_global_id(0)]; for (uint i = 0; i < n; i++) x[get_global_id(0)] += i; }")
+	var report Report
+	x := []uint32{1, 200}
+	mustDo(c.With(Overrides{Report: &report}).Run(count, Range1D(2), Buffer(x)))
+	same(t, x, []uint32{1, 200 + 200*199/2})
+	if !strings.Contains(report.Devices[0].LeftOut, "after 100 iterations") {
+		t.Errorf("the device was not left out: %v", &report)
 	}
 }

@@ -88,8 +88,18 @@ func (c *call) fitLaunch(d int) string {
 	return c.fitLimits(dev)
 }
 
-// iterations estimates how many iterations of loops the mean work-item runs.
+// iterations returns how many iterations of loops a device with a limit on them must be able
+// to run: the most that any work-item can. If the caller has chosen such a device, by a
+// split or by opening no other, it is an estimate for the mean work-item.
 func (c *call) iterations() float64 {
+	unlimited := func(d *device.Device) bool { return d.Info.MaxIterations == 0 }
+	if len(c.split) == 0 && slices.ContainsFunc(c.engine.devices, unlimited) {
+		var most float64
+		for _, version := range c.kernel.versions {
+			most = max(most, region.MostIterations(version, &c.shape))
+		}
+		return most
+	}
 	return region.New(c.kernel.versions[0], &c.shape).Profile().Counts[artifact.LoopIteration]
 }
 

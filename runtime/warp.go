@@ -28,8 +28,10 @@ func (ch *chooser) race() string {
 	if ok {
 		return reason
 	}
+	launch := ch.launchShape
+	launch.Places = places
 	for _, version := range k.versions {
-		if note := region.Race(version, &ch.launchShape, places); note != nil {
+		if note := region.Race(version, &launch); note != nil {
 			reason = note.String()
 			break
 		}
@@ -110,4 +112,14 @@ func (e *engine) keepToWarps(leftOut []string) bool {
 		}
 	}
 	return changed
+}
+
+// warpDevice returns the place among the usable devices of a GPU that keepToWarps would
+// keep, or -1 if it would keep them all.
+func (ch *chooser) warpDevice() int {
+	leftOut := slices.Clone(ch.leftOut)
+	if !ch.engine.keepToWarps(leftOut) {
+		return -1
+	}
+	return slices.IndexFunc(ch.usable, func(d int) bool { return leftOut[d] == "" })
 }

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/hpart/hpart/compiler"
 )
 
 // neighbours needs a warp if step is not 0. Any device runs it without harm.
@@ -74,5 +76,17 @@ func TestOverlappingArgumentsAreProvedTogether(t *testing.T) {
 		if inPlace := &out[0] == &a[0]; (report.Devices[0].Share == 0) != inPlace {
 			t.Errorf("in place is %v: %v", inPlace, &report)
 		}
+	}
+}
+
+// A later kernel of the program may need a warp, and must run where the variables are.
+func TestProgramScopeVariablesGoToTheDiscreteGPU(t *testing.T) {
+	result := must(compiler.CompileSource("k.cl", []byte("kernel void k(global int *a) { a[0] = 1; }"), compiler.Options{}))
+	result.Program.Kernels[0].KeepsState = true // not every driver has such variables
+	var report Report
+	c := openWithGPUs(t, Options{}).With(Overrides{Report: &report})
+	mustDo(c.Run(NewProgram(result.Program).Kernel("k"), Range1D(1), Buffer(make([]int32, 1))))
+	if report.Devices[1].Share != 100 {
+		t.Error(&report)
 	}
 }

@@ -20,21 +20,13 @@ import (
 // The invariant is that every real collision satisfies them, so a pair is safe if they
 // contradict each other. Whatever is not proved counts as a race.
 
-// A Place says where an argument lies. Arguments that overlap have the same Buffer,
-// which is the number of one of them, and each starts Offset bytes into it.
-type Place struct {
-	Buffer int
-	Offset int64
-}
-
 // The most work for a whole proof, and for a question that has another way to an answer.
 const proofWork, shortTry = 1 << 22, 1 << 11
 
 // Race returns the first place at which a launch may rely on work-items running in
-// step, or nil if it is proved not to. Places has an entry for each parameter, or is nil
-// if no arguments overlap. The answer does not depend on the contents of buffers.
-func Race(k *artifact.Kernel, l *Launch, places []Place) *artifact.Note {
-	p := &prover{kernel: k, launch: l, places: places}
+// step, or nil if it is proved not to. The answer does not depend on the contents of buffers.
+func Race(k *artifact.Kernel, l *Launch) *artifact.Note {
+	p := &prover{kernel: k, launch: l, places: l.Places}
 	p.work = proofWork
 	p.readSteps()
 	for j := range p.steps {

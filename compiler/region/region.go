@@ -18,6 +18,15 @@ type Launch struct {
 	Global, Local, Offset [3]int64
 	// Args has an entry for each of the kernel's parameters.
 	Args []Arg
+	// Places has one too, or is nil if no arguments overlap. Footprints do not depend on it.
+	Places []Place
+}
+
+// A Place says where an argument lies. Arguments that overlap have the same Buffer,
+// which is the number of one of them, and each starts Offset bytes into it.
+type Place struct {
+	Buffer int
+	Offset int64
 }
 
 // An Arg is what the analysis needs to know of an argument.

@@ -13,6 +13,7 @@ func (l *Launch) Region() *region.Launch {
 		r.Local[d] = max(int64(l.Range.Local[d]), l.Kernel.RequiredLocal[d], 1)
 	}
 	for i, a := range l.Args {
+		r.Places = append(r.Places, region.Place{Buffer: a.Owner})
 		arg := &r.Args[i]
 		arg.Size = int64(len(a.Data) + a.LocalBytes)
 		switch a.Kind {

@@ -1,6 +1,7 @@
 package access
 
 import (
+	"github.com/hpart/hpart/compiler/artifact"
 	"github.com/hpart/hpart/compiler/internal/sym"
 	"github.com/hpart/hpart/compiler/internal/types"
 )
@@ -180,7 +181,9 @@ func (a *analysis) execTangle(t *tangle) {
 		o.frozen++
 	}
 	a.tangled++
-	a.unravel(t, t.run, a.Op(sym.And, e.guard, a.unknown(sym.Bool)))
+	a.guard = a.Op(sym.And, e.guard, a.unknown(sym.Bool))
+	a.count(artifact.LoopIteration, 1) // a goto may lead backwards
+	a.unravel(t, t.run, a.guard)
 	a.tangled--
 	for _, o := range frozen {
 		o.frozen--

@@ -33,13 +33,13 @@ var usualArguments = [...][]uint64{{usualSize}, {1 << 14, 1 << 10, 1 << 6}, {1 <
 // findRace returns where the kernel needs a warp in a launch or, if that is nil, in every usual one.
 func findRace(k *artifact.Kernel, launch *region.Launch) *artifact.Note {
 	if launch != nil {
-		return region.Race(k, launch, nil)
+		return region.Race(k, launch)
 	}
 	dims := dimensions(k)
 	var first *artifact.Note
 	for _, values := range argumentsFor(k) {
 		for _, group := range groupsFor(k, dims) {
-			race := region.Race(k, usualLaunch(k, dims, group, values), nil)
+			race := region.Race(k, usualLaunch(k, dims, group, values))
 			if race == nil {
 				return nil
 			}
