@@ -104,6 +104,16 @@ func TestARowWalkSeesItsOwnWritesThroughAnotherArgument(t *testing.T) {
 	}
 }
 
+func TestABoolInMemoryIsZeroOrOne(t *testing.T) {
+	const kernel = `kernel void k(global int *out, global const bool *flags) { out[flags[get_global_id(0)]] = 7; }`
+	memory := make([]int32, 256)
+	err := open(t, hpart.BackendNative).Run(hpart.NewProgram(compile(t, kernel, compiler.Options{})).Kernel("k"),
+		hpart.Range{Global: [3]int{2}}, hpart.Buffer(memory[:2]), hpart.Buffer([]uint8{2, 255}))
+	if err != nil || memory[1] != 7 || slices.Max(memory[2:]) != 0 {
+		t.Errorf("got %v (%v)", memory, err)
+	}
+}
+
 func TestStrayAccessesAreCaught(t *testing.T) {
 	const items = 64
 	source := fixture(t, "stray.cl")

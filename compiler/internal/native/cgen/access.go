@@ -69,7 +69,7 @@ func sure(a *ir.Access, r *widen.Route) string {
 	switch {
 	case r.Safe:
 		return "1"
-	case len(a.Objects) != 1 || a.Objects[0].Space != ir.Buffer || a.Objects[0].Param >= 64 || readsBeyond:
+	case !r.Provable || len(a.Objects) != 1 || a.Objects[0].Space != ir.Buffer || a.Objects[0].Param >= 64 || readsBeyond:
 		return "0"
 	}
 	return fmt.Sprintf("proved(%d)", a.Objects[0].Param)

@@ -20,6 +20,7 @@ func (p *printer) call(s *ir.Stmt, mask string) {
 	case ir.Print:
 		p.prototype("int printf(const char *, ...);")
 		p.prototype("int fflush(void *);")
+		p.prototype("extern void *stdout;")
 		args := []string{quote(s.Name)}
 		for _, arg := range s.Args {
 			args = append(args, p.scalar(arg))

@@ -133,6 +133,8 @@ func (l *lowering) fromStored(v *ir.Value, t *types.Type) *ir.Value {
 		return l.library("half_to_float", typed{v, unsignedOf(2)})
 	case types.Pointer:
 		return l.Op(ir.Foreign, v)
+	case types.Bool: // its byte may hold anything, and proofs of bounds take it for 0 or 1
+		return l.truth(l.isTrue(v), t)
 	}
 	return l.wrap(v, t)
 }

@@ -130,6 +130,28 @@ INLINE u32 u32_from_u64(u64 a) { return (u32)a; }
 INLINE u64 u64_from_u32(u32 a) { return a; }
 INLINE u64 u64_from_s32(u32 a) { return (u64)(s64)(s32)a; }
 
+/* A kernel runs on the program's own threads, which may round another way, trap, or flush
+   subnormals, as all do once a library built with -ffast-math is loaded. */
+#if defined(__x86_64__)
+enum { USUAL_MODE = 0x1f80, RAISED_FLAGS = 0x3f };
+INLINE u64 float_mode(void) { return __builtin_ia32_stmxcsr(); }
+INLINE void set_float_mode(u64 mode) { __builtin_ia32_ldmxcsr((u32)mode); }
+#elif defined(__aarch64__)
+enum { USUAL_MODE = 0, RAISED_FLAGS = 0 };
+INLINE u64 float_mode(void)
+{
+    u64 mode;
+    __asm__ volatile("mrs %0, fpcr" : "=r"(mode));
+    return mode;
+}
+INLINE void set_float_mode(u64 mode) { __asm__ volatile("msr fpcr, %0" : : "r"(mode) : "memory"); }
+#else
+enum { USUAL_MODE = 0, RAISED_FLAGS = 0 };
+INLINE u64 float_mode(void) { return USUAL_MODE; }
+INLINE void set_float_mode(u64 mode) { (void)mode; }
+#endif
+INLINE int is_usual(u64 mode) { return (mode & ~(u64)RAISED_FLAGS) == USUAL_MODE; }
+
 /* The loops over a box. */
 #define DIMENSION(d) \
     const u64 global_offset_##d UNUSED = launch->offset[d], global_size_##d UNUSED = launch->global[d], \

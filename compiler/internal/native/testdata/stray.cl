@@ -12,3 +12,8 @@ KERNEL(small_array) { ITEM; int a[4] = {0}; a[(i & 3) + d] = 1; out[i] = a[0] | 
 KERNEL(even_read) { ITEM; out[i] = far[i + d] == d; } // => read far
 KERNEL(looped_read) { ITEM; for (int k = 0; k < 64 + (d == 0); k++) out[i] = far[k + d] == d; } // => read far
 KERNEL(large_array) { ITEM; int a[400] = {0}; a[i] = 1; out[i] = a[(d < 0 ? i : 399 - i) + d % 1000]; } // => read a
+KERNEL(null_pointer) { ITEM; global int *p = d == 0 ? out : 0; p[i] = 1; } // => write out
+KERNEL(null_in_a_loop) { ITEM; global int *p = 0; for (int k = 0; k < d; k++) if (far[k & 63] == 0) p = out; p[i] = 1; } // => write out
+KERNEL(unset_pointer) { ITEM; global int *p; if (d == 0) p = out + (far[i] & 63); *p = 1; } // => write out
+KERNEL(unset_index) { ITEM; int j; if (d == 0) j = 100000000 + (far[i] & 63); out[j - 100000000] = 1; } // => write out
+KERNEL(from_an_integer) { ITEM; ((global int *)(size_t)(d & 0xff0))[i] = 1; out[i] = 1; } // => write out

@@ -37,6 +37,8 @@ type Route struct {
 	Nudge int64
 	// Safe says that the address cannot leave its object.
 	Safe bool
+	// Provable says that it needs no check if the launch has proved its buffer's bounds.
+	Provable bool
 }
 
 func (r *Route) String() string {
@@ -54,9 +56,11 @@ func (r *Route) String() string {
 // Routes returns the route of each access.
 func Routes(f *ir.Func, shapes *uniform.Info) map[*ir.Stmt]*Route {
 	routes := map[*ir.Stmt]*Route{}
+	covered := provable(f)
 	f.Body.Walk(func(s *ir.Stmt) {
 		if s.Access != nil {
 			routes[s] = route(f, shapes, s)
+			routes[s].Provable = covered[s]
 		}
 	})
 	shapes.Extend(f)
