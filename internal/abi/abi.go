@@ -102,7 +102,7 @@ func (v Variant) Serves(facts Variant) bool {
 func (v Variant) Flags() (flags, libraries []string) {
 	flags = []string{
 		"-std=gnu11", "-O2", "-fPIC", "-shared", "-fvisibility=hidden",
-		"-fno-strict-aliasing", "-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math",
+		"-fno-strict-aliasing", "-fno-fast-math", "-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math",
 		fmt.Sprintf("-DPROVED=%#xu", v.Proved),
 	}
 	for dim, size := range v.Local {

@@ -61,8 +61,8 @@ func (b *Builder) build(l *Library, variant abi.Variant, start bool) *Build {
 	if !start {
 		return nil
 	}
-	build := &Build{variant: variant, done: make(chan struct{})}
 	j := &job{compiler: compiler, command: command, source: l.program.NativeSource(l.kernel), cache: b.cache(), key: key}
+	build := &Build{variant: variant, done: make(chan struct{}), lastFailure: j.lastFailure()}
 	// The compiler starts before this returns, since the process may be about to end.
 	admitted := false
 	select {

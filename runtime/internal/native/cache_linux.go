@@ -99,6 +99,9 @@ func (c cache) read(key string) []byte {
 	return nil
 }
 
+// note returns the file that has the compiler's output if the last build of a key failed.
+func (c cache) note(key string) string { return filepath.Join(c.writable, workPrefix+key+".log") }
+
 // contents returns what can be read of a file, up to a size that no object has.
 func contents(file *os.File) []byte {
 	data, _ := io.ReadAll(io.NewSectionReader(file, 0, 256<<20))

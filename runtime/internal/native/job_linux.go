@@ -38,10 +38,10 @@ type job struct {
 }
 
 // script gets the source as its input, the result as file 3 and the lock as file 4. All
-// names reach it as arguments.
+// names reach it as arguments. A compiler that fails leaves its output in the note.
 const script = `umask 077
-work=$1 key=$2 entry=$3 lock=$4
-shift 4
+work=$1 key=$2 entry=$3 lock=$4 note=$5
+shift 5
 "$@" 3>&- 4>&-
 status=$?
 PATH=$PATH:/usr/bin:/bin
@@ -49,6 +49,8 @@ object=$work/kernel.so
 [ $status = 0 ] && [ -s "$object" ] && printf %s "$key" >>"$object" &&
 	sum=$(sha256sum <"$object") && printf %.64s "$sum" >>"$object" &&
 	cat "$object" >&3 && [ -n "$entry" ] && chmod 600 "$object" && mv -fT "$object" "$entry"
+rm -f "$note"
+[ $status = 0 ] || [ -z "$note" ] || { head -c 65536 /proc/self/fd/2 >"$work/log" && mv -fT "$work/log" "$note"; }
 rm -rf "$work" "$lock"
 exit $status`
 
@@ -56,6 +58,18 @@ exit $status`
 const patience = 5 * time.Minute
 
 func (j *job) begun() bool { return j.shell != nil || j.object != nil || j.err != nil }
+
+// lastFailure returns that of the last build of the same key, which may have outlived its process, or nil.
+func (j *job) lastFailure() error {
+	if j.cache.writable == "" {
+		return nil
+	}
+	log, err := os.ReadFile(j.cache.note(j.key))
+	if err != nil {
+		return nil
+	}
+	return fmt.Errorf("when it last built this kernel, %w", j.compiler.Failure(log, errors.New("it gave no reason")))
+}
 
 // start starts the compiler, unless another process has the key's lock.
 func (j *job) start() {
@@ -101,11 +115,12 @@ func (j *job) spawn(folder string, lock *os.File) (err error) {
 	if err := cmp.Or(sourceErr, resultErr, logErr); err != nil {
 		return err
 	}
-	names := []string{"-c", script, "hpart", work, j.key, "", ""}
+	names := []string{"-c", script, "hpart", work, j.key, "", "", ""}
 	files := []*os.File{result}
 	if folder != "" {
 		names[5] = filepath.Join(folder, j.key+entrySuffix)
 		names[6] = lock.Name()
+		names[7] = j.cache.note(j.key)
 		files = append(files, lock)
 	}
 	shell := exec.Command("/bin/sh", slices.Concat(names, j.command(filepath.Join(work, "kernel.so")))...)

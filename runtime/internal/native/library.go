@@ -39,6 +39,8 @@ type Library struct {
 // A Build is a variant of a kernel, which the compiler may still be working on.
 type Build struct {
 	variant abi.Variant
+	// lastFailure is that of an earlier process's build of the same variant.
+	lastFailure error
 	// object and err are set before done is closed. Loading replaces object with code.
 	done   chan struct{}
 	object []byte
@@ -115,15 +117,24 @@ func (l *Library) Request(facts abi.Variant, start bool) (*Kernel, *Build, error
 	return nil, nil, cmp.Or(l.embedded.err, l.builder.Missing(), l.failure, errors.New("its native code has not been built"))
 }
 
-// NewFailure returns the failure of a build, unless it has returned that before.
+// NewFailure returns the failure of a build, unless it has returned one before. While the compiler
+// is at work, an earlier process's counts, or a program that always ends first would never hear of it.
 func (l *Library) NewFailure() error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.told {
 		return nil
 	}
-	l.told = l.failure != nil
-	return l.failure
+	failure := l.failure
+	for _, b := range l.builds {
+		if b.Ended() {
+			failure = cmp.Or(failure, b.err)
+		} else {
+			failure = cmp.Or(failure, b.lastFailure)
+		}
+	}
+	l.told = failure != nil
+	return failure
 }
 
 // wanted returns the build that a launch should have, or nil if it cannot be had.

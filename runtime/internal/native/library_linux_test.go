@@ -161,6 +161,33 @@ func TestWritersShareABuild(t *testing.T) {
 	}
 }
 
+func TestTheNextProcessHearsOfAFailure(t *testing.T) {
+	_, gate := countCompilers(t)
+	folder := t.TempDir()
+	t.Setenv("CPATH", t.TempDir())
+	// request returns what a new process hears while its compiler is held up.
+	request := func() error {
+		kernel := &artifact.Kernel{Native: &artifact.Native{Source: "#include <absent.h>\n" + source}}
+		l, err := NewBuilder(folder).Library(&artifact.Program{}, kernel)
+		check(t, err)
+		check(t, os.WriteFile(gate, nil, 0o600))
+		_, build, err := l.Request(abi.Variant{}, true)
+		check(t, err)
+		heard := l.NewFailure()
+		check(t, os.Remove(gate))
+		build.Wait()
+		return heard
+	}
+	check(t, request())
+	check(t, os.WriteFile(filepath.Join(os.Getenv("CPATH"), "absent.h"), nil, 0o600))
+	if err := request(); err == nil || !strings.Contains(err.Error(), "absent.h") {
+		t.Errorf("the second process hears %v", err)
+	}
+	if left := entries(t, folder); len(left) != 1 || !strings.HasSuffix(left[0], entrySuffix) {
+		t.Errorf("once the build works, the cache holds %q", left)
+	}
+}
+
 func TestAProcessThatEndsFirstWarmsTheCache(t *testing.T) {
 	if folder := os.Getenv("TEST_FOLDER"); folder != "" {
 		// The test waits for the last copy of this output to close, while the compiler is held up.

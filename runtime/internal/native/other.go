@@ -24,6 +24,7 @@ type job struct {
 	cache       cache
 }
 
+func (*job) lastFailure() error      { return nil }
 func (*job) start()                  {}
 func (*job) finish() ([]byte, error) { return nil, Unsupported }
 
