@@ -246,12 +246,12 @@ func (s *scanner) amount(measures ...*measure) (float64, *measure) {
 		wanted = append(wanted, m.Example)
 		ahead := *s
 		digits, unit := ahead.numberAndUnit(m)
-		if digits == "" || s.lineEnded() || !m.Has(unit) {
+		x, ok := m.value(digits, unit)
+		if s.lineEnded() || !ok {
 			continue
 		}
-		x, ok := m.Of(digits, unit)
 		switch {
-		case !ok || !sound(x):
+		case !sound(x):
 			s.fail(s.here(), "the number is out of range")
 		case unit == "" && quantity.DottedThousands(digits):
 			s.fail(s.here(), "%v", quantity.Separators(digits))

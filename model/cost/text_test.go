@@ -145,6 +145,13 @@ func TestOperationsAsDataSheetsWriteThem(t *testing.T) {
 	}
 }
 
+func TestAmountsHaveTheSyntaxOfFlags(t *testing.T) {
+	p := platform(t, "channel c overhead 1m30s bandwidth 1MiB/s\ndevice d\nlink host d c")
+	if r := evaluate(t, p.Evaluate, "host -> d 2^21"); r.Seconds != 92 {
+		t.Errorf("got %g s, want 92", r.Seconds)
+	}
+}
+
 func TestADomainNameIsAName(t *testing.T) {
 	name := "node-" + strings.Repeat("a.", 126) + "b_10998"
 	if _, err := NewPlatform([]Place{{Name: name, Kind: Device}}, nil); err != nil {

@@ -3,6 +3,8 @@ package cost
 import (
 	"math"
 	"strconv"
+	"strings"
+	"unicode"
 
 	"github.com/hpart/hpart/internal/quantity"
 )
@@ -36,6 +38,27 @@ var (
 	speed     = &measure{quantity.Speed, decimal("op/s"), nil}
 	bandwidth = &measure{quantity.Bandwidth, decimal("B/s"), nil}
 )
+
+// value returns a numeral and what follows it as an amount, which is infinite if it is out of
+// range. It reports whether they spell one, as 4MiB, 2^20 and 1m30s do.
+func (q *measure) value(digits, rest string) (float64, bool) {
+	switch {
+	case digits == "":
+		return 0, false
+	case q.Has(rest):
+		if x, ok := q.Of(digits, rest); ok {
+			return x, true
+		}
+		return math.Inf(1), true
+	case q == size:
+		bytes, err := quantity.Bytes(digits+rest, 0)
+		return float64(bytes), err == nil && strings.IndexAny(rest, "^*") == 0
+	case q == duration:
+		time, err := quantity.Duration(digits + rest)
+		return time.Seconds(), err == nil && strings.IndexFunc(rest, unicode.IsLetter) == 0
+	}
+	return 0, false
+}
 
 // of returns x units.
 func (u unit) of(x float64) float64 { return shift(x, u.exponent) * u.factor }

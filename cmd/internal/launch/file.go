@@ -103,9 +103,15 @@ func formatOf(file []byte) string {
 			return format
 		}
 	}
-	// From its fourth protocol on, a pickle opens with the length of a frame.
-	if len(file) > 16 && file[0] == 0x80 && file[2] == 0x95 && bytes.Contains(file[:min(len(file), 64)], []byte("numpy")) {
+	has := func(at int, text string) bool { return len(file) > at && bytes.HasPrefix(file[at:], []byte(text)) }
+	switch {
+	// From its fourth protocol on, a pickle opens with the length of a frame, which is about 64 KiB at most.
+	case has(0, "\x80") && has(2, "\x95") && has(6, "\x00\x00\x00\x00\x00") && bytes.HasSuffix(file, []byte(".")):
 		return "a Python pickle"
+	case has(0, "RIFF") && has(8, "WAVE"):
+		return "a WAV file"
+	case has(257, "ustar"):
+		return "a tar archive"
 	}
 	return ""
 }

@@ -52,6 +52,9 @@ func TestAFileIsKnownByItsContents(t *testing.T) {
 		{arg: "x=@a.bin", contents: "1\x00,\x002\x00\n\x00", refusal: "it is text"},
 		{arg: "x=@a.bin", contents: prose, refusal: "it is text"},
 		{arg: "x=@a.gz", contents: "\x1f\x8b\x08\x00" + strings.Repeat("\x00", 20), refusal: "gzip"},
+		{arg: "x=@a.bin", contents: "\x80\x04\x95\x05\x00\x00\x00\x00\x00\x00\x00]\x94K\x01.", refusal: "pickle"},
+		{arg: "v=@a.bin", contents: "RIFF\x04\x00\x00\x00WAVE", refusal: "WAV"},
+		{arg: "x=@a.bin", contents: strings.Repeat("\x00", 257) + "ustar\x0000", refusal: "tar archive"},
 
 		{arg: "x=raw:a.csv", contents: table, data: table},
 		{arg: "y=@a.txt", contents: prose, data: prose},

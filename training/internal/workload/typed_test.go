@@ -93,6 +93,7 @@ func TestWhatIsAmbiguousIsRefused(t *testing.T) {
 		"sizes = 65,536": separator, "sizes = 1,024": separator, "sizes = 12,500": separator, "sizes = 65 536": separator,
 		"sizes = 10,500, 20,500": separator, "sizes = 1024,65,536": separator, "sizes = 1.000": separator, "sizes = [16,384]": separator,
 		"global = 65,536": separator, "y = uniform(65,536)": separator, "y = ramp(n, 1,024)": separator, "y = zeros(min(n, 65,536))": separator,
+		"sizes = 1,000,000": separator, "sizes = 64, 100,000": separator, "global = 1,000": separator,
 		"global = n // 4": "line 2: // " + comment, "global = n // tile # a quarter": comment, "y = zeros(n // 4)": comment,
 		"sizes = 64; 256": comment, "w = 0,5": "a comma separates", "y = zeros(4KiB)": "counts elements",
 

@@ -237,6 +237,9 @@ func (w *Workload) set(key, value string) (err error) {
 	case "sizes", "size":
 		w.sizes = value
 		w.Sizes, err = scope{}.counts(value, false)
+		if err != nil && quantity.Padded(value) { // 1,000,000 has a size of 0
+			err = quantity.Separators(value)
+		}
 		slices.Sort(w.Sizes)
 		w.Sizes = slices.Compact(w.Sizes)
 	case "global":

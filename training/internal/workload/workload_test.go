@@ -188,7 +188,7 @@ func TestBuiltinPrograms(t *testing.T) {
 			for _, a := range launch.Args {
 				bound.Args = append(bound.Args, region.Arg{Data: a.Data, Size: a.Bytes})
 			}
-			if race := region.Race(kernel, bound, nil); race != nil {
+			if race := region.Race(kernel, bound); race != nil {
 				t.Errorf("%s at size %v does not split: %v", w.Name, size, race)
 			}
 			if err := region.New(kernel, bound).Check(); err != nil || launch.Bytes() >= 512<<20 {
