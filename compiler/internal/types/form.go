@@ -157,6 +157,9 @@ func (c *checker) instantiate(b *Builtin, f form, kind Kind, lanes int, args []E
 		if space := given.Elem.Space; p.space != Private && space != p.space || p.effect&Write != 0 && space == Constant {
 			return nil
 		}
+		if b.Class == ClassAtomic && i == 0 && p.name == "t" && given.Elem.Space == Private {
+			return nil // the atomics of OpenCL 1 take only global and local memory
+		}
 		if p.name != "?" {
 			params[i] = c.pointerTo(c.partOf(given.Elem, params[i]))
 		}

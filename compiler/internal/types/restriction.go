@@ -43,6 +43,8 @@ func (c *checker) restrictVariable(v *Var, s *syntax.Specs, t *Type) string {
 		return "cannot be 'register' or 'auto' in OpenCL C: remove the word"
 	case t.Kind == Event && (v.Storage == Static || t.Space != Private):
 		return "is an event, so it must be private and in a function"
+	case t.Kind == Sampler && (t.Space == Local || t.Space == Global):
+		return "is a sampler, so it cannot be local or global"
 	}
 	return ""
 }

@@ -63,3 +63,5 @@ enum later;
 void f(float x) { enum later /* ERROR incomplete type */ e; x = /* ERROR compare it with 0 */ x ? 1 : 2; }
 struct s { int open[]; int /* ERROR follow an array without a size */ after; };
 int n(void) { return /* ERROR cannot apply sizeof */ sizeof(void); }
+
+kernel void k(int n) { local sampler_t /* ERROR cannot be local or global */ s; /* ERROR no form of 'atomic_add' */ atomic_add(&n, 1); }
