@@ -14,6 +14,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/hpart/hpart/internal/obstacle"
 	"github.com/hpart/hpart/internal/toolchain"
 )
 
@@ -170,6 +171,11 @@ func (j *job) finish() ([]byte, error) {
 	j.cache.tidy()
 	if object := unseal(contents(j.result), j.key); object != nil {
 		return object, nil
+	}
+	if j.cache.writable != "" && obstacle.IsFull(obstacle.Folder(j.cache.writable)) {
+		_ = os.Remove(j.cache.note(j.key)) // the kernel is not to blame
+		uncached := &job{compiler: j.compiler, command: j.command, source: j.source, key: j.key}
+		return uncached.finish()
 	}
 	return nil, j.compiler.Failure(contents(j.log), cmp.Or(status, errors.New("it wrote no object")))
 }

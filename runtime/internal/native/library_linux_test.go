@@ -217,3 +217,25 @@ func TestAProcessThatEndsFirstWarmsTheCache(t *testing.T) {
 		t.Errorf("after %d builds: %v", runs(), err)
 	}
 }
+
+func TestAFullCacheStopsNoBuild(t *testing.T) {
+	if folder := os.Getenv("TEST_FOLDER"); folder != "" {
+		check(t, unix.Mount("small", folder, "tmpfs", 0, "size=4k,mode=700"))
+		if got := obtain(t, newLibrary(t, folder), 5); got != 5 {
+			t.Errorf("got the variant %d, want 5", got)
+		}
+		return
+	}
+	countCompilers(t)
+	inNamespace := func(command ...string) *exec.Cmd {
+		return exec.Command("unshare", append([]string{"--map-root-user", "--mount"}, command...)...)
+	}
+	if err := inNamespace("true").Run(); err != nil && os.Getenv("CI") == "" {
+		t.Skip("there are no mount namespaces:", err)
+	}
+	child := inNamespace(os.Args[0], "-test.run=^"+t.Name()+"$")
+	child.Env = append(os.Environ(), "TEST_FOLDER="+t.TempDir())
+	if output, err := child.CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, output)
+	}
+}
