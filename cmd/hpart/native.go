@@ -3,11 +3,13 @@ package main
 import (
 	"fmt"
 	"io"
+	"os"
 	"runtime"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/hpart/hpart/cmd/internal/interrupt"
 	"github.com/hpart/hpart/compiler/artifact"
 	"github.com/hpart/hpart/internal/toolchain"
 )
@@ -19,6 +21,11 @@ func embedObjects(p *artifact.Program, targets []toolchain.Target, warnings io.W
 	if err != nil {
 		return fmt.Errorf("--native: %w", err)
 	}
+	remove, err := confineTemporaries()
+	if err != nil {
+		return fmt.Errorf("--native: %w", err)
+	}
+	defer remove()
 	var mu sync.Mutex
 	var builds errgroup.Group
 	builds.SetLimit(runtime.GOMAXPROCS(0))
@@ -44,4 +51,19 @@ func embedObjects(p *artifact.Program, targets []toolchain.Target, warnings io.W
 		}
 	}
 	return builds.Wait()
+}
+
+// confineTemporaries puts the temporary files of this process and its compilers in one
+// folder, which Ctrl-C removes too.
+func confineTemporaries() (remove func(), err error) {
+	dir, err := os.MkdirTemp("", "hpart-")
+	if err != nil {
+		return nil, err
+	}
+	stop := interrupt.Before(func(os.Signal) { _ = os.RemoveAll(dir) })
+	remove = func() {
+		_ = os.RemoveAll(dir) // at worst the system clears it
+		stop()
+	}
+	return remove, os.Setenv("TMPDIR", dir)
 }
