@@ -69,11 +69,12 @@ func TestEveryPassCanBeDumped(t *testing.T) {
 func TestTheLineThatPreventsVectorsOrNativeCode(t *testing.T) {
 	const head = "kernel void k(volatile global int *v, global int *p, global const int *q) { int i = get_global_id(0);\n"
 	for body, want := range map[string]string{
-		`printf("%d %v2d\n", i, (int2)i);`: "scalar test.cl:2: printf",
-		"while (v[0]) {}":                  "scalar test.cl:2: a loop depends on an atomic or volatile value",
+		`printf("%d %v2d\n", i, (int2)i);`:                              "scalar test.cl:2: printf",
+		`printf("%zu %lld\n", get_global_id(0), (long)i);`:              "scalar test.cl:2: printf",
+		"while (v[0]) {}":                                               "scalar test.cl:2: a loop depends on an atomic or volatile value",
 		"for (int k = q[i]; k < q[i + 1]; k++) i += q[q[k]]; p[0] = i;": "scalar test.cl:2: the loop does little but gather",
-		`__asm__("nop");`: "none test.cl:2: inline assembly",
-		"int big[1 << 20]; big[i] = 1; p[i] = big[1];": "none test.cl:2: a work-item has more than",
+		`__asm__("nop");`:                                               "none test.cl:2: inline assembly",
+		"int big[1 << 20]; big[i] = 1; p[i] = big[1];":                  "none test.cl:2: a work-item has more than",
 	} {
 		native := compile(t, head+body+"}", compiler.Options{}).Kernels[0].Native
 		got := fmt.Sprint("scalar ", native.Scalar)

@@ -61,7 +61,8 @@ func (p *printer) argument(v *ir.Value) string {
 // layOut fills in the file's tables and memories.
 func (p *printer) layOut(file *fileData) {
 	file.States = margin
-	for i, o := range p.objects {
+	for i := 0; i < len(p.objects); i++ { // a table may name further ones
+		o := p.objects[i]
 		name := p.objectName(o)
 		var start string
 		size := fmt.Sprint(o.Size)
@@ -75,7 +76,7 @@ func (p *printer) layOut(file *fileData) {
 			file.Memories = append(file.Memories, fmt.Sprintf("const u64 %s_pointer UNUSED = launch->args[%d].pointer;", name, o.Param))
 			start, size = fmt.Sprintf("launch->args[%d].start", o.Param), fmt.Sprintf("launch->args[%d].size", o.Param)
 		case o.Space == ir.Table:
-			file.Tables = append(file.Tables, table(name, o))
+			file.Tables = append(file.Tables, p.table(o))
 			start = "(u64)" + name + "_data"
 		case o.Param >= 0:
 			size = fmt.Sprintf("launch->args[%d].size", o.Param)
@@ -90,15 +91,24 @@ func (p *printer) layOut(file *fileData) {
 	}
 }
 
-func table(name string, o *ir.Object) string {
-	var text strings.Builder
-	fmt.Fprintf(&text, "static const u32 %s_data[] __attribute__((aligned(%d))) = {", name, max(o.Align, 64))
-	padded := append(slices.Clone(o.Data), make([]byte, 4-len(o.Data)%4)...)
-	for i := 0; i < len(padded); i += 4 {
+// tableHead returns the declaration of a table's data, which is never empty.
+func (p *printer) tableHead(o *ir.Object) string {
+	return fmt.Sprintf("static const u64 %s_data[%d] __attribute__((aligned(%d)))", p.objectName(o), len(o.Data)/8+1, max(o.Align, 64))
+}
+
+// table returns the definition of a table, after the declarations of those that it points into.
+func (p *printer) table(o *ir.Object) string {
+	var declared, words strings.Builder
+	padded := append(slices.Clone(o.Data), make([]byte, 8-len(o.Data)%8)...)
+	for i := 0; i < len(padded); i += 8 {
 		if i%40 == 0 {
-			text.WriteString("\n   ")
+			words.WriteString("\n   ")
 		}
-		fmt.Fprintf(&text, " %#x,", binary.LittleEndian.Uint32(padded[i:]))
+		if target := o.Pointers[int64(i)]; target != nil {
+			fmt.Fprintf(&declared, "%s;\n", p.tableHead(target))
+			fmt.Fprintf(&words, " (u64)%s_data +", p.objectName(target))
+		}
+		fmt.Fprintf(&words, " %#x,", binary.LittleEndian.Uint64(padded[i:]))
 	}
-	return text.String() + "\n};"
+	return declared.String() + p.tableHead(o) + " = {" + words.String() + "\n};"
 }

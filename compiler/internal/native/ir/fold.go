@@ -19,6 +19,8 @@ func (b *Builder) fold(op Op, t Type, args []*Value) *Value {
 		return b.Const(t, x.Aux)
 	case op == ConvertS || op == ConvertU:
 		return b.foldConversion(op == ConvertS, t, x)
+	case op == Neg:
+		return b.Const(t, x.Aux^1<<(t.Bits()-1))
 	case op == Select:
 		return nil
 	case x.Type.IsFloat():
@@ -32,8 +34,12 @@ func (b *Builder) foldConversion(signed bool, t Type, x *Value) *Value {
 	case x.Type.IsFloat() && t.IsFloat():
 		return b.Float(t, x.Float())
 	case x.Type.IsFloat():
-		if f := x.Float(); f >= 0 && f < 1<<31 || signed && math.Abs(f) < 1<<31 {
+		f, half := x.Float(), math.Ldexp(1, int(t.Bits())-1)
+		if signed && math.Abs(f) < half {
 			return b.Int(t, int64(f))
+		}
+		if !signed && f >= 0 && f < 2*half {
+			return b.Const(t, uint64(f))
 		}
 		return nil
 	case t == F32 && signed:
@@ -64,8 +70,6 @@ func (b *Builder) foldFloat(op Op, t Type, x, y float64) *Value {
 		return b.Float(t, x*y)
 	case DivS:
 		return b.Float(t, x/y)
-	case Neg:
-		return b.Float(t, -x)
 	case Abs:
 		return b.Float(t, math.Abs(x))
 	case Eq:

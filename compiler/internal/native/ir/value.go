@@ -187,6 +187,8 @@ type Object struct {
 	Size, Align int64
 	// Data is the contents of a Table.
 	Data []byte
+	// Pointers says, by their offsets, into which Tables the addresses in Data point. Data has the offsets into those.
+	Pointers map[int64]*Object
 	// Offset is the address that the kernel sees for a Private object.
 	Offset int64
 }

@@ -196,6 +196,9 @@ func (l *lowering) fromTable(address *ir.Value, size int64) *ir.Value {
 	if base.Op != ir.Address || offset < 0 || offset+size > int64(len(base.Object.Data)) {
 		return nil
 	}
+	if pointers := base.Object.Pointers; pointers[offset&^7] != nil || pointers[(offset+size-1)&^7] != nil {
+		return nil
+	}
 	var bits uint64
 	for i, b := range base.Object.Data[offset : offset+size] {
 		bits |= uint64(b) << (8 * i)

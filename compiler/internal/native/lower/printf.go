@@ -11,7 +11,7 @@ import (
 )
 
 // conversion matches one of OpenCL's: its flags and sizes, lanes, length and letter.
-var conversion = regexp.MustCompile(`^%([-+ #0]*\d{0,4}(?:\.\d{0,4})?)(?:v(\d+))?(hh|hl|h|l)?([diouxXfFeEgGaAcsp%])`)
+var conversion = regexp.MustCompile(`^%([-+ #0]*\d{0,4}(?:\.\d{0,4})?)(?:v(\d+))?(hh|hl|h|ll|l|z)?([diouxXfFeEgGaAcsp%])`)
 
 // printf becomes one call of C's, with a conversion for each lane of a vector.
 func (l *lowering) printf(c *types.Call) []*ir.Value {
@@ -63,8 +63,8 @@ func (l *lowering) printed(match []string, arg types.Expr) (string, []*ir.Value)
 		passed, length = types.Basic(types.Double), ""
 	case letter == "p":
 		passed, flags, length, letter = types.Basic(types.ULong), "#"+flags, "l", "x"
-	case length == "l" && letter != "c":
-		passed = types.Basic(types.ULong)
+	case (length == "l" || length == "ll" || length == "z") && letter != "c":
+		passed, length = types.Basic(types.ULong), "l"
 	case length == "hl" || letter == "c":
 		length = ""
 	}

@@ -63,7 +63,7 @@ func (l *lowering) variable(source *types.Var) *variable {
 		l.refuse("%s is a variable in global memory that outlives a launch", source.Name)
 	case t.Space == types.Constant || isConstantArray(source):
 		v.object.Space = ir.Table
-		v.object.Data = l.table(source)
+		l.fillTable(v.object, source)
 	default:
 		l.makePrivate(v)
 	}
@@ -124,9 +124,10 @@ func (l *lowering) giveAddress(o *ir.Object) {
 	}
 }
 
-// table returns the bytes of a constant variable.
-func (l *lowering) table(v *types.Var) []byte {
+// fillTable gives an object the contents of a constant variable.
+func (l *lowering) fillTable(o *ir.Object, v *types.Var) {
 	data := make([]byte, v.Type.Size()+8)
+	o.Pointers = map[int64]*ir.Object{}
 	exact := l.exact
 	l.exact = true
 	for _, init := range v.Init {
@@ -136,15 +137,21 @@ func (l *lowering) table(v *types.Var) []byte {
 		}
 		values := l.value(init.Value)
 		for i, p := range l.parts(init.Value.Type()) {
-			bits := l.toBits(values[i], p.typ)
-			if bits.Op != ir.Const {
-				l.refuse("the initialiser of %s holds an address, or needs computing", v.Name)
+			bits, at := l.toBits(values[i], p.typ), init.Offset+p.offset
+			base, offset := bits.SplitConstant()
+			delete(o.Pointers, at) // a later designator overrides an earlier one
+			if base.Op == ir.Address && base.Object.Space == ir.Table && at%8 == 0 {
+				o.Pointers[at] = base.Object
+				bits = l.Int(ir.I64, offset)
 			}
-			copy(data[init.Offset+p.offset:], binary.LittleEndian.AppendUint64(nil, bits.Aux)[:p.size()])
+			if bits.Op != ir.Const {
+				l.refuse("the initialiser of %s needs computing", v.Name)
+			}
+			copy(data[at:], binary.LittleEndian.AppendUint64(nil, bits.Aux)[:p.size()])
 		}
 	}
 	l.exact = exact
-	return data[:v.Type.Size()]
+	o.Data = data[:v.Type.Size()]
 }
 
 func (l *lowering) stringObject(text *types.StringLit) *ir.Object {

@@ -291,3 +291,21 @@ third:
 end:
     row[4] = left;
 }
+
+constant int primes[] = {2, 3, 5, 7, 11};
+constant char *constant words[] = {"one", "three", 0};
+typedef struct link { constant struct link *next; constant int *value; } link;
+constant link ring[2] = {{ring + 1, &primes[3]}, {ring, primes}};
+constant ulong large[] = {(ulong)1e19, (long)-1e12f, (uint)3e9f};
+constant float odd[] = {-(0.0f / 0.0f), 1};
+
+KERNEL(tables)
+{
+    ITEM;
+    row[0] = words[x & 1][2] + words[1][4] + (words[2] == 0);
+    constant link *at = ring;
+    for (int k = 0; k < (x & 3); k++) at = at->next;
+    row[1] = at->value[x >> 2 & 1];
+    row[2] = large[l % 3] >> 11;
+    row[3] = isnan(odd[x & 1]);
+}
