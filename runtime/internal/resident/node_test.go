@@ -27,7 +27,8 @@ func TestABacklogIsScaledOnce(t *testing.T) {
 		{"one queue", other, quarter, launches * seconds},
 	} {
 		g := &Graph{epoch: time.Now()}
-		n := newNode(0, "", &device.Device{Info: &cl.Device{Platform: c.platform, Type: "gpu", ComputeUnits: units}}, 0)
+		info := &cl.Device{Type: "gpu", ComputeUnits: units, Capabilities: cl.PlatformCapabilities(c.platform)}
+		n := newNode(0, "", &device.Device{Info: info}, 0)
 		for range launches {
 			n.expect(&Op{seconds: seconds, kernel: n.kernel(wave), command: &kernelCommand{slice: region.Slice{Hi: [3]int64{quarter, 1, 1}}}}, g)
 		}
