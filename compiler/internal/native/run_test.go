@@ -104,6 +104,19 @@ func TestARowWalkSeesItsOwnWritesThroughAnotherArgument(t *testing.T) {
 	}
 }
 
+func TestGeometryOfHalves(t *testing.T) {
+	const kernel = `#pragma OPENCL EXTENSION cl_khr_fp16 : enable
+		kernel void k(global float *out) {
+			half3 x = (half3)(3, 4, 0) * (half)out[0];
+			vstore4((float4)(dot(x, x), length(x.xy), normalize(x).x, cross(x, x.zxy).z), 0, out);
+		}`
+	out := []float32{1, 0, 0, 0}
+	err := open(t, hpart.BackendNative).Run(hpart.NewProgram(compile(t, kernel, compiler.Options{})).Kernel("k"), hpart.Range{Global: [3]int{1}}, hpart.Buffer(out))
+	if want := []float32{25, 5, 1229.0 / 2048, 9}; err != nil || !slices.Equal(out, want) {
+		t.Errorf("got %v (%v), want %v", out, err, want)
+	}
+}
+
 func TestABoolInMemoryIsZeroOrOne(t *testing.T) {
 	const kernel = `kernel void k(global int *out, global const bool *flags) { out[flags[get_global_id(0)]] = 7; }`
 	memory := make([]int32, 256)

@@ -69,13 +69,13 @@ func (l *lowering) find(name string, kinds []*types.Type) *types.Func {
 	return f
 }
 
-// withoutHalf returns a scalar or pointer type with float in place of half.
+// withoutHalf returns a scalar, vector or pointer type with float in place of half.
 func withoutHalf(t *types.Type) *types.Type {
 	switch t.Kind {
 	case types.Half:
 		return types.Basic(types.Float)
-	case types.Pointer:
-		return &types.Type{Kind: types.Pointer, Elem: withoutHalf(t.Elem)}
+	case types.Pointer, types.Vector:
+		return &types.Type{Kind: t.Kind, Elem: withoutHalf(t.Elem), Len: t.Len}
 	}
 	return t
 }
@@ -90,6 +90,9 @@ func (l *lowering) fromLibrary(c *types.Call, args [][]*ir.Value) []*ir.Value {
 		if kinds[i].Kind == types.Pointer {
 			out = i
 		}
+	}
+	if c.Builtin.Class == types.ClassGeometric && t.Scalar().Kind == types.Half {
+		return l.inFloats(c, kinds, args)
 	}
 	if out < 0 && (c.Builtin.Class == types.ClassGeometric || kinds[0].Kind == types.Vector) {
 		if f := library.Find(c.Builtin.Name, kinds); f != nil {
@@ -121,6 +124,15 @@ func (l *lowering) fromLibrary(c *types.Call, args [][]*ir.Value) []*ir.Value {
 		}
 		return l.convert(result, f.Result, t.Scalar())
 	})
+}
+
+// inFloats calls the library's form for whole vectors of floats on halves, and rounds its result.
+func (l *lowering) inFloats(c *types.Call, kinds []*types.Type, args [][]*ir.Value) []*ir.Value {
+	for i, kind := range kinds {
+		kinds[i] = withoutHalf(kind)
+	}
+	f := l.find(c.Builtin.Name, kinds)
+	return l.convertAll(l.inlineLibrary(f, args), f.Result, c.Type())
 }
 
 func lanesOf(args [][]*ir.Value, i int) [][]*ir.Value {
