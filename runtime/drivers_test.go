@@ -81,3 +81,31 @@ func TestALimitedDeviceGetsNoLoopThatMayOutlastIt(t *testing.T) {
 		t.Errorf("the device was not left out: %v", &report)
 	}
 }
+
+// PoCL 5.0 miscompiles some kernels with barriers and loops.
+func TestALaunchWaitsForNativeCodeRatherThanRiskItsDriver(t *testing.T) {
+	for source, want := range map[string]Backend{
+		"kernel void k(global int *x, int n) { for (int i = 0; i < n; i++) { x[get_global_id(0)]++; barrier(CLK_GLOBAL_MEM_FENCE); } }": BackendNative,
+		"kernel void k(global int *x, int n) { for (int i = 0; i < n; i++) x[get_global_id(0)]++; }":                                    BackendOpenCL,
+	} {
+		t.Run(string(want), func(t *testing.T) {
+			openGate, _ := gateCompiler(t)
+			if want == BackendNative {
+				openGate()
+			} else {
+				defer openGate()
+			}
+			c := open(t, Options{Devices: oneCPU(t), CacheDir: "off"})
+			c.engine.options.WaitForBuilds = false
+			faulty := *c.engine.devices[0].Info
+			faulty.MiscompilesLoopedBarriers = true
+			c.engine.devices[0].Info = &faulty
+			var report Report
+			x := make([]int32, 64)
+			mustDo(c.With(Overrides{Report: &report}).Run(compile(t, source), Range1D(len(x)), Buffer(x), Value(int32(3))))
+			if got := report.Devices[0].Backend; got != want || x[63] != 3 {
+				t.Errorf("it ran on %s, and gave %d", got, x[63])
+			}
+		})
+	}
+}

@@ -85,7 +85,25 @@ func (c *call) fitLaunch(d int) string {
 	if limit := dev.Info.MaxIterations; limit > 0 && c.iterations() > float64(limit) {
 		return fmt.Sprintf("its driver ends a work-item's loops after %d iterations", limit)
 	}
+	if dev.Info.MiscompilesLoopedBarriers && hasLoopedBarriers(k.Kernel) && c.hasAnotherWay(d) {
+		return "its driver may miscompile a kernel with barriers and loops"
+	}
 	return c.fitLimits(dev)
+}
+
+func hasLoopedBarriers(k *artifact.Kernel) bool {
+	has := func(op artifact.Operation) bool {
+		return slices.ContainsFunc(k.Blocks, func(b artifact.Block) bool { return b.Counts[op] > 0 })
+	}
+	return has(artifact.Barrier) && has(artifact.LoopIteration)
+}
+
+// hasAnotherWay reports whether a call can do without a driver that the caller has not insisted on:
+// by waiting for native code, or on a device that compiles it rightly.
+func (c *call) hasAnotherWay(d int) bool {
+	sound := func(other *device.Device) bool { return !other.Info.MiscompilesLoopedBarriers }
+	building := c.backends.notNative[d] == errBuilding.Error()
+	return c.engine.options.CPU != BackendOpenCL && (building || len(c.split) == 0 && slices.ContainsFunc(c.engine.devices, sound))
 }
 
 // iterations returns how many iterations of loops a device with a limit on them must be able

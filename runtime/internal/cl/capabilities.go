@@ -1,7 +1,6 @@
 package cl
 
 import (
-	"os"
 	"regexp"
 	"strings"
 
@@ -50,31 +49,10 @@ type Capabilities struct {
 	CutsBufferImages bool
 	// MaxIterations, if not 0, is how many iterations of loops a work-item gets before they silently end.
 	MaxIterations int
-	// LoopedBarriersNeed is what keeps its compiler from a fault in loops with barriers.
-	LoopedBarriersNeed Setting
+	// MiscompilesLoopedBarriers says that a kernel with both a barrier and a loop may give wrong results.
+	MiscompilesLoopedBarriers bool
 	// WaitsOnlyByDefault says that it aborts on wait_group_events if it is told to build OpenCL C 1.x.
 	WaitsOnlyByDefault bool
-}
-
-// A Setting is an environment variable that a driver reads, or the zero value.
-type Setting struct{ Name, Value string }
-
-var (
-	barrierPattern = regexp.MustCompile(`barrier|wait_group_events|\bwork_group_\w+\s*\(`)
-	loopPattern    = regexp.MustCompile(`\b(for|while|goto)\b`)
-)
-
-// prepareBuild sets the variable that a program may need, unless the user has. It lasts for the
-// process, and so is set no sooner than need be. A program from a binary has no source to tell by.
-func (c *Capabilities) prepareBuild(source func() string) error {
-	s := c.LoopedBarriersNeed
-	if s.Name == "" || os.Getenv(s.Name) != "" {
-		return nil
-	}
-	if text := source(); text != "" && (!barrierPattern.MatchString(text) || !loopPattern.MatchString(text)) {
-		return nil
-	}
-	return os.Setenv(s.Name, s.Value)
 }
 
 var firstLanguages = regexp.MustCompile(`-cl-std=CL1\.\d`)
@@ -120,8 +98,8 @@ var drivers = []struct {
 	}},
 	{pocl5CPU, func(c *Capabilities) {
 		// Its default method at times miscompiles a loop with barriers that is followed
-		// by one whose length differs between work-items. No build option chooses the method.
-		c.LoopedBarriersNeed = Setting{"POCL_WORK_GROUP_METHOD", "cbs"}
+		// by one whose length differs between work-items. Its method "cbs" gets other such kernels wrong.
+		c.MiscompilesLoopedBarriers = true
 	}},
 	{func(d *Device) bool { return poclRemote(d) || poclCPU(d) && pocl4To6.MatchString(d.Driver) }, func(c *Capabilities) {
 		c.WaitsOnlyByDefault = true

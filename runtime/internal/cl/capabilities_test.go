@@ -1,9 +1,6 @@
 package cl
 
-import (
-	"os"
-	"testing"
-)
+import "testing"
 
 func TestAnUnknownDriverIsTrustedInNothing(t *testing.T) {
 	if got := capabilitiesOf(&Device{Platform: "New", Type: "cpu", Driver: "5.0"}); got != (Capabilities{}) {
@@ -11,24 +8,10 @@ func TestAnUnknownDriverIsTrustedInNothing(t *testing.T) {
 	}
 }
 
-func TestOnlyPoCL5GetsAnotherWorkGroupMethod(t *testing.T) {
-	const variable = "POCL_WORK_GROUP_METHOD"
-	const looped = "for (;;) barrier(0);"
-	for _, test := range []struct{ driver, source, users, want string }{
-		{"5.0+debian", looped, "", "cbs"},
-		{"5.0", "do x = work_group_reduce_add(x); while (x);", "", "cbs"},
-		{"5.0", "", "", "cbs"},
-		{"5.0", "barrier(0); format();", "", ""},
-		{"5.0", "__attribute__((reqd_work_group_size(1, 1, 1))) for (;;);", "", ""},
-		{"5.0", looped, "loops", "loops"},
-		{"3.1+debian", looped, "", ""},
-		{"7.1", looped, "", ""},
-	} {
-		t.Setenv(variable, test.users)
-		c := capabilitiesOf(&Device{Platform: pocl, Type: "cpu", Driver: test.driver})
-		err := c.prepareBuild(func() string { return test.source })
-		if got := os.Getenv(variable); err != nil || got != test.want {
-			t.Errorf("%+v: got %q, %v", test, got, err)
+func TestOnlyPoCL5IsDistrustedWithBarriersInLoops(t *testing.T) {
+	for driver, want := range map[string]bool{"5.0+debian": true, "5.0": true, "3.1+debian": false, "7.1": false} {
+		if c := capabilitiesOf(&Device{Platform: pocl, Type: "cpu", Driver: driver}); c.MiscompilesLoopedBarriers != want {
+			t.Errorf("%s: got %+v", driver, c)
 		}
 	}
 }

@@ -240,10 +240,6 @@ func (p Program) Build(d *Device, options string) (log string, err error) {
 	target := d.buildTarget(api.getProgramInfo, uintptr(p), programDevices)
 	source := func() string { return text(query(api.getProgramInfo, uintptr(p), programSource)) }
 	data := cString(d.buildOptions(options, source))
-	err = d.prepareBuild(source)
-	if err != nil {
-		return "", err
-	}
 	var status uintptr
 	signals.Preserve(func() {
 		status = call(api.buildProgram, uintptr(p), 1, uintptr(unsafe.Pointer(&target)), uintptr(unsafe.Pointer(&data[0])), 0, 0)
