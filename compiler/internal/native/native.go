@@ -119,15 +119,20 @@ func (g *generation) findUniformity() {
 		agreed, seen := g.Uniform[cond]
 		g.Uniform[cond] = (agreed || !seen) && !slices.ContainsFunc(values, func(v *ir.Value) bool { return !ofGroup.Of(v).Uniform() })
 	}
+	g.formGangs()
+	g.native.Scalar = cmp.Or(widen.Obstacle(g.Func), widen.Unprofitable(g.Func, g.Shapes))
+	if g.native.Scalar != nil {
+		g.Shapes = uniform.Analyze(g.Func, g.live, uniform.One)
+	}
+}
+
+// formGangs drops what is dead, and analyses the rest along the dimension that suits it.
+func (g *generation) formGangs() {
 	g.live = ir.Prune(g.Func)
 	g.Grouped = g.seesGroups()
 	g.native.Grouped = g.Grouped
 	g.Shapes = widen.Dimension(g.Func, g.live, g.Grouped)
 	g.native.Dim = int(g.Shapes.Lanes)
-	g.native.Scalar = cmp.Or(widen.Obstacle(g.Func), widen.Unprofitable(g.Func, g.Shapes))
-	if g.native.Scalar != nil {
-		g.Shapes = uniform.Analyze(g.Func, g.live, uniform.One)
-	}
 }
 
 // reshape lowers the kernel again if the analysis has found gathers that another form avoids.
@@ -147,8 +152,7 @@ func (g *generation) reshape() {
 	}
 	if again, refusal := lower.Kernel(g.kernel, g.source, g.hints); refusal == nil {
 		g.Func = again.Func
-		g.live = ir.Prune(g.Func)
-		g.Shapes = uniform.Analyze(g.Func, g.live, g.Shapes.Lanes)
+		g.formGangs()
 	}
 }
 

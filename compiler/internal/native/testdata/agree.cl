@@ -115,6 +115,14 @@ KERNEL(private_arrays)
     row[2] = text[i % 11], row[3] = wide[i & 3] >> 13, row[4] = a, row[5] = b;
 }
 
+KERNEL(group_only_in_a_dead_read)
+{
+    int i = get_global_id(0), a[4] = {0};
+    a[in[i] & 3] = i;
+    (void)a[(in[i] + get_group_id(0)) % 3];
+    out[ROW * i] = a[2];
+}
+
 KERNEL(pointers)
 {
     ITEM;
