@@ -107,9 +107,10 @@ func TestResumingKeepsACutLaunchApart(t *testing.T) {
 			text, _ := m.Encode()
 			_ = json.Unmarshal(text, &file)
 			named := file.Parameters.Prior
-			for _, name := range []string{constant, "cpu.wake_factor", "host.transfer_factor", "host.ordinary_join_seconds"} {
+			for _, name := range []string{constant, "cpu.wake_factor", "native.latency_factor", "native.pool_seconds", "native.ordinary_join_seconds", "host.transfer_factor", "host.ordinary_join_seconds"} {
 				named[name] = 1e-12
 			}
+			named["native.float_cycles"] = 1e4
 			named["cpu.float_cycles"], named["host.ordinary_compute_sensitivity"], named["host.ordinary_link_sensitivity"] = 1e4, 1e-9, 1e-9
 			text, _ = json.Marshal(file.Parameters)
 			if m, err = draft.Model(text); err != nil {

@@ -114,7 +114,7 @@ func TestMistakesAreNamed(t *testing.T) {
 		{"family = streaming", "streaming", `want NAME = VALUE, not "streaming"`},
 		{"family = streaming", "kernel = other", "[scale]"},
 		{"family = streaming", "source = gone.cl", "gone.cl"},
-		{"family = streaming", "options = -O3", "-O3"},
+		{"family = streaming", "options = -funroll-loops", "-funroll-loops"},
 		{"family = streaming", "tolerance = 2", "tolerance: want a number from 0"},
 		{"sizes = 2^8, 1000\n", "", "no sizes"},
 		{"2^8", "-4", "not between 1 and"},
