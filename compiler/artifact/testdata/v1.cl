@@ -1,4 +1,4 @@
-// The source of v1.artifact. The artifact is never regenerated: launchers that
+// The source of v1.artifact and v2.artifact. They are never regenerated: launchers that
 // hold one like it must keep working.
 typedef struct { int width; uchar shift; } Shape;
 

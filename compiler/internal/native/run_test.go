@@ -157,3 +157,20 @@ func TestStrayAccessesAreCaught(t *testing.T) {
 		})
 	}
 }
+
+func TestTheCOfAVersion2ArtifactStillRuns(t *testing.T) {
+	stored, err := os.ReadFile("../../artifact/testdata/v2.artifact")
+	if err != nil {
+		t.Fatal(err)
+	}
+	type shape struct {
+		Width int32
+		Shift uint8
+	}
+	out, bins := make([]float32, 4), make([]uint32, 1)
+	err = open(t, hpart.BackendNative).Run(hpart.Embed(string(stored), "").Kernel("rows"), hpart.Range{Global: [3]int{2}},
+		hpart.Buffer([]int32{0, 1, 3}), hpart.Buffer([]float32{1, 2, 4}), hpart.Buffer(out), hpart.Buffer(bins), hpart.Value(shape{2, 1}), hpart.Local(4))
+	if err != nil || !slices.Equal(out, []float32{0, -1, 0, 6}) || bins[0] != 6 {
+		t.Errorf("got %v and %v (%v)", out, bins, err)
+	}
+}
