@@ -24,6 +24,9 @@ const (
 	RunSymbol     = "hpart_run"
 )
 
+// MaxGroup is the most work-items in a work-group.
+const MaxGroup = 4096
+
 // ScratchAlign is the alignment of scratch memory.
 const ScratchAlign = 128
 

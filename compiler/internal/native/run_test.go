@@ -3,6 +3,7 @@ package native_test
 import (
 	"errors"
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"os"
 	"regexp"
@@ -172,5 +173,43 @@ func TestTheCOfAVersion2ArtifactStillRuns(t *testing.T) {
 		hpart.Buffer([]int32{0, 1, 3}), hpart.Buffer([]float32{1, 2, 4}), hpart.Buffer(out), hpart.Buffer(bins), hpart.Value(shape{2, 1}), hpart.Local(4))
 	if err != nil || !slices.Equal(out, []float32{0, -1, 0, 6}) || bins[0] != 6 {
 		t.Errorf("got %v and %v (%v)", out, bins, err)
+	}
+}
+
+func TestWorkGroupFunctions(t *testing.T) {
+	const kernel = `kernel void k(global int *out, global const int *in) {
+		int i = get_global_id(0), x = in[i];
+		vstore8((int8)(work_group_reduce_add(x), work_group_scan_inclusive_max(x), work_group_scan_exclusive_min(x),
+			work_group_broadcast(x, 3), work_group_all(x), work_group_any(x > 90),
+			work_group_scan_exclusive_add((float)x), work_group_reduce_min((ulong)x)), i, out);
+	}`
+	const local, groups = 21, 4
+	in, out := randomInts(local*groups), make([]int32, 8*local*groups)
+	for i := range in {
+		in[i] = in[i] & 0xffff % 95
+	}
+	in[local+2] = 0
+	program := hpart.NewProgram(compile(t, kernel, compiler.Options{BuildOptions: []string{"-cl-std=CL2.0"}}))
+	err := open(t, hpart.BackendNative).Run(program.Kernel("k"), hpart.Range{Global: [3]int{len(in)}, Local: [3]int{local}}, hpart.Buffer(out), hpart.Buffer(in))
+	if err != nil {
+		t.Fatal(err)
+	}
+	sum := func(values []int32) (total int32) {
+		for _, v := range values {
+			total += v
+		}
+		return total
+	}
+	truth := map[bool]int32{true: 1}
+	for i := range in {
+		first := i / local * local
+		group, before := in[first:first+local], in[first:i]
+		want := []int32{
+			sum(group), slices.Max(in[first : i+1]), slices.Min(append([]int32{math.MaxInt32}, before...)),
+			group[3], truth[slices.Min(group) > 0], truth[slices.Max(group) > 90], sum(before), slices.Min(group),
+		}
+		if got := out[8*i:][:8]; !slices.Equal(got, want) {
+			t.Fatalf("work-item %d has %v, want %v", i, got, want)
+		}
 	}
 }

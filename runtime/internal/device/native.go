@@ -16,14 +16,13 @@ type nativeBackend struct{}
 
 // NativeInfo describes the host's cores as a driver would.
 var NativeInfo = sync.OnceValue(func() *cl.Device {
-	const maxGroup = 4096
 	host := native.Host()
 	return &cl.Device{
 		Name: host.Name, Platform: abi.Platform, Driver: abi.Version, Type: "cpu",
 		Version: 120, Language: 120, Extensions: []string{"cl_khr_fp64"},
 		ComputeUnits: runtime.NumCPU(), AllUnits: runtime.NumCPU(), ClockMHz: host.ClockMHz, AddressBits: 64,
 		Memory: host.Memory, MaxAllocation: host.Memory, ConstantMemory: host.Memory, LocalMemory: 4 << 20,
-		MaxGroup: maxGroup, MaxLocal: [3]int64{maxGroup, maxGroup, maxGroup},
+		MaxGroup: abi.MaxGroup, MaxLocal: [3]int64{abi.MaxGroup, abi.MaxGroup, abi.MaxGroup},
 		UnifiedMemory: true, Images: true, LittleEndian: true,
 	}
 })

@@ -8,7 +8,7 @@ var (
 
 // dispatch is a C signal handler for SIGFPE. It jumps to the driver's handler if a thread
 // with driverMask has faulted, and otherwise does what hostAction says.
-func dispatch()
+func dispatch() //nolint:unused // dispatchAddress names it in assembly
 
 // dispatchAddress returns where C can call dispatch.
 func dispatchAddress() uintptr

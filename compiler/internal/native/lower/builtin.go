@@ -31,6 +31,8 @@ func (l *lowering) builtin(c *types.Call, args [][]*ir.Value) []*ir.Value {
 		} else {
 			l.emit(ir.Fence)
 		}
+	case types.ClassWorkGroup:
+		return l.collective(c, args)
 	case types.ClassAtomic:
 		return l.atomic(c, args)
 	case types.ClassVLoad, types.ClassVStore:
@@ -177,12 +179,8 @@ func (l *lowering) vectorAccess(c *types.Call, args [][]*ir.Value) (values []*ir
 // asyncCopy shares a copy out among the group's work-items. Waiting for it is a barrier.
 func (l *lowering) asyncCopy(c *types.Call, args [][]*ir.Value) {
 	elem, size := c.Args[0].Type().Elem, types.Basic(types.ULong)
-	groupSize := l.Int(ir.I64, 1)
-	for dim := range uint64(3) {
-		groupSize = l.Op(ir.Mul, groupSize, l.Leaf(ir.LocalSize, ir.I64, dim))
-	}
 	l.emit(ir.Barrier) // a driver lets one work-item copy, which kernels come to rely on
-	l.count(l.linear(ir.LocalID, ir.LocalSize), args[2][0], groupSize, func(index *ir.Value) {
+	l.count(l.linear(ir.LocalID, ir.LocalSize), args[2][0], l.groupSize(), func(index *ir.Value) {
 		element := func(side int) place {
 			at := index
 			if c.Builtin.Strided && c.Args[side].Type().Elem.Space != types.Local {

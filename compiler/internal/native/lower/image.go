@@ -18,10 +18,10 @@ func (l *lowering) image(c *types.Call, args [][]*ir.Value) []*ir.Value {
 	if kind.MSAA || len(args) > 3 || len(args) == 3 && !sampled && c.Builtin.Class == types.ClassImageRead {
 		l.refuse("%s with levels or samples needs an OpenCL driver", c.Builtin.Name)
 	}
-	switch {
-	case c.Builtin.Class == types.ClassImageQuery:
+	switch c.Builtin.Class {
+	case types.ClassImageQuery:
 		return l.imageQuery(c, handle, kind)
-	case c.Builtin.Class == types.ClassImageWrite:
+	case types.ClassImageWrite:
 		channels := make([]*ir.Value, 4)
 		for i := range channels {
 			channels[i] = l.Typed(ir.Bitcast, ir.I32, lane(args[2], i))

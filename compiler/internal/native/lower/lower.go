@@ -51,6 +51,7 @@ type facts struct {
 	byObject  map[*ir.Object]*variable
 	strings   map[string]*ir.Object
 	outputs   map[*types.Call]*types.Var // where the library puts a builtin's second result
+	exchanged *ir.Object                 // the local memory of work-group functions
 	objects   []*ir.Object
 	frameSize int64
 	cellCount int

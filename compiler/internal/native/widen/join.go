@@ -99,7 +99,7 @@ func isInert(s *ir.Stmt) bool {
 func mayAlias(a, b *ir.Access) bool {
 	return slices.ContainsFunc(a.Objects, func(x *ir.Object) bool {
 		return slices.ContainsFunc(b.Objects, func(y *ir.Object) bool {
-			return x == y || x.Space == ir.Buffer && y.Space == ir.Buffer && !(a.Apart && b.Apart)
+			return x == y || x.Space == ir.Buffer && y.Space == ir.Buffer && (!a.Apart || !b.Apart)
 		})
 	})
 }
