@@ -47,6 +47,7 @@ func BenchmarkChoice(b *testing.B) {
 		}
 		measure(b, name+"/split", func() {
 			call := must(c.prepare(kernel, r, args))
+			call.fitBackends(false)
 			ch := &chooser{call: call, choice: new(choice), usable: []int{0, 1}}
 			ch.chooseLocal(commonGroup)
 			must(ch.shares(ch.request()))
