@@ -39,8 +39,8 @@ func BenchmarkPlan1024(b *testing.B) {
 			x, y := make([]float32, side*side), make([]float32, side*side)
 			for b.Loop() {
 				ch := &chooser{call: prepare(x, y), choice: new(choice)}
-				for d := range devices {
-					if ch.fitLaunch(d) == "" {
+				for d, unfit := range ch.fitBackends(false) {
+					if unfit == "" {
 						ch.usable = append(ch.usable, d)
 					}
 				}
