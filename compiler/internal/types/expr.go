@@ -64,7 +64,7 @@ func (c *checker) load(x Expr) Expr {
 	t, at := x.Type(), x.Range()
 	switch {
 	case t.Kind == Array:
-		if v := rootVar(x); v != nil {
+		if v := RootVar(x); v != nil {
 			v.AddrTaken = true
 		}
 		return &AddrOf{expr{at, c.pointerTo(t.Elem)}, x, true}
@@ -83,8 +83,8 @@ func (c *checker) load(x Expr) Expr {
 	return &Load{expr{at, t.unqualified()}, x}
 }
 
-// rootVar returns the variable that the lvalue x is or is part of, if any.
-func rootVar(x Expr) *Var {
+// RootVar returns the variable that the lvalue x is or is part of, if any.
+func RootVar(x Expr) *Var {
 	for {
 		switch e := x.(type) {
 		case *VarRef:
@@ -171,7 +171,7 @@ func (c *checker) addressOf(at Span, x Expr) Expr {
 	if x.Type().nesting() >= syntax.MaxNesting {
 		c.fatalf(at.Start, "nesting is deeper than the limit of %d levels", syntax.MaxNesting)
 	}
-	if v := rootVar(x); v != nil {
+	if v := RootVar(x); v != nil {
 		v.AddrTaken = true
 	}
 	return &AddrOf{expr{at, c.pointerTo(x.Type())}, x, false}

@@ -79,7 +79,7 @@ func wellFormed(u unit, n Node) bool {
 	case *Load:
 		return IsLvalue(n.X) && same(n, n.X) && isValue(n)
 	case *AddrOf:
-		return IsLvalue(n.X) && (rootVar(n.X) == nil || rootVar(n.X).AddrTaken)
+		return IsLvalue(n.X) && (RootVar(n.X) == nil || RootVar(n.X).AddrTaken)
 	case *Deref:
 		return isValue(n.Ptr) && n.Ptr.Type().Elem == n.typ
 	case *Member:

@@ -66,7 +66,7 @@ func unary(e expr, op Op, x Expr) Expr {
 
 // checkWritable reports at tok if x cannot be assigned to.
 func (c *checker) checkWritable(x Expr, tok int) bool {
-	t, v := x.Type(), rootVar(x)
+	t, v := x.Type(), RootVar(x)
 	switch {
 	case t.Kind == Invalid:
 	case !IsLvalue(x):

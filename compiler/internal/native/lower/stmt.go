@@ -218,23 +218,8 @@ func assignsAnyOf(body types.Node, e types.Expr) (found bool) {
 		case *types.IncDec:
 			changed = n.X
 		}
-		found = found || named[rootVariable(changed)]
+		found = found || named[types.RootVar(changed)]
 		return !found
 	})
 	return found
-}
-
-// rootVariable returns the variable of which an lvalue names a part, or nil.
-func rootVariable(e types.Expr) *types.Var {
-	switch e := e.(type) {
-	case *types.VarRef:
-		return e.Var
-	case *types.Member:
-		return rootVariable(e.X)
-	case *types.Swizzle:
-		return rootVariable(e.X)
-	case *types.Lane:
-		return rootVariable(e.X)
-	}
-	return nil
 }
