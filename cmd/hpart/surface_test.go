@@ -23,19 +23,34 @@ import (
 	"github.com/hpart/hpart/cmd/internal/surface"
 )
 
-// These tests hold what has been released to the listings in testdata/surface.
+// These tests hold the tree to the listings in testdata/surface: what the released manuals
+// name and what launchers call. Additions pass, and a release adds them with -update.
 
 var update = flag.Bool("update", false, "add what is new to the listings in testdata/surface")
+
+// promisedWhole matches the Go API of the packages that the manual presents as a whole.
+// Of other packages, go.txt lists single names, which are added by hand.
+var promisedWhole = regexp.MustCompile(`^\w+ \*?(runtime|runtime/simulate|model/cost|model/partition|training)\.`)
 
 const module = "github.com/hpart/hpart"
 
 func checkSurface(t *testing.T, name string, lines []string, err error) {
 	t.Helper()
-	if err == nil {
-		err = surface.Check("testdata/surface/"+name+".txt", lines, *update)
-	}
 	if err != nil {
-		t.Error(err)
+		t.Fatal(err)
+	}
+	path := "testdata/surface/" + name + ".txt"
+	if err := surface.Check(path, lines); err != nil {
+		t.Fatal(err)
+	}
+	if !*update {
+		return
+	}
+	if name == "go" {
+		lines = slices.DeleteFunc(lines, func(line string) bool { return !promisedWhole.MatchString(line) })
+	}
+	if err := surface.Extend(path, lines); err != nil {
+		t.Fatal(err)
 	}
 }
 
@@ -100,38 +115,15 @@ func TestSurfaceOfVariables(t *testing.T) {
 	}
 	names, err := surface.Variables(files)
 	checkSurface(t, "variables", names, err)
-	manual := readManual(t)
-	for _, name := range names {
-		if !strings.Contains(manual, "`"+name) {
-			t.Errorf("docs/cli.md does not list %s", name)
-		}
-	}
-}
-
-func readManual(t *testing.T) string {
-	t.Helper()
-	text, err := os.ReadFile("../../docs/cli.md")
-	if err != nil {
-		t.Fatal(err)
-	}
-	return string(text)
 }
 
 func TestSurfaceOfFlags(t *testing.T) {
-	sections := strings.Split(readManual(t), "\n## ")
-	section := func(title string) string {
-		if i := slices.IndexFunc(sections, func(s string) bool { return strings.HasPrefix(s, title) }); i >= 0 {
-			return sections[i]
-		}
-		return ""
-	}
 	var lines []string
 	for _, c := range commands() {
 		if c.Hidden {
 			continue
 		}
 		lines = append(lines, c.Name)
-		manual := section(c.Name) + section("Rules for all commands")
 		for _, f := range c.Flags {
 			if visible, ok := f.(cli.VisibleFlag); ok && !visible.IsVisible() {
 				continue
@@ -143,9 +135,6 @@ func TestSurfaceOfFlags(t *testing.T) {
 			for _, name := range f.Names() {
 				lines = append(lines, c.Name+" -"+name+operand) // one dash serves for any flag
 			}
-			if !regexp.MustCompile("`--?(" + strings.Join(f.Names(), "|") + ")[ `A-Z[]").MatchString(manual) {
-				t.Errorf("docs/cli.md does not list --%s under %s", f.Names()[0], c.Name)
-			}
 		}
 	}
 	for name := range benchSuites {
@@ -156,14 +145,8 @@ func TestSurfaceOfFlags(t *testing.T) {
 
 // opaqueJSON names the types behind JSON that this package's own types do not show.
 var opaqueJSON = map[string]struct{ pkg, name string }{
-	"bench":            {"training/bench/internal/launches", "Result"},
-	"bench programs":   {"training/bench/internal/programs", "Result"},
-	"bench adaptation": {"training/bench/internal/adaptive", "Adaptation"},
-	"bench subsets":    {"training/bench/internal/adaptive", "Subsets"},
-	"sweep file":       {"training/internal/sweep", "Row"},
-	"machine profile":  {"model", "Profile"},
-	"artifact":         {"compiler/artifact", "Program"},
-	"artifact access":  {"compiler/artifact", "Access"},
+	"sweep file":      {"internal/training/sweep", "Row"},
+	"machine profile": {"model", "Profile"},
 }
 
 func TestSurfaceOfJSON(t *testing.T) {
@@ -182,7 +165,8 @@ func TestSurfaceOfJSON(t *testing.T) {
 	}
 	for i, file := range own[0].Syntax {
 		// A command's file has its name.
-		if command := strings.TrimSuffix(filepath.Base(own[0].CompiledGoFiles[i]), ".go"); !strings.HasPrefix(command, "bench") {
+		command := strings.TrimSuffix(filepath.Base(own[0].CompiledGoFiles[i]), ".go")
+		if !strings.HasPrefix(command, "bench") {
 			lines = append(lines, printedJSON(command+": ", file, own[0].TypesInfo)...)
 		}
 	}

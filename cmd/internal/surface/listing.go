@@ -9,39 +9,41 @@
 package surface
 
 import (
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"slices"
 	"strings"
 )
 
-// Check compares what there is now with the listing in a file. With update, it adds new
-// lines to the file. It never takes a line out.
-func Check(path string, now []string, update bool) error {
-	if len(now) == 0 {
-		return fmt.Errorf("%s: nothing was found to list", path)
-	}
+// Read returns the promises in a listing's file.
+func Read(path string) ([]string, error) {
 	text, err := os.ReadFile(path)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	return strings.FieldsFunc(string(text), func(r rune) bool { return r == '\n' || r == '\r' }), err
+}
+
+// Check fails if a promise in a listing's file is not among the lines of now. Other lines are welcome.
+func Check(path string, now []string) error {
+	promised, err := Read(path)
+	if err != nil {
 		return err
 	}
-	promised := strings.FieldsFunc(string(text), func(r rune) bool { return r == '\n' || r == '\r' })
-	now = slices.Compact(slices.Sorted(slices.Values(now)))
-	lost, added := without(promised, now), without(now, promised)
-	switch {
-	case len(lost) > 0:
+	if len(promised) == 0 {
+		return fmt.Errorf("%s promises nothing", path)
+	}
+	lost := slices.DeleteFunc(promised, func(line string) bool { return slices.Contains(now, line) })
+	if len(lost) > 0 {
 		return fmt.Errorf("%s: these were released, and are gone or changed:\n\t%s", path, strings.Join(lost, "\n\t"))
-	case len(added) > 0 && !update:
-		return fmt.Errorf("%s: these are new; if they are to stay for ever, run go test ./cmd/hpart -run Surface -update:\n\t%s",
-			path, strings.Join(added, "\n\t"))
-	case len(added) > 0:
-		return os.WriteFile(path, []byte(strings.Join(now, "\n")+"\n"), 0o666)
 	}
 	return nil
 }
 
-func without(lines, others []string) []string {
-	return slices.DeleteFunc(slices.Clone(lines), func(line string) bool { return slices.Contains(others, line) })
+// Extend adds promises to a listing's file. It never takes one out.
+func Extend(path string, more []string) error {
+	promised, err := Read(path)
+	if err != nil {
+		return err
+	}
+	lines := slices.Concat(promised, more)
+	slices.Sort(lines)
+	return os.WriteFile(path, []byte(strings.Join(slices.Compact(lines), "\n")+"\n"), 0o666)
 }

@@ -16,11 +16,11 @@ import (
 // judge checks that changing old to with, in a source, is or is not allowed.
 func judge(t *testing.T, source string, list func(string) []string, allowed bool, old, with string) {
 	t.Helper()
-	path := filepath.Join(t.TempDir(), "listing.txt")
-	if err := Check(path, list(source), true); err != nil || !strings.Contains(source, old) {
-		t.Fatalf("%q: %v", old, err)
+	if !strings.Contains(source, old) {
+		t.Fatalf("the source has no %q", old)
 	}
-	if err := Check(path, list(strings.Replace(source, old, with, 1)), true); allowed != (err == nil) {
+	path := listing(t, list(source)...)
+	if err := Check(path, list(strings.Replace(source, old, with, 1))); allowed != (err == nil) {
 		t.Errorf("%q to %q: got %v", old, with, err)
 	}
 }
@@ -39,10 +39,25 @@ func checked(t *testing.T, source string) *types.Package {
 	return p
 }
 
-func TestAdditionsNeedAnUpdate(t *testing.T) {
+func listing(t *testing.T, lines ...string) string {
+	t.Helper()
 	path := filepath.Join(t.TempDir(), "listing.txt")
-	if Check(path, []string{"a"}, true) != nil || Check(path, []string{"a"}, false) != nil || Check(path, []string{"a", "b"}, false) == nil {
-		t.Error("only an addition should ask for an update")
+	if err := os.WriteFile(path, []byte(strings.Join(lines, "\n")), 0o666); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+func TestAnAdditionIsPromisedOnlyOnceListed(t *testing.T) {
+	path := listing(t, "a")
+	if err := Check(path, []string{"a", "b"}); err != nil {
+		t.Error(err)
+	}
+	if err := Extend(path, []string{"b"}); err != nil {
+		t.Fatal(err)
+	}
+	if Check(path, []string{"a"}) == nil || Check(path, []string{"b"}) == nil {
+		t.Error("a listed line was lost unnoticed")
 	}
 }
 
