@@ -18,7 +18,7 @@ import (
 	"github.com/hpart/hpart/model"
 )
 
-// A learnedRow is a partial row of a sweep. Package training/internal/sweep defines the format.
+// A learnedRow is a partial row of a sweep. Package internal/training/sweep defines the format.
 type learnedRow struct {
 	Version  int            `json:"hpart_sweep"`
 	Recorded time.Time      `json:"recorded"`

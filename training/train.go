@@ -1,12 +1,12 @@
-// Package training fits a model to the measurements of package sweep. Package
-// evaluate says how well such a model does on programs that it never saw.
+// Package training fits a model to the measurements of `hpart sweep`. `hpart evaluate`
+// says how well such a model does on programs that it never saw.
 package training
 
 import (
 	"fmt"
 
+	"github.com/hpart/hpart/internal/training/fit"
 	"github.com/hpart/hpart/model"
-	"github.com/hpart/hpart/training/internal/fit"
 )
 
 // Options says how to train.

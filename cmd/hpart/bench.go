@@ -14,7 +14,7 @@ import (
 
 	"github.com/hpart/hpart/cmd/internal/cmdline"
 	"github.com/hpart/hpart/cmd/internal/output"
-	"github.com/hpart/hpart/training/bench"
+	"github.com/hpart/hpart/internal/bench/launches"
 )
 
 func benchCommand() *cli.Command {
@@ -47,7 +47,7 @@ func benchCommand() *cli.Command {
 
 func runBench(c *cli.Context) error {
 	if c.Bool("worker") {
-		return bench.Serve(os.Stdin, os.Stdout)
+		return launches.Serve(os.Stdin, os.Stdout)
 	}
 	if c.IsSet("from") {
 		return reprintBench(c)
@@ -58,7 +58,7 @@ func runBench(c *cli.Context) error {
 	}
 	ctx, stop := signal.NotifyContext(c.Context, os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	result, err := bench.Run(ctx, options)
+	result, err := launches.Run(ctx, options)
 	if err != nil {
 		return err
 	}
@@ -82,7 +82,7 @@ func reprintBench(c *cli.Context) error {
 	if c.Args().Present() {
 		return cmdline.Misusef("--from prints a whole file, and takes no programs")
 	}
-	result, err := bench.Load(c.String("from"))
+	result, err := launches.Load(c.String("from"))
 	if err == nil && c.IsSet("plot") {
 		err = plotBench(result, c.String("plot"))
 	}
@@ -92,7 +92,7 @@ func reprintBench(c *cli.Context) error {
 	return printBench(c, result)
 }
 
-func plotBench(result *bench.Result, path string) error {
+func plotBench(result *launches.Result, path string) error {
 	if !strings.EqualFold(filepath.Ext(path), ".svg") {
 		return cmdline.Misusef("--plot needs a name that ends in .svg")
 	}
@@ -103,13 +103,13 @@ func plotBench(result *bench.Result, path string) error {
 	return output.Write([]output.File{{Path: path, Parts: [][]byte{svg}}})
 }
 
-func benchOptions(c *cli.Context) (bench.Options, error) {
+func benchOptions(c *cli.Context) (launches.Options, error) {
 	self, err := os.Executable()
-	o := bench.Options{
+	o := launches.Options{
 		Output: c.String("output"), Build: c.App.Version,
 		Worker:   func() *exec.Cmd { return exec.Command(self, "bench", "--worker") },
-		Programs: benchList[string](strings.Join(c.Args().Slice(), ",")), Sizes: benchList[bench.Size](c.String("sizes")),
-		Memories: benchList[bench.Memory](c.String("memory")), Contenders: benchList[bench.Contender](c.String("contenders")),
+		Programs: benchList[string](strings.Join(c.Args().Slice(), ",")), Sizes: benchList[launches.Size](c.String("sizes")),
+		Memories: benchList[launches.Memory](c.String("memory")), Contenders: benchList[launches.Contender](c.String("contenders")),
 		Devices: c.String("devices"), StarPU: c.String("starpu"), Budget: c.Duration("budget"), Longest: c.Duration("longest"),
 		Progress: benchProgress(c),
 	}

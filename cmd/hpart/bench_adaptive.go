@@ -9,7 +9,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/hpart/hpart/cmd/internal/cmdline"
-	"github.com/hpart/hpart/training/bench"
+	"github.com/hpart/hpart/internal/bench/adaptive"
 )
 
 func init() {
@@ -29,12 +29,12 @@ func init() {
 const heldOut = "held-out"
 
 // adaptiveOptions also returns the other operands.
-func adaptiveOptions(c *cli.Context, operands []string) (bench.AdaptiveOptions, []string, error) {
+func adaptiveOptions(c *cli.Context, operands []string) (adaptive.Options, []string, error) {
 	shrink, ok := map[string]int{"": 0, "large": 0, "medium": 4, "small": 8}[c.String("sizes")]
 	if !ok {
-		return bench.AdaptiveOptions{}, nil, cmdline.Misusef("this suite takes one size: small, medium or large")
+		return adaptive.Options{}, nil, cmdline.Misusef("this suite takes one size: small, medium or large")
 	}
-	options := bench.AdaptiveOptions{
+	options := adaptive.Options{
 		Devices: c.String("devices"), Budget: c.Duration("budget"), Shrink: shrink, HeldOut: slices.Contains(operands, heldOut), Progress: benchProgress(c),
 	}
 	return options, slices.DeleteFunc(slices.Clone(operands), func(name string) bool { return name == heldOut }), nil
@@ -55,7 +55,7 @@ func benchAdaptation(ctx context.Context, c *cli.Context, operands []string) err
 	} else if len(operands) > 0 {
 		return cmdline.Misusef("the suite adaptation takes no operand but %s", heldOut)
 	}
-	result, err := bench.RunAdaptation(ctx, options)
+	result, err := adaptive.RunAdaptation(ctx, options)
 	if result == nil {
 		return err
 	}
@@ -74,9 +74,16 @@ func benchSubsets(ctx context.Context, c *cli.Context, operands []string) error 
 		}
 		parts[name] = true
 	}
-	result, err := bench.RunSubsets(ctx, options, parts["measured"], parts["simulated"])
+	result := new(adaptive.Subsets)
+	if parts["measured"] {
+		result, err = adaptive.RunSubsets(ctx, options)
+	}
 	if result == nil {
 		return err
+	}
+	if parts["simulated"] && err == nil {
+		options.Progress("simulated machines")
+		result.Simulated, err = adaptive.Simulate(ctx, options, 4, 8, 12, 16)
 	}
 	return endAdaptive(ctx, c, result, err)
 }

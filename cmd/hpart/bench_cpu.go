@@ -8,7 +8,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/hpart/hpart/training/bench"
+	"github.com/hpart/hpart/internal/bench/launches"
 )
 
 func init() {
@@ -25,10 +25,13 @@ func benchCPU(ctx context.Context, c *cli.Context, operands []string) error {
 	if err != nil {
 		return err
 	}
-	options := bench.CPUOptions{Programs: operands, Size: bench.Size(cmp.Or(c.String("sizes"), "medium")), Progress: benchProgress(c)}
+	options := launches.CPUOptions{Programs: operands, Size: launches.Size(cmp.Or(c.String("sizes"), "medium")), Progress: benchProgress(c)}
 	if c.Bool("starts") {
 		options.Worker = func() *exec.Cmd { return exec.Command(self, "bench", "--worker") }
 	}
-	result, err := bench.RunCPU(ctx, options)
+	result, err := launches.RunCPU(ctx, options)
+	if result == nil {
+		return err
+	}
 	return finishSuite(ctx, c, result, err)
 }

@@ -6,7 +6,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/hpart/hpart/cmd/internal/cmdline"
-	"github.com/hpart/hpart/training/bench"
+	"github.com/hpart/hpart/internal/bench/programs"
 )
 
 func init() {
@@ -18,13 +18,16 @@ func init() {
 }
 
 func benchPrograms(ctx context.Context, c *cli.Context, operands []string) error {
-	options := bench.ProgramOptions{
+	options := programs.Options{
 		Programs: operands, Sizes: benchList[string](c.String("sizes")), Devices: c.String("devices"),
 		StarPU: c.String("starpu"), Budget: c.Duration("budget"), Progress: benchProgress(c),
 	}
 	if err := options.Check(); err != nil {
 		return cmdline.Misusef("%w", err)
 	}
-	result, err := bench.RunPrograms(ctx, options)
+	result, err := programs.Run(ctx, options)
+	if result == nil {
+		return err
+	}
 	return finishSuite(ctx, c, result, err)
 }

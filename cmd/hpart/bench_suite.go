@@ -16,7 +16,6 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/hpart/hpart/cmd/internal/cmdline"
-	"github.com/hpart/hpart/training/bench"
 )
 
 // A benchSuite is a benchmark that "hpart bench NAME" runs in place of the one
@@ -86,11 +85,15 @@ func dispatchBench(c *cli.Context) error {
 	return suite.run(ctx, c, c.Args().Tail())
 }
 
+// A checkedResult is the result of a suite that checks what it times.
+type checkedResult interface {
+	fmt.Stringer
+	// Failures describes the runs that failed or gave wrong results.
+	Failures() []string
+}
+
 // finishSuite prints what a suite measured, also if it then failed.
-func finishSuite(ctx context.Context, c *cli.Context, result *bench.Result, err error) error {
-	if result == nil {
-		return err
-	}
+func finishSuite(ctx context.Context, c *cli.Context, result checkedResult, err error) error {
 	switch err := errors.Join(err, printBench(c, result)); {
 	case err != nil:
 		return err

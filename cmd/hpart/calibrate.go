@@ -13,9 +13,9 @@ import (
 
 	"github.com/hpart/hpart/cmd/internal/cmdline"
 	"github.com/hpart/hpart/cmd/internal/output"
+	"github.com/hpart/hpart/internal/training/calibrate"
 	"github.com/hpart/hpart/model"
 	hpart "github.com/hpart/hpart/runtime"
-	"github.com/hpart/hpart/training/calibrate"
 )
 
 func calibrateCommand() *cli.Command {

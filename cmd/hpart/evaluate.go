@@ -17,7 +17,7 @@ import (
 
 	"github.com/hpart/hpart/cmd/internal/cmdline"
 	"github.com/hpart/hpart/cmd/internal/output"
-	"github.com/hpart/hpart/training/evaluate"
+	"github.com/hpart/hpart/internal/training/evaluate"
 )
 
 func evaluateCommand() *cli.Command {

@@ -18,8 +18,8 @@ import (
 	"golang.org/x/term"
 
 	"github.com/hpart/hpart/cmd/internal/cmdline"
+	"github.com/hpart/hpart/internal/training/sweep"
 	"github.com/hpart/hpart/model"
-	"github.com/hpart/hpart/training/sweep"
 )
 
 // defaultSynthetic is how many generated kernels follow the built-in programs.

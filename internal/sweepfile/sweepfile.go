@@ -1,5 +1,5 @@
 // Package sweepfile appends rows to a sweep, for hpart sweep and for programs that save
-// what they learned. Package training/internal/sweep defines a row.
+// what they learned. Package internal/training/sweep defines a row.
 //
 // Only the last row of a sweep can be cut short, by a kill or a crash. Readers ignore
 // it, and Append removes it, so it never comes to lie between whole rows.

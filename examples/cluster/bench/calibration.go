@@ -5,9 +5,9 @@ import (
 	"os"
 	"time"
 
+	"github.com/hpart/hpart/internal/training/calibrate"
 	"github.com/hpart/hpart/model"
 	hpart "github.com/hpart/hpart/runtime"
-	"github.com/hpart/hpart/training/calibrate"
 )
 
 // calibrateNodes measures the nodes' links, as `hpart calibrate` does, and their devices too if

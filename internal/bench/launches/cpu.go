@@ -1,0 +1,182 @@
+package launches
+
+// The suite "cpu": native code beside each OpenCL driver for the CPU, on every built-in program.
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os/exec"
+	"runtime"
+	"slices"
+	"time"
+
+	"github.com/hpart/hpart/internal/bench/plain"
+	"github.com/hpart/hpart/internal/training/workload"
+	hpart "github.com/hpart/hpart/runtime"
+)
+
+const (
+	// Native is hpart on the CPU alone, in native code.
+	Native   Contender = "native"
+	raceTime           = 300 * time.Millisecond
+)
+
+// CPUOptions configure RunCPU.
+type CPUOptions struct {
+	// Programs is empty for all.
+	Programs []string
+	// Size picks each program's first, third or fifth size.
+	Size Size
+	// Worker returns a new command for a process that calls Serve. If it is nil, starts are not timed.
+	Worker   func() *exec.Cmd
+	Progress func(text string)
+}
+
+// A driver is a CPU device of OpenCL, opened without hpart.
+type driver struct {
+	info  hpart.Device
+	plain *plain.Device
+}
+
+// RunCPU times native code and the CPU's drivers. An interrupt ends it after the program at hand.
+func RunCPU(ctx context.Context, options CPUOptions) (result *CPUResult, err error) {
+	if !slices.Contains(sizes, options.Size) {
+		return nil, fmt.Errorf("the suite cpu takes one size, small, medium or large, not %q", options.Size)
+	}
+	programs, err := cpuPrograms(options.Programs)
+	if err != nil {
+		return nil, err
+	}
+	drivers, err := openCPUDrivers()
+	if err != nil {
+		return nil, err
+	}
+	w := &worker{out: io.Discard}
+	w.ctx, err = hpart.Open(hpart.Options{Devices: "cpu", CPU: hpart.BackendNative})
+	if err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, w.ctx.Close()) }()
+	result = &CPUResult{Processor: w.ctx.Devices()[0].Name, Cores: runtime.NumCPU()}
+	for _, d := range drivers {
+		result.Drivers = append(result.Drivers, d.info.Platform+" "+d.info.Driver)
+	}
+	for _, load := range programs {
+		if ctx.Err() != nil {
+			break
+		}
+		options.Progress(load.Name)
+		row, err := w.compareOnCPU(load, options.Size, drivers)
+		if err == nil && options.Worker != nil {
+			err = timeStarts(ctx, options.Worker, row)
+		}
+		if err != nil {
+			return result, fmt.Errorf("%s: %w", load.Name, err)
+		}
+		result.Rows = append(result.Rows, *row)
+	}
+	result.WarmLaunch, err = w.warmLaunch()
+	return result, err
+}
+
+func cpuPrograms(names []string) ([]*workload.Workload, error) {
+	all, err := workload.Builtin()
+	for _, name := range names {
+		if !slices.ContainsFunc(all, func(w *workload.Workload) bool { return w.Name == name }) {
+			return nil, fmt.Errorf("there is no program %q", name)
+		}
+	}
+	return slices.DeleteFunc(all, func(w *workload.Workload) bool { return len(names) > 0 && !slices.Contains(names, w.Name) }), err
+}
+
+// openCPUDrivers opens the first CPU of each platform.
+func openCPUDrivers() (drivers []driver, err error) {
+	devices, err := hpart.Devices()
+	if err != nil {
+		return nil, err
+	}
+	for _, d := range devices {
+		known := slices.ContainsFunc(drivers, func(other driver) bool { return other.info.Platform == d.Platform })
+		if d.Type != "cpu" || d.Node != "" || known {
+			continue
+		}
+		if opened, err := plain.Open(d.Platform, d.Name, 0); err == nil { // a CPU with no driver is not there
+			drivers = append(drivers, driver{d, opened})
+		}
+	}
+	return drivers, nil
+}
+
+// nativeTrial returns a program at size n, with its data, ready for native code.
+func (w *worker) nativeTrial(p *program, n int64) (*trial, error) {
+	t, err := w.trialAt(p, n)
+	if err == nil {
+		t.hpartBuffers, t.plainBuffers = t.ordinary, t.ordinary
+	}
+	return t, err
+}
+
+func nativeProgram(load *workload.Workload) (*program, error) {
+	compiled, kernel, err := load.Code.Compile(load.Name)
+	if err != nil {
+		return nil, err
+	}
+	return &program{entry: &entry{name: load.Name}, workload: load, analysed: kernel, hpart: hpart.NewProgram(compiled).Kernel(kernel.Name)}, nil
+}
+
+// compareOnCPU times a program. Each driver's result is compared with native code's.
+func (w *worker) compareOnCPU(load *workload.Workload, size Size, drivers []driver) (row *CPURow, err error) {
+	p, err := nativeProgram(load)
+	if err != nil {
+		return nil, err
+	}
+	n := load.Sizes[min(2*slices.Index(sizes, size), len(load.Sizes)-1)]
+	t, err := w.nativeTrial(p, n)
+	if err != nil {
+		return nil, err
+	}
+	if err := t.hpartCall(hpart.Overrides{}, new(Timing))(false); err != nil {
+		return nil, err
+	}
+	t.reference.copyFrom(t.ordinary)
+	runners := []*runner{t.hpartRunner(Native, hpart.Overrides{})}
+	for _, d := range drivers {
+		launch, bindErr := t.bindDriver(d)
+		if bindErr != nil {
+			runners = append(runners, failedRunner(PlainCPU, bindErr))
+			continue
+		}
+		defer func() { err = errors.Join(err, launch.Close()) }()
+		runners = append(runners, t.tunedPlain(cpu))
+	}
+	for _, r := range runners {
+		r.once(false)
+	}
+	race(runners, raceTime, func(Contender) {})
+	row = &CPURow{Program: load.Name, N: n, Native: runners[0].timing}
+	for _, r := range runners[1:] {
+		row.Drivers = append(row.Drivers, r.timing)
+	}
+	return row, nil
+}
+
+// bindDriver makes a driver the trial's CPU, at its best local size.
+func (t *trial) bindDriver(d driver) (*plain.Launch, error) {
+	kernel, err := d.plain.Build(t.program.workload.Code.Source, t.program.analysed.Name)
+	if err != nil {
+		return nil, err
+	}
+	launch, err := kernel.Bind(t.plainRange([3]int{}), t.plainArgs(t.ordinary), true)
+	if err != nil {
+		return nil, err
+	}
+	t.worker.devices[cpu], t.bound[cpu], t.size = d.info, launch, Small
+	tuned, err := t.tune(cpu)
+	if err != nil {
+		return nil, errors.Join(err, launch.Close())
+	}
+	launch.Range = t.plainRange(tuned.local)
+	return launch, nil
+}

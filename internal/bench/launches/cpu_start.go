@@ -1,0 +1,100 @@
+package launches
+
+// What native code costs besides its work: a warm launch, a first build, and a later process's first launch.
+
+import (
+	"context"
+	"errors"
+	"os"
+	"os/exec"
+	"slices"
+	"time"
+
+	"github.com/hpart/hpart/compiler/artifact"
+	"github.com/hpart/hpart/internal/training/child"
+	hpart "github.com/hpart/hpart/runtime"
+)
+
+// warmLaunch returns the median seconds of saxpy on 1,024 work-items.
+func (w *worker) warmLaunch() (float64, error) {
+	const items, batches, calls = 1024, 101, 200
+	programs, err := cpuPrograms([]string{"saxpy"})
+	if err != nil {
+		return 0, err
+	}
+	p, err := nativeProgram(programs[0])
+	if err != nil {
+		return 0, err
+	}
+	t, err := w.nativeTrial(p, items)
+	if err != nil {
+		return 0, err
+	}
+	call := t.hpartCall(hpart.Overrides{}, new(Timing))
+	var times []float64
+	for range batches {
+		start := time.Now()
+		for range calls {
+			if err := call(false); err != nil {
+				return 0, err
+			}
+		}
+		times = append(times, time.Since(start).Seconds()/calls)
+	}
+	slices.Sort(times)
+	return times[batches/2], nil
+}
+
+// timeStarts has two new processes launch a program, with no OpenCL driver and one cache, at first empty.
+func timeStarts(ctx context.Context, worker func() *exec.Cmd, row *CPURow) (err error) {
+	folder, err := os.MkdirTemp("", "hpart-bench")
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(folder)) }()
+	for _, seconds := range []*float64{&row.FirstStart, &row.LaterStart} {
+		command := worker()
+		command.Env = append(command.Environ(), "OCL_ICD_VENDORS="+folder, "OCL_ICD_FILENAMES=", "HPART_CACHE="+folder)
+		var process child.Process[reply]
+		if err := process.Start(command); err != nil {
+			return err
+		}
+		sendErr := process.Send(request{Action: firstCall, Program: row.Program})
+		answer, err := process.Receive(ctx, otherTimeout)
+		process.Stop()
+		if answer.Error != "" {
+			err = errors.New(answer.Error)
+		}
+		if err := errors.Join(sendErr, err); err != nil {
+			return err
+		}
+		*seconds = answer.Seconds
+	}
+	return nil
+}
+
+// firstLaunch times what a launcher does at its first call: read the artifact, open a context and launch.
+func (w *worker) firstLaunch(name string) (float64, error) {
+	programs, err := cpuPrograms([]string{name})
+	if err != nil {
+		return 0, err
+	}
+	load := programs[0]
+	compiled, kernel, err := load.Code.Compile(name)
+	if err != nil {
+		return 0, err
+	}
+	stored := string(artifact.Encode(compiled))
+	t, err := w.nativeTrial(&program{entry: &entry{name: name}, workload: load, analysed: kernel}, load.Sizes[0])
+	if err != nil {
+		return 0, err
+	}
+	begin := time.Now()
+	t.program.hpart = hpart.Embed(stored, "").Kernel(kernel.Name)
+	if w.ctx, err = hpart.Open(hpart.Options{}); err != nil {
+		return 0, err
+	}
+	err = t.hpartCall(hpart.Overrides{}, new(Timing))(false)
+	elapsed := time.Since(begin)
+	return elapsed.Seconds(), errors.Join(err, w.ctx.Close())
+}

@@ -1,0 +1,93 @@
+package launches
+
+import (
+	"errors"
+	"runtime"
+	"sync"
+	"time"
+
+	"github.com/hpart/hpart/internal/bench/pair"
+	hpart "github.com/hpart/hpart/runtime"
+)
+
+// openDevices opens the CPU and the GPU, once for hpart and once for plain OpenCL.
+func (w *worker) openDevices() error {
+	p, err := pair.Open(w.Devices)
+	if err != nil {
+		return err
+	}
+	w.devices, w.ctx, w.plain = p.Devices, p.Context, p.Plain
+	w.plainPinned.allocate = w.plain[gpu].Pin
+	w.hpartPinned.allocate = func(size int) ([]byte, error) {
+		if old := w.hpartPinned.memory; old != nil {
+			if err := hpart.Free(w.ctx, old); err != nil {
+				return nil, err
+			}
+		}
+		return hpart.Alloc[byte](w.ctx, size)
+	}
+	return nil
+}
+
+// describe measures the rates that floors rest on.
+func (w *worker) describe() (*Machine, error) {
+	const linkBytes, stagedBytes = 64 << 20, 160 << 20
+	m := &Machine{Cores: runtime.NumCPU(), CPU: w.devices[cpu], GPU: w.devices[gpu]}
+	pinned, pinnedErr := w.plainPinned.reserve(linkBytes)
+	ordinary, err := w.ordinary.reserve(stagedBytes)
+	if err := errors.Join(pinnedErr, err); err != nil {
+		return nil, err
+	}
+	m.Staging = stagingRate(ordinary, pinned)
+	m.Up, m.Down, err = w.plain[gpu].LinkRates(pinned)
+	return m, err
+}
+
+// stagingRate returns the best bytes a second at which all cores copy from, each
+// through a piece of pinned that fits its cache.
+func stagingRate(from, pinned []byte) float64 {
+	const piece = 512 << 10
+	threads := min(runtime.NumCPU(), len(pinned)/piece)
+	// Pages that were never written are all one page of zeros.
+	for i := 0; i < len(from); i += pageBytes {
+		from[i] = 1
+	}
+	best := 0.0
+	for range 5 {
+		var group sync.WaitGroup
+		start := time.Now()
+		for thread := range threads {
+			group.Go(func() {
+				for at := thread * piece; at < len(from); at += threads * piece {
+					copy(pinned[thread*piece:][:piece], from[at:])
+				}
+			})
+		}
+		group.Wait()
+		best = max(best, float64(len(from))/time.Since(start).Seconds())
+	}
+	return best
+}
+
+// floors returns the least time that the measured rates allow a row's call.
+//
+// The GPU at best overlaps its upload, its kernel and its download, and so needs
+// g, the longest of the three. The CPU needs c. With the share s on the GPU a call
+// takes max(s g, (1-s) c), which is least where the two are equal: c = 3 ms and
+// g = 1 ms give s = 3/4 and 0.75 ms. The staged floor also charges the cores for
+// copying the GPU's share of ordinary memory.
+func floors(row *Row, m *Machine) (floor, staged float64) {
+	if row.Timings == nil || m.Up == 0 || m.Down == 0 || m.Staging == 0 {
+		return 0, 0
+	}
+	c, g := row.CPUKernel, max(float64(row.In)/m.Up, float64(row.Out)/m.Down, row.GPUKernel)
+	floor = c * g / (c + g)
+	copying := float64(row.In+row.Out) / m.Staging
+	switch {
+	case row.Memory == Pinned:
+		return floor, floor
+	case copying >= g || copying >= c:
+		return floor, min(c, copying)
+	}
+	return floor, c * g / (c + g - copying)
+}

@@ -1,0 +1,191 @@
+// Package evaluate scores the model on programs that its training never saw.
+//
+// Whole families of programs are held out in turn. Everything that is learnt (the
+// settings of training, the prior's constants, scaling, principal components, networks,
+// and each baseline's choices) is learnt again from the rest. Synthetic kernels are only trained on.
+// Three families are sealed: no other family's fold trains on them, and they are
+// reported apart, so that tuning against the other folds cannot flatter them.
+package evaluate
+
+import (
+	"encoding/json"
+	"fmt"
+	"runtime"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/hpart/hpart/internal/training/fit"
+	"github.com/hpart/hpart/model"
+)
+
+// Options says how to evaluate.
+type Options struct {
+	// Seed starts the random numbers of every fit.
+	Seed uint64
+	// Test, if not empty, names the sweeps to score, which are never trained on. It is
+	// for a machine left out of training; its families are held out all the same.
+	Test []string
+	// Folds is the most groups into which the families that are not sealed are dealt.
+	// With 0, each family is held out alone.
+	Folds int
+	// Ablations also trains without principal components and without synthetic kernels.
+	Ablations bool
+	// Tuning leaves the sealed families out altogether.
+	Tuning bool
+	// Progress, if not nil, is called as each fold ends, from any goroutine.
+	Progress func(folds int)
+}
+
+// A protocol is Options with its sweeps read.
+type protocol struct {
+	Options
+	training fit.Options
+	test     []fit.Example
+}
+
+// A fold is one division of the launches.
+type fold struct {
+	train    []fit.Example
+	test     []*launch
+	settings fit.Settings
+}
+
+// A launch is a held-out example and the points that each method chose for it.
+type launch struct {
+	*fit.Example
+	sealed   bool
+	model    *model.Model
+	forecast model.Forecast
+	chosen   int
+	// others has a choice for each setting of each baseline and ablation.
+	others map[method][]int
+}
+
+// Run cross-validates the model and the baselines on the named sweep files.
+func Run(sweeps []string, opts Options) (*Result, error) {
+	examples, err := fit.Read(sweeps)
+	if err != nil {
+		return nil, err
+	}
+	test, err := fit.Read(opts.Test)
+	if err != nil {
+		return nil, err
+	}
+	result, err := crossValidate(examples, protocol{opts, fit.Options{Seed: opts.Seed}, test})
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", strings.Join(slices.Concat(sweeps, opts.Test), ", "), err)
+	}
+	return result, nil
+}
+
+func crossValidate(examples []fit.Example, opts protocol) (*Result, error) {
+	folds, heldOut, err := divide(examples, opts)
+	if err != nil {
+		return nil, err
+	}
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for _, f := range folds {
+		group.Go(func() error {
+			if opts.Progress != nil {
+				defer opts.Progress(len(folds))
+			}
+			return f.run(opts)
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	var launches []*launch
+	var tuned []json.RawMessage
+	for _, f := range folds {
+		settings, err := json.Marshal(f.settings)
+		if err != nil {
+			return nil, err
+		}
+		launches, tuned = append(launches, f.test...), append(tuned, settings)
+	}
+	result := summarise(launches)
+	result.HeldOut, result.Folds = heldOut, len(folds)
+	result.Settings = tuned
+	for _, e := range examples {
+		if id := e.Row.Machine.ID(); !slices.Contains(result.TrainedOn, id) {
+			result.TrainedOn = append(result.TrainedOn, id)
+		}
+	}
+	return result, nil
+}
+
+// run trains every method on the fold and records its choices.
+func (f *fold) run(opts protocol) error {
+	for _, l := range f.test {
+		l.others = map[method][]int{}
+	}
+	var err error
+	if f.settings, err = fit.Tune(f.train, opts.training); err != nil {
+		return err
+	}
+	parameters, err := fit.TrainWith(f.train, f.settings, opts.training)
+	if err != nil {
+		return err
+	}
+	m, err := parameters.Model()
+	if err != nil {
+		return err
+	}
+	for _, l := range f.test {
+		devices := l.Devices()
+		l.model, l.forecast = m, m.Predict(&l.Features, devices)
+		l.chosen = l.pick(&l.forecast)
+		if slices.ContainsFunc(devices, func(d model.Device) bool { return d.Rates != model.Rates{} }) {
+			for i := range devices {
+				devices[i].Rates, devices[i].Speeds = model.Rates{}, nil
+			}
+			guessed := m.Predict(&l.Features, devices)
+			l.note(noCalibration, l.pick(&guessed))
+		}
+	}
+	parameters.Head = nil
+	if err := f.record(noNetwork, parameters); err != nil {
+		return err
+	}
+	if opts.Ablations {
+		if err := f.ablate(opts.training); err != nil {
+			return err
+		}
+	}
+	return f.baselines(opts.training)
+}
+
+// ablate keeps the settings that the fold chose for the whole model.
+func (f *fold) ablate(opts fit.Options) error {
+	parameters, err := fit.TrainWith(withoutSynthetic(f.train), f.settings, opts)
+	if err != nil {
+		return err
+	}
+	if err := f.record(noSynthetic, parameters); err != nil {
+		return err
+	}
+	opts.NoPCA = true
+	if parameters, err = fit.TrainWith(f.train, f.settings, opts); err != nil {
+		return err
+	}
+	return f.record(noPCA, parameters)
+}
+
+// record notes the choices of a model.
+func (f *fold) record(name method, parameters fit.Parameters) error {
+	m, err := parameters.Model()
+	if err != nil {
+		return err
+	}
+	for _, l := range f.test {
+		forecast := m.Predict(&l.Features, l.Devices())
+		l.note(name, l.pick(&forecast))
+	}
+	return nil
+}
+
+func (l *launch) note(name method, point int) { l.others[name] = append(l.others[name], point) }

@@ -1,0 +1,348 @@
+package sweep
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"runtime"
+	"slices"
+	"time"
+
+	"github.com/hpart/hpart/compiler/artifact"
+	"github.com/hpart/hpart/internal/training/child"
+	"github.com/hpart/hpart/internal/training/workload"
+	hpart "github.com/hpart/hpart/runtime"
+)
+
+// Kernels run in worker processes, so that one that hangs or crashes can be
+// killed, and so that drivers that build under a global lock build in parallel.
+// A worker reads requests, as JSON, and answers each with replies up to a last one.
+
+type action string
+
+const (
+	open    action = "open"
+	build   action = "build"
+	measure action = "measure"
+	rerun   action = "rerun"
+)
+
+type request struct {
+	Action action
+	// Runtime is for open.
+	Runtime runtimeOptions
+	// Row names the program, and for measure the size and machine.
+	Row Row
+	// Sizes is for build.
+	Sizes []int64
+	// Model is for rerun: the path of the model that chooses.
+	Model string
+	// The rest is for measure, and Allowance for rerun too.
+	Journal   string
+	Memories  []Memory
+	History   history
+	Allowance time.Duration
+	Longest   time.Duration
+}
+
+type runtimeOptions struct {
+	Devices  string
+	Discrete bool
+	InPlace  string
+}
+
+// A reply with no fields set says only that the worker is alive.
+type reply struct {
+	Row *Row `json:",omitempty"`
+	// Building says that the next reply comes after a build, and not after a call.
+	Building bool `json:",omitempty"`
+
+	Last  bool   `json:",omitempty"`
+	Error string `json:",omitempty"`
+	// Disk says that Error is the journal's, and not the launch's.
+	Disk    bool     `json:",omitempty"`
+	Machine *Machine `json:",omitempty"`
+	History *history `json:",omitempty"`
+	Points  []Point  `json:",omitempty"`
+	// TooLong says that the launch was not started, since no device should finish within Longest.
+	TooLong bool `json:",omitempty"`
+}
+
+// A history is what a program's last launch says of its next.
+type history struct {
+	Size int64
+	// Whole is each device's time alone, measured or estimated, or 0 if unknown.
+	Whole map[Memory][]float64
+}
+
+// Serve does a worker's job on the standard input and output of the process that
+// Options.Worker starts. It returns when in ends, even while a kernel runs; the
+// process must then exit.
+func Serve(in io.Reader, out io.Writer) error {
+	requests := make(chan request, 1)
+	w := &worker{out: out}
+	go func() {
+		for r := range requests {
+			last, err := w.handle(r)
+			if last.Last = true; err != nil {
+				last.Error, last.Disk = err.Error(), errors.As(err, new(journalError))
+			}
+			w.send(last)
+		}
+	}()
+	defer close(requests)
+	for decoder := json.NewDecoder(in); ; {
+		var r request
+		if err := decoder.Decode(&r); errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return fmt.Errorf("reading a sweep's request: %w", err)
+		}
+		requests <- r
+	}
+}
+
+type worker struct {
+	out      io.Writer
+	lastSent time.Time
+	options  hpart.Options
+	ctx      *hpart.Context
+	programs map[string]*program
+
+	ordinary, pinned, initial, reference arena
+
+	// last is the call that was rerun last.
+	last       *call
+	lastSize   int64
+	lastMemory Memory
+}
+
+// A program is a compiled workload.
+type program struct {
+	workload *workload.Workload
+	kernel   *artifact.Kernel
+	runnable *hpart.Kernel
+}
+
+func (w *worker) send(r reply) {
+	if err := child.Reply(w.out, r); err != nil {
+		// If this fails too the sweep has gone, and the end of the input follows.
+		_ = child.Reply(w.out, reply{Last: true, Error: err.Error()})
+	}
+	w.lastSent = time.Now()
+}
+
+// heartbeatEvery is long, since a heartbeat wakes another process just before a measurement.
+const heartbeatEvery = 500 * time.Millisecond
+
+func (w *worker) heartbeat() {
+	if time.Since(w.lastSent) > heartbeatEvery {
+		w.send(reply{})
+	}
+}
+
+func (w *worker) handle(r request) (last reply, err error) {
+	switch o := r.Runtime; r.Action {
+	case open:
+		// A split from the environment would stand in for the model's in a rerun.
+		if err := os.Unsetenv("HPART_SPLIT"); err != nil {
+			return last, err
+		}
+		w.options = hpart.Options{Devices: o.Devices, Discrete: o.Discrete, InPlace: o.InPlace, WaitForBuilds: true}
+		if err := w.open(); err != nil {
+			return last, err
+		}
+		return reply{Machine: describeMachine(w.ctx)}, nil
+	case rerun:
+		return w.rerun(r)
+	}
+	p, err := w.compile(&r.Row)
+	if err != nil {
+		return last, err
+	}
+	if r.Action == build {
+		return last, w.build(p, r.Sizes)
+	}
+	return w.measure(p, r)
+}
+
+// open opens the devices, and forgets what belonged to an earlier context.
+func (w *worker) open() (err error) {
+	w.ctx, err = hpart.Open(w.options)
+	w.programs, w.pinned = map[string]*program{}, arena{pinner: w.ctx}
+	return err
+}
+
+func (w *worker) compile(row *Row) (*program, error) {
+	key := row.codeKey() + row.Workload
+	if p := w.programs[key]; p != nil {
+		return p, nil
+	}
+	load, err := workload.Parse(row.Program, []byte(row.Workload))
+	if err != nil {
+		return nil, err
+	}
+	w.send(reply{Building: true})
+	defer w.send(reply{})
+	load.Code = row.code()
+	compiled, kernel, err := load.Code.Compile(row.Program)
+	if err != nil {
+		return nil, err
+	}
+	runnable := hpart.NewProgram(compiled)
+	if err := w.ctx.Load(runnable); err != nil {
+		return nil, err
+	}
+	w.programs[key] = &program{load, kernel, runnable.Kernel(kernel.Name)}
+	return w.programs[key], nil
+}
+
+// prepare makes a launch's data, in ordinary memory.
+func (w *worker) prepare(p *program, launch *workload.Launch) (*call, error) {
+	buffers, err := w.ordinary.carve(launch, false)
+	if err != nil {
+		return nil, err
+	}
+	for i, buffer := range buffers {
+		if buffer != nil {
+			launch.Args[i].Fill(buffer)
+			w.heartbeat()
+		}
+	}
+	c := &call{ctx: w.ctx, program: p, launch: launch, progress: w.heartbeat}
+	c.use(buffers)
+	return c, nil
+}
+
+// prepareChecked is prepare for a call that can be reset and checked.
+func (w *worker) prepareChecked(p *program, launch *workload.Launch) (*call, error) {
+	c, err := w.prepare(p, launch)
+	if err != nil {
+		return nil, err
+	}
+	if c.initial, err = w.initial.carve(launch, true); err != nil {
+		return nil, err
+	}
+	if c.reference, err = w.reference.carve(launch, true); err != nil {
+		return nil, err
+	}
+	copyBuffers(c.initial, c.buffers)
+	return c, nil
+}
+
+// pin moves a call's data into pinned memory.
+func (w *worker) pin(c *call) error {
+	buffers, err := w.pinned.carve(c.launch, false)
+	if err == nil {
+		copyBuffers(buffers, c.buffers)
+		c.use(buffers)
+	}
+	return err
+}
+
+// build fills the drivers' caches on disk. PoCL compiles a kernel again at its
+// first launch, for each local size and for small and large ranges, so the sizes
+// that should be quick on any device are run as well, for a limited time.
+func (w *worker) build(p *program, sizes []int64) error {
+	const manyItems = 1 << 16
+	deadline := time.Now().Add(10 * time.Second)
+	quick := effort{Operations: 1e9, Bytes: 40 << 20}
+	for _, size := range sizes {
+		launch, err := p.workload.At(p.kernel, size)
+		if err != nil {
+			return err
+		}
+		if effortOf(p.kernel, launch).over(quick) > 1 {
+			break
+		}
+		c, err := w.prepare(p, launch)
+		if err != nil {
+			return err
+		}
+		items := int64(1)
+		for _, extent := range launch.Global {
+			items *= extent
+		}
+		for _, split := range grid(len(w.ctx.Devices())) {
+			// Local sizes vary most among the slices of small ranges.
+			if items > manyItems && !slices.Contains(split, 100) && !slices.Contains(split, 10) {
+				continue
+			}
+			if _, _, err := c.run(split); err != nil || time.Now().After(deadline) {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// measure surveys one size on each kind of memory, and sends a row for each.
+func (w *worker) measure(p *program, r request) (last reply, err error) {
+	start := time.Now()
+	launch, err := p.workload.At(p.kernel, r.Row.Size)
+	if err != nil {
+		return last, err
+	}
+	next, err := p.extrapolate(r.History, launch, len(r.Row.Machine.Devices))
+	if err != nil {
+		return last, err
+	}
+	if slices.Min(next.Whole[r.Memories[0]]) > r.Longest.Seconds() {
+		return reply{TooLong: true}, nil
+	}
+	next.Size = r.Row.Size
+
+	c, err := w.prepareChecked(p, launch)
+	if err != nil {
+		return last, err
+	}
+	journal, err := os.Create(r.Journal)
+	if err != nil {
+		return last, inJournal(err)
+	}
+	defer func() { err = errors.Join(err, inJournal(journal.Close())) }()
+	for i, memory := range r.Memories {
+		if memory == Pinned {
+			if err := w.pin(c); err != nil {
+				return last, err
+			}
+		}
+		row := r.Row
+		row.Memory, row.Recorded = memory, time.Now().UTC().Truncate(time.Second)
+		row.describe(launch)
+		left := r.Allowance - time.Since(start)
+		s := survey{subject: c, row: &row, whole: next.Whole[memory], now: time.Now, journal: json.NewEncoder(journal),
+			allowance: left.Seconds() / float64(len(r.Memories)-i)}
+		runtime.GC() // now, and not in the middle
+		if err := s.measure(); err != nil {
+			return last, err
+		}
+		w.send(reply{Row: &row})
+	}
+	return reply{History: &next}, nil
+}
+
+// extrapolate scales a smaller launch's times to this one. It errs on the high
+// side, since the fixed cost of a call is scaled too.
+func (p *program) extrapolate(before history, launch *workload.Launch, devices int) (history, error) {
+	next := history{Whole: map[Memory][]float64{Ordinary: make([]float64, devices), Pinned: make([]float64, devices)}}
+	if before.Size == 0 {
+		return next, nil
+	}
+	smaller, err := p.workload.At(p.kernel, before.Size)
+	if err != nil {
+		return next, err
+	}
+	growth := effortOf(p.kernel, launch).over(effortOf(p.kernel, smaller))
+	for memory, times := range before.Whole {
+		for d, seconds := range times {
+			// A time that is mostly fixed cost says nothing of a launch far larger.
+			if seconds > 4*instant || growth < 256 {
+				next.Whole[memory][d] = seconds * growth
+			}
+		}
+	}
+	return next, nil
+}
