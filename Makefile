@@ -148,7 +148,7 @@ test-install: need-build-tools
 
 test: need-test-tools examples
 	$(GO) test -timeout 20m ./...
-	$(GO) test -race -run 'ManyThreads|PipelinesShare|GoroutinesShare|Chunk' ./runtime ./runtime/internal/crew
+	$(GO) test -race -run 'ManyThreads|PipelinesShare|GoroutinesShare|Chunk' ./runtime ./runtime/internal/pool
 	build/polynomial 16 1
 	build/tour-c 10
 	build/tour-go -largest 10

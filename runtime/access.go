@@ -8,7 +8,7 @@ import (
 	"unsafe"
 
 	"github.com/hpart/hpart/compiler/region"
-	"github.com/hpart/hpart/runtime/internal/resident"
+	"github.com/hpart/hpart/runtime/internal/graph"
 )
 
 // Access is what the host does with some memory.
@@ -114,7 +114,7 @@ func (c *Context) Acquire(uses ...Use) error {
 // grant ends an Acquire that has fetched its bytes, unless that needs an operation. A
 // device may be idle until the caller's next launch, so this is worth a path of its own.
 func (e *engine) grant(uses []Use) bool {
-	var few [8]resident.Claim
+	var few [8]graph.Claim
 	claims := few[:0]
 	for i := range uses {
 		u := &uses[i]
@@ -126,7 +126,7 @@ func (e *engine) grant(uses []Use) bool {
 			return false
 		}
 		span := region.Span{Start: view.Offset, End: view.Offset + int64(u.size)}
-		claims = append(claims, resident.Claim{Buffer: view.Buffer, Span: span, Read: u.access != Overwrite, Write: u.access != Read})
+		claims = append(claims, graph.Claim{Buffer: view.Buffer, Span: span, Read: u.access != Overwrite, Write: u.access != Read})
 	}
 	defer e.unlockGraph()
 	return e.lockGraph().Grant(claims)
@@ -182,7 +182,7 @@ func recovering(task func() error) func() error {
 // task submits work for the host, or with none an access of the caller's.
 func (c *Context) task(work func() error, uses []Use, onlyFetch bool) (*Job, error) {
 	e, job := c.engine, &Job{attended: work == nil}
-	managed := make([]resident.Use, 0, len(uses))
+	managed := make([]graph.Use, 0, len(uses))
 	for i := range uses {
 		u := &uses[i]
 		if err := u.check(); err != nil {
@@ -201,9 +201,9 @@ func (c *Context) task(work func() error, uses []Use, onlyFetch bool) (*Job, err
 			return nil, fmt.Errorf("use %d: an adopted buffer cannot be acquired for writing; write it with OpenCL, or in a task", i+1)
 		default:
 			if view.Buffer.Home() >= 0 && u.access != Read {
-				job.adopted = append(job.adopted, resident.Use{Buffer: view.Buffer, Set: u.set(view.Offset)})
+				job.adopted = append(job.adopted, graph.Use{Buffer: view.Buffer, Set: u.set(view.Offset)})
 			}
-			managed = append(managed, resident.Use{Buffer: view.Buffer, Set: u.set(view.Offset), Read: u.access != Overwrite, Write: u.access != Read && !onlyFetch})
+			managed = append(managed, graph.Use{Buffer: view.Buffer, Set: u.set(view.Offset), Read: u.access != Overwrite, Write: u.access != Read && !onlyFetch})
 		}
 	}
 	name := "task"
@@ -212,7 +212,7 @@ func (c *Context) task(work func() error, uses []Use, onlyFetch bool) (*Job, err
 	}
 	job.graph = e.lockGraph()
 	defer e.unlockGraph()
-	order := resident.Order{Unheld: work != nil}
+	order := graph.Order{Unheld: work != nil}
 	e.jobs.join(job, &order)
 	job.op = job.graph.Task(name, work, managed, &order)
 	return job, nil
@@ -266,7 +266,7 @@ func lostOnDevice(err error) error {
 	if err == nil {
 		return nil
 	}
-	var stray *resident.StrayError
+	var stray *graph.StrayError
 	if failedDevice(err) >= 0 || errors.As(err, &stray) {
 		return lost(err)
 	}
@@ -278,7 +278,7 @@ func failedDevice(err error) int {
 	if err == nil {
 		return -1
 	}
-	if failure := (*resident.DeviceError)(nil); errors.As(err, &failure) {
+	if failure := (*graph.DeviceError)(nil); errors.As(err, &failure) {
 		return failure.Device
 	}
 	return -1

@@ -8,14 +8,14 @@ import (
 	"strconv"
 	"unsafe"
 
-	"github.com/hpart/hpart/runtime/internal/cl"
 	"github.com/hpart/hpart/runtime/internal/device"
-	"github.com/hpart/hpart/runtime/internal/resident"
+	"github.com/hpart/hpart/runtime/internal/device/opencl"
+	"github.com/hpart/hpart/runtime/internal/graph"
 )
 
 // An adoption is what a context has taken from the user's OpenCL program.
 type adoption struct {
-	context cl.Context
+	context opencl.Context
 }
 
 // Adopt is [Open] for a program that has OpenCL objects of its own. The device of
@@ -28,7 +28,7 @@ func Adopt(queue uintptr, opts Options) (*Context, error) {
 	if err != nil {
 		return nil, err
 	}
-	info, err := cl.Queue(queue).Describe()
+	info, err := opencl.Queue(queue).Describe()
 	if err != nil {
 		return nil, fmt.Errorf("the queue to adopt: %w", err)
 	}
@@ -55,7 +55,7 @@ func Adopt(queue uintptr, opts Options) (*Context, error) {
 		e.devices[d].Info, e.described[d].ComputeUnits = &own, own.ComputeUnits
 	}
 	e.managed.adopted = &adoption{context: info.Context}
-	e.lockGraph().AdoptQueue(d, cl.Queue(queue), info.InOrder)
+	e.lockGraph().AdoptQueue(d, opencl.Queue(queue), info.InOrder)
 	e.unlockGraph()
 	return c, nil
 }
@@ -89,7 +89,7 @@ func (c *Context) RawAdoptBuffer(mem uintptr) (p unsafe.Pointer, size int, err e
 	if e.managed.adopted == nil {
 		return nil, 0, errors.New("only a context from Adopt can adopt a buffer")
 	}
-	info, err := cl.Mem(mem).Describe()
+	info, err := opencl.Mem(mem).Describe()
 	if err == nil && info.Context != e.managed.adopted.context {
 		err = errors.New("it belongs to another cl_context than the adopted queue")
 	}
@@ -107,25 +107,25 @@ func (c *Context) RawAdoptBuffer(mem uintptr) (p unsafe.Pointer, size int, err e
 	}
 	e.pinned.add(allocation{
 		memory: memory, free: func() { device.FreePages(memory) },
-		managed: g.AdoptBuffer(cl.Mem(mem), memory, &info), adopted: &info,
+		managed: g.AdoptBuffer(opencl.Mem(mem), memory, &info), adopted: &info,
 	})
 	return unsafe.Pointer(&memory[0]), len(memory), nil
 }
 
 // adoptedBuffers returns all that have been adopted.
-func (p *pinnedMemory) adoptedBuffers() (all []resident.Use) {
+func (p *pinnedMemory) adoptedBuffers() (all []graph.Use) {
 	p.mu.RLock()
 	defer p.mu.RUnlock()
 	for _, a := range p.list {
 		if a.adopted != nil {
-			all = append(all, wholeOf(resident.View{Buffer: a.managed, Host: a.memory}))
+			all = append(all, wholeOf(graph.View{Buffer: a.managed, Host: a.memory}))
 		}
 	}
 	return all
 }
 
 // adopts reports whether some of a buffer's memory has been adopted.
-func (p *pinnedMemory) adopts(m *cl.MemInfo) bool {
+func (p *pinnedMemory) adopts(m *opencl.MemInfo) bool {
 	p.mu.RLock()
 	defer p.mu.RUnlock()
 	return slices.ContainsFunc(p.list, func(a allocation) bool {
@@ -147,7 +147,7 @@ func (c *call) bindOrder(o *Overrides) error {
 		if event == 0 {
 			return errors.New("an event to wait for is null")
 		}
-		if cl.Event(event).Context() != c.engine.managed.adopted.context {
+		if opencl.Event(event).Context() != c.engine.managed.adopted.context {
 			return errors.New("an event to wait for belongs to another cl_context than the adopted queue")
 		}
 	}

@@ -8,7 +8,7 @@ import (
 
 	"github.com/ebitengine/purego"
 
-	"github.com/hpart/hpart/runtime/internal/cl"
+	"github.com/hpart/hpart/runtime/internal/device/opencl"
 )
 
 // openCL returns a function that programs call and the runtime does not.
@@ -18,13 +18,13 @@ func openCL[F any](name string) (function F) {
 }
 
 // queue returns a further queue of the program's.
-func (p *hostProgram) queue(t *testing.T, inOrder bool) cl.Queue {
+func (p *hostProgram) queue(t *testing.T, inOrder bool) opencl.Queue {
 	const queueDevice = 0x1091
 	var id uintptr
 	properties := map[bool]uint64{false: 1}[inOrder]
-	openCL[func(cl.Queue, uint32, uintptr, *uintptr, uintptr)]("clGetCommandQueueInfo")(p.Queue, queueDevice, 8, &id, 0)
-	queue := openCL[func(cl.Context, uintptr, uint64, uintptr) cl.Queue]("clCreateCommandQueue")(p.context, id, properties, 0)
-	t.Cleanup(func() { openCL[func(cl.Queue)]("clReleaseCommandQueue")(queue) })
+	openCL[func(opencl.Queue, uint32, uintptr, *uintptr, uintptr)]("clGetCommandQueueInfo")(p.Queue, queueDevice, 8, &id, 0)
+	queue := openCL[func(opencl.Context, uintptr, uint64, uintptr) opencl.Queue]("clCreateCommandQueue")(p.context, id, properties, 0)
+	t.Cleanup(func() { openCL[func(opencl.Queue)]("clReleaseCommandQueue")(queue) })
 	return queue
 }
 
@@ -36,7 +36,7 @@ func TestAnAdoptedLaunchDoesNotWaitForTheProgramsEvents(t *testing.T) {
 			t.Run(fmt.Sprint(inOrder, split), func(t *testing.T) {
 				p := newHostProgram(t)
 				queue, gate := p.queue(t, inOrder), must(p.context.NewEvent())
-				mems, c := []cl.Mem{p.buffer(t, n), p.buffer(t, n)}, must(Adopt(uintptr(queue), p.withHelper(t)))
+				mems, c := []opencl.Mem{p.buffer(t, n), p.buffer(t, n)}, must(Adopt(uintptr(queue), p.withHelper(t)))
 				x := twin{must(AdoptBuffer[uint32](c, uintptr(mems[0]))), counting(n, 3)}
 				y := twin{must(AdoptBuffer[uint32](c, uintptr(mems[1]))), make([]uint32, n)}
 				input, ordinary := slices.Clone(x.want), twin{counting(n, 7), counting(n, 7)}
@@ -52,18 +52,18 @@ func TestAnAdoptedLaunchDoesNotWaitForTheProgramsEvents(t *testing.T) {
 				}, Writes(y.real[:1]))
 				mustDo(blend(c.With(Overrides{Async: true, Split: split, Done: &done}), y, x))
 
-				p.copy(t, cl.ToDevice, mems[0], input) // through another queue, while the launches are held up
+				p.copy(t, opencl.ToDevice, mems[0], input) // through another queue, while the launches are held up
 				mustDo(p.Finish(p.Queue))
 				own, got := p.Queue, make([]uint32, n)
 				p.Queue = queue
-				p.copy(t, cl.ToHost, mems[0], got)
+				p.copy(t, opencl.ToHost, mems[0], got)
 				p.Queue = own
 				p.Conclude(gate, true)
-				mustDo(p.Await(cl.Event(done)), p.Finish(queue))
+				mustDo(p.Await(opencl.Event(done)), p.Finish(queue))
 				same(t, got, x.want)
 				y.verify(t, c)
 				ordinary.verify(t, c)
-				p.Drop(cl.Event(done))
+				p.Drop(opencl.Event(done))
 				p.given++
 				mustDo(c.Close())
 			})
@@ -83,10 +83,10 @@ func TestAFailureReachesTheProgramsEventAndFreesItsQueue(t *testing.T) {
 	mustDo(blend(c.With(Overrides{Async: true, Done: &done}), x, x))
 	close(proceed)
 	mustDo(p.Finish(p.Queue))
-	_ = p.Await(cl.Event(done)) // some drivers report the failure here too
-	_, err := p.Ended(cl.Event(done))
+	_ = p.Await(opencl.Event(done)) // some drivers report the failure here too
+	_, err := p.Ended(opencl.Event(done))
 	wantError(t, err, "failed")
-	p.Drop(cl.Event(done))
+	p.Drop(opencl.Event(done))
 	p.given++
 	wantError(t, c.Wait(), "spoilt")
 }
@@ -94,7 +94,7 @@ func TestAFailureReachesTheProgramsEventAndFreesItsQueue(t *testing.T) {
 func TestAnAdoptedBufferThatTheHostMayNotTouch(t *testing.T) {
 	const n, hostNoAccess = 1 << 12, 1 << 9
 	p := newHostProgram(t)
-	mem := openCL[func(cl.Context, uint64, uintptr, uintptr, uintptr) uintptr]("clCreateBuffer")(p.context, hostNoAccess, 4*n, 0, 0)
+	mem := openCL[func(opencl.Context, uint64, uintptr, uintptr, uintptr) uintptr]("clCreateBuffer")(p.context, hostNoAccess, 4*n, 0, 0)
 	defer openCL[func(uintptr)]("clReleaseMemObject")(mem)
 	opts := p.withHelper(t)
 	opts.Split = []float64{30, 70}
@@ -109,17 +109,17 @@ func TestAdoptingSubBuffersAndReadOnlyOnes(t *testing.T) {
 	p := newHostProgram(t)
 	whole, c := p.buffer(t, 2*n), p.adopt(t, Options{})
 	all := counting(2*n, 0)
-	p.copy(t, cl.ToDevice, whole, slices.Clone(all))
+	p.copy(t, opencl.ToDevice, whole, slices.Clone(all))
 	half := func(i uintptr, flags uint64) twin {
 		region := [2]uintptr{4 * n * i, 4 * n}
-		mem := openCL[func(cl.Mem, uint64, uint32, *[2]uintptr, uintptr) uintptr]("clCreateSubBuffer")(whole, flags, byRegion, &region, 0)
+		mem := openCL[func(opencl.Mem, uint64, uint32, *[2]uintptr, uintptr) uintptr]("clCreateSubBuffer")(whole, flags, byRegion, &region, 0)
 		defer openCL[func(uintptr)]("clReleaseMemObject")(mem)
 		return twin{must(AdoptBuffer[uint32](c, mem)), all[n*i:][:n]}
 	}
 	in, out := half(0, readOnly), half(1, 0)
 	mustDo(blend(c, in, out))
 	got := make([]uint32, 2*n)
-	p.copy(t, cl.ToHost, whole, got)
+	p.copy(t, opencl.ToHost, whole, got)
 	mustDo(p.Finish(p.Queue))
 	same(t, got, all)
 	wantError(t, blend(c, out, in), "read-only")

@@ -10,29 +10,29 @@ import (
 	"testing"
 	"unsafe"
 
-	"github.com/hpart/hpart/runtime/internal/cl"
+	"github.com/hpart/hpart/runtime/internal/device/opencl"
 )
 
 // A hostProgram plays an OpenCL program with objects of its own.
 type hostProgram struct {
-	*cl.Chain
-	device  *cl.Device
+	*opencl.Chain
+	device  *opencl.Device
 	number  int
-	context cl.Context
+	context opencl.Context
 	given   int64 // events that it got from launches, and has released
 }
 
 func newHostProgram(t testing.TB) *hostProgram {
 	_, second, _ := strings.Cut(testDevices(t), ",")
 	number := must(pick(must(Devices()), second))[0]
-	p := &hostProgram{Chain: cl.NewChain(), device: must(listDevices())[number], number: number}
-	objects := cl.Live()
+	p := &hostProgram{Chain: opencl.NewChain(), device: must(listDevices())[number], number: number}
+	objects := opencl.Live()
 	p.context = must(p.device.NewContext())
 	p.Queue = must(p.context.NewQueue(p.device))
 	t.Cleanup(func() {
 		p.Queue.Release()
-		if p.context.Release(); cl.Live()+p.given != objects {
-			t.Errorf("%d OpenCL objects are left", cl.Live()+p.given-objects)
+		if p.context.Release(); opencl.Live()+p.given != objects {
+			t.Errorf("%d OpenCL objects are left", opencl.Live()+p.given-objects)
 		}
 	})
 	return p
@@ -51,18 +51,18 @@ func (p *hostProgram) withHelper(t *testing.T) Options {
 	return Options{CacheDir: "off", Devices: strconv.Itoa(p.number) + "," + strconv.Itoa(must(pick(must(Devices()), first))[0])}
 }
 
-func (p *hostProgram) buffer(t testing.TB, n int) cl.Mem {
+func (p *hostProgram) buffer(t testing.TB, n int) opencl.Mem {
 	mem := must(p.context.NewBuffer(int64(4 * n)))
 	t.Cleanup(mem.Release)
 	return mem
 }
 
 // copy enqueues a transfer of the whole buffer, and does not wait.
-func (p *hostProgram) copy(t *testing.T, dir cl.Direction, mem cl.Mem, data []uint32) {
+func (p *hostProgram) copy(t *testing.T, dir opencl.Direction, mem opencl.Mem, data []uint32) {
 	pinner := new(runtime.Pinner)
 	pinner.Pin(&data[0])
 	t.Cleanup(pinner.Unpin)
-	mustDo(p.Transfer(dir, mem, int64(4*len(data)), cl.Rows{Width: int64(4 * len(data)), Count: 1}, bytesOf(data)))
+	mustDo(p.Transfer(dir, mem, int64(4*len(data)), opencl.Rows{Width: int64(4 * len(data)), Count: 1}, bytesOf(data)))
 }
 
 func counting(n, from int) []uint32 {
@@ -87,14 +87,14 @@ func TestAdoptedLaunchesTakeTheirPlaceInTheProgramsQueue(t *testing.T) {
 			}
 			c := p.adopt(t, opts).Async()
 			x, y := twin{real: must(AdoptBuffer[uint32](c, uintptr(a)))}, twin{must(AdoptBuffer[uint32](c, uintptr(b))), counting(n, 5)}
-			p.copy(t, cl.ToDevice, b, slices.Clone(y.want))
+			p.copy(t, opencl.ToDevice, b, slices.Clone(y.want))
 			var got, want [][]uint32
 			for round := range 4 {
 				x.want = counting(n, 1000*round)
-				p.copy(t, cl.ToDevice, a, slices.Clone(x.want))
+				p.copy(t, opencl.ToDevice, a, slices.Clone(x.want))
 				mustDo(blend(c, x, y), blend(c, y.part(64, 128), y.part(0, 64)))
 				got, want = append(got, make([]uint32, n)), append(want, slices.Clone(y.want))
-				p.copy(t, cl.ToHost, b, got[round])
+				p.copy(t, opencl.ToHost, b, got[round])
 			}
 			mustDo(p.Finish(p.Queue), c.Wait())
 			for round := range got {
@@ -128,7 +128,7 @@ func TestRandomProgramsOnAdoptedBuffers(t *testing.T) {
 				}
 				for b := range 1 + seed%2 {
 					mem, own := host.buffer(t, twinSize), &p.buffers[b]
-					host.copy(t, cl.ToDevice, mem, slices.Clone(own.want))
+					host.copy(t, opencl.ToDevice, mem, slices.Clone(own.want))
 					mustDo(Free(c, own.real))
 					own.real = must(AdoptBuffer[uint32](c, uintptr(mem)))
 				}
@@ -152,17 +152,17 @@ func TestEventsTieAdoptedLaunchesToOtherQueues(t *testing.T) {
 	defer func() { p.Queue = adopted }()
 
 	p.Queue, p.Record = other, true
-	p.copy(t, cl.ToDevice, mem, slices.Clone(x.want))
+	p.copy(t, opencl.ToDevice, mem, slices.Clone(x.want))
 	mustDo(p.Flush(other))
 	var done uintptr
 	mustDo(blend(c.With(Overrides{Async: true, After: []uintptr{uintptr(p.Events[0])}, Done: &done}), y, x))
 	p.Drop(p.Events[0])
 	got := make([]uint32, n)
-	p.After, p.Record = []cl.Event{cl.Event(done)}, false
-	p.copy(t, cl.ToHost, mem, got)
+	p.After, p.Record = []opencl.Event{opencl.Event(done)}, false
+	p.copy(t, opencl.ToHost, mem, got)
 	mustDo(p.Finish(other), c.Wait())
 	same(t, got, x.want)
-	p.Drop(cl.Event(done))
+	p.Drop(opencl.Event(done))
 	p.given++
 }
 
@@ -170,12 +170,12 @@ func TestATaskCanWriteAnAdoptedBuffer(t *testing.T) {
 	p := newHostProgram(t)
 	mem, c := p.buffer(t, 64), p.adopt(t, Options{})
 	x, got := must(AdoptBuffer[uint32](c, uintptr(mem))), make([]uint32, 64)
-	p.copy(t, cl.ToDevice, mem, counting(64, 0))
+	p.copy(t, opencl.ToDevice, mem, counting(64, 0))
 	c.Go(func() error {
 		x[1] += 100
 		return nil
 	}, Writes(x[1:2]))
-	p.copy(t, cl.ToHost, mem, got)
+	p.copy(t, opencl.ToHost, mem, got)
 	mustDo(p.Finish(p.Queue), Free(c, x))
 	same(t, got, append([]uint32{0, 101}, counting(62, 2)...))
 }
@@ -183,7 +183,7 @@ func TestATaskCanWriteAnAdoptedBuffer(t *testing.T) {
 func TestMisuseOfAdoption(t *testing.T) {
 	p, stranger := newHostProgram(t), newHostProgram(t)
 	mem, c := p.buffer(t, 64), p.adopt(t, Options{})
-	adopt := func(c *Context, mem cl.Mem) error {
+	adopt := func(c *Context, mem opencl.Mem) error {
 		_, err := AdoptBuffer[uint32](c, uintptr(mem))
 		return err
 	}

@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/hpart/hpart/runtime/internal/device"
-	"github.com/hpart/hpart/runtime/internal/execute"
+	"github.com/hpart/hpart/runtime/internal/pipeline"
 )
 
 // giveUpAfter is how many launches in a row must see a device fail before their
@@ -97,7 +97,7 @@ func (c *call) attempt(ch *choice) (banned []string, err error) {
 	l.ImageAlias = c.imageAlias
 	for d := range l.Targets {
 		t := &l.Targets[d]
-		t.Device, t.Kernel, t.Outcome = c.backends.devices[d], ch.kernels[d], execute.Outcome{}
+		t.Device, t.Kernel, t.Outcome = c.backends.devices[d], ch.kernels[d], pipeline.Outcome{}
 		if ch.parts != nil && ch.parts[d] != nil {
 			t.Device = ch.parts[d]
 		}

@@ -10,7 +10,7 @@ import (
 	"github.com/hpart/hpart/compiler/artifact"
 	"github.com/hpart/hpart/internal/abi"
 	"github.com/hpart/hpart/runtime/internal/device"
-	"github.com/hpart/hpart/runtime/internal/native"
+	"github.com/hpart/hpart/runtime/internal/device/native"
 )
 
 // backends says on which back end each device runs one shape of launch.

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/hpart/hpart/runtime/internal/cl"
+	"github.com/hpart/hpart/runtime/internal/device/opencl"
 )
 
 const polynomialSource = `
@@ -18,13 +18,13 @@ kernel void polynomial(global const float *a, global const float *b, global floa
 
 // plainLaunch returns what a program without hpart does, with its buffers
 // reused: write the inputs, run, read the last buffer. A CPU works in place.
-func plainLaunch(tb testing.TB, info *cl.Device, source, name string, items int, buffers ...[]byte) func() {
+func plainLaunch(tb testing.TB, info *opencl.Device, source, name string, items int, buffers ...[]byte) func() {
 	context := must(info.NewContext())
 	queue, program := must(context.NewQueue(info)), must(context.NewProgram(source))
 	must(program.Build(info, ""))
-	kernel, caller := must(program.NewKernel(name)), cl.NewCaller()
+	kernel, caller := must(program.NewKernel(name)), opencl.NewCaller()
 	inPlace, last := info.Type == "cpu", len(buffers)-1
-	mems := make([]cl.Mem, len(buffers))
+	mems := make([]opencl.Mem, len(buffers))
 	for i, host := range buffers {
 		if inPlace {
 			mems[i] = must(context.WrapBuffer(host))
@@ -44,11 +44,11 @@ func plainLaunch(tb testing.TB, info *cl.Device, source, name string, items int,
 	})
 	return func() {
 		for i := 0; i < last && !inPlace; i++ {
-			mustDo(caller.Copy(queue, cl.ToDevice, mems[i], 0, buffers[i]))
+			mustDo(caller.Copy(queue, opencl.ToDevice, mems[i], 0, buffers[i]))
 		}
 		must(caller.Run(queue, kernel, 1, [3]int64{}, [3]int64{int64(items)}, [3]int64{}, false))
 		if !inPlace {
-			mustDo(caller.Copy(queue, cl.ToHost, mems[last], 0, buffers[last]))
+			mustDo(caller.Copy(queue, opencl.ToHost, mems[last], 0, buffers[last]))
 		}
 		mustDo(caller.Finish(queue))
 	}

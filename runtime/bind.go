@@ -11,10 +11,10 @@ import (
 
 	"github.com/hpart/hpart/compiler/artifact"
 	"github.com/hpart/hpart/compiler/region"
-	"github.com/hpart/hpart/runtime/internal/cl"
-	"github.com/hpart/hpart/runtime/internal/execute"
+	"github.com/hpart/hpart/runtime/internal/device/opencl"
+	"github.com/hpart/hpart/runtime/internal/graph"
+	"github.com/hpart/hpart/runtime/internal/pipeline"
 	"github.com/hpart/hpart/runtime/internal/plan"
-	"github.com/hpart/hpart/runtime/internal/resident"
 )
 
 // maxItems keeps every product of sizes far from overflow.
@@ -24,7 +24,7 @@ const maxItems = 1 << 56
 func (c *call) bindRange(r Range) error {
 	k, s := c.kernel, &c.shape
 	s.Dims, s.Global, s.Local, s.Offset = 0, [3]int64{1, 1, 1}, [3]int64{1, 1, 1}, [3]int64{}
-	c.localChoice, c.ragged = execute.Free, false
+	c.localChoice, c.ragged = pipeline.Free, false
 	for s.Dims < 3 && r.Global[s.Dims] != 0 {
 		s.Dims++
 	}
@@ -57,11 +57,11 @@ func (c *call) bindRange(r Range) error {
 		if given && s.Local != required || slices.ContainsFunc(required[s.Dims:], func(n int64) bool { return n != 1 }) {
 			return fmt.Errorf("it requires work-groups of %s", sizeText(required, 3))
 		}
-		s.Local, c.localChoice = required, execute.Fixed
+		s.Local, c.localChoice = required, pipeline.Fixed
 	case given && (k.SeesGroups || c.engine.options.Reproducible):
-		c.localChoice = execute.Fixed
+		c.localChoice = pipeline.Fixed
 	case given:
-		c.localChoice = execute.Preferred
+		c.localChoice = pipeline.Preferred
 	}
 	for dim := range s.Dims {
 		if s.Global[dim]%s.Local[dim] == 0 {
@@ -70,8 +70,8 @@ func (c *call) bindRange(r Range) error {
 		if k.program.compiled.Language < 200 || slices.Contains(k.program.compiled.Options, "-cl-uniform-work-group-size") {
 			return fmt.Errorf("the global size %s is not a multiple of the local size %s", sizeText(s.Global, s.Dims), sizeText(s.Local, s.Dims))
 		}
-		if c.ragged = c.localChoice == execute.Fixed; !c.ragged {
-			s.Local, c.localChoice = [3]int64{1, 1, 1}, execute.Free
+		if c.ragged = c.localChoice == pipeline.Fixed; !c.ragged {
+			s.Local, c.localChoice = [3]int64{1, 1, 1}, pipeline.Free
 		}
 	}
 	return nil
@@ -89,7 +89,7 @@ func (c *call) bindArgs(args []Arg) error {
 	}
 	c.args = append(c.args[:0], args...)
 	c.shape.Args = append(c.shape.Args[:0], make([]region.Arg, len(args))...)
-	c.launch.Args = append(c.launch.Args[:0], make([]execute.Arg, len(args))...)
+	c.launch.Args = append(c.launch.Args[:0], make([]pipeline.Arg, len(args))...)
 	for i := range c.args {
 		if err := c.bindArg(i); err != nil {
 			return fmt.Errorf("argument %s: %w", params[i].Name, err)
@@ -148,19 +148,19 @@ func (c *call) bindArg(i int) error {
 }
 
 var imageKinds = map[string]struct {
-	kind cl.ImageKind
+	kind opencl.ImageKind
 	dims int
 }{
-	"image1d_t": {cl.Image1D, 1}, "image1d_buffer_t": {cl.Image1DBuffer, 1}, "image1d_array_t": {cl.Image1DArray, 2},
-	"image2d_t": {cl.Image2D, 2}, "image2d_depth_t": {cl.Image2D, 2},
-	"image2d_array_t": {cl.Image2DArray, 3}, "image2d_array_depth_t": {cl.Image2DArray, 3}, "image3d_t": {cl.Image3D, 3},
+	"image1d_t": {opencl.Image1D, 1}, "image1d_buffer_t": {opencl.Image1DBuffer, 1}, "image1d_array_t": {opencl.Image1DArray, 2},
+	"image2d_t": {opencl.Image2D, 2}, "image2d_depth_t": {opencl.Image2D, 2},
+	"image2d_array_t": {opencl.Image2DArray, 3}, "image2d_array_depth_t": {opencl.Image2DArray, 3}, "image3d_t": {opencl.Image3D, 3},
 }
 
 // image describes the i-th argument.
-func (c *call) image(i int) (cl.Image, error) {
+func (c *call) image(i int) (opencl.Image, error) {
 	param, layout, facts := &c.kernel.Params[i], c.args[i].layout(), &c.kernel.facts[i]
 	kind, ok := imageKinds[param.Type.Name]
-	image := cl.Image{
+	image := opencl.Image{
 		Kind: kind.kind, Order: uint32(layout.Order), Type: uint32(layout.Type), PixelSize: int64(layout.PixelSize()),
 		Read: param.ReadOnly || facts.read, Written: !param.ReadOnly,
 	}
@@ -213,8 +213,8 @@ func (c *call) bindBuffers() error {
 	}
 	slices.SortFunc(c.buffers, func(a, b plan.Buffer) int { return a.Members[0].Param - b.Members[0].Param })
 
-	c.launch.Buffers = append(c.launch.Buffers[:0], make([]execute.Buffer, len(c.buffers))...)
-	c.views = append(c.views[:0], make([]resident.View, len(c.buffers))...)
+	c.launch.Buffers = append(c.launch.Buffers[:0], make([]pipeline.Buffer, len(c.buffers))...)
+	c.views = append(c.views[:0], make([]graph.View, len(c.buffers))...)
 	for b := range c.buffers {
 		if err := c.bindBuffer(b); err != nil {
 			return err
@@ -240,7 +240,7 @@ func (c *call) bindBuffer(b int) (err error) {
 	data.SuitsNative = true
 	strictest := buffer.Members[0]
 	for _, m := range buffer.Members {
-		c.launch.Args[m.Param] = execute.Arg{Buffer: b, Offset: m.Offset}
+		c.launch.Args[m.Param] = pipeline.Arg{Buffer: b, Offset: m.Offset}
 		buffer.Aligned = buffer.Aligned && uintptr(c.args[m.Param].data)%uintptr(k.facts[m.Param].align) == 0
 		data.SuitsNative = data.SuitsNative && c.suitsNative(m.Param)
 		if k.facts[m.Param].align > k.facts[strictest.Param].align {

@@ -2,11 +2,11 @@ package hpart
 
 import (
 	"github.com/hpart/hpart/compiler/artifact"
-	"github.com/hpart/hpart/runtime/internal/cl"
+	"github.com/hpart/hpart/runtime/internal/device/opencl"
 )
 
 // branchFor returns the first of p and its branches that a device can run, or else p.
-func branchFor(d *cl.Device, p *artifact.Program) *artifact.Program {
+func branchFor(d *opencl.Device, p *artifact.Program) *artifact.Program {
 	if unfit, _ := fitProgram(d, p); unfit == "" {
 		return p
 	}

@@ -12,18 +12,18 @@ import (
 	"github.com/hpart/hpart/compiler/region"
 	"github.com/hpart/hpart/features"
 	"github.com/hpart/hpart/model"
-	"github.com/hpart/hpart/runtime/internal/adapt"
 	"github.com/hpart/hpart/runtime/internal/device"
-	"github.com/hpart/hpart/runtime/internal/execute"
+	"github.com/hpart/hpart/runtime/internal/pipeline"
 	"github.com/hpart/hpart/runtime/internal/plan"
 	"github.com/hpart/hpart/runtime/internal/schedule"
+	"github.com/hpart/hpart/runtime/internal/tune"
 )
 
 // A choice is all that is decided for one shape of launch.
 type choice struct {
 	plan          *plan.Plan
 	local         [3]int64
-	localChoice   execute.LocalChoice
+	localChoice   pipeline.LocalChoice
 	probes        []region.Probes
 	reason        string
 	buildFailures []string
@@ -131,8 +131,8 @@ func (ch *chooser) holdState() bool {
 // chooseLocal gives a kernel that can see its local size one for all devices.
 func (ch *chooser) chooseLocal(limit int64) {
 	ch.local, ch.choice.localChoice = ch.shape.Local, ch.call.localChoice
-	if ch.call.localChoice == execute.Free && (ch.kernel.SeesGroups || ch.engine.options.Reproducible) {
-		ch.choice.localChoice = execute.Fixed
+	if ch.call.localChoice == pipeline.Free && (ch.kernel.SeesGroups || ch.engine.options.Reproducible) {
+		ch.choice.localChoice = pipeline.Fixed
 		for dim := range ch.shape.Dims {
 			size := min(limit, ch.shape.Global[dim])
 			for _, d := range ch.usable {
@@ -179,7 +179,7 @@ func (ch *chooser) evaluators() []*region.Evaluator {
 func (ch *chooser) request() *plan.Request {
 	k, opts := ch.kernel, &ch.engine.options
 	request := &plan.Request{
-		Kernel: k.Kernel, Launch: &ch.launchShape, Evaluators: ch.evaluators(), FreeLocal: ch.choice.localChoice == execute.Free,
+		Kernel: k.Kernel, Launch: &ch.launchShape, Evaluators: ch.evaluators(), FreeLocal: ch.choice.localChoice == pipeline.Free,
 		Buffers: slices.Clone(ch.buffers), Blind: opts.Reference || ch.ragged, Wary: opts.Discrete, Tuning: ch.engine.tuning,
 	}
 	for b := range request.Buffers {
@@ -256,7 +256,7 @@ func (ch *chooser) planSlivers(request *plan.Request, shares []float64) bool {
 	inTime := func(i int, share float64) bool { return f.Devices[i].Seconds(share) < seconds/2 }
 	for i := range shares {
 		fair := seconds / (seconds + f.Devices[i].Seconds(1))
-		if shares[i] > 0 || fair < minShare || !inTime(i, adapt.Sliver) {
+		if shares[i] > 0 || fair < minShare || !inTime(i, tune.Sliver) {
 			continue
 		}
 		mix := slices.Clone(shares)
@@ -264,7 +264,7 @@ func (ch *chooser) planSlivers(request *plan.Request, shares []float64) bool {
 			mix[j] *= 1 - fair/2
 		}
 		if mix[i] = fair / 2; f.Seconds(mix) < nearMiss*seconds {
-			with[i] = adapt.Sliver
+			with[i] = tune.Sliver
 		}
 	}
 	if slices.Equal(with, shares) {
@@ -398,7 +398,7 @@ func (ch *chooser) shares(request *plan.Request) ([]float64, error) {
 		ch.reason = "packets from a queue"
 		return shares, nil
 	}
-	if shares = f.Shares(); f.Seconds(shares) < adapt.WorthStealing {
+	if shares = f.Shares(); f.Seconds(shares) < tune.WorthStealing {
 		request.Policy = schedule.Static
 	}
 	ch.reason = "the model's choice"

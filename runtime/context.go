@@ -13,10 +13,10 @@ import (
 
 	"github.com/hpart/hpart/internal/env"
 	"github.com/hpart/hpart/model"
-	"github.com/hpart/hpart/runtime/internal/crew"
 	"github.com/hpart/hpart/runtime/internal/device"
-	"github.com/hpart/hpart/runtime/internal/native"
+	"github.com/hpart/hpart/runtime/internal/device/native"
 	"github.com/hpart/hpart/runtime/internal/plan"
+	"github.com/hpart/hpart/runtime/internal/pool"
 	"github.com/hpart/hpart/runtime/internal/trace"
 )
 
@@ -37,7 +37,7 @@ type engine struct {
 	builder  *native.Builder
 	tuning   plan.Tuning
 	blocks   *device.Blocks
-	crew     crew.Crew
+	crew     pool.Crew
 	model    *model.Model // the caller's, or nil
 	pinned   pinnedMemory
 	managed  managedMemory

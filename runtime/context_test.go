@@ -9,8 +9,8 @@ import (
 	"testing"
 
 	"github.com/hpart/hpart/compiler/artifact"
-	"github.com/hpart/hpart/runtime/internal/cl"
 	"github.com/hpart/hpart/runtime/internal/device"
+	"github.com/hpart/hpart/runtime/internal/device/opencl"
 )
 
 func TestMistakesAreClearErrors(t *testing.T) {
@@ -186,13 +186,13 @@ func TestADamagedCacheEntryIsRebuilt(t *testing.T) {
 		return path, must(os.Stat(path))
 	}
 	path, first := launch()
-	objects := cl.Live()
+	objects := opencl.Live()
 	if _, again := launch(); !os.SameFile(first, again) {
 		t.Error("a sound entry was written again")
 	}
 	mustDo(os.Truncate(path, first.Size()/2))
-	if _, healed := launch(); healed.Size() <= first.Size()/2 || cl.Live() != objects {
-		t.Errorf("the entry has %d bytes, and %d objects leaked", healed.Size(), cl.Live()-objects)
+	if _, healed := launch(); healed.Size() <= first.Size()/2 || opencl.Live() != objects {
+		t.Errorf("the entry has %d bytes, and %d objects leaked", healed.Size(), opencl.Live()-objects)
 	}
 }
 

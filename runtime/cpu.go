@@ -10,9 +10,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hpart/hpart/runtime/internal/cl"
 	"github.com/hpart/hpart/runtime/internal/device"
-	"github.com/hpart/hpart/runtime/internal/native"
+	"github.com/hpart/hpart/runtime/internal/device/native"
+	"github.com/hpart/hpart/runtime/internal/device/opencl"
 )
 
 // A Backend is the way in which a device runs kernels.
@@ -48,12 +48,12 @@ func backendOf(d *device.Device) Backend {
 }
 
 // isHostCPU reports whether a device is the processor that this process runs on.
-func isHostCPU(info *cl.Device) bool { return device.MayShareMemory(info) && info.Node() == "" }
+func isHostCPU(info *opencl.Device) bool { return device.MayShareMemory(info) && info.Node() == "" }
 
 // withHostCPU adds the CPU after the drivers' devices, unless it is among them. Under the
 // oclgrind command, which is there to see every launch, it adds nothing.
-func withHostCPU(devices []*cl.Device) []*cl.Device {
-	if native.Unsupported != nil || slices.ContainsFunc(devices, isHostCPU) || cl.Preloaded() != "" {
+func withHostCPU(devices []*opencl.Device) []*opencl.Device {
+	if native.Unsupported != nil || slices.ContainsFunc(devices, isHostCPU) || opencl.Preloaded() != "" {
 		return devices
 	}
 	return append(slices.Clip(devices), device.NativeInfo())
@@ -61,7 +61,7 @@ func withHostCPU(devices []*cl.Device) []*cl.Device {
 
 // usualBackend returns the back end of a device that works in place, for kernels that have
 // native code, and why the machine cannot build that, if the device is its CPU.
-func usualBackend(info *cl.Device, pinned Backend, builder *native.Builder) (_ Backend, notNative string) {
+func usualBackend(info *opencl.Device, pinned Backend, builder *native.Builder) (_ Backend, notNative string) {
 	if !isHostCPU(info) || pinned == BackendOpenCL && !device.DescribesNative(info) {
 		return BackendOpenCL, ""
 	}
@@ -94,7 +94,7 @@ func (o *Options) nativeFolder() string {
 
 // pinBackend returns what describes a device that is being opened, on the back end that
 // the options allow it, with the cores that they allow.
-func (o *Options) pinBackend(info *cl.Device) (*cl.Device, error) {
+func (o *Options) pinBackend(info *opencl.Device) (*opencl.Device, error) {
 	driverless := device.DescribesNative(info)
 	switch {
 	case o.CPU == BackendOpenCL && driverless:
@@ -114,13 +114,13 @@ func (o *Options) pinBackend(info *cl.Device) (*cl.Device, error) {
 
 const installPoCL = "install PoCL (Debian and Ubuntu: apt install pocl-opencl-icd; Fedora: dnf install pocl)"
 
-func (o *Options) nativeInfo() *cl.Device {
+func (o *Options) nativeInfo() *opencl.Device {
 	return device.LimitNative(cmp.Or(o.Threads, runtime.GOMAXPROCS(0)))
 }
 
 // openNative gives the latest device its native back end, if it can have one. A device with
 // memory of its own stands in for a GPU, and so keeps to its driver if it has one.
-func (e *engine) openNative(listed *cl.Device) {
+func (e *engine) openNative(listed *opencl.Device) {
 	o, last := &e.options, len(e.devices)-1
 	d, described := e.devices[last], &e.described[last]
 	var twin *device.Device
@@ -152,7 +152,7 @@ func (e *engine) usual(d int) *device.Device {
 
 // findAddedCPU notes where the CPU that no driver lists stands among the context's devices,
 // if a split that was written for the drivers' devices alone can be told from one for all.
-func (e *engine) findAddedCPU(infos []*cl.Device) {
+func (e *engine) findAddedCPU(infos []*opencl.Device) {
 	e.addedCPU = slices.IndexFunc(e.described, func(d Device) bool { return device.DescribesNative(infos[d.Number]) })
 	if e.addedCPU != len(e.described)-1 && !strings.Contains(keyword(e.options.Devices), "local") {
 		e.addedCPU = -1

@@ -8,9 +8,9 @@ import (
 	"strings"
 
 	"github.com/hpart/hpart/internal/env"
-	"github.com/hpart/hpart/runtime/internal/cl"
 	"github.com/hpart/hpart/runtime/internal/device"
-	"github.com/hpart/hpart/runtime/internal/native"
+	"github.com/hpart/hpart/runtime/internal/device/native"
+	"github.com/hpart/hpart/runtime/internal/device/opencl"
 )
 
 // ErrNoDevice is wrapped by the error for a machine that has no OpenCL device, and
@@ -71,7 +71,7 @@ func Devices() ([]Device, error) {
 	return devices, nil
 }
 
-func describe(number int, d *cl.Device) Device {
+func describe(number int, d *opencl.Device) Device {
 	name := d.Name
 	if d.Node() != "" {
 		name += " on " + d.Node()
@@ -133,7 +133,7 @@ func pick(devices []Device, list string) (picked []int, err error) {
 
 // withoutDuplicates drops from the devices that a list has picked those that are the same
 // hardware as another of them, unless the list gives their numbers.
-func withoutDuplicates(picked []int, list string, infos []*cl.Device) []int {
+func withoutDuplicates(picked []int, list string, infos []*opencl.Device) []int {
 	var numbered []int
 	for entry := range strings.SplitSeq(list, ",") {
 		if number, err := strconv.Atoi(strings.TrimSpace(entry)); err == nil {

@@ -12,8 +12,8 @@ import (
 	"github.com/hpart/hpart/internal/env"
 	"github.com/hpart/hpart/internal/nodelist"
 	"github.com/hpart/hpart/internal/quantity"
-	"github.com/hpart/hpart/runtime/internal/cl"
-	"github.com/hpart/hpart/runtime/internal/node"
+	"github.com/hpart/hpart/runtime/internal/device/opencl"
+	"github.com/hpart/hpart/runtime/internal/remote"
 )
 
 // drivers is the process's use of OpenCL. Drivers look for devices only once, so
@@ -22,7 +22,7 @@ var drivers struct {
 	sync.Mutex
 	started bool
 	nodes   nodeSettings
-	devices []*cl.Device
+	devices []*opencl.Device
 	err     error
 }
 
@@ -39,7 +39,7 @@ const defaultTimeout = 5 * time.Second
 // readNodeSettings takes from the environment what is not given.
 func readNodeSettings(list string, peers bool) (s nodeSettings, err error) {
 	s = nodeSettings{peers: peers, timeout: defaultTimeout}
-	list = cmp.Or(list, os.Getenv("HPART_NODES"), node.Inherited())
+	list = cmp.Or(list, os.Getenv("HPART_NODES"), remote.Inherited())
 	if env.IsOff(list) {
 		return s, nil
 	}
@@ -65,7 +65,7 @@ func parseNodeTimeout(text string) (time.Duration, error) {
 }
 
 // listDevices returns the process's devices: this machine's, and then the nodes'.
-func listDevices() ([]*cl.Device, error) {
+func listDevices() ([]*opencl.Device, error) {
 	drivers.Lock()
 	defer drivers.Unlock()
 	if !drivers.started {
@@ -97,14 +97,14 @@ func useNodes(s nodeSettings) (some, peers bool, err error) {
 // startDrivers returns an error only if nothing has been started, so that it can be
 // tried again. A later failure stays in drivers.err.
 func startDrivers(s nodeSettings) error {
-	nodes, err := node.Dial(s.specs, s.peers, s.timeout)
+	nodes, err := remote.Dial(s.specs, s.peers, s.timeout)
 	if err != nil {
 		return err
 	}
 	drivers.started, drivers.nodes = true, s
 	if len(nodes) > 0 {
 		drivers.devices, drivers.err = findDevicesWith(nodes, s.peers)
-	} else if drivers.devices, err = cl.Devices(); err != nil {
+	} else if drivers.devices, err = opencl.Devices(); err != nil {
 		drivers.err = noDevice(err)
 	}
 	if drivers.err == nil || len(nodes) == 0 {
@@ -116,20 +116,20 @@ func startDrivers(s nodeSettings) error {
 	return nil
 }
 
-func findDevicesWith(nodes []*node.Node, peers bool) ([]*cl.Device, error) {
-	if err := node.Start(nodes, peers, func() { _, _ = cl.Devices() }); err != nil { // it keeps its answer
+func findDevicesWith(nodes []*remote.Node, peers bool) ([]*opencl.Device, error) {
+	if err := remote.Start(nodes, peers, func() { _, _ = opencl.Devices() }); err != nil { // it keeps its answer
 		return nil, err
 	}
 	// Attach says why there are none, if it is not for lack of the library.
-	devices, listErr := cl.Devices()
-	if err := cl.Attach(nodes, devices); err != nil {
-		node.Drop(nodes)
-		if listErr != nil && node.Last(nodes) == nil {
-			return nil, fmt.Errorf("%w: %w; %w", ErrNoDevice, listErr, node.ErrNoEngine)
+	devices, listErr := opencl.Devices()
+	if err := opencl.Attach(nodes, devices); err != nil {
+		remote.Drop(nodes)
+		if listErr != nil && remote.Last(nodes) == nil {
+			return nil, fmt.Errorf("%w: %w; %w", ErrNoDevice, listErr, remote.ErrNoEngine)
 		}
 		return nil, err
 	}
-	var local, remote []*cl.Device
+	var local, remote []*opencl.Device
 	for _, d := range devices {
 		if d.Node() == "" {
 			local = append(local, d)

@@ -7,7 +7,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/hpart/hpart/runtime/internal/cl"
+	"github.com/hpart/hpart/runtime/internal/device/opencl"
 	"github.com/hpart/hpart/runtime/internal/energy"
 )
 
@@ -83,7 +83,7 @@ func newMeter(devices []Device, powercap string, gpus func() ([]energy.GPU, erro
 		case d.Node != "":
 			miss(d.Node, "another machine")
 		case d.Type == "cpu":
-		case !cl.PlatformCapabilities(d.Platform).NVML:
+		case !opencl.PlatformCapabilities(d.Platform).NVML:
 			miss(d.Name, "hpart knows no counter for it")
 		default:
 			listed, err := gpus()

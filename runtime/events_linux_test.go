@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/hpart/hpart/runtime/internal/cl"
+	"github.com/hpart/hpart/runtime/internal/device/opencl"
 )
 
 // PoCL never runs a command behind an event that has failed, and aborts if one fails later.
@@ -28,15 +28,15 @@ func TestAFailedEventFailsTheLaunchesThatWaitForIt(t *testing.T) {
 						mustDo(stamp(c.With(Overrides{Async: true, Split: split, After: []uintptr{uintptr(gate)}, Done: &first}), x))
 						mustDo(stamp(c.With(Overrides{Async: true, Split: split, After: []uintptr{first}, Done: &second}), y))
 						p.Drop(gate)
-						if p.Drop(cl.Event(first)); !early {
+						if p.Drop(opencl.Event(first)); !early {
 							p.Conclude(gate, false)
 						}
 						wantError(t, c.Acquire(Reads(x.real)), "an event that it waits for has failed")
 						wantError(t, c.Acquire(Reads(y.real)), "an event that it waits for has failed")
 						wantError(t, c.Wait(), "an event that it waits for has failed")
-						_, err := p.Ended(cl.Event(second))
+						_, err := p.Ended(opencl.Event(second))
 						wantError(t, err, "failed")
-						p.Drop(cl.Event(second))
+						p.Drop(opencl.Event(second))
 						p.given += 2
 						mustDo(p.Finish(queue), stamp(on(c, split...), x))
 						x.verify(t, c)

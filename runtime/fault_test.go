@@ -9,8 +9,8 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/hpart/hpart/runtime/internal/cl"
 	"github.com/hpart/hpart/runtime/internal/device"
+	"github.com/hpart/hpart/runtime/internal/device/opencl"
 )
 
 var errPlanted = errors.New("planted fault")
@@ -43,7 +43,7 @@ func TestEachPieceTakesEffectOnceDespiteAFault(t *testing.T) {
 }
 
 func injectFaults(t *testing.T, open func(testing.TB, Options) *Context) {
-	before := cl.Live()
+	before := opencl.Live()
 	c := shrinkPieces(open(t, Options{Discrete: true, InPlace: "first"}))
 	for _, name := range []string{"in place", "scatter", "histogram"} {
 		for _, step := range []device.Step{device.Allocate, device.Upload, device.Run, device.Download, device.Finish} {
@@ -74,8 +74,8 @@ func injectFaults(t *testing.T, open func(testing.TB, Options) *Context) {
 			})
 		}
 	}
-	if mustDo(c.Close()); cl.Live() != before {
-		t.Errorf("%d OpenCL objects leaked", cl.Live()-before)
+	if mustDo(c.Close()); opencl.Live() != before {
+		t.Errorf("%d OpenCL objects leaked", opencl.Live()-before)
 	}
 }
 

@@ -7,15 +7,15 @@ import (
 
 	"github.com/hpart/hpart/compiler/artifact"
 	"github.com/hpart/hpart/compiler/region"
-	"github.com/hpart/hpart/runtime/internal/cl"
 	"github.com/hpart/hpart/runtime/internal/device"
-	"github.com/hpart/hpart/runtime/internal/execute"
+	"github.com/hpart/hpart/runtime/internal/device/opencl"
+	"github.com/hpart/hpart/runtime/internal/pipeline"
 )
 
 // fitProgram says why the code analysed is not the code that a device would run,
 // or "". Assumptions that only its compiler can answer come back as guards, which
 // fail the build there.
-func fitProgram(d *cl.Device, p *artifact.Program) (unfit, guards string) {
+func fitProgram(d *opencl.Device, p *artifact.Program) (unfit, guards string) {
 	switch {
 	case !d.LittleEndian:
 		return "it is big-endian", ""
@@ -47,7 +47,7 @@ func fitProgram(d *cl.Device, p *artifact.Program) (unfit, guards string) {
 func versionText(v int) string { return fmt.Sprintf("%d.%d", v/100, v/10%10) }
 
 // deviceMacro returns a macro's value on a device, or 0 if it is not defined.
-func deviceMacro(d *cl.Device, name string) (value int64, known bool) {
+func deviceMacro(d *opencl.Device, name string) (value int64, known bool) {
 	defined := false
 	switch {
 	case name == "__OPENCL_VERSION__":
@@ -124,7 +124,7 @@ func (c *call) iterations() float64 {
 // fitLimits says which limit of a device the call exceeds, or "".
 func (c *call) fitLimits(dev *device.Device) string {
 	k := c.kernel
-	if local := c.shape.Local; c.localChoice == execute.Fixed && !execute.Fits(dev.Info, local, dev.Info.MaxGroup) {
+	if local := c.shape.Local; c.localChoice == pipeline.Fixed && !pipeline.Fits(dev.Info, local, dev.Info.MaxGroup) {
 		return fmt.Sprintf("a work-group of %s is too large: it takes %d work-items, and at most %s",
 			sizeText(local, c.shape.Dims), dev.Info.MaxGroup, sizeText(dev.Info.MaxLocal, c.shape.Dims))
 	}

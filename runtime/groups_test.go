@@ -4,8 +4,8 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/hpart/hpart/runtime/internal/cl"
 	"github.com/hpart/hpart/runtime/internal/device"
+	"github.com/hpart/hpart/runtime/internal/device/opencl"
 )
 
 const groupSource = `
@@ -102,7 +102,7 @@ kernel void by_group(global const uint *in, global uint *totals) {}`
 	c.engine.devices[1].Fault = func(step device.Step) error {
 		if step == device.Run {
 			if runs++; runs == 2 {
-				return &cl.Error{Call: "clEnqueueNDRangeKernel", Status: -5}
+				return &opencl.Error{Call: "clEnqueueNDRangeKernel", Status: -5}
 			}
 		}
 		return nil

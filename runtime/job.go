@@ -6,19 +6,19 @@ import (
 	"sync"
 
 	"github.com/hpart/hpart/compiler/region"
-	"github.com/hpart/hpart/runtime/internal/resident"
+	"github.com/hpart/hpart/runtime/internal/graph"
 )
 
 // A Job is a launch or a task that has been submitted.
 type Job struct {
 	// A job is an operation of the graph, or else ends with err when done is closed.
-	graph *resident.Graph
-	op    *resident.Op
+	graph *graph.Graph
+	op    *graph.Op
 	done  chan struct{}
 	err   error
 	// adopted has the adopted bytes that it writes. Only the first Wait ends their loss,
 	// since by the next they may have been lost by another job.
-	adopted []resident.Use
+	adopted []graph.Use
 	told    sync.Once
 
 	// If it touches ordinary memory, its list and its number there:
@@ -91,7 +91,7 @@ func (c *call) newJob() *Job {
 }
 
 // writtenAdopted returns the arguments in adopted buffers that the call writes.
-func (c *call) writtenAdopted() (all []resident.Use) {
+func (c *call) writtenAdopted() (all []graph.Use) {
 	for b, view := range c.views {
 		if view.Buffer.Home() >= 0 && c.writes(b) {
 			all = append(all, wholeOf(view))
@@ -100,8 +100,8 @@ func (c *call) writtenAdopted() (all []resident.Use) {
 	return all
 }
 
-func wholeOf(v resident.View) resident.Use {
-	return resident.Use{Buffer: v.Buffer, Set: region.Set{{Start: v.Offset, End: v.Offset + int64(len(v.Host))}}}
+func wholeOf(v graph.View) graph.Use {
+	return graph.Use{Buffer: v.Buffer, Set: region.Set{{Start: v.Offset, End: v.Offset + int64(len(v.Host))}}}
 }
 
 func (j *Job) conflicts(other touch) bool {

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/hpart/hpart/runtime/internal/resident"
+	"github.com/hpart/hpart/runtime/internal/graph"
 )
 
 // A jobList orders a context's jobs on ordinary memory.
@@ -71,7 +71,7 @@ func (l *jobList) add(own *Job) (gate func() error) {
 }
 
 // join lists a job of the graph if it has to be, and says so in its order.
-func (l *jobList) join(job *Job, order *resident.Order) {
+func (l *jobList) join(job *Job, order *graph.Order) {
 	if len(job.touched) == 0 && job.state == nil {
 		return
 	}

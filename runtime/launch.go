@@ -10,9 +10,9 @@ import (
 	"time"
 
 	"github.com/hpart/hpart/compiler/region"
-	"github.com/hpart/hpart/runtime/internal/execute"
+	"github.com/hpart/hpart/runtime/internal/graph"
+	"github.com/hpart/hpart/runtime/internal/pipeline"
 	"github.com/hpart/hpart/runtime/internal/plan"
-	"github.com/hpart/hpart/runtime/internal/resident"
 )
 
 // ErrDataLost is wrapped by the error of a launch that failed after it had begun
@@ -48,7 +48,7 @@ type call struct {
 
 	args        []Arg
 	shape       region.Launch
-	localChoice execute.LocalChoice
+	localChoice pipeline.LocalChoice
 	ragged      bool // the local size does not divide the global size
 	members     []plan.Member
 	buffers     []plan.Buffer
@@ -57,17 +57,17 @@ type call struct {
 	pinner      runtime.Pinner
 
 	backends *backends
-	launch   execute.Launch
+	launch   pipeline.Launch
 	warnings []string
 	// holders counts those who will release the call.
 	holders atomic.Int32
 
 	// For a call that goes through the graph:
-	views        []resident.View // for each buffer
-	order        resident.Order
-	queuedLaunch resident.Launch
-	salvage      *resident.Attempt // if it may be run again
-	job          *Job              // if it touches ordinary memory
+	views        []graph.View // for each buffer
+	order        graph.Order
+	queuedLaunch graph.Launch
+	salvage      *graph.Attempt // if it may be run again
+	job          *Job           // if it touches ordinary memory
 	banned       []string
 	tag          any // of its samples, if it is timed
 	trial        bool
@@ -135,7 +135,7 @@ func (c *call) release() {
 	}
 	c.pinner.Unpin()
 	clear(c.views)
-	c.order, c.queuedLaunch = resident.Order{}, resident.Launch{}
+	c.order, c.queuedLaunch = graph.Order{}, graph.Launch{}
 	c.salvage, c.job, c.banned, c.tag, c.trial, c.told = nil, nil, nil, nil, false, false
 	clear(c.args)
 	clear(c.shape.Args)

@@ -6,16 +6,16 @@ import (
 	"slices"
 
 	"github.com/hpart/hpart/compiler/region"
-	"github.com/hpart/hpart/runtime/internal/execute"
+	"github.com/hpart/hpart/runtime/internal/graph"
+	"github.com/hpart/hpart/runtime/internal/pipeline"
 	"github.com/hpart/hpart/runtime/internal/plan"
-	"github.com/hpart/hpart/runtime/internal/resident"
 )
 
 // A shape is what is known of launches on managed memory that differ only in where
 // their buffers lie, and in scalars that change no region. managed.mu guards it.
 type shape struct {
 	local       [3]int64
-	localChoice execute.LocalChoice
+	localChoice pipeline.LocalChoice
 	backends    *backends
 	// unfit has, for each device, why it can never run the shape, or "".
 	unfit []string
@@ -50,7 +50,7 @@ type layout struct {
 	reason string
 	plan   *plan.Plan
 	// placed has an entry for each part. Placement sets its Seconds.
-	placed []resident.Part
+	placed []graph.Part
 	// tooLarge says that some device cannot hold its parts.
 	tooLarge bool
 	built    bool
@@ -113,7 +113,7 @@ func (c *call) settleLocal(s *shape) *chooser {
 }
 
 // kindOf tells ordinary, managed and adopted memory apart.
-func kindOf(v resident.View) byte {
+func kindOf(v graph.View) byte {
 	switch {
 	case v.Buffer == nil:
 		return 'o'
@@ -202,7 +202,7 @@ func (c *call) layout(s *shape, parts []part) (*layout, error) {
 	l := &layout{shape: s, parts: parts}
 	boxes := make([]region.Slice, len(parts))
 	for i, p := range parts {
-		boxes[i], l.placed = p.slice, append(l.placed, resident.Part{Device: p.device, Cores: p.cores})
+		boxes[i], l.placed = p.slice, append(l.placed, graph.Part{Device: p.device, Cores: p.cores})
 	}
 	var err error
 	if l.plan, err = plan.Boxes(c.chooserFor(s).request(), boxes); err != nil {
@@ -284,7 +284,7 @@ func (c *call) build(s *shape, l *layout) bool {
 
 // local returns the local size of the layout's latest launch.
 func (l *layout) local() [3]int64 {
-	if part := &l.placed[0]; l.shape.localChoice == execute.Fixed && part.Kernel.MayRun(part.Group) {
+	if part := &l.placed[0]; l.shape.localChoice == pipeline.Fixed && part.Kernel.MayRun(part.Group) {
 		return part.Group
 	}
 	return l.shape.local

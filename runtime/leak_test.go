@@ -7,7 +7,7 @@ import (
 	"runtime/pprof"
 	"testing"
 
-	"github.com/hpart/hpart/runtime/internal/cl"
+	"github.com/hpart/hpart/runtime/internal/device/opencl"
 )
 
 func TestAWarmLaunchAllocatesNothing(t *testing.T) {
@@ -22,9 +22,9 @@ func TestAWarmLaunchAllocatesNothing(t *testing.T) {
 			}
 		}
 		launch()
-		objects := cl.Live()
-		if n := testing.AllocsPerRun(100, launch); n != 0 || cl.Live() != objects {
-			t.Errorf("split %v: %v allocations a launch, and %d new OpenCL objects", split, n, cl.Live()-objects)
+		objects := opencl.Live()
+		if n := testing.AllocsPerRun(100, launch); n != 0 || opencl.Live() != objects {
+			t.Errorf("split %v: %v allocations a launch, and %d new OpenCL objects", split, n, opencl.Live()-objects)
 		}
 	}
 }
@@ -47,7 +47,7 @@ func TestManyLaunchesLeakNothing(t *testing.T) {
 	if testing.Short() {
 		launches = 10_000
 	}
-	closed := cl.Live()
+	closed := opencl.Live()
 	c, add := open(t, Options{Discrete: true, InPlace: "first"}), kernels().Kernel("add")
 	views := []*Context{c.With(Overrides{Split: []float64{100, 0}}), c.With(Overrides{Split: []float64{0, 100}}), c.With(Overrides{Split: []float64{50, 50}})}
 	ones, totals := make([]int32, 16), make([]int32, 16)
@@ -62,7 +62,7 @@ func TestManyLaunchesLeakNothing(t *testing.T) {
 		var memory runtime.MemStats
 		runtime.GC()
 		runtime.ReadMemStats(&memory)
-		return usage{cl.Live(), int64(memory.HeapAlloc), int64(pprof.Lookup("threadcreate").Count()), int64(runtime.NumGoroutine())}
+		return usage{opencl.Live(), int64(memory.HeapAlloc), int64(pprof.Lookup("threadcreate").Count()), int64(runtime.NumGoroutine())}
 	}
 	warm, after := run(1000), run(launches/2)
 	if after.objects > warm.objects || after.heap > warm.heap+1<<20 || after.threads > warm.threads+8 || after.goroutines > warm.goroutines+2 {
@@ -71,7 +71,7 @@ func TestManyLaunchesLeakNothing(t *testing.T) {
 	if want := int32(1000 + launches/2); totals[0] != want {
 		t.Errorf("counted %d launches, want %d", totals[0], want)
 	}
-	if mustDo(c.Close()); cl.Live() != closed {
-		t.Errorf("%d OpenCL objects outlive the context", cl.Live()-closed)
+	if mustDo(c.Close()); opencl.Live() != closed {
+		t.Errorf("%d OpenCL objects outlive the context", opencl.Live()-closed)
 	}
 }

@@ -8,11 +8,11 @@ import (
 	"time"
 
 	"github.com/hpart/hpart/model/cost"
-	"github.com/hpart/hpart/runtime/internal/adapt"
 	"github.com/hpart/hpart/runtime/internal/device"
 	"github.com/hpart/hpart/runtime/internal/plan"
 	"github.com/hpart/hpart/runtime/internal/schedule"
 	"github.com/hpart/hpart/runtime/internal/spare"
+	"github.com/hpart/hpart/runtime/internal/tune"
 )
 
 // learning is what a context's learners share.
@@ -77,9 +77,9 @@ type learner struct {
 	// briefCalls counts the calls in a row that nothing could have made faster.
 	briefCalls int
 	epoch      int64
-	tuner      *adapt.Tuner
+	tuner      *tune.Tuner
 	units      []unit
-	sample     adapt.Sample
+	sample     tune.Sample
 	// allocations has each unit's count when the last call ended.
 	allocations []int64
 	// plans are those of the latest steps, the last used first.
@@ -91,7 +91,7 @@ type learner struct {
 
 // A stepPlan is the choice that carries a step out, as the best way and as a trial.
 type stepPlan struct {
-	step        *adapt.Step
+	step        *tune.Step
 	best, trial *choice
 }
 
@@ -113,7 +113,7 @@ func (ch *chooser) newLearner() *learner {
 // A lesson is a call that a learner is waiting to hear about.
 type lesson struct {
 	learner *learner
-	step    *adapt.Step // nil for a first call
+	step    *tune.Step // nil for a first call
 	// start is when the step began, from the start of the launch.
 	start, overhead time.Duration
 }
@@ -173,7 +173,7 @@ func (ch *choice) asTrial() *choice {
 }
 
 // planOf moves a step's plan to the front, or makes room for it there.
-func (l *learner) planOf(step *adapt.Step) *stepPlan {
+func (l *learner) planOf(step *tune.Step) *stepPlan {
 	at := slices.IndexFunc(l.plans[:], func(p stepPlan) bool { return p.step == step })
 	found := stepPlan{}
 	if at >= 0 {
@@ -208,7 +208,7 @@ func (l *learner) begin(c *call) error {
 	if err != nil {
 		return err
 	}
-	config := adapt.Config{
+	config := tune.Config{
 		Devices: e.tunerDevices(units, forecast), Shares: make([]float64, len(units)),
 		Steal: l.first.plan.Policy == schedule.Steal, Whole: l.whole,
 		Staged: c.staged(), Free: e.learning.spare.Part,
@@ -216,9 +216,9 @@ func (l *learner) begin(c *call) error {
 	}
 	copy(config.Shares, l.first.planned(l.usable))
 	l.units, config.Price = units, pricer(config.Devices, ch.onCores(units, config.Devices), forecast.Seconds)
-	l.tuner, l.row, l.saved = adapt.New(config), c.describeRow(l.first.local), 0
+	l.tuner, l.row, l.saved = tune.New(config), c.describeRow(l.first.local), 0
 	l.plans = [len(l.plans)]stepPlan{{step: l.tuner.Next(), best: l.first}}
-	l.sample = adapt.Sample{Shares: make([]float64, len(l.units)), Times: make([]float64, len(l.units)), Allocated: make([]bool, len(l.units))}
+	l.sample = tune.Sample{Shares: make([]float64, len(l.units)), Times: make([]float64, len(l.units)), Allocated: make([]bool, len(l.units))}
 	l.allocations = make([]int64, len(l.units))
 	return nil
 }
@@ -250,7 +250,7 @@ func (c *call) setup(units []unit) func(int) float64 {
 
 // choose plans a step and builds for it. It returns nil if the step cannot run, and
 // otherwise also the time that planning took.
-func (l *learner) choose(c *call, step *adapt.Step) (*choice, time.Duration) {
+func (l *learner) choose(c *call, step *tune.Step) (*choice, time.Duration) {
 	start, ch := time.Now(), l.chooser(c)
 	shares := make([]float64, len(l.usable))
 	for u, share := range step.Shares {
@@ -288,7 +288,7 @@ func (l *learner) choose(c *call, step *adapt.Step) (*choice, time.Duration) {
 }
 
 // unitShares returns the shares that the plan of a step gives each unit.
-func (l *learner) unitShares(ch *choice, step *adapt.Step) []float64 {
+func (l *learner) unitShares(ch *choice, step *tune.Step) []float64 {
 	planned, shares := ch.planned(l.usable), make([]float64, len(l.units))
 	for u, unit := range l.units {
 		if step.Shares[u] > 0 {
@@ -339,7 +339,7 @@ const (
 )
 
 // mayRest stops timing calls so brief that the timing would be much of them.
-func (l *learner) mayRest(step *adapt.Step, took time.Duration) {
+func (l *learner) mayRest(step *tune.Step, took time.Duration) {
 	latest := &l.plans[0]
 	if took > briefCall || step != l.tuner.Best() || step != latest.step || latest.best == nil || len(latest.best.probes) > 0 {
 		l.briefCalls = 0

@@ -9,8 +9,8 @@ import (
 
 	"github.com/hpart/hpart/model"
 	"github.com/hpart/hpart/model/cost"
-	"github.com/hpart/hpart/runtime/internal/cl"
 	"github.com/hpart/hpart/runtime/internal/device"
+	"github.com/hpart/hpart/runtime/internal/device/opencl"
 )
 
 const (
@@ -46,12 +46,12 @@ func (c *Context) MeasureLinks(budget time.Duration) (*model.Cluster, error) {
 	var up, down []cost.Sample
 	for _, d := range nodes {
 		link := model.NodeLink{Node: d.Info.Node()}
-		link.Up, up = timer.link(d, cl.ToDevice, up)
-		link.Down, down = timer.link(d, cl.ToHost, down)
+		link.Up, up = timer.link(d, opencl.ToDevice, up)
+		link.Down, down = timer.link(d, opencl.ToHost, down)
 		cluster.Links = append(cluster.Links, link)
 	}
 	if len(nodes) > 1 {
-		cluster.Up, cluster.Down = timer.trunk(nodes, cl.ToDevice, up), timer.trunk(nodes, cl.ToHost, down)
+		cluster.Up, cluster.Down = timer.trunk(nodes, opencl.ToDevice, up), timer.trunk(nodes, opencl.ToHost, down)
 	}
 	if len(nodes) > 1 && e.cluster.peers {
 		cluster.Exchange = timer.exchange(nodes)
@@ -76,7 +76,7 @@ type trialCopy struct {
 }
 
 // link returns the timings of one direction, and adds the last lone one to largest.
-func (t *linkTimer) link(d *device.Device, dir cl.Direction, largest []cost.Sample) (timings, _ []cost.Sample) {
+func (t *linkTimer) link(d *device.Device, dir opencl.Direction, largest []cost.Sample) (timings, _ []cost.Sample) {
 	var lone cost.Sample
 	for bytes, least := int64(leastTimed), 0.0; bytes <= min(mostTimed, d.Info.MaxAllocation) && t.err == nil; bytes *= 4 {
 		lone = cost.Sample{Bytes: float64(bytes), Tau: 1, Seconds: t.time(dir, []trialCopy{{d, bytes}})}
@@ -95,7 +95,7 @@ func (t *linkTimer) link(d *device.Device, dir cl.Direction, largest []cost.Samp
 
 // trunk returns the bytes a second of all nodes together. Each gets what it would
 // take the same time for, so that only what they share can hold them back.
-func (t *linkTimer) trunk(nodes []*device.Device, dir cl.Direction, lone []cost.Sample) float64 {
+func (t *linkTimer) trunk(nodes []*device.Device, dir opencl.Direction, lone []cost.Sample) float64 {
 	if t.err != nil { // some nodes have no timing
 		return 0
 	}
@@ -146,7 +146,7 @@ func (e *copyEnd) release() {
 }
 
 // time returns the typical seconds until all the copies, started together, have ended.
-func (t *linkTimer) time(dir cl.Direction, copies []trialCopy) float64 {
+func (t *linkTimer) time(dir opencl.Direction, copies []trialCopy) float64 {
 	var runs []func() error
 	for _, c := range copies {
 		end, host := t.end(c.device, c.bytes), make([]byte, c.bytes)
@@ -168,9 +168,9 @@ func (t *linkTimer) exchange(nodes []*device.Device) float64 {
 			source, target := t.end(from, leastTimed), t.end(nodes[(i+step)%len(nodes)], leastTimed)
 			parcel := t.end(from, leastTimed)
 			defer func() { source.release(); target.release(); parcel.release() }()
-			rows := cl.Rows{Width: leastTimed, Count: 1, Pitch: leastTimed}
+			rows := opencl.Rows{Width: leastTimed, Count: 1, Pitch: leastTimed}
 			move := func(on, from, to *copyEnd) error {
-				chain := cl.NewChain()
+				chain := opencl.NewChain()
 				chain.Queue = on.lane.Queue
 				return cmp.Or(chain.Move(from.memory.Mem, leastTimed, rows, to.memory.Mem, leastTimed, rows), chain.Finish(chain.Queue))
 			}

@@ -11,7 +11,7 @@ import (
 	"github.com/hpart/hpart/compiler/artifact"
 	"github.com/hpart/hpart/model"
 	"github.com/hpart/hpart/runtime/internal/device"
-	"github.com/hpart/hpart/runtime/internal/native"
+	"github.com/hpart/hpart/runtime/internal/device/native"
 )
 
 // A Variant gives some devices code of their own. See [Context.Load].

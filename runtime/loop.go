@@ -8,8 +8,8 @@ import (
 
 	"github.com/hpart/hpart/model"
 	"github.com/hpart/hpart/model/partition"
-	"github.com/hpart/hpart/runtime/internal/adapt"
-	"github.com/hpart/hpart/runtime/internal/resident"
+	"github.com/hpart/hpart/runtime/internal/graph"
+	"github.com/hpart/hpart/runtime/internal/tune"
 )
 
 // A loop is a shape that is launched again and again on the same managed buffers.
@@ -20,15 +20,15 @@ import (
 // less the program's pauses, and so by what it does to the whole loop. The others follow
 // where the data is. When a program enters another phase, another shape comes to lead.
 type loop struct {
-	tuner *adapt.Tuner
+	tuner *tune.Tuner
 	units []unit
 	// layouts are those of the latest steps.
-	layouts map[*adapt.Step]*layout
+	layouts map[*tune.Step]*layout
 	// previous is the latest timed launch that has ended, and observed the one before
 	// which the tuner knows of all.
 	previous timing
 	observed int
-	sample   adapt.Sample
+	sample   tune.Sample
 }
 
 const (
@@ -135,8 +135,8 @@ func (c *call) beginLoop(s *shape) error {
 		return err
 	}
 	units := m.units
-	o := &loop{units: units, observed: p.launches, sample: adapt.Sample{Times: make([]float64, len(units))}}
-	config := adapt.Config{
+	o := &loop{units: units, observed: p.launches, sample: tune.Sample{Times: make([]float64, len(units))}}
+	config := tune.Config{
 		Devices: slices.Clone(m.devices), Shares: o.shares(p.latest), Whole: s.whole != "",
 		Resident: true, Move: c.moveSeconds(p.usable), Join: exchangeSeconds, Setup: c.setup(units), Search: e.search(), Distance: e.distance(units),
 		Free: e.learning.spare.Part,
@@ -145,17 +145,17 @@ func (c *call) beginLoop(s *shape) error {
 		return nil
 	}
 	config.Price = pricer(config.Devices, m.onCores, func(shares []float64) float64 {
-		return adapt.Last(config.Devices, shares) + m.exchange(shares)
+		return tune.Last(config.Devices, shares) + m.exchange(shares)
 	})
-	o.tuner = adapt.New(config)
-	o.layouts, p.loop = map[*adapt.Step]*layout{o.tuner.Next(): p.latest}, o
+	o.tuner = tune.New(config)
+	o.layouts, p.loop = map[*tune.Step]*layout{o.tuner.Next(): p.latest}, o
 	return nil
 }
 
 // A loopModel is what a tuner is told of a shape's units.
 type loopModel struct {
 	units            []unit
-	devices, onCores []adapt.Device
+	devices, onCores []tune.Device
 	exchange         func(shares []float64) float64
 }
 
@@ -178,7 +178,7 @@ func (c *call) modelLoop(s *shape, usable []int) (*loopModel, error) {
 // one device nor all. It is where a loop's data should go first.
 func (c *call) ranked(s *shape, usable []bool, f *model.Forecast) []float64 {
 	e, devices := c.engine, trueAt(usable)
-	if len(devices) < 3 || s.whole != "" || e.search() != adapt.Rank || f.Devices[f.Fastest()].Seconds(1) < 2*exchangeSeconds {
+	if len(devices) < 3 || s.whole != "" || e.search() != tune.Rank || f.Devices[f.Fastest()].Seconds(1) < 2*exchangeSeconds {
 		return nil
 	}
 	var units []unit
@@ -186,11 +186,11 @@ func (c *call) ranked(s *shape, usable []bool, f *model.Forecast) []float64 {
 	for _, d := range devices {
 		units, own.Devices = append(units, unit{device: d}), append(own.Devices, f.Devices[d])
 	}
-	config, exchange := adapt.Config{Devices: e.tunerDevices(units, &own), Distance: e.distance(units)}, c.chooserFor(s).exchangePricer(units)
+	config, exchange := tune.Config{Devices: e.tunerDevices(units, &own), Distance: e.distance(units)}, c.chooserFor(s).exchangePricer(units)
 	config.Price = pricer(config.Devices, config.Devices, func(shares []float64) float64 {
-		return adapt.Last(config.Devices, shares) + exchange(shares)
+		return tune.Last(config.Devices, shares) + exchange(shares)
 	})
-	best := adapt.First(config)
+	best := tune.First(config)
 	if !slices.Contains(best, 0) || slices.Contains(best, 1) {
 		return nil
 	}
@@ -230,7 +230,7 @@ func (ch *chooser) exchangePricer(units []unit) func(shares []float64) float64 {
 		if len(problem.Shares) < 2 {
 			return 0
 		}
-		return exchangeSeconds + adapt.Exchange(&problem)
+		return exchangeSeconds + tune.Exchange(&problem)
 	}
 }
 
@@ -253,7 +253,7 @@ func (o *loop) shares(l *layout) []float64 {
 }
 
 // layoutOf returns the layout for a step, or nil if there can be none.
-func (c *call) layoutOf(s *shape, step *adapt.Step) *layout {
+func (c *call) layoutOf(s *shape, step *tune.Step) *layout {
 	o := s.placement.loop
 	l := o.layouts[step]
 	if l == nil {
@@ -291,8 +291,8 @@ func (c *call) layoutOf(s *shape, step *adapt.Step) *layout {
 type timing struct {
 	shape  *shape
 	layout *layout
-	loop   *loop       // nil unless the shape led
-	step   *adapt.Step // the loop's
+	loop   *loop      // nil unless the shape led
+	step   *tune.Step // the loop's
 	// size is the place of its local size in the shape's search, which is groups in a trial.
 	size   int
 	groups *groupSearch
@@ -304,7 +304,7 @@ type timing struct {
 }
 
 // time has the call's kernels timed.
-func (c *call) time(s *shape, l *layout, step *adapt.Step) {
+func (c *call) time(s *shape, l *layout, step *tune.Step) {
 	s.record.describe(c, s)
 	all := &c.engine.managed.placing
 	if len(all.idle) == 0 {
@@ -331,7 +331,7 @@ func (e *engine) collectSamples() {
 	clear(m.samples)
 }
 
-func (e *engine) observe(sample *resident.Sample) {
+func (e *engine) observe(sample *graph.Sample) {
 	t := sample.Tag.(*timing)
 	// A kernel's own time leaves out what its device takes to start it.
 	t.seconds[sample.Part] = sample.Seconds + e.latency(t.layout.parts[sample.Part].device)

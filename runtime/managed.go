@@ -6,7 +6,7 @@ import (
 	"sync/atomic"
 	"unsafe"
 
-	"github.com/hpart/hpart/runtime/internal/resident"
+	"github.com/hpart/hpart/runtime/internal/graph"
 )
 
 // AllocManaged returns n zeroed elements whose contents stay wherever launches
@@ -27,23 +27,23 @@ func (c *Context) RawAllocManaged(size int) (unsafe.Pointer, error) { return c.r
 type managedMemory struct {
 	// mu is held while anything is submitted. Its order is the program's.
 	mu    sync.Mutex
-	graph atomic.Pointer[resident.Graph]
+	graph atomic.Pointer[graph.Graph]
 	// capacity has the most that each device may hold.
 	capacity []int64
 	placing  placing
 	// adopted is nil unless the context came from Adopt.
 	adopted *adoption
 
-	samples       []resident.Sample
-	before, after []resident.Traffic
+	samples       []graph.Sample
+	before, after []graph.Traffic
 }
 
 // lockGraph returns the graph, which is made at first need, with managed.mu held.
-func (e *engine) lockGraph() *resident.Graph {
+func (e *engine) lockGraph() *graph.Graph {
 	m := &e.managed
 	m.mu.Lock()
 	if m.graph.Load() == nil {
-		config := resident.Config{Devices: e.devices, Blocks: e.blocks, Crew: &e.crew, Poison: e.options.Discrete}
+		config := graph.Config{Devices: e.devices, Blocks: e.blocks, Crew: &e.crew, Poison: e.options.Discrete}
 		config.Warn = func(kernel, warning string) { e.logf("warning: %s: %s", kernel, warning) }
 		for i, d := range e.devices {
 			config.Names = append(config.Names, e.described[i].Name)
@@ -52,7 +52,7 @@ func (e *engine) lockGraph() *resident.Graph {
 		if config.Capacity = m.capacity; e.trace != nil {
 			config.Trace = e.traceSpan
 		}
-		m.graph.Store(resident.New(config))
+		m.graph.Store(graph.New(config))
 	}
 	return m.graph.Load()
 }

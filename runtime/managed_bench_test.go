@@ -4,7 +4,7 @@ import (
 	"strconv"
 	"testing"
 
-	"github.com/hpart/hpart/runtime/internal/cl"
+	"github.com/hpart/hpart/runtime/internal/device/opencl"
 )
 
 // secondDevice opens the second test device alone.
@@ -22,7 +22,7 @@ func BenchmarkQueuedLaunch(b *testing.B) {
 		program := must(p.context.NewProgram(stepSource))
 		defer program.Release()
 		must(program.Build(p.device, ""))
-		k, mems, value := must(program.NewKernel("blend")), [2]cl.Mem{p.buffer(b, n), p.buffer(b, n)}, make([]byte, 64)
+		k, mems, value := must(program.NewKernel("blend")), [2]opencl.Mem{p.buffer(b, n), p.buffer(b, n)}, make([]byte, 64)
 		defer k.Release()
 		run := func(i int) {
 			mustDo(p.SetHandle(k, 1, uintptr(mems[i%2])), p.SetHandle(k, 2, uintptr(mems[1-i%2])))

@@ -6,7 +6,7 @@ import (
 	"runtime"
 	"testing"
 
-	"github.com/hpart/hpart/runtime/internal/cl"
+	"github.com/hpart/hpart/runtime/internal/device/opencl"
 )
 
 func TestAWarmQueuedLaunchAllocatesOnlyItsOperation(t *testing.T) {
@@ -37,7 +37,7 @@ func TestALongProgramLeaksNothing(t *testing.T) {
 		var memory runtime.MemStats
 		runtime.GC()
 		runtime.ReadMemStats(&memory)
-		return usage{cl.Live(), int64(memory.HeapAlloc), int64(runtime.NumGoroutine())}
+		return usage{opencl.Live(), int64(memory.HeapAlloc), int64(runtime.NumGoroutine())}
 	}
 	warm, after := run(600), run(3000)
 	if after.objects > warm.objects+8 || after.heap > warm.heap+1<<20 || after.goroutines > warm.goroutines+4 {

@@ -8,7 +8,7 @@ import (
 
 	"github.com/hpart/hpart/internal/env"
 	"github.com/hpart/hpart/internal/quantity"
-	"github.com/hpart/hpart/runtime/internal/cl"
+	"github.com/hpart/hpart/runtime/internal/device/opencl"
 )
 
 // Options configure a Context. The zero value uses every device and lets the
@@ -92,7 +92,7 @@ type Options struct {
 	Reference bool
 
 	// adopted is the device of the queue that Adopt was given.
-	adopted *cl.Device
+	adopted *opencl.Device
 }
 
 // Overrides change how the launches of a context run. See [Context.With].

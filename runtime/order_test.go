@@ -8,8 +8,8 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/hpart/hpart/runtime/internal/cl"
 	"github.com/hpart/hpart/runtime/internal/device"
+	"github.com/hpart/hpart/runtime/internal/device/opencl"
 )
 
 // If anything but their bytes ordered these launches, the test would not end.
@@ -174,7 +174,7 @@ func failAtRandom(c *Context, d int) {
 
 // Whatever fails, and when, the host gets either an error or the right bytes.
 func TestRandomFaultsNeverGiveWrongBytes(t *testing.T) {
-	objects := cl.Live()
+	objects := opencl.Live()
 	for _, opts := range []Options{
 		{Discrete: true, InPlace: "first"}, {Discrete: true, ManagedBytes: 8 << 10}, {Discrete: true}, {Discrete: true, InPlace: "first", CPU: BackendNative},
 	} {
@@ -195,8 +195,8 @@ func TestRandomFaultsNeverGiveWrongBytes(t *testing.T) {
 		}
 		mustDo(c.Close())
 	}
-	if cl.Live() != objects {
-		t.Errorf("%d OpenCL objects outlive the contexts", cl.Live()-objects)
+	if opencl.Live() != objects {
+		t.Errorf("%d OpenCL objects outlive the contexts", opencl.Live()-objects)
 	}
 }
 

@@ -9,9 +9,9 @@ import (
 	"sync"
 	"unsafe"
 
-	"github.com/hpart/hpart/runtime/internal/cl"
 	"github.com/hpart/hpart/runtime/internal/device"
-	"github.com/hpart/hpart/runtime/internal/resident"
+	"github.com/hpart/hpart/runtime/internal/device/opencl"
+	"github.com/hpart/hpart/runtime/internal/graph"
 )
 
 // Alloc returns n zeroed elements of pinned memory, which a GPU copies without
@@ -105,8 +105,8 @@ type allocation struct {
 	pinned bool
 	free   func()
 	// managed is nil for memory from Alloc, and adopted for all but a cl_mem's.
-	managed *resident.Buffer
-	adopted *cl.MemInfo
+	managed *graph.Buffer
+	adopted *opencl.MemInfo
 }
 
 func address(memory []byte) uintptr { return uintptr(unsafe.Pointer(unsafe.SliceData(memory))) }
@@ -142,7 +142,7 @@ func (p *pinnedMemory) remove(start uintptr) (a allocation, ok bool) {
 }
 
 // find says where memory, which is not empty, lies, and whether all of it is pinned.
-func (p *pinnedMemory) find(memory []byte) (view resident.View, pinned bool, err error) {
+func (p *pinnedMemory) find(memory []byte) (view graph.View, pinned bool, err error) {
 	p.mu.RLock()
 	defer p.mu.RUnlock()
 	view.Host = memory

@@ -14,8 +14,8 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/hpart/hpart/runtime/internal/cl"
 	"github.com/hpart/hpart/runtime/internal/device"
+	"github.com/hpart/hpart/runtime/internal/device/opencl"
 	"github.com/hpart/hpart/runtime/internal/plan"
 )
 
@@ -129,7 +129,7 @@ func randomMishap(random *rand.Rand) *mishap {
 // HPART_TEST_ROUNDS asks for a longer search.
 func TestRandomPipelinesSurviveRandomFaults(t *testing.T) {
 	rounds := must(strconv.Atoi(cmp.Or(os.Getenv("HPART_TEST_ROUNDS"), "100")))
-	before, kernel := cl.Live(), compile(t, medleySource)
+	before, kernel := opencl.Live(), compile(t, medleySource)
 	for mode, c := range []*Context{
 		open(t, Options{Discrete: true}), open(t, Options{Discrete: true, InPlace: "first"}),
 		openReaching(t, Options{Discrete: true}), openReaching(t, Options{Discrete: true, InPlace: "first"}),
@@ -156,8 +156,8 @@ func TestRandomPipelinesSurviveRandomFaults(t *testing.T) {
 			t.Errorf("mode %d: no device finished what another had begun", mode)
 		}
 	}
-	if cl.Live() != before {
-		t.Errorf("%d OpenCL objects leaked", cl.Live()-before)
+	if opencl.Live() != before {
+		t.Errorf("%d OpenCL objects leaked", opencl.Live()-before)
 	}
 }
 

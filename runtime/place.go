@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/hpart/hpart/model"
-	"github.com/hpart/hpart/runtime/internal/resident"
+	"github.com/hpart/hpart/runtime/internal/graph"
 )
 
 // Placement chooses the layout of a launch on managed memory. All of it runs with
@@ -15,7 +15,7 @@ import (
 
 // placing is a context's state for placement.
 type placing struct {
-	forecast resident.Forecast
+	forecast graph.Forecast
 	sound    []bool
 	launches int
 	// leader is the shape whose loop is being tuned, if any is.

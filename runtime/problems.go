@@ -5,7 +5,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/hpart/hpart/runtime/internal/cl"
+	"github.com/hpart/hpart/runtime/internal/device/opencl"
 	"github.com/hpart/hpart/runtime/internal/signals"
 )
 
@@ -16,14 +16,14 @@ func DriverProblems() (problems []error) {
 	drivers.Lock()
 	defer drivers.Unlock()
 	if drivers.started {
-		signals.Preserve(func() { problems = cl.Problems() })
+		signals.Preserve(func() { problems = opencl.Problems() })
 	}
 	return problems
 }
 
-// noDevice returns the error for a machine on which cl.Devices failed.
+// noDevice returns the error for a machine on which opencl.Devices failed.
 func noDevice(cause error) error {
-	return fmt.Errorf("%w: %w; %w", ErrNoDevice, cause, remedy(cl.Problems(), "install your GPU's OpenCL driver, or "+installPoCL))
+	return fmt.Errorf("%w: %w; %w", ErrNoDevice, cause, remedy(opencl.Problems(), "install your GPU's OpenCL driver, or "+installPoCL))
 }
 
 // remedy returns the problems of installed drivers, and only if there are none the advice to install one.

@@ -12,8 +12,8 @@ import (
 	"testing"
 
 	"github.com/hpart/hpart/compiler"
-	"github.com/hpart/hpart/runtime/internal/cl"
 	"github.com/hpart/hpart/runtime/internal/device"
+	"github.com/hpart/hpart/runtime/internal/device/opencl"
 )
 
 var programSeeds = flag.Int("programs", 12, "how many random programs to run in each setting")
@@ -273,7 +273,7 @@ func TestRandomProgramsGiveTheResultsOfProgramOrder(t *testing.T) {
 		"native, evicting":  {Discrete: true, ManagedBytes: 8 << 10, CPU: BackendNative},
 	} {
 		t.Run(name, func(t *testing.T) {
-			objects := cl.Live()
+			objects := opencl.Live()
 			c := open(t, opts)
 			devices := c.engine.devices
 			if name == "sharing, evicted" && devices[0].Info.Platform == devices[1].Info.Platform {
@@ -299,8 +299,8 @@ func TestRandomProgramsGiveTheResultsOfProgramOrder(t *testing.T) {
 			if last := traffic[1]; last.Kernels == 0 || last.Held != 0 || opts.ManagedBytes > 0 && last.Evictions == 0 {
 				t.Errorf("the traffic is %+v", traffic)
 			}
-			if mustDo(c.Close()); cl.Live() != objects {
-				t.Errorf("%d OpenCL objects outlive the context", cl.Live()-objects)
+			if mustDo(c.Close()); opencl.Live() != objects {
+				t.Errorf("%d OpenCL objects outlive the context", opencl.Live()-objects)
 			}
 		})
 	}

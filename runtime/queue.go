@@ -7,14 +7,14 @@ import (
 	"time"
 
 	"github.com/hpart/hpart/compiler/region"
-	"github.com/hpart/hpart/runtime/internal/execute"
-	"github.com/hpart/hpart/runtime/internal/resident"
+	"github.com/hpart/hpart/runtime/internal/graph"
+	"github.com/hpart/hpart/runtime/internal/pipeline"
 )
 
 // queued reports whether the call goes through the graph.
 func (c *call) queued() bool {
 	return c.order.Unheld || c.order.Done != nil || len(c.order.After) > 0 ||
-		slices.ContainsFunc(c.views, func(v resident.View) bool { return v.Buffer != nil })
+		slices.ContainsFunc(c.views, func(v graph.View) bool { return v.Buffer != nil })
 }
 
 // submit queues the call, and releases it.
@@ -61,7 +61,7 @@ func (c *call) runQueued() error {
 // its inputs are intact.
 func (c *call) runUntilDone() error {
 	e := c.engine
-	c.salvage = new(resident.Attempt)
+	c.salvage = new(graph.Attempt)
 	var banned []string
 	for failure := error(nil); ; {
 		op, l, err := c.enqueue(banned)
@@ -113,7 +113,7 @@ func (c *call) ban(banned []string, d int, err error) []string {
 
 // enqueue submits the call to devices that have no reason in banned. The layout is nil
 // if it was left to the host.
-func (c *call) enqueue(banned []string) (op *resident.Op, l *layout, err error) {
+func (c *call) enqueue(banned []string) (op *graph.Op, l *layout, err error) {
 	e := c.engine
 	g := e.lockGraph()
 	defer e.unlockGraph()
@@ -142,7 +142,7 @@ func (c *call) enqueue(banned []string) (op *resident.Op, l *layout, err error) 
 		}
 		op, err = c.enqueueLayout(g, s, l)
 		switch d := failedDevice(err); {
-		case errors.Is(err, resident.ErrNoRoom):
+		case errors.Is(err, graph.ErrNoRoom):
 			// A tuner would plan the same layout anew, and ask for it for ever.
 			l.tooLarge, s.placement.untunable = true, true
 		case d >= 0 && !e.options.Reproducible:
@@ -157,14 +157,14 @@ func (c *call) enqueue(banned []string) (op *resident.Op, l *layout, err error) 
 	return op, l, nil
 }
 
-func (c *call) enqueueLayout(g *resident.Graph, s *shape, l *layout) (*resident.Op, error) {
+func (c *call) enqueueLayout(g *graph.Graph, s *shape, l *layout) (*graph.Op, error) {
 	e, q := c.engine, c.describeLaunch(l)
 	given := c.shape.Local
 	defer func() { c.shape.Local = given }()
 	c.shape.Local = s.local
 	q.Order, q.Kernel, q.Range, q.Local, q.Args = c.order, c.kernel.Kernel, &c.shape, s.localChoice, c.launch.Args
 	q.Attempt, q.Timed = c.salvage, c.tag
-	if slices.ContainsFunc(c.views, func(v resident.View) bool { return v.Buffer == nil }) {
+	if slices.ContainsFunc(c.views, func(v graph.View) bool { return v.Buffer == nil }) {
 		c.job = c.newJob()
 		e.jobs.join(c.job, &q.Order)
 	}
@@ -182,8 +182,8 @@ func (c *call) enqueueLayout(g *resident.Graph, s *shape, l *layout) (*resident.
 }
 
 // describeLaunch returns what the graph needs to forecast a layout.
-func (c *call) describeLaunch(l *layout) *resident.Launch {
-	c.queuedLaunch = resident.Launch{Plan: l.plan, Parts: l.placed, Views: c.views}
+func (c *call) describeLaunch(l *layout) *graph.Launch {
+	c.queuedLaunch = graph.Launch{Plan: l.plan, Parts: l.placed, Views: c.views}
 	return &c.queuedLaunch
 }
 
@@ -193,7 +193,7 @@ func (c *call) tell(s *shape, l *layout) {
 	if report == nil {
 		report = new(Report)
 	}
-	c.launch.Targets = append(c.launch.Targets[:0], make([]execute.Target, len(e.devices))...)
+	c.launch.Targets = append(c.launch.Targets[:0], make([]pipeline.Target, len(e.devices))...)
 	if l == nil {
 		c.describe(report, nil)
 		return
@@ -223,12 +223,12 @@ func (c *call) tell(s *shape, l *layout) {
 // enqueueOnHost makes the call a task that brings its buffers home and then runs as a
 // launch on ordinary memory does. That serves any kernel, and streams data through
 // devices that cannot hold it.
-func (c *call) enqueueOnHost(g *resident.Graph) *resident.Op {
-	var uses []resident.Use
+func (c *call) enqueueOnHost(g *graph.Graph) *graph.Op {
+	var uses []graph.Use
 	for b, v := range c.views {
 		if v.Buffer != nil {
 			all := region.Set{{Start: v.Offset, End: v.Offset + int64(len(v.Host))}}
-			uses = append(uses, resident.Use{Buffer: v.Buffer, Set: all, Read: true, Write: c.writes(b)})
+			uses = append(uses, graph.Use{Buffer: v.Buffer, Set: all, Read: true, Write: c.writes(b)})
 		}
 	}
 	order := c.order

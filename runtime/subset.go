@@ -10,15 +10,15 @@ import (
 	"github.com/hpart/hpart/compiler/artifact"
 	"github.com/hpart/hpart/model"
 	"github.com/hpart/hpart/model/cost"
-	"github.com/hpart/hpart/runtime/internal/adapt"
-	"github.com/hpart/hpart/runtime/internal/cl"
 	"github.com/hpart/hpart/runtime/internal/device"
+	"github.com/hpart/hpart/runtime/internal/device/opencl"
+	"github.com/hpart/hpart/runtime/internal/tune"
 )
 
 // A unit is what a tuner calls a device: one of the context's, or some of its cores.
 type unit struct {
 	device int
-	part   *cl.Device // nil for the whole
+	part   *opencl.Device // nil for the whole
 }
 
 // cores returns how many the unit has, or 0 for a whole device.
@@ -32,7 +32,7 @@ func (u unit) cores() int {
 // subDevices are the parts of a context's CPUs, each made at first need.
 type subDevices struct {
 	mu     sync.Mutex
-	sizes  map[*device.Device][]*cl.Device
+	sizes  map[*device.Device][]*opencl.Device
 	opened map[unit]*device.Device // nil if the driver refused
 }
 
@@ -60,7 +60,7 @@ func (e *engine) isHost(d int) bool { return e.devices[d].InPlace && e.devices[d
 
 // parts returns the parts of a device that a search may choose on one of its back
 // ends, the smallest first.
-func (e *engine) parts(d int, on *device.Device) []*cl.Device {
+func (e *engine) parts(d int, on *device.Device) []*opencl.Device {
 	if !e.divisible(d) {
 		return nil
 	}
@@ -75,14 +75,14 @@ func (e *engine) parts(d int, on *device.Device) []*cl.Device {
 	nodes, _ := filepath.Glob("/sys/devices/system/node/node[0-9]*")
 	parts = slices.Clone(on.Backend.Domains(whole))
 	for _, cores := range coreCounts(whole.ComputeUnits, len(nodes)) {
-		isDomain := slices.ContainsFunc(parts, func(p *cl.Device) bool { return p.ComputeUnits == cores })
+		isDomain := slices.ContainsFunc(parts, func(p *opencl.Device) bool { return p.ComputeUnits == cores })
 		if part := on.Backend.Limit(whole, cores); part != whole && !isDomain {
 			parts = append(parts, part)
 		}
 	}
-	slices.SortStableFunc(parts, func(a, b *cl.Device) int { return cmp.Compare(a.ComputeUnits, b.ComputeUnits) })
+	slices.SortStableFunc(parts, func(a, b *opencl.Device) int { return cmp.Compare(a.ComputeUnits, b.ComputeUnits) })
 	if s.sizes == nil {
-		s.sizes = map[*device.Device][]*cl.Device{}
+		s.sizes = map[*device.Device][]*opencl.Device{}
 	}
 	s.sizes[on] = parts
 	return parts
@@ -135,19 +135,19 @@ func (s *subDevices) close() {
 }
 
 // search returns the context's way to look for subsets.
-func (e *engine) search() adapt.Search {
+func (e *engine) search() tune.Search {
 	switch e.options.Adapt {
 	case "", AdaptRank:
-		return adapt.Rank
+		return tune.Rank
 	case AdaptWalk:
-		return adapt.Walk
+		return tune.Walk
 	}
-	return adapt.NoSearch
+	return tune.NoSearch
 }
 
 // hasChoices reports whether some devices can run a launch in more ways than one.
 func (e *engine) hasChoices(usable []int) bool {
-	return len(usable) > 1 || e.search() != adapt.NoSearch && e.divisible(usable[0])
+	return len(usable) > 1 || e.search() != tune.NoSearch && e.divisible(usable[0])
 }
 
 // units returns some devices and then their parts, with what the model knows of each.
@@ -156,7 +156,7 @@ func (c *call) units(usable []int) (units []unit, devices []model.Device) {
 	for _, d := range usable {
 		units, devices = append(units, unit{device: d}), append(devices, c.modelDevice(d))
 	}
-	for i := 0; i < len(usable) && e.search() != adapt.NoSearch; i++ {
+	for i := 0; i < len(usable) && e.search() != tune.NoSearch; i++ {
 		whole := c.backends.devices[usable[i]]
 		for _, part := range e.parts(usable[i], whole) {
 			m, fraction := devices[i], float64(part.ComputeUnits)/float64(whole.Info.ComputeUnits)
@@ -170,11 +170,11 @@ func (c *call) units(usable []int) (units []unit, devices []model.Device) {
 }
 
 // tunerDevices returns the units with their predicted times.
-func (e *engine) tunerDevices(units []unit, f *model.Forecast) []adapt.Device {
-	devices := make([]adapt.Device, len(units))
+func (e *engine) tunerDevices(units []unit, f *model.Forecast) []tune.Device {
+	devices := make([]tune.Device, len(units))
 	for i, u := range units {
 		fixed := f.Devices[i].Seconds(0)
-		devices[i] = adapt.Device{Fixed: fixed, Work: max(f.Devices[i].Seconds(1)-fixed, 1e-12), Host: e.isHost(u.device)}
+		devices[i] = tune.Device{Fixed: fixed, Work: max(f.Devices[i].Seconds(1)-fixed, 1e-12), Host: e.isHost(u.device)}
 		if u.part != nil {
 			devices[i].Of = slices.Index(units, unit{device: u.device})
 			devices[i].Part = float64(u.part.ComputeUnits) / float64(e.devices[u.device].Info.ComputeUnits)
@@ -217,14 +217,14 @@ func (e *engine) distance(units []unit) func(a, b int) float64 {
 		if platform == nil {
 			return 0
 		}
-		return adapt.Distance(platform, places[units[a].device], places[units[b].device])
+		return tune.Distance(platform, places[units[a].device], places[units[b].device])
 	}
 }
 
 // onCores returns the units' times with what the model, which was trained on whole
 // devices, does not know of cores. Fewer wake sooner. And atomics on a few cache lines
 // do not get faster with more: the cores only take the lines from each other.
-func (ch *chooser) onCores(units []unit, modelled []adapt.Device) []adapt.Device {
+func (ch *chooser) onCores(units []unit, modelled []tune.Device) []tune.Device {
 	const (
 		waking              = 0.35 // of the fixed time
 		lineBytes           = 64
@@ -260,12 +260,12 @@ func (ch *chooser) onCores(units []unit, modelled []adapt.Device) []adapt.Device
 
 // pricer returns the function that a tuner ranks sets by. seconds prices a split among
 // the modelled devices; the better ones correct that.
-func pricer(modelled, better []adapt.Device, seconds func(shares []float64) float64) func([]int) float64 {
+func pricer(modelled, better []tune.Device, seconds func(shares []float64) float64) func([]int) float64 {
 	return func(set []int) float64 {
-		shares := adapt.Together(better, set)
+		shares := tune.Together(better, set)
 		if shares == nil {
 			return math.Inf(1)
 		}
-		return adapt.Last(better, shares) + max(seconds(shares)-adapt.Last(modelled, shares), 0)
+		return tune.Last(better, shares) + max(seconds(shares)-tune.Last(modelled, shares), 0)
 	}
 }

@@ -3,8 +3,8 @@ package hpart
 import (
 	"fmt"
 
-	"github.com/hpart/hpart/runtime/internal/execute"
-	"github.com/hpart/hpart/runtime/internal/resident"
+	"github.com/hpart/hpart/runtime/internal/graph"
+	"github.com/hpart/hpart/runtime/internal/pipeline"
 	"github.com/hpart/hpart/runtime/internal/trace"
 )
 
@@ -29,7 +29,7 @@ func (c *call) writeTrace() {
 	var events []trace.Event
 	for _, s := range c.launch.Spans {
 		name, unit := string(s.Step), "bytes"
-		if s.Step == execute.Kernel {
+		if s.Step == pipeline.Kernel {
 			name, unit = c.kernel.Name, "work_groups"
 		}
 		events = append(events, trace.Event{
@@ -46,9 +46,9 @@ func (c *call) writeTrace() {
 const firstQueueThread = 100
 
 // traceSpan writes an operation of the graph.
-func (e *engine) traceSpan(s resident.Span) {
+func (e *engine) traceSpan(s graph.Span) {
 	args := map[string]any{"bytes": s.Amount}
-	if s.Step == string(execute.Kernel) {
+	if s.Step == string(pipeline.Kernel) {
 		args = map[string]any{"work_groups": s.Amount}
 	}
 	err := e.trace.Write([]trace.Event{{

@@ -15,7 +15,7 @@ import (
 	"github.com/hpart/hpart/model/cost"
 	"github.com/hpart/hpart/model/partition"
 	hpart "github.com/hpart/hpart/runtime"
-	"github.com/hpart/hpart/runtime/internal/adapt"
+	"github.com/hpart/hpart/runtime/internal/tune"
 )
 
 // A Loop is one launch, repeated on data that stays on the devices. Each step
@@ -44,7 +44,7 @@ type Outcome struct {
 type machine struct {
 	*Loop
 	platform *cost.Platform
-	devices  []adapt.Device
+	devices  []tune.Device
 	bytes    float64
 }
 
@@ -71,24 +71,24 @@ func (l *Loop) on(platform *cost.Platform) (*machine, error) {
 		}
 		fixed := place.Seconds(0, 0)
 		work := place.Seconds(operations*float64(l.Launch.Whole().Items()), m.bytes) - fixed
-		m.devices = append(m.devices, adapt.Device{Fixed: fixed, Work: max(work, 1e-12)})
+		m.devices = append(m.devices, tune.Device{Fixed: fixed, Work: max(work, 1e-12)})
 	}
 	return m, nil
 }
 
 func (m *machine) exchange(shares []float64) float64 {
-	return adapt.Exchange(&partition.Problem{
+	return tune.Exchange(&partition.Problem{
 		Kernel: m.Kernel, Launch: m.Launch, Platform: m.platform, Devices: m.Devices, Shares: shares, Resident: true,
 	})
 }
 
 // price returns the time of a step on a set, with balanced shares.
 func (m *machine) price(set []int) float64 {
-	shares := adapt.Together(m.devices, set)
+	shares := tune.Together(m.devices, set)
 	if shares == nil {
 		return math.Inf(1)
 	}
-	return adapt.Last(m.devices, shares) + m.exchange(shares)
+	return tune.Last(m.devices, shares) + m.exchange(shares)
 }
 
 // move returns the time to bring all the data from one device to another.
@@ -115,7 +115,7 @@ func (l *Loop) Seconds(devices []int) (float64, error) {
 
 // Run runs so many steps, the first on the set that ranks best, or else on all devices.
 func (l *Loop) Run(a hpart.Adaptation, steps int) (Outcome, error) {
-	search, ok := map[hpart.Adaptation]adapt.Search{hpart.AdaptSplit: adapt.NoSearch, hpart.AdaptWalk: adapt.Walk, hpart.AdaptRank: adapt.Rank}[a]
+	search, ok := map[hpart.Adaptation]tune.Search{hpart.AdaptSplit: tune.NoSearch, hpart.AdaptWalk: tune.Walk, hpart.AdaptRank: tune.Rank}[a]
 	if !ok {
 		return Outcome{}, fmt.Errorf("cannot simulate the adaptation %q: use split, walk or rank", a)
 	}
@@ -136,32 +136,32 @@ func (l *Loop) Run(a hpart.Adaptation, steps int) (Outcome, error) {
 	for d := range first {
 		first[d] /= sum
 	}
-	config := adapt.Config{
+	config := tune.Config{
 		Devices: believed.devices, Shares: first, Resident: true, Move: believed.move(), Search: search, Price: believed.price,
-		Distance: func(a, b int) float64 { return adapt.Distance(believed.platform, l.Devices[a], l.Devices[b]) },
+		Distance: func(a, b int) float64 { return tune.Distance(believed.platform, l.Devices[a], l.Devices[b]) },
 	}
-	if search == adapt.Rank {
-		if best := adapt.First(config); best != nil {
+	if search == tune.Rank {
+		if best := tune.First(config); best != nil {
 			config.Shares = best
 		}
 	}
-	return actual.run(adapt.New(config), steps), nil
+	return actual.run(tune.New(config), steps), nil
 }
 
 // settledUntimed is how many steps go untimed for each that is, once the tuner has settled.
 const settledUntimed = 15
 
-func (m *machine) run(tuner *adapt.Tuner, steps int) (o Outcome) {
+func (m *machine) run(tuner *tune.Tuner, steps int) (o Outcome) {
 	random := rand.New(rand.NewPCG(m.Seed, 1))
 	noise := func() float64 { return math.Exp(m.Noise * random.NormFloat64()) }
-	exchanges := map[*adapt.Step]float64{}
+	exchanges := map[*tune.Step]float64{}
 	previous, move := tuner.Next(), m.move()
 	for done := 0; done < steps; {
 		step := tuner.Next()
 		if _, known := exchanges[step]; !known {
 			exchanges[step] = m.exchange(step.Shares)
 		}
-		s := &adapt.Sample{Shares: step.Shares, Times: make([]float64, len(m.devices))}
+		s := &tune.Sample{Shares: step.Shares, Times: make([]float64, len(m.devices))}
 		for d, share := range step.Shares {
 			if share > 0 {
 				s.Times[d] = (m.devices[d].Fixed + share*m.devices[d].Work) * noise()
@@ -179,7 +179,7 @@ func (m *machine) run(tuner *adapt.Tuner, steps int) (o Outcome) {
 	return o
 }
 
-func members(step *adapt.Step) (devices []int) {
+func members(step *tune.Step) (devices []int) {
 	for d, share := range step.Shares {
 		if share > 0 {
 			devices = append(devices, d)

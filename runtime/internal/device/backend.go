@@ -1,7 +1,7 @@
 package device
 
 import (
-	"github.com/hpart/hpart/runtime/internal/cl"
+	"github.com/hpart/hpart/runtime/internal/device/opencl"
 )
 
 // A Backend is how a device holds data and runs kernels: through its OpenCL driver, or
@@ -12,13 +12,13 @@ import (
 type Backend interface {
 	// Limit describes at most so many of a device's compute units. It returns info
 	// itself if the device has no more than that, or cannot be divided.
-	Limit(info *cl.Device, units int) *cl.Device
+	Limit(info *opencl.Device, units int) *opencl.Device
 	// Domains describes each of its NUMA domains, if it can be divided so.
-	Domains(info *cl.Device) []*cl.Device
+	Domains(info *opencl.Device) []*opencl.Device
 
 	newMemory(d *Device, key memoryKey) (Memory, error)
 	pin(d *Device, size int64) (memory []byte, free func(), err error)
-	checkImage(d *Device, image cl.Image) error
+	checkImage(d *Device, image opencl.Image) error
 	// openPart readies a part to run the whole's kernels on its memory.
 	openPart(whole, part *Device) error
 }
@@ -33,11 +33,11 @@ func (d *Device) Pin(size int64) (memory []byte, free func(), err error) {
 }
 
 // CheckImage returns an error if the device cannot hold such an image.
-func (d *Device) CheckImage(image cl.Image) error { return d.Backend.checkImage(d, image) }
+func (d *Device) CheckImage(image opencl.Image) error { return d.Backend.checkImage(d, image) }
 
 // Part returns some of the device's cores as a device, which runs the device's kernels on
 // the device's memory. It must be closed first. The error is that of a driver that does not allow it.
-func (d *Device) Part(info *cl.Device) (*Device, error) {
+func (d *Device) Part(info *opencl.Device) (*Device, error) {
 	part := New(info, 0)
 	part.InPlace, part.Reach, part.Poison, part.Fault = d.InPlace, d.Reach, d.Poison, d.Try
 	if err := d.Backend.openPart(d, part); err != nil {

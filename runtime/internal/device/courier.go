@@ -6,7 +6,7 @@ import (
 	"sync/atomic"
 	"unsafe"
 
-	"github.com/hpart/hpart/runtime/internal/cl"
+	"github.com/hpart/hpart/runtime/internal/device/opencl"
 )
 
 // A Courier brings a few bytes to pinned memory with a kernel, which then sets a flag
@@ -56,7 +56,7 @@ func (c *Courier) Release() { c.lane.Release() }
 
 // An Errand is a copy between a buffer, from an offset on, and memory from the device's Pin.
 type Errand struct {
-	Mem    cl.Mem
+	Mem    opencl.Mem
 	Offset int64
 	Host   []byte
 }
@@ -71,7 +71,7 @@ func (e Errand) Suits() bool {
 }
 
 // Deliver enqueues a download.
-func (c *Courier) Deliver(chain *cl.Chain, e Errand) (Receipt, error) {
+func (c *Courier) Deliver(chain *opencl.Chain, e Errand) (Receipt, error) {
 	c.sent++
 	err := c.run(chain, c.deliver, 1, func(k *Instance, anchor uintptr) error {
 		flag, caller := uintptr(unsafe.Pointer(c.flag)), &chain.Caller
@@ -82,7 +82,7 @@ func (c *Courier) Deliver(chain *cl.Chain, e Errand) (Receipt, error) {
 }
 
 // Fetch enqueues uploads, which run at once.
-func (c *Courier) Fetch(chain *cl.Chain, errands []Errand) error {
+func (c *Courier) Fetch(chain *opencl.Chain, errands []Errand) error {
 	return c.run(chain, c.fetch, len(errands), func(k *Instance, anchor uintptr) (err error) {
 		for i := range MaxErrands {
 			e := &errands[min(i, len(errands)-1)]
@@ -94,7 +94,7 @@ func (c *Courier) Fetch(chain *cl.Chain, errands []Errand) error {
 }
 
 // run enqueues a kernel whose first argument is the anchor, once set has set the others.
-func (c *Courier) run(chain *cl.Chain, kernel *Kernel, groups int, set func(k *Instance, anchor uintptr) error) error {
+func (c *Courier) run(chain *opencl.Chain, kernel *Kernel, groups int, set func(k *Instance, anchor uintptr) error) error {
 	anchor, address, err := c.lane.Anchor()
 	if err != nil {
 		return err
@@ -111,7 +111,7 @@ func (c *Courier) run(chain *cl.Chain, kernel *Kernel, groups int, set func(k *I
 }
 
 // setLongs sets an argument to up to eight longs.
-func setLongs(k *Instance, caller *cl.Caller, index int, fields ...int64) error {
+func setLongs(k *Instance, caller *opencl.Caller, index int, fields ...int64) error {
 	var value [64]byte
 	for i, field := range fields {
 		binary.LittleEndian.PutUint64(value[8*i:], uint64(field))

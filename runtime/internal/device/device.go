@@ -7,12 +7,12 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/hpart/hpart/runtime/internal/cl"
+	"github.com/hpart/hpart/runtime/internal/device/opencl"
 )
 
 // A Device is safe for concurrent use, once its fields are set.
 type Device struct {
-	Info    *cl.Device
+	Info    *opencl.Device
 	Backend Backend
 	// InPlace says that kernels on it address the host's memory. Such a device
 	// is given no buffer for an argument, only a distance from its lane's anchor.
@@ -31,9 +31,9 @@ type Device struct {
 	mover       mover
 
 	mu       sync.Mutex
-	context  cl.Context
+	context  opencl.Context
 	lanes    []*Lane
-	samplers map[[3]uint32]cl.Sampler
+	samplers map[[3]uint32]opencl.Sampler
 	memory   pool[memoryKey, Memory]
 }
 
@@ -51,7 +51,7 @@ const (
 )
 
 // New returns a device that keeps at most poolBytes of idle memory.
-func New(info *cl.Device, poolBytes int64) *Device {
+func New(info *opencl.Device, poolBytes int64) *Device {
 	d := &Device{Info: info, Backend: driverBackend{}}
 	if DescribesNative(info) {
 		d.Backend = nativeBackend{}
@@ -71,7 +71,7 @@ func (d *Device) Try(step Step) error {
 var errNoDriver = errors.New("it runs native code, and no OpenCL driver")
 
 // open returns the device's context.
-func (d *Device) open() (context cl.Context, err error) {
+func (d *Device) open() (context opencl.Context, err error) {
 	if d.IsNative() {
 		return 0, errNoDriver
 	}
@@ -85,7 +85,7 @@ func (d *Device) open() (context cl.Context, err error) {
 
 // UseContext makes the device work in a context that it did not create, and that
 // it retains. It must not be in use.
-func (d *Device) UseContext(context cl.Context) {
+func (d *Device) UseContext(context opencl.Context) {
 	context.Retain()
 	d.Close()
 	d.context = context
@@ -97,7 +97,7 @@ func ShareContext(devices ...*Device) error {
 	if len(devices) < 2 {
 		return nil
 	}
-	var others []*cl.Device
+	var others []*opencl.Device
 	for _, d := range devices[1:] {
 		others = append(others, d.Info)
 	}
@@ -113,7 +113,7 @@ func ShareContext(devices ...*Device) error {
 }
 
 // Context returns the device's context, which it owns.
-func (d *Device) Context() (cl.Context, error) { return d.open() }
+func (d *Device) Context() (opencl.Context, error) { return d.open() }
 
 // Close frees all that is idle, which must be everything.
 func (d *Device) Close() {
@@ -130,7 +130,7 @@ func (d *Device) Close() {
 }
 
 // Sampler returns the sampler with these settings, which the device owns.
-func (d *Device) Sampler(settings [3]uint32) (cl.Sampler, error) {
+func (d *Device) Sampler(settings [3]uint32) (opencl.Sampler, error) {
 	context, err := d.open()
 	if err != nil {
 		return 0, err
@@ -143,7 +143,7 @@ func (d *Device) Sampler(settings [3]uint32) (cl.Sampler, error) {
 			return 0, err
 		}
 		if d.samplers == nil {
-			d.samplers = map[[3]uint32]cl.Sampler{}
+			d.samplers = map[[3]uint32]opencl.Sampler{}
 		}
 		d.samplers[settings] = sampler
 	}

@@ -5,25 +5,25 @@ import (
 	"math/bits"
 	"unsafe"
 
-	"github.com/hpart/hpart/runtime/internal/cl"
+	"github.com/hpart/hpart/runtime/internal/device/opencl"
 )
 
 // A Lane is a queue with pinned staging memory, for one goroutine at a time.
 type Lane struct {
-	*cl.Caller
-	Queue cl.Queue
+	*opencl.Caller
+	Queue opencl.Queue
 	// Number tells a device's lanes apart, from 1.
 	Number int
 
 	device     *Device
-	context    cl.Context
-	staging    cl.Pinned
-	anchor     cl.Mem
+	context    opencl.Context
+	staging    opencl.Pinned
+	anchor     opencl.Mem
 	anchorPage []byte
 	// hostBuffers says that pinned memory is of the kind that kernels address, and
 	// that hostAnchor takes the place of anchor.
 	hostBuffers bool
-	hostAnchor  cl.Pinned
+	hostAnchor  opencl.Pinned
 	batch       batch
 }
 
@@ -59,7 +59,7 @@ func (d *Device) Lane() (*Lane, error) {
 		return nil, err
 	}
 	return &Lane{
-		Caller: cl.NewCaller(), Queue: queue, Number: int(d.laneCount.Add(1)),
+		Caller: opencl.NewCaller(), Queue: queue, Number: int(d.laneCount.Add(1)),
 		device: d, context: context, hostBuffers: d.Reach != NoReach && d.Info.HasHostBuffers(),
 	}, nil
 }
@@ -111,7 +111,7 @@ func (l *Lane) Staging(size int64) (_ []byte, err error) {
 	return l.staging.Bytes[:size], nil
 }
 
-func (l *Lane) pin(size int64) (cl.Pinned, error) {
+func (l *Lane) pin(size int64) (opencl.Pinned, error) {
 	if l.hostBuffers {
 		return l.context.NewHostBuffer(l.device.Info, l.Queue, size)
 	}
@@ -123,7 +123,7 @@ func (l *Lane) pin(size int64) (cl.Pinned, error) {
 // address space this one buffer reaches any memory, and a launch neither creates
 // buffers nor leaves the driver holding the caller's addresses. On a device that
 // Reaches, it leads to pinned memory only.
-func (l *Lane) Anchor() (_ cl.Mem, address uintptr, err error) {
+func (l *Lane) Anchor() (_ opencl.Mem, address uintptr, err error) {
 	if l.hostBuffers {
 		if l.hostAnchor.Bytes == nil {
 			l.hostAnchor, err = l.pin(4096)

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/hpart/hpart/runtime/internal/cl"
+	"github.com/hpart/hpart/runtime/internal/device/opencl"
 )
 
 // A pool keeps idle things up to a total size, and drops the longest idle first.
@@ -78,16 +78,16 @@ func sizeClass(size int64) int64 {
 
 // Memory is a buffer or an image on a device.
 type Memory struct {
-	Mem cl.Mem
+	Mem opencl.Mem
 	// Bytes takes the place of Mem on a native device.
 	Bytes []byte
-	store cl.Mem // under an image1d_buffer_t
+	store opencl.Mem // under an image1d_buffer_t
 	key   memoryKey
 }
 
 type memoryKey struct {
 	size  int64
-	image cl.Image
+	image opencl.Image
 }
 
 // Size returns the bytes allocated, which may be more than were asked for.
@@ -116,10 +116,10 @@ func (d *Device) Buffer(size int64, constant bool) (Memory, error) {
 func (d *Device) Exactly(size int64) (Memory, error) { return d.allocate(memoryKey{size: size}) }
 
 // Foreign describes a buffer that its caller has retained, and must Free.
-func Foreign(mem cl.Mem, size int64) Memory { return Memory{Mem: mem, key: memoryKey{size: size}} }
+func Foreign(mem opencl.Mem, size int64) Memory { return Memory{Mem: mem, key: memoryKey{size: size}} }
 
 // Image returns an image, of any contents.
-func (d *Device) Image(image cl.Image) (Memory, error) {
+func (d *Device) Image(image opencl.Image) (Memory, error) {
 	return d.allocate(memoryKey{size: image.Extent[0] * image.Extent[1] * image.Extent[2] * image.PixelSize, image: image})
 }
 

@@ -8,7 +8,7 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/hpart/hpart/runtime/internal/cl"
+	"github.com/hpart/hpart/runtime/internal/device/opencl"
 )
 
 // Reach says which of the host's memory a device's kernels can address over its link.
@@ -107,7 +107,7 @@ func (l *Lane) locate(program *Program) error {
 	if err = errors.Join(l.SetHandle(kernel, 0, uintptr(anchor)), l.SetHandle(kernel, 1, uintptr(result))); err == nil {
 		_, err = l.Run(l.Queue, kernel, 1, [3]int64{}, one, one, false)
 	}
-	if err = errors.Join(err, l.Copy(l.Queue, cl.ToHost, result, 0, seen), l.Finish(l.Queue)); err != nil {
+	if err = errors.Join(err, l.Copy(l.Queue, opencl.ToHost, result, 0, seen), l.Finish(l.Queue)); err != nil {
 		return err
 	}
 	if binary.LittleEndian.Uint64(seen) != uint64(address) {
@@ -118,9 +118,9 @@ func (l *Lane) locate(program *Program) error {
 
 // A Strip is rows to move between a buffer and memory that the device Reaches.
 type Strip struct {
-	cl.Rows
-	Direction cl.Direction
-	Mem       cl.Mem
+	opencl.Rows
+	Direction opencl.Direction
+	Mem       opencl.Mem
 	// Host starts with the first row.
 	Host      []byte
 	HostPitch int64
@@ -164,7 +164,7 @@ type batch struct {
 // one batch run at once.
 func (l *Lane) Move(s Strip) (err error) {
 	b := &l.batch
-	if b.n == batchStrips || b.n > 0 && b.strips[b.n-1].Direction == cl.ToHost && s.Direction == cl.ToDevice {
+	if b.n == batchStrips || b.n > 0 && b.strips[b.n-1].Direction == opencl.ToHost && s.Direction == opencl.ToDevice {
 		err = l.StartMoves()
 	}
 	if err == nil {
@@ -206,7 +206,7 @@ func (l *Lane) StartMoves() error {
 			err = set(3+2*i, 0, 0, 0, 0, 0, 0, 0, math.MaxInt64)
 		} else {
 			err = set(3+2*i, int64(addressOf(s.Host)-address), s.HostPitch, s.Offset, s.Pitch, s.Width, s.Count, s.rowCells(), all)
-			if all += (s.Count*s.rowCells() + tileCells - 1) / tileCells; s.Direction == cl.ToDevice {
+			if all += (s.Count*s.rowCells() + tileCells - 1) / tileCells; s.Direction == opencl.ToDevice {
 				ups = all
 			}
 		}

@@ -7,13 +7,13 @@ import (
 	"os"
 	"testing"
 
-	"github.com/hpart/hpart/runtime/internal/cl"
+	"github.com/hpart/hpart/runtime/internal/device/opencl"
 )
 
 // reachingLanes returns a lane of each device on which the mover can run.
 func reachingLanes(t *testing.T) (lanes []*Lane) {
 	t.Helper()
-	infos, _ := cl.Devices()
+	infos, _ := opencl.Devices()
 	for _, info := range infos {
 		d := New(info, 0)
 		t.Cleanup(d.Close)
@@ -53,10 +53,10 @@ func TestTheMoverMovesExactlyItsStrips(t *testing.T) {
 			own, wantHost := noise(), noise()
 			wantOwn := bytes.Clone(own)
 			copy(host, wantHost)
-			err := lane.Copy(lane.Queue, cl.ToDevice, memory.Mem, 0, own)
+			err := lane.Copy(lane.Queue, opencl.ToDevice, memory.Mem, 0, own)
 			for i := range 1 + random.Int64N(slots) {
 				s := Strip{Mem: memory.Mem, Direction: random.Int64N(slots) < i}
-				s.Rows = cl.Rows{Offset: i*slot + random.Int64N(300), Width: 1 + random.Int64N(40000), Count: 1}
+				s.Rows = opencl.Rows{Offset: i*slot + random.Int64N(300), Width: 1 + random.Int64N(40000), Count: 1}
 				if random.IntN(2) == 0 {
 					s.Width, s.Count = 64+random.Int64N(900), 2+random.Int64N(40)
 					s.Pitch = s.Width + random.Int64N(40)
@@ -68,14 +68,14 @@ func TestTheMoverMovesExactlyItsStrips(t *testing.T) {
 				}
 				for row := range s.Count {
 					to, from := wantOwn[s.Offset+row*s.Pitch:], wantHost[at+row*s.HostPitch:]
-					if s.Direction == cl.ToHost {
+					if s.Direction == opencl.ToHost {
 						to, from = from, to
 					}
 					copy(to[:s.Width], from)
 				}
 				err = errors.Join(err, lane.Move(s))
 			}
-			err = errors.Join(err, lane.StartMoves(), lane.Copy(lane.Queue, cl.ToHost, memory.Mem, 0, own), lane.Finish(lane.Queue))
+			err = errors.Join(err, lane.StartMoves(), lane.Copy(lane.Queue, opencl.ToHost, memory.Mem, 0, own), lane.Finish(lane.Queue))
 			if err != nil || !bytes.Equal(own, wantOwn) || !bytes.Equal(host, wantHost) {
 				t.Fatalf("%s, round %d: wrong bytes, with error %v", lane.device.Info.Name, round, err)
 			}

@@ -7,17 +7,17 @@ import (
 	"sync"
 
 	"github.com/hpart/hpart/internal/abi"
-	"github.com/hpart/hpart/runtime/internal/cl"
-	"github.com/hpart/hpart/runtime/internal/native"
+	"github.com/hpart/hpart/runtime/internal/device/native"
+	"github.com/hpart/hpart/runtime/internal/device/opencl"
 )
 
 // nativeBackend runs native code on the crew. It makes no OpenCL call, and has no lanes.
 type nativeBackend struct{}
 
 // NativeInfo describes the host's cores as a driver would.
-var NativeInfo = sync.OnceValue(func() *cl.Device {
+var NativeInfo = sync.OnceValue(func() *opencl.Device {
 	host := native.Host()
-	return &cl.Device{
+	return &opencl.Device{
 		Name: host.Name, Platform: abi.Platform, Driver: abi.Version, Type: "cpu",
 		Version: 120, Language: 120, Extensions: []string{"cl_khr_fp64"},
 		ComputeUnits: runtime.NumCPU(), AllUnits: runtime.NumCPU(), ClockMHz: host.ClockMHz, AddressBits: 64,
@@ -28,25 +28,25 @@ var NativeInfo = sync.OnceValue(func() *cl.Device {
 })
 
 // DescribesNative reports whether info is NativeInfo, or a part of it.
-func DescribesNative(info *cl.Device) bool { return info.Platform == abi.Platform }
+func DescribesNative(info *opencl.Device) bool { return info.Platform == abi.Platform }
 
 // nativeParts has one description for each number of cores, so that they can be compared.
 var nativeParts sync.Map
 
-func (nativeBackend) Limit(info *cl.Device, units int) *cl.Device {
+func (nativeBackend) Limit(info *opencl.Device, units int) *opencl.Device {
 	if units >= info.ComputeUnits {
 		return info
 	}
 	part := *NativeInfo()
 	part.ComputeUnits = units
 	known, _ := nativeParts.LoadOrStore(units, &part)
-	return known.(*cl.Device)
+	return known.(*opencl.Device)
 }
 
 // LimitNative describes at most so many of the host's cores.
-func LimitNative(cores int) *cl.Device { return nativeBackend{}.Limit(NativeInfo(), cores) }
+func LimitNative(cores int) *opencl.Device { return nativeBackend{}.Limit(NativeInfo(), cores) }
 
-func (nativeBackend) Domains(*cl.Device) []*cl.Device { return nil }
+func (nativeBackend) Domains(*opencl.Device) []*opencl.Device { return nil }
 
 func (nativeBackend) newMemory(_ *Device, key memoryKey) (Memory, error) {
 	pages, err := AllocatePages(key.size)
@@ -58,7 +58,7 @@ func (nativeBackend) pin(_ *Device, size int64) (memory []byte, free func(), err
 	return memory, func() { FreePages(memory) }, err
 }
 
-func (nativeBackend) checkImage(_ *Device, image cl.Image) error {
+func (nativeBackend) checkImage(_ *Device, image opencl.Image) error {
 	if max(image.Extent[0], image.Extent[1], image.Extent[2]) > math.MaxInt32 {
 		return errors.New("the image is too large")
 	}

@@ -4,15 +4,15 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/hpart/hpart/runtime/internal/cl"
+	"github.com/hpart/hpart/runtime/internal/device/opencl"
 )
 
 // driverBackend is a device's OpenCL driver.
 type driverBackend struct{}
 
-func (driverBackend) Limit(info *cl.Device, units int) *cl.Device { return info.Limit(units) }
+func (driverBackend) Limit(info *opencl.Device, units int) *opencl.Device { return info.Limit(units) }
 
-func (driverBackend) Domains(info *cl.Device) []*cl.Device { return info.Domains() }
+func (driverBackend) Domains(info *opencl.Device) []*opencl.Device { return info.Domains() }
 
 func (driverBackend) newMemory(d *Device, key memoryKey) (Memory, error) {
 	context, err := d.open()
@@ -24,7 +24,7 @@ func (driverBackend) newMemory(d *Device, key memoryKey) (Memory, error) {
 		m.Mem, err = context.NewBuffer(key.size)
 		return m, err
 	}
-	if key.image.Kind == cl.Image1DBuffer {
+	if key.image.Kind == opencl.Image1DBuffer {
 		if m.store, err = context.NewBuffer(key.size); err != nil {
 			return Memory{}, err
 		}
@@ -52,8 +52,8 @@ func (driverBackend) pin(d *Device, size int64) (memory []byte, free func(), err
 	}, err
 }
 
-func (driverBackend) checkImage(d *Device, image cl.Image) error {
-	if image.Kind == cl.Image1DBuffer && d.Info.CutsBufferImages {
+func (driverBackend) checkImage(d *Device, image opencl.Image) error {
+	if image.Kind == opencl.Image1DBuffer && d.Info.CutsBufferImages {
 		return errors.New("its driver reads only the start of an image1d_buffer_t")
 	}
 	context, err := d.open()

@@ -8,8 +8,8 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/hpart/hpart/runtime/internal/cl"
-	"github.com/hpart/hpart/runtime/internal/native"
+	"github.com/hpart/hpart/runtime/internal/device/native"
+	"github.com/hpart/hpart/runtime/internal/device/opencl"
 )
 
 // Source is what a device builds: Binary if there is one, and otherwise Text.
@@ -21,7 +21,7 @@ type Source struct {
 // A Program is built for one device. It is safe for concurrent use.
 type Program struct {
 	device *Device
-	handle cl.Program
+	handle opencl.Program
 
 	mu      sync.Mutex
 	kernels map[string]*Kernel
@@ -56,7 +56,7 @@ func (d *Device) Build(source Source) (*Program, error) {
 	if err != nil {
 		return nil, err
 	}
-	build := func(handle cl.Program, err error) (*Program, error) {
+	build := func(handle opencl.Program, err error) (*Program, error) {
 		log := ""
 		if err == nil {
 			log, err = handle.Build(d.Info, source.Options)
@@ -180,14 +180,14 @@ func (p *Program) Kernel(name string) (*Kernel, error) {
 
 // An Instance is a cl_kernel that remembers the values of its arguments.
 type Instance struct {
-	Handle cl.Kernel
+	Handle opencl.Kernel
 	// Loans counts the times that it has been given back.
 	Loans int64
 	// Primed says that its node is sure to have got arguments for it.
 	Primed bool
 	values [][]byte
 	// mems has the buffers that were set in epoch.
-	mems  []cl.Mem
+	mems  []opencl.Mem
 	epoch uint64
 	// key is what GetFor last gave it out for.
 	key uint64
@@ -242,7 +242,7 @@ func (k *Kernel) Put(instance *Instance) {
 }
 
 // SetValue sets a by-value argument, unless it already has that value.
-func (i *Instance) SetValue(caller *cl.Caller, index int, value []byte) error {
+func (i *Instance) SetValue(caller *opencl.Caller, index int, value []byte) error {
 	for index >= len(i.values) {
 		i.values = append(i.values, nil)
 	}
@@ -258,8 +258,8 @@ func (i *Instance) SetValue(caller *cl.Caller, index int, value []byte) error {
 }
 
 // SetMem sets an argument to a buffer or an image, unless it already is that.
-func (i *Instance) SetMem(caller *cl.Caller, index int, mem cl.Mem) error {
-	if epoch := cl.MemEpoch(); epoch != i.epoch {
+func (i *Instance) SetMem(caller *opencl.Caller, index int, mem opencl.Mem) error {
+	if epoch := opencl.MemEpoch(); epoch != i.epoch {
 		i.epoch = epoch
 		clear(i.mems)
 	}

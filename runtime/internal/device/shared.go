@@ -7,12 +7,12 @@ import (
 	"math/bits"
 	"sync"
 
-	"github.com/hpart/hpart/runtime/internal/cl"
+	"github.com/hpart/hpart/runtime/internal/device/opencl"
 )
 
 // MayShareMemory reports whether the driver describes a device that runs in the
 // host's address space.
-func MayShareMemory(info *cl.Device) bool {
+func MayShareMemory(info *opencl.Device) bool {
 	return info.Type == "cpu" && info.UnifiedMemory && info.AddressBits == 64 && bits.UintSize == 64
 }
 
@@ -43,7 +43,7 @@ func (l *Lane) sharesAnchor() bool {
 	}
 	host[0] = 2
 	seen, err := l.Staging(1)
-	return err == nil && errors.Join(l.Copy(l.Queue, cl.ToHost, anchor, 0, seen), l.Finish(l.Queue)) == nil && seen[0] == 2
+	return err == nil && errors.Join(l.Copy(l.Queue, opencl.ToHost, anchor, 0, seen), l.Finish(l.Queue)) == nil && seen[0] == 2
 }
 
 //go:embed shared.cl

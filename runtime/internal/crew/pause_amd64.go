@@ -1,4 +1,0 @@
-package crew
-
-// pause leaves the core to its other hardware thread for a moment.
-func pause()

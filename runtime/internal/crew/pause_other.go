@@ -1,5 +1,0 @@
-//go:build !amd64
-
-package crew
-
-func pause() {}

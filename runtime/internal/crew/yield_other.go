@@ -1,7 +1,0 @@
-//go:build !linux
-
-package crew
-
-import "runtime"
-
-func yieldThread() { runtime.Gosched() }

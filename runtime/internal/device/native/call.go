@@ -1,0 +1,232 @@
+package native
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"sync/atomic"
+	"time"
+	"unsafe"
+
+	"github.com/ebitengine/purego"
+
+	"github.com/hpart/hpart/compiler/artifact"
+	"github.com/hpart/hpart/compiler/region"
+	"github.com/hpart/hpart/internal/abi"
+	"github.com/hpart/hpart/runtime/internal/pool"
+)
+
+// A Kernel is code for one shape of launch, and how fast that has been running.
+// It is safe for concurrent use.
+type Kernel struct {
+	code   *code
+	native *artifact.Native
+	loops  bool
+	// pace is the bits of the nanoseconds that a work-item took in the last call, or 0.
+	pace atomic.Uint64
+	// scratch is one more than the bytes that a thread needs, or 0 until the first call.
+	scratch atomic.Uint64
+}
+
+func newKernel(k *artifact.Kernel, c *code) *Kernel {
+	loops := slices.ContainsFunc(k.Blocks, func(b artifact.Block) bool { return b.Counts[artifact.LoopIteration] > 0 })
+	return &Kernel{code: c, native: k.Native, loops: loops}
+}
+
+// These are times of all threads together.
+const (
+	// Below soloWork, other threads would take longer to hear of a call than to help with it.
+	soloWork = 5 * time.Microsecond
+	// seatWork is the least that is worth one more thread.
+	seatWork = 1500 * time.Nanosecond
+	// boxWork is long enough to stream well, and short enough that threads end together
+	// and are soon free for a copy.
+	boxWork = 30 * time.Microsecond
+	// longWork is worth waking threads for.
+	longWork = 200 * time.Microsecond
+)
+
+const maxBoxesPerSeat = 512
+
+// Work estimates the time that one thread would take for so many work-items.
+func (k *Kernel) Work(items int64) time.Duration {
+	const most = float64(1 << 60)
+	if pace := k.pace.Load(); pace != 0 {
+		return time.Duration(min(math.Float64frombits(pace)*float64(items), most))
+	}
+	if k.loops { // they may run for any time
+		return 10*longWork + time.Duration(min(100*float64(items), most))
+	}
+	return time.Duration(items)
+}
+
+// A Call runs slices of launches, one at a time. Once it has grown it allocates nothing.
+// It must not be on a stack, and nor may the memory of its arguments.
+type Call struct {
+	kernel *Kernel
+	launch abi.Launch
+	args   []abi.Arg
+	images []abi.Image
+	// scratchBytes is what each seat needs.
+	scratchBytes int
+
+	grid  grid
+	loop  pool.Loop
+	seats []seat
+}
+
+// A seat is what one thread needs.
+type seat struct {
+	box     abi.Box
+	words   [3]uintptr
+	scratch []byte
+	busy    time.Duration
+	_       [128]byte // keeps it out of its neighbour's cache lines
+}
+
+// Begin starts a launch. Each of its arguments must then be set.
+func (c *Call) Begin(k *Kernel, r *region.Launch) {
+	c.kernel = k
+	c.args = slices.Grow(c.args[:0], len(r.Args))[:len(r.Args)]
+	c.launch = abi.Launch{Dims: uint64(r.Dims), Args: address(c.args)}
+	for dim := range r.Global {
+		c.launch.Offset[dim] = uint64(r.Offset[dim])
+		c.launch.Global[dim] = uint64(r.Global[dim])
+		c.launch.Local[dim] = uint64(r.Local[dim])
+	}
+}
+
+func address[T any](s []T) uintptr { return uintptr(unsafe.Pointer(unsafe.SliceData(s))) }
+
+// Set sets an argument.
+func (c *Call) Set(i int, arg abi.Arg) { c.args[i] = arg }
+
+// SetImage sets an argument to an image.
+func (c *Call) SetImage(i int, image abi.Image) {
+	if len(c.images) < len(c.args) {
+		c.images = make([]abi.Image, len(c.args))
+	}
+	c.images[i] = image
+	c.args[i] = abi.Arg{Pointer: address(c.images[i:])}
+}
+
+// maxScratch bounds a thread's local and private memory.
+const maxScratch = 1 << 30
+
+// Execute runs a slice on up to so many threads. If it fails, it has run nothing.
+func (c *Call) Execute(workers *pool.Crew, threads int, slice region.Slice) error {
+	k, items := c.kernel, slice.Items()
+	work := k.Work(items)
+	seats := 1
+	if work >= soloWork {
+		seats = int(max(min(int64(threads), int64(work/seatWork), pool.MaxSeats), 1))
+	}
+	if len(c.seats) < seats {
+		c.seats = append(c.seats, make([]seat, seats-len(c.seats))...)
+	}
+	size := c.scratchSize()
+	if size > maxScratch {
+		return fmt.Errorf("each thread would need %d bytes of local and private memory", size)
+	}
+	c.scratchBytes = int(size)
+
+	boxes := int64(1)
+	if seats > 1 {
+		boxes = int64(seats) * min(1+int64(work/boxWork)/int64(seats), maxBoxesPerSeat)
+	}
+	chunks := c.grid.cut(slice, c.cell(), boxes)
+	seats = min(seats, chunks)
+	if seats == 1 {
+		c.Run(0, 0)
+	} else {
+		l := &c.loop
+		l.Body = c
+		l.Chunks, l.Seats, l.Cores = chunks, seats, threads
+		l.Long = work >= longWork
+		workers.Run(l)
+	}
+	busy := time.Nanosecond
+	for i := range seats {
+		busy += c.seats[i].busy
+		c.seats[i].busy = 0
+	}
+	k.pace.Store(math.Float64bits(float64(busy) / float64(items)))
+	return nil
+}
+
+func (c *Call) scratchSize() uint64 {
+	k := c.kernel
+	if k.scratch.Load() == 0 {
+		words := c.seats[0].words[:1]
+		words[0] = uintptr(unsafe.Pointer(&c.launch))
+		size, _, _ := purego.SyscallN(k.code.scratch, words...)
+		k.scratch.Store(min(uint64(size), math.MaxInt64) + 1)
+	}
+	return k.scratch.Load() - 1
+}
+
+// cell returns the least box that the kernel runs well.
+func (c *Call) cell() [3]int64 {
+	k, local := c.kernel, &c.launch.Local
+	if k.native.Grouped {
+		return [3]int64{int64(local[0]), int64(local[1]), int64(local[2])}
+	}
+	cell := [3]int64{1, 1, 1}
+	cell[min(max(k.native.Dim, 0), 2)] = k.code.gang
+	return cell
+}
+
+// epoch lets time.Since read one clock, where time.Now reads two.
+var epoch = time.Now()
+
+// Run is part of pool.Body.
+func (c *Call) Run(place, chunk int) {
+	s := &c.seats[place]
+	if len(s.scratch) < c.scratchBytes+abi.ScratchAlign {
+		s.scratch = make([]byte, c.scratchBytes+abi.ScratchAlign)
+	}
+	s.box = c.grid.box(chunk)
+	s.words[0] = uintptr(unsafe.Pointer(&c.launch))
+	s.words[1] = uintptr(unsafe.Pointer(&s.box))
+	s.words[2] = (address(s.scratch) + abi.ScratchAlign - 1) &^ (abi.ScratchAlign - 1)
+	start := time.Since(epoch)
+	purego.SyscallN(c.kernel.code.run, s.words[:]...)
+	s.busy += time.Since(epoch) - start
+}
+
+// Strays is the accesses outside their memory that a launch has tried, one of each kind.
+type Strays struct{ Write, Read *artifact.Site }
+
+// Strays returns those since Begin.
+func (c *Call) Strays() Strays {
+	return Strays{c.site(c.launch.BadWrite), c.site(c.launch.BadRead)}
+}
+
+var unknownSite = artifact.Site{Memory: "its memory"}
+
+func (c *Call) site(number uint32) *artifact.Site {
+	switch sites := c.kernel.native.Sites; {
+	case number == 0:
+		return nil
+	case int(number) > len(sites):
+		return &unknownSite
+	default:
+		return &sites[number-1]
+	}
+}
+
+// Err returns the failure of a launch that has tried a stray write, and otherwise nil.
+func (s Strays) Err() error {
+	if s.Write == nil {
+		return nil
+	}
+	return fmt.Errorf("%s: it writes outside %s (the write was dropped)", s.Write.Pos, s.Write.Memory)
+}
+
+// Warning returns that of a launch that has tried a stray read, and otherwise "".
+func (s Strays) Warning() string {
+	if s.Read == nil {
+		return ""
+	}
+	return fmt.Sprintf("%s: it reads outside %s (the read gave zero)", s.Read.Pos, s.Read.Memory)
+}

@@ -1,0 +1,177 @@
+package opencl
+
+import (
+	"regexp"
+	"strings"
+
+	"github.com/hpart/hpart/internal/buildoption"
+)
+
+// Capabilities is all that hpart knows of a driver beyond what OpenCL lets it ask. The
+// zero value suits a driver that keeps to the standard, and is trusted in nothing else.
+type Capabilities struct {
+	// Rank chooses among the platforms that list one device: the highest is used.
+	Rank int
+	// OptionVendor names the vendor whose build options its compiler takes, or is "".
+	OptionVendor string
+
+	// FinishWaits says that clFinish is known to wait for all of a queue's commands.
+	FinishWaits bool
+	// FinishReportsFaults says that waiting for a later command reports a failed
+	// kernel. Elsewhere only the kernel's own event may.
+	FinishReportsFaults bool
+	// StartsUnflushed says that a command starts without clFlush.
+	StartsUnflushed bool
+	// WritesSideBySide says that several queues may write different bytes of one buffer.
+	// OpenCL leaves that undefined, and a driver that moves whole buffers would lose writes.
+	WritesSideBySide bool
+	// CachesBuilds says that the driver keeps built programs itself, and that asking it
+	// for a binary compiles every kernel a second time.
+	CachesBuilds bool
+	// InlinePTX says that its compiler takes NVIDIA's assembly language.
+	InlinePTX bool
+	// NVML says that NVIDIA's management library counts the device's energy.
+	NVML bool
+	// Relays says that the device is on another machine, behind PoCL-Remote.
+	Relays bool
+
+	// KernelsTakeTurns says that it aborts if one kernel runs twice at once with different sizes.
+	KernelsTakeTurns bool
+	// OneCallAtATime says that it is not thread-safe.
+	OneCallAtATime bool
+	// KernelsOnCaller says that kernels run on the thread that enqueues them, and may trap there.
+	KernelsOnCaller bool
+	// WaiterWorks says that a thread that waits for a kernel runs some of its work-groups.
+	WaiterWorks bool
+	// PartsJoinContext says that a context takes queues only on the sub-devices that it was made with.
+	PartsJoinContext bool
+	// CutsBufferImages says that it takes the width of an image1d_buffer_t for its bytes.
+	CutsBufferImages bool
+	// MaxIterations, if not 0, is how many iterations of loops a work-item gets before they silently end.
+	MaxIterations int
+	// MiscompilesLoopedBarriers says that a kernel with both a barrier and a loop may give wrong results.
+	MiscompilesLoopedBarriers bool
+	// WaitsOnlyByDefault says that it aborts on wait_group_events if it is told to build OpenCL C 1.x.
+	WaitsOnlyByDefault bool
+}
+
+var firstLanguages = regexp.MustCompile(`-cl-std=CL1\.\d`)
+
+// buildOptions returns the options with which the driver can build a source, which is preprocessed already.
+func (c *Capabilities) buildOptions(options string, source func() string) string {
+	if c.WaitsOnlyByDefault && strings.Contains(source(), "wait_group_events") {
+		return firstLanguages.ReplaceAllString(options, "")
+	}
+	return options
+}
+
+// drivers is the one place where drivers are told apart. Every row that matches a
+// device applies, in order.
+var drivers = []struct {
+	matches func(*Device) bool
+	set     func(*Capabilities)
+}{
+	{platform("NVIDIA"), func(c *Capabilities) {
+		c.FinishWaits = true
+		c.FinishReportsFaults = true
+		c.StartsUnflushed = true
+		c.WritesSideBySide = true
+		c.InlinePTX = true
+		c.NVML = true
+		c.OptionVendor = buildoption.NVIDIA
+	}},
+	{platform(pocl), func(c *Capabilities) {
+		c.Rank = -1
+		c.FinishWaits = true
+		c.StartsUnflushed = true
+		c.CachesBuilds = true
+	}},
+	{poclRemote, func(c *Capabilities) {
+		c.Relays = true
+	}},
+	{poclCPU, func(c *Capabilities) {
+		c.WritesSideBySide = true
+		c.KernelsTakeTurns = true
+	}},
+	{poclWithoutThreads, func(c *Capabilities) {
+		c.KernelsOnCaller = true
+	}},
+	{pocl5CPU, func(c *Capabilities) {
+		// Its default method at times miscompiles a loop with barriers that is followed
+		// by one whose length differs between work-items. Its method "cbs" gets other such kernels wrong.
+		c.MiscompilesLoopedBarriers = true
+	}},
+	{func(d *Device) bool { return poclRemote(d) || poclCPU(d) && pocl4To6.MatchString(d.Driver) }, func(c *Capabilities) {
+		c.WaitsOnlyByDefault = true
+	}},
+	{intelCPU, func(c *Capabilities) {
+		c.FinishWaits = true
+		c.WaiterWorks = true
+		c.PartsJoinContext = true
+	}},
+	{platform("rusticl"), func(c *Capabilities) {
+		c.Rank = -2
+	}},
+	{platform("AMD Accelerated"), func(c *Capabilities) {
+		c.OptionVendor = buildoption.AMD
+	}},
+	{platform("ARM"), func(c *Capabilities) {
+		c.OptionVendor = buildoption.Arm
+	}},
+	{platform("QUALCOMM"), func(c *Capabilities) {
+		c.OptionVendor = buildoption.Qualcomm
+	}},
+	{func(d *Device) bool { return platform("Intel")(d) && d.Type == "gpu" }, func(c *Capabilities) {
+		c.OptionVendor = buildoption.IntelGPU
+	}},
+	{rusticl22, func(c *Capabilities) {
+		c.CutsBufferImages = true
+	}},
+	{func(d *Device) bool { return rusticl22(d) && strings.HasPrefix(d.Name, "llvmpipe") }, func(c *Capabilities) {
+		c.MaxIterations = 65535
+	}},
+	{platform("Clover"), func(c *Capabilities) {
+		c.Rank = -3
+	}},
+	{platform("Oclgrind"), func(c *Capabilities) {
+		c.FinishWaits = true
+		c.OneCallAtATime = true
+	}},
+}
+
+const pocl = "Portable Computing Language"
+
+var pocl4To6 = regexp.MustCompile(`^[4-6]\.`)
+
+func platform(prefix string) func(*Device) bool {
+	return func(d *Device) bool { return strings.HasPrefix(d.Platform, prefix) }
+}
+
+func poclRemote(d *Device) bool {
+	return d.Platform == pocl && strings.Contains(d.versionText, "pocl-remote")
+}
+
+func poclCPU(d *Device) bool { return d.Platform == pocl && d.Type == "cpu" && !poclRemote(d) }
+
+func poclWithoutThreads(d *Device) bool {
+	return poclCPU(d) && (strings.HasPrefix(d.Name, "basic-") || strings.HasPrefix(d.Name, "cpu-minimal-"))
+}
+
+func pocl5CPU(d *Device) bool { return poclCPU(d) && strings.HasPrefix(d.Driver, "5.") }
+
+func rusticl22(d *Device) bool { return d.Platform == "rusticl" && strings.HasPrefix(d.Driver, "22.") }
+
+func intelCPU(d *Device) bool { return strings.HasPrefix(d.Platform, "Intel") && d.Type == "cpu" }
+
+func capabilitiesOf(d *Device) Capabilities {
+	var c Capabilities
+	for _, row := range drivers {
+		if row.matches(d) {
+			row.set(&c)
+		}
+	}
+	return c
+}
+
+// PlatformCapabilities returns what holds for every device of the platform with a name.
+func PlatformCapabilities(name string) Capabilities { return capabilitiesOf(&Device{Platform: name}) }

@@ -1,0 +1,168 @@
+package opencl
+
+import (
+	"time"
+	"unsafe"
+)
+
+// A Chain enqueues commands that wait for events and yield them. It serves one
+// goroutine at a time.
+type Chain struct {
+	Caller
+	Queue Queue
+	// After is what the next command waits for. That command empties it.
+	After []Event
+	// Record says to add an event for each command to Events. Their taker must
+	// release them.
+	Record bool
+	Events []Event
+
+	event Event
+}
+
+// NewChain returns a Chain on the heap, where its address is stable.
+func NewChain() *Chain { return &heap[Chain](1)[0] }
+
+// enqueue supplies the queue before args, and the three arguments for events after.
+func (c *Chain) enqueue(name string, function uintptr, args ...uintptr) error {
+	var after, event uintptr
+	if len(c.After) > 0 {
+		after = address(c.After)
+	}
+	if c.Record {
+		event = uintptr(unsafe.Pointer(&c.event))
+	}
+	all := append(append(append(c.args[:0], uintptr(c.Queue)), args...), uintptr(len(c.After)), after, event)
+	if err := check(name, invoke(function, all)); err != nil {
+		return err
+	}
+	if c.After = c.After[:0]; c.Record {
+		live.Add(1)
+		c.Events = append(c.Events, c.event)
+	}
+	return nil
+}
+
+// Kernel enqueues a kernel. A zero local size is the driver's to choose.
+func (c *Chain) Kernel(k Kernel, dims int, offset, global, local [3]int64) error {
+	var localSize uintptr
+	if local[0] != 0 {
+		localSize = c.triple(2, local)
+	}
+	return c.enqueue("clEnqueueNDRangeKernel", api.runKernel, uintptr(k), uintptr(dims), c.triple(0, offset), c.triple(1, global), localSize)
+}
+
+// RefusesGroup reports whether an error of Kernel may be due to the local size.
+func RefusesGroup(err error) bool {
+	const outOfResources, invalidGroupSize, invalidItemSize = -5, -54, -55
+	e, ok := err.(*Error)
+	return ok && (e.Status == outOfResources || e.Status == invalidGroupSize || e.Status == invalidItemSize)
+}
+
+// Barrier enqueues a command that only waits: for After, or without any for all
+// earlier commands.
+func (c *Chain) Barrier() error { return c.enqueue("clEnqueueBarrierWithWaitList", api.barrier) }
+
+// Spoil enqueues the setting of all bits in mem's first size bytes.
+func (c *Chain) Spoil(mem Mem, size int64) error {
+	c.word = ^uintptr(0)
+	return c.enqueue("clEnqueueFillBuffer", api.fillBuffer, uintptr(mem), c.wordAddress(), 1, 0, uintptr(size))
+}
+
+// corner returns the origin of a rectangle that starts at an offset.
+func (c *Chain) corner(slot int, offset, pitch int64) uintptr {
+	return c.triple(slot, [3]int64{offset % pitch, offset / pitch})
+}
+
+// Transfer enqueues a copy between rows of a buffer of size bytes and rows of the
+// same pitch that begin at the start of host.
+func (c *Chain) Transfer(dir Direction, mem Mem, size int64, rows Rows, host []byte) error {
+	name, plain, rect := "clEnqueueWriteBuffer", api.writeBuffer, api.writeRect
+	if dir == ToHost {
+		name, plain, rect = "clEnqueueReadBuffer", api.readBuffer, api.readRect
+	}
+	part := func(r Rows, row, column int64) error {
+		at := address(host[row*rows.Pitch+column:])
+		if r.Count == 1 {
+			return c.enqueue(name, plain, uintptr(mem), 0, uintptr(r.Offset), uintptr(r.Width), at)
+		}
+		return c.enqueue(name, rect, uintptr(mem), 0, c.corner(0, r.Offset, r.Pitch), c.triple(1, [3]int64{}),
+			c.triple(2, [3]int64{r.Width, r.Count, 1}), uintptr(r.Pitch), 0, uintptr(r.Pitch), 0, at)
+	}
+	if rows.Count == 1 {
+		return part(rows, 0, 0)
+	}
+	return rows.rectangles(size, part)
+}
+
+// Move enqueues a copy from rows of one buffer of the context to as many rows, as
+// wide, of another.
+func (c *Chain) Move(from Mem, fromSize int64, source Rows, to Mem, toSize int64, target Rows) error {
+	part := func(s, t Rows) error {
+		if t.Count == 1 {
+			return c.enqueue("clEnqueueCopyBuffer", api.copyBuffer, uintptr(from), uintptr(to), uintptr(s.Offset), uintptr(t.Offset), uintptr(t.Width))
+		}
+		return c.enqueue("clEnqueueCopyBufferRect", api.copyRect, uintptr(from), uintptr(to), c.corner(0, s.Offset, s.Pitch), c.corner(1, t.Offset, t.Pitch),
+			c.triple(2, [3]int64{t.Width, t.Count, 1}), uintptr(s.Pitch), 0, uintptr(t.Pitch), 0)
+	}
+	if source.Count == 1 {
+		return part(source, target)
+	}
+	return source.rectangles(fromSize, func(s Rows, row, column int64) error {
+		t := Rows{target.Offset + row*target.Pitch + column, s.Width, s.Count, target.Pitch}
+		if s.Count == 1 {
+			return part(s, t)
+		}
+		return t.rectangles(toSize, func(t Rows, row, column int64) error {
+			return part(Rows{Offset: s.Offset + row*s.Pitch + column, Pitch: s.Pitch}, t)
+		})
+	})
+}
+
+// Flush makes sure that a queue's commands will start.
+func (c *Caller) Flush(q Queue) error { return c.call("clFlush", api.flush, uintptr(q)) }
+
+// Ended reports whether an event's command is over, and if so whether it failed.
+func (c *Caller) Ended(e Event) (bool, error) {
+	const executionStatus = 0x11D3
+	err := c.call("clGetEventInfo", api.getEventInfo, uintptr(e), executionStatus, unsafe.Sizeof(c.status), uintptr(unsafe.Pointer(&c.status)), 0)
+	if err == nil && c.status < 0 {
+		err = &Error{Call: "running a command", Status: c.status}
+	}
+	return err != nil || c.status == 0, err
+}
+
+// Hold adds a reference to an event, which Drop removes.
+func (c *Caller) Hold(e Event) {
+	_ = c.call("clRetainEvent", api.retainEvent, uintptr(e)) // it fails only for what is no event
+	live.Add(1)
+}
+
+// Drop releases an event without allocating.
+func (c *Caller) Drop(e Event) {
+	_ = c.call("clReleaseEvent", api.releaseEvent, uintptr(e)) // see release
+	live.Add(-1)
+}
+
+// GiveAway returns a reference to an event that the user's program will release.
+func (c *Caller) GiveAway(e Event) uintptr {
+	c.Hold(e)
+	live.Add(-1)
+	return uintptr(e)
+}
+
+// Times returns how long after the first event's command was enqueued it started,
+// and the last one's ended. It fails unless their queue is a timed one.
+func (c *Caller) Times(first, last Event) (start, end time.Duration, err error) {
+	const queuedAt, startedAt, endedAt = 0x1280, 0x1282, 0x1283
+	read := func(e Event, name uintptr) time.Duration {
+		into := unsafe.Pointer(&c.sizes)
+		if err == nil {
+			err = c.call("clGetEventProfilingInfo", api.getProfile, uintptr(e), name, 8, uintptr(into), 0)
+		}
+		return *(*time.Duration)(into)
+	}
+	queued := read(first, queuedAt)
+	start, end = read(first, startedAt)-queued, read(last, endedAt)-queued
+	return start, end, err
+}

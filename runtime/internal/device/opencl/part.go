@@ -1,0 +1,111 @@
+package opencl
+
+import (
+	"slices"
+	"sync"
+	"unsafe"
+
+	"github.com/hpart/hpart/runtime/internal/signals"
+)
+
+const (
+	devicePartitions = 0x1044
+
+	byCounts, byAffinity = 0x1087, 0x1088
+	numaDomain           = 1 << 0
+)
+
+// Sub-devices are kept for the life of the process, as devices are: a driver's
+// threads may still refer to one after its context has gone.
+var subDevices = struct {
+	sync.Mutex
+	byUnits  map[[2]uintptr]*Device
+	byDomain map[uintptr][]*Device
+}{byUnits: map[[2]uintptr]*Device{}, byDomain: map[uintptr][]*Device{}}
+
+// divide returns the sub-devices that some properties describe, or none.
+func (d *Device) divide(properties [4]uintptr) (parts []*Device) {
+	if !lists(query(api.getDeviceInfo, d.root, devicePartitions), properties[0]) {
+		return nil // Rusticl 22 would call a null pointer
+	}
+	ids, count := heap[uintptr](64), heap[uint32](1)
+	var status uintptr
+	signals.Preserve(func() { // Intel's runtime starts here, unless a context has started it
+		status = call(api.createSubDevices, d.root, uintptr(unsafe.Pointer(&properties)), uintptr(len(ids)), address(ids), address(count))
+	})
+	if int32(status) != 0 {
+		return nil
+	}
+	for _, id := range ids[:min(int(count[0]), len(ids))] {
+		part := *d
+		part.id, part.ComputeUnits = id, int(number(query(api.getDeviceInfo, id, deviceComputeUnits)))
+		parts = append(parts, &part)
+	}
+	return parts
+}
+
+// lists reports whether a query's answer has a handle or a property.
+func lists(answer []byte, wanted uintptr) bool {
+	for entry := range slices.Chunk(answer, int(unsafe.Sizeof(wanted))) {
+		if uintptr(number(entry)) == wanted {
+			return true
+		}
+	}
+	return false
+}
+
+// parts returns all that Limit and Domains can.
+func (d *Device) parts() []*Device {
+	parts := slices.Clone(d.Domains())
+	for units := 1; units < d.ComputeUnits; units++ {
+		parts = append(parts, d.Limit(units))
+	}
+	return parts
+}
+
+// buildTarget returns the device for which to build, given the query that lists an object's
+// devices. Where parts join a context, only what is built for the whole serves them all.
+func (d *Device) buildTarget(function, object, devices uintptr) uintptr {
+	if d.PartsJoinContext && lists(query(function, object, devices), d.root) {
+		return d.root
+	}
+	return d.id
+}
+
+// Limit returns a part of the device with at most so many compute units, or the
+// device itself if it has no more than that or cannot be divided.
+func (d *Device) Limit(units int) *Device {
+	if units >= d.ComputeUnits {
+		return d
+	}
+	subDevices.Lock()
+	defer subDevices.Unlock()
+	key := [2]uintptr{d.root, uintptr(units)}
+	if subDevices.byUnits[key] == nil {
+		parts := d.divide([4]uintptr{byCounts, uintptr(units)})
+		if len(parts) == 0 {
+			return d
+		}
+		parts[0].ComputeUnits, subDevices.byUnits[key] = units, parts[0]
+	}
+	return subDevices.byUnits[key]
+}
+
+// Domains returns a part of the device for each of its NUMA domains, or none if it
+// has only one, is itself a part, or the driver does not tell them apart.
+func (d *Device) Domains() []*Device {
+	if d.id != d.root {
+		return nil
+	}
+	subDevices.Lock()
+	defer subDevices.Unlock()
+	domains, asked := subDevices.byDomain[d.id]
+	if !asked {
+		domains = d.divide([4]uintptr{byAffinity, numaDomain})
+		if len(domains) < 2 {
+			domains = nil
+		}
+		subDevices.byDomain[d.id] = domains
+	}
+	return domains
+}

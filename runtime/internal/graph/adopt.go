@@ -1,0 +1,297 @@
+package graph
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/hpart/hpart/compiler/region"
+	"github.com/hpart/hpart/runtime/internal/device"
+	"github.com/hpart/hpart/runtime/internal/device/opencl"
+)
+
+// An adopted buffer belongs to the user's program between submissions. Each one
+// borrows it behind whatever the program has put in its queue, takes the cl_mem for
+// the only valid copy, and gives it back before anything that the program enqueues next.
+//
+// Both handovers must be in the program's queue when the submission returns. One that
+// has to wait for the host leaves a stand-in there, and becomes work for the host:
+//
+//	program's queue   marker ....................................... barrier on a user event
+//	graph             await marker -> download -> ... -> upload -> set the user event
+//
+// Invariant: while such a user event is unset, nothing that the graph needs lies behind
+// it. No operation joins the program's queue, and no other queue waits for that one.
+
+// An adoption is what a buffer knows of the user's cl_mem behind it.
+type adoption struct {
+	// home is the device that it is on; nil for any other buffer.
+	home     *node
+	readOnly bool
+	// closed says that its flags may forbid a copy to or from the host.
+	closed bool
+	// forgiven has the lost bytes that the program knows of, and may have mended.
+	forgiven region.Set
+}
+
+// AdoptQueue gives a device the user's queue, which the graph retains.
+func (g *Graph) AdoptQueue(d int, queue opencl.Queue, inOrder bool) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	queue.Retain()
+	n := g.nodes[d]
+	n.adopted = n.newStream(queue, n.device.Info)
+	n.adopted.unordered, g.home = !inOrder, n
+}
+
+// AdoptBuffer returns a buffer for the user's cl_mem, which the graph retains. The
+// host's memory is touched only if other devices or the host use it.
+func (g *Graph) AdoptBuffer(mem opencl.Mem, memory []byte, info *opencl.MemInfo) *Buffer {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	mem.Retain()
+	b, n := g.NewBuffer(memory), g.home
+	b.adoption = adoption{home: n, readOnly: info.ReadOnly, closed: info.HostLimited}
+	b.windows[n.index] = []*window{{buffer: b, node: n, span: b.all(), memory: device.Foreign(mem, int64(len(memory)))}}
+	b.part(region.Set{b.all()}).wrote(n.index + 1)
+	return b
+}
+
+// Home returns the device on which the user's cl_mem stands behind a buffer, or -1.
+func (b *Buffer) Home() int {
+	if b == nil || b.home == nil {
+		return -1
+	}
+	return b.home.index
+}
+
+// Forgive makes later submissions take some bytes of adopted buffers as they find them.
+func (g *Graph) Forgive(uses []Use) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	for _, u := range uses {
+		for _, l := range u.Buffer.lost {
+			u.Buffer.forgiven = u.Buffer.forgiven.Union(common(l.set, u.Set))
+		}
+	}
+}
+
+// A handover is the point in the user's queue at which buffers change hands.
+type handover struct {
+	after []opencl.Event
+	done  *uintptr
+}
+
+func (h *handover) enqueue(g *Graph, s *stream) error {
+	c := g.chain
+	c.After = append(c.After, h.after...)
+	if len(c.After) == 0 && !c.Record && !s.unordered {
+		return nil
+	}
+	c.Record = c.Record || s.unordered
+	if err := c.Barrier(); err != nil {
+		return err
+	}
+	if h.done != nil {
+		*h.done = c.GiveAway(c.Events[len(c.Events)-1])
+	}
+	return nil
+}
+
+// handOver submits a handover. If that cannot be enqueued at once, it is left for the
+// host, and the result is false.
+func (g *Graph) handOver(op *Op, h *handover) bool {
+	op.name, op.stream, op.command = "the adopted queue", g.home.adopted, h
+	for _, b := range g.submission.adopted {
+		op.writes(b.part(region.Set{b.all()}), g.home.index+1)
+	}
+	if g.standIn != nil && g.standIn.state != over {
+		op.after = append(op.after, g.standIn)
+	}
+	if g.submit(op); op.state != held {
+		return true
+	}
+	op.node.open--
+	op.node, op.stream, op.command, op.cleared = nil, nil, nil, 0
+	return false
+}
+
+// mark puts a barrier in the user's queue that is no operation, and returns its event.
+func (g *Graph) mark(after ...opencl.Event) (opencl.Event, error) {
+	s, c := g.home.adopted, g.chain
+	if s.last != nil {
+		g.fence(s.last) // later, its event would lie behind this one
+	}
+	c.Queue, c.After, c.Record, c.Events = s.queue, after, true, nil
+	defer func() { c.After, c.Events = nil, nil }()
+	if len(after) > 0 && s.unordered { // with a list, a barrier waits for that alone
+		if err := c.Barrier(); err != nil {
+			return 0, err
+		}
+		c.Drop(c.Events[0])
+	}
+	if err := c.Barrier(); err != nil {
+		return 0, err
+	}
+	_ = c.Flush(s.queue) // a queue that fails here fails the wait too
+	return c.Events[len(c.Events)-1], nil
+}
+
+// sortEvents divides a wait list between the driver and the host. The host takes those
+// that may fail, each with a reference: behind a failed event, PoCL hangs or aborts.
+func (g *Graph) sortEvents(after []uintptr) (driver, own []opencl.Event) {
+	for _, handle := range after {
+		if event := opencl.Event(handle); g.chain.MayFail(event) {
+			g.chain.Hold(event)
+			own = append(own, event)
+		} else {
+			driver = append(driver, event)
+		}
+	}
+	return driver, own
+}
+
+// awaitEvents waits for events and releases them. It returns the first failure.
+func awaitEvents(events []opencl.Event) (failure error) {
+	for _, event := range events {
+		caller := opencl.NewCaller()
+		waited := caller.Await(event)
+		if _, err := caller.Ended(event); failure == nil && cmp.Or(err, waited) != nil {
+			failure = fmt.Errorf("an event that it waits for has failed: %w", cmp.Or(err, waited))
+		}
+		caller.Drop(event)
+	}
+	return failure
+}
+
+func (g *Graph) borrow(after []opencl.Event) {
+	s, h := &g.submission, &handover{after: after}
+	for _, b := range s.adopted {
+		if len(b.forgiven) > 0 {
+			mend := g.newOp(nil, "")
+			for at := range b.valid {
+				mend.writes(b.part(b.forgiven), at)
+			}
+			b.forgiven = nil
+			g.submit(mend)
+		}
+	}
+	op := g.newOp(g.home, "")
+	if op.spoils = true; !g.handOver(op, h) {
+		event, err := g.mark(h.after...)
+		if op.err = cmp.Or(op.err, inQueue(err)); err == nil {
+			op.task = func() error { return inQueue(opencl.NewCaller().Await(event)) }
+			op.ended = func(error) { g.chain.Drop(event) }
+		}
+	}
+	for _, b := range s.adopted {
+		b.part(region.Set{b.all()}).wrote(g.home.index + 1)
+	}
+	s.gate = op
+}
+
+func inQueue(err error) error {
+	if err != nil {
+		return fmt.Errorf("the adopted queue: %w", err)
+	}
+	return nil
+}
+
+func (g *Graph) giveBack(done *uintptr) {
+	s := &g.submission
+	op := g.newOp(g.home, "")
+	for _, end := range s.ends {
+		op.need(end)
+	}
+	for _, p := range s.delivered {
+		op.reads(p, g.home.index+1)
+	}
+	// A barrier added later would also wait for the program's own commands.
+	op.eventful, op.spoils = true, true
+	if !g.handOver(op, &handover{done: done}) {
+		for _, end := range s.ends {
+			if end.state == held {
+				end.stream = nil
+			}
+		}
+		op.err, g.standIn = cmp.Or(op.err, inQueue(g.holdQueue(op, done))), op
+	}
+	s.ends = append(s.ends, op)
+}
+
+// holdQueue stops the user's queue until an operation has ended. The queue then goes on
+// in any case, since drivers differ in what they do behind a failed event; done fails
+// if the operation has.
+func (g *Graph) holdQueue(op *Op, done *uintptr) error {
+	context, err := g.home.device.Context()
+	if err != nil {
+		return err
+	}
+	var release, outcome opencl.Event
+	op.ended = func(err error) {
+		g.chain.Conclude(outcome, err == nil)
+		g.chain.Conclude(release, true)
+	}
+	if release, err = context.NewEvent(); err != nil {
+		return err
+	}
+	barrier, err := g.mark(release)
+	if err != nil {
+		return err
+	}
+	if g.chain.Drop(barrier); done == nil {
+		return nil
+	}
+	if outcome, err = context.NewEvent(); err == nil {
+		*done = g.chain.GiveAway(outcome)
+	}
+	return err
+}
+
+// borrowedEvents returns the events in the user's queue that an operation may follow,
+// each with a reference for the caller. They stand in for finishing that queue, which
+// would also wait for what the program has enqueued since.
+func (g *Graph) borrowedEvents(op *Op) (events []opencl.Event) {
+	if op.node.adopted == nil {
+		return nil
+	}
+	for other := op.node.adopted.first; other != nil && other.submission <= op.submission; other = other.later {
+		for _, event := range other.events {
+			g.chain.Hold(event)
+		}
+		events = slices.Concat(events, other.events)
+	}
+	return events
+}
+
+// copyClosed enqueues a copy between the host and a cl_mem whose flags may forbid it,
+// by way of a buffer of the device's own.
+func (c *hostCopy) copyClosed(g *Graph, s *stream) error {
+	context, err := s.node.device.Context()
+	if err != nil {
+		return err
+	}
+	hull, w := c.part.set.Hull(), c.window
+	between, err := context.NewBuffer(hull.Len())
+	if err != nil {
+		return err
+	}
+	defer between.Release() // the driver keeps it for its commands
+	for r := range rows(c.part.set) {
+		own, user, host := r, r, c.part.buffer.Host[r.Offset:]
+		own.Offset, user.Offset = r.Offset-hull.Start, r.Offset-w.origin
+		if c.direction == opencl.ToHost {
+			err = g.chain.Move(w.memory.Mem, w.memory.Size(), user, between, hull.Len(), own)
+		}
+		if err == nil {
+			err = g.chain.Transfer(c.direction, between, hull.Len(), own, host)
+		}
+		if err == nil && c.direction == opencl.ToDevice {
+			err = g.chain.Move(between, hull.Len(), own, w.memory.Mem, w.memory.Size(), user)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

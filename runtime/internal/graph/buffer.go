@@ -1,0 +1,296 @@
+package graph
+
+import (
+	"reflect"
+	"slices"
+	"unsafe"
+
+	"github.com/hpart/hpart/compiler/region"
+	"github.com/hpart/hpart/runtime/internal/plan"
+)
+
+// A Buffer is host memory, and the copies of it that devices hold.
+//
+// Invariant: once all submitted operations have ended, each byte is right in exactly
+// the memories whose valid set has it, unless it is lost there; and there is at
+// least one.
+type Buffer struct {
+	Host []byte
+	// Pinned says that it is, for the device whose Reach covers pinned memory.
+	Pinned bool
+
+	valid []ledger // for each memory
+	lost  []loss
+	// windows has, for each device, what it has allocated, in order and disjoint.
+	windows [][]*window
+
+	parts              []*part
+	named              map[partKey]*part
+	bound              map[boundKey]*bound
+	weight, keptWeight int
+
+	adoption
+	// passing says that the buffer lasts for one launch.
+	passing bool
+}
+
+// A loss is bytes of one memory that a failed operation should have written.
+type loss struct {
+	at  int
+	set region.Set
+	err error
+}
+
+// NewBuffer returns a buffer whose contents are in memory, which is not empty.
+func (g *Graph) NewBuffer(memory []byte) *Buffer {
+	b := &Buffer{
+		Host: memory, valid: make([]ledger, len(g.nodes)+1), windows: make([][]*window, len(g.nodes)),
+		named: map[partKey]*part{}, bound: map[boundKey]*bound{},
+	}
+	b.valid[host] = ledger{b.all()}
+	return b
+}
+
+func (b *Buffer) all() region.Span { return region.Span{End: int64(len(b.Host))} }
+
+func (b *Buffer) address() uintptr { return uintptr(unsafe.Pointer(&b.Host[0])) }
+
+// Free waits for the operations on a buffer, and frees its copies.
+func (g *Graph) Free(b *Buffer) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	for at := range b.valid {
+		g.settle(b, b.all(), at)
+	}
+	g.release(b)
+}
+
+// settle waits for the operations on some bytes of one memory.
+func (g *Graph) settle(b *Buffer, span region.Span, at int) {
+	var users Op
+	access{b.part(region.Set{span}), at, true}.follow(&users)
+	for _, op := range slices.Backward(users.after) {
+		g.wait(op, over)
+	}
+}
+
+// A bound is a piece's use of an argument, as parts of the buffer that it lies in.
+type bound struct {
+	in, out *part
+	// span must be within one window.
+	span region.Span
+}
+
+type boundKey struct {
+	use    *plan.Use
+	offset int64
+}
+
+// bind places a use at an offset of the buffer.
+func (b *Buffer) bind(use *plan.Use, size, offset int64) *bound {
+	key := boundKey{use, offset}
+	if b.bound[key] == nil {
+		in, out := use.Up.Union(use.Partial), use.Down.Union(use.Partial)
+		span := spanOf(use, size)
+		b.bound[key] = &bound{
+			in: b.part(in.Shift(offset)), out: b.part(out.Shift(offset)),
+			span: region.Span{Start: span.Start + offset, End: span.End + offset},
+		}
+	}
+	return b.bound[key]
+}
+
+// spanOf is a use's window without its rounding, which would make neighbours overlap.
+func spanOf(use *plan.Use, size int64) region.Span {
+	span := region.Span{Start: use.Window.End - 1, End: use.Window.End}
+	if use.Window.Start <= 0 && use.Window.End == size {
+		span.Start = 0
+	}
+	for _, set := range [...]region.Set{use.Up, use.Down, use.Partial} {
+		if len(set) > 0 {
+			span.Start = min(span.Start, set[0].Start)
+		}
+	}
+	return span
+}
+
+// missing returns the bytes of a part that a memory does not hold.
+func (p *part) missing(at int) region.Set {
+	switch h := &p.in[at]; {
+	case !h.known:
+		return without(p.set, region.Set(p.buffer.valid[at]))
+	case len(h.stale) > 0:
+		return without(common(h.stale, p.set), region.Set(p.buffer.valid[at]))
+	}
+	return nil
+}
+
+// fetch submits the copies that bring a memory up to date in a part.
+func (g *Graph) fetch(p *part, at int) {
+	if p == nil {
+		return
+	}
+	missing := p.missing(at)
+	// First, since a copy that fails at once takes it back.
+	if p.in[at].known, p.in[at].stale = true, nil; len(missing) > 0 {
+		g.bring(p.buffer, missing, at)
+	}
+}
+
+// bring copies bytes that a memory lacks from wherever they are: from the host if it
+// has them, and from a device that has failed only if no other has.
+func (g *Graph) bring(b *Buffer, missing region.Set, to int) {
+	var upload region.Set
+	if to != host {
+		upload = common(missing, region.Set(b.valid[host]))
+		missing = missing.Subtract(upload)
+	}
+	if to != host && g.nodes[to-1].device.Info.Node() != "" {
+		missing = g.bringFromWriters(b, missing, to)
+	}
+	for _, wantSound := range [...]bool{true, false} {
+		for _, n := range g.nodes {
+			from := n.index + 1
+			there := common(missing, region.Set(b.valid[from]))
+			if len(there) == 0 || wantSound && (n.strikes > 0 || n.unsound() != nil) {
+				continue
+			}
+			if missing = missing.Subtract(there); to != host && g.peers(n, g.nodes[to-1]) {
+				g.copy(b, there, from, to)
+				continue
+			}
+			if g.copy(b, there, from, host); to != host {
+				upload = upload.Union(there)
+			}
+		}
+	}
+	g.copy(b, upload, host, to)
+}
+
+// bringFromWriters copies bytes from the peers that wrote them, and returns the rest.
+// Otherwise the first peer to be sent a copy would pass it on to all the others.
+func (g *Graph) bringFromWriters(b *Buffer, missing region.Set, to int) region.Set {
+	if len(missing) == 0 {
+		return nil
+	}
+	written := make([]region.Set, len(b.valid))
+	for _, p := range b.part(missing).near {
+		if p.sole > host && p.sole < len(written) {
+			written[p.sole] = written[p.sole].Union(p.set)
+		}
+	}
+	// Each starts with its next neighbour, so that not all ask the same peer at once.
+	for i := range g.nodes {
+		n := g.nodes[(to+i)%len(g.nodes)]
+		from := n.index + 1
+		there := common(common(missing, written[from]), region.Set(b.valid[from]))
+		if len(there) > 0 && n.strikes == 0 && n.unsound() == nil && g.peers(n, g.nodes[to-1]) {
+			g.copy(b, there, from, to)
+			missing = missing.Subtract(there)
+		}
+	}
+	return missing
+}
+
+// copied notes that a memory has been sent some bytes.
+func (b *Buffer) copied(p *part, set region.Set, to int) {
+	b.valid[to].add(set)
+	for _, other := range p.near {
+		if other.sole != nowhere && other.sole != to {
+			if other.copied = other.copied.Union(set); len(other.copied) > other.tolerance() {
+				other.sole, other.copied = nowhere, nil
+			}
+		}
+	}
+}
+
+// tolerance is the runs beyond which exceptions cost more than knowing nothing.
+func (p *part) tolerance() int { return len(p.set) + 16 }
+
+// wrote notes that one memory alone now has a part's bytes. It returns those that the
+// host had.
+func (p *part) wrote(at int) (left region.Set) {
+	if p == nil || p.sole == at && len(p.copied) == 0 && p.in[at].known && len(p.in[at].stale) == 0 {
+		return nil
+	}
+	b, elsewhere := p.buffer, p.set
+	b.valid[at].add(p.missing(at))
+	if p.sole == at {
+		elsewhere = common(p.copied, p.set)
+	}
+	for m := range b.valid {
+		if m == at {
+			continue
+		}
+		gone := common(elsewhere, region.Set(b.valid[m]))
+		if p.invalidate(gone, m); m == host {
+			left = gone
+		}
+	}
+	for _, other := range p.near {
+		if other.sole != at {
+			other.sole, other.copied = nowhere, nil
+		}
+	}
+	p.sole, p.copied, p.in[at].known, p.in[at].stale = at, nil, true, nil
+	return left
+}
+
+// invalidate notes that a memory no longer has some of a part's bytes.
+func (p *part) invalidate(set region.Set, at int) {
+	if len(set) == 0 {
+		return
+	}
+	p.buffer.valid[at].remove(set)
+	for _, other := range p.near {
+		if h := &other.in[at]; h.known {
+			if h.stale = h.stale.Union(set); len(h.stale) > other.tolerance() {
+				h.known, h.stale = false, nil
+			}
+		}
+	}
+}
+
+func (b *Buffer) damaged() bool { return len(b.lost) > 0 }
+
+// written notes the outcome of an operation that was to write some bytes.
+func (b *Buffer) written(at int, set region.Set, err error) {
+	if b.damaged() {
+		for i := range b.lost {
+			if l := &b.lost[i]; l.at == at {
+				l.set = l.set.Subtract(set)
+			}
+		}
+		b.lost = slices.DeleteFunc(b.lost, func(l loss) bool { return len(l.set) == 0 })
+	}
+	if err == nil {
+		return
+	}
+	// A task's error may be of a type on which == panics.
+	for i := 0; i < len(b.lost) && reflect.ValueOf(err).Comparable(); i++ {
+		if l := &b.lost[i]; l.at == at && l.err == err {
+			l.set = l.set.Union(set)
+			return
+		}
+	}
+	b.lost = append(b.lost, loss{at, set, err})
+}
+
+// sound returns the bytes of a set that are not lost in a memory.
+func (b *Buffer) sound(at int, set region.Set) region.Set {
+	for _, l := range b.lost {
+		if l.at == at {
+			set = set.Subtract(l.set)
+		}
+	}
+	return set
+}
+
+func (b *Buffer) lostIn(at int, set region.Set) error {
+	for _, l := range b.lost {
+		if l.at == at && l.set.Overlaps(set) {
+			return l.err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,126 @@
+// Package graph keeps buffers on devices between launches, and runs launches,
+// copies and host tasks as a graph.
+//
+// Everything is decided when it is submitted, in program order: which bytes are
+// stale where, and so which copies are needed. Each step then becomes an operation
+// that follows the earlier ones with which it shares bytes of one memory, if either
+// writes them. Nothing else orders operations.
+//
+//	launch 1 writes rows 0-49 on the GPU      kernel ---> download row 49 --+
+//	launch 2 reads rows 49-99 on the CPU                                    +--> kernel
+//
+// An operation is enqueued as soon as all that it follows has been enqueued on the
+// same device, or has ended. So a chain of launches on one device never waits for
+// the host, and nothing sits in a queue behind work of another device or of the host.
+//
+// An operation that fails marks the bytes that it should have written as lost. One
+// that would read lost bytes fails in turn, without running. A copy moves the rest.
+package graph
+
+import (
+	"sync"
+	"time"
+
+	"github.com/hpart/hpart/runtime/internal/device"
+	"github.com/hpart/hpart/runtime/internal/device/opencl"
+	"github.com/hpart/hpart/runtime/internal/pool"
+)
+
+// A Graph is the operations and buffers of one context. Its methods that submit or
+// free must be called by one goroutine at a time. The others are safe at any time.
+type Graph struct {
+	Config
+
+	mu sync.Mutex
+	// progress is signalled when an operation that someone waits for moves on.
+	progress sync.Cond
+	nodes    []*node
+	home     *node // has the adopted queue
+	standIn  *Op   // the last for which that queue was made to wait
+	chain    *opencl.Chain
+	waits    []opencl.Event
+	callers  []*opencl.Caller // idle ones, for waits outside the lock
+	watchers sync.WaitGroup
+	closed   bool
+	epoch    time.Time
+
+	lastID int64
+	ops    []*Op // in order; it holds all that have not ended
+	open   int
+	tasks  int   // the user's, among the open
+	ready  []*Op // to be looked at again
+	// failure is the first of an operation that nobody holds, since the last WaitAll.
+	failure error
+	// timed has the timed operations that may not have ended, and samples their results.
+	timed   []*Op
+	samples []Sample
+	// idleAt is when the last open operation ended, and paused the sum of all pauses.
+	idleAt, paused time.Duration
+
+	submission submission
+	// passing has the ends of launches that have buffers of their own, of amount bytes.
+	passing []*Op
+	spare   []*kernelCommand
+	stock   stock
+	feeding *stream // whose feeder was last given work
+}
+
+// Config is what a graph works with.
+type Config struct {
+	Devices []*device.Device
+	Names   []string
+	// Capacity has, for each device, the most bytes that it may hold.
+	Capacity []int64
+	Blocks   *device.Blocks
+	Crew     *pool.Crew
+	// Poison says to spoil the host's bytes when they become stale.
+	Poison bool
+	// Trace, if not nil, is told of each operation that has run. It must not call the graph.
+	Trace func(Span)
+	// Warn is told of each kernel that has read outside its memory. Nor must it.
+	Warn func(kernel, warning string)
+}
+
+// A DeviceError is a failure of one device.
+type DeviceError struct {
+	Device int
+	Name   string
+	Err    error
+}
+
+func (e *DeviceError) Error() string { return e.Name + ": " + e.Err.Error() }
+func (e *DeviceError) Unwrap() error { return e.Err }
+
+// New returns an empty graph.
+func New(config Config) *Graph {
+	g := &Graph{Config: config, chain: opencl.NewChain(), epoch: time.Now()}
+	g.progress.L = &g.mu
+	for d, dev := range config.Devices {
+		g.nodes = append(g.nodes, newNode(d, config.Names[d], dev, config.Capacity[d]))
+	}
+	return g
+}
+
+// Close waits for everything, and frees the queues. Buffers must have been freed.
+func (g *Graph) Close() {
+	g.mu.Lock()
+	g.quiesce()
+	g.closed = true
+	for _, n := range g.nodes {
+		for _, s := range n.streams {
+			if s.feeder.belt != nil {
+				close(s.feeder.wake)
+			}
+			for _, w := range [...]watcher{s.prompt, s.lazy} {
+				if w.wanted != nil {
+					w.wanted.Signal()
+				}
+			}
+		}
+	}
+	g.mu.Unlock()
+	g.watchers.Wait()
+	for _, n := range g.nodes {
+		n.close()
+	}
+}

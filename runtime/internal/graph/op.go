@@ -1,0 +1,322 @@
+package graph
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/hpart/hpart/runtime/internal/device"
+	"github.com/hpart/hpart/runtime/internal/device/opencl"
+)
+
+// An Op is an operation: commands on a device, a task on the host, or neither.
+type Op struct {
+	id, submission int64
+	state          opState
+	err            error
+	// name and amount describe it in errors and traces.
+	name   string
+	step   step
+	amount int64
+
+	node    *node // nil for the host
+	command command
+	fed     *kernelCommand // in place of command, while a feeder has it
+	// kernel is that of the launch that it runs.
+	kernel *kernel
+	cores  int
+	turn   *device.Turn
+	task   func() error
+	// native says that its command is a call, and taken that the call has begun.
+	native, taken bool
+	warning       string
+	// quick says that the task is too short for a goroutine.
+	quick bool
+	// spoils says that what it writes is neither lost nor restored by it.
+	spoils bool
+	// ended, if not nil, runs under the lock once the operation is over.
+	ended func(error)
+	// freight is nil unless it copies between memories.
+	freight *freight
+
+	accesses []access
+	// after has what it follows. The first needs of them pass on their failure, and
+	// the first cleared are known to hold it up no longer.
+	after          []*Op
+	needs, cleared int
+	blocked        []*Op // those that it holds up
+
+	// driven says that whoever cares for its end will wait for it, so that the host
+	// need not watch for what it follows.
+	driven bool
+	// attended says that its submitter is about to wait for it.
+	attended bool
+	// staged says that it is one of several stages of a copy.
+	staged bool
+	// awaited says that a goroutine sleeps until it moves on.
+	awaited bool
+	// unheld says that its failure goes to WaitAll.
+	unheld bool
+	// eventful says to give it an event in any case.
+	eventful bool
+	// sought says that its event has been asked for.
+	sought bool
+	timed  any
+	part   int
+	// seconds is its estimated length, and due its end, counted from the graph's start.
+	seconds, due float64
+
+	// wish is the queue that its launch chose.
+	wish     *stream
+	stream   *stream
+	sequence int64
+	later    *Op // in its stream
+	events   []opencl.Event
+	hold     *hold
+	queued   time.Duration // since the graph's start
+
+	// Most operations need no more room than this.
+	fewAccesses [4]access
+	fewAfter    [4]*Op
+	oneEvent    [1]opencl.Event
+}
+
+type opState uint8
+
+const (
+	held opState = iota
+	started
+	over
+)
+
+type step string
+
+const (
+	kernelStep   step = "kernel"
+	uploadStep   step = "upload"
+	downloadStep step = "download"
+	copyStep     step = "copy"
+	taskStep     step = "task"
+	mergeStep    step = "merge"
+)
+
+// A stock has new objects for the next submission. They are made before a wait, when the
+// host has time: after it the device is idle, and new memory is seldom in a cache.
+type stock struct {
+	ops      shelf[Op]
+	freights shelf[freight]
+}
+
+type shelf[T any] []*T
+
+func (s *shelf[T]) take() (next *T) {
+	last := len(*s) - 1
+	if last < 0 {
+		return new(T)
+	}
+	next, (*s)[last], *s = (*s)[last], nil, (*s)[:last]
+	return next
+}
+
+func (s *shelf[T]) fill() {
+	const enough = 4
+	for len(*s) < enough {
+		*s = append(*s, new(T))
+	}
+}
+
+func (g *Graph) newOp(n *node, s step) *Op {
+	g.lastID++
+	op := g.stock.ops.take()
+	op.id, op.submission, op.node, op.step, op.wish = g.lastID, g.submission.number, n, s, g.submission.queue
+	op.accesses, op.after, op.events = op.fewAccesses[:0], op.fewAfter[:0], op.oneEvent[:0]
+	op.native = n != nil && n.device.IsNative()
+	op.need(g.submission.gate)
+	return op
+}
+
+// need makes op follow another, and share its failure. It must precede any access.
+func (op *Op) need(other *Op) {
+	if other != nil {
+		op.after = append(op.after, other)
+		op.needs++
+	}
+}
+
+// submit adds an operation whose accesses are complete.
+func (g *Graph) submit(op *Op) {
+	for _, a := range op.accesses {
+		a.follow(op)
+	}
+	for _, earlier := range op.after {
+		if earlier.state != over {
+			op.due = max(op.due, earlier.due)
+		}
+	}
+	if op.node != nil {
+		op.node.expect(op, g)
+	}
+	if g.open == 0 {
+		g.resume()
+	}
+	if g.open++; len(g.ops) > 2*g.open+64 {
+		g.prune()
+	}
+	g.ops = append(g.ops, op)
+	accesses := op.accesses
+	g.advance(op)
+	for _, a := range accesses {
+		a.record(op)
+	}
+	clearIfOver(op)
+	g.drain()
+}
+
+// clearIfOver drops what an operation that has ended refers to.
+func clearIfOver(op *Op) {
+	if op.state == over {
+		op.accesses, op.fewAccesses = nil, [4]access{}
+	}
+}
+
+// drain looks again at the operations whose obstacle has moved on.
+func (g *Graph) drain() {
+	for i := 0; i < len(g.ready); i++ {
+		op := g.ready[i]
+		g.ready[i] = nil
+		g.advance(op)
+		clearIfOver(op)
+	}
+	g.ready = g.ready[:0]
+}
+
+// advance starts an operation, unless something holds it up.
+func (g *Graph) advance(op *Op) {
+	// Whether bytes are lost is known only once their writers have ended.
+	wary := slices.ContainsFunc(op.accesses, func(a access) bool { return a.region.buffer.damaged() })
+	if wary {
+		op.cleared = 0
+	}
+	for ; op.cleared < len(op.after); op.cleared++ {
+		earlier := op.after[op.cleared]
+		if earlier.state == over || !wary && earlier.err == nil && op.queuesBehind(earlier) {
+			continue
+		}
+		earlier.blocked = append(earlier.blocked, op)
+		if earlier.stream != nil && earlier.state == started && !op.driven {
+			g.watch(earlier)
+		}
+		return
+	}
+	switch err := cmp.Or(op.err, op.inherited()); {
+	case err != nil:
+		g.skip(op, err)
+	case op.native:
+		g.startCall(op)
+	case op.node != nil:
+		g.issue(op)
+	default:
+		g.runOnHost(op)
+	}
+}
+
+// queuesBehind reports whether the driver can keep the order of op and an earlier operation.
+func (op *Op) queuesBehind(earlier *Op) bool {
+	return earlier.state == started && op.node != nil && earlier.node == op.node && !op.native && !earlier.native
+}
+
+// skip fails an operation without running it. It must still end after all that it
+// follows, since later ones rely on that.
+func (g *Graph) skip(op *Op, err error) {
+	op.err = err
+	if i := slices.IndexFunc(op.after, func(earlier *Op) bool { return earlier.state != over }); i >= 0 {
+		op.cleared, op.after[i].blocked = i, append(op.after[i].blocked, op)
+		g.watch(op.after[i])
+		return
+	}
+	g.finish(op)
+}
+
+// inherited returns the failure that makes an operation's input worthless.
+func (op *Op) inherited() error {
+	for _, earlier := range op.after[:op.needs] {
+		if earlier.state == over && earlier.err != nil {
+			return earlier.err
+		}
+	}
+	for _, a := range op.accesses {
+		if b := a.region.buffer; !a.write {
+			if err := b.lostIn(a.at, a.region.set); err != nil && (op.freight == nil || len(b.sound(a.at, a.region.set)) == 0) {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+var errTaskExited = errors.New("the task's goroutine exited")
+
+func (g *Graph) runOnHost(op *Op) {
+	if op.state = started; op.task == nil || op.quick {
+		if op.task != nil {
+			op.err = op.task()
+		}
+		g.finish(op)
+		return
+	}
+	go func(task func() error) {
+		err, start := errTaskExited, time.Now()
+		defer func() {
+			g.mu.Lock()
+			defer g.mu.Unlock()
+			if op.err = err; g.Trace != nil && op.step != "" {
+				g.Trace(Span{Name: op.name, Step: string(op.step), Device: len(g.nodes), Start: start, End: time.Now(), Amount: op.amount})
+			}
+			g.finish(op)
+			clearIfOver(op)
+			g.drain()
+		}()
+		err = task()
+	}(op.task)
+}
+
+// finish ends an operation, all of whose predecessors have ended.
+func (g *Graph) finish(op *Op) {
+	for _, a := range op.accesses {
+		if a.write && !op.spoils {
+			a.region.buffer.written(a.at, a.region.set, op.err)
+		}
+	}
+	if f := op.freight; f != nil && op.err == nil {
+		op.carryLosses()
+	} else if f != nil && f.part != nil {
+		f.undo()
+	}
+	if op.unheld && g.failure == nil {
+		g.failure = op.err
+	}
+	if op.ended != nil {
+		op.ended(op.err)
+	}
+	g.recycle(op)
+	if op.node != nil {
+		op.node.open--
+	} else if op.step == taskStep {
+		g.tasks--
+	}
+	op.state, op.task, op.ended, op.freight, op.timed = over, nil, nil, nil, nil
+	op.after, op.fewAfter = nil, [4]*Op{}
+	if g.open--; g.open == 0 {
+		g.idleAt = time.Since(g.epoch)
+	}
+	g.movedOn(op)
+}
+
+func (g *Graph) movedOn(op *Op) {
+	g.ready, op.blocked = append(g.ready, op.blocked...), nil
+	if op.awaited {
+		op.awaited = false
+		g.progress.Broadcast()
+	}
+}

@@ -1,0 +1,105 @@
+package graph
+
+import (
+	"github.com/hpart/hpart/compiler/region"
+	"github.com/hpart/hpart/runtime/internal/merge"
+	"github.com/hpart/hpart/runtime/internal/plan"
+)
+
+// Pieces that may write the same bytes each get a private copy: a buffer that lasts
+// for the launch. The host fills the copies from the argument, and merges them back.
+//
+//	argument --gather--> copy 0 --kernel--> copy 0 --+--scatter--> argument
+//	         --gather--> copy 1 --kernel--> copy 1 --+
+
+// quickBytes is the most that a task may move without a goroutine of its own.
+const quickBytes = 32 << 10
+
+func (g *Graph) hostOp(s step, bytes int64, task func() error) *Op {
+	op := g.newOp(nil, s)
+	op.name, op.amount, op.task, op.quick = string(s), bytes, task, bytes <= quickBytes
+	return op
+}
+
+func copySet(to []byte, toOffset int64, from []byte, fromOffset int64, set region.Set) {
+	for _, span := range set {
+		copy(to[span.Start+toOffset:span.End+toOffset], from[span.Start+fromOffset:])
+	}
+}
+
+// gather fills a private copy.
+func (g *Graph) gather(u *use, planned *plan.Use, s *plan.Sharing, v View) {
+	source := v.Buffer.part(planned.Up.Shift(v.Offset))
+	g.fetch(source, host)
+	block, offset := u.buffer.Host, u.offset
+	op := g.hostOp(copyStep, planned.Up.Bytes()+planned.Partial.Bytes(), func() error {
+		copySet(block, offset, v.Buffer.Host, v.Offset, planned.Up)
+		for _, operator := range s.Operators {
+			for _, span := range operator.Bytes.Intersect(planned.Partial) {
+				operator.Reset(block[span.Start+offset : span.End+offset])
+			}
+		}
+		return nil
+	})
+	op.reads(source, host)
+	op.writes(u.in, host)
+	g.submit(op)
+}
+
+// scatter brings what the pieces wrote in their copies of one argument back to it.
+func (g *Graph) scatter(l *Launch, b int, v View) {
+	p := l.Plan
+	s, uses := &p.Buffers[b], g.submission.uses
+	var read, written, combined region.Set
+	var results []*part
+	sources := make([]merge.Source, len(p.Pieces))
+	for piece := range p.Pieces {
+		planned, u := &p.Pieces[piece].Uses[b], &uses[piece*len(p.Buffers)+b]
+		read, written, combined = read.Union(planned.Up), written.Union(planned.Down), combined.Union(planned.Partial)
+		sources[piece] = merge.Source{Data: u.buffer.Host, Origin: -u.offset, Valid: planned.Down}
+		results = append(results, u.out)
+		g.fetch(u.out, host)
+	}
+	target := v.Buffer.part(written.Union(combined).Shift(v.Offset))
+	if target == nil {
+		return
+	}
+	original := v.Buffer.part(s.Contested.Union(combined).Shift(v.Offset))
+	g.fetch(original, host)
+	pending := pendingMerge{buffer: b}
+	if l.Attempt != nil {
+		pending.probe = g.newOp(nil, "")
+		pending.inputs = v.Buffer.part(read.Intersect(written).Union(combined).Shift(v.Offset))
+		pending.probe.reads(pending.inputs, host)
+		g.submit(pending.probe)
+	}
+	argument := v.Buffer.Host[v.Offset:][:s.Size]
+	op := g.hostOp(mergeStep, target.set.Bytes()*int64(len(sources)), func() error {
+		for piece, source := range sources {
+			copySet(argument, 0, source.Data, -source.Origin, source.Valid.Subtract(s.Contested))
+			for _, operator := range s.Operators {
+				for _, span := range operator.Bytes.Intersect(p.Pieces[piece].Uses[b].Partial) {
+					operator.Combine(argument[span.Start:span.End], source.Data[span.Start-source.Origin:])
+				}
+			}
+		}
+		if len(s.Contested) > 0 {
+			var scratch []byte
+			for _, block := range s.Elements.Blocks(s.Contested, 64<<10) {
+				scratch = s.Elements.Changes(argument, block, sources, scratch)
+			}
+		}
+		return nil
+	})
+	for _, result := range results {
+		op.reads(result, host)
+	}
+	op.reads(original, host)
+	op.writes(target, host)
+	g.submission.ends = append(g.submission.ends, op)
+	g.submit(op)
+	target.wrote(host)
+	if pending.op = op; l.Attempt != nil && v.Buffer.home == nil && !v.Buffer.passing {
+		l.Attempt.merges = append(l.Attempt.merges, pending)
+	}
+}

@@ -1,0 +1,248 @@
+package graph
+
+import (
+	"slices"
+	"sort"
+
+	"github.com/hpart/hpart/compiler/region"
+)
+
+// A part is a set of a buffer's bytes that some operation has touched.
+//
+// Programs touch the same sets again and again, and a tile of a matrix is hundreds of
+// runs. So each set is compared with the others once, when it is first seen, and what
+// is known of it is kept with it. A warm launch then looks at no runs at all.
+type part struct {
+	buffer *Buffer
+	set    region.Set
+	hull   region.Span
+	// near has the parts that share a byte with it, itself among them.
+	near []*part
+	in   []history // for each memory
+
+	// If sole is not nowhere, no memory but that one holds any of the part's
+	// bytes, other than those in copied.
+	sole   int
+	copied region.Set
+}
+
+// Memories are numbered from the host's; each device's is one more than the device.
+const (
+	nowhere = -1
+	host    = 0
+)
+
+// A history is what has happened to a part in one memory.
+type history struct {
+	// writer and readers are the operations that touched exactly this part and may not
+	// have ended. Whatever touched its bytes before the one numbered wrote, precedes that.
+	writer  *Op
+	wrote   int64
+	readers []*Op
+	// If known, the memory holds all of the part's bytes, other than those in stale.
+	known bool
+	stale region.Set
+}
+
+// mixer spreads the bits of a hash.
+const mixer = 0x9E3779B97F4A7C15
+
+type partKey struct {
+	hull region.Span
+	hash uint64
+}
+
+// part returns the buffer's part for a set, or nil for an empty one.
+func (b *Buffer) part(set region.Set) *part {
+	if len(set) == 0 {
+		return nil
+	}
+	key := partKey{hull: set.Hull()}
+	for _, span := range set {
+		key.hash = ((key.hash+uint64(span.Start))*mixer + uint64(span.End)) * mixer
+	}
+	for ; b.named[key] != nil; key.hash++ {
+		if p := b.named[key]; slices.Equal(p.set, set) {
+			return p
+		}
+	}
+	p := &part{buffer: b, set: slices.Clone(set), hull: key.hull, in: make([]history, len(b.valid)), sole: nowhere}
+	b.named[key] = p
+	b.link(p)
+	return p
+}
+
+func (b *Buffer) link(p *part) {
+	p.near = append(p.near[:0], p)
+	for _, other := range b.parts {
+		if meet(p.hull, other.hull) && within(other.set, p.hull).Overlaps(within(p.set, other.hull)) {
+			p.near, other.near = append(p.near, other), append(other.near, p)
+			b.weight += 2
+		}
+	}
+	b.parts, b.weight = append(b.parts, p), b.weight+partWeight+len(p.set)/4
+}
+
+// A buffer forgets its idle parts when they and their links weigh too much.
+const (
+	partWeight = 32
+	maxWeight  = 1 << 19
+	maxBound   = 1 << 16
+)
+
+func (b *Buffer) tidy() {
+	if b.weight <= max(maxWeight, 2*b.keptWeight) && len(b.bound) <= maxBound {
+		return
+	}
+	old := b.parts
+	b.parts, b.weight = nil, 0
+	clear(b.bound)
+	for key, p := range b.named {
+		if !p.busy() {
+			delete(b.named, key)
+		}
+	}
+	for _, p := range old {
+		if p.busy() {
+			p.near = nil
+			b.link(p)
+		}
+	}
+	b.keptWeight = b.weight
+}
+
+func (p *part) busy() bool {
+	for i := range p.in {
+		if p.in[i].writer.isOpen() || slices.ContainsFunc(p.in[i].readers, (*Op).isOpen) {
+			return true
+		}
+	}
+	return false
+}
+
+// An access is an operation's use of a part in one memory. One that writes replaces
+// every byte; an operation that also needs the old ones has a second access.
+type access struct {
+	region *part
+	at     int
+	write  bool
+}
+
+func (op *Op) reads(p *part, at int) {
+	if p != nil {
+		op.accesses = append(op.accesses, access{p, at, false})
+	}
+}
+
+func (op *Op) writes(p *part, at int) {
+	if p != nil {
+		op.accesses = append(op.accesses, access{p, at, true})
+	}
+}
+
+// follow makes op follow the operations that conflict with the access.
+func (a access) follow(op *Op) {
+	since := a.region.in[a.at].wrote
+	for _, p := range a.region.near {
+		h := &p.in[a.at]
+		if h.writer != nil && h.wrote >= since {
+			if h.writer.state == over {
+				h.writer = nil
+			} else {
+				op.follow(h.writer)
+			}
+		}
+		for i := len(h.readers) - 1; a.write && i >= 0 && h.readers[i].id > since; i-- {
+			if h.readers[i].state != over {
+				op.follow(h.readers[i])
+			} else if i == len(h.readers)-1 {
+				h.readers[i], h.readers = nil, h.readers[:i]
+			}
+		}
+	}
+}
+
+// isHeldUp reports whether an operation that conflicts with the access may not have ended.
+func (a access) isHeldUp() bool {
+	return slices.ContainsFunc(a.region.near, func(p *part) bool {
+		h := &p.in[a.at]
+		return h.writer.isOpen() || a.write && slices.ContainsFunc(h.readers, (*Op).isOpen)
+	})
+}
+
+func (op *Op) isOpen() bool { return op != nil && op.state != over }
+
+func (op *Op) follow(earlier *Op) {
+	const recent = 4 // a duplicate does no harm
+	if !slices.Contains(op.after[max(len(op.after)-recent, 0):], earlier) {
+		op.after = append(op.after, earlier)
+	}
+}
+
+// record enters the access in the part's history.
+func (a access) record(op *Op) {
+	h := &a.region.in[a.at]
+	last := len(h.readers) - 1
+	switch {
+	case a.write:
+		clear(h.readers)
+		h.writer, h.wrote, h.readers = op, op.id, h.readers[:0]
+	case op.state == over || h.writer == op:
+	case last >= 0 && (h.readers[last].state == over || op.state == started && h.readers[last].state == started && op.stream != nil && h.readers[last].stream == op.stream):
+		h.readers[last] = op
+	default:
+		if len(h.readers) == cap(h.readers) {
+			h.readers = slices.DeleteFunc(h.readers, func(op *Op) bool { return op.state == over })
+		}
+		h.readers = append(h.readers, op)
+	}
+}
+
+func meet(a, b region.Span) bool { return a.Start < b.End && b.Start < a.End }
+
+// bounds returns the positions of the spans that share a byte with span.
+func bounds(set region.Set, span region.Span) (first, end int) {
+	if len(set) == 1 && meet(set[0], span) {
+		return 0, 1
+	}
+	first = sort.Search(len(set), func(i int) bool { return set[i].End > span.Start })
+	return first, first + sort.Search(len(set)-first, func(i int) bool { return set[first+i].Start >= span.End })
+}
+
+func within(set region.Set, span region.Span) region.Set {
+	first, end := bounds(set, span)
+	return set[first:end]
+}
+
+// common is Intersect, in a time that depends on the sets' overlap alone. It may
+// return a, which must therefore be no ledger.
+func common(a, b region.Set) region.Set {
+	if len(a) == 0 || len(b) == 0 {
+		return nil
+	}
+	hull := a.Hull()
+	if b = within(b, hull); len(b) == 1 && b[0].Start <= hull.Start && hull.End <= b[0].End {
+		return a
+	}
+	return within(a, b.Hull()).Intersect(b)
+}
+
+// without is Subtract for a large b.
+func without(a, b region.Set) region.Set { return a.Subtract(within(b, a.Hull())) }
+
+// A ledger is a set that changes in place.
+type ledger region.Set
+
+func (l *ledger) add(set region.Set) {
+	if len(set) > 0 {
+		hull := set.Hull()
+		first, end := bounds(region.Set(*l), region.Span{Start: hull.Start - 1, End: hull.End + 1})
+		*l = slices.Replace(*l, first, end, region.Set(*l)[first:end].Union(set)...)
+	}
+}
+
+func (l *ledger) remove(set region.Set) {
+	if first, end := bounds(region.Set(*l), set.Hull()); first < end {
+		*l = slices.Replace(*l, first, end, region.Set(*l)[first:end].Subtract(set)...)
+	}
+}

@@ -1,0 +1,385 @@
+package graph
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/hpart/hpart/runtime/internal/device"
+	"github.com/hpart/hpart/runtime/internal/device/opencl"
+)
+
+// A stream is an in-order queue, and the operations in it that are not known to
+// have ended.
+//
+// Events cost time on a device, so most commands get none. When one turns out to be
+// needed, that of a later command stands in for it, or a barrier is added to get one.
+type stream struct {
+	node   *node
+	number int
+	queue  opencl.Queue
+	info   *opencl.Device
+	// unordered says that the queue is the user's, and out of order. It is given
+	// only barriers.
+	unordered bool
+	// timed says that it is kept for the operations whose times are wanted.
+	timed bool
+	// computes says that it is one of the device's queues for kernels.
+	computes bool
+
+	first, last *Op
+	// sequence counts the operations given to it, and flushed those sent on.
+	sequence, flushed int64
+	// follows has, for each stream of the device, the last operation that this one
+	// has been made to wait for.
+	follows []int64
+	// fenced is the last operation with an event.
+	fenced  *Op
+	feeder  feeder
+	courier *device.Courier
+	// aside has uploads that the courier is about to take.
+	aside []*Op
+
+	// prompt ends operations one by one, for others that they hold up. lazy waits only
+	// for the last that holds a turn, and so is seldom woken.
+	prompt, lazy watcher
+
+	holds map[*device.Turn]*hold
+}
+
+// A watcher is a goroutine that sees to the end of a stream's operations, up to one.
+type watcher struct {
+	upTo   *Op
+	wanted *sync.Cond // nil until it has started
+}
+
+// nap keeps the lazy watcher from taking a core at each of many short kernels.
+const nap = time.Millisecond
+
+// A command is what an operation enqueues.
+type command interface {
+	enqueue(g *Graph, s *stream) error
+}
+
+// fenceEvery is the most operations in a row without an event.
+const fenceEvery = 256
+
+func (n *node) newStream(queue opencl.Queue, info *opencl.Device) *stream {
+	s := &stream{node: n, number: len(n.streams), queue: queue, info: info, holds: map[*device.Turn]*hold{}}
+	n.streams = append(n.streams, s)
+	for _, other := range n.streams {
+		other.follows = append(other.follows, make([]int64, len(n.streams)-len(other.follows))...)
+	}
+	return s
+}
+
+// issue enqueues an operation, all of whose predecessors have ended or are in
+// queues of its device.
+func (g *Graph) issue(op *Op) {
+	s, timed, err := op.stream, op.timed != nil || g.Trace != nil, error(nil)
+	if s == nil {
+		s, err = op.node.streamFor(op, timed)
+	}
+	if err != nil {
+		g.skip(op, g.failed(op, err))
+		return
+	}
+	if len(s.aside) > 0 && op.step == kernelStep && g.sendAside(s) != nil {
+		op.cleared = 0 // it must not run without its input
+		g.advance(op)
+		return
+	}
+	if op.turn != nil && !g.takeTurn(op, s) {
+		return
+	}
+	waits, err := g.waitsFor(op, s)
+	record := timed || s.wantsEvent(op)
+	if len(waits) > 0 || err != nil {
+		s.feeder.streak, s.feeder.hurried = 0, false
+	}
+	if len(waits) == 0 && err == nil && g.feed(op, s, record) {
+		g.feeding = s
+	} else if len(waits) > 0 || err != nil || record || !g.setAside(op, s) {
+		g.catchUp(s)
+		if timed {
+			op.queued = time.Since(g.epoch)
+		}
+		g.enqueue(op, s, waits, record, err)
+	}
+	s.add(op)
+	if !s.node.prompt {
+		g.flush(s)
+	}
+	if op.ended != nil || op.err != nil || op.hold != nil && op.turn.Wanted() {
+		g.watch(op)
+	} else if op.hold != nil && !op.attended {
+		g.assign(&s.lazy, op)
+	}
+	g.recycle(op)
+	g.movedOn(op)
+}
+
+// add enters an operation that has been enqueued.
+func (s *stream) add(op *Op) {
+	s.sequence++
+	op.state, op.stream, op.sequence = started, s, s.sequence
+	if s.last == nil {
+		s.first = op
+	} else {
+		s.last.later = op
+	}
+	if s.last = op; len(op.events) > 0 {
+		s.fenced = op
+	}
+}
+
+// waitsFor returns the events in other queues that an operation needs, if it joins s.
+func (g *Graph) waitsFor(op *Op, s *stream) (_ []opencl.Event, err error) {
+	g.waits = g.waits[:0]
+	for _, earlier := range op.after {
+		if earlier.state == over || earlier.stream == s {
+			continue
+		}
+		if earlier.demanded(); earlier.sequence <= s.follows[earlier.stream.number] {
+			continue
+		}
+		fence := g.fence(earlier)
+		if len(fence.events) == 0 {
+			err = fence.err
+			continue
+		}
+		g.waits, s.follows[earlier.stream.number] = append(g.waits, fence.events[len(fence.events)-1]), fence.sequence
+		g.flush(earlier.stream)
+	}
+	return g.waits, err
+}
+
+// enqueue puts an operation's commands in a queue, unless it has already failed.
+func (g *Graph) enqueue(op *Op, s *stream, waits []opencl.Event, record bool, err error) {
+	c := g.chain
+	c.Queue, c.After, c.Record, c.Events = s.queue, waits, record, op.events
+	sent := false
+	if err == nil {
+		sent, err = g.byCourier(op, s)
+	}
+	if err == nil && !sent {
+		err = op.command.enqueue(g, s)
+	}
+	if err != nil {
+		op.err = g.failed(op, err)
+		// What has been enqueued may yet run, and must be waited for.
+		if c.Record = true; c.Barrier() != nil {
+			clear(s.follows)
+		}
+	}
+	op.events, c.After, c.Events = c.Events, nil, nil
+}
+
+// wantsEvent reports whether an operation's event is needed, or likely to be.
+func (s *stream) wantsEvent(op *Op) bool {
+	if op.step == kernelStep && op.kernel.demand > 0 {
+		op.kernel.demand--
+		return true
+	}
+	return !s.node.eventless || op.eventful || (s.sequence+1)%fenceEvery == 0 || op.step == downloadStep && (!op.attended || op.staged) || s == s.node.up ||
+		slices.ContainsFunc(op.blocked, func(other *Op) bool { return other.node != op.node })
+}
+
+func (g *Graph) failed(op *Op, err error) error {
+	return op.node.blame(fmt.Errorf("%s: %w", cmp.Or(op.name, string(op.step)), err))
+}
+
+func (g *Graph) flush(s *stream) {
+	if s.flushed < s.sequence {
+		s.flushed = s.sequence
+		_ = g.chain.Flush(s.queue) // a queue that fails here fails the wait too
+	}
+}
+
+// fence returns the first operation, from op on in its stream, that has an event.
+// If no event can be had, it returns the last, marked as failed.
+func (g *Graph) fence(op *Op) *Op {
+	s := op.stream
+	if s.fenced == nil || s.fenced.sequence < op.sequence {
+		g.catchUp(s)
+	}
+	if s.fenced != nil && s.fenced.sequence >= op.sequence {
+		for len(op.events) == 0 {
+			op = op.later
+		}
+		return op
+	}
+	c, last := g.chain, s.last
+	c.Queue, c.After, c.Record, c.Events = s.queue, nil, true, last.events
+	if err := c.Barrier(); err != nil {
+		last.err = cmp.Or(last.err, g.failed(last, err))
+		return last
+	}
+	last.events, c.Events, s.fenced, s.flushed = c.Events, nil, last, 0
+	return last
+}
+
+// watch has an operation ended as soon as it has run.
+func (g *Graph) watch(op *Op) {
+	op.demanded()
+	g.assign(&op.stream.prompt, g.fence(op))
+}
+
+func (g *Graph) assign(w *watcher, op *Op) {
+	if w.upTo == nil || w.upTo.sequence < op.sequence {
+		w.upTo = op
+	}
+	if w.wanted != nil {
+		w.wanted.Signal()
+		return
+	}
+	w.wanted = sync.NewCond(&g.mu)
+	s := op.stream
+	g.watchers.Go(func() {
+		g.mu.Lock()
+		defer g.mu.Unlock()
+		for !g.closed {
+			if w.upTo.state == over {
+				w.wanted.Wait()
+				continue
+			}
+			if w == &s.lazy {
+				g.mu.Unlock()
+				time.Sleep(nap)
+				if g.mu.Lock(); w.upTo.state != over {
+					g.awaitFence(g.fence(w.upTo))
+				}
+				continue
+			}
+			g.awaitFence(g.fence(s.first))
+		}
+	})
+}
+
+// awaitFence releases the lock until an operation has run, and ends it. It must have an
+// event, or be the last in its queue.
+func (g *Graph) awaitFence(op *Op) {
+	var caller *opencl.Caller
+	if n := len(g.callers); n > 0 {
+		caller, g.callers = g.callers[n-1], g.callers[:n-1]
+	} else {
+		caller = opencl.NewCaller()
+	}
+	var event opencl.Event
+	if len(op.events) > 0 {
+		event = op.events[len(op.events)-1]
+		caller.Hold(event)
+	}
+	s, streams, err, receipt := op.stream, op.node.streams, op.err, op.receipt()
+	if event != 0 {
+		g.flush(s)
+	}
+	g.stock.ops.fill()
+	g.stock.freights.fill()
+	g.mu.Unlock()
+
+	var waited error
+	if event != 0 {
+		waited = caller.Await(event)
+		caller.Drop(event)
+	} else if !arrives(receipt) {
+		waited = caller.Finish(s.queue)
+	}
+	if waited != nil || err != nil {
+		// A command can fail before those that it follows have ended.
+		for _, other := range streams {
+			if other != s.node.adopted {
+				waited = cmp.Or(waited, caller.Finish(other.queue))
+			}
+		}
+		g.mu.Lock()
+		borrowed := g.borrowedEvents(op)
+		g.mu.Unlock()
+		for _, event := range borrowed {
+			waited = cmp.Or(waited, caller.Await(event))
+			caller.Drop(event)
+		}
+	}
+
+	g.mu.Lock()
+	g.callers = append(g.callers, caller)
+	g.retire(op, waited)
+	g.drain()
+}
+
+// poll ends the device's operations that have run, as far as their events tell.
+func (g *Graph) poll(n *node) {
+	for _, s := range n.streams {
+		for s.fenced != nil {
+			op := s.first
+			for len(op.events) == 0 {
+				op = op.later
+			}
+			ended, err := g.chain.Ended(op.events[len(op.events)-1])
+			if err != nil || op.err != nil {
+				g.watch(op)
+			}
+			if err != nil || op.err != nil || !ended {
+				break
+			}
+			g.retire(op, nil)
+		}
+	}
+	g.drain()
+}
+
+// retire ends an operation that has run, and all that it followed. If the wait for
+// it failed, so has each of them that has no event to say otherwise.
+func (g *Graph) retire(upTo *Op, waited error) {
+	for s := upTo.stream; upTo.state != over; {
+		op := s.first
+		for _, earlier := range op.after {
+			if earlier.state != over {
+				g.retire(earlier, waited)
+			}
+		}
+		if s.first, op.later = op.later, nil; s.first == nil {
+			s.last = nil
+		}
+		if s.fenced == op {
+			s.fenced = nil
+		}
+		g.judge(op, waited)
+		g.measure(op)
+		for _, event := range op.events {
+			g.chain.Drop(event)
+		}
+		op.events = nil
+		op.releaseTurn()
+		g.finish(op)
+		clearIfOver(op)
+	}
+}
+
+// judge finds whether an operation that has run has failed.
+func (g *Graph) judge(op *Op, waited error) {
+	var own error
+	switch {
+	case len(op.events) == 0:
+		own = waited
+	case waited != nil || !op.node.eventless:
+		for _, event := range op.events {
+			if waited == nil {
+				own = cmp.Or(own, g.chain.Outcome(event))
+			} else if ended, err := g.chain.Ended(event); err != nil || !ended {
+				own = cmp.Or(own, err, waited)
+			}
+		}
+	}
+	if own == nil && op.step == kernelStep {
+		own = op.node.device.Try(device.Finish)
+	}
+	if op.err = cmp.Or(op.err, op.inherited()); op.err == nil && own != nil {
+		op.err = g.failed(op, own)
+	}
+	if op.err == nil && op.step == kernelStep {
+		op.node.strikes = 0
+	}
+}

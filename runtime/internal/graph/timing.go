@@ -1,0 +1,100 @@
+package graph
+
+import (
+	"slices"
+	"time"
+)
+
+// A Span is what a device's queue, or the host, did.
+type Span struct {
+	Name, Step string
+	// Device is one past the last for the host.
+	Device, Queue int
+	Start, End    time.Time
+	Amount        int64
+}
+
+// A Sample is the time that a device spent on one part of a timed launch.
+type Sample struct {
+	Tag     any
+	Part    int
+	Seconds float64
+	// End is seconds on the host's clock, to within an enqueue's time. That clock
+	// stands still in pauses.
+	End float64
+}
+
+// maxSamples bounds those that nobody has collected.
+const maxSamples = 4096
+
+// minPause is the least time without any operation that counts as a pause: the program
+// is doing something else, which no layout can shorten. Less may be the runtime's own work.
+const minPause = 200 * time.Microsecond
+
+// resume ends a time without any operation.
+func (g *Graph) resume() {
+	if idle := time.Since(g.epoch) - g.idleAt; idle >= minPause {
+		g.paused += idle
+	}
+}
+
+// measure records the times of an operation that has run.
+func (g *Graph) measure(op *Op) {
+	if op.err != nil || len(op.events) == 0 || op.step == "" || op.timed == nil && g.Trace == nil {
+		return
+	}
+	start, end, err := g.chain.Times(op.events[0], op.events[len(op.events)-1])
+	if err != nil {
+		return // the user's queue need not keep times
+	}
+	g.record(op, op.stream.number, op.queued+start, op.queued+end)
+}
+
+// record takes in when an operation started and ended, counted from the graph's start.
+func (g *Graph) record(op *Op, queue int, start, end time.Duration) {
+	if op.timed != nil && len(g.samples) < maxSamples {
+		g.samples = append(g.samples, Sample{Tag: op.timed, Part: op.part, Seconds: (end - start).Seconds(), End: (end - g.paused).Seconds()})
+	}
+	if g.Trace != nil {
+		g.Trace(Span{
+			Name: op.name, Step: string(op.step), Device: op.node.index, Queue: queue,
+			Start: g.epoch.Add(start), End: g.epoch.Add(end), Amount: op.amount,
+		})
+	}
+}
+
+// Samples appends the times measured since the last call. It waits for nothing.
+func (g *Graph) Samples(all []Sample) []Sample {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if g.pruneTimed(); len(g.timed) > 0 && g.timed[0].state == started {
+		g.poll(g.timed[0].node)
+	}
+	all = append(all, g.samples...)
+	clear(g.samples)
+	g.samples = g.samples[:0]
+	return all
+}
+
+func (g *Graph) pruneTimed() {
+	if len(g.timed) > 0 && g.timed[0].state == over {
+		g.timed = slices.DeleteFunc(g.timed, func(op *Op) bool { return op.state == over })
+	}
+}
+
+// AwaitSamples waits until at most n timed parts have not ended. It gives up at one
+// that the user's task or queue holds up, since those may be waiting for the caller.
+func (g *Graph) AwaitSamples(n int) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	for g.pruneTimed(); len(g.timed) > n; g.pruneTimed() {
+		if g.home != nil && g.home.adopted.last != nil {
+			return
+		}
+		next := g.timed[0].obstacle()
+		if next.node == nil && next.step != copyStep && next.step != mergeStep {
+			return
+		}
+		g.await(next)
+	}
+}

@@ -1,0 +1,157 @@
+package graph
+
+import (
+	"cmp"
+	"slices"
+)
+
+// Wait returns once an operation has ended, with its failure.
+func (g *Graph) Wait(op *Op) error {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.wait(op, over)
+	return op.err
+}
+
+// wait releases the lock until an operation has reached a state. The caller's own
+// goroutine waits for the devices, which saves waking another.
+func (g *Graph) wait(op *Op, state opState) {
+	for op.state < state {
+		g.await(op.obstacle())
+	}
+}
+
+// obstacle returns an operation that op is waiting for, and that waits for no other
+// on the host. It prefers the latest, whose end implies most.
+func (op *Op) obstacle() *Op {
+	for op.state == held {
+		var latest *Op
+		for _, earlier := range op.after[op.cleared:] {
+			inQueue := op.queuesBehind(earlier) && earlier != op.after[op.cleared]
+			if earlier.state != over && !inQueue && (latest == nil || earlier.id > latest.id) {
+				latest = earlier
+			}
+		}
+		if latest == nil {
+			break
+		}
+		op = latest
+	}
+	return op
+}
+
+// manyOpen operations take longer to end than a wait for an event does.
+const manyOpen = 32
+
+// await releases the lock until an operation has moved on.
+func (g *Graph) await(op *Op) {
+	if op.state == started && op.stream != nil {
+		// The end of a queue needs no event to wait for.
+		s := op.stream
+		if g.open > manyOpen && s.node.eventless && s != s.node.adopted {
+			// What ends meanwhile is put away while the device works, and not after it.
+			g.collect(s)
+			for earlier := s.first; earlier != op; earlier = earlier.later {
+				if len(earlier.events) > 0 {
+					op = earlier
+					break
+				}
+			}
+		}
+		if op == s.last {
+			g.catchUp(s)
+		}
+		if op != s.last || !s.node.eventless || s == s.node.adopted {
+			op = g.fence(op)
+		}
+		g.awaitFence(op)
+		return
+	}
+	if g.takeCall(op) {
+		return
+	}
+	op.awaited = true
+	g.progress.Wait()
+}
+
+// WaitAll waits for all that has been submitted. It returns the first failure since
+// the last call of an operation that was submitted as unheld.
+func (g *Graph) WaitAll() error {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.quiesce()
+	err := g.failure
+	g.failure = nil
+	return err
+}
+
+// Refuse gives WaitAll the failure of something that was never submitted.
+func (g *Graph) Refuse(err error) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.failure = cmp.Or(g.failure, err)
+}
+
+// Err returns an operation's failure if it is known to have ended, and otherwise nil.
+func (g *Graph) Err(op *Op) error {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if op.state != over {
+		return nil
+	}
+	return op.err
+}
+
+// Quiesce waits for all that has been submitted, and leaves failures for WaitAll.
+func (g *Graph) Quiesce() {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.quiesce()
+	for _, n := range g.nodes {
+		clear(n.kernels) // some may be about to be unloaded
+	}
+}
+
+func (g *Graph) quiesce() {
+	for _, op := range slices.Backward(slices.Clone(g.ops)) {
+		g.wait(op, over)
+	}
+}
+
+// A submitter that is lookAhead operations ahead waits for the devices. It waits for
+// host tasks too only at maxOpen, since a task may be waiting for the submitter.
+const (
+	lookAhead = 2048
+	maxOpen   = 1 << 16
+)
+
+// Throttle bounds how far the caller runs ahead.
+func (g *Graph) Throttle() {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if s := g.feeding; s != nil && len(s.feeder.fed) > collectEvery && s.sequence%fenceEvery == fenceEvery/2 {
+		g.poll(s.node) // the submitter has time now, and will not at the chain's end
+	}
+	if g.yieldToFeeders(); g.open < lookAhead {
+		return
+	}
+	for g.open > lookAhead-fenceEvery {
+		g.prune()
+		var next *Op
+		for i, op := range g.ops {
+			if next != nil && i >= fenceEvery {
+				break
+			} else if len(op.events) > 0 || op.native && op.state == started || next == nil && g.open >= maxOpen {
+				next = op
+			}
+		}
+		if next == nil {
+			return
+		}
+		g.wait(next, over)
+	}
+}
+
+func (g *Graph) prune() {
+	g.ops = slices.DeleteFunc(g.ops, func(op *Op) bool { return op.state == over })
+}

@@ -1,0 +1,277 @@
+package graph
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"sort"
+
+	"github.com/hpart/hpart/compiler/region"
+	"github.com/hpart/hpart/runtime/internal/device"
+)
+
+// A window is a device's memory for a stretch of a buffer.
+type window struct {
+	buffer *Buffer
+	node   *node
+	span   region.Span
+	// origin is the offset in the buffer at which the memory starts. It is a little
+	// before the span, so that bytes are aligned as they are on the host.
+	origin int64
+	memory device.Memory
+	// used is the last submission that needed it.
+	used int64
+}
+
+// at returns the number of the window's memory. The host's window is nil.
+func (w *window) at() int {
+	if w == nil {
+		return host
+	}
+	return w.node.index + 1
+}
+
+// windowAlign is the alignment of a cl_mem that kernels may count on: a long16's.
+const windowAlign = 128
+
+func (b *Buffer) originFor(span region.Span) int64 {
+	return span.Start - int64((b.address()+uintptr(span.Start))%windowAlign)
+}
+
+func (b *Buffer) sizeFor(span region.Span) int64 { return span.End - b.originFor(span) }
+
+// windowsIn returns a device's windows that share a byte with span.
+func (b *Buffer) windowsIn(d int, span region.Span) []*window {
+	all := b.windows[d]
+	if len(all) > 1 {
+		all = all[sort.Search(len(all), func(i int) bool { return all[i].span.End > span.Start }):]
+	}
+	n := 0
+	for n < len(all) && meet(all[n].span, span) {
+		n++
+	}
+	return all[:n]
+}
+
+// windowOver returns the window that holds all of span, or nil.
+func (b *Buffer) windowOver(d int, span region.Span) *window {
+	if in := b.windowsIn(d, span); len(in) == 1 && in[0].span.Start <= span.Start && span.End <= in[0].span.End {
+		return in[0]
+	}
+	return nil
+}
+
+// allocated returns the bytes that devices hold for the buffer.
+func (b *Buffer) allocated() (bytes int64) {
+	for _, w := range slices.Concat(b.windows...) {
+		bytes += w.memory.Size()
+	}
+	return bytes
+}
+
+// A need is a stretch of a buffer that a device must hold in one piece.
+type need struct {
+	node   *node
+	buffer *Buffer
+	span   region.Span
+}
+
+// ErrNoRoom is wrapped by the error for a device that cannot hold its part of a launch.
+var ErrNoRoom = errors.New("it has no room")
+
+// reserve gives a device a window for each of its needs.
+func (g *Graph) reserve(n *node, needs []need) error {
+	var own []need
+	for _, next := range needs {
+		if next.node != n {
+			continue
+		}
+		for i := 0; i < len(own); i++ {
+			if own[i].buffer == next.buffer && meet(own[i].span, next.span) {
+				next.span = hull(own[i].span, next.span)
+				own, i = slices.Delete(own, i, i+1), -1
+			}
+		}
+		own = append(own, next)
+	}
+	total := int64(0)
+	for _, need := range own {
+		size := need.buffer.sizeFor(need.span)
+		if need.buffer.home == n {
+			continue
+		} else if total += size; size > n.device.Info.MaxAllocation || total > n.capacity {
+			return fmt.Errorf("%w for %d bytes at once", ErrNoRoom, total)
+		}
+	}
+	if !slices.ContainsFunc(own, func(need need) bool { return g.widen(need) != nil }) {
+		return nil
+	}
+	// The windows that it has do not suit, so it starts afresh.
+	g.quiesce()
+	for slices.ContainsFunc(n.windows, (*window).evictable) {
+		g.evict(n.windows[slices.IndexFunc(n.windows, (*window).evictable)])
+	}
+	for _, need := range own {
+		if need.buffer.windowOver(n.index, need.span) != nil {
+			continue
+		}
+		g.discard(need.buffer, n, need.span)
+		w, err := g.allocate(need.buffer, n, need.span)
+		if err != nil {
+			return err
+		}
+		g.install(w, nil)
+	}
+	return nil
+}
+
+func hull(a, b region.Span) region.Span {
+	return region.Span{Start: min(a.Start, b.Start), End: max(a.End, b.End)}
+}
+
+// discard frees windows of the launch in hand, which hold nothing yet.
+func (g *Graph) discard(b *Buffer, n *node, span region.Span) {
+	for _, w := range slices.Clone(b.windowsIn(n.index, span)) {
+		g.settle(b, w.span, n.index+1)
+		w.remove(false)
+	}
+}
+
+func (w *window) evictable() bool { return !w.buffer.passing }
+
+// smallShare is the part of a device's capacity up to which a buffer gets one window
+// for all of it, which never has to grow.
+const smallShare = 8
+
+// widen meets a need with a new window, which takes in those that it overlaps.
+func (g *Graph) widen(need need) error {
+	n, b, span := need.node, need.buffer, need.span
+	if w := b.windowOver(n.index, span); w != nil {
+		w.used = g.submission.number
+		return nil
+	}
+	if size := b.sizeFor(b.all()); !b.passing && size <= min(n.capacity/smallShare, n.capacity-n.Held, n.device.Info.MaxAllocation) {
+		span = b.all()
+	}
+	grown := func() region.Span {
+		if old := b.windowsIn(n.index, span); len(old) > 0 {
+			return hull(span, hull(old[0].span, old[len(old)-1].span))
+		}
+		return span
+	}
+	// While a window grows, the device holds it twice.
+	if b.sizeFor(grown()) > min(n.capacity/2, n.device.Info.MaxAllocation) {
+		for _, w := range slices.Clone(b.windowsIn(n.index, span)) {
+			if w.used != g.submission.number {
+				g.evict(w)
+			}
+		}
+	}
+	for n.Held+b.sizeFor(grown()) > n.capacity {
+		var oldest *window
+		for _, w := range n.windows {
+			if w.evictable() && w.used != g.submission.number && (oldest == nil || w.used < oldest.used) {
+				oldest = w
+			}
+		}
+		if oldest == nil {
+			return ErrNoRoom
+		}
+		g.evict(oldest)
+	}
+	w, err := g.allocate(b, n, grown())
+	if err == nil {
+		g.install(w, slices.Clone(b.windowsIn(n.index, span)))
+	}
+	return err
+}
+
+func (g *Graph) allocate(b *Buffer, n *node, span region.Span) (w *window, err error) {
+	w = &window{buffer: b, node: n, span: span, origin: b.originFor(span), used: g.submission.number}
+	size := span.End - w.origin
+	if size > n.device.Info.MaxAllocation {
+		return nil, ErrNoRoom
+	}
+	if w.memory, err = n.device.Exactly(size); err != nil {
+		return nil, err
+	}
+	n.Held += size
+	return w, nil
+}
+
+// install puts a window in the place of those within it.
+func (g *Graph) install(w *window, old []*window) {
+	b, n, at := w.buffer, w.node, w.node.index+1
+	if n.device.Poison {
+		fill := g.newOp(n, copyStep)
+		fill.name, fill.command = "poison", w
+		g.submit(fill)
+		g.wait(fill, over)
+	}
+	for _, from := range old {
+		g.settle(b, from.span, at)
+		if p := b.part(common(region.Set{from.span}, region.Set(b.valid[at]))); p != nil {
+			op := g.newOp(n, copyStep)
+			op.name, op.amount, op.command = "grow", p.set.Bytes(), &windowCopy{p, from, w}
+			g.submit(op)
+			if g.wait(op, over); op.err != nil {
+				b.written(at, p.set, op.err)
+			}
+		}
+		from.remove(false)
+	}
+	i, _ := slices.BinarySearchFunc(b.windows[n.index], w, func(a, b *window) int { return cmp.Compare(a.span.Start, b.span.Start) })
+	b.windows[n.index], n.windows = slices.Insert(b.windows[n.index], i, w), append(n.windows, w)
+}
+
+// enqueue poisons the window.
+func (w *window) enqueue(g *Graph, _ *stream) error {
+	return g.chain.Spoil(w.memory.Mem, w.memory.Size())
+}
+
+// evict brings home what only a window holds, waits for that, and frees it.
+func (g *Graph) evict(w *window) {
+	b, at := w.buffer, w.node.index+1
+	held := common(region.Set{w.span}, region.Set(b.valid[at]))
+	alone := held
+	for m := range b.valid {
+		if m != at {
+			alone = without(alone, region.Set(b.valid[m]))
+		}
+	}
+	g.copy(b, alone, at, host)
+	// If the copy fails, the bytes are lost on the host, and not nowhere.
+	b.valid[host].add(alone)
+	b.part(region.Set{w.span}).invalidate(held, at)
+	g.settle(b, w.span, at)
+	b.written(at, region.Set{w.span}, nil)
+	w.node.Evictions++
+	w.remove(false)
+}
+
+// remove frees a window that no operation uses.
+func (w *window) remove(reuse bool) {
+	n, b := w.node, w.buffer
+	drop := func(all []*window) []*window {
+		return slices.DeleteFunc(all, func(other *window) bool { return other == w })
+	}
+	b.windows[n.index] = drop(b.windows[n.index])
+	if b.home != n {
+		n.windows, n.Held = drop(n.windows), n.Held-w.memory.Size()
+	}
+	if reuse && b.home != n && n.strikes == 0 {
+		n.device.Recycle(w.memory)
+	} else {
+		w.memory.Free()
+	}
+}
+
+// release frees the windows of a buffer that no operation uses.
+func (g *Graph) release(b *Buffer) {
+	for d := range b.windows {
+		for len(b.windows[d]) > 0 {
+			b.windows[d][0].remove(true)
+		}
+	}
+}

@@ -1,0 +1,56 @@
+package pool
+
+import (
+	"runtime"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+)
+
+func TestEveryChunkRunsOnce(t *testing.T) {
+	before := runtime.NumGoroutine()
+	var c Crew
+	var callers sync.WaitGroup
+	for caller := range 4 {
+		callers.Go(func() {
+			for n := range 100 {
+				counts := make([]int, n)
+				c.Each(1+caller, n, func(i int) { counts[i]++ })
+				for i, count := range counts {
+					if count != 1 {
+						t.Errorf("chunk %d of %d ran %d times", i, n, count)
+					}
+				}
+			}
+		})
+	}
+	callers.Wait()
+	if c.Close(); len(c.members) == 0 || len(c.members) > 3 {
+		t.Errorf("%d members served tasks for at most 4 threads", len(c.members))
+	}
+	for deadline := time.Now().Add(5 * time.Second); runtime.NumGoroutine() > before; runtime.Gosched() {
+		if time.Now().After(deadline) {
+			t.Fatal("members outlived Close")
+		}
+	}
+}
+
+// Each chunk waits for the other, so the task ends only if a member wakes.
+func TestSleepingMembersWake(t *testing.T) {
+	var c Crew
+	defer c.Close()
+	for range 20 {
+		var arrived atomic.Int32
+		c.Each(2, 2, func(int) {
+			arrived.Add(1)
+			for deadline := time.Now().Add(10 * time.Second); arrived.Load() < 2; runtime.Gosched() {
+				if time.Now().After(deadline) {
+					t.Error("no member came")
+					return
+				}
+			}
+		})
+		time.Sleep(time.Millisecond)
+	}
+}
