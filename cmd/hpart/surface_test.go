@@ -145,7 +145,7 @@ func TestSurfaceOfFlags(t *testing.T) {
 
 // opaqueJSON names the types behind JSON that this package's own types do not show.
 var opaqueJSON = map[string]struct{ pkg, name string }{
-	"sweep file":      {"internal/training/sweep", "Row"},
+	"sweep file":      {"internal/sweepfile", "Row"},
 	"machine profile": {"model", "Profile"},
 }
 

@@ -18,6 +18,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/hpart/hpart/cmd/internal/cmdline"
+	"github.com/hpart/hpart/internal/sweepfile"
 	"github.com/hpart/hpart/internal/training/sweep"
 	"github.com/hpart/hpart/model"
 )
@@ -130,7 +131,7 @@ func sweepSummary(path string, s sweep.Summary) string {
 			text += fmt.Sprintf("  %d %s\n", part.count, part.what)
 		}
 	}
-	if slices.ContainsFunc(s.Machine.Devices, func(d sweep.Device) bool { return d.Rates == model.Rates{} }) {
+	if slices.ContainsFunc(s.Machine.Devices, func(d sweepfile.Device) bool { return d.Rates == model.Rates{} }) {
 		text += "  a device is not calibrated; after `hpart calibrate`, sweeps teach the model about other machines too\n"
 	}
 	if len(s.Machine.Devices) == 1 {

@@ -1,5 +1,9 @@
-// Package sweepfile appends rows to a sweep, for hpart sweep and for programs that save
-// what they learned. Package internal/training/sweep defines a row.
+// Package sweepfile defines the rows of a sweep and appends them to its file, for hpart sweep
+// and for programs that save what they learned.
+//
+// A sweep file is JSON Lines with one Row for each launch. A row stands alone:
+// it names its machine and holds its kernel's source and arguments. So files
+// merge by concatenation, and features are recomputed with no new sweep.
 //
 // Only the last row of a sweep can be cut short, by a kill or a crash. Readers ignore
 // it, and Append removes it, so it never comes to lie between whole rows.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/hpart/hpart/compiler/region"
 	"github.com/hpart/hpart/features"
+	"github.com/hpart/hpart/internal/sweepfile"
 	"github.com/hpart/hpart/internal/training/sweep"
 	hpart "github.com/hpart/hpart/runtime"
 )
@@ -143,7 +144,7 @@ func TestLearnedRowsAreASweep(t *testing.T) {
 		t.Fatal(err)
 	}
 	rows, err := sweep.Read(path)
-	if err != nil || len(rows) != 1 || rows[0].Memory != sweep.Pinned || !rows[0].Partial {
+	if err != nil || len(rows) != 1 || rows[0].Memory != sweepfile.Pinned || !rows[0].Partial {
 		t.Fatalf("got %+v, %v", rows, err)
 	}
 	kernel, launch, err := new(sweep.Binder).Bind(&rows[0])

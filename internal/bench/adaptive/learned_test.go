@@ -5,8 +5,8 @@ import (
 	"path/filepath"
 	"testing"
 
+	"github.com/hpart/hpart/internal/sweepfile"
 	"github.com/hpart/hpart/internal/training/fit"
-	"github.com/hpart/hpart/internal/training/sweep"
 	hpart "github.com/hpart/hpart/runtime"
 )
 
@@ -19,7 +19,7 @@ func TestManagedLoopTrainsTheModel(t *testing.T) {
 		t.Fatal(err)
 	}
 	examples, err := fit.Read([]string{path})
-	if err != nil || len(examples) != 1 || examples[0].Row.Memory != sweep.Managed {
+	if err != nil || len(examples) != 1 || examples[0].Row.Memory != sweepfile.Managed {
 		t.Fatalf("two saves gave %d rows, %v", len(examples), err)
 	}
 	e := &examples[0]

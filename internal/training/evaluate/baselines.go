@@ -7,8 +7,8 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/hpart/hpart/internal/sweepfile"
 	"github.com/hpart/hpart/internal/training/fit"
-	"github.com/hpart/hpart/internal/training/sweep"
 	"github.com/hpart/hpart/model"
 )
 
@@ -86,14 +86,14 @@ func (f *fold) baselines(opts fit.Options) error {
 
 func (l *launch) noteFixedSplits() {
 	devices := l.Row.Machine.Devices
-	isCPU := func(d sweep.Device) bool { return d.Type == model.CPU }
+	isCPU := func(d sweepfile.Device) bool { return d.Type == model.CPU }
 	if i := slices.IndexFunc(devices, isCPU); i >= 0 {
 		l.note(cpuOnly, pointFor(l.Row, alone(len(devices), i)))
 	}
-	if i := slices.IndexFunc(devices, func(d sweep.Device) bool { return !isCPU(d) }); i >= 0 {
+	if i := slices.IndexFunc(devices, func(d sweepfile.Device) bool { return !isCPU(d) }); i >= 0 {
 		l.note(gpuOnly, pointFor(l.Row, alone(len(devices), i)))
 	}
-	evenest := slices.MinFunc(l.Row.Points, func(a, b sweep.Point) int {
+	evenest := slices.MinFunc(l.Row.Points, func(a, b sweepfile.Point) int {
 		return cmp.Compare(slices.Max(a.Split)-slices.Min(a.Split), slices.Max(b.Split)-slices.Min(b.Split))
 	})
 	l.note(evenSplit, pointFor(l.Row, evenest.Split))
@@ -108,7 +108,7 @@ type labelled struct {
 	regrets [][]float64
 }
 
-func label(examples []fit.Example, grid []sweep.Point) (set labelled, err error) {
+func label(examples []fit.Example, grid []sweepfile.Point) (set labelled, err error) {
 	inputs := make([][]float64, len(examples))
 	set.regrets = make([][]float64, len(examples))
 	for i := range examples {

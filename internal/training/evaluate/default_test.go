@@ -4,6 +4,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/hpart/hpart/internal/sweepfile"
 	"github.com/hpart/hpart/internal/training/fit"
 	"github.com/hpart/hpart/internal/training/sweep"
 	"github.com/hpart/hpart/model"
@@ -21,7 +22,7 @@ func checkDefault(t *testing.T, file string) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	examples, err := fit.Examples(slices.DeleteFunc(rows, func(r sweep.Row) bool { return r.Synthetic }))
+	examples, err := fit.Examples(slices.DeleteFunc(rows, func(r sweepfile.Row) bool { return r.Synthetic }))
 	if err != nil {
 		t.Fatal(err)
 	}

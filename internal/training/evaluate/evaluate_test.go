@@ -8,9 +8,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/hpart/hpart/internal/sweepfile"
 	"github.com/hpart/hpart/internal/training/fit"
 	"github.com/hpart/hpart/internal/training/simulated"
-	"github.com/hpart/hpart/internal/training/sweep"
 )
 
 func simulatedExamples(programs int, families ...string) []fit.Example {
@@ -30,7 +30,7 @@ func TestFoldsKeepProgramsApart(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		tested := map[*sweep.Row]int{}
+		tested := map[*sweepfile.Row]int{}
 		for _, f := range folds {
 			trained, synthetic := map[string]bool{}, 0
 			for _, e := range f.train {
@@ -77,12 +77,12 @@ func TestSmallSweeps(t *testing.T) {
 }
 
 func TestShares(t *testing.T) {
-	row := &sweep.Row{Points: []sweep.Point{
+	row := &sweepfile.Row{Points: []sweepfile.Point{
 		{Split: []int{100, 0}, Seconds: []float64{2, 4, 2, 4}},
-		{Split: []int{70, 30}, Skipped: sweep.Unsplittable},
+		{Split: []int{70, 30}, Skipped: sweepfile.Unsplittable},
 		{Split: []int{50, 50}, Seconds: []float64{4, 1, 4, 1}},
-		{Split: []int{30, 70}, Skipped: sweep.Failed},
-		{Split: []int{10, 90}, Skipped: sweep.Hopeless, Estimate: 25},
+		{Split: []int{30, 70}, Skipped: sweepfile.Failed},
+		{Split: []int{10, 90}, Skipped: sweepfile.Hopeless, Estimate: 25},
 		{Split: []int{0, 100}, Seconds: []float64{10}},
 	}}
 	for point, want := range []float64{2.5 / 3, 2.5 / 3, 1, 0.1, 0.1, 0.25} {

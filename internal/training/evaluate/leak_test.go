@@ -4,24 +4,24 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/hpart/hpart/internal/sweepfile"
 	"github.com/hpart/hpart/internal/training/fit"
-	"github.com/hpart/hpart/internal/training/sweep"
 )
 
 func TestAKernelUnderTwoNamesIsHeldOutOnce(t *testing.T) {
 	const copies = "kernel void k(global int *x) { x[get_global_id(0)] = 1; }"
 	const doubles = "kernel void k(global int *x) { x[get_global_id(0)] *= 2; }"
-	row := func(name, kernel, source string) sweep.Row {
+	row := func(name, kernel, source string) sweepfile.Row {
 		r := *simulatedExamples(1, name)[0].Row
-		r.Kernel, r.Source, r.Args = kernel, source, []sweep.Arg{{Name: "x", Bytes: 4 * r.Size}}
+		r.Kernel, r.Source, r.Args = kernel, source, []sweepfile.Arg{{Name: "x", Bytes: 4 * r.Size}}
 		return r
 	}
-	examples, err := fit.Examples([]sweep.Row{row("small", "", copies), row("large", "k", copies), row("other", "", doubles)})
+	examples, err := fit.Examples([]sweepfile.Row{row("small", "", copies), row("large", "k", copies), row("other", "", doubles)})
 	if err != nil {
 		t.Fatal(err)
 	}
 	recorded := examples[0]
-	recorded.Row = &sweep.Row{Program: "launcher", Family: "launcher", Artifact: "compiled", Partial: true}
+	recorded.Row = &sweepfile.Row{Program: "launcher", Family: "launcher", Artifact: "compiled", Partial: true}
 	folds, _, err := divide(append([]fit.Example{recorded}, examples...), protocol{})
 	if err != nil || len(folds) != 2 {
 		t.Fatalf("%d folds, %v", len(folds), err)

@@ -12,8 +12,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hpart/hpart/internal/sweepfile"
 	"github.com/hpart/hpart/internal/training/fit"
-	"github.com/hpart/hpart/internal/training/sweep"
 )
 
 //go:embed report.html
@@ -109,7 +109,7 @@ func (l *launch) curve() curve {
 		if i == l.chosen {
 			c.Chosen = d
 		}
-		if p.Skipped != sweep.Unsplittable {
+		if p.Skipped != sweepfile.Unsplittable {
 			predicted = append(predicted, fmt.Sprintf("%g,%g", d.X, height(l.forecast.Seconds(fit.Shares(p)))))
 		}
 	}

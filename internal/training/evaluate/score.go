@@ -4,8 +4,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/hpart/hpart/internal/sweepfile"
 	"github.com/hpart/hpart/internal/training/fit"
-	"github.com/hpart/hpart/internal/training/sweep"
 	"github.com/hpart/hpart/model"
 )
 
@@ -15,7 +15,7 @@ func (l *launch) pick(f *model.Forecast) int {
 	var points []int
 	var splits [][]float64
 	for i := range l.Row.Points {
-		if p := &l.Row.Points[i]; p.Skipped != sweep.Unsplittable {
+		if p := &l.Row.Points[i]; p.Skipped != sweepfile.Unsplittable {
 			points, splits = append(points, i), append(splits, fit.Shares(p))
 		}
 	}
@@ -24,12 +24,12 @@ func (l *launch) pick(f *model.Forecast) int {
 
 // pointFor returns the point that runs when a split is asked for, or -1. Where the
 // launch cannot be split, the device with the largest share takes it all.
-func pointFor(row *sweep.Row, split []int) int {
+func pointFor(row *sweepfile.Row, split []int) int {
 	find := func(split []int) int {
-		return slices.IndexFunc(row.Points, func(p sweep.Point) bool { return slices.Equal(p.Split, split) })
+		return slices.IndexFunc(row.Points, func(p sweepfile.Point) bool { return slices.Equal(p.Split, split) })
 	}
 	i := find(split)
-	if i >= 0 && row.Points[i].Skipped == sweep.Unsplittable {
+	if i >= 0 && row.Points[i].Skipped == sweepfile.Unsplittable {
 		return find(alone(len(split), slices.Index(split, slices.Max(split))))
 	}
 	return i
@@ -52,14 +52,14 @@ type timing struct {
 
 // newTiming takes the median of every stride-th repeat, from first on. A point
 // that was too slow to be repeated has its one time in every set.
-func newTiming(row *sweep.Row, first, stride int) timing {
+func newTiming(row *sweepfile.Row, first, stride int) timing {
 	t := timing{seconds: make([]float64, len(row.Points))}
 	for i, p := range row.Points {
 		var repeats []float64
 		for j := min(first, max(len(p.Seconds)-1, 0)); j < len(p.Seconds); j += stride {
 			repeats = append(repeats, p.Seconds[j])
 		}
-		t.seconds[i] = (&sweep.Point{Seconds: repeats}).Median()
+		t.seconds[i] = (&sweepfile.Point{Seconds: repeats}).Median()
 		if t.seconds[i] < t.seconds[t.best] {
 			t.best = i
 		}
@@ -80,7 +80,7 @@ func (t *timing) of(point int) float64 {
 }
 
 // share returns the best measured time of a row over the time of a point.
-func share(row *sweep.Row, point int) float64 {
+func share(row *sweepfile.Row, point int) float64 {
 	t := newTiming(row, 0, 1)
 	return t.of(t.best) / t.of(point)
 }
@@ -89,7 +89,7 @@ func share(row *sweep.Row, point int) float64 {
 // and the other way round. The least of eleven noisy times is lower than that
 // split's true time; a second measurement is not. It returns the oracle's time
 // over the point's, and the second set's own best time over the oracle's.
-func crossShares(row *sweep.Row, point int) (chosen, oracle float64) {
+func crossShares(row *sweepfile.Row, point int) (chosen, oracle float64) {
 	even, odd := newTiming(row, 0, 2), newTiming(row, 1, 2)
 	picked := odd.of(even.best) * even.of(odd.best)
 	return math.Sqrt(picked / (odd.of(point) * even.of(point))), math.Sqrt(odd.of(odd.best) * even.of(even.best) / picked)
@@ -102,7 +102,7 @@ const (
 	mix      = "mix"
 )
 
-func kindOf(row *sweep.Row, point *sweep.Point) string {
+func kindOf(row *sweepfile.Row, point *sweepfile.Point) string {
 	shares := fit.Shares(point)
 	switch device := slices.Index(shares, 1); {
 	case device < 0:
@@ -113,15 +113,15 @@ func kindOf(row *sweep.Row, point *sweep.Point) string {
 	return gpuAlone
 }
 
-func backendOf(row *sweep.Row) string {
-	if slices.ContainsFunc(row.Machine.Devices, sweep.Device.Native) {
+func backendOf(row *sweepfile.Row) string {
+	if slices.ContainsFunc(row.Machine.Devices, sweepfile.Device.Native) {
 		return "native"
 	}
 	return "opencl"
 }
 
 // sizeClass classes a launch by its best time.
-func sizeClass(row *sweep.Row) string {
+func sizeClass(row *sweepfile.Row) string {
 	switch seconds := row.Best().Median(); {
 	case seconds < 0.3e-3:
 		return "small"

@@ -8,13 +8,14 @@ import (
 
 	"github.com/hpart/hpart/compiler/region"
 	"github.com/hpart/hpart/features"
+	"github.com/hpart/hpart/internal/sweepfile"
 	"github.com/hpart/hpart/internal/training/sweep"
 	"github.com/hpart/hpart/model"
 )
 
 // An Example is a measured launch with what the model sees of it.
 type Example struct {
-	Row      *sweep.Row
+	Row      *sweepfile.Row
 	Features features.Vector
 	// Kernel is the name of the row's kernel, which the row may leave open.
 	Kernel string
@@ -40,7 +41,7 @@ func Read(paths []string) ([]Example, error) {
 // Examples computes the features of each row, from its source and arguments. It
 // leaves out rows in which a device failed: their times are
 // those of a fault, and their best split is unknown.
-func Examples(rows []sweep.Row) ([]Example, error) {
+func Examples(rows []sweepfile.Row) ([]Example, error) {
 	var binder sweep.Binder
 	var examples []Example
 	for i := range rows {
@@ -53,12 +54,12 @@ func Examples(rows []sweep.Row) ([]Example, error) {
 			return nil, fmt.Errorf("%s at size %d: %w", row.Program, row.Size, err)
 		}
 		var memory []features.Memory
-		if row.Memory != sweep.Ordinary { // managed buffers are pinned too
+		if row.Memory != sweepfile.Ordinary { // managed buffers are pinned too
 			memory = slices.Repeat([]features.Memory{features.Pinned}, len(kernel.Params))
 		}
 		evaluator := region.New(kernel, launch)
 		vector := features.Extract(kernel, launch, evaluator, memory)
-		vector.Localise(kernel, launch, evaluator, row.Contents(kernel))
+		vector.Localise(kernel, launch, evaluator, sweep.Contents(row, kernel))
 		examples = append(examples, Example{row, vector, kernel.Name})
 	}
 	if len(examples) == 0 && len(rows) > 0 {
@@ -67,14 +68,14 @@ func Examples(rows []sweep.Row) ([]Example, error) {
 	return examples, nil
 }
 
-func isFault(p sweep.Point) bool { return p.Skipped == sweep.Failed }
+func isFault(p sweepfile.Point) bool { return p.Skipped == sweepfile.Failed }
 
 // Devices describes the devices on which the example was measured. Those of a row on
 // managed memory had the data, so that its times train the kernels' terms and not the links'.
 func (e *Example) Devices() []model.Device {
 	devices := make([]model.Device, len(e.Row.Machine.Devices))
 	for i, d := range e.Row.Machine.Devices {
-		if devices[i] = d.Device; e.Row.Memory == sweep.Managed {
+		if devices[i] = d.Device; e.Row.Memory == sweepfile.Managed {
 			devices[i] = d.Resident()
 		}
 	}
@@ -83,7 +84,7 @@ func (e *Example) Devices() []model.Device {
 
 // Shares returns each device's share at a point: what it really ran, or, if the
 // point was skipped, what it would have been asked to.
-func Shares(p *sweep.Point) []float64 {
+func Shares(p *sweepfile.Point) []float64 {
 	shares := make([]float64, len(p.Split))
 	sum := 0.0
 	for i, use := range p.Devices[:min(len(p.Devices), len(shares))] {
@@ -125,7 +126,7 @@ const rivalFactor, rivalSeconds = 10, 100e-6
 
 // typical returns a point's time. Of two, it takes the lesser: disturbances only ever
 // add time, and two are too few for a median to drop one.
-func typical(p *sweep.Point) float64 {
+func typical(p *sweepfile.Point) float64 {
 	if len(p.Seconds) == 2 {
 		return slices.Min(p.Seconds)
 	}
@@ -143,7 +144,7 @@ func newSample(e *Example) sample {
 		p := &e.Row.Points[i]
 		seconds, weight := typical(p), 1.0
 		if !p.Measured() {
-			if p.Skipped != sweep.Hopeless || !(p.Estimate > 0) {
+			if p.Skipped != sweepfile.Hopeless || !(p.Estimate > 0) {
 				continue
 			}
 			seconds, weight = p.Estimate, estimateWeight

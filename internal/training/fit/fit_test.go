@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	"github.com/hpart/hpart/features"
+	"github.com/hpart/hpart/internal/sweepfile"
 	"github.com/hpart/hpart/internal/training/simulated"
-	"github.com/hpart/hpart/internal/training/sweep"
 	"github.com/hpart/hpart/model"
 )
 
@@ -87,7 +87,7 @@ func TestTinySweeps(t *testing.T) {
 	examples := simulatedExamples(1, 1)
 	oneDevice := *examples[0].Row
 	oneDevice.Machine.Devices = oneDevice.Machine.Devices[:1]
-	oneDevice.Points = []sweep.Point{{Split: []int{100}, Seconds: []float64{1e-3}, Devices: []sweep.Use{{Share: 1}}}}
+	oneDevice.Points = []sweepfile.Point{{Split: []int{100}, Seconds: []float64{1e-3}, Devices: []sweepfile.Use{{Share: 1}}}}
 	for name, examples := range map[string][]Example{
 		"one launch":        examples[:1],
 		"two launches":      examples[:2],
@@ -107,14 +107,14 @@ func TestTinySweeps(t *testing.T) {
 func TestLaunchesWithAFaultAreLeftOut(t *testing.T) {
 	good := *simulatedExamples(1, 1)[0].Row
 	good.Kernel, good.Source = "k", "kernel void k(global int *x) { x[get_global_id(0)] = 1; }"
-	good.Args = []sweep.Arg{{Name: "x", Bytes: 4 * good.Size}}
+	good.Args = []sweepfile.Arg{{Name: "x", Bytes: 4 * good.Size}}
 	bad := good
-	bad.Points = append([]sweep.Point{{Split: []int{5, 95}, Skipped: sweep.Failed}}, good.Points...)
-	examples, err := Examples([]sweep.Row{bad, good})
+	bad.Points = append([]sweepfile.Point{{Split: []int{5, 95}, Skipped: sweepfile.Failed}}, good.Points...)
+	examples, err := Examples([]sweepfile.Row{bad, good})
 	if err != nil || len(examples) != 1 || examples[0].Features[features.OutSplit] != float64(4*good.Size) {
 		t.Errorf("got %v, %v", examples, err)
 	}
-	if _, err := Examples([]sweep.Row{bad}); err == nil {
+	if _, err := Examples([]sweepfile.Row{bad}); err == nil {
 		t.Error("only faults: no error")
 	}
 }

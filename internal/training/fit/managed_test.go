@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/hpart/hpart/features"
-	"github.com/hpart/hpart/internal/training/sweep"
+	"github.com/hpart/hpart/internal/sweepfile"
 	"github.com/hpart/hpart/model"
 )
 
@@ -20,9 +20,9 @@ func TestManagedRowsTrainKernelsAndNotLinks(t *testing.T) {
 	}
 	var managed []Example
 	for _, e := range swept {
-		if row := *e.Row; row.Memory == sweep.Pinned && e.Features[features.WorkItems] > 1e5 {
-			row.Memory, row.Partial, e.Row = sweep.Managed, true, &row
-			row.Points = []sweep.Point{{Split: []int{0, 100}, Seconds: []float64{slower * alone(before, &e)}}}
+		if row := *e.Row; row.Memory == sweepfile.Pinned && e.Features[features.WorkItems] > 1e5 {
+			row.Memory, row.Partial, e.Row = sweepfile.Managed, true, &row
+			row.Points = []sweepfile.Point{{Split: []int{0, 100}, Seconds: []float64{slower * alone(before, &e)}}}
 			managed = append(managed, e)
 		}
 	}

@@ -10,27 +10,27 @@ import (
 
 	"github.com/hpart/hpart/compiler/artifact"
 	"github.com/hpart/hpart/features"
-	"github.com/hpart/hpart/internal/training/sweep"
+	"github.com/hpart/hpart/internal/sweepfile"
 	"github.com/hpart/hpart/model"
 )
 
-var machine = sweep.Machine{CPU: "simulated", Cores: 8, OS: "simulated", Devices: []sweep.Device{
+var machine = sweepfile.Machine{CPU: "simulated", Cores: 8, OS: "simulated", Devices: []sweepfile.Device{
 	{Identity: model.Identity{Name: "simulated CPU"}, Device: model.Device{Type: model.CPU, ComputeUnits: 8, ClockMHz: 3000, HostMemory: true}},
 	{Identity: model.Identity{Name: "simulated GPU"}, Device: model.Device{Type: model.GPU, ComputeUnits: 40, ClockMHz: 1500}},
 }}
 
 // Sweep returns ten launches of each of some programs in each family, and their
 // features. The family "synthetic" is marked as such.
-func Sweep(seed uint64, programs int, families ...string) (rows []sweep.Row, vectors []features.Vector) {
+func Sweep(seed uint64, programs int, families ...string) (rows []sweepfile.Row, vectors []features.Vector) {
 	random := rand.New(rand.NewPCG(seed, 0))
 	for _, family := range families {
 		for p := range programs {
 			kernel := randomKernel(random)
 			for size := int64(1 << 12); size <= 1<<24; size <<= 3 {
-				for _, memory := range []sweep.Memory{sweep.Ordinary, sweep.Pinned} {
+				for _, memory := range []sweepfile.Memory{sweepfile.Ordinary, sweepfile.Pinned} {
 					v := launch(kernel, float64(size), memory)
 					vectors = append(vectors, v)
-					rows = append(rows, sweep.Row{
+					rows = append(rows, sweepfile.Row{
 						Machine: machine, Program: fmt.Sprint(family, p), Family: family, Synthetic: family == "synthetic",
 						Size: size, Memory: memory, Global: []int64{size}, Points: points(&v, random),
 					})
@@ -54,21 +54,21 @@ func randomKernel(random *rand.Rand) features.Vector {
 	return v
 }
 
-func launch(v features.Vector, items float64, memory sweep.Memory) features.Vector {
+func launch(v features.Vector, items float64, memory sweepfile.Memory) features.Vector {
 	v[features.WorkItems], v[features.Width], v[features.Slabs] = items, items, items
 	v[features.InSplit], v[features.OutSplit] = items*v[features.LoadUnit], items*v[features.StoreUnit]
 	v[features.Footprint] = v[features.InSplit] + v[features.OutSplit]
-	if memory == sweep.Pinned {
+	if memory == sweepfile.Pinned {
 		v[features.PinnedIn], v[features.PinnedOut] = 1, 1
 	}
 	return v
 }
 
-func points(v *features.Vector, random *rand.Rand) []sweep.Point {
-	var all []sweep.Point
+func points(v *features.Vector, random *rand.Rand) []sweepfile.Point {
+	var all []sweepfile.Point
 	for percent := 0; percent <= 100; percent += 10 {
 		s := float64(percent) / 100
-		p := sweep.Point{Split: []int{100 - percent, percent}, Devices: []sweep.Use{{Share: 1 - s}, {Share: s}}}
+		p := sweepfile.Point{Split: []int{100 - percent, percent}, Devices: []sweepfile.Use{{Share: 1 - s}, {Share: s}}}
 		for range 4 {
 			p.Seconds = append(p.Seconds, seconds(v, s)*math.Exp(0.02*random.NormFloat64()))
 		}

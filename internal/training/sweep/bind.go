@@ -7,6 +7,7 @@ import (
 	"github.com/hpart/hpart/compiler/artifact"
 	"github.com/hpart/hpart/compiler/region"
 	"github.com/hpart/hpart/features"
+	"github.com/hpart/hpart/internal/sweepfile"
 	"github.com/hpart/hpart/internal/training/workload"
 )
 
@@ -18,12 +19,12 @@ type Binder struct {
 
 // Bind returns the row's kernel, as today's compiler sees it, and its launch,
 // without the contents of buffers.
-func (b *Binder) Bind(r *Row) (*artifact.Kernel, *region.Launch, error) {
-	key := r.codeKey()
+func (b *Binder) Bind(r *sweepfile.Row) (*artifact.Kernel, *region.Launch, error) {
+	key := codeKey(r)
 	kernel := b.kernels[key]
 	if kernel == nil {
 		var err error
-		if kernel, err = r.compile(); err != nil {
+		if kernel, err = compileRow(r); err != nil {
 			return nil, nil, fmt.Errorf("compiling the recorded source of %s: %w", r.Program, err)
 		}
 		if b.kernels == nil {
@@ -41,11 +42,11 @@ func (b *Binder) Bind(r *Row) (*artifact.Kernel, *region.Launch, error) {
 				r.Program, r.Size, p.Name, len(r.Args[i].Data), p.Type.Size)
 		}
 	}
-	return kernel, r.launch(), nil
+	return kernel, launchOf(r), nil
 }
 
 // Contents returns what the row's buffers held, as far as its workload says.
-func (r *Row) Contents(kernel *artifact.Kernel) features.Contents {
+func Contents(r *sweepfile.Row, kernel *artifact.Kernel) features.Contents {
 	launch := sync.OnceValue(func() *workload.Launch {
 		w, err := workload.Parse(r.Program, []byte(r.Workload))
 		if err != nil {
@@ -62,9 +63,9 @@ func (r *Row) Contents(kernel *artifact.Kernel) features.Contents {
 	}
 }
 
-func (r *Row) compile() (*artifact.Kernel, error) {
+func compileRow(r *sweepfile.Row) (*artifact.Kernel, error) {
 	if r.Source != "" {
-		code := r.code()
+		code := codeOf(r)
 		_, kernel, err := code.Compile(r.Program)
 		return kernel, err
 	}
@@ -78,16 +79,16 @@ func (r *Row) compile() (*artifact.Kernel, error) {
 	return nil, fmt.Errorf("it has no kernel %q", r.Kernel)
 }
 
-func (r *Row) code() workload.Code {
+func codeOf(r *sweepfile.Row) workload.Code {
 	return workload.Code{Kernel: r.Kernel, Options: r.Options, Source: r.Source, Headers: r.Headers}
 }
 
 // codeKey is equal for rows that compile alike.
-func (r *Row) codeKey() string {
+func codeKey(r *sweepfile.Row) string {
 	return fmt.Sprintf("%q %q %q %q %q", r.Program, r.Kernel, r.Options, r.Source+r.Artifact, r.Headers)
 }
 
-func (r *Row) launch() *region.Launch {
+func launchOf(r *sweepfile.Row) *region.Launch {
 	launch := &region.Launch{Dims: len(r.Global), Global: [3]int64{1, 1, 1}, Local: [3]int64{1, 1, 1}}
 	copy(launch.Global[:], r.Global)
 	copy(launch.Local[:], r.Local)
@@ -98,10 +99,10 @@ func (r *Row) launch() *region.Launch {
 }
 
 // describe records a launch's range and arguments.
-func (r *Row) describe(launch *workload.Launch) {
+func describe(r *sweepfile.Row, launch *workload.Launch) {
 	r.Global, r.Local, r.Args = launch.Global, launch.Local, nil
 	for _, a := range launch.Args {
-		r.Args = append(r.Args, Arg{Name: a.Param.Name, Value: a.Text, Data: a.Data, Bytes: a.Bytes})
+		r.Args = append(r.Args, sweepfile.Arg{Name: a.Param.Name, Value: a.Text, Data: a.Data, Bytes: a.Bytes})
 	}
 }
 
@@ -111,9 +112,9 @@ type effort struct {
 }
 
 func effortOf(kernel *artifact.Kernel, launch *workload.Launch) effort {
-	var row Row
-	row.describe(launch)
-	profile := region.New(kernel, row.launch()).Profile()
+	var row sweepfile.Row
+	describe(&row, launch)
+	profile := region.New(kernel, launchOf(&row)).Profile()
 	operations := 1 + profile.Accesses
 	for _, count := range profile.Counts {
 		operations += count

@@ -19,8 +19,8 @@ import (
 // It leaves out rows that record an error, and a last line cut short by a kill.
 // A file with no measured row is an error. The rows may come from unlike
 // machines: see Machine.ID.
-func Read(paths ...string) ([]Row, error) {
-	var all []Row
+func Read(paths ...string) ([]sweepfile.Row, error) {
+	var all []sweepfile.Row
 	for _, path := range paths {
 		data, err := os.ReadFile(path)
 		if err != nil {
@@ -36,7 +36,7 @@ func Read(paths ...string) ([]Row, error) {
 }
 
 // decode is Read for the contents of one file. Errors call it name.
-func decode(name string, data []byte) ([]Row, error) {
+func decode(name string, data []byte) ([]sweepfile.Row, error) {
 	if bytes.HasPrefix(data, []byte(sweepfile.GzipMagic)) {
 		unzipped, err := gzip.NewReader(bytes.NewReader(data))
 		if err == nil {
@@ -50,7 +50,7 @@ func decode(name string, data []byte) ([]Row, error) {
 	if err != nil {
 		return nil, err
 	}
-	var measured []Row
+	var measured []sweepfile.Row
 	for _, r := range rows {
 		if r.Error == "" {
 			measured = append(measured, r)
@@ -68,7 +68,7 @@ func decode(name string, data []byte) ([]Row, error) {
 }
 
 // parse returns all rows, and whether it left out a last one that was cut short.
-func parse(name string, data []byte) (rows []Row, cut bool, err error) {
+func parse(name string, data []byte) (rows []sweepfile.Row, cut bool, err error) {
 	text, err := plaintext.Decode(data)
 	if err != nil {
 		return nil, false, fmt.Errorf("%s: %w", name, err)
@@ -110,9 +110,9 @@ func (f *truth) UnmarshalJSON(text []byte) error {
 	return nil
 }
 
-func parseRow(text []byte) (Row, error) {
+func parseRow(text []byte) (sweepfile.Row, error) {
 	var stored struct {
-		Row
+		sweepfile.Row
 		Synthetic truth `json:"synthetic"`
 		Partial   truth `json:"partial"`
 	}
@@ -121,8 +121,8 @@ func parseRow(text []byte) (Row, error) {
 	row.Synthetic, row.Partial = bool(stored.Synthetic), bool(stored.Partial)
 	var syntax *json.SyntaxError
 	switch {
-	case row.Version > Version:
-		return row, fmt.Errorf("the row has version %d, and this hpart reads up to version %d", row.Version, Version)
+	case row.Version > sweepfile.Version:
+		return row, fmt.Errorf("the row has version %d, and this hpart reads up to version %d", row.Version, sweepfile.Version)
 	case row.Version < 1 && (err == nil || !bytes.Contains(text, []byte(`"hpart_sweep"`))):
 		return row, errors.New("not a row of an hpart sweep")
 	case errors.As(err, &syntax) && syntax.Offset > 0 && isNonFinite(text[syntax.Offset-1:]):
@@ -130,7 +130,7 @@ func parseRow(text []byte) (Row, error) {
 	case err != nil:
 		return row, fmt.Errorf("the row is damaged: %w", plaintext.ExplainJSON(text, err))
 	}
-	return row, row.check()
+	return row, row.Check()
 }
 
 func isNonFinite(text []byte) bool {
@@ -145,7 +145,7 @@ type writer struct {
 // openWriter prepares a sweep file for appending, creating it if need be, and returns the
 // rows that it has, failed ones too. It removes a last line cut short by a kill,
 // and leaves a file that is not a sweep as it is.
-func openWriter(path string) (*writer, []Row, error) {
+func openWriter(path string) (*writer, []sweepfile.Row, error) {
 	if err := sweepfile.Check(path); err != nil {
 		return nil, nil, err
 	}
@@ -161,9 +161,9 @@ func openWriter(path string) (*writer, []Row, error) {
 }
 
 // Write appends a row, with the current Version, whole or not at all.
-func (w *writer) Write(row Row) error {
-	row.Version = Version
-	if err := row.check(); err != nil {
+func (w *writer) Write(row sweepfile.Row) error {
+	row.Version = sweepfile.Version
+	if err := row.Check(); err != nil {
 		return fmt.Errorf("%s: %s at size %d: %w", w.path, row.Program, row.Size, err)
 	}
 	var line bytes.Buffer

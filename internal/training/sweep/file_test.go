@@ -11,27 +11,28 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/hpart/hpart/internal/sweepfile"
 	"github.com/hpart/hpart/model"
 )
 
-func sampleRow() Row {
-	return Row{
-		Version: Version, Program: "twice", Family: "streaming", Size: 64, Memory: Ordinary,
-		Machine: Machine{CPU: "a CPU", Cores: 4, Devices: []Device{
+func sampleRow() sweepfile.Row {
+	return sweepfile.Row{
+		Version: sweepfile.Version, Program: "twice", Family: "streaming", Size: 64, Memory: sweepfile.Ordinary,
+		Machine: sweepfile.Machine{CPU: "a CPU", Cores: 4, Devices: []sweepfile.Device{
 			{Identity: model.Identity{Name: "host"}, Device: model.Device{Type: model.CPU}},
 			{Identity: model.Identity{Name: "card"}, Device: model.Device{Type: model.GPU}},
 		}},
 		Source: "kernel void twice(global int *x) { x[get_global_id(0)] *= 2; } // \"é\"\n",
-		Global: []int64{64}, Args: []Arg{{Name: "x", Bytes: 256}},
-		Points: []Point{
-			{Split: []int{100, 0}, Seconds: []float64{0.25, 0.5}, Devices: []Use{{Share: 1}, {}}},
-			{Split: []int{0, 100}, Skipped: Hopeless, Estimate: 9},
+		Global: []int64{64}, Args: []sweepfile.Arg{{Name: "x", Bytes: 256}},
+		Points: []sweepfile.Point{
+			{Split: []int{100, 0}, Seconds: []float64{0.25, 0.5}, Devices: []sweepfile.Use{{Share: 1}, {}}},
+			{Split: []int{0, 100}, Skipped: sweepfile.Hopeless, Estimate: 9},
 		},
 	}
 }
 
 // appendRows adds rows to a file with the given contents, and returns the new contents.
-func appendRows(t *testing.T, before []byte, rows ...Row) []byte {
+func appendRows(t *testing.T, before []byte, rows ...sweepfile.Row) []byte {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "sweep.jsonl")
 	if err := os.WriteFile(path, before, 0o666); err != nil {
@@ -83,7 +84,7 @@ func TestRowsSurviveSaving(t *testing.T) {
 		"gzip":      gzipped(t, data),
 		"BOM, CRLF": append([]byte("\ufeff"), bytes.ReplaceAll(data, []byte("\n"), []byte("\r\n\r\n"))...),
 	} {
-		if rows, err := decode(name, data); err != nil || !reflect.DeepEqual(rows, []Row{sampleRow()}) {
+		if rows, err := decode(name, data); err != nil || !reflect.DeepEqual(rows, []sweepfile.Row{sampleRow()}) {
 			t.Errorf("%s: got %+v, %v", name, rows, err)
 		}
 	}

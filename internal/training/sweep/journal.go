@@ -8,6 +8,8 @@ import (
 	"io/fs"
 	"os"
 	"slices"
+
+	"github.com/hpart/hpart/internal/sweepfile"
 )
 
 // A row is written once its launch is done. Until then the worker appends each time,
@@ -31,9 +33,9 @@ func inJournal(err error) error {
 
 // An entry is one line of a journal. It starts a launch, or updates the last one.
 type entry struct {
-	Start *Row `json:"start,omitempty"`
+	Start *sweepfile.Row `json:"start,omitempty"`
 	// Point replaces the launch's point at the same split.
-	Point *Point `json:"point,omitempty"`
+	Point *sweepfile.Point `json:"point,omitempty"`
 	// Enough says that the launch has all that a whole row needs.
 	Enough bool `json:"enough,omitempty"`
 	// Unsplit and Error are as in a Row.
@@ -43,14 +45,14 @@ type entry struct {
 
 // readJournal returns the launches in a journal that have a time. A line that a
 // kill has cut short ends it.
-func readJournal(path string) ([]Row, error) {
+func readJournal(path string) ([]sweepfile.Row, error) {
 	data, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	} else if err != nil {
 		return nil, err
 	}
-	var rows []Row
+	var rows []sweepfile.Row
 	for line := range bytes.Lines(data) {
 		var e entry
 		if json.Unmarshal(line, &e) != nil || e.Start == nil && len(rows) == 0 {
@@ -64,13 +66,13 @@ func readJournal(path string) ([]Row, error) {
 		r := &rows[len(rows)-1]
 		r.Partial, r.Unsplit, r.Error = r.Partial && !e.Enough, e.Unsplit, e.Error
 		if e.Point != nil {
-			r.Points = append(slices.DeleteFunc(r.Points, func(p Point) bool { return slices.Equal(p.Split, e.Point.Split) }), *e.Point)
-			slices.SortFunc(r.Points, func(a, b Point) int { return slices.Compare(b.Split, a.Split) })
+			r.Points = append(slices.DeleteFunc(r.Points, func(p sweepfile.Point) bool { return slices.Equal(p.Split, e.Point.Split) }), *e.Point)
+			slices.SortFunc(r.Points, func(a, b sweepfile.Point) int { return slices.Compare(b.Split, a.Split) })
 		}
 	}
-	return slices.DeleteFunc(rows, func(r Row) bool {
-		r.Version = Version
-		return r.Best() == nil || r.check() != nil
+	return slices.DeleteFunc(rows, func(r sweepfile.Row) bool {
+		r.Version = sweepfile.Version
+		return r.Best() == nil || r.Check() != nil
 	}), nil
 }
 
@@ -81,8 +83,8 @@ func (s *sweep) salvage() error {
 		return err
 	}
 	for i := range rows {
-		if r := &rows[i]; !s.written[r.runKey()] {
-			r.settleUnsplit()
+		if r := &rows[i]; !s.written[runKey(r)] {
+			settleUnsplit(r)
 			if err := s.writer.Write(*r); err != nil {
 				return err
 			}
@@ -101,6 +103,6 @@ func (s *sweep) dropJournal() error {
 }
 
 // runKey is equal for two accounts of one measurement of a launch.
-func (r *Row) runKey() string {
-	return fmt.Sprint(r.Recorded.Unix(), r.Machine.ID(), r.launchKey(r.Size, r.Memory))
+func runKey(r *sweepfile.Row) string {
+	return fmt.Sprint(r.Recorded.Unix(), r.Machine.ID(), launchKey(r, r.Size, r.Memory))
 }

@@ -9,11 +9,12 @@ import (
 	"testing"
 	"time"
 
+	"github.com/hpart/hpart/internal/sweepfile"
 	"github.com/hpart/hpart/model"
 )
 
 // journalOf returns the journal of a simulated survey of a row, which it fills in.
-func journalOf(t *testing.T, row *Row) []byte {
+func journalOf(t *testing.T, row *sweepfile.Row) []byte {
 	t.Helper()
 	var journal bytes.Buffer
 	s := &simulation{whole: [2]float64{0.03, 0.02}}
@@ -28,7 +29,7 @@ func journalOf(t *testing.T, row *Row) []byte {
 func TestAKillLosesOnlyTheTimeInFlight(t *testing.T) {
 	row := sampleRow()
 	journal, path := journalOf(t, &row), filepath.Join(t.TempDir(), "journal")
-	var last []Row
+	var last []sweepfile.Row
 	end, taken := 0, 0
 	for line := range bytes.Lines(journal) {
 		// Killed in the middle of this line, the journal has every time before it.
@@ -83,7 +84,7 @@ func TestResumingKeepsACutLaunchApart(t *testing.T) {
 		}
 	}
 	summary, rows := mustRun(t, t.Context(), options)
-	if summary.Salvaged != 1 || summary.Measured != 1 || len(rows) != 3 || !rows[1].Partial || rows[2].Partial || rows[2].Memory != Pinned {
+	if summary.Salvaged != 1 || summary.Measured != 1 || len(rows) != 3 || !rows[1].Partial || rows[2].Partial || rows[2].Memory != sweepfile.Pinned {
 		t.Errorf("got %+v and %d rows", summary, len(rows))
 	}
 	if _, err := os.Stat(journalPath(options.Output)); err == nil {

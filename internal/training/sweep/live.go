@@ -10,17 +10,18 @@ import (
 	"slices"
 	"time"
 
+	"github.com/hpart/hpart/internal/sweepfile"
 	"github.com/hpart/hpart/model"
 )
 
 // A Trial is a recorded launch to run again with no split given, so that a model chooses.
 type Trial struct {
-	Row   *Row
+	Row   *sweepfile.Row
 	Model *model.Model
 
 	// RunTrials sets the rest, unless the budget ends first. Live has the times of the
 	// model's choice and Oracle those of the row's best split, taken in turn.
-	Live, Oracle Point
+	Live, Oracle sweepfile.Point
 }
 
 // RunTrials runs those trials that were recorded on a machine like this one. Of the
@@ -105,7 +106,7 @@ func (w *worker) rerun(r request) (last reply, err error) {
 	if err != nil {
 		return last, err
 	}
-	if w.last == nil || w.last.program != p || w.lastSize != r.Row.Size || w.lastMemory == Pinned {
+	if w.last == nil || w.last.program != p || w.lastSize != r.Row.Size || w.lastMemory == sweepfile.Pinned {
 		launch, err := p.workload.At(p.kernel, r.Row.Size)
 		if err != nil {
 			return last, err
@@ -115,19 +116,19 @@ func (w *worker) rerun(r request) (last reply, err error) {
 		}
 	}
 	c := w.last
-	if w.lastSize, w.lastMemory = r.Row.Size, r.Row.Memory; r.Row.Memory == Pinned {
+	if w.lastSize, w.lastMemory = r.Row.Size, r.Row.Memory; r.Row.Memory == sweepfile.Pinned {
 		if err := w.pin(c); err != nil {
 			return last, err
 		}
 	}
-	s := survey{subject: c, row: &Row{}, now: time.Now}
-	last.Points = []Point{{}, {Split: r.Row.Best().Split}}
+	s := survey{subject: c, row: &sweepfile.Row{}, now: time.Now}
+	last.Points = []sweepfile.Point{{}, {Split: r.Row.Best().Split}}
 	return last, s.duel(&last.Points[0], &last.Points[1], r.Allowance)
 }
 
 // duel times two points in turn, each going first in every other round.
-func (s *survey) duel(a, b *Point, allowance time.Duration) error {
-	for _, p := range []*Point{b, a} {
+func (s *survey) duel(a, b *sweepfile.Point, allowance time.Duration) error {
+	for _, p := range []*sweepfile.Point{b, a} {
 		s.subject.reset()
 		if _, _, err := s.subject.run(p.Split); err != nil {
 			return err
@@ -143,7 +144,7 @@ func (s *survey) duel(a, b *Point, allowance time.Duration) error {
 			break
 		}
 		s.subject.reset()
-		for _, p := range []*Point{a, b} {
+		for _, p := range []*sweepfile.Point{a, b} {
 			if err := s.take(p, round == 0 || p.Median() < short); err != nil {
 				return err
 			}

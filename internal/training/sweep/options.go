@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hpart/hpart/internal/sweepfile"
 	"github.com/hpart/hpart/internal/training/workload"
 )
 
@@ -65,7 +66,7 @@ type Progress struct {
 
 // A Summary counts a sweep's launches.
 type Summary struct {
-	Machine Machine `json:"machine"`
+	Machine sweepfile.Machine `json:"machine"`
 	// Measured and Failed launches have new rows. Earlier ones were in the file already.
 	Measured int `json:"measured"`
 	Failed   int `json:"failed"`

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/hpart/hpart/internal/sweepfile"
 	"github.com/hpart/hpart/internal/training/child"
 )
 
@@ -20,7 +21,7 @@ const (
 type process struct {
 	child.Process[reply]
 	options *Options
-	machine *Machine
+	machine *sweepfile.Machine
 }
 
 // ensure starts the worker if it is not running.
@@ -43,7 +44,7 @@ func (p *process) ensure(ctx context.Context) error {
 
 // exchange sends a request to the running worker, passes the rows that come back
 // to onRow, and returns the last reply. It kills a worker whose call outlasts timeout.
-func (p *process) exchange(ctx context.Context, r request, timeout time.Duration, onRow func(Row)) (reply, error) {
+func (p *process) exchange(ctx context.Context, r request, timeout time.Duration, onRow func(sweepfile.Row)) (reply, error) {
 	if err := p.Send(r); err != nil {
 		return reply{}, err
 	}

@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/hpart/hpart/internal/sweepfile"
 	"github.com/hpart/hpart/internal/training/child"
 )
 
@@ -25,7 +26,7 @@ func serveSlowly() {
 	time.Sleep(2 * (slowTimeout + heartbeatEvery))
 	_ = child.Reply(os.Stdout, reply{})
 	time.Sleep(heartbeatEvery)
-	_ = child.Reply(os.Stdout, reply{Row: &Row{Program: "measured"}})
+	_ = child.Reply(os.Stdout, reply{Row: &sweepfile.Row{Program: "measured"}})
 	_, _ = io.Copy(io.Discard, os.Stdin)
 }
 
@@ -40,7 +41,7 @@ func TestOnlyACallCountsAgainstTheTimeout(t *testing.T) {
 		t.Fatal(err)
 	}
 	var got []string
-	_, err := p.exchange(t.Context(), request{}, slowTimeout, func(r Row) { got = append(got, r.Program) })
+	_, err := p.exchange(t.Context(), request{}, slowTimeout, func(r sweepfile.Row) { got = append(got, r.Program) })
 	if !slices.Equal(got, []string{"measured"}) || err == nil || !strings.Contains(err.Error(), "--timeout") {
 		t.Errorf("got the rows %q, then %v", got, err)
 	}

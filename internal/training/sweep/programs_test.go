@@ -8,6 +8,7 @@ import (
 	"testing"
 	"unsafe"
 
+	"github.com/hpart/hpart/internal/sweepfile"
 	"github.com/hpart/hpart/internal/training/workload"
 	hpart "github.com/hpart/hpart/runtime"
 )
@@ -40,7 +41,7 @@ func TestBuiltinProgramsSplit(t *testing.T) {
 	w := &worker{out: io.Discard, ctx: ctx, programs: map[string]*program{}}
 	for _, load := range all {
 		t.Run(load.Name, func(t *testing.T) {
-			p, err := w.compile(&Row{Program: load.Name, Workload: load.Text, Source: load.Code.Source})
+			p, err := w.compile(&sweepfile.Row{Program: load.Name, Workload: load.Text, Source: load.Code.Source})
 			if err != nil {
 				t.Fatal(err)
 			}

@@ -1,3 +1,5 @@
+// Package sweep measures kernels at every split between devices, and reads the rows back.
+// Package sweepfile defines a row.
 package sweep
 
 import (
@@ -13,6 +15,7 @@ import (
 	"time"
 
 	"github.com/hpart/hpart/internal/obstacle"
+	"github.com/hpart/hpart/internal/sweepfile"
 	"github.com/hpart/hpart/internal/training/synthetic"
 	"github.com/hpart/hpart/internal/training/workload"
 )
@@ -64,7 +67,7 @@ func Run(ctx context.Context, options Options) (Summary, error) {
 	if err != nil {
 		return s.summary, err
 	}
-	s.writer, s.earlier, s.written = file, map[string]*Row{}, map[string]bool{}
+	s.writer, s.earlier, s.written = file, map[string]*sweepfile.Row{}, map[string]bool{}
 	for i := range earlier {
 		s.remember(&earlier[i])
 	}
@@ -86,7 +89,7 @@ type sweep struct {
 	summary Summary
 	// earlier has the whole launches that the file has from machines like this one,
 	// and written the runKey of every row.
-	earlier map[string]*Row
+	earlier map[string]*sweepfile.Row
 	written map[string]bool
 	// weightDone and weightLeft measure tasks by their expected time.
 	weightDone, weightLeft float64
@@ -98,12 +101,12 @@ type task struct {
 	*series
 	size     int64
 	rank     int
-	memories []Memory
+	memories []sweepfile.Memory
 }
 
 // A series is the tasks of one program.
 type series struct {
-	stub    Row
+	stub    sweepfile.Row
 	sizes   []int64
 	history history
 	// failed and tooLong end the series: larger sizes would fare no better.
@@ -161,22 +164,22 @@ func (s *sweep) run(ctx context.Context, programs []*workload.Workload) error {
 func (s *sweep) left() time.Duration { return s.Budget - time.Since(s.start) }
 
 // remember notes a row that the file has.
-func (s *sweep) remember(r *Row) {
-	s.written[r.runKey()] = true
+func (s *sweep) remember(r *sweepfile.Row) {
+	s.written[runKey(r)] = true
 	if r.Error == "" && !r.Partial && r.Machine.ID() == s.summary.Machine.ID() {
-		s.earlier[r.launchKey(r.Size, r.Memory)] = r
+		s.earlier[launchKey(r, r.Size, r.Memory)] = r
 	}
 }
 
-func (r *Row) launchKey(size int64, memory Memory) string {
-	return fmt.Sprint(size, memory, r.codeKey(), r.Workload)
+func launchKey(r *sweepfile.Row, size int64, memory sweepfile.Memory) string {
+	return fmt.Sprint(size, memory, codeKey(r), r.Workload)
 }
 
 // plan lists what is still to be measured, breadth first.
 func (s *sweep) plan(programs []*workload.Workload, generated bool) []task {
 	var tasks []task
 	for _, w := range programs {
-		program := &series{sizes: w.Sizes, stub: Row{
+		program := &series{sizes: w.Sizes, stub: sweepfile.Row{
 			Machine: s.summary.Machine, Program: w.Name, Family: w.Family, Bound: w.Bound,
 			Synthetic: generated, Workload: w.Text,
 			Kernel: w.Code.Kernel, Options: w.Code.Options, Source: w.Code.Source, Headers: w.Code.Headers,
@@ -186,8 +189,8 @@ func (s *sweep) plan(programs []*workload.Workload, generated bool) []task {
 		}
 		for rank, size := range program.sizes {
 			t := task{series: program, size: size, rank: rank}
-			for _, memory := range []Memory{Ordinary, Pinned} {
-				if s.earlier[program.stub.launchKey(size, memory)] == nil {
+			for _, memory := range []sweepfile.Memory{sweepfile.Ordinary, sweepfile.Pinned} {
+				if s.earlier[launchKey(&program.stub, size, memory)] == nil {
 					t.memories = append(t.memories, memory)
 				} else {
 					s.summary.Earlier++
@@ -287,9 +290,9 @@ func (s *sweep) measure(ctx context.Context, t task, allowance time.Duration) er
 	stub := t.stub
 	stub.Size = t.size
 	var writeErr error
-	write := func(row Row) {
+	write := func(row sweepfile.Row) {
 		memories = memories[1:]
-		if writeErr == nil && row.hasFailure() {
+		if writeErr == nil && hasFailure(&row) {
 			writeErr = checkRoom()
 		}
 		if writeErr == nil {
@@ -298,7 +301,7 @@ func (s *sweep) measure(ctx context.Context, t task, allowance time.Duration) er
 		if writeErr != nil {
 			return
 		}
-		s.written[row.runKey()] = true
+		s.written[runKey(&row)] = true
 		s.notice(t.series, &row)
 		if row.Error != "" {
 			settle(&s.summary.Failed, 1)
@@ -367,8 +370,8 @@ func stopped(err error) error {
 }
 
 // hasFailure reports whether the launch, or a device in it, failed.
-func (r *Row) hasFailure() bool {
-	return r.Error != "" || slices.ContainsFunc(r.Points, func(p Point) bool { return p.Skipped == Failed })
+func hasFailure(r *sweepfile.Row) bool {
+	return r.Error != "" || slices.ContainsFunc(r.Points, func(p sweepfile.Point) bool { return p.Skipped == sweepfile.Failed })
 }
 
 // historyFor returns what is known of the task's program at the size before, from
@@ -377,15 +380,15 @@ func (s *sweep) historyFor(t task) history {
 	if t.rank == 0 || t.history.Size == t.sizes[t.rank-1] {
 		return t.history
 	}
-	h := history{Size: t.sizes[t.rank-1], Whole: map[Memory][]float64{}}
-	for _, memory := range []Memory{Ordinary, Pinned} {
+	h := history{Size: t.sizes[t.rank-1], Whole: map[sweepfile.Memory][]float64{}}
+	for _, memory := range []sweepfile.Memory{sweepfile.Ordinary, sweepfile.Pinned} {
 		h.Whole[memory] = make([]float64, len(t.stub.Machine.Devices))
-		row := s.earlier[t.stub.launchKey(h.Size, memory)]
+		row := s.earlier[launchKey(&t.stub, h.Size, memory)]
 		if row == nil {
 			continue
 		}
 		for _, p := range row.Points {
-			if d := p.only(); d >= 0 && p.Measured() {
+			if d := p.Only(); d >= 0 && p.Measured() {
 				h.Whole[memory][d] = p.Median()
 			} else if d >= 0 {
 				h.Whole[memory][d] = p.Estimate
@@ -396,9 +399,9 @@ func (s *sweep) historyFor(t task) history {
 }
 
 // notice tells the user of the first thing wrong with each program.
-func (s *sweep) notice(program *series, row *Row) {
+func (s *sweep) notice(program *series, row *sweepfile.Row) {
 	problem := row.Error
-	if i := slices.IndexFunc(row.Points, func(p Point) bool { return p.Skipped == Failed }); problem == "" && i >= 0 {
+	if i := slices.IndexFunc(row.Points, func(p sweepfile.Point) bool { return p.Skipped == sweepfile.Failed }); problem == "" && i >= 0 {
 		problem = "a device was left out: " + row.Points[i].Note
 	} else if problem == "" && row.Unsplit != "" && row.Size == slices.Max(program.sizes) {
 		problem = "does not split: " + row.Unsplit

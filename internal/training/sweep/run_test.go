@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/hpart/hpart/internal/sweepfile"
 	hpart "github.com/hpart/hpart/runtime"
 )
 
@@ -50,7 +51,7 @@ func testOptions(t *testing.T, programs ...string) Options {
 	}
 }
 
-func mustRun(t *testing.T, ctx context.Context, options Options) (Summary, []Row) {
+func mustRun(t *testing.T, ctx context.Context, options Options) (Summary, []sweepfile.Row) {
 	t.Helper()
 	summary, err := Run(ctx, options)
 	if err != nil {
@@ -87,7 +88,7 @@ func TestSweepGoesBreadthFirstAndResumes(t *testing.T) {
 	}
 	var binder Binder
 	for i, row := range rows {
-		if _, _, err := binder.Bind(&row); err != nil || row.Synthetic != (i >= 8) || (row.Memory == Pinned) != (i%2 == 1) {
+		if _, _, err := binder.Bind(&row); err != nil || row.Synthetic != (i >= 8) || (row.Memory == sweepfile.Pinned) != (i%2 == 1) {
 			t.Errorf("row %d is %s on %s memory, error %v", i, row.Program, row.Memory, err)
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/hpart/hpart/internal/sweepfile"
 	hpart "github.com/hpart/hpart/runtime"
 )
 
@@ -78,7 +79,7 @@ func grid(devices int) [][]int {
 // to take 30 ms, and is never run.
 type survey struct {
 	subject subject
-	row     *Row
+	row     *sweepfile.Row
 	// whole is each device's estimated time alone, or 0 if unknown.
 	whole []float64
 	// allowance is the seconds that the survey should take.
@@ -106,7 +107,7 @@ func (s *survey) measure() error {
 		return err
 	}
 	for _, split := range grid(len(s.row.Machine.Devices)) {
-		s.row.Points = append(s.row.Points, Point{Split: split})
+		s.row.Points = append(s.row.Points, sweepfile.Point{Split: split})
 	}
 	if err := s.decide(); err != nil {
 		return err
@@ -116,7 +117,7 @@ func (s *survey) measure() error {
 		return nil
 	}
 	err := s.repeat(start)
-	s.row.settleUnsplit()
+	settleUnsplit(s.row)
 	return err
 }
 
@@ -127,7 +128,7 @@ func (s *survey) decide() error {
 			return err
 		}
 		if expected := s.expected(p); s.isHopeless(p, expected) {
-			p.Skipped, p.Estimate = Hopeless, significant(min(expected, mostSeconds))
+			p.Skipped, p.Estimate = sweepfile.Hopeless, significant(min(expected, sweepfile.MostSeconds))
 		} else if err := s.try(p); err != nil {
 			return err
 		}
@@ -146,7 +147,7 @@ func (s *survey) revise() {
 	largest := make([]float64, len(s.whole))
 	for i := range s.row.Points {
 		p := &s.row.Points[i]
-		if p.Skipped == Hopeless {
+		if p.Skipped == sweepfile.Hopeless {
 			p.Skipped, p.Estimate = "", 0
 		}
 		for d, use := range p.Devices {
@@ -157,10 +158,14 @@ func (s *survey) revise() {
 	}
 }
 
-// only returns the device that has all the work, or -1 for a mix.
-func (p *Point) only() int { return slices.Index(p.Split, 100) }
+// settleUnsplit drops a row's reason for not splitting if some mix did run.
+func settleUnsplit(r *sweepfile.Row) {
+	if slices.ContainsFunc(r.Points, func(p sweepfile.Point) bool { return p.Measured() && p.Only() < 0 }) {
+		r.Unsplit = ""
+	}
+}
 
-func (s *survey) expected(p *Point) float64 {
+func (s *survey) expected(p *sweepfile.Point) float64 {
 	var slowest float64
 	for d, percent := range p.Split {
 		slowest = max(slowest, s.whole[d]*float64(percent)/100)
@@ -169,10 +174,10 @@ func (s *survey) expected(p *Point) float64 {
 }
 
 // next returns the point to decide next, or nil.
-func (s *survey) next() *Point {
+func (s *survey) next() *sweepfile.Point {
 	// Knowing nothing, start with a GPU: it can be far faster, but not far slower.
-	rank := func(p *Point) []float64 {
-		switch d := p.only(); {
+	rank := func(p *sweepfile.Point) []float64 {
+		switch d := p.Only(); {
 		case d < 0:
 			return []float64{2, s.expected(p)}
 		case s.whole[d] == 0 && s.row.Machine.Devices[d].Type == "cpu":
@@ -180,7 +185,7 @@ func (s *survey) next() *Point {
 		}
 		return []float64{0, s.expected(p)}
 	}
-	var next *Point
+	var next *sweepfile.Point
 	for i := range s.row.Points {
 		p := &s.row.Points[i]
 		if !p.Measured() && p.Skipped == "" && (next == nil || slices.Compare(rank(p), rank(next)) < 0) {
@@ -190,13 +195,13 @@ func (s *survey) next() *Point {
 	return next
 }
 
-func (s *survey) isHopeless(p *Point, expected float64) bool {
+func (s *survey) isHopeless(p *sweepfile.Point, expected float64) bool {
 	best := s.row.Best()
 	if best == nil {
 		return false
 	}
 	floor := cheap
-	if p.only() >= 0 {
+	if p.Only() >= 0 {
 		floor = s.patience()
 	}
 	return expected > max(hopelessFactor*best.Median(), floor)
@@ -204,13 +209,13 @@ func (s *survey) isHopeless(p *Point, expected float64) bool {
 
 // probe gives a device of unknown speed 1% of the work before p gives it all,
 // unless the launch is so short elsewhere that it cannot be long anywhere.
-func (s *survey) probe(p *Point) error {
-	d, best := p.only(), s.row.Best()
+func (s *survey) probe(p *sweepfile.Point) error {
+	d, best := p.Only(), s.row.Best()
 	if d < 0 || s.whole[d] > 0 || best == nil || best.Median() < instant {
 		return nil
 	}
 	split := make([]int, len(p.Split))
-	split[best.only()], split[d] = 99, 1
+	split[best.Only()], split[d] = 99, 1
 	for range 3 { // the first call builds, and another may be unlucky
 		_, report, err := s.subject.run(split)
 		if err != nil {
@@ -228,7 +233,7 @@ func (s *survey) probe(p *Point) error {
 }
 
 // try warms a point up, checks its result and takes its first time.
-func (s *survey) try(p *Point) error {
+func (s *survey) try(p *sweepfile.Point) error {
 	s.subject.reset()
 	cold, report, err := s.subject.run(p.Split)
 	if err != nil {
@@ -248,27 +253,27 @@ func (s *survey) try(p *Point) error {
 }
 
 // refused marks p as skipped if the runtime did not run the split asked for.
-func (s *survey) refused(p *Point, report *hpart.Report) bool {
+func (s *survey) refused(p *sweepfile.Point, report *hpart.Report) bool {
 	for d, use := range report.Devices {
 		if use.Share > 0 || p.Split[d] == 0 {
 			continue
 		}
 		switch {
 		case use.LeftOut != "":
-			p.Skipped, p.Note = Failed, use.LeftOut
+			p.Skipped, p.Note = sweepfile.Failed, use.LeftOut
 		case len(report.Warnings) > 0:
-			p.Skipped, p.Note = Failed, report.Warnings[0]
-		case p.only() >= 0:
-			p.Skipped, p.Note = Failed, report.Reason
+			p.Skipped, p.Note = sweepfile.Failed, report.Warnings[0]
+		case p.Only() >= 0:
+			p.Skipped, p.Note = sweepfile.Failed, report.Reason
 		default:
-			p.Skipped, s.row.Unsplit = Unsplittable, report.Reason
+			p.Skipped, s.row.Unsplit = sweepfile.Unsplittable, report.Reason
 		}
 	}
 	return p.Skipped != ""
 }
 
 // take adds one time to p.
-func (s *survey) take(p *Point, prime bool) error {
+func (s *survey) take(p *sweepfile.Point, prime bool) error {
 	if prime {
 		if _, _, err := s.subject.run(p.Split); err != nil {
 			return err
@@ -280,7 +285,7 @@ func (s *survey) take(p *Point, prime bool) error {
 	}
 	p.Seconds = append(p.Seconds, significant(max(elapsed, 1).Seconds()))
 	if p.Devices == nil {
-		p.Devices = make([]Use, len(report.Devices))
+		p.Devices = make([]sweepfile.Use, len(report.Devices))
 	}
 	for d, reported := range report.Devices {
 		if use := &p.Devices[d]; reported.Share > 0 {
@@ -325,9 +330,9 @@ func (s *survey) repeat(start time.Time) error {
 
 // round returns the points worth another time after done rounds, with so many
 // seconds left of the allowance and of shortAllowance.
-func (s *survey) round(done int, left, shortLeft float64) []*Point {
+func (s *survey) round(done int, left, shortLeft float64) []*sweepfile.Point {
 	best := s.row.Best().Median()
-	var all, contenders, finalists []*Point
+	var all, contenders, finalists []*sweepfile.Point
 	var allCost, contendersCost, finalistsCost float64
 	for i := range s.row.Points {
 		p := &s.row.Points[i]
@@ -363,7 +368,7 @@ func (s *survey) round(done int, left, shortLeft float64) []*Point {
 	if s.row.Synthetic { // never scored, so that it needs no oracle
 		least /= 2
 	}
-	return slices.DeleteFunc(contenders, func(p *Point) bool { return len(p.Seconds) >= least })
+	return slices.DeleteFunc(contenders, func(p *sweepfile.Point) bool { return len(p.Seconds) >= least })
 }
 
 // significant rounds to four digits, which halves the size of a sweep file.

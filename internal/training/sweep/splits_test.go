@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/hpart/hpart/internal/sweepfile"
 	hpart "github.com/hpart/hpart/runtime"
 )
 
@@ -47,7 +48,7 @@ func (s *simulation) check() error {
 	return nil
 }
 
-func (s *simulation) survey(t *testing.T, allowance float64, prior ...float64) *Row {
+func (s *simulation) survey(t *testing.T, allowance float64, prior ...float64) *sweepfile.Row {
 	t.Helper()
 	row := sampleRow()
 	row.Points = nil
@@ -55,7 +56,7 @@ func (s *simulation) survey(t *testing.T, allowance float64, prior ...float64) *
 	if err := v.measure(); err != nil {
 		t.Fatal(err)
 	}
-	if err := row.check(); err != nil || len(row.Points) != 11 {
+	if err := row.Check(); err != nil || len(row.Points) != 11 {
 		t.Fatalf("%d points, error %v", len(row.Points), err)
 	}
 	return &row
@@ -86,7 +87,7 @@ func TestSurveyNeverStartsAHopelessRun(t *testing.T) {
 		if most := slices.Max(s.shares); most > 1 {
 			t.Errorf("%s: the CPU got %d%%", name, most)
 		}
-		if p := row.Points[0]; p.Skipped != Hopeless || p.Estimate < 100 {
+		if p := row.Points[0]; p.Skipped != sweepfile.Hopeless || p.Estimate < 100 {
 			t.Errorf("%s: the CPU's point is %+v", name, p)
 		}
 	}
@@ -127,7 +128,7 @@ func TestSurveyMarksWrongAndUnsplitLaunches(t *testing.T) {
 		t.Errorf("the error is %q", row.Error)
 	}
 	row = (&simulation{whole: [2]float64{0.01, 0.01}, unsplittable: true}).survey(t, 1)
-	if row.Unsplit != "k.cl:3: an exchange" || row.Points[5].Skipped != Unsplittable || !row.Points[0].Measured() {
+	if row.Unsplit != "k.cl:3: an exchange" || row.Points[5].Skipped != sweepfile.Unsplittable || !row.Points[0].Measured() {
 		t.Errorf("got %q and %+v", row.Unsplit, row.Points)
 	}
 }

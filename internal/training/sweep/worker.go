@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/hpart/hpart/compiler/artifact"
+	"github.com/hpart/hpart/internal/sweepfile"
 	"github.com/hpart/hpart/internal/training/child"
 	"github.com/hpart/hpart/internal/training/workload"
 	hpart "github.com/hpart/hpart/runtime"
@@ -34,14 +35,14 @@ type request struct {
 	// Runtime is for open.
 	Runtime runtimeOptions
 	// Row names the program, and for measure the size and machine.
-	Row Row
+	Row sweepfile.Row
 	// Sizes is for build.
 	Sizes []int64
 	// Model is for rerun: the path of the model that chooses.
 	Model string
 	// The rest is for measure, and Allowance for rerun too.
 	Journal   string
-	Memories  []Memory
+	Memories  []sweepfile.Memory
 	History   history
 	Allowance time.Duration
 	Longest   time.Duration
@@ -55,17 +56,17 @@ type runtimeOptions struct {
 
 // A reply with no fields set says only that the worker is alive.
 type reply struct {
-	Row *Row `json:",omitempty"`
+	Row *sweepfile.Row `json:",omitempty"`
 	// Building says that the next reply comes after a build, and not after a call.
 	Building bool `json:",omitempty"`
 
 	Last  bool   `json:",omitempty"`
 	Error string `json:",omitempty"`
 	// Disk says that Error is the journal's, and not the launch's.
-	Disk    bool     `json:",omitempty"`
-	Machine *Machine `json:",omitempty"`
-	History *history `json:",omitempty"`
-	Points  []Point  `json:",omitempty"`
+	Disk    bool               `json:",omitempty"`
+	Machine *sweepfile.Machine `json:",omitempty"`
+	History *history           `json:",omitempty"`
+	Points  []sweepfile.Point  `json:",omitempty"`
 	// TooLong says that the launch was not started, since no device should finish within Longest.
 	TooLong bool `json:",omitempty"`
 }
@@ -74,7 +75,7 @@ type reply struct {
 type history struct {
 	Size int64
 	// Whole is each device's time alone, measured or estimated, or 0 if unknown.
-	Whole map[Memory][]float64
+	Whole map[sweepfile.Memory][]float64
 }
 
 // Serve does a worker's job on the standard input and output of the process that
@@ -116,7 +117,7 @@ type worker struct {
 	// last is the call that was rerun last.
 	last       *call
 	lastSize   int64
-	lastMemory Memory
+	lastMemory sweepfile.Memory
 }
 
 // A program is a compiled workload.
@@ -175,8 +176,8 @@ func (w *worker) open() (err error) {
 	return err
 }
 
-func (w *worker) compile(row *Row) (*program, error) {
-	key := row.codeKey() + row.Workload
+func (w *worker) compile(row *sweepfile.Row) (*program, error) {
+	key := codeKey(row) + row.Workload
 	if p := w.programs[key]; p != nil {
 		return p, nil
 	}
@@ -186,7 +187,7 @@ func (w *worker) compile(row *Row) (*program, error) {
 	}
 	w.send(reply{Building: true})
 	defer w.send(reply{})
-	load.Code = row.code()
+	load.Code = codeOf(row)
 	compiled, kernel, err := load.Code.Compile(row.Program)
 	if err != nil {
 		return nil, err
@@ -304,14 +305,14 @@ func (w *worker) measure(p *program, r request) (last reply, err error) {
 	}
 	defer func() { err = errors.Join(err, inJournal(journal.Close())) }()
 	for i, memory := range r.Memories {
-		if memory == Pinned {
+		if memory == sweepfile.Pinned {
 			if err := w.pin(c); err != nil {
 				return last, err
 			}
 		}
 		row := r.Row
 		row.Memory, row.Recorded = memory, time.Now().UTC().Truncate(time.Second)
-		row.describe(launch)
+		describe(&row, launch)
 		left := r.Allowance - time.Since(start)
 		s := survey{subject: c, row: &row, whole: next.Whole[memory], now: time.Now, journal: json.NewEncoder(journal),
 			allowance: left.Seconds() / float64(len(r.Memories)-i)}
@@ -327,7 +328,7 @@ func (w *worker) measure(p *program, r request) (last reply, err error) {
 // extrapolate scales a smaller launch's times to this one. It errs on the high
 // side, since the fixed cost of a call is scaled too.
 func (p *program) extrapolate(before history, launch *workload.Launch, devices int) (history, error) {
-	next := history{Whole: map[Memory][]float64{Ordinary: make([]float64, devices), Pinned: make([]float64, devices)}}
+	next := history{Whole: map[sweepfile.Memory][]float64{sweepfile.Ordinary: make([]float64, devices), sweepfile.Pinned: make([]float64, devices)}}
 	if before.Size == 0 {
 		return next, nil
 	}

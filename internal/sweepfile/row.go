@@ -1,10 +1,4 @@
-// Package sweep measures kernels at every split between devices, and reads and
-// writes the files that hold the measurements.
-//
-// A sweep file is JSON Lines with one Row for each launch. A row stands alone:
-// it names its machine and holds its kernel's source and arguments. So files
-// merge by concatenation, and features are recomputed with no new sweep.
-package sweep
+package sweepfile
 
 import (
 	"cmp"
@@ -12,13 +6,10 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 	"time"
-
-	"github.com/hpart/hpart/model"
 )
 
-// Version is the version of the rows that this package writes.
+// Version is the version of the rows that hpart writes.
 const Version = 1
 
 // A Row is one launch, measured at every split in one run on one host.
@@ -130,6 +121,9 @@ type Use struct {
 // Measured reports whether the point has times.
 func (p *Point) Measured() bool { return len(p.Seconds) > 0 }
 
+// Only returns the device that has all the work, or -1 for a mix.
+func (p *Point) Only() int { return slices.Index(p.Split, 100) }
+
 // Median returns the point's median time in seconds, or +Inf if it has none.
 func (p *Point) Median() float64 { return median(p.Seconds) }
 
@@ -153,50 +147,8 @@ func (r *Row) Best() *Point {
 	return best
 }
 
-// settleUnsplit drops the reason for not splitting if some mix did run.
-func (r *Row) settleUnsplit() {
-	if slices.ContainsFunc(r.Points, func(p Point) bool { return p.Measured() && p.only() < 0 }) {
-		r.Unsplit = ""
-	}
-}
-
-// A Machine is a host and the devices that a sweep used.
-type Machine struct {
-	CPU   string `json:"cpu"`
-	Cores int    `json:"cores"`
-	OS    string `json:"os"`
-	// Build is the version of hpart that measured.
-	Build   string   `json:"build,omitempty"`
-	Devices []Device `json:"devices"`
-}
-
-// A Device is one OpenCL device as the model saw it, with its rates if the
-// machine had been calibrated.
-type Device struct {
-	model.Identity
-	model.Device
-	MemoryBytes int64 `json:"memory_bytes"`
-}
-
-// ID is the same for like machines, whose rows can be pooled: those with the same
-// processor and number of cores, and the same devices and drivers in the same order.
-func (m *Machine) ID() string {
-	parts := []string{fmt.Sprintf("%d x %s", m.Cores, m.CPU)}
-	for _, d := range m.Devices {
-		part := fmt.Sprintf("%s (%d units, driver %s", d.Name, d.ComputeUnits, d.Driver)
-		if d.Node != "" {
-			part += ", on " + d.Node
-		}
-		if d.HostMemory {
-			part += ", in place"
-		}
-		parts = append(parts, part+")")
-	}
-	return strings.Join(parts, "; ")
-}
-
-// check reports the first thing in r that a reader could not rely on.
-func (r *Row) check() error {
+// Check reports the first thing in r that a reader could not rely on.
+func (r *Row) Check() error {
 	switch {
 	case r.Program == "" || r.Source == "" && r.Artifact == "":
 		return errors.New("the row has no program or no source")
@@ -210,7 +162,7 @@ func (r *Row) check() error {
 		return fmt.Errorf("the range %v is not one to three positive numbers", r.Global)
 	case len(r.Local) > 0 && (len(r.Local) != len(r.Global) || slices.Min(r.Local) < 1):
 		return fmt.Errorf("the local size %v does not suit the range %v", r.Local, r.Global)
-	case r.Memory == Managed && (!r.Partial || slices.ContainsFunc(r.Points, func(p Point) bool { return p.only() < 0 })):
+	case r.Memory == Managed && (!r.Partial || slices.ContainsFunc(r.Points, func(p Point) bool { return p.Only() < 0 })):
 		return errors.New("a row on managed memory must be partial, with one device at each point")
 	case r.Best() == nil:
 		return errors.New("the row has neither times nor an error")
@@ -233,8 +185,8 @@ func (r *Row) check() error {
 	return nil
 }
 
-// A time outside these was not measured, and would overflow a fit.
-const leastSeconds, mostSeconds = 1e-12, 1e9
+// A time outside leastSeconds and MostSeconds was not measured, and would overflow a fit.
+const leastSeconds, MostSeconds = 1e-12, 1e9
 
 func (p *Point) check(devices int) error {
 	total := 0
@@ -246,7 +198,7 @@ func (p *Point) check(devices int) error {
 		return fmt.Errorf("want %d percentages that add up to 100", devices)
 	case p.Measured() == (p.Skipped != ""):
 		return errors.New("want either times or a reason for skipping")
-	case p.Estimate < 0 || p.Estimate > mostSeconds:
+	case p.Estimate < 0 || p.Estimate > MostSeconds:
 		return fmt.Errorf("no call should take %g seconds", p.Estimate)
 	case p.Measured() && len(p.Devices) != devices:
 		return fmt.Errorf("has reports of %d devices, want %d", len(p.Devices), devices)
@@ -256,7 +208,7 @@ func (p *Point) check(devices int) error {
 		if !(s > 0) {
 			return errors.New("a time is NaN, missing or not a positive number")
 		}
-		if s < leastSeconds || s > mostSeconds {
+		if s < leastSeconds || s > MostSeconds {
 			return fmt.Errorf("no call takes %g seconds", s)
 		}
 	}
