@@ -3,6 +3,7 @@ package compiler_test
 import (
 	"encoding/binary"
 	"fmt"
+	"math"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -188,6 +189,12 @@ func parseLaunch(t testing.TB, k *artifact.Kernel, text string) *region.Launch {
 			arg.Image = [4]int64{1, 1, 1, pixelSize}
 			fill(arg.Image[:], m[2])
 			arg.Size = arg.Image[0] * arg.Image[1] * arg.Image[2] * pixelSize
+		case p.Type.Name == "float" && p.Kind == artifact.Value:
+			v, err := strconv.ParseFloat(m[4], 32)
+			if err != nil {
+				t.Fatal(err)
+			}
+			arg.Data = binary.LittleEndian.AppendUint32(nil, math.Float32bits(float32(v)))
 		case m[2] != "":
 			arg.Size = number(t, m[2]) * p.Type.Size
 		case m[3] != "":

@@ -138,7 +138,9 @@ func (w *walker) compute(x *sym.Expr) linear {
 	case sym.Iter:
 		return w.variable(whole(x), interval{0, infinity})
 	case sym.Unknown:
-		return w.within(x, typeRange(x.Type))
+		return w.within(x, w.unknownRange(x))
+	case sym.Sample:
+		return w.sample(x)
 	case sym.Load:
 		return w.load(x)
 	case sym.Wrap:

@@ -133,7 +133,7 @@ func dataIn(offset *sym.Expr) []*sym.Expr {
 		if x.Op == sym.Load || x.Op == sym.Unknown {
 			data = append(data, x)
 		}
-		return usesData(x)
+		return usesData(x) && x.Op != sym.Unknown
 	})
 	return data
 }

@@ -31,8 +31,8 @@ type Place struct {
 
 // An Arg is what the analysis needs to know of an argument.
 type Arg struct {
-	// Data is the bytes of a value. It may hold a buffer's contents, but only if
-	// the launch cannot write them through any argument.
+	// Data is the bytes of a value, or what Sampler returns. It may hold a buffer's
+	// contents, but only if the launch cannot write them through any argument.
 	Data []byte
 	// Size is the bytes in a buffer, an image or local memory.
 	Size int64

@@ -173,6 +173,8 @@ func (s *scope) compute(x *sym.Expr) linear {
 		return s.some(interval{0, longestLoop})
 	case sym.Unknown:
 		return s.some(typeRange(x.Type))
+	case sym.Sample:
+		return s.some(interval{0, s.rangeOf(s.value(x.Y)).hi - 1})
 	case sym.Load:
 		return s.load(x)
 	case sym.Wrap:

@@ -33,10 +33,12 @@ type variable struct {
 }
 
 // A name says what a variable stands for: expr is phase + step*variable, or, if
-// modulus is not zero, expr modulo that is.
+// modulus is not zero, expr modulo that is. If unaddressed is set, the variable is
+// the index of the Sample expr before the sampler's addressing mode applies.
 type name struct {
 	expr                 *sym.Expr
 	step, phase, modulus int64
+	unaddressed          bool
 }
 
 func whole(x *sym.Expr) name { return name{expr: x, step: 1} }

@@ -101,8 +101,9 @@ type analysis struct {
 	labels  int     // labels passed
 	visit   int     // numbers the calls of since
 
-	misaligned bool // as in the outermost function's shape
-	usesResult bool // the outermost function's caller may use its result
+	misaligned    bool // as in the outermost function's shape
+	usesResult    bool // the outermost function's caller may use its result
+	followsFloats bool // see floats.go
 
 	order order
 	named map[string]*sym.Expr // the kernel's constants, which pragmas may use

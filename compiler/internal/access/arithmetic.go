@@ -41,6 +41,10 @@ func (a *analysis) binary(op types.Op, x, y value, xType, yType, result *types.T
 		return value{x: a.comparePointers(op, x, y, xType)}
 	case op.IsComparison() && result.Kind != types.Vector && !xType.IsInteger():
 		return value{x: a.unknown(sym.Bool)}
+	case result.Scalar().IsFloat():
+		return a.floatLanes(result, func(i int) *sym.Expr {
+			return a.floatOp(floatOps[op], a.floatLane(x, xType, i), a.floatLane(y, yType, i))
+		})
 	case !xType.Scalar().IsInteger() || op == types.LogAnd || op == types.LogOr:
 		return a.anything(result)
 	}

@@ -77,6 +77,11 @@ func (a *analysis) callBuiltin(c *types.Call, args []value, discarded bool) valu
 			a.fences = true
 		}
 	case types.ClassPrefetch:
+	case types.ClassCommon, types.ClassMath:
+		a.touchArguments(c, args, 0)
+		if t.Scalar().IsFloat() {
+			return a.floatLanes(t, func(i int) *sym.Expr { return a.floatBuiltin(c, args, i) })
+		}
 	default:
 		a.touchArguments(c, args, 0)
 	}

@@ -25,6 +25,8 @@ func (a *analysis) evalNode(e types.Expr) value {
 		if t.IsInteger() {
 			return value{x: a.Wrap(intType(t), a.Const(e.Value))}
 		}
+	case *types.FloatConst:
+		return a.floatLanes(t, func(int) *sym.Expr { return a.floatConst(e.Value) })
 	case *types.Load:
 		if v, ok := e.X.(*types.VarRef); ok && v.Var.Storage != types.Static && v.Var.Type.Space == types.Private {
 			o := a.objectOf(v.Var, e.Start)
@@ -171,6 +173,13 @@ func (a *analysis) evalConvert(e *types.Convert) value {
 			x := a.integer(v, from)
 			return a.lanes(to, func(int) *sym.Expr { return x })
 		}
+		if to.Elem.IsFloat() {
+			return a.floatLanes(to, func(int) *sym.Expr { return a.floatLane(v, from, 0) })
+		}
+	case types.ToOpaque:
+		if to.Kind == types.Sampler && from.IsInteger() {
+			return samplerValue(a.integer(v, from))
+		}
 	case types.PtrToPtr:
 		return v
 	case types.PtrToInt:
@@ -202,7 +211,7 @@ func (a *analysis) convert(v value, from, to *types.Type) value {
 	case from.Scalar().Kind != to.Scalar().Kind:
 		a.countArithmetic(to, false)
 	}
-	return a.anything(to)
+	return a.convertFloats(v, from, to)
 }
 
 // reinterpret returns the bytes of v as another type.
@@ -217,6 +226,8 @@ func (a *analysis) evalUnary(e *types.Unary) value {
 	switch {
 	case e.Op == types.Not && t.Kind != types.Vector:
 		return value{x: a.Not(a.truth(v, e.X.Type()))}
+	case e.Op == types.Neg && t.Scalar().IsFloat():
+		return a.floatLanes(t, func(i int) *sym.Expr { return a.floatOp(sym.FloatSub, a.floatConst(0), a.floatLane(v, t, i)) })
 	case e.Op == types.Not || !t.Scalar().IsInteger():
 		return a.anything(t)
 	}

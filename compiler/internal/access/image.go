@@ -6,7 +6,8 @@ import (
 	"github.com/hpart/hpart/compiler/internal/types"
 )
 
-// An image is treated as a buffer of its pixels, packed row after row.
+// An image is treated as a buffer of its pixels, packed row after row. A write touches one
+// pixel, and a read the whole rows that its coordinates and its sampler can reach.
 
 const pixelBytes = 3 // the Value of an ImageSize that is the size of a pixel
 
@@ -31,7 +32,7 @@ func (a *analysis) image(c *types.Call, args []value) value {
 		a.refuse(c.NameTok, "a write to a level or sample of an image")
 	default:
 		a.count(artifact.ImageAccess, 1)
-		a.records = append(a.records, a.wholeImage(target.object, artifact.Read, c.NameTok))
+		a.readRows(c, target.object, kind, args)
 	}
 	return a.anything(c.Type())
 }
@@ -47,6 +48,59 @@ func (a *analysis) wholeImage(image *object, kind artifact.AccessKind, tok int) 
 		f.Offset = a.Op(sym.Mul, a.unknown(sym.Long), f.Size)
 	}
 	return record{Access: artifact.Access{Kind: kind, Partial: true}, Formulas: f, object: image, space: types.Global, grain: 1, tok: tok}
+}
+
+func isReadableImage(p *types.Var) bool {
+	return p.Type.Kind == types.Image && p.Type.Access&types.Read != 0
+}
+
+// samplerValue returns the sampler whose CLK_ flags are bits.
+func samplerValue(bits *sym.Expr) value { return value{parts: []part{{typ: sym.Int, x: bits}}} }
+
+// readRows records a read. The row of an image that has only one is a pixel.
+func (a *analysis) readRows(c *types.Call, image *object, kind *types.ImageType, args []value) {
+	r := a.wholeImage(image, artifact.Read, c.NameTok)
+	last := len(args) - 1
+	sampled := c.Args[1].Type().Kind == types.Sampler
+	if kind.MSAA || last > 2 || last == 2 && !sampled {
+		a.records = append(a.records, r) // a level or a sample is given
+		return
+	}
+	plain := a.Const(0) // integer coordinates, clamped to the edge
+	sampler := plain
+	if sampled {
+		sampler = a.extract(args[1].parts, 0, types.Basic(types.Int)).x
+	}
+	axes := kind.Dims
+	if kind.Array {
+		axes++
+	}
+	r.Size = a.imageSize(image, pixelBytes)
+	first := 0
+	if axes > 1 {
+		r.Size = a.Op(sym.Mul, r.Size, a.imageSize(image, 0))
+		first = 1
+	}
+	row, t := a.Const(0), c.Args[last].Type()
+	for d := axes - 1; d >= first; d-- {
+		n := sym.Node{Op: sym.Sample, Type: sym.Int, Y: a.imageSize(image, d), Z: sampler}
+		switch {
+		case t.Scalar().IsInteger():
+			n.X = a.lane(args[last], t, d)
+		case d == kind.Dims:
+			n.X = a.rounded(a.floatLane(args[last], t, d), sym.Int)
+		default:
+			n.Type = floatType(t.Scalar())
+			n.X = a.someFloat(a.floatLane(args[last], t, d), t.Scalar())
+		}
+		if d == kind.Dims {
+			n.Z = plain // no sampler applies to a layer
+		}
+		row = a.Op(sym.Add, a.Op(sym.Mul, row, n.Y), a.New(n))
+	}
+	r.Offset = a.Op(sym.Mul, row, r.Size)
+	r.Guard = a.guard
+	a.records = append(a.records, r)
 }
 
 func (a *analysis) writePixel(c *types.Call, image *object, kind *types.ImageType, coordinate value) {

@@ -52,6 +52,7 @@ func (u *unit) kernel(f *types.Func) *artifact.Kernel {
 func (u *unit) follow(f *types.Func) *analysis {
 	a := u.newAnalysis(inlineBudget)
 	a.filling = fillBudget
+	a.followsFloats = slices.ContainsFunc(f.Params, isReadableImage)
 	if len(f.Pragmas) > 0 {
 		a.named = make(map[string]*sym.Expr)
 	}
@@ -72,9 +73,16 @@ func (a *analysis) localBytes(f *types.Func) (bytes int64) {
 
 // argument returns the value of a kernel's by-value parameter.
 func (a *analysis) argument(p *types.Var) value {
-	return build(p.Type, 4*maxParts, func(offset int64, t sym.Type) *sym.Expr {
+	at := func(offset int64, t sym.Type) *sym.Expr {
 		return a.New(sym.Node{Op: sym.Arg, Type: t, Index: int32(p.Index), Value: offset})
-	})
+	}
+	switch scalar := p.Type.Scalar(); {
+	case scalar.Kind == types.Sampler:
+		return samplerValue(at(0, sym.Int))
+	case scalar.IsFloat():
+		return a.floatLanes(p.Type, func(i int) *sym.Expr { return at(int64(i)*scalar.Size(), floatType(scalar)) })
+	}
+	return build(p.Type, 4*maxParts, at)
 }
 
 func isBuffer(o *object) bool {

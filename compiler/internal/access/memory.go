@@ -77,10 +77,13 @@ func (a *analysis) constantParts(v *types.Var) []part {
 	for _, init := range v.Init {
 		var known value
 		switch init.Value.(type) {
-		case *types.IntConst, *types.VectorLit:
+		case *types.IntConst, *types.FloatConst, *types.VectorLit:
 			known = a.eval(init.Value)
 		}
 		t := init.Value.Type()
+		if t.Kind == types.Sampler {
+			known = a.eval(init.Value)
+		}
 		parts = overwrite(parts, init.Offset, t.Size(), asParts(known, t, init.Offset))
 	}
 	return parts
@@ -353,8 +356,11 @@ func hasLanes(e types.Expr) bool {
 // pick returns the lanes that a Swizzle or Lane takes from the vector v.
 func (a *analysis) pick(e types.Expr, v value) value {
 	s, ok := e.(*types.Swizzle)
-	if !ok || hasLanes(s.X) || !e.Type().Scalar().IsInteger() {
+	switch {
+	case !ok || hasLanes(s.X):
 		return a.anything(e.Type())
+	case e.Type().Scalar().IsFloat():
+		return a.floatLanes(e.Type(), func(i int) *sym.Expr { return a.floatLane(v, s.X.Type(), s.Lanes[i]) })
 	}
 	return a.lanes(e.Type(), func(i int) *sym.Expr { return a.lane(v, s.X.Type(), s.Lanes[i]) })
 }
@@ -382,6 +388,8 @@ func (a *analysis) write(e types.Expr, p place, v value) {
 		var x value
 		if lane.typ.IsInteger() {
 			x.x = a.lane(v, e.Type(), i)
+		} else {
+			x = a.floatLanes(lane.typ, func(int) *sym.Expr { return a.floatLane(v, e.Type(), i) })
 		}
 		lane.pointer = a.advance(p.pointer, a.Const(int64(index)*lane.typ.Size()))
 		a.store(lane, x)

@@ -25,7 +25,7 @@ func (a *analysis) recurrences(s *types.Loop, iter *sym.Expr, variables []carrie
 		}
 		if r.next == r.placeholder {
 			with[r.placeholder] = r.first
-		} else if r.next != nil {
+		} else if r.next != nil && !r.placeholder.Type.Float {
 			open = append(open, r)
 		}
 	}

@@ -8,7 +8,7 @@ import (
 )
 
 // A value is what is known of an expression's result. An integer has x, a
-// pointer or image has pointer, and a vector, struct or array has parts.
+// pointer or image has pointer, and a float, sampler, vector, struct or array has parts.
 // The zero value is anything at all.
 type value struct {
 	x       *sym.Expr
@@ -16,7 +16,7 @@ type value struct {
 	parts   []part
 }
 
-// A part is an integer or a pointer at some offset of a variable or aggregate.
+// A part is a number or a pointer at some offset of a variable or aggregate.
 // Lists of parts are sorted, free of overlaps and never changed in place.
 type part struct {
 	offset  int64
@@ -208,12 +208,12 @@ func (a *analysis) extract(parts []part, offset int64, t *types.Type) value {
 	}
 	inside := parts[first:end:end]
 	if !t.IsInteger() && !isPointer(t) {
-		if t.IsFloat() {
+		if t.IsFloat() && (len(inside) != 1 || inside[0].typ != floatType(t)) {
 			return value{}
 		}
 		return value{parts: asParts(value{parts: inside}, t, -offset)}
 	}
-	if len(inside) != 1 || inside[0].offset != offset || inside[0].end() != offset+t.Size() {
+	if len(inside) != 1 || inside[0].offset != offset || inside[0].end() != offset+t.Size() || inside[0].typ.Float {
 		return a.anything(t)
 	}
 	switch p := inside[0]; {

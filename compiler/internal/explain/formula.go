@@ -2,6 +2,7 @@ package explain
 
 import (
 	"fmt"
+	"math"
 	"strconv"
 	"strings"
 
@@ -36,7 +37,7 @@ func (p *printer) plain(x *sym.Expr) *sym.Expr {
 	if !ok {
 		n := x.Node
 		n.X, n.Y, n.Z = p.plain(n.X), p.plain(n.Y), p.plain(n.Z)
-		if c = n.X; n.Op != sym.Wrap && n.Op != sym.Narrow {
+		if c = n.X; n.Op != sym.Wrap && n.Op != sym.Narrow && n.Op != sym.ToFloat {
 			c = p.New(n)
 		}
 		p.copies[x] = c
@@ -62,6 +63,7 @@ var infix = map[sym.Op]struct {
 	precedence int
 }{
 	sym.Mul: {"*", product}, sym.Div: {"/", product},
+	sym.FloatAdd: {" + ", sum}, sym.FloatSub: {" - ", sum}, sym.FloatMul: {"*", product}, sym.FloatDiv: {"/", product},
 	sym.Mod: {" % ", product}, sym.Shl: {" << ", shift}, sym.Shr: {" >> ", shift},
 	sym.BitAnd: {" & ", bitwise}, sym.BitOr: {" | ", bitwise}, sym.BitXor: {" ^ ", bitwise},
 	sym.Less: {" < ", comparison}, sym.Equal: {" == ", comparison}, sym.And: {" && ", both}, sym.Or: {" || ", either},
@@ -102,9 +104,13 @@ func (p *printer) compound(x *sym.Expr) (text string, precedence int) {
 	switch x.Op {
 	case sym.Load:
 		return p.element(int(x.Index), x.X), operand
-	case sym.Min:
+	case sym.Sample:
+		return "sample(" + p.write(x.X, choice) + ")", operand
+	case sym.Unknown:
+		return "int(" + p.write(x.X, choice) + ")", operand
+	case sym.Min, sym.FloatMin:
 		return "min(" + p.write(x.X, choice) + ", " + p.write(x.Y, choice) + ")", operand
-	case sym.Max:
+	case sym.Max, sym.FloatMax:
 		return "max(" + p.write(x.X, choice) + ", " + p.write(x.Y, choice) + ")", operand
 	case sym.Select:
 		return p.write(x.X, either) + " ? " + p.write(x.Y, either) + " : " + p.write(x.Z, choice), choice
@@ -139,6 +145,8 @@ func (p *printer) name(x *sym.Expr) string {
 	switch {
 	case x.Op == sym.Const:
 		return strconv.FormatInt(x.Value, 10)
+	case x.Op == sym.FloatConst:
+		return strconv.FormatFloat(math.Float64frombits(uint64(x.Value)), 'g', -1, 32)
 	case x.Op == sym.Arg:
 		param := p.kernel.Params[x.Index]
 		return param.Name + member(param.Type, x.Value, int64(x.Type.Bits+7)/8)
@@ -156,7 +164,7 @@ func (p *printer) name(x *sym.Expr) string {
 		return along("item", x)
 	case x.Op == sym.Iter:
 		return "k" + p.number(x)
-	case x.Op == sym.Unknown:
+	case x.Op == sym.Unknown && x.X == nil:
 		return "?" + p.number(x)
 	case x.Op == sym.Add && pair(sym.Item, sym.GlobalOffset):
 		return along("gid", x.X)
@@ -207,10 +215,13 @@ func (p *printer) element(param int, offset *sym.Expr) string {
 func (p *printer) place(param int, offset, size *sym.Expr) string {
 	name, t := p.kernel.Params[param].Name, p.kernel.Params[param].Type
 	if p.kernel.Params[param].Kind == artifact.Image {
-		if offset.Op == sym.Mul && offset.Y == size && offset.X.Op != sym.Unknown {
-			return name + "[" + p.write(offset.X, choice) + "]"
+		switch {
+		case offset.Op != sym.Mul || offset.Y != size || offset.X.Op == sym.Unknown:
+			return "all of " + name
+		case size.Op == sym.Mul:
+			return name + "[row " + p.write(offset.X, choice) + "]"
 		}
-		return "all of " + name
+		return name + "[" + p.write(offset.X, choice) + "]"
 	}
 	base, within := offset, int64(0)
 	if t.Size > 0 && offset.Op == sym.Const {

@@ -4,6 +4,9 @@
 // Arithmetic is over the mathematical integers. C's fixed widths appear only as
 // explicit Wrap nodes, so that whoever evaluates an expression with a launch's
 // values can see whether it wraps. Conditions are expressions worth 0 or 1.
+//
+// Floats appear only below an Unknown or a Sample, which they bound. They are never folded,
+// since devices round differently.
 package sym
 
 import "math"
@@ -15,7 +18,7 @@ type Op uint8
 const (
 	Const Op = iota // Value
 
-	Arg          // the integer at byte Value of by-value argument Index
+	Arg          // the number at byte Value of by-value argument Index
 	ImageSize    // of image argument Index: width, height, depth or bytes a pixel, for Value 0 to 3
 	GlobalSize   // get_global_size(Index)
 	LocalSize    // get_local_size(Index)
@@ -24,7 +27,7 @@ const (
 	Item         // get_global_id(Index) - get_global_offset(Index)
 
 	Iter    // how many iterations loop Serial has finished
-	Unknown // some value of Type, the same wherever Serial appears
+	Unknown // some value of Type, the same wherever Serial appears; if X is set, that float rounded either way
 	Load    // the integer read at byte X of buffer argument Index; Serial tells reads apart
 
 	Add    // X + Y
@@ -52,13 +55,26 @@ const (
 	Reached // the loop whose counter is X gets this far: Y held after every earlier iteration
 	Trips   // the first value of the counter X at which Y fails
 
+	// Sample is an index that a read at coordinate X, of Type, can reach on an image's
+	// axis of Y pixels, with the sampler Z.
+	Sample
+
+	FloatConst // the float64 whose bits are Value
+	ToFloat    // the integer X as a float
+	FloatAdd   // X + Y
+	FloatSub   // X - Y
+	FloatMul   // X * Y
+	FloatDiv   // X / Y
+	FloatMin   // fmin(X, Y)
+	FloatMax   // fmax(X, Y)
+
 	numOps
 )
 
-// Type is an integer type.
+// Type is an integer type or, if Float is set, float or double.
 type Type struct {
-	Bits   uint8
-	Signed bool
+	Bits          uint8
+	Signed, Float bool
 }
 
 // Common types.

@@ -82,6 +82,8 @@ func (p *Point) compute(e *Expr) (int64, bool) {
 		}
 	case Reached:
 		return 1, true
+	case Sample:
+		return 0, false
 	case Trips:
 		n, certain := p.Trips(e.X, e.Y)
 		return n, certain && n >= 0

@@ -20,7 +20,7 @@ type generator struct {
 	args [3]int64
 }
 
-var sampleTypes = []Type{{8, false}, {8, true}, {16, true}, Int, {32, false}, Long, Ulong}
+var sampleTypes = []Type{{Bits: 8}, {Bits: 8, Signed: true}, {Bits: 16, Signed: true}, Int, {Bits: 32}, Long, Ulong}
 
 func (g *generator) integer(depth int) sample {
 	if depth == 0 {

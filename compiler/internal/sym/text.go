@@ -26,14 +26,23 @@ var ops = [numOps]struct {
 	Select: {"select", 3, ""}, Less: {"less", 2, ""}, Equal: {"equal", 2, ""},
 	Not: {"not", 1, ""}, And: {"and", 2, ""}, Or: {"or", 2, ""},
 	Reached: {"reached", 2, ""}, Trips: {"trips", 2, ""},
+	Sample: {"sample", 3, "t"}, FloatConst: {"float_const", 0, "v"}, ToFloat: {"to_float", 1, ""},
+	FloatAdd: {"float_add", 2, ""}, FloatSub: {"float_sub", 2, ""}, FloatMul: {"float_mul", 2, ""},
+	FloatDiv: {"float_div", 2, ""}, FloatMin: {"float_min", 2, ""}, FloatMax: {"float_max", 2, ""},
 }
 
-// overflowName is the stored name of a Wrap that can overflow.
-const overflowName = "overflow"
+// The stored names of a Wrap that can overflow, and of an Unknown with an operand.
+const (
+	overflowName = "overflow"
+	roundedName  = "rounded"
+)
 
-// String returns a name such as "i32" or "u8".
+// String returns a name such as "i32", "u8" or "f64".
 func (t Type) String() string {
-	if t.Signed {
+	switch {
+	case t.Float:
+		return "f" + strconv.Itoa(int(t.Bits))
+	case t.Signed:
 		return "i" + strconv.Itoa(int(t.Bits))
 	}
 	return "u" + strconv.Itoa(int(t.Bits))
@@ -55,6 +64,9 @@ func (l *Listing) Add(e *Expr) int {
 	if e.CanOverflow() {
 		words[0] = overflowName
 	}
+	if e.Op == Unknown && e.X != nil {
+		words[0] = roundedName
+	}
 	for _, field := range ops[e.Op].fields {
 		switch field {
 		case 't':
@@ -67,8 +79,10 @@ func (l *Listing) Add(e *Expr) int {
 			words = append(words, strconv.Itoa(int(e.Serial)))
 		}
 	}
-	for _, x := range []*Expr{e.X, e.Y, e.Z}[:ops[e.Op].operands] {
-		words = append(words, strconv.Itoa(l.Add(x)))
+	for _, x := range []*Expr{e.X, e.Y, e.Z} {
+		if x != nil {
+			words = append(words, strconv.Itoa(l.Add(x)))
+		}
 	}
 	if l.number == nil {
 		l.number = make(map[*Expr]int)
@@ -93,9 +107,14 @@ func (t *Table) Parse(lines []string) ([]*Expr, error) {
 
 func parseNode(words []string, earlier []*Expr) (Node, error) {
 	var n Node
-	if words[0] == overflowName {
+	extraOperands := 0
+	switch words[0] {
+	case overflowName:
 		words[0] = ops[Wrap].name
 		n.Value = overflows
+	case roundedName:
+		words[0] = ops[Unknown].name
+		extraOperands = 1
 	}
 	for n.Op < numOps && ops[n.Op].name != words[0] {
 		n.Op++
@@ -103,14 +122,15 @@ func parseNode(words []string, earlier []*Expr) (Node, error) {
 	if n.Op == numOps {
 		return n, errors.New("unknown operation")
 	}
-	fields := ops[n.Op].fields + "xyz"[:ops[n.Op].operands]
+	fields := ops[n.Op].fields + "xyz"[:ops[n.Op].operands+extraOperands]
 	if len(words) != 1+len(fields) {
 		return n, errors.New("wrong number of operands")
 	}
 	for i, field := range fields {
 		word := words[i+1]
 		if field == 't' && word != "" {
-			n.Type.Signed, word = word[0] == 'i', word[1:]
+			n.Type = Type{Signed: word[0] == 'i', Float: word[0] == 'f'}
+			word = word[1:]
 		}
 		v, err := strconv.ParseInt(word, 10, 64)
 		if err != nil || field != 'v' && (v < 0 || v != int64(int32(v))) {

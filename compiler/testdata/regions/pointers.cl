@@ -85,7 +85,7 @@ kernel void builtins(global float *cosine, global half *packed, global const uch
 
 // launch 8x8 in[6x6] out[6x6]
 // slice 0:8x4:8
-// in: read 0..36
+// in: read 24..36
 // out: write 24..36, must 24..36
 kernel void pixels(read_only image2d_t in, write_only image2d_t out)
 {
