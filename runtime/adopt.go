@@ -10,6 +10,7 @@ import (
 
 	"github.com/hpart/hpart/runtime/internal/device"
 	"github.com/hpart/hpart/runtime/internal/device/opencl"
+	"github.com/hpart/hpart/runtime/internal/drivers"
 	"github.com/hpart/hpart/runtime/internal/graph"
 )
 
@@ -24,7 +25,7 @@ type adoption struct {
 //
 // Options.Devices defaults to the queue's device alone, and must include it.
 func Adopt(queue uintptr, opts Options) (*Context, error) {
-	infos, err := listDevices()
+	infos, err := drivers.List()
 	if err != nil {
 		return nil, err
 	}

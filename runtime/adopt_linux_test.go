@@ -58,12 +58,12 @@ func TestAnAdoptedLaunchDoesNotWaitForTheProgramsEvents(t *testing.T) {
 				p.Queue = queue
 				p.copy(t, opencl.ToHost, mems[0], got)
 				p.Queue = own
-				p.Conclude(gate, true)
+				p.SetUserEvent(gate, true)
 				mustDo(p.Await(opencl.Event(done)), p.Finish(queue))
 				same(t, got, x.want)
 				y.verify(t, c)
 				ordinary.verify(t, c)
-				p.Drop(opencl.Event(done))
+				p.ReleaseEvent(opencl.Event(done))
 				p.given++
 				mustDo(c.Close())
 			})
@@ -86,7 +86,7 @@ func TestAFailureReachesTheProgramsEventAndFreesItsQueue(t *testing.T) {
 	_ = p.Await(opencl.Event(done)) // some drivers report the failure here too
 	_, err := p.Ended(opencl.Event(done))
 	wantError(t, err, "failed")
-	p.Drop(opencl.Event(done))
+	p.ReleaseEvent(opencl.Event(done))
 	p.given++
 	wantError(t, c.Wait(), "spoilt")
 }

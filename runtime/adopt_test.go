@@ -11,12 +11,13 @@ import (
 	"unsafe"
 
 	"github.com/hpart/hpart/runtime/internal/device/opencl"
+	"github.com/hpart/hpart/runtime/internal/drivers"
 )
 
 // A hostProgram plays an OpenCL program with objects of its own.
 type hostProgram struct {
 	*opencl.Chain
-	device  *opencl.Device
+	device  *opencl.DeviceInfo
 	number  int
 	context opencl.Context
 	given   int64 // events that it got from launches, and has released
@@ -25,7 +26,7 @@ type hostProgram struct {
 func newHostProgram(t testing.TB) *hostProgram {
 	_, second, _ := strings.Cut(testDevices(t), ",")
 	number := must(pick(must(Devices()), second))[0]
-	p := &hostProgram{Chain: opencl.NewChain(), device: must(listDevices())[number], number: number}
+	p := &hostProgram{Chain: opencl.NewChain(), device: must(drivers.List())[number], number: number}
 	objects := opencl.Live()
 	p.context = must(p.device.NewContext())
 	p.Queue = must(p.context.NewQueue(p.device))
@@ -156,13 +157,13 @@ func TestEventsTieAdoptedLaunchesToOtherQueues(t *testing.T) {
 	mustDo(p.Flush(other))
 	var done uintptr
 	mustDo(blend(c.With(Overrides{Async: true, After: []uintptr{uintptr(p.Events[0])}, Done: &done}), y, x))
-	p.Drop(p.Events[0])
+	p.ReleaseEvent(p.Events[0])
 	got := make([]uint32, n)
 	p.After, p.Record = []opencl.Event{opencl.Event(done)}, false
 	p.copy(t, opencl.ToHost, mem, got)
 	mustDo(p.Finish(other), c.Wait())
 	same(t, got, x.want)
-	p.Drop(opencl.Event(done))
+	p.ReleaseEvent(opencl.Event(done))
 	p.given++
 }
 
@@ -205,8 +206,8 @@ func TestAnEventOfAnotherContextIsRefusedAndLosesNothing(t *testing.T) {
 	x := twin{must(AdoptBuffer[uint32](c, uintptr(p.buffer(t, 64)))), make([]uint32, 64)}
 	mustDo(stamp(c, x))
 	own, foreign := must(p.Mark(p.Queue)), must(stranger.Mark(stranger.Queue))
-	defer p.Drop(own)
-	defer p.Drop(foreign)
+	defer p.ReleaseEvent(own)
+	defer p.ReleaseEvent(foreign)
 	for _, async := range []bool{false, true} {
 		after := c.With(Overrides{Async: async, After: []uintptr{uintptr(own), uintptr(foreign)}})
 		err := blend(after, x, twin{x.real, make([]uint32, 64)})

@@ -93,7 +93,7 @@ func (c *call) attempt(ch *choice) (banned []string, err error) {
 	defer func() { c.shape.Local = given }()
 	c.shape.Local = ch.local
 	l.Plan, l.Kernel, l.Range, l.Local, l.Blocks, l.Tuning = ch.plan, c.kernel.Kernel, &c.shape, ch.localChoice, e.blocks, &e.tuning
-	l.Crew = &e.crew
+	l.Pool = &e.crew
 	l.ImageAlias = c.imageAlias
 	for d := range l.Targets {
 		t := &l.Targets[d]

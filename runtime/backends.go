@@ -11,6 +11,7 @@ import (
 	"github.com/hpart/hpart/internal/abi"
 	"github.com/hpart/hpart/runtime/internal/device"
 	"github.com/hpart/hpart/runtime/internal/device/native"
+	"github.com/hpart/hpart/runtime/internal/drivers"
 )
 
 // backends says on which back end each device runs one shape of launch.
@@ -113,7 +114,7 @@ func (c *call) fallBack(d int, reason string) string {
 	case pinned && c.offers(d):
 		b.err = fmt.Errorf("the CPU is pinned to native: %s", reason)
 	case !pinned && c.kernel.natives[d].err != nil:
-		return reason + "; to run it through a driver, " + installPoCL
+		return reason + "; to run it through a driver, " + drivers.InstallPoCL
 	}
 	return reason
 }

@@ -18,7 +18,7 @@ kernel void polynomial(global const float *a, global const float *b, global floa
 
 // plainLaunch returns what a program without hpart does, with its buffers
 // reused: write the inputs, run, read the last buffer. A CPU works in place.
-func plainLaunch(tb testing.TB, info *opencl.Device, source, name string, items int, buffers ...[]byte) func() {
+func plainLaunch(tb testing.TB, info *opencl.DeviceInfo, source, name string, items int, buffers ...[]byte) func() {
 	context := must(info.NewContext())
 	queue, program := must(context.NewQueue(info)), must(context.NewProgram(source))
 	must(program.Build(info, ""))

@@ -6,7 +6,7 @@ import (
 )
 
 // branchFor returns the first of p and its branches that a device can run, or else p.
-func branchFor(d *opencl.Device, p *artifact.Program) *artifact.Program {
+func branchFor(d *opencl.DeviceInfo, p *artifact.Program) *artifact.Program {
 	if unfit, _ := fitProgram(d, p); unfit == "" {
 		return p
 	}

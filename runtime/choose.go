@@ -123,7 +123,7 @@ func (c *call) stateIsHeld() bool { return c.kernel.KeepsState && c.kernel.progr
 // holdState ties the program's variables to the plan's device, unless another
 // launch has just tied them elsewhere.
 func (ch *chooser) holdState() bool {
-	d := int32(slices.IndexFunc(ch.plan.Devices, func(d schedule.Device) bool { return d.Lanes > 0 }))
+	d := int32(slices.IndexFunc(ch.plan.Devices, func(d schedule.Assignment) bool { return d.Depth > 0 }))
 	state := &ch.kernel.program.stateOn
 	return state.CompareAndSwap(0, d+1) || state.Load() == d+1
 }
@@ -425,7 +425,7 @@ func (ch *chooser) planShares(request *plan.Request, shares []float64) (err erro
 			perUnit = 16
 		}
 		request.Devices[d] = plan.Device{
-			Share: shares[i] / sum, InPlace: dev.InPlace, Reaches: dev.Reach != device.NoReach,
+			Share: shares[i] / sum, InPlace: dev.InPlace, Reaches: dev.HostAccess != device.NoHostAccess,
 			MinItems: int64(dev.Info.ComputeUnits) * max(perUnit, ch.local[0]*ch.local[1]*ch.local[2]),
 			Memory:   dev.Info.Memory / 10 * 9, MaxAllocation: dev.Info.MaxAllocation, ConstantMemory: dev.Info.ConstantMemory,
 		}
@@ -459,11 +459,11 @@ func (ch *chooser) build() bool {
 	var group sync.WaitGroup
 	for d, part := range ch.plan.Devices {
 		switch {
-		case part.Lanes == 0:
+		case part.Depth == 0:
 		case ch.call.backends.isBuilt(ch.kernel.program, d):
 			ch.kernels[d], failures[d] = ch.kernelOn(d)
 		default:
-			group.Go(ch.engine.devices[d].BuildMover)
+			group.Go(ch.engine.devices[d].BuildCopyKernels)
 			group.Go(func() {
 				defer ch.engine.learning.noteBuild(time.Now())
 				ch.kernels[d], failures[d] = ch.kernel.on(d)

@@ -6,6 +6,8 @@ import (
 
 	"github.com/hpart/hpart/model"
 	"github.com/hpart/hpart/model/cost"
+	"github.com/hpart/hpart/runtime/internal/drivers"
+	"github.com/hpart/hpart/runtime/internal/remote"
 )
 
 // A cluster is what a context knows of other nodes.
@@ -21,12 +23,12 @@ type cluster struct {
 
 // openCluster connects to the nodes, before any device is opened.
 func (e *engine) openCluster() error {
-	settings, err := readNodeSettings(e.options.Nodes, e.options.Peers)
+	settings, err := remote.ReadSettings(e.options.Nodes, e.options.Peers)
 	if err != nil {
 		return err
 	}
-	some, peers, err := useNodes(settings)
-	if e.cluster.peers = peers; some && len(settings.specs) == 0 && e.options.Devices == "" {
+	some, peers, err := drivers.UseNodes(settings)
+	if e.cluster.peers = peers; some && len(settings.Specs) == 0 && e.options.Devices == "" {
 		e.options.Devices = "local" // the nodes are another context's
 	}
 	return err

@@ -15,9 +15,10 @@ import (
 	"github.com/hpart/hpart/model"
 	"github.com/hpart/hpart/runtime/internal/device"
 	"github.com/hpart/hpart/runtime/internal/device/native"
+	"github.com/hpart/hpart/runtime/internal/drivers"
 	"github.com/hpart/hpart/runtime/internal/plan"
 	"github.com/hpart/hpart/runtime/internal/pool"
-	"github.com/hpart/hpart/runtime/internal/trace"
+	"github.com/hpart/hpart/runtime/internal/telemetry"
 )
 
 // A Context runs kernels on a set of devices. It is safe for concurrent use.
@@ -37,7 +38,7 @@ type engine struct {
 	builder  *native.Builder
 	tuning   plan.Tuning
 	blocks   *device.Blocks
-	crew     pool.Crew
+	crew     pool.Pool
 	model    *model.Model // the caller's, or nil
 	pinned   pinnedMemory
 	managed  managedMemory
@@ -61,7 +62,7 @@ type engine struct {
 	logMu   sync.Mutex
 	log     io.Writer
 	logFile *os.File
-	trace   *trace.File
+	trace   *telemetry.Trace
 	// processes has the trace's number for each device, and then for the host.
 	processes []int
 }
@@ -118,7 +119,7 @@ func Open(opts Options) (*Context, error) {
 }
 
 func (e *engine) openDevices() error {
-	infos, err := listDevices()
+	infos, err := drivers.List()
 	if err != nil {
 		return err
 	}
@@ -149,7 +150,7 @@ func (e *engine) openDevices() error {
 		d := device.New(info, cmp.Or(e.options.PoolBytes, min(info.Memory/4, maxPoolBytes)))
 		d.Poison = e.options.Discrete && !slices.Contains(exempt, i)
 		d.InPlace = !d.Poison && !e.options.Reference && (d.IsNative() || d.SharesMemory(cache))
-		if d.Reach, err = e.reach(d); err != nil {
+		if d.HostAccess, err = e.reach(d); err != nil {
 			return err
 		}
 		if !info.CachesBuilds {
@@ -164,7 +165,7 @@ func (e *engine) openDevices() error {
 }
 
 // reach says which of the host's memory the kernels of the next device may address.
-func (e *engine) reach(d *device.Device) (device.Reach, error) {
+func (e *engine) reach(d *device.Device) (device.HostAccess, error) {
 	wanted, err := env.Switch("HPART_ZERO_COPY", d.Info.HasHostBuffers())
 	if err != nil {
 		return 0, err
@@ -172,11 +173,11 @@ func (e *engine) reach(d *device.Device) (device.Reach, error) {
 	may := wanted && !d.IsNative() && (d.Info.HasHostBuffers() || d.SharesMemory(e.options.cache()))
 	switch {
 	case !may || d.InPlace || e.options.Reference:
-		return device.NoReach, nil
+		return device.NoHostAccess, nil
 	case slices.ContainsFunc(e.devices, func(earlier *device.Device) bool { return !earlier.InPlace }):
-		return device.ReachStaging, nil // the caller's memory is pinned for that one
+		return device.StagingAccess, nil // the caller's memory is pinned for that one
 	}
-	return device.ReachPinned, nil
+	return device.PinnedAccess, nil
 }
 
 func (o *Options) cache() *device.Cache {

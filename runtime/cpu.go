@@ -13,6 +13,7 @@ import (
 	"github.com/hpart/hpart/runtime/internal/device"
 	"github.com/hpart/hpart/runtime/internal/device/native"
 	"github.com/hpart/hpart/runtime/internal/device/opencl"
+	"github.com/hpart/hpart/runtime/internal/drivers"
 )
 
 // A Backend is the way in which a device runs kernels.
@@ -47,22 +48,10 @@ func backendOf(d *device.Device) Backend {
 	return BackendOpenCL
 }
 
-// isHostCPU reports whether a device is the processor that this process runs on.
-func isHostCPU(info *opencl.Device) bool { return device.MayShareMemory(info) && info.Node() == "" }
-
-// withHostCPU adds the CPU after the drivers' devices, unless it is among them. Under the
-// oclgrind command, which is there to see every launch, it adds nothing.
-func withHostCPU(devices []*opencl.Device) []*opencl.Device {
-	if native.Unsupported != nil || slices.ContainsFunc(devices, isHostCPU) || opencl.Preloaded() != "" {
-		return devices
-	}
-	return append(slices.Clip(devices), device.NativeInfo())
-}
-
 // usualBackend returns the back end of a device that works in place, for kernels that have
 // native code, and why the machine cannot build that, if the device is its CPU.
-func usualBackend(info *opencl.Device, pinned Backend, builder *native.Builder) (_ Backend, notNative string) {
-	if !isHostCPU(info) || pinned == BackendOpenCL && !device.DescribesNative(info) {
+func usualBackend(info *opencl.DeviceInfo, pinned Backend, builder *native.Builder) (_ Backend, notNative string) {
+	if !drivers.IsHostCPU(info) || pinned == BackendOpenCL && !device.DescribesNative(info) {
 		return BackendOpenCL, ""
 	}
 	if err := builder.Missing(); err != nil {
@@ -94,12 +83,12 @@ func (o *Options) nativeFolder() string {
 
 // pinBackend returns what describes a device that is being opened, on the back end that
 // the options allow it, with the cores that they allow.
-func (o *Options) pinBackend(info *opencl.Device) (*opencl.Device, error) {
+func (o *Options) pinBackend(info *opencl.DeviceInfo) (*opencl.DeviceInfo, error) {
 	driverless := device.DescribesNative(info)
 	switch {
 	case o.CPU == BackendOpenCL && driverless:
-		return nil, fmt.Errorf("%w for the CPU, which is pinned to opencl: %w", ErrNoDevice, remedy(DriverProblems(), installPoCL))
-	case o.CPU != BackendNative && !driverless || !isHostCPU(info):
+		return nil, fmt.Errorf("%w for the CPU, which is pinned to opencl: %w", ErrNoDevice, drivers.Remedy(DriverProblems(), drivers.InstallPoCL))
+	case o.CPU != BackendNative && !driverless || !drivers.IsHostCPU(info):
 		if device.MayShareMemory(info) {
 			info = info.Limit(cmp.Or(o.Threads, runtime.NumCPU()))
 		}
@@ -112,22 +101,20 @@ func (o *Options) pinBackend(info *opencl.Device) (*opencl.Device, error) {
 	return o.nativeInfo(), nil
 }
 
-const installPoCL = "install PoCL (Debian and Ubuntu: apt install pocl-opencl-icd; Fedora: dnf install pocl)"
-
-func (o *Options) nativeInfo() *opencl.Device {
+func (o *Options) nativeInfo() *opencl.DeviceInfo {
 	return device.LimitNative(cmp.Or(o.Threads, runtime.GOMAXPROCS(0)))
 }
 
 // openNative gives the latest device its native back end, if it can have one. A device with
 // memory of its own stands in for a GPU, and so keeps to its driver if it has one.
-func (e *engine) openNative(listed *opencl.Device) {
+func (e *engine) openNative(listed *opencl.DeviceInfo) {
 	o, last := &e.options, len(e.devices)-1
 	d, described := e.devices[last], &e.described[last]
 	var twin *device.Device
 	switch {
 	case d.IsNative():
 		twin = d
-	case d.InPlace && isHostCPU(listed) && listed != o.adopted && cmp.Or(o.CPU, preferredBackend) == BackendNative && native.Unsupported == nil:
+	case d.InPlace && drivers.IsHostCPU(listed) && listed != o.adopted && cmp.Or(o.CPU, preferredBackend) == BackendNative && native.Unsupported == nil:
 		twin = device.New(o.nativeInfo(), 0)
 		twin.InPlace = true
 		twin.Fault = d.Try
@@ -152,7 +139,7 @@ func (e *engine) usual(d int) *device.Device {
 
 // findAddedCPU notes where the CPU that no driver lists stands among the context's devices,
 // if a split that was written for the drivers' devices alone can be told from one for all.
-func (e *engine) findAddedCPU(infos []*opencl.Device) {
+func (e *engine) findAddedCPU(infos []*opencl.DeviceInfo) {
 	e.addedCPU = slices.IndexFunc(e.described, func(d Device) bool { return device.DescribesNative(infos[d.Number]) })
 	if e.addedCPU != len(e.described)-1 && !strings.Contains(keyword(e.options.Devices), "local") {
 		e.addedCPU = -1

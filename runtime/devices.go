@@ -1,7 +1,6 @@
 package hpart
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -11,11 +10,12 @@ import (
 	"github.com/hpart/hpart/runtime/internal/device"
 	"github.com/hpart/hpart/runtime/internal/device/native"
 	"github.com/hpart/hpart/runtime/internal/device/opencl"
+	"github.com/hpart/hpart/runtime/internal/drivers"
 )
 
 // ErrNoDevice is wrapped by the error for a machine that has no OpenCL device, and
 // cannot or may not run native code.
-var ErrNoDevice = errors.New("no OpenCL device")
+var ErrNoDevice = drivers.ErrNoDevice
 
 // A Device describes an OpenCL device, or the CPU if no driver lists that.
 type Device struct {
@@ -55,7 +55,7 @@ type Device struct {
 // process's nodes: the ones in HPART_NODES, unless a context has named others.
 // If no driver lists this machine's CPU, it comes last.
 func Devices() ([]Device, error) {
-	infos, err := listDevices()
+	infos, err := drivers.List()
 	if err != nil {
 		return nil, err
 	}
@@ -71,7 +71,7 @@ func Devices() ([]Device, error) {
 	return devices, nil
 }
 
-func describe(number int, d *opencl.Device) Device {
+func describe(number int, d *opencl.DeviceInfo) Device {
 	name := d.Name
 	if d.Node() != "" {
 		name += " on " + d.Node()
@@ -133,7 +133,7 @@ func pick(devices []Device, list string) (picked []int, err error) {
 
 // withoutDuplicates drops from the devices that a list has picked those that are the same
 // hardware as another of them, unless the list gives their numbers.
-func withoutDuplicates(picked []int, list string, infos []*opencl.Device) []int {
+func withoutDuplicates(picked []int, list string, infos []*opencl.DeviceInfo) []int {
 	var numbered []int
 	for entry := range strings.SplitSeq(list, ",") {
 		if number, err := strconv.Atoi(strings.TrimSpace(entry)); err == nil {

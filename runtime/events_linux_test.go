@@ -21,22 +21,22 @@ func TestAFailedEventFailsTheLaunchesThatWaitForIt(t *testing.T) {
 				for _, x := range []twin{adopted, ordinary, numbered(c, n)} {
 					for _, early := range []bool{true, false} {
 						gate, y := must(p.context.NewEvent()), numbered(c, n)
-						if p.Hold(gate); early {
-							p.Conclude(gate, false)
+						if p.RetainEvent(gate); early {
+							p.SetUserEvent(gate, false)
 						}
 						var first, second uintptr
 						mustDo(stamp(c.With(Overrides{Async: true, Split: split, After: []uintptr{uintptr(gate)}, Done: &first}), x))
 						mustDo(stamp(c.With(Overrides{Async: true, Split: split, After: []uintptr{first}, Done: &second}), y))
-						p.Drop(gate)
-						if p.Drop(opencl.Event(first)); !early {
-							p.Conclude(gate, false)
+						p.ReleaseEvent(gate)
+						if p.ReleaseEvent(opencl.Event(first)); !early {
+							p.SetUserEvent(gate, false)
 						}
 						wantError(t, c.Acquire(Reads(x.real)), "an event that it waits for has failed")
 						wantError(t, c.Acquire(Reads(y.real)), "an event that it waits for has failed")
 						wantError(t, c.Wait(), "an event that it waits for has failed")
 						_, err := p.Ended(opencl.Event(second))
 						wantError(t, err, "failed")
-						p.Drop(opencl.Event(second))
+						p.ReleaseEvent(opencl.Event(second))
 						p.given += 2
 						mustDo(p.Finish(queue), stamp(on(c, split...), x))
 						x.verify(t, c)

@@ -47,7 +47,7 @@ func injectFaults(t *testing.T, open func(testing.TB, Options) *Context) {
 	c := shrinkPieces(open(t, Options{Discrete: true, InPlace: "first"}))
 	for _, name := range []string{"in place", "scatter", "histogram"} {
 		for _, step := range []device.Step{device.Allocate, device.Upload, device.Run, device.Download, device.Finish} {
-			if name == "in place" && step == device.Allocate && c.engine.devices[1].Reach != device.NoReach {
+			if name == "in place" && step == device.Allocate && c.engine.devices[1].HostAccess != device.NoHostAccess {
 				continue // its kernel works on the staging, and needs no buffer
 			}
 			t.Run(fmt.Sprint(name, "/", step), func(t *testing.T) {

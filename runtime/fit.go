@@ -15,7 +15,7 @@ import (
 // fitProgram says why the code analysed is not the code that a device would run,
 // or "". Assumptions that only its compiler can answer come back as guards, which
 // fail the build there.
-func fitProgram(d *opencl.Device, p *artifact.Program) (unfit, guards string) {
+func fitProgram(d *opencl.DeviceInfo, p *artifact.Program) (unfit, guards string) {
 	switch {
 	case !d.LittleEndian:
 		return "it is big-endian", ""
@@ -47,7 +47,7 @@ func fitProgram(d *opencl.Device, p *artifact.Program) (unfit, guards string) {
 func versionText(v int) string { return fmt.Sprintf("%d.%d", v/100, v/10%10) }
 
 // deviceMacro returns a macro's value on a device, or 0 if it is not defined.
-func deviceMacro(d *opencl.Device, name string) (value int64, known bool) {
+func deviceMacro(d *opencl.DeviceInfo, name string) (value int64, known bool) {
 	defined := false
 	switch {
 	case name == "__OPENCL_VERSION__":
@@ -72,7 +72,7 @@ func deviceMacro(d *opencl.Device, name string) (value int64, known bool) {
 // fitLaunch says why a device's driver cannot take part in a call, or "".
 func (c *call) fitLaunch(d int) string {
 	k, dev := c.kernel, c.engine.devices[d]
-	if fate := dev.Info.Fate(); fate != nil && fate.Err() != nil {
+	if fate := dev.Info.Health(); fate != nil && fate.Err() != nil {
 		return fate.Err().Error()
 	}
 	if dev.Info.Node() != "" && slices.ContainsFunc(k.Blockers, prints) &&

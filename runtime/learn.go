@@ -11,7 +11,7 @@ import (
 	"github.com/hpart/hpart/runtime/internal/device"
 	"github.com/hpart/hpart/runtime/internal/plan"
 	"github.com/hpart/hpart/runtime/internal/schedule"
-	"github.com/hpart/hpart/runtime/internal/spare"
+	"github.com/hpart/hpart/runtime/internal/telemetry"
 	"github.com/hpart/hpart/runtime/internal/tune"
 )
 
@@ -22,7 +22,7 @@ type learning struct {
 	// epoch counts the calls of Forget.
 	epoch atomic.Int64
 
-	spare      spare.Meter
+	spare      telemetry.HostLoad
 	subDevices subDevices
 	mapped     sync.Once
 	platform   *cost.Platform
@@ -211,7 +211,7 @@ func (l *learner) begin(c *call) error {
 	config := tune.Config{
 		Devices: e.tunerDevices(units, forecast), Shares: make([]float64, len(units)),
 		Steal: l.first.plan.Policy == schedule.Steal, Whole: l.whole,
-		Staged: c.staged(), Free: e.learning.spare.Part,
+		Staged: c.staged(), Free: e.learning.spare.Free,
 		Join: c.joinSeconds(), Setup: c.setup(units), Search: e.search(), Distance: e.distance(units),
 	}
 	copy(config.Shares, l.first.planned(l.usable))

@@ -77,7 +77,7 @@ func (c *Context) Load(p *Program, variants ...Variant) error {
 	var group sync.WaitGroup
 	for d, b := range loaded.builds {
 		if reasons[d] = b.unfit; b.unfit == "" && !e.needsNoDriver(d, b) {
-			group.Go(e.devices[d].BuildMover)
+			group.Go(e.devices[d].BuildCopyKernels)
 			group.Go(func() {
 				if _, err := b.run(); err != nil {
 					reasons[d] = err.Error()

@@ -139,7 +139,7 @@ func (c *call) beginLoop(s *shape) error {
 	config := tune.Config{
 		Devices: slices.Clone(m.devices), Shares: o.shares(p.latest), Whole: s.whole != "",
 		Resident: true, Move: c.moveSeconds(p.usable), Join: exchangeSeconds, Setup: c.setup(units), Search: e.search(), Distance: e.distance(units),
-		Free: e.learning.spare.Part,
+		Free: e.learning.spare.Free,
 	}
 	if p.untunable = config.Shares == nil; p.untunable {
 		return nil

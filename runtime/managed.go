@@ -43,7 +43,7 @@ func (e *engine) lockGraph() *graph.Graph {
 	m := &e.managed
 	m.mu.Lock()
 	if m.graph.Load() == nil {
-		config := graph.Config{Devices: e.devices, Blocks: e.blocks, Crew: &e.crew, Poison: e.options.Discrete}
+		config := graph.Config{Devices: e.devices, Blocks: e.blocks, Pool: &e.crew, Poison: e.options.Discrete}
 		config.Warn = func(kernel, warning string) { e.logf("warning: %s: %s", kernel, warning) }
 		for i, d := range e.devices {
 			config.Names = append(config.Names, e.described[i].Name)

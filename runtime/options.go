@@ -92,7 +92,7 @@ type Options struct {
 	Reference bool
 
 	// adopted is the device of the queue that Adopt was given.
-	adopted *opencl.Device
+	adopted *opencl.DeviceInfo
 }
 
 // Overrides change how the launches of a context run. See [Context.With].

@@ -16,7 +16,7 @@ func imitatedGPU(c *Context) *Context {
 
 func TestSmallResultsComeByCourier(t *testing.T) {
 	c := imitatedGPU(openReaching(t, Options{Discrete: true, InPlace: "first"}))
-	courier := c.engine.devices[1].NewCourier()
+	courier := c.engine.devices[1].NewSmallCopier()
 	if courier == nil {
 		t.Fatal("the device has no courier")
 	}

@@ -79,9 +79,9 @@ func openReaching(tb testing.TB, opts Options) *Context {
 	tb.Setenv("HPART_ZERO_COPY", "1")
 	defer tb.Setenv("HPART_ZERO_COPY", "")
 	c := open(tb, opts)
-	lane := must(c.engine.devices[1].Lane())
+	lane := must(c.engine.devices[1].Queue())
 	defer lane.Release()
-	if lane.Reaches() == device.NoReach {
+	if lane.HostAccess() == device.NoHostAccess {
 		tb.Fatal("the device does not reach pinned memory")
 	}
 	return c

@@ -18,7 +18,7 @@ import (
 // A unit is what a tuner calls a device: one of the context's, or some of its cores.
 type unit struct {
 	device int
-	part   *opencl.Device // nil for the whole
+	part   *opencl.DeviceInfo // nil for the whole
 }
 
 // cores returns how many the unit has, or 0 for a whole device.
@@ -32,7 +32,7 @@ func (u unit) cores() int {
 // subDevices are the parts of a context's CPUs, each made at first need.
 type subDevices struct {
 	mu     sync.Mutex
-	sizes  map[*device.Device][]*opencl.Device
+	sizes  map[*device.Device][]*opencl.DeviceInfo
 	opened map[unit]*device.Device // nil if the driver refused
 }
 
@@ -60,7 +60,7 @@ func (e *engine) isHost(d int) bool { return e.devices[d].InPlace && e.devices[d
 
 // parts returns the parts of a device that a search may choose on one of its back
 // ends, the smallest first.
-func (e *engine) parts(d int, on *device.Device) []*opencl.Device {
+func (e *engine) parts(d int, on *device.Device) []*opencl.DeviceInfo {
 	if !e.divisible(d) {
 		return nil
 	}
@@ -75,14 +75,14 @@ func (e *engine) parts(d int, on *device.Device) []*opencl.Device {
 	nodes, _ := filepath.Glob("/sys/devices/system/node/node[0-9]*")
 	parts = slices.Clone(on.Backend.Domains(whole))
 	for _, cores := range coreCounts(whole.ComputeUnits, len(nodes)) {
-		isDomain := slices.ContainsFunc(parts, func(p *opencl.Device) bool { return p.ComputeUnits == cores })
+		isDomain := slices.ContainsFunc(parts, func(p *opencl.DeviceInfo) bool { return p.ComputeUnits == cores })
 		if part := on.Backend.Limit(whole, cores); part != whole && !isDomain {
 			parts = append(parts, part)
 		}
 	}
-	slices.SortStableFunc(parts, func(a, b *opencl.Device) int { return cmp.Compare(a.ComputeUnits, b.ComputeUnits) })
+	slices.SortStableFunc(parts, func(a, b *opencl.DeviceInfo) int { return cmp.Compare(a.ComputeUnits, b.ComputeUnits) })
 	if s.sizes == nil {
-		s.sizes = map[*device.Device][]*opencl.Device{}
+		s.sizes = map[*device.Device][]*opencl.DeviceInfo{}
 	}
 	s.sizes[on] = parts
 	return parts
@@ -99,7 +99,7 @@ func (e *engine) part(u unit) *device.Device {
 		if device.DescribesNative(u.part) {
 			whole = e.natives[u.device]
 		}
-		part, _ = whole.Part(u.part) // the whole device still serves
+		part, _ = whole.SubDevice(u.part) // the whole device still serves
 		if s.opened == nil {
 			s.opened = map[unit]*device.Device{}
 		}

@@ -5,11 +5,11 @@ import (
 
 	"github.com/hpart/hpart/runtime/internal/graph"
 	"github.com/hpart/hpart/runtime/internal/pipeline"
-	"github.com/hpart/hpart/runtime/internal/trace"
+	"github.com/hpart/hpart/runtime/internal/telemetry"
 )
 
 func (e *engine) openTrace() (err error) {
-	e.trace, err = trace.Open(e.options.Trace)
+	e.trace, err = telemetry.OpenTrace(e.options.Trace)
 	e.processes = make([]int, len(e.described)+1)
 	for i := 0; i < len(e.processes) && err == nil; i++ {
 		name := "host"
@@ -26,14 +26,14 @@ func (e *engine) openTrace() (err error) {
 
 // writeTrace only warns of a failure: the launch's results are good.
 func (c *call) writeTrace() {
-	var events []trace.Event
+	var events []telemetry.TraceEvent
 	for _, s := range c.launch.Spans {
 		name, unit := string(s.Step), "bytes"
 		if s.Step == pipeline.Kernel {
 			name, unit = c.kernel.Name, "work_groups"
 		}
-		events = append(events, trace.Event{
-			Name: name, Category: string(s.Step), Process: c.engine.processes[s.Target], Thread: s.Lane,
+		events = append(events, telemetry.TraceEvent{
+			Name: name, Category: string(s.Step), Process: c.engine.processes[s.Target], Thread: s.Queue,
 			Start: s.Start, End: s.End, Args: map[string]any{unit: s.Amount},
 		})
 	}
@@ -51,7 +51,7 @@ func (e *engine) traceSpan(s graph.Span) {
 	if s.Step == string(pipeline.Kernel) {
 		args = map[string]any{"work_groups": s.Amount}
 	}
-	err := e.trace.Write([]trace.Event{{
+	err := e.trace.Write([]telemetry.TraceEvent{{
 		Name: s.Name, Category: s.Step, Process: e.processes[s.Device], Thread: firstQueueThread + s.Queue, Start: s.Start, End: s.End, Args: args,
 	}})
 	if err != nil {

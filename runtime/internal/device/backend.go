@@ -12,9 +12,9 @@ import (
 type Backend interface {
 	// Limit describes at most so many of a device's compute units. It returns info
 	// itself if the device has no more than that, or cannot be divided.
-	Limit(info *opencl.Device, units int) *opencl.Device
+	Limit(info *opencl.DeviceInfo, units int) *opencl.DeviceInfo
 	// Domains describes each of its NUMA domains, if it can be divided so.
-	Domains(info *opencl.Device) []*opencl.Device
+	Domains(info *opencl.DeviceInfo) []*opencl.DeviceInfo
 
 	newMemory(d *Device, key memoryKey) (Memory, error)
 	pin(d *Device, size int64) (memory []byte, free func(), err error)
@@ -35,11 +35,11 @@ func (d *Device) Pin(size int64) (memory []byte, free func(), err error) {
 // CheckImage returns an error if the device cannot hold such an image.
 func (d *Device) CheckImage(image opencl.Image) error { return d.Backend.checkImage(d, image) }
 
-// Part returns some of the device's cores as a device, which runs the device's kernels on
+// SubDevice returns some of the device's cores as a device, which runs the device's kernels on
 // the device's memory. It must be closed first. The error is that of a driver that does not allow it.
-func (d *Device) Part(info *opencl.Device) (*Device, error) {
+func (d *Device) SubDevice(info *opencl.DeviceInfo) (*Device, error) {
 	part := New(info, 0)
-	part.InPlace, part.Reach, part.Poison, part.Fault = d.InPlace, d.Reach, d.Poison, d.Try
+	part.InPlace, part.HostAccess, part.Poison, part.Fault = d.InPlace, d.HostAccess, d.Poison, d.Try
 	if err := d.Backend.openPart(d, part); err != nil {
 		part.Close()
 		return nil, err

@@ -29,7 +29,7 @@ const (
 type entry string
 
 // cacheKey stands for a source on a device.
-func cacheKey(info *opencl.Device, source Source) string {
+func cacheKey(info *opencl.DeviceInfo, source Source) string {
 	text := fmt.Appendf(nil, "%q", []string{info.Platform, info.PlatformVersion, info.Name, info.Driver, source.Options, source.Text})
 	return fmt.Sprintf("%x", sha256.Sum256(text))
 }

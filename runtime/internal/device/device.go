@@ -10,15 +10,15 @@ import (
 	"github.com/hpart/hpart/runtime/internal/device/opencl"
 )
 
-// A Device is safe for concurrent use, once its fields are set.
+// A DeviceInfo is safe for concurrent use, once its fields are set.
 type Device struct {
-	Info    *opencl.Device
+	Info    *opencl.DeviceInfo
 	Backend Backend
 	// InPlace says that kernels on it address the host's memory. Such a device
 	// is given no buffer for an argument, only a distance from its lane's anchor.
 	InPlace bool
-	// Reach says which of the host's memory its kernels may address, if it is not InPlace.
-	Reach Reach
+	// HostAccess says which of the host's memory its kernels may address, if it is not InPlace.
+	HostAccess HostAccess
 	// Poison says to spoil memory before each use.
 	Poison bool
 	// Cache, if not nil, keeps built programs between runs.
@@ -32,7 +32,7 @@ type Device struct {
 
 	mu       sync.Mutex
 	context  opencl.Context
-	lanes    []*Lane
+	lanes    []*Queue
 	samplers map[[3]uint32]opencl.Sampler
 	memory   pool[memoryKey, Memory]
 }
@@ -51,7 +51,7 @@ const (
 )
 
 // New returns a device that keeps at most poolBytes of idle memory.
-func New(info *opencl.Device, poolBytes int64) *Device {
+func New(info *opencl.DeviceInfo, poolBytes int64) *Device {
 	d := &Device{Info: info, Backend: driverBackend{}}
 	if DescribesNative(info) {
 		d.Backend = nativeBackend{}
@@ -97,7 +97,7 @@ func ShareContext(devices ...*Device) error {
 	if len(devices) < 2 {
 		return nil
 	}
-	var others []*opencl.Device
+	var others []*opencl.DeviceInfo
 	for _, d := range devices[1:] {
 		others = append(others, d.Info)
 	}

@@ -112,8 +112,8 @@ func (d *Device) Buffer(size int64, constant bool) (Memory, error) {
 	return d.allocate(memoryKey{size: max(size, min(sizeClass(size), limit))})
 }
 
-// Exactly is Buffer without the rounding, for memory that is kept long or sent whole.
-func (d *Device) Exactly(size int64) (Memory, error) { return d.allocate(memoryKey{size: size}) }
+// ExactBuffer is Buffer without the rounding, for memory that is kept long or sent whole.
+func (d *Device) ExactBuffer(size int64) (Memory, error) { return d.allocate(memoryKey{size: size}) }
 
 // Foreign describes a buffer that its caller has retained, and must Free.
 func Foreign(mem opencl.Mem, size int64) Memory { return Memory{Mem: mem, key: memoryKey{size: size}} }

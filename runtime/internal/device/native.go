@@ -15,9 +15,9 @@ import (
 type nativeBackend struct{}
 
 // NativeInfo describes the host's cores as a driver would.
-var NativeInfo = sync.OnceValue(func() *opencl.Device {
+var NativeInfo = sync.OnceValue(func() *opencl.DeviceInfo {
 	host := native.Host()
-	return &opencl.Device{
+	return &opencl.DeviceInfo{
 		Name: host.Name, Platform: abi.Platform, Driver: abi.Version, Type: "cpu",
 		Version: 120, Language: 120, Extensions: []string{"cl_khr_fp64"},
 		ComputeUnits: runtime.NumCPU(), AllUnits: runtime.NumCPU(), ClockMHz: host.ClockMHz, AddressBits: 64,
@@ -28,25 +28,25 @@ var NativeInfo = sync.OnceValue(func() *opencl.Device {
 })
 
 // DescribesNative reports whether info is NativeInfo, or a part of it.
-func DescribesNative(info *opencl.Device) bool { return info.Platform == abi.Platform }
+func DescribesNative(info *opencl.DeviceInfo) bool { return info.Platform == abi.Platform }
 
 // nativeParts has one description for each number of cores, so that they can be compared.
 var nativeParts sync.Map
 
-func (nativeBackend) Limit(info *opencl.Device, units int) *opencl.Device {
+func (nativeBackend) Limit(info *opencl.DeviceInfo, units int) *opencl.DeviceInfo {
 	if units >= info.ComputeUnits {
 		return info
 	}
 	part := *NativeInfo()
 	part.ComputeUnits = units
 	known, _ := nativeParts.LoadOrStore(units, &part)
-	return known.(*opencl.Device)
+	return known.(*opencl.DeviceInfo)
 }
 
 // LimitNative describes at most so many of the host's cores.
-func LimitNative(cores int) *opencl.Device { return nativeBackend{}.Limit(NativeInfo(), cores) }
+func LimitNative(cores int) *opencl.DeviceInfo { return nativeBackend{}.Limit(NativeInfo(), cores) }
 
-func (nativeBackend) Domains(*opencl.Device) []*opencl.Device { return nil }
+func (nativeBackend) Domains(*opencl.DeviceInfo) []*opencl.DeviceInfo { return nil }
 
 func (nativeBackend) newMemory(_ *Device, key memoryKey) (Memory, error) {
 	pages, err := AllocatePages(key.size)

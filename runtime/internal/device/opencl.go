@@ -10,9 +10,11 @@ import (
 // driverBackend is a device's OpenCL driver.
 type driverBackend struct{}
 
-func (driverBackend) Limit(info *opencl.Device, units int) *opencl.Device { return info.Limit(units) }
+func (driverBackend) Limit(info *opencl.DeviceInfo, units int) *opencl.DeviceInfo {
+	return info.Limit(units)
+}
 
-func (driverBackend) Domains(info *opencl.Device) []*opencl.Device { return info.Domains() }
+func (driverBackend) Domains(info *opencl.DeviceInfo) []*opencl.DeviceInfo { return info.Domains() }
 
 func (driverBackend) newMemory(d *Device, key memoryKey) (Memory, error) {
 	context, err := d.open()
@@ -37,7 +39,7 @@ func (driverBackend) newMemory(d *Device, key memoryKey) (Memory, error) {
 }
 
 func (driverBackend) pin(d *Device, size int64) (memory []byte, free func(), err error) {
-	lane, err := d.Lane()
+	lane, err := d.Queue()
 	if err != nil {
 		return nil, nil, err
 	}
@@ -45,8 +47,8 @@ func (driverBackend) pin(d *Device, size int64) (memory []byte, free func(), err
 	pinned, err := lane.pin(size)
 	return pinned.Bytes, func() {
 		// Without a queue the memory stays mapped, and goes with the context.
-		if lane, err := d.Lane(); err == nil {
-			pinned.Release(lane.Queue)
+		if lane, err := d.Queue(); err == nil {
+			pinned.Release(lane.Handle)
 			lane.Release()
 		}
 	}, err
@@ -70,7 +72,7 @@ func (driverBackend) openPart(whole, part *Device) error {
 		return err
 	}
 	part.UseContext(context)
-	lane, err := part.Lane()
+	lane, err := part.Queue()
 	if err != nil {
 		return err
 	}

@@ -107,7 +107,7 @@ type Kernel struct {
 	// MaxGroup is the largest work-group that is sure to run.
 	MaxGroup int64
 	// Turn, if not nil, must be held from enqueuing the kernel until it has ended.
-	Turn *Turn
+	Lock *KernelLock
 	// Native, if not nil, runs in place of any instance, on up to Cores threads.
 	Native *native.Kernel
 	Cores  int
@@ -136,14 +136,14 @@ func (k *Kernel) Refuse(local [3]int64) { k.refused.Store(local[0] * local[1] * 
 // take turns, which costs little: each uses every core.
 var turns sync.Map // a *Turn for each name
 
-// A Turn is a lock whose holder can tell that it is wanted.
-type Turn struct {
+// A Lock is a lock whose holder can tell that it is wanted.
+type KernelLock struct {
 	sync.Mutex
 	waiting atomic.Int32
 }
 
 // Lock waits for the turn.
-func (t *Turn) Lock() {
+func (t *KernelLock) Lock() {
 	if !t.TryLock() {
 		t.waiting.Add(1)
 		t.Mutex.Lock()
@@ -152,7 +152,7 @@ func (t *Turn) Lock() {
 }
 
 // Wanted reports whether anyone is waiting for the turn.
-func (t *Turn) Wanted() bool { return t.waiting.Load() > 0 }
+func (t *KernelLock) Wanted() bool { return t.waiting.Load() > 0 }
 
 // Kernel returns the kernel of that name.
 func (p *Program) Kernel(name string) (*Kernel, error) {
@@ -162,9 +162,9 @@ func (p *Program) Kernel(name string) (*Kernel, error) {
 		return k, nil
 	}
 	k := &Kernel{program: p, name: name}
-	if p.device.Info.KernelsTakeTurns {
-		turn, _ := turns.LoadOrStore(name, new(Turn))
-		k.Turn = turn.(*Turn)
+	if p.device.Info.NeedsKernelLock {
+		turn, _ := turns.LoadOrStore(name, new(KernelLock))
+		k.Lock = turn.(*KernelLock)
 	}
 	instance, err := k.Get()
 	if err != nil {
@@ -181,8 +181,8 @@ func (p *Program) Kernel(name string) (*Kernel, error) {
 // An Instance is a cl_kernel that remembers the values of its arguments.
 type Instance struct {
 	Handle opencl.Kernel
-	// Loans counts the times that it has been given back.
-	Loans int64
+	// Uses counts the times that it has been given back.
+	Uses int64
 	// Primed says that its node is sure to have got arguments for it.
 	Primed bool
 	values [][]byte
@@ -237,7 +237,7 @@ func (k *Kernel) GetFor(key uint64) (*Instance, error) {
 func (k *Kernel) Put(instance *Instance) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	instance.Loans++
+	instance.Uses++
 	k.idle = append(k.idle, instance)
 }
 

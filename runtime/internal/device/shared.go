@@ -12,7 +12,7 @@ import (
 
 // MayShareMemory reports whether the driver describes a device that runs in the
 // host's address space.
-func MayShareMemory(info *opencl.Device) bool {
+func MayShareMemory(info *opencl.DeviceInfo) bool {
 	return info.Type == "cpu" && info.UnifiedMemory && info.AddressBits == 64 && bits.UintSize == 64
 }
 
@@ -24,7 +24,7 @@ func (d *Device) SharesMemory(cache *Cache) bool {
 	if !MayShareMemory(d.Info) {
 		return false
 	}
-	lane, err := d.Lane()
+	lane, err := d.Queue()
 	if err != nil {
 		return false
 	}
@@ -32,18 +32,18 @@ func (d *Device) SharesMemory(cache *Cache) bool {
 	return lane.sharesAnchor() && lane.reachesBeyondAnchor(cache)
 }
 
-func (l *Lane) sharesAnchor() bool {
+func (l *Queue) sharesAnchor() bool {
 	anchor, _, err := l.Anchor()
 	if err != nil {
 		return false
 	}
 	host := l.anchorPage
-	if errors.Join(l.Fill(l.Queue, anchor, 1, 1), l.Finish(l.Queue)) != nil || host[0] != 1 {
+	if errors.Join(l.Fill(l.Handle, anchor, 1, 1), l.Finish(l.Handle)) != nil || host[0] != 1 {
 		return false
 	}
 	host[0] = 2
 	seen, err := l.Staging(1)
-	return err == nil && errors.Join(l.Copy(l.Queue, opencl.ToHost, anchor, 0, seen), l.Finish(l.Queue)) == nil && seen[0] == 2
+	return err == nil && errors.Join(l.Copy(l.Handle, opencl.ToHost, anchor, 0, seen), l.Finish(l.Handle)) == nil && seen[0] == 2
 }
 
 //go:embed shared.cl
@@ -56,7 +56,7 @@ var reaching = struct {
 	drivers map[string]bool
 }{drivers: map[string]bool{}}
 
-func (l *Lane) reachesBeyondAnchor(cache *Cache) bool {
+func (l *Queue) reachesBeyondAnchor(cache *Cache) bool {
 	// A build takes longer than all the rest of opening a context, so success is kept.
 	const reached = "reached"
 	info := l.device.Info
@@ -77,7 +77,7 @@ func (l *Lane) reachesBeyondAnchor(cache *Cache) bool {
 }
 
 // tryReach runs the kernel hpart_reach of a source.
-func (l *Lane) tryReach(source string) error {
+func (l *Queue) tryReach(source string) error {
 	anchor, address, err := l.Anchor()
 	if err != nil {
 		return err
@@ -112,8 +112,8 @@ func (l *Lane) tryReach(source string) error {
 		return err
 	}
 	one := [3]int64{1, 1, 1}
-	_, err = l.Run(l.Queue, instance.Handle, 1, [3]int64{}, one, one, false)
-	err = errors.Join(err, l.Finish(l.Queue))
+	_, err = l.Run(l.Handle, instance.Handle, 1, [3]int64{}, one, one, false)
+	err = errors.Join(err, l.Finish(l.Handle))
 	if err == nil && binary.NativeEndian.Uint32(far[8:]) != first+second {
 		return errors.New("a kernel does not reach beyond its buffer")
 	}

@@ -128,7 +128,7 @@ func (g *Graph) mark(after ...opencl.Event) (opencl.Event, error) {
 		if err := c.Barrier(); err != nil {
 			return 0, err
 		}
-		c.Drop(c.Events[0])
+		c.ReleaseEvent(c.Events[0])
 	}
 	if err := c.Barrier(); err != nil {
 		return 0, err
@@ -142,7 +142,7 @@ func (g *Graph) mark(after ...opencl.Event) (opencl.Event, error) {
 func (g *Graph) sortEvents(after []uintptr) (driver, own []opencl.Event) {
 	for _, handle := range after {
 		if event := opencl.Event(handle); g.chain.MayFail(event) {
-			g.chain.Hold(event)
+			g.chain.RetainEvent(event)
 			own = append(own, event)
 		} else {
 			driver = append(driver, event)
@@ -159,7 +159,7 @@ func awaitEvents(events []opencl.Event) (failure error) {
 		if _, err := caller.Ended(event); failure == nil && cmp.Or(err, waited) != nil {
 			failure = fmt.Errorf("an event that it waits for has failed: %w", cmp.Or(err, waited))
 		}
-		caller.Drop(event)
+		caller.ReleaseEvent(event)
 	}
 	return failure
 }
@@ -181,7 +181,7 @@ func (g *Graph) borrow(after []opencl.Event) {
 		event, err := g.mark(h.after...)
 		if op.err = cmp.Or(op.err, inQueue(err)); err == nil {
 			op.task = func() error { return inQueue(opencl.NewCaller().Await(event)) }
-			op.ended = func(error) { g.chain.Drop(event) }
+			op.ended = func(error) { g.chain.ReleaseEvent(event) }
 		}
 	}
 	for _, b := range s.adopted {
@@ -229,8 +229,8 @@ func (g *Graph) holdQueue(op *Op, done *uintptr) error {
 	}
 	var release, outcome opencl.Event
 	op.ended = func(err error) {
-		g.chain.Conclude(outcome, err == nil)
-		g.chain.Conclude(release, true)
+		g.chain.SetUserEvent(outcome, err == nil)
+		g.chain.SetUserEvent(release, true)
 	}
 	if release, err = context.NewEvent(); err != nil {
 		return err
@@ -239,7 +239,7 @@ func (g *Graph) holdQueue(op *Op, done *uintptr) error {
 	if err != nil {
 		return err
 	}
-	if g.chain.Drop(barrier); done == nil {
+	if g.chain.ReleaseEvent(barrier); done == nil {
 		return nil
 	}
 	if outcome, err = context.NewEvent(); err == nil {
@@ -257,7 +257,7 @@ func (g *Graph) borrowedEvents(op *Op) (events []opencl.Event) {
 	}
 	for other := op.node.adopted.first; other != nil && other.submission <= op.submission; other = other.later {
 		for _, event := range other.events {
-			g.chain.Hold(event)
+			g.chain.RetainEvent(event)
 		}
 		events = slices.Concat(events, other.events)
 	}
@@ -281,13 +281,13 @@ func (c *hostCopy) copyClosed(g *Graph, s *stream) error {
 		own, user, host := r, r, c.part.buffer.Host[r.Offset:]
 		own.Offset, user.Offset = r.Offset-hull.Start, r.Offset-w.origin
 		if c.direction == opencl.ToHost {
-			err = g.chain.Move(w.memory.Mem, w.memory.Size(), user, between, hull.Len(), own)
+			err = g.chain.CopyBuffer(w.memory.Mem, w.memory.Size(), user, between, hull.Len(), own)
 		}
 		if err == nil {
 			err = g.chain.Transfer(c.direction, between, hull.Len(), own, host)
 		}
 		if err == nil && c.direction == opencl.ToDevice {
-			err = g.chain.Move(between, hull.Len(), own, w.memory.Mem, w.memory.Size(), user)
+			err = g.chain.CopyBuffer(between, hull.Len(), own, w.memory.Mem, w.memory.Size(), user)
 		}
 		if err != nil {
 			return err

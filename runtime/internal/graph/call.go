@@ -52,7 +52,7 @@ func (g *Graph) startCall(op *Op) {
 		n.caller = func() { g.makeCalls(n) }
 	}
 	g.watchers.Add(1)
-	g.Crew.Go(&n.caller)
+	g.Pool.Go(&n.caller)
 }
 
 // makeCalls runs a device's calls until none is left.
@@ -140,7 +140,7 @@ func (c *kernelCommand) call(g *Graph, n *node) (native.Strays, error) {
 		c.windows = append(c.windows, c.uses[i].nativeWindow())
 	}
 	defer clear(c.windows)
-	strays, err := c.Call(g.Crew, c.threads, c.windows, c.slice)
+	strays, err := c.Call(g.Pool, c.threads, c.windows, c.slice)
 	return strays, cmp.Or(err, n.device.Try(device.Finish))
 }
 

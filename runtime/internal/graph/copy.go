@@ -87,7 +87,7 @@ type freight struct {
 
 	ownCargo []loss
 	hostCopy hostCopy
-	receipt  device.Receipt
+	receipt  device.CompletionFlag
 }
 
 func (g *Graph) newFreight(c hostCopy) *freight {
@@ -260,7 +260,7 @@ func (c *parcelCopy) enqueue(g *Graph, s *stream) (err error) {
 	if !c.pack {
 		err = d.Try(device.Upload)
 	} else if err = d.Try(device.Download); err == nil {
-		*c.parcel, err = d.Exactly(c.part.set.Bytes())
+		*c.parcel, err = d.ExactBuffer(c.part.set.Bytes())
 	}
 	for r := range rows(c.part.set) {
 		packed := opencl.Rows{Offset: done, Width: r.Width, Count: r.Count, Pitch: r.Width}
@@ -269,9 +269,9 @@ func (c *parcelCopy) enqueue(g *Graph, s *stream) (err error) {
 		case err != nil:
 			return err
 		case c.pack:
-			err = g.chain.Move(w.memory.Mem, w.memory.Size(), r, c.parcel.Mem, c.parcel.Size(), packed)
+			err = g.chain.CopyBuffer(w.memory.Mem, w.memory.Size(), r, c.parcel.Mem, c.parcel.Size(), packed)
 		default:
-			err = g.chain.Move(c.parcel.Mem, c.parcel.Size(), packed, w.memory.Mem, w.memory.Size(), r)
+			err = g.chain.CopyBuffer(c.parcel.Mem, c.parcel.Size(), packed, w.memory.Mem, w.memory.Size(), r)
 		}
 	}
 	return err
@@ -287,7 +287,7 @@ func (c *windowCopy) enqueue(g *Graph, _ *stream) error {
 	for source := range rows(c.part.set) {
 		target := source
 		source.Offset, target.Offset = source.Offset-c.from.origin, target.Offset-c.to.origin
-		if err := g.chain.Move(c.from.memory.Mem, c.from.memory.Size(), source, c.to.memory.Mem, c.to.memory.Size(), target); err != nil {
+		if err := g.chain.CopyBuffer(c.from.memory.Mem, c.from.memory.Size(), source, c.to.memory.Mem, c.to.memory.Size(), target); err != nil {
 			return err
 		}
 	}

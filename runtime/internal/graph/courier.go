@@ -31,10 +31,10 @@ func (g *Graph) byCourier(op *Op, s *stream) (sent bool, err error) {
 		return false, nil
 	}
 	if n.roundTrips++; n.roundTrips == courierAfter {
-		g.watchers.Go(n.device.BuildMover)
+		g.watchers.Go(n.device.BuildCopyKernels)
 	}
 	if s.courier == nil {
-		s.courier = n.device.NewCourier()
+		s.courier = n.device.NewSmallCopier()
 	}
 	if s.courier == nil || n.roundTrips%driverEvery == 0 {
 		return false, nil
@@ -42,17 +42,17 @@ func (g *Graph) byCourier(op *Op, s *stream) (sent bool, err error) {
 	if err := n.device.Try(device.Download); err != nil {
 		return true, err
 	}
-	op.freight.receipt, err = s.courier.Deliver(g.chain, errand)
+	op.freight.receipt, err = s.courier.Download(g.chain, errand)
 	return true, err
 }
 
 // errand returns the copy of an operation between a device and the host, and whether a
 // courier can make it.
-func (op *Op) errand() (device.Errand, bool) {
+func (op *Op) errand() (device.SmallCopy, bool) {
 	c := &op.freight.hostCopy
 	b, span := c.part.buffer, c.part.set[0]
-	e := device.Errand{Mem: c.window.memory.Mem, Offset: span.Start - c.window.origin, Host: b.Host[span.Start:span.End]}
-	return e, b.Pinned && len(c.part.set) == 1 && e.Suits()
+	e := device.SmallCopy{Mem: c.window.memory.Mem, Offset: span.Start - c.window.origin, Host: b.Host[span.Start:span.End]}
+	return e, b.Pinned && len(c.part.set) == 1 && e.Fits()
 }
 
 // setAside keeps a small upload of the launch in hand, which needs no event, so that it can
@@ -62,7 +62,7 @@ func (g *Graph) setAside(op *Op, s *stream) bool {
 		return false
 	}
 	_, ok := op.errand()
-	if ok = ok && len(s.aside) < device.MaxErrands; ok {
+	if ok = ok && len(s.aside) < device.MaxSmallUploads; ok {
 		s.aside = append(s.aside, op)
 	}
 	return ok
@@ -75,11 +75,11 @@ func (g *Graph) sendAside(s *stream) error {
 	if len(s.aside) == 1 {
 		err = s.aside[0].freight.hostCopy.enqueue(g, s)
 	} else if err = s.node.device.Try(device.Upload); err == nil {
-		var errands [device.MaxErrands]device.Errand
+		var errands [device.MaxSmallUploads]device.SmallCopy
 		for i, op := range s.aside {
 			errands[i], _ = op.errand()
 		}
-		err = s.courier.Fetch(c, errands[:len(s.aside)])
+		err = s.courier.Upload(c, errands[:len(s.aside)])
 	}
 	if err != nil {
 		err = g.failed(s.aside[0], err)
@@ -92,19 +92,19 @@ func (g *Graph) sendAside(s *stream) error {
 }
 
 // receipt returns the operation's, if it went by courier and has not failed.
-func (op *Op) receipt() device.Receipt {
+func (op *Op) receipt() device.CompletionFlag {
 	if op.freight == nil || op.err != nil {
-		return device.Receipt{}
+		return device.CompletionFlag{}
 	}
 	return op.freight.receipt
 }
 
 // arrives watches a receipt for a while.
-func arrives(r device.Receipt) bool {
-	if r == (device.Receipt{}) {
+func arrives(r device.CompletionFlag) bool {
+	if r == (device.CompletionFlag{}) {
 		return false
 	}
-	for turn, start := 1, time.Now(); !r.Arrived(); turn++ {
+	for turn, start := 1, time.Now(); !r.IsSet(); turn++ {
 		if turn%256 == 0 && time.Since(start) > receiptPatience {
 			return false
 		}

@@ -152,7 +152,7 @@ func (g *Graph) rouse(s *stream) bool {
 	return false
 }
 
-func (b *belt) run(queue opencl.Queue, info *opencl.Device) {
+func (b *belt) run(queue opencl.Queue, info *opencl.DeviceInfo) {
 	chain, done := opencl.NewChain(), int64(0)
 	chain.Queue = queue
 	for range b.wake {

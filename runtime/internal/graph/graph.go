@@ -72,7 +72,7 @@ type Config struct {
 	// Capacity has, for each device, the most bytes that it may hold.
 	Capacity []int64
 	Blocks   *device.Blocks
-	Crew     *pool.Crew
+	Pool     *pool.Pool
 	// Poison says to spoil the host's bytes when they become stale.
 	Poison bool
 	// Trace, if not nil, is told of each operation that has run. It must not call the graph.

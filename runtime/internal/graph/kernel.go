@@ -79,7 +79,7 @@ func (g *Graph) kernelOp(l *Launch, piece int) *Op {
 	if op.native && slices.ContainsFunc(l.Parts, func(p Part) bool { return p.Kernel.Native == nil }) {
 		c.threads = pipeline.BesideDriver(c.threads)
 	}
-	op.name, op.command, op.cores, op.turn = l.Kernel.Name, c, part.Cores, part.Kernel.Turn
+	op.name, op.command, op.cores, op.turn = l.Kernel.Name, c, part.Cores, part.Kernel.Lock
 	op.seconds, op.timed, op.part = part.Seconds, l.Timed, piece
 	op.amount = max(c.slice.Items()/(c.shape.Local[0]*c.shape.Local[1]*c.shape.Local[2]), 1)
 	for i := range c.uses {
@@ -105,7 +105,7 @@ func (c *kernelCommand) enqueue(g *Graph, s *stream) error {
 }
 
 // start needs no lock.
-func (c *kernelCommand) start(chain *opencl.Chain, info *opencl.Device) (err error) {
+func (c *kernelCommand) start(chain *opencl.Chain, info *opencl.DeviceInfo) (err error) {
 	key := uint64(c.slice.Lo[0] + c.slice.Lo[1] + c.slice.Lo[2])
 	for _, at := range c.sites {
 		key = (key + uint64(at.mem) + uint64(at.distance)) * mixer
@@ -117,13 +117,13 @@ func (c *kernelCommand) start(chain *opencl.Chain, info *opencl.Device) (err err
 	c.Info, c.chain, c.Caller = info, chain, &chain.Caller
 	last := c.last
 	c.last = enqueued{}
-	if last.instance != c.Instance || last.loan != c.Instance.Loans-1 || last.boxes != 1 {
+	if last.instance != c.Instance || last.loan != c.Instance.Uses-1 || last.boxes != 1 {
 		err = c.Enqueue(c, c.slice)
 	} else if err = c.Device.Try(device.Run); err == nil { // nobody has had it since
 		err = c.Start(c.Instance.Handle, last.size, last.local)
 	}
 	if err == nil {
-		c.last.instance, c.last.loan = c.Instance, c.Instance.Loans
+		c.last.instance, c.last.loan = c.Instance, c.Instance.Uses
 	}
 	return err
 }
@@ -172,12 +172,12 @@ func (n *node) locate(u *use) (_ opencl.Mem, distance int64, err error) {
 	}
 	if u.at == nowhere { // the piece touches none of it, but can tell it from null and from another
 		if n.blank.Mem == 0 {
-			n.blank, err = n.device.Exactly(windowAlign)
+			n.blank, err = n.device.ExactBuffer(windowAlign)
 		}
 		return n.blank.Mem, int64(u.buffer.address()) + u.offset, err
 	}
 	if n.lane == nil {
-		if n.lane, err = n.device.Lane(); err != nil {
+		if n.lane, err = n.device.Queue(); err != nil {
 			return 0, 0, err
 		}
 	}

@@ -30,7 +30,7 @@ type node struct {
 	adopted *stream
 	// parts has a queue for each number of cores that a launch was kept to.
 	parts map[int]*stream
-	lane  *device.Lane // for its anchor
+	lane  *device.Queue // for its anchor
 	blank device.Memory
 
 	// calls has the native operations that are ready. calling says that caller is running them.
@@ -107,7 +107,7 @@ func (n *node) blame(err error) error {
 const maxStrikes = 3
 
 func (n *node) unsound() error {
-	if fate := n.device.Info.Fate(); fate != nil && fate.Err() != nil {
+	if fate := n.device.Info.Health(); fate != nil && fate.Err() != nil {
 		return fate.Err()
 	}
 	if n.strikes >= maxStrikes {
@@ -161,7 +161,7 @@ func (g *Graph) now() float64 { return time.Since(g.epoch).Seconds() }
 
 // addStream makes a queue. One that keeps times slows a GPU's every command, so there
 // it is made only if asked for.
-func (n *node) addStream(info *opencl.Device, timed bool) (*stream, error) {
+func (n *node) addStream(info *opencl.DeviceInfo, timed bool) (*stream, error) {
 	context, err := n.device.Context()
 	if err != nil {
 		return nil, err

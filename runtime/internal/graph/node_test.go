@@ -27,7 +27,7 @@ func TestABacklogIsScaledOnce(t *testing.T) {
 		{"one queue", other, quarter, launches * seconds},
 	} {
 		g := &Graph{epoch: time.Now()}
-		info := &opencl.Device{Type: "gpu", ComputeUnits: units, Capabilities: opencl.PlatformCapabilities(c.platform)}
+		info := &opencl.DeviceInfo{Type: "gpu", ComputeUnits: units, Capabilities: opencl.PlatformCapabilities(c.platform)}
 		n := newNode(0, "", &device.Device{Info: info}, 0)
 		for range launches {
 			n.expect(&Op{seconds: seconds, kernel: n.kernel(wave), command: &kernelCommand{slice: region.Slice{Hi: [3]int64{quarter, 1, 1}}}}, g)

@@ -26,7 +26,7 @@ type Op struct {
 	// kernel is that of the launch that it runs.
 	kernel *kernel
 	cores  int
-	turn   *device.Turn
+	turn   *device.KernelLock
 	task   func() error
 	// native says that its command is a call, and taken that the call has begun.
 	native, taken bool

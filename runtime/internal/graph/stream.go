@@ -20,7 +20,7 @@ type stream struct {
 	node   *node
 	number int
 	queue  opencl.Queue
-	info   *opencl.Device
+	info   *opencl.DeviceInfo
 	// unordered says that the queue is the user's, and out of order. It is given
 	// only barriers.
 	unordered bool
@@ -38,7 +38,7 @@ type stream struct {
 	// fenced is the last operation with an event.
 	fenced  *Op
 	feeder  feeder
-	courier *device.Courier
+	courier *device.SmallCopier
 	// aside has uploads that the courier is about to take.
 	aside []*Op
 
@@ -46,7 +46,7 @@ type stream struct {
 	// for the last that holds a turn, and so is seldom woken.
 	prompt, lazy watcher
 
-	holds map[*device.Turn]*hold
+	holds map[*device.KernelLock]*hold
 }
 
 // A watcher is a goroutine that sees to the end of a stream's operations, up to one.
@@ -66,8 +66,8 @@ type command interface {
 // fenceEvery is the most operations in a row without an event.
 const fenceEvery = 256
 
-func (n *node) newStream(queue opencl.Queue, info *opencl.Device) *stream {
-	s := &stream{node: n, number: len(n.streams), queue: queue, info: info, holds: map[*device.Turn]*hold{}}
+func (n *node) newStream(queue opencl.Queue, info *opencl.DeviceInfo) *stream {
+	s := &stream{node: n, number: len(n.streams), queue: queue, info: info, holds: map[*device.KernelLock]*hold{}}
 	n.streams = append(n.streams, s)
 	for _, other := range n.streams {
 		other.follows = append(other.follows, make([]int64, len(n.streams)-len(other.follows))...)
@@ -270,7 +270,7 @@ func (g *Graph) awaitFence(op *Op) {
 	var event opencl.Event
 	if len(op.events) > 0 {
 		event = op.events[len(op.events)-1]
-		caller.Hold(event)
+		caller.RetainEvent(event)
 	}
 	s, streams, err, receipt := op.stream, op.node.streams, op.err, op.receipt()
 	if event != 0 {
@@ -283,7 +283,7 @@ func (g *Graph) awaitFence(op *Op) {
 	var waited error
 	if event != 0 {
 		waited = caller.Await(event)
-		caller.Drop(event)
+		caller.ReleaseEvent(event)
 	} else if !arrives(receipt) {
 		waited = caller.Finish(s.queue)
 	}
@@ -299,7 +299,7 @@ func (g *Graph) awaitFence(op *Op) {
 		g.mu.Unlock()
 		for _, event := range borrowed {
 			waited = cmp.Or(waited, caller.Await(event))
-			caller.Drop(event)
+			caller.ReleaseEvent(event)
 		}
 	}
 
@@ -349,7 +349,7 @@ func (g *Graph) retire(upTo *Op, waited error) {
 		g.judge(op, waited)
 		g.measure(op)
 		for _, event := range op.events {
-			g.chain.Drop(event)
+			g.chain.ReleaseEvent(event)
 		}
 		op.events = nil
 		op.releaseTurn()

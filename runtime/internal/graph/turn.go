@@ -5,7 +5,7 @@ import "github.com/hpart/hpart/runtime/internal/device"
 // A hold is a stream's possession of a kernel's turn; see device.Kernel. Kernels in
 // one queue run one at a time, so they can share it.
 type hold struct {
-	turn *device.Turn
+	turn *device.KernelLock
 	// waiting is not empty while a goroutine is trying to get the turn.
 	waiting     []*Op
 	users, uses int

@@ -193,7 +193,7 @@ func (g *Graph) allocate(b *Buffer, n *node, span region.Span) (w *window, err e
 	if size > n.device.Info.MaxAllocation {
 		return nil, ErrNoRoom
 	}
-	if w.memory, err = n.device.Exactly(size); err != nil {
+	if w.memory, err = n.device.ExactBuffer(size); err != nil {
 		return nil, err
 	}
 	n.Held += size
@@ -227,7 +227,7 @@ func (g *Graph) install(w *window, old []*window) {
 
 // enqueue poisons the window.
 func (w *window) enqueue(g *Graph, _ *stream) error {
-	return g.chain.Spoil(w.memory.Mem, w.memory.Size())
+	return g.chain.Poison(w.memory.Mem, w.memory.Size())
 }
 
 // evict brings home what only a window holds, waits for that, and frees it.

@@ -34,7 +34,7 @@ var calls = sync.Pool{New: func() any { return new(native.Call) }}
 
 // Call is Enqueue for native code: it runs a slice on up to so many threads, and waits
 // for it. It needs no Info, Instance or Caller. If it fails, it has run nothing.
-func (in *Invocation) Call(pool *pool.Crew, threads int, windows []Window, slice region.Slice) (native.Strays, error) {
+func (in *Invocation) Call(pool *pool.Pool, threads int, windows []Window, slice region.Slice) (native.Strays, error) {
 	if err := in.Device.Try(device.Run); err != nil {
 		return native.Strays{}, err
 	}

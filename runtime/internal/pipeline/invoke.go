@@ -22,7 +22,7 @@ type Invocation struct {
 
 	Device *device.Device
 	// Info describes the device, or the part of it that will run the kernel.
-	Info     *opencl.Device
+	Info     *opencl.DeviceInfo
 	Built    *device.Kernel
 	Instance *device.Instance
 	Caller   *opencl.Caller
@@ -93,7 +93,7 @@ func (in *Invocation) enqueueBox(at Site, box region.Slice, local [3]int64) erro
 // sends arguments only if they differ from the last, and takes those to be zeros at first.
 // So a launch of no work-items, with a slice that is not zeros, goes before the first.
 func (in *Invocation) prime(at Site, local [3]int64) error {
-	if !in.Info.Relays || in.Instance.Primed || in.hasBuffer() {
+	if !in.Info.Remote || in.Instance.Primed || in.hasBuffer() {
 		return nil
 	}
 	if local[0] == 0 {

@@ -10,7 +10,7 @@ import (
 // enqueueKernel follows a trip's uploads with its kernel.
 func (p *pipeline) enqueueKernel(t *trip, step *stepper) error {
 	l, q := p.launch, t.queue
-	if err := q.StartMoves(); err != nil {
+	if err := q.FlushStrips(); err != nil {
 		return err
 	}
 	if err := p.takeTurn(t); err != nil {
@@ -30,14 +30,14 @@ func (p *pipeline) enqueueKernel(t *trip, step *stepper) error {
 
 // takeTurn waits until a kernel that must take turns may run.
 func (p *pipeline) takeTurn(t *trip) error {
-	turn := p.target.Kernel.Turn
+	turn := p.target.Kernel.Lock
 	if turn == nil {
 		return nil
 	}
 	if p.holder == nil {
 		turn.Lock()
 	} else if q := p.holder.queue; q != t.queue {
-		if err := q.Finish(q.Queue); err != nil {
+		if err := q.Finish(q.Handle); err != nil {
 			return err
 		}
 	}
@@ -47,7 +47,7 @@ func (p *pipeline) takeTurn(t *trip) error {
 
 func (p *pipeline) passTurn() {
 	p.holder = nil
-	p.target.Kernel.Turn.Unlock()
+	p.target.Kernel.Lock.Unlock()
 }
 
 // A site is the Site of a trip's kernel.
@@ -76,7 +76,7 @@ func (s *site) Locate(buffer int) (opencl.Mem, int64, error) {
 func (s *site) Start(kernel opencl.Kernel, size, local [3]int64) error {
 	l, t, q := s.launch, s.trip, s.trip.queue
 	wantEvent := !s.target.Device.Info.FinishReportsFaults
-	event, err := q.Run(q.Queue, kernel, l.Range.Dims, l.Range.Offset, size, local, wantEvent)
+	event, err := q.Run(q.Handle, kernel, l.Range.Dims, l.Range.Offset, size, local, wantEvent)
 	if err != nil {
 		return err
 	}

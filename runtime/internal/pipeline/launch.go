@@ -38,7 +38,7 @@ type Launch struct {
 	Targets    []Target
 	Blocks     *device.Blocks
 	Tuning     *plan.Tuning
-	Crew       *pool.Crew
+	Pool       *pool.Pool
 	Start      time.Time
 	// Tracing says to wait after each step, and add it to Spans.
 	Tracing bool
@@ -46,7 +46,7 @@ type Launch struct {
 	// Strays is what native code has tried outside its memory, since Run began.
 	Strays native.Strays
 
-	queue   schedule.Queue
+	queue   schedule.Scheduler
 	done    []bool
 	results [][]byte // for each piece and buffer, the private copy to merge
 	changed atomic.Bool
@@ -59,7 +59,7 @@ type Launch struct {
 	workers    []*worker      // and when native code does
 	aside      sync.WaitGroup // those on other goroutines
 	unfinished atomic.Int32   // their number
-	watch      pool.Watch
+	watch      pool.Poller
 
 	mu sync.Mutex // guards Spans and Strays
 }
@@ -112,13 +112,13 @@ func (l *Launch) Run() {
 
 	own, active := l.shareThreads()
 	for d, part := range p.Devices {
-		if part.Lanes > 0 && d != own {
+		if part.Depth > 0 && d != own {
 			l.runAside(d)
 		}
 	}
-	l.run(own, p.Devices[own].Lanes, p.Common[own])
+	l.run(own, p.Devices[own].Depth, p.Common[own])
 	if active > 1 {
-		l.watch.For(func() bool { return l.unfinished.Load() == 0 })
+		l.watch.Until(func() bool { return l.unfinished.Load() == 0 })
 		l.aside.Wait()
 	}
 }
@@ -132,7 +132,7 @@ func (l *Launch) shareThreads() (own, active int) {
 	p, natives := l.Plan, 0
 	own = -1
 	for d, part := range p.Devices {
-		if part.Lanes == 0 {
+		if part.Depth == 0 {
 			continue
 		}
 		active++
@@ -149,7 +149,7 @@ func (l *Launch) shareThreads() (own, active int) {
 		l.helpers-- // a worker has a thread of its own
 	}
 	for d, part := range p.Devices {
-		if part.Lanes > 0 && part.Batch && d != own && !l.isNative(d) {
+		if part.Depth > 0 && part.Batch && d != own && !l.isNative(d) {
 			// Its driver wants the cores too.
 			l.helpers = min(l.helpers, int(float64(l.Tuning.Threads)*(1-part.Power)))
 		}
@@ -167,7 +167,7 @@ func (l *Launch) pipeline(target int) *pipeline {
 		p := &pipeline{launch: l, index: target}
 		p.runAside = func() {
 			if part := &l.Plan.Devices[target]; !p.started {
-				p.start(part.Lanes, l.Plan.Common[target])
+				p.start(part.Depth, l.Plan.Common[target])
 			}
 			p.finish()
 			l.unfinished.Add(-1)
@@ -193,27 +193,27 @@ func (l *Launch) runAside(target int) {
 	l.unfinished.Add(1)
 	l.aside.Add(1)
 	if l.isNative(target) {
-		l.Crew.Go(&l.worker(target).runAside)
+		l.Pool.Go(&l.worker(target).runAside)
 		return
 	}
 	p, part := l.pipeline(target), &l.Plan.Devices[target]
 	if p.started = part.Batch && !l.Tracing; p.started {
-		p.start(part.Lanes, l.Plan.Common[target])
+		p.start(part.Depth, l.Plan.Common[target])
 	}
-	l.Crew.Go(&p.runAside)
+	l.Pool.Go(&p.runAside)
 }
 
 // Resume runs on one device whatever pieces are not done.
 func (l *Launch) Resume(target int) {
 	p := l.Plan
-	devices := make([]schedule.Device, len(p.Devices))
+	devices := make([]schedule.Assignment, len(p.Devices))
 	for !l.Complete() && l.Targets[target].Err == nil && !l.Lost() {
 		first := slices.Index(l.done, false)
 		end := first + 1
 		for end < len(l.done) && !l.done[end] {
 			end++
 		}
-		devices[target] = schedule.Device{First: first, End: end, Lanes: 1}
+		devices[target] = schedule.Assignment{First: first, End: end, Depth: 1}
 		l.queue.Reset(schedule.Static, p.Starts, devices)
 		l.run(target, 1, p.Cover(first, end))
 	}

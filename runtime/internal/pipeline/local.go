@@ -19,7 +19,7 @@ const (
 )
 
 // Fits reports whether a device takes a local size, in groups of up to maxGroup.
-func Fits(d *opencl.Device, local [3]int64, maxGroup int64) bool {
+func Fits(d *opencl.DeviceInfo, local [3]int64, maxGroup int64) bool {
 	return local[0] <= d.MaxLocal[0] && local[1] <= d.MaxLocal[1] && local[2] <= d.MaxLocal[2] &&
 		local[0]*local[1]*local[2] <= maxGroup
 }
@@ -28,7 +28,7 @@ func Fits(d *opencl.Device, local [3]int64, maxGroup int64) bool {
 // driver's choice. A driver must choose a divisor, which for a prime is 1; here a
 // tail of the first dimension can be left to a second enqueue. CPU drivers compile
 // a variant for each local size, so there are only a few to choose from.
-func OwnLocal(k *artifact.Kernel, d *opencl.Device, maxGroup int64, slice region.Slice) (local [3]int64, tail int64) {
+func OwnLocal(k *artifact.Kernel, d *opencl.DeviceInfo, maxGroup int64, slice region.Slice) (local [3]int64, tail int64) {
 	const worthTwoEnqueues = 1 << 12
 	width, height, items := slice.Hi[0]-slice.Lo[0], slice.Hi[1]-slice.Lo[1], slice.Items()
 	sizes, units := [...]int64{256, 128, 64, 32}, int64(max(d.ComputeUnits, 1))

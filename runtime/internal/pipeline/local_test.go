@@ -9,13 +9,13 @@ import (
 )
 
 func TestLocalSizesSpreadOverTheDevice(t *testing.T) {
-	cpu := &opencl.Device{Type: "cpu", ComputeUnits: 16, MaxLocal: [3]int64{4096, 4096, 4096}}
-	gpu := &opencl.Device{Type: "gpu", ComputeUnits: 132, MaxLocal: [3]int64{1024, 1024, 64}}
+	cpu := &opencl.DeviceInfo{Type: "cpu", ComputeUnits: 16, MaxLocal: [3]int64{4096, 4096, 4096}}
+	gpu := &opencl.DeviceInfo{Type: "gpu", ComputeUnits: 132, MaxLocal: [3]int64{1024, 1024, 64}}
 	brief, looping := &artifact.Kernel{}, &artifact.Kernel{Blocks: make([]artifact.Block, 1)}
 	looping.Blocks[0].Counts[artifact.LoopIteration] = 1
 	for _, test := range []struct {
 		kernel       *artifact.Kernel
-		device       *opencl.Device
+		device       *opencl.DeviceInfo
 		global, want [3]int64
 	}{
 		{brief, cpu, [3]int64{1 << 19, 1, 1}, [3]int64{4096, 1, 1}},

@@ -40,7 +40,7 @@ func (l *Launch) mergeBuffer(b int) {
 		return
 	}
 	blocks := s.Elements.Blocks(s.Contested, hostChunk/4)
-	l.Crew.Each(min(l.Tuning.Threads, int(s.Contested.Bytes()/hostChunk)), len(blocks), func(i int) {
+	l.Pool.Each(min(l.Tuning.Threads, int(s.Contested.Bytes()/hostChunk)), len(blocks), func(i int) {
 		scratch := scratches.Get().(*[]byte)
 		defer scratches.Put(scratch)
 		*scratch = s.Elements.Changes(host, blocks[i], sources, *scratch)
@@ -65,7 +65,7 @@ func (l *Launch) copySet(to []byte, toOrigin int64, from []byte, fromOrigin int6
 // at multiples of hostChunk from the set's start.
 func (l *Launch) eachSpan(set region.Set, do func(region.Span)) {
 	hull := set.Hull()
-	l.Crew.Each(min(l.Tuning.Threads, int(set.Bytes()/hostChunk)), int((hull.Len()+hostChunk-1)/hostChunk), func(i int) {
+	l.Pool.Each(min(l.Tuning.Threads, int(set.Bytes()/hostChunk)), int((hull.Len()+hostChunk-1)/hostChunk), func(i int) {
 		chunk := region.Span{Start: hull.Start + int64(i)*hostChunk, End: hull.Start + int64(i+1)*hostChunk}
 		for _, span := range merge.Within(set, chunk) {
 			do(region.Span{Start: max(span.Start, chunk.Start), End: min(span.End, chunk.End)})

@@ -114,17 +114,17 @@ func (p *pipeline) enqueueMove(t *trip, dir opencl.Direction, m *move) error {
 		size := m.image.PixelSize
 		for done := int64(0); done < m.Width; {
 			origin, extent := transfer.Box(m.image.Extent, (s.Offset+done)/size, (m.Width-done)/size)
-			if err := q.CopyPixels(q.Queue, dir, s.Mem, origin, extent, s.Host[done:]); err != nil {
+			if err := q.CopyPixels(q.Handle, dir, s.Mem, origin, extent, s.Host[done:]); err != nil {
 				return err
 			}
 			done += extent[0] * extent[1] * extent[2] * size
 		}
 		return nil
-	case p.moves && (m.reached && m.direct || !m.direct && !t.unpinned) && s.Movable() && (t.size > inlineBytes || m.Bytes() > inlineBytes || len(t.in) > 3):
-		return q.Move(s)
+	case p.moves && (m.reached && m.direct || !m.direct && !t.unpinned) && s.SuitsCopyKernel() && (t.size > inlineBytes || m.Bytes() > inlineBytes || len(t.in) > 3):
+		return q.AddStrip(s)
 	case m.Rows > 1:
-		return q.CopyRows(q.Queue, dir, s.Mem, m.place.memory.Size(), s.Rows, s.Host, s.HostPitch)
+		return q.CopyRows(q.Handle, dir, s.Mem, m.place.memory.Size(), s.Rows, s.Host, s.HostPitch)
 	default:
-		return q.Copy(q.Queue, dir, s.Mem, s.Offset, s.Host[:m.Width])
+		return q.Copy(q.Handle, dir, s.Mem, s.Offset, s.Host[:m.Width])
 	}
 }

@@ -65,7 +65,7 @@ func (p *pipeline) share(common []plan.Use) error {
 	if c.open = len(c.in); c.open > 0 {
 		p.loading = c
 	} else if p.target.Device.Poison {
-		return c.queue.Finish(c.queue.Queue)
+		return c.queue.Finish(c.queue.Handle)
 	}
 	return nil
 }
@@ -118,7 +118,7 @@ func (p *pipeline) prepare(c *piece, b int, use *plan.Use) (err error) {
 	p.tally.BytesOut += transfer.Bytes(use.Out)
 	source := move{Staged: transfer.Staged{Host: buffer.Host}, piece: c, place: at, image: &buffer.Image}
 	remote := d.Info.Node() != ""
-	source.direct, source.reached = s.Pinned || d.InPlace || remote, p.reach == device.ReachPinned
+	source.direct, source.reached = s.Pinned || d.InPlace || remote, p.reach == device.PinnedAccess
 	if p.view(c, s, use, source) {
 		return nil
 	}
@@ -166,7 +166,7 @@ func (l *Launch) fillBlock(block []byte, b int, use *plan.Use) {
 // view lets the kernel itself read and write a buffer across the link, in the
 // caller's pinned memory or in staging. It reports whether the buffer allows that.
 func (p *pipeline) view(c *piece, s *plan.Sharing, use *plan.Use, m move) bool {
-	if !s.Streams || p.reach == device.NoReach {
+	if !s.Streams || p.reach == device.NoHostAccess {
 		return false
 	}
 	size := (use.Window.Len() + stagingAlign - 1) &^ (stagingAlign - 1)
@@ -183,7 +183,7 @@ func (p *pipeline) view(c *piece, s *plan.Sharing, use *plan.Use, m move) bool {
 
 func (p *pipeline) poison(q *queue, memory device.Memory, image *opencl.Image) error {
 	if image.Kind == 0 {
-		return q.Fill(q.Queue, memory.Mem, memory.Size(), poison)
+		return q.Fill(q.Handle, memory.Mem, memory.Size(), poison)
 	}
 	pixels, err := p.launch.Blocks.Get(memory.Size())
 	if err != nil {
@@ -191,10 +191,10 @@ func (p *pipeline) poison(q *queue, memory device.Memory, image *opencl.Image) e
 	}
 	defer p.launch.Blocks.Put(pixels)
 	spoil(pixels)
-	if err := q.CopyPixels(q.Queue, opencl.ToDevice, memory.Mem, [3]int64{}, image.Extent, pixels); err != nil {
+	if err := q.CopyPixels(q.Handle, opencl.ToDevice, memory.Mem, [3]int64{}, image.Extent, pixels); err != nil {
 		return err
 	}
-	return q.Finish(q.Queue)
+	return q.Finish(q.Handle)
 }
 
 func spoil(memory []byte) {

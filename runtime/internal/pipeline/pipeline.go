@@ -25,7 +25,7 @@ type pipeline struct {
 	index  int
 	target *Target
 	// reach is the host's memory that kernels address, on a device with its own.
-	reach device.Reach
+	reach device.HostAccess
 	// moves says that the mover copies, and fuses that it takes one piece's
 	// downloads along with the next one's uploads.
 	moves, fuses bool
@@ -36,7 +36,7 @@ type pipeline struct {
 	// starved is a lack of memory. It becomes err at the end.
 	starved error
 
-	lanes  []*device.Lane // the first ones have the queues; trips use the staging of all
+	lanes  []*device.Queue // the first ones have the queues; trips use the staging of all
 	queues []queue
 	turn   int // counts pieces, which take the queues in turn
 
@@ -52,7 +52,7 @@ type pipeline struct {
 	refused    bool   // the last claim was, and no piece has ended since
 
 	site  site
-	watch pool.Watch
+	watch pool.Poller
 	// holder, if not nil, is the latest trip to have run under the kernel's Turn.
 	holder *trip
 	// holdsCrew says that the crew has been asked to stay awake.
@@ -65,7 +65,7 @@ type pipeline struct {
 
 // A queue takes whole pieces, so that no two queues write one buffer.
 type queue struct {
-	*device.Lane
+	*device.Queue
 	// returns are the downloads of kernels that have been loaded, and are on no trip yet.
 	returns []move
 	// last is its latest trip, if that has not been awaited.
@@ -93,8 +93,8 @@ func (p *pipeline) open() error {
 	if err != nil {
 		return err
 	}
-	p.reach = first.Reaches()
-	p.moves = p.reach != device.NoReach && !l.Plan.Heavy
+	p.reach = first.HostAccess()
+	p.moves = p.reach != device.NoHostAccess && !l.Plan.Heavy
 	p.fuses = p.moves && p.width > 2 && !l.Tracing
 	queues := 3 // one each for an upload, a kernel and a download
 	if p.fuses {
@@ -106,15 +106,15 @@ func (p *pipeline) open() error {
 			return err
 		}
 		p.queues = slices.Grow(p.queues, 1)[:i+1]
-		p.queues[i].Lane, p.queues[i].last = lane, nil
+		p.queues[i].Queue, p.queues[i].last = lane, nil
 	}
 	p.kernel, err = p.target.Kernel.Get()
 	return err
 }
 
-func (p *pipeline) lane(i int) (*device.Lane, error) {
+func (p *pipeline) lane(i int) (*device.Queue, error) {
 	for len(p.lanes) <= i {
-		lane, err := p.target.Device.Lane()
+		lane, err := p.target.Device.Queue()
 		if err != nil {
 			return nil, err
 		}
@@ -163,7 +163,7 @@ func (p *pipeline) finish() {
 		if onDevice > 1 || onDevice == 1 && !packing {
 			p.await(p.trip(p.awaited))
 			p.awaited++
-		} else if p.launch.Crew.Help() {
+		} else if p.launch.Pool.Help() {
 			turn = 1
 		} else {
 			pool.Spin(turn)
@@ -200,7 +200,7 @@ func (p *pipeline) end() {
 		}
 	}
 	if p.holdsCrew {
-		p.launch.Crew.Release()
+		p.launch.Pool.Release()
 	}
 	t.Items, t.Pieces = t.Items+p.tally.Items, t.Pieces+p.tally.Pieces
 	t.BytesIn, t.BytesOut = t.BytesIn+p.tally.BytesIn, t.BytesOut+p.tally.BytesOut

@@ -20,8 +20,8 @@ const (
 type Span struct {
 	Step Step
 	// Target is a device, or one past the last for the host.
-	Target, Lane int
-	Start, End   time.Time
+	Target, Queue int
+	Start, End    time.Time
 	// Amount is work-groups for a Kernel, and otherwise bytes.
 	Amount int64
 }
@@ -46,8 +46,8 @@ func (s *stepper) end(step Step, amount int64) error {
 		return nil
 	}
 	l, q := s.launch, s.queue
-	err := errors.Join(q.StartMoves(), q.Finish(q.Queue))
-	span := Span{Step: step, Target: s.index, Lane: q.Number, Start: s.start, End: time.Now(), Amount: amount}
+	err := errors.Join(q.FlushStrips(), q.Finish(q.Handle))
+	span := Span{Step: step, Target: s.index, Queue: q.Number, Start: s.start, End: time.Now(), Amount: amount}
 	s.start = span.End
 	l.addSpan(span)
 	return err

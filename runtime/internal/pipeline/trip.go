@@ -165,9 +165,9 @@ func (p *pipeline) stage(t *trip, moves []move) {
 	}
 	if !p.holdsCrew {
 		p.holdsCrew = true
-		l.Crew.Hold()
+		l.Pool.Hold()
 	}
-	l.Crew.Start(&t.task, t, chunks, l.helpers)
+	l.Pool.Start(&t.task, t, chunks, l.helpers)
 }
 
 // Do is part of pool.Work.
@@ -192,7 +192,7 @@ func (t *trip) Do(chunk int) {
 func (p *pipeline) submit(t *trip) {
 	if p.err == nil {
 		p.err = p.enqueue(t)
-		t.queue.DropMoves()
+		t.queue.DropStrips()
 	}
 	t.failed = p.err != nil
 }
@@ -200,7 +200,7 @@ func (p *pipeline) submit(t *trip) {
 func (p *pipeline) enqueue(t *trip) (err error) {
 	q := t.queue
 	if q.last != nil {
-		if q.last.marker, err = q.Mark(q.Queue); err != nil {
+		if q.last.marker, err = q.Mark(q.Handle); err != nil {
 			return err
 		}
 	}
@@ -226,17 +226,17 @@ func (p *pipeline) enqueue(t *trip) (err error) {
 	if err := step.end(Download, movedBytes(t.out)); err != nil {
 		return err
 	}
-	if err := q.StartMoves(); err != nil {
+	if err := q.FlushStrips(); err != nil {
 		return err
 	}
-	return q.Flush(q.Queue)
+	return q.Flush(q.Handle)
 }
 
 // await waits until the device is through with a trip, and starts unpacking it.
 func (p *pipeline) await(t *trip) {
 	q, d := t.queue, p.target.Device
 	if d.InPlace && len(t.events) > 0 {
-		p.watch.For(func() bool {
+		p.watch.Until(func() bool {
 			ended, _ := q.Ended(t.events[len(t.events)-1]) // Settle will report a failure
 			return ended
 		})
@@ -245,7 +245,7 @@ func (p *pipeline) await(t *trip) {
 	if t.marker != 0 {
 		t.events, err = append(t.events, t.marker), q.Await(t.marker)
 	} else {
-		err = q.Finish(q.Queue)
+		err = q.Finish(q.Handle)
 	}
 	if q.last == t {
 		q.last = nil

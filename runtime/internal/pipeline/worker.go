@@ -124,7 +124,7 @@ func (w *worker) call(slice region.Slice) error {
 	}
 	start := w.startSpan()
 	in := Invocation{Kernel: l.Kernel, Range: l.Range, Args: l.Args, Device: t.Device, Built: t.Kernel}
-	strays, err := in.Call(l.Crew, threads, w.windows, slice)
+	strays, err := in.Call(l.Pool, threads, w.windows, slice)
 	if strays != (native.Strays{}) {
 		l.mu.Lock()
 		l.Strays.Write = cmp.Or(l.Strays.Write, strays.Write)
@@ -227,6 +227,6 @@ func (w *worker) startSpan() time.Time {
 // endSpan records a step, when tracing.
 func (w *worker) endSpan(step Step, start time.Time, amount int64) {
 	if w.launch.Tracing && amount > 0 {
-		w.launch.addSpan(Span{Step: step, Target: w.index, Lane: 1, Start: start, End: time.Now(), Amount: amount})
+		w.launch.addSpan(Span{Step: step, Target: w.index, Queue: 1, Start: start, End: time.Now(), Amount: amount})
 	}
 }

@@ -262,10 +262,10 @@ func (b *builder) assign(d *draft) error {
 		d.Policy = b.Policy
 	}
 	b.markStreams(d)
-	d.Devices, d.Common = make([]schedule.Device, len(b.Devices)), make([][]Use, len(b.Devices))
+	d.Devices, d.Common = make([]schedule.Assignment, len(b.Devices)), make([][]Use, len(b.Devices))
 	for i, index := range b.active {
 		device, to := &b.Devices[index], &d.Devices[index]
-		*to = schedule.Device{First: d.homes[i], End: d.homes[i+1], Power: device.Share, Batch: device.InPlace}
+		*to = schedule.Assignment{First: d.homes[i], End: d.homes[i+1], Power: device.Share, Batch: device.InPlace}
 		first, end := to.First, to.End
 		if d.Policy != schedule.Static {
 			first, end = 0, len(d.Pieces)
@@ -274,9 +274,9 @@ func (b *builder) assign(d *draft) error {
 			to.Batch = to.Batch && d.Buffers[s].InPlace()
 		}
 		_, lanes := b.pipeline(device.Share)
-		to.Lanes = min(lanes, end-first)
+		to.Depth = min(lanes, end-first)
 		if device.InPlace {
-			to.Lanes = min(to.Lanes, 1)
+			to.Depth = min(to.Depth, 1)
 		}
 		d.Common[index] = d.Cover(first, end)
 		if to.Batch || first == end {
@@ -286,7 +286,7 @@ func (b *builder) assign(d *draft) error {
 		if err != nil {
 			return &NoRoom{Device: index, Reason: err.Error()}
 		}
-		to.Lanes = int(min(int64(to.Lanes), fit))
+		to.Depth = int(min(int64(to.Depth), fit))
 	}
 	return nil
 }

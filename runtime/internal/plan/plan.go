@@ -100,7 +100,7 @@ type Plan struct {
 	Starts  []int64
 	Buffers []Sharing
 	Policy  schedule.Policy
-	Devices []schedule.Device
+	Devices []schedule.Assignment
 	// Common has, for each device and buffer, the use that covers every piece
 	// that the device may run. It is filled in for Shared buffers only.
 	Common [][]Use

@@ -10,7 +10,7 @@ import (
 
 // A process that forks leaves its child a copy of each pipe's ends, as Dup does here.
 func TestCloseDoesNotWaitForAForkedChild(t *testing.T) {
-	var c Crew
+	var c Pool
 	c.Each(2, 2, func(int) {})
 	inherited, err := syscall.Dup(int(c.members[0].bell.Fd()))
 	if err != nil {

@@ -20,8 +20,8 @@ type Body interface{ Run(seat, chunk int) }
 //
 // Members leave a loop between chunks for a Task, since a device is waiting for that.
 type Loop struct {
-	Body          Body
-	Chunks, Seats int
+	Body            Body
+	Chunks, Threads int
 	// Cores is how many threads, the callers too, loops that run at once should spread over.
 	Cores int
 	// Long says that it lasts long enough for a sleeping member to wake and help.
@@ -82,8 +82,8 @@ type ticket uint64
 
 const (
 	fieldBits = 12
-	// MaxSeats is the most that a loop can have.
-	MaxSeats = 1<<fieldBits - 1
+	// MaxThreads is the most that a loop can have.
+	MaxThreads = 1<<fieldBits - 1
 )
 
 func newTicket(serial uint64, first, helpers, pool int) ticket {
@@ -92,7 +92,7 @@ func newTicket(serial uint64, first, helpers, pool int) ticket {
 
 // seat returns that of a member, or 0 if it has none.
 func (t ticket) seat(member int) int {
-	first, helpers, pool := int(t>>(2*fieldBits)&MaxSeats), int(t>>fieldBits&MaxSeats), int(t&MaxSeats)
+	first, helpers, pool := int(t>>(2*fieldBits)&MaxThreads), int(t>>fieldBits&MaxThreads), int(t&MaxThreads)
 	if member >= pool {
 		return 0
 	}
@@ -103,16 +103,16 @@ func (t ticket) seat(member int) int {
 }
 
 // Run returns when all of a loop's chunks have run.
-func (c *Crew) Run(l *Loop) {
-	if l.Seats > len(l.stretches) {
-		l.stretches = make([]stretch, l.Seats)
+func (c *Pool) Run(l *Loop) {
+	if l.Threads > len(l.stretches) {
+		l.stretches = make([]stretch, l.Threads)
 	}
-	for seat := range l.Seats {
-		l.stretches[seat].next.Store(int64(l.Chunks * seat / l.Seats))
-		l.stretches[seat].end = int64(l.Chunks * (seat + 1) / l.Seats)
+	for seat := range l.Threads {
+		l.stretches[seat].next.Store(int64(l.Chunks * seat / l.Threads))
+		l.stretches[seat].end = int64(l.Chunks * (seat + 1) / l.Threads)
 	}
 	place := c.open(l)
-	l.work(0, l.Seats, nil)
+	l.work(0, l.Threads, nil)
 	if place < maxLoops {
 		c.shut(place, l)
 	}
@@ -122,7 +122,7 @@ func (c *Crew) Run(l *Loop) {
 // if it stopped because tasks had chunks waiting.
 func (l *Loop) work(seat, stretches int, waiting *atomic.Int32) bool {
 	for i := range stretches {
-		s := &l.stretches[(seat+i)%l.Seats]
+		s := &l.stretches[(seat+i)%l.Threads]
 		for chunk, ok := s.take(); ok; chunk, ok = s.take() {
 			l.Body.Run(seat, chunk)
 			if waiting != nil && waiting.Load() > 0 {
@@ -134,9 +134,9 @@ func (l *Loop) work(seat, stretches int, waiting *atomic.Int32) bool {
 }
 
 // open announces a loop and wakes its members. It returns the slot, or maxLoops.
-func (c *Crew) open(l *Loop) int {
+func (c *Pool) open(l *Loop) int {
 	b, now := &c.board, time.Now()
-	pool := min(max(l.Cores, l.Seats), MaxSeats) - 1
+	pool := min(max(l.Cores, l.Threads), MaxThreads) - 1
 	c.lock()
 	place := bits.TrailingZeros8(^b.taken)
 	if place == maxLoops || pool == 0 {
@@ -144,9 +144,9 @@ func (c *Crew) open(l *Loop) int {
 		return maxLoops
 	}
 	b.serial++
-	t := newTicket(b.serial, b.seated%pool, l.Seats-1, pool)
+	t := newTicket(b.serial, b.seated%pool, l.Threads-1, pool)
 	b.taken |= 1 << place
-	b.seated += l.Seats - 1
+	b.seated += l.Threads - 1
 	b.slots[place].loop = l
 	b.tickets[place].Store(uint64(t))
 
@@ -165,7 +165,7 @@ func (c *Crew) open(l *Loop) int {
 }
 
 // rouse hires the members that a ticket lacks, and appends those that must be woken.
-func (c *Crew) rouse(t ticket, pool int, woken []*member) []*member {
+func (c *Pool) rouse(t ticket, pool int, woken []*member) []*member {
 	last := pool - 1
 	for last >= len(c.members) && t.seat(last) == 0 {
 		last--
@@ -186,7 +186,7 @@ func (c *Crew) rouse(t ticket, pool int, woken []*member) []*member {
 }
 
 // shut waits for the members that are still in a loop, none of whose chunks is left to take.
-func (c *Crew) shut(place int, l *Loop) {
+func (c *Pool) shut(place int, l *Loop) {
 	b := &c.board
 	b.tickets[place].Store(0)
 	for turn := 1; b.slots[place].users.Load() > 0; turn++ {
@@ -196,7 +196,7 @@ func (c *Crew) shut(place int, l *Loop) {
 	c.lock()
 	b.slots[place].loop = nil
 	b.taken &^= 1 << place
-	b.seated -= l.Seats - 1
+	b.seated -= l.Threads - 1
 	c.mu.Unlock()
 }
 
@@ -213,7 +213,7 @@ func (b *board) invitation(m *member) (int, ticket) {
 }
 
 // join works on a loop, and reports whether there was one.
-func (c *Crew) join(m *member) bool {
+func (c *Pool) join(m *member) bool {
 	b := &c.board
 	place, t := b.invitation(m)
 	if t == 0 {
@@ -226,7 +226,7 @@ func (c *Crew) join(m *member) bool {
 	if ticket(b.tickets[place].Load()) != t {
 		return true
 	}
-	stretches := s.loop.Seats
+	stretches := s.loop.Threads
 	if s.loop.Chunks == stretches && !s.loop.Long {
 		stretches = 1 // looking at the others would take as long as a chunk
 	}

@@ -14,14 +14,14 @@ func (f bodyFunc) Run(seat, chunk int) { f(seat, chunk) }
 
 // There are more callers than the board has slots, and tasks run between their loops.
 func TestEveryChunkOfALoopRunsOnce(t *testing.T) {
-	var c Crew
+	var c Pool
 	defer c.Close()
 	var callers sync.WaitGroup
 	for caller := range maxLoops + 2 {
 		callers.Go(func() {
-			l := Loop{Seats: 1 + caller%4, Cores: 4, Long: caller%2 == 0}
+			l := Loop{Threads: 1 + caller%4, Cores: 4, Long: caller%2 == 0}
 			for l.Chunks = 0; l.Chunks < 40; l.Chunks++ {
-				counts, inSeat := make([]int, l.Chunks), make([]atomic.Int32, l.Seats)
+				counts, inSeat := make([]int, l.Chunks), make([]atomic.Int32, l.Threads)
 				l.Body = bodyFunc(func(seat, chunk int) {
 					if inSeat[seat].Add(1) > 1 {
 						t.Errorf("two threads have seat %d", seat)
@@ -45,11 +45,11 @@ func TestEveryChunkOfALoopRunsOnce(t *testing.T) {
 
 // Each chunk waits for the others, so the loop ends only if each seat takes its own.
 func TestSeatsKeepTheirChunks(t *testing.T) {
-	var c Crew
+	var c Pool
 	defer c.Close()
 	for range 10 {
 		var arrived atomic.Int32
-		c.Run(&Loop{Chunks: 3, Seats: 3, Cores: 8, Long: true, Body: bodyFunc(func(seat, chunk int) {
+		c.Run(&Loop{Chunks: 3, Threads: 3, Cores: 8, Long: true, Body: bodyFunc(func(seat, chunk int) {
 			if seat != chunk {
 				t.Errorf("seat %d ran chunk %d", seat, chunk)
 			}

@@ -35,12 +35,12 @@ func pace(turn int) {
 	}
 }
 
-// A Watch waits for what should happen soon without sleeping, since being woken
+// A Poller waits for what should happen soon without sleeping, since being woken
 // takes 25 us. After a wait in vain it leaves the next few to the caller's sleep.
-type Watch struct{ rest int }
+type Poller struct{ rest int }
 
-// For returns once done does, or when it is better to sleep.
-func (w *Watch) For(done func() bool) {
+// Until returns once done does, or when it is better to sleep.
+func (w *Poller) Until(done func() bool) {
 	const patience, rests = 400 * time.Microsecond, 8
 	if w.rest > 0 {
 		w.rest--

@@ -210,7 +210,7 @@ func churnAll(t *testing.T) {
 	group.Wait()
 }
 
-func churn(d *opencl.Device) error {
+func churn(d *opencl.DeviceInfo) error {
 	context, err := d.NewContext()
 	if err != nil {
 		return err

@@ -234,11 +234,11 @@ func TestNodeWithoutMemoryIsNamed(t *testing.T) {
 }
 
 // remoteQueue returns the first remote device, with a context and a queue of its own.
-func remoteQueue(t *testing.T) (*opencl.Device, opencl.Context, opencl.Queue) {
+func remoteQueue(t *testing.T) (*opencl.DeviceInfo, opencl.Context, opencl.Queue) {
 	t.Helper()
 	devices, err := opencl.Devices()
 	must(t, err)
-	d := devices[slices.IndexFunc(devices, func(d *opencl.Device) bool { return d.Node() != "" })]
+	d := devices[slices.IndexFunc(devices, func(d *opencl.DeviceInfo) bool { return d.Node() != "" })]
 	context, err := d.NewContext()
 	must(t, err)
 	queue, err := context.NewQueue(d)
@@ -291,11 +291,11 @@ func TestEventsOfALostNodeAreNeverFreed(t *testing.T) {
 	must(t, caller.Await(event))
 
 	must(t, signal(1, syscall.SIGKILL))
-	<-d.Fate().Lost()
+	<-d.Health().Lost()
 	for range 100 {
-		caller.Hold(event)
+		caller.RetainEvent(event)
 		wantError(t, caller.Await(event), first+" is lost")
-		caller.Drop(event)
+		caller.ReleaseEvent(event)
 	}
-	caller.Drop(event)
+	caller.ReleaseEvent(event)
 }

@@ -25,7 +25,7 @@ import (
 // it, even if it wakes up, and what the client sends is dropped.
 type Node struct {
 	nodelist.Spec
-	*Fate
+	*Health
 	// Timeout is how long the node may be silent while it is waited for.
 	Timeout time.Duration
 	// Refusals are counted from the end of Start on, before the client sees them.
@@ -43,25 +43,25 @@ type Node struct {
 	asked, answered atomic.Int64
 }
 
-// A Fate says whether a node is lost. Nodes that talk to each other have one
+// A Health says whether a node is lost. Nodes that talk to each other have one
 // between them, since a daemon ends its session when a peer goes away.
-type Fate struct {
+type Health struct {
 	ctx  context.Context
 	lose context.CancelCauseFunc
 
 	callers callers
 }
 
-func newFate() *Fate {
+func newHealth() *Health {
 	ctx, lose := context.WithCancelCause(context.Background())
-	return &Fate{ctx: ctx, lose: lose}
+	return &Health{ctx: ctx, lose: lose}
 }
 
 // Lost is closed when the node is lost, which is for good.
-func (f *Fate) Lost() <-chan struct{} { return f.ctx.Done() }
+func (f *Health) Lost() <-chan struct{} { return f.ctx.Done() }
 
 // Err names the node that was lost and says why, or is nil.
-func (f *Fate) Err() error { return context.Cause(f.ctx) }
+func (f *Health) Err() error { return context.Cause(f.ctx) }
 
 // Lose gives the node up.
 func (n *Node) Lose(why string) { n.lose(fmt.Errorf("node %s is lost: %s", n.Name(), why)) }
@@ -79,13 +79,13 @@ func Dial(specs []nodelist.Spec, peers bool, timeout time.Duration) ([]*Node, er
 		}
 	}
 	nodes, failures := make([]*Node, len(specs)), make([]error, len(specs))
-	fate := newFate()
+	fate := newHealth()
 	var group sync.WaitGroup
 	for i, spec := range specs {
 		if !peers {
-			fate = newFate()
+			fate = newHealth()
 		}
-		nodes[i] = &Node{Spec: spec, Fate: fate, Timeout: timeout}
+		nodes[i] = &Node{Spec: spec, Health: fate, Timeout: timeout}
 		group.Go(func() {
 			if err := nodes[i].dial(); err != nil {
 				failures[i] = fmt.Errorf("node %s: %w", spec.Name(), err)

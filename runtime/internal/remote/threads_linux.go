@@ -41,7 +41,7 @@ type callers struct {
 }
 
 // Call runs a call of PoCL's that may send these nodes a request.
-func (f *Fate) Call(call func()) {
+func (f *Health) Call(call func()) {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 	c, thread := &f.callers, unix.Gettid()

@@ -14,7 +14,7 @@ func TestAnAnswerWaitsForACallerThatIsNotAsleep(t *testing.T) {
 		stop   atomic.Bool
 		thread atomic.Int64
 	)
-	fate, ended, buffer := newFate(), make(chan struct{}), make([]byte, 32<<20)
+	fate, ended, buffer := newHealth(), make(chan struct{}), make([]byte, 32<<20)
 	go func() {
 		fate.Call(func() {
 			// A system call, so that Go has no cause to put the thread to sleep.

@@ -28,28 +28,28 @@ const (
 	Guided
 )
 
-// A Device takes part in a launch, unless it has no lanes.
-type Device struct {
+// An Assignment takes part in a launch, unless it has no lanes.
+type Assignment struct {
 	// First and End bound its home pieces.
 	First, End int
 	// Power is its expected speed, relative to the others'.
 	Power float64
-	// Lanes is how many claims it works on at once.
-	Lanes int
+	// Depth is how many claims it works on at once.
+	Depth int
 	// Batch says that it runs adjacent pieces as one, and prefers to.
 	Batch bool
 }
 
 type progress struct {
-	Device
+	Assignment
 	running, done int64         // work-items
 	busy          time.Duration // summed over lanes
 	latest        time.Duration // when it last finished a claim
 }
 
-// A Queue holds the unclaimed pieces of one launch. It is safe for concurrent use.
+// A Scheduler holds the unclaimed pieces of one launch. It is safe for concurrent use.
 // Its times are counted from the start of the launch.
-type Queue struct {
+type Scheduler struct {
 	mu      sync.Mutex
 	policy  Policy
 	starts  []int64
@@ -58,17 +58,17 @@ type Queue struct {
 }
 
 // Reset starts a launch. Piece i has the work-items from starts[i] to starts[i+1].
-func (q *Queue) Reset(policy Policy, starts []int64, devices []Device) {
+func (q *Scheduler) Reset(policy Policy, starts []int64, devices []Assignment) {
 	q.policy, q.starts, q.next, q.devices = policy, starts, 0, q.devices[:0]
 	for _, d := range devices {
-		q.devices = append(q.devices, progress{Device: d})
+		q.devices = append(q.devices, progress{Assignment: d})
 	}
 }
 
-func (q *Queue) items(first, end int) int64 { return q.starts[end] - q.starts[first] }
+func (q *Scheduler) items(first, end int) int64 { return q.starts[end] - q.starts[first] }
 
 // Claim returns the pieces from first up to end, or none if the lane should stop.
-func (q *Queue) Claim(device int, now time.Duration) (first, end int) {
+func (q *Scheduler) Claim(device int, now time.Duration) (first, end int) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	d := &q.devices[device]
@@ -89,7 +89,7 @@ func (q *Queue) Claim(device int, now time.Duration) (first, end int) {
 }
 
 // Done records that a claim made at time start has been carried out.
-func (q *Queue) Done(device, first, end int, start, now time.Duration) {
+func (q *Scheduler) Done(device, first, end int, start, now time.Duration) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	d := &q.devices[device]
@@ -105,7 +105,7 @@ const shortPacket = 500 * time.Microsecond
 
 // ownPacket keeps some of a batch device's pieces open to thieves: most until it
 // has shown its speed, and then a third, or more if the others are much faster.
-func (q *Queue) ownPacket(d *progress) int {
+func (q *Scheduler) ownPacket(d *progress) int {
 	left := d.End - d.First
 	switch {
 	case !d.Batch:
@@ -120,7 +120,7 @@ func (q *Queue) ownPacket(d *progress) int {
 		other := &q.devices[i]
 		waiting += float64(q.items(other.First, other.End))
 		if other.done > 0 {
-			speed += float64(other.done) / other.busy.Seconds() * float64(other.Lanes)
+			speed += float64(other.done) / other.busy.Seconds() * float64(other.Depth)
 		}
 	}
 	// The pieces that it would get through if all devices ended together.
@@ -138,12 +138,12 @@ func (d *progress) latency(items int64) float64 {
 
 // timeLeft estimates the seconds until a device is through with its home pieces.
 // It errs on the short side, which only holds thieves back.
-func (q *Queue) timeLeft(d *progress, now time.Duration) float64 {
+func (q *Scheduler) timeLeft(d *progress, now time.Duration) float64 {
 	waiting := float64(q.items(d.First, d.End))
 	// Had everything that it claimed ended just now, this would be its speed.
 	speed := float64(d.done+d.running) / now.Seconds()
 	if d.done > 0 {
-		speed = min(speed, float64(d.done)/d.busy.Seconds()*float64(d.Lanes))
+		speed = min(speed, float64(d.done)/d.busy.Seconds()*float64(d.Depth))
 		return max((waiting+float64(d.running))/speed-(now-d.latest).Seconds(), waiting/speed)
 	}
 	return waiting / speed
@@ -151,7 +151,7 @@ func (q *Queue) timeLeft(d *progress, now time.Duration) float64 {
 
 // steal takes from the device that will finish last, as long as the thief, at
 // the speed that it has shown, would be done sooner than the owner.
-func (q *Queue) steal(thief *progress, now time.Duration) (first, end int) {
+func (q *Scheduler) steal(thief *progress, now time.Duration) (first, end int) {
 	var owner *progress
 	longest := 0.0
 	for i := range q.devices {
@@ -174,11 +174,11 @@ func (q *Queue) steal(thief *progress, now time.Duration) (first, end int) {
 
 // packet returns how many pieces d takes from the common queue: none if the
 // others would finish all that is left before it had finished one.
-func (q *Queue) packet(d *progress) int {
+func (q *Scheduler) packet(d *progress) int {
 	left := len(q.starts) - 1 - q.next
 	total, most := 0.0, 0.0
 	for i := range q.devices {
-		if other := &q.devices[i]; other.Lanes > 0 {
+		if other := &q.devices[i]; other.Depth > 0 {
 			total, most = total+other.Power, max(most, other.Power)
 		}
 	}
@@ -192,5 +192,5 @@ func (q *Queue) packet(d *progress) int {
 	if q.policy == Dynamic {
 		return 1
 	}
-	return min(left, max(1, int(math.Round(float64(left)*d.Power/(2*total*float64(d.Lanes))))))
+	return min(left, max(1, int(math.Round(float64(left)*d.Power/(2*total*float64(d.Depth))))))
 }

@@ -9,13 +9,13 @@ import (
 
 // simulate runs pieces of one work-item on a made-up clock. cost is each
 // device's time for a piece on one lane. It checks that each piece runs once.
-func simulate(t *testing.T, policy Policy, pieces int, devices []Device, cost []time.Duration) (total time.Duration) {
+func simulate(t *testing.T, policy Policy, pieces int, devices []Assignment, cost []time.Duration) (total time.Duration) {
 	t.Helper()
 	starts := make([]int64, pieces+1)
 	for i := range starts {
 		starts[i] = int64(i)
 	}
-	var q Queue
+	var q Scheduler
 	q.Reset(policy, starts, devices)
 	type lane struct {
 		device, first, end int
@@ -23,7 +23,7 @@ func simulate(t *testing.T, policy Policy, pieces int, devices []Device, cost []
 	}
 	var lanes []lane
 	for d, device := range devices {
-		lanes = append(lanes, slices.Repeat([]lane{{device: d, free: 1}}, device.Lanes)...)
+		lanes = append(lanes, slices.Repeat([]lane{{device: d, free: 1}}, device.Depth)...)
 	}
 	runs := make([]int, pieces)
 	for len(lanes) > 0 {
@@ -50,11 +50,11 @@ func simulate(t *testing.T, policy Policy, pieces int, devices []Device, cost []
 func TestEveryPieceIsClaimedOnce(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 1))
 	for range 2000 {
-		var devices []Device
+		var devices []Assignment
 		var cost []time.Duration
 		pieces := 0
 		for range 1 + random.IntN(4) {
-			d := Device{First: pieces, End: pieces + 1 + random.IntN(20), Power: random.Float64(), Lanes: 1 + random.IntN(4), Batch: random.IntN(2) == 0}
+			d := Assignment{First: pieces, End: pieces + 1 + random.IntN(20), Power: random.Float64(), Depth: 1 + random.IntN(4), Batch: random.IntN(2) == 0}
 			devices, cost, pieces = append(devices, d), append(cost, time.Duration(1+random.IntN(5000))*time.Microsecond), d.End
 		}
 		simulate(t, Policy(random.IntN(4)), pieces, devices, cost)
@@ -63,7 +63,7 @@ func TestEveryPieceIsClaimedOnce(t *testing.T) {
 
 func TestStealingRepairsAWrongSplit(t *testing.T) {
 	for _, cost := range [][]time.Duration{{time.Millisecond, 12 * time.Millisecond}, {4 * time.Millisecond, 3 * time.Millisecond}} {
-		devices := []Device{{End: 32, Lanes: 1, Batch: true}, {First: 32, End: 64, Lanes: 3}}
+		devices := []Assignment{{End: 32, Depth: 1, Batch: true}, {First: 32, End: 64, Depth: 3}}
 		best := time.Duration(64 / (1/float64(cost[0]) + 3/float64(cost[1])))
 		static, stolen := simulate(t, Static, 64, devices, cost), simulate(t, Steal, 64, devices, cost)
 		if static < 2*best || stolen > best*5/4 {
@@ -76,26 +76,26 @@ func TestAFarSlowerDeviceNeverDelaysTheCall(t *testing.T) {
 	cost := []time.Duration{200 * time.Millisecond, time.Millisecond}
 	for _, policy := range []Policy{Dynamic, Guided} {
 		for _, pieces := range []int{8, 64, 199, 300, 1000} {
-			devices := []Device{{Power: 1, Lanes: 1}, {Power: 200, Lanes: 1}}
+			devices := []Assignment{{Power: 1, Depth: 1}, {Power: 200, Depth: 1}}
 			if got, alone := simulate(t, policy, pieces, devices, cost), time.Duration(pieces)*cost[1]+1; got > alone {
 				t.Errorf("policy %d, %d pieces: %v, and %v without the slow device", policy, pieces, got, alone)
 			}
 		}
 	}
 	// The slow device is through with its one piece while the other has 100 left.
-	devices := []Device{{End: 1, Lanes: 1}, {First: 1, End: 301, Lanes: 1}}
+	devices := []Assignment{{End: 1, Depth: 1}, {First: 1, End: 301, Depth: 1}}
 	if got := simulate(t, Steal, 301, devices, cost); got > 300*cost[1]+1 {
 		t.Errorf("the slow device stole, and the call took %v", got)
 	}
 }
 
 func TestGuidedPacketsShrinkAndFollowPower(t *testing.T) {
-	var q Queue
+	var q Scheduler
 	starts := make([]int64, 121)
 	for i := range starts {
 		starts[i] = int64(i)
 	}
-	q.Reset(Guided, starts, []Device{{Power: 2, Lanes: 1}, {Power: 1, Lanes: 1}})
+	q.Reset(Guided, starts, []Assignment{{Power: 2, Depth: 1}, {Power: 1, Depth: 1}})
 	var sizes []int
 	for _, d := range []int{0, 1, 0} {
 		first, end := q.Claim(d, 0)

@@ -114,12 +114,12 @@ func (c *Call) SetImage(i int, image abi.Image) {
 const maxScratch = 1 << 30
 
 // Execute runs a slice on up to so many threads. If it fails, it has run nothing.
-func (c *Call) Execute(workers *pool.Crew, threads int, slice region.Slice) error {
+func (c *Call) Execute(workers *pool.Pool, threads int, slice region.Slice) error {
 	k, items := c.kernel, slice.Items()
 	work := k.Work(items)
 	seats := 1
 	if work >= soloWork {
-		seats = int(max(min(int64(threads), int64(work/seatWork), pool.MaxSeats), 1))
+		seats = int(max(min(int64(threads), int64(work/seatWork), pool.MaxThreads), 1))
 	}
 	if len(c.seats) < seats {
 		c.seats = append(c.seats, make([]seat, seats-len(c.seats))...)
@@ -141,7 +141,7 @@ func (c *Call) Execute(workers *pool.Crew, threads int, slice region.Slice) erro
 	} else {
 		l := &c.loop
 		l.Body = c
-		l.Chunks, l.Seats, l.Cores = chunks, seats, threads
+		l.Chunks, l.Threads, l.Cores = chunks, seats, threads
 		l.Long = work >= longWork
 		workers.Run(l)
 	}

@@ -32,11 +32,11 @@ type Capabilities struct {
 	InlinePTX bool
 	// NVML says that NVIDIA's management library counts the device's energy.
 	NVML bool
-	// Relays says that the device is on another machine, behind PoCL-Remote.
-	Relays bool
+	// Remote says that the device is on another machine, behind PoCL-Remote.
+	Remote bool
 
-	// KernelsTakeTurns says that it aborts if one kernel runs twice at once with different sizes.
-	KernelsTakeTurns bool
+	// NeedsKernelLock says that it aborts if one kernel runs twice at once with different sizes.
+	NeedsKernelLock bool
 	// OneCallAtATime says that it is not thread-safe.
 	OneCallAtATime bool
 	// KernelsOnCaller says that kernels run on the thread that enqueues them, and may trap there.
@@ -68,7 +68,7 @@ func (c *Capabilities) buildOptions(options string, source func() string) string
 // drivers is the one place where drivers are told apart. Every row that matches a
 // device applies, in order.
 var drivers = []struct {
-	matches func(*Device) bool
+	matches func(*DeviceInfo) bool
 	set     func(*Capabilities)
 }{
 	{platform("NVIDIA"), func(c *Capabilities) {
@@ -87,11 +87,11 @@ var drivers = []struct {
 		c.CachesBuilds = true
 	}},
 	{poclRemote, func(c *Capabilities) {
-		c.Relays = true
+		c.Remote = true
 	}},
 	{poclCPU, func(c *Capabilities) {
 		c.WritesSideBySide = true
-		c.KernelsTakeTurns = true
+		c.NeedsKernelLock = true
 	}},
 	{poclWithoutThreads, func(c *Capabilities) {
 		c.KernelsOnCaller = true
@@ -101,7 +101,7 @@ var drivers = []struct {
 		// by one whose length differs between work-items. Its method "cbs" gets other such kernels wrong.
 		c.MiscompilesLoopedBarriers = true
 	}},
-	{func(d *Device) bool { return poclRemote(d) || poclCPU(d) && pocl4To6.MatchString(d.Driver) }, func(c *Capabilities) {
+	{func(d *DeviceInfo) bool { return poclRemote(d) || poclCPU(d) && pocl4To6.MatchString(d.Driver) }, func(c *Capabilities) {
 		c.WaitsOnlyByDefault = true
 	}},
 	{intelCPU, func(c *Capabilities) {
@@ -121,13 +121,13 @@ var drivers = []struct {
 	{platform("QUALCOMM"), func(c *Capabilities) {
 		c.OptionVendor = buildoption.Qualcomm
 	}},
-	{func(d *Device) bool { return platform("Intel")(d) && d.Type == "gpu" }, func(c *Capabilities) {
+	{func(d *DeviceInfo) bool { return platform("Intel")(d) && d.Type == "gpu" }, func(c *Capabilities) {
 		c.OptionVendor = buildoption.IntelGPU
 	}},
 	{rusticl22, func(c *Capabilities) {
 		c.CutsBufferImages = true
 	}},
-	{func(d *Device) bool { return rusticl22(d) && strings.HasPrefix(d.Name, "llvmpipe") }, func(c *Capabilities) {
+	{func(d *DeviceInfo) bool { return rusticl22(d) && strings.HasPrefix(d.Name, "llvmpipe") }, func(c *Capabilities) {
 		c.MaxIterations = 65535
 	}},
 	{platform("Clover"), func(c *Capabilities) {
@@ -143,27 +143,29 @@ const pocl = "Portable Computing Language"
 
 var pocl4To6 = regexp.MustCompile(`^[4-6]\.`)
 
-func platform(prefix string) func(*Device) bool {
-	return func(d *Device) bool { return strings.HasPrefix(d.Platform, prefix) }
+func platform(prefix string) func(*DeviceInfo) bool {
+	return func(d *DeviceInfo) bool { return strings.HasPrefix(d.Platform, prefix) }
 }
 
-func poclRemote(d *Device) bool {
+func poclRemote(d *DeviceInfo) bool {
 	return d.Platform == pocl && strings.Contains(d.versionText, "pocl-remote")
 }
 
-func poclCPU(d *Device) bool { return d.Platform == pocl && d.Type == "cpu" && !poclRemote(d) }
+func poclCPU(d *DeviceInfo) bool { return d.Platform == pocl && d.Type == "cpu" && !poclRemote(d) }
 
-func poclWithoutThreads(d *Device) bool {
+func poclWithoutThreads(d *DeviceInfo) bool {
 	return poclCPU(d) && (strings.HasPrefix(d.Name, "basic-") || strings.HasPrefix(d.Name, "cpu-minimal-"))
 }
 
-func pocl5CPU(d *Device) bool { return poclCPU(d) && strings.HasPrefix(d.Driver, "5.") }
+func pocl5CPU(d *DeviceInfo) bool { return poclCPU(d) && strings.HasPrefix(d.Driver, "5.") }
 
-func rusticl22(d *Device) bool { return d.Platform == "rusticl" && strings.HasPrefix(d.Driver, "22.") }
+func rusticl22(d *DeviceInfo) bool {
+	return d.Platform == "rusticl" && strings.HasPrefix(d.Driver, "22.")
+}
 
-func intelCPU(d *Device) bool { return strings.HasPrefix(d.Platform, "Intel") && d.Type == "cpu" }
+func intelCPU(d *DeviceInfo) bool { return strings.HasPrefix(d.Platform, "Intel") && d.Type == "cpu" }
 
-func capabilitiesOf(d *Device) Capabilities {
+func capabilitiesOf(d *DeviceInfo) Capabilities {
 	var c Capabilities
 	for _, row := range drivers {
 		if row.matches(d) {
@@ -174,4 +176,6 @@ func capabilitiesOf(d *Device) Capabilities {
 }
 
 // PlatformCapabilities returns what holds for every device of the platform with a name.
-func PlatformCapabilities(name string) Capabilities { return capabilitiesOf(&Device{Platform: name}) }
+func PlatformCapabilities(name string) Capabilities {
+	return capabilitiesOf(&DeviceInfo{Platform: name})
+}

@@ -3,14 +3,14 @@ package opencl
 import "testing"
 
 func TestAnUnknownDriverIsTrustedInNothing(t *testing.T) {
-	if got := capabilitiesOf(&Device{Platform: "New", Type: "cpu", Driver: "5.0"}); got != (Capabilities{}) {
+	if got := capabilitiesOf(&DeviceInfo{Platform: "New", Type: "cpu", Driver: "5.0"}); got != (Capabilities{}) {
 		t.Errorf("got %+v", got)
 	}
 }
 
 func TestOnlyPoCL5IsDistrustedWithBarriersInLoops(t *testing.T) {
 	for driver, want := range map[string]bool{"5.0+debian": true, "5.0": true, "3.1+debian": false, "7.1": false} {
-		if c := capabilitiesOf(&Device{Platform: pocl, Type: "cpu", Driver: driver}); c.MiscompilesLoopedBarriers != want {
+		if c := capabilitiesOf(&DeviceInfo{Platform: pocl, Type: "cpu", Driver: driver}); c.MiscompilesLoopedBarriers != want {
 			t.Errorf("%s: got %+v", driver, c)
 		}
 	}
@@ -24,7 +24,7 @@ func TestPoCL5And6BuildAsyncCopiesInTheirOwnLanguage(t *testing.T) {
 		{"5.0+debian", "barrier(0);", given},
 		{"7.1", "wait_group_events(1, &e);", given},
 	} {
-		c := capabilitiesOf(&Device{Platform: pocl, Type: "cpu", Driver: test.driver})
+		c := capabilitiesOf(&DeviceInfo{Platform: pocl, Type: "cpu", Driver: test.driver})
 		if got := c.buildOptions(given, func() string { return test.source }); got != test.want {
 			t.Errorf("%+v: got %q", test, got)
 		}

@@ -63,8 +63,8 @@ func RefusesGroup(err error) bool {
 // earlier commands.
 func (c *Chain) Barrier() error { return c.enqueue("clEnqueueBarrierWithWaitList", api.barrier) }
 
-// Spoil enqueues the setting of all bits in mem's first size bytes.
-func (c *Chain) Spoil(mem Mem, size int64) error {
+// Poison enqueues the setting of all bits in mem's first size bytes.
+func (c *Chain) Poison(mem Mem, size int64) error {
 	c.word = ^uintptr(0)
 	return c.enqueue("clEnqueueFillBuffer", api.fillBuffer, uintptr(mem), c.wordAddress(), 1, 0, uintptr(size))
 }
@@ -95,9 +95,9 @@ func (c *Chain) Transfer(dir Direction, mem Mem, size int64, rows Rows, host []b
 	return rows.rectangles(size, part)
 }
 
-// Move enqueues a copy from rows of one buffer of the context to as many rows, as
+// CopyBuffer enqueues a copy from rows of one buffer of the context to as many rows, as
 // wide, of another.
-func (c *Chain) Move(from Mem, fromSize int64, source Rows, to Mem, toSize int64, target Rows) error {
+func (c *Chain) CopyBuffer(from Mem, fromSize int64, source Rows, to Mem, toSize int64, target Rows) error {
 	part := func(s, t Rows) error {
 		if t.Count == 1 {
 			return c.enqueue("clEnqueueCopyBuffer", api.copyBuffer, uintptr(from), uintptr(to), uintptr(s.Offset), uintptr(t.Offset), uintptr(t.Width))
@@ -132,21 +132,21 @@ func (c *Caller) Ended(e Event) (bool, error) {
 	return err != nil || c.status == 0, err
 }
 
-// Hold adds a reference to an event, which Drop removes.
-func (c *Caller) Hold(e Event) {
+// RetainEvent adds a reference to an event, which Drop removes.
+func (c *Caller) RetainEvent(e Event) {
 	_ = c.call("clRetainEvent", api.retainEvent, uintptr(e)) // it fails only for what is no event
 	live.Add(1)
 }
 
-// Drop releases an event without allocating.
-func (c *Caller) Drop(e Event) {
+// ReleaseEvent releases an event without allocating.
+func (c *Caller) ReleaseEvent(e Event) {
 	_ = c.call("clReleaseEvent", api.releaseEvent, uintptr(e)) // see release
 	live.Add(-1)
 }
 
 // GiveAway returns a reference to an event that the user's program will release.
 func (c *Caller) GiveAway(e Event) uintptr {
-	c.Hold(e)
+	c.RetainEvent(e)
 	live.Add(-1)
 	return uintptr(e)
 }

@@ -13,8 +13,8 @@ import (
 	"github.com/hpart/hpart/runtime/internal/signals"
 )
 
-// A Device is what a driver says of one of its devices.
-type Device struct {
+// A DeviceInfo is what a driver says of one of its devices.
+type DeviceInfo struct {
 	id, platform uintptr
 	root         uintptr // the device that this is a part of, or id
 
@@ -43,16 +43,16 @@ type Device struct {
 }
 
 // Has reports whether the device has an extension or a feature.
-func (d *Device) Has(extension string) bool { return slices.Contains(d.Extensions, extension) }
+func (d *DeviceInfo) Has(extension string) bool { return slices.Contains(d.Extensions, extension) }
 
 // Devices returns the available devices of all platforms. It asks only once:
 // some drivers crash when two threads make the first call.
-var Devices = sync.OnceValues(func() (devices []*Device, err error) {
+var Devices = sync.OnceValues(func() (devices []*DeviceInfo, err error) {
 	signals.Preserve(func() { devices, err = findDevices() })
 	return devices, err
 })
 
-func findDevices() ([]*Device, error) {
+func findDevices() ([]*DeviceInfo, error) {
 	if err := load(); err != nil {
 		return nil, err
 	}
@@ -63,7 +63,7 @@ func findDevices() ([]*Device, error) {
 		return nil, errors.New("the OpenCL loader found no driver that works")
 	}
 	listed.platforms = int(count)
-	var devices []*Device
+	var devices []*DeviceInfo
 	for index, platform := range platforms[:min(int(count), len(platforms))] {
 		const allTypes = 0xFFFFFFFF
 		var ids [256]uintptr
@@ -120,9 +120,9 @@ const (
 	nameVersionSize = 4 + 64
 )
 
-func describe(platform, id uintptr) *Device {
+func describe(platform, id uintptr) *DeviceInfo {
 	info := func(name uintptr) []byte { return query(api.getDeviceInfo, id, name) }
-	d := &Device{
+	d := &DeviceInfo{
 		id: id, root: id, platform: platform,
 		Name: text(info(deviceName)), Vendor: text(info(deviceVendor)), Driver: text(info(deviceDriver)),
 		Platform:        text(query(api.getPlatformInfo, platform, platformName)),

@@ -22,8 +22,8 @@ func retain(function, handle uintptr) {
 // QueueInfo describes a queue that the user's program made.
 type QueueInfo struct {
 	Context Context
-	// Device is the queue's own. Root is the one of Devices that it is, or is part of.
-	Device, Root *Device
+	// DeviceInfo is the queue's own. Root is the one of Devices that it is, or is part of.
+	Device, Root *DeviceInfo
 	InOrder      bool
 }
 
@@ -104,8 +104,8 @@ func (c *Caller) MayFail(e Event) bool {
 	return err != nil || !ended && number(query(api.getEventInfo, uintptr(e), commandType)) == userCommand
 }
 
-// Conclude sets and releases a user event, unless it is 0.
-func (c *Caller) Conclude(e Event, succeeded bool) {
+// SetUserEvent sets and releases a user event, unless it is 0.
+func (c *Caller) SetUserEvent(e Event, succeeded bool) {
 	if e == 0 {
 		return
 	}
@@ -114,5 +114,5 @@ func (c *Caller) Conclude(e Event, succeeded bool) {
 		status = failedEvent
 	}
 	_ = c.call("clSetUserEventStatus", api.setUserEventStatus, uintptr(e), uintptr(status)) // it fails only if set before
-	c.Drop(e)
+	c.ReleaseEvent(e)
 }

@@ -15,7 +15,7 @@ const (
 // An identity is what a driver says of the hardware behind a device. Either may be "".
 type identity struct{ uuid, pci string }
 
-func identify(d *Device, info func(name uintptr) []byte) identity {
+func identify(d *DeviceInfo, info func(name uintptr) []byte) identity {
 	var id identity
 	if d.Has("cl_khr_device_uuid") {
 		if uuid := info(deviceUUID); len(uuid) == 16 && [16]byte(uuid) != [16]byte{} {
@@ -51,7 +51,7 @@ func pciAddress(domain, bus, device, function int64) string {
 
 // Repeats reports whether other is the same hardware as d, as a platform lists it that
 // is to be preferred. Devices of one platform are distinct, whatever they share.
-func (d *Device) Repeats(other *Device) bool {
+func (d *DeviceInfo) Repeats(other *DeviceInfo) bool {
 	if d.platformIndex == other.platformIndex || !d.sameHardware(other) {
 		return false
 	}
@@ -61,9 +61,9 @@ func (d *Device) Repeats(other *Device) bool {
 	return d.platformIndex > other.platformIndex
 }
 
-func (d *Device) sameHardware(other *Device) bool {
+func (d *DeviceInfo) sameHardware(other *DeviceInfo) bool {
 	switch {
-	case d.Relays || other.Relays:
+	case d.Remote || other.Remote:
 		return false
 	case d.Type == "cpu" || other.Type == "cpu":
 		return d.Type == other.Type

@@ -15,7 +15,7 @@ import (
 
 // A site is what is lost as one: a node, or all nodes if they are peers.
 type site struct {
-	*remote.Fate
+	*remote.Health
 	nodes []*remoteNode
 	// status is what its calls return once it is lost.
 	status uintptr
@@ -69,22 +69,22 @@ func lostError(status int32) error {
 }
 
 // Node returns the name of the device's node, or "" if it is in this machine.
-func (d *Device) Node() string {
+func (d *DeviceInfo) Node() string {
 	if n := d.node(); n != nil {
 		return n.Name()
 	}
 	return ""
 }
 
-// Fate tells when the device's node is lost. It is nil for a device in this machine.
-func (d *Device) Fate() *remote.Fate {
+// Health tells when the device's node is lost. It is nil for a device in this machine.
+func (d *DeviceInfo) Health() *remote.Health {
 	if n := d.node(); n != nil {
-		return n.Fate
+		return n.Health
 	}
 	return nil
 }
 
-func (d *Device) node() *remoteNode {
+func (d *DeviceInfo) node() *remoteNode {
 	if c := attached.Load(); c != nil {
 		return c.devices[d.id]
 	}
@@ -99,14 +99,14 @@ func (c Context) Remote() bool {
 
 // Attach finds the nodes' devices among those listed, and from then on guards every
 // call that concerns them. It may be called once.
-func Attach(nodes []*remote.Node, devices []*Device) error {
+func Attach(nodes []*remote.Node, devices []*DeviceInfo) error {
 	c := &cluster{devices: map[uintptr]*remoteNode{}, owners: map[uintptr]owner{}}
 	if err := c.findFunctions(); err != nil {
 		return err
 	}
 	var ids []uintptr // in the order of the list of nodes
 	for _, d := range devices {
-		if d.Relays {
+		if d.Remote {
 			if !strings.Contains(d.PlatformVersion, "PoCL 6.0") { // its replies are read as that version's
 				return fmt.Errorf("the driver is %s, and %w", d.PlatformVersion, remote.ErrNoEngine)
 			}
@@ -117,8 +117,8 @@ func Attach(nodes []*remote.Node, devices []*Device) error {
 		if len(ids) < len(n.Devices) {
 			return missingDevice(nodes)
 		}
-		if len(c.sites) == 0 || c.sites[len(c.sites)-1].Fate != n.Fate {
-			c.sites = append(c.sites, &site{Fate: n.Fate, status: uintptr(uint32(firstLostStatus - int32(len(c.sites))))})
+		if len(c.sites) == 0 || c.sites[len(c.sites)-1].Health != n.Health {
+			c.sites = append(c.sites, &site{Health: n.Health, status: uintptr(uint32(firstLostStatus - int32(len(c.sites))))})
 		}
 		s := c.sites[len(c.sites)-1]
 		r := &remoteNode{Node: n, site: s, devices: ids[:len(n.Devices)]}

@@ -53,9 +53,9 @@ func (k Kernel) Release() { release(api.releaseKernel, uintptr(k)) }
 func (e Event) Release() { release(api.releaseEvent, uintptr(e)) }
 
 // NewContext returns a context for the device, and for any others of its platform.
-func (d *Device) NewContext(others ...*Device) (Context, error) {
+func (d *DeviceInfo) NewContext(others ...*DeviceInfo) (Context, error) {
 	const contextPlatform = 0x1084
-	members := slices.Concat([]*Device{d}, others)
+	members := slices.Concat([]*DeviceInfo{d}, others)
 	if d.PartsJoinContext {
 		members = append(members, d.parts()...)
 	}
@@ -79,7 +79,7 @@ func (d *Device) NewContext(others ...*Device) (Context, error) {
 }
 
 // prepare readies the process for calls that concern the device.
-func (d *Device) prepare() {
+func (d *DeviceInfo) prepare() {
 	if d.OneCallAtATime {
 		serial.Store(true)
 	}
@@ -90,10 +90,10 @@ func (d *Device) prepare() {
 }
 
 // NewQueue returns an in-order queue.
-func (c Context) NewQueue(d *Device) (Queue, error) { return c.newQueue(d, 0) }
+func (c Context) NewQueue(d *DeviceInfo) (Queue, error) { return c.newQueue(d, 0) }
 
 // NewTimedQueue returns an in-order queue whose events have times.
-func (c Context) NewTimedQueue(d *Device) (Queue, error) { return c.newQueue(d, queueProfiling) }
+func (c Context) NewTimedQueue(d *DeviceInfo) (Queue, error) { return c.newQueue(d, queueProfiling) }
 
 const (
 	queueOutOfOrder = 1 << 0
@@ -102,7 +102,7 @@ const (
 	queueDevice = 0x1091 // a name for clGetCommandQueueInfo
 )
 
-func (c Context) newQueue(d *Device, properties uintptr) (Queue, error) {
+func (c Context) newQueue(d *DeviceInfo, properties uintptr) (Queue, error) {
 	d.prepare()
 	var status int32
 	handle := call(api.createQueue, uintptr(c), d.id, properties, uintptr(unsafe.Pointer(&status)))
@@ -222,7 +222,7 @@ func (c Context) NewProgram(source string) (Program, error) {
 }
 
 // NewProgramFromBinary returns an unbuilt program.
-func (c Context) NewProgramFromBinary(d *Device, binary []byte) (Program, error) {
+func (c Context) NewProgramFromBinary(d *DeviceInfo, binary []byte) (Program, error) {
 	data := heap[byte](len(binary))
 	copy(data, binary)
 	defer runtime.KeepAlive(data)
@@ -235,7 +235,7 @@ func (c Context) NewProgramFromBinary(d *Device, binary []byte) (Program, error)
 }
 
 // Build compiles the program. On failure it also returns the compiler's log.
-func (p Program) Build(d *Device, options string) (log string, err error) {
+func (p Program) Build(d *DeviceInfo, options string) (log string, err error) {
 	const buildLog, programDevices, programSource = 0x1183, 0x1163, 0x1164
 	target := d.buildTarget(api.getProgramInfo, uintptr(p), programDevices)
 	source := func() string { return text(query(api.getProgramInfo, uintptr(p), programSource)) }
@@ -287,7 +287,7 @@ func (p Program) NewKernel(name string) (Kernel, error) {
 
 // MaxGroup returns the largest work-group that the driver promises to run the
 // kernel in, or 0 if it does not say.
-func (k Kernel) MaxGroup(d *Device) int64 {
+func (k Kernel) MaxGroup(d *DeviceInfo) int64 {
 	const workGroupSize = 0x11B0
 	return number(query(api.getKernelGroupInfo, uintptr(k), d.id, workGroupSize))
 }

@@ -19,12 +19,12 @@ const (
 // threads may still refer to one after its context has gone.
 var subDevices = struct {
 	sync.Mutex
-	byUnits  map[[2]uintptr]*Device
-	byDomain map[uintptr][]*Device
-}{byUnits: map[[2]uintptr]*Device{}, byDomain: map[uintptr][]*Device{}}
+	byUnits  map[[2]uintptr]*DeviceInfo
+	byDomain map[uintptr][]*DeviceInfo
+}{byUnits: map[[2]uintptr]*DeviceInfo{}, byDomain: map[uintptr][]*DeviceInfo{}}
 
 // divide returns the sub-devices that some properties describe, or none.
-func (d *Device) divide(properties [4]uintptr) (parts []*Device) {
+func (d *DeviceInfo) divide(properties [4]uintptr) (parts []*DeviceInfo) {
 	if !lists(query(api.getDeviceInfo, d.root, devicePartitions), properties[0]) {
 		return nil // Rusticl 22 would call a null pointer
 	}
@@ -55,7 +55,7 @@ func lists(answer []byte, wanted uintptr) bool {
 }
 
 // parts returns all that Limit and Domains can.
-func (d *Device) parts() []*Device {
+func (d *DeviceInfo) parts() []*DeviceInfo {
 	parts := slices.Clone(d.Domains())
 	for units := 1; units < d.ComputeUnits; units++ {
 		parts = append(parts, d.Limit(units))
@@ -65,7 +65,7 @@ func (d *Device) parts() []*Device {
 
 // buildTarget returns the device for which to build, given the query that lists an object's
 // devices. Where parts join a context, only what is built for the whole serves them all.
-func (d *Device) buildTarget(function, object, devices uintptr) uintptr {
+func (d *DeviceInfo) buildTarget(function, object, devices uintptr) uintptr {
 	if d.PartsJoinContext && lists(query(function, object, devices), d.root) {
 		return d.root
 	}
@@ -74,7 +74,7 @@ func (d *Device) buildTarget(function, object, devices uintptr) uintptr {
 
 // Limit returns a part of the device with at most so many compute units, or the
 // device itself if it has no more than that or cannot be divided.
-func (d *Device) Limit(units int) *Device {
+func (d *DeviceInfo) Limit(units int) *DeviceInfo {
 	if units >= d.ComputeUnits {
 		return d
 	}
@@ -93,7 +93,7 @@ func (d *Device) Limit(units int) *Device {
 
 // Domains returns a part of the device for each of its NUMA domains, or none if it
 // has only one, is itself a part, or the driver does not tell them apart.
-func (d *Device) Domains() []*Device {
+func (d *DeviceInfo) Domains() []*DeviceInfo {
 	if d.id != d.root {
 		return nil
 	}

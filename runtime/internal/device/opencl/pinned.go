@@ -27,16 +27,16 @@ const createBufferNV = "clCreateBufferNV"
 
 // HasHostBuffers reports whether NewHostBuffer works on the device. A driver that
 // relays another's devices may list the extension, and lack its function.
-func (d *Device) HasHostBuffers() bool {
+func (d *DeviceInfo) HasHostBuffers() bool {
 	return d.Has("cl_nv_create_buffer") && d.Node() == "" && d.extensionFunction(createBufferNV) != 0
 }
 
-func (d *Device) extensionFunction(name string) uintptr {
+func (d *DeviceInfo) extensionFunction(name string) uintptr {
 	return call(api.getExtensionFunction, d.platform, uintptr(unsafe.Pointer(&cString(name)[0])))
 }
 
 // NewHostBuffer is NewPinned for memory that stays on the host when a kernel uses it.
-func (c Context) NewHostBuffer(d *Device, q Queue, size int64) (Pinned, error) {
+func (c Context) NewHostBuffer(d *DeviceInfo, q Queue, size int64) (Pinned, error) {
 	const locationHost, invalidOperation = 1, -59
 	create := d.extensionFunction(createBufferNV)
 	if create == 0 {

@@ -49,7 +49,7 @@ func Problems() []error {
 
 // BuildObstacle returns what may have failed a build for the device, other than the
 // program, or nil.
-func (d *Device) BuildObstacle() error {
+func (d *DeviceInfo) BuildObstacle() error {
 	if !poclCPU(d) {
 		return obstacle.LowAddressSpace()
 	}

@@ -25,7 +25,7 @@ var manners struct {
 }
 
 // noteManner must precede any wait for a queue of the device.
-func (d *Device) noteManner() {
+func (d *DeviceInfo) noteManner() {
 	aside := d.WaiterWorks && d.ComputeUnits < d.AllUnits
 	if aside || !d.FinishWaits {
 		manners.Store(d.id, manner{byMarker: true, byCallback: aside})
@@ -60,7 +60,7 @@ func (c *Caller) Finish(q Queue) error {
 		_ = c.call("clFinish", api.finish, uintptr(q)) // all that is left to try
 		return err
 	}
-	defer c.Drop(marker)
+	defer c.ReleaseEvent(marker)
 	return c.Await(marker)
 }
 
@@ -96,7 +96,7 @@ func untilEnded(wait func() error, ended func() bool) error {
 // Settle releases an event whose queue has finished, and reports whether its
 // command failed, which clFinish need not do.
 func (c *Caller) Settle(e Event) error {
-	defer c.Drop(e)
+	defer c.ReleaseEvent(e)
 	return c.Outcome(e)
 }
 

@@ -8,10 +8,10 @@ import (
 	"github.com/hpart/hpart/runtime/internal/device/opencl"
 )
 
-// A Lane is a queue with pinned staging memory, for one goroutine at a time.
-type Lane struct {
+// A Handle is a queue with pinned staging memory, for one goroutine at a time.
+type Queue struct {
 	*opencl.Caller
-	Queue opencl.Queue
+	Handle opencl.Queue
 	// Number tells a device's lanes apart, from 1.
 	Number int
 
@@ -39,8 +39,8 @@ const (
 	maxIdleStaging = 64 << 20 // of each
 )
 
-// Lane returns an idle lane or a new one.
-func (d *Device) Lane() (*Lane, error) {
+// Handle returns an idle lane or a new one.
+func (d *Device) Queue() (*Queue, error) {
 	d.mu.Lock()
 	if n := len(d.lanes); n > 0 {
 		lane := d.lanes[n-1]
@@ -58,14 +58,14 @@ func (d *Device) Lane() (*Lane, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Lane{
-		Caller: opencl.NewCaller(), Queue: queue, Number: int(d.laneCount.Add(1)),
-		device: d, context: context, hostBuffers: d.Reach != NoReach && d.Info.HasHostBuffers(),
+	return &Queue{
+		Caller: opencl.NewCaller(), Handle: queue, Number: int(d.laneCount.Add(1)),
+		device: d, context: context, hostBuffers: d.HostAccess != NoHostAccess && d.Info.HasHostBuffers(),
 	}, nil
 }
 
 // Release gives back a lane whose queue is empty.
-func (l *Lane) Release() {
+func (l *Queue) Release() {
 	d := l.device
 	d.mu.Lock()
 	keep := len(d.lanes) < maxIdleLanes && len(l.staging.Bytes) <= maxIdleStaging
@@ -80,14 +80,14 @@ func (l *Lane) Release() {
 
 // Drain waits, after a failure, for the queue to empty. Unless it succeeds, what was
 // enqueued may still write the host's memory.
-func (l *Lane) Drain() error { return cmp.Or(l.Finish(l.Queue), l.device.Try(Drain)) }
+func (l *Queue) Drain() error { return cmp.Or(l.Finish(l.Handle), l.device.Try(Drain)) }
 
 // Discard frees a lane, as after a failure, which can leave a queue unusable.
-func (l *Lane) Discard() {
-	l.staging.Release(l.Queue)
-	l.hostAnchor.Release(l.Queue)
+func (l *Queue) Discard() {
+	l.staging.Release(l.Handle)
+	l.hostAnchor.Release(l.Handle)
 	l.anchor.Release()
-	l.Queue.Release()
+	l.Handle.Release()
 	if l.anchorPage != nil {
 		FreePages(l.anchorPage)
 	}
@@ -95,12 +95,12 @@ func (l *Lane) Discard() {
 
 // Staging returns size bytes of pinned memory. It ends the use of what an
 // earlier call returned.
-func (l *Lane) Staging(size int64) (_ []byte, err error) {
+func (l *Queue) Staging(size int64) (_ []byte, err error) {
 	if err := l.device.Try(Stage); err != nil {
 		return nil, err
 	}
 	if size > int64(len(l.staging.Bytes)) {
-		l.staging.Release(l.Queue)
+		l.staging.Release(l.Handle)
 		l.device.allocations.Add(1)
 		// Pinning is slow, so grow in few steps.
 		l.staging, err = l.pin(max(256<<10, int64(1)<<bits.Len64(uint64(size-1))))
@@ -111,11 +111,11 @@ func (l *Lane) Staging(size int64) (_ []byte, err error) {
 	return l.staging.Bytes[:size], nil
 }
 
-func (l *Lane) pin(size int64) (opencl.Pinned, error) {
+func (l *Queue) pin(size int64) (opencl.Pinned, error) {
 	if l.hostBuffers {
-		return l.context.NewHostBuffer(l.device.Info, l.Queue, size)
+		return l.context.NewHostBuffer(l.device.Info, l.Handle, size)
 	}
-	return l.context.NewPinned(l.Queue, size)
+	return l.context.NewPinned(l.Handle, size)
 }
 
 // Anchor returns a buffer and the host address at which it lies. A rewritten
@@ -123,7 +123,7 @@ func (l *Lane) pin(size int64) (opencl.Pinned, error) {
 // address space this one buffer reaches any memory, and a launch neither creates
 // buffers nor leaves the driver holding the caller's addresses. On a device that
 // Reaches, it leads to pinned memory only.
-func (l *Lane) Anchor() (_ opencl.Mem, address uintptr, err error) {
+func (l *Queue) Anchor() (_ opencl.Mem, address uintptr, err error) {
 	if l.hostBuffers {
 		if l.hostAnchor.Bytes == nil {
 			l.hostAnchor, err = l.pin(4096)

@@ -1,5 +1,4 @@
-// Package spare measures how much of the host's cores other processes leave to this one.
-package spare
+package telemetry
 
 import (
 	"runtime"
@@ -9,8 +8,9 @@ import (
 	"time"
 )
 
-// A Meter is safe for concurrent use. Its zero value is ready.
-type Meter struct {
+// A HostLoad measures how much of the host's cores other processes leave to this one.
+// It is safe for concurrent use. Its zero value is ready.
+type HostLoad struct {
 	mu sync.Mutex
 	// At the last reading, the cores had been idle or this process's for so many seconds.
 	at      time.Time
@@ -18,24 +18,24 @@ type Meter struct {
 	taken   float64
 }
 
-// tick is the resolution of the system's count of idle time.
-const tick = 10 * time.Millisecond
+// idleTick is the resolution of the system's count of idle time.
+const idleTick = 10 * time.Millisecond
 
-// Part returns the part of the process's cores that was idle or its own between the last
+// Free returns the part of the process's cores that was idle or its own between the last
 // two readings, or 1 if the system does not say. It takes a reading, in about 10 us, only
 // once enough time has passed for that to be good to a sixteenth.
-func (m *Meter) Part() float64 {
+func (m *HostLoad) Free() float64 {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	now, cores := time.Now(), runtime.NumCPU()
-	if now.Sub(m.at) >= max(tick, 16*tick/time.Duration(cores)) {
-		m.note(now, read(), cores)
+	if now.Sub(m.at) >= max(idleTick, 16*idleTick/time.Duration(cores)) {
+		m.note(now, availableSeconds(), cores)
 	}
 	return 1 - m.taken
 }
 
 // note takes in a reading, which is 0 if it failed.
-func (m *Meter) note(now time.Time, seconds float64, cores int) {
+func (m *HostLoad) note(now time.Time, seconds float64, cores int) {
 	if m.taken = 0; seconds > 0 && m.seconds > 0 {
 		m.taken = 1 - min(max((seconds-m.seconds)/now.Sub(m.at).Seconds()/float64(cores), 0), 1)
 	}

@@ -33,7 +33,7 @@ var taskRing, loopRing, dismissal = []byte{0}, []byte{1}, []byte{2}
 const linger = 300 * time.Microsecond
 
 // hire adds a member, unless the process is out of files.
-func (c *Crew) hire(keen bool) {
+func (c *Pool) hire(keen bool) {
 	ear, bell, err := os.Pipe()
 	if err != nil {
 		return
@@ -43,7 +43,7 @@ func (c *Crew) hire(keen bool) {
 	c.running.Go(func() { c.serve(m) })
 }
 
-func (c *Crew) serve(m *member) {
+func (c *Pool) serve(m *member) {
 	for heard := make([]byte, 1); ; {
 		for c.Help() || c.join(m) {
 		}
@@ -59,7 +59,7 @@ func (c *Crew) serve(m *member) {
 }
 
 // watch waits a little for work, and reports whether any came.
-func (c *Crew) watch(m *member) bool {
+func (c *Pool) watch(m *member) bool {
 	m.job.Store(watching)
 	found := false
 	for turn, start := 1, time.Now(); !found && (m.keen || c.holds.Load() > 0); turn++ {
@@ -79,7 +79,7 @@ func (c *Crew) watch(m *member) bool {
 }
 
 // retire lists a member as asleep, unless there is work.
-func (c *Crew) retire(m *member) bool {
+func (c *Pool) retire(m *member) bool {
 	c.lock()
 	defer c.mu.Unlock()
 	if _, t := c.board.invitation(m); t != 0 || len(c.tasks) > 0 {
@@ -91,7 +91,7 @@ func (c *Crew) retire(m *member) bool {
 
 // Go is a go statement for a caller that stays busy. Members that wait awake may have
 // all of the other threads, and none of them would take the goroutine from the caller's.
-func (c *Crew) Go(job *func()) {
+func (c *Pool) Go(job *func()) {
 	c.lock()
 	members := c.members
 	c.mu.Unlock()

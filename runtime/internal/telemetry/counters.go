@@ -1,6 +1,4 @@
-// Package energy reads the machine's energy counters: NVML's for NVIDIA GPUs, and
-// RAPL's, through Linux's powercap files, for processor packages and their memory.
-package energy
+package telemetry
 
 import (
 	"errors"
@@ -12,8 +10,8 @@ import (
 	"strings"
 )
 
-// A Counter only ever rises, but for starting again from zero at Wrap.
-type Counter struct {
+// A counter of energy only ever rises, but for starting again from zero at Wrap.
+type counter struct {
 	Name string
 	// Wrap is zero for a counter that is too wide to wrap.
 	Wrap   float64
@@ -21,21 +19,21 @@ type Counter struct {
 }
 
 // Since returns the joules between two readings, if the counter wrapped at most once.
-func (c *Counter) Since(before, now float64) float64 {
+func (c *counter) Since(before, now float64) float64 {
 	if now < before {
 		return max(now+c.Wrap-before, 0)
 	}
 	return now - before
 }
 
-// Powercap is where Linux shows RAPL, on AMD's processors too.
-const Powercap = "/sys/class/powercap"
+// powercapDir is where Linux shows RAPL, on AMD's processors too.
+const powercapDir = "/sys/class/powercap"
 
-// RAPL returns a counter for each package and for its memory. The zones of cores
+// raplCounters returns a counter for each package and for its memory. The zones of cores
 // and of the whole platform overlap with those, and are left out.
-func RAPL(dir string) ([]Counter, error) {
+func raplCounters(dir string) ([]counter, error) {
 	entries, _ := os.ReadDir(dir) // no folder is no counter
-	var counters []Counter
+	var counters []counter
 	for _, entry := range entries {
 		zone := filepath.Join(dir, entry.Name())
 		number, isRAPL := strings.CutPrefix(entry.Name(), "intel-rapl:")
@@ -49,7 +47,7 @@ func RAPL(dir string) ([]Counter, error) {
 		default:
 			continue
 		}
-		c := Counter{Name: name + " (RAPL)", Joules: func() (float64, error) { return microjoules(filepath.Join(zone, "energy_uj")) }}
+		c := counter{Name: name + " (RAPL)", Joules: func() (float64, error) { return microjoules(filepath.Join(zone, "energy_uj")) }}
 		if _, err := c.Joules(); errors.Is(err, fs.ErrPermission) {
 			return nil, errors.New("this user may not read its RAPL counters")
 		} else if err != nil {
@@ -76,9 +74,9 @@ func microjoules(path string) (float64, error) {
 	return float64(n) / 1e6, nil
 }
 
-// A GPU is one that NVML lists.
-type GPU struct {
+// An nvmlGPU is a GPU that NVML lists.
+type nvmlGPU struct {
 	Model string
-	// Counter has no Joules if the GPU is too old to have one.
-	Counter
+	// counter has no Joules if the GPU is too old to have one.
+	counter
 }

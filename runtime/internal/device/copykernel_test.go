@@ -11,17 +11,17 @@ import (
 )
 
 // reachingLanes returns a lane of each device on which the mover can run.
-func reachingLanes(t *testing.T) (lanes []*Lane) {
+func reachingLanes(t *testing.T) (lanes []*Queue) {
 	t.Helper()
 	infos, _ := opencl.Devices()
 	for _, info := range infos {
 		d := New(info, 0)
 		t.Cleanup(d.Close)
-		if d.Reach = ReachStaging; !info.HasHostBuffers() && !d.SharesMemory(nil) {
+		if d.HostAccess = StagingAccess; !info.HasHostBuffers() && !d.SharesMemory(nil) {
 			continue
 		}
-		lane, err := d.Lane()
-		if err != nil || lane.Reaches() == NoReach {
+		lane, err := d.Queue()
+		if err != nil || lane.HostAccess() == NoHostAccess {
 			t.Fatalf("%s does not reach its staging: %v", info.Name, err)
 		}
 		t.Cleanup(lane.Release)
@@ -53,7 +53,7 @@ func TestTheMoverMovesExactlyItsStrips(t *testing.T) {
 			own, wantHost := noise(), noise()
 			wantOwn := bytes.Clone(own)
 			copy(host, wantHost)
-			err := lane.Copy(lane.Queue, opencl.ToDevice, memory.Mem, 0, own)
+			err := lane.Copy(lane.Handle, opencl.ToDevice, memory.Mem, 0, own)
 			for i := range 1 + random.Int64N(slots) {
 				s := Strip{Mem: memory.Mem, Direction: random.Int64N(slots) < i}
 				s.Rows = opencl.Rows{Offset: i*slot + random.Int64N(300), Width: 1 + random.Int64N(40000), Count: 1}
@@ -63,7 +63,7 @@ func TestTheMoverMovesExactlyItsStrips(t *testing.T) {
 					s.HostPitch = s.Pitch + CellBytes*random.Int64N(3)
 				}
 				at := s.Offset + CellBytes*random.Int64N(20)
-				if s.Host = host[at:]; !s.Movable() {
+				if s.Host = host[at:]; !s.SuitsCopyKernel() {
 					t.Fatalf("%+v is not movable", s.Rows)
 				}
 				for row := range s.Count {
@@ -73,9 +73,9 @@ func TestTheMoverMovesExactlyItsStrips(t *testing.T) {
 					}
 					copy(to[:s.Width], from)
 				}
-				err = errors.Join(err, lane.Move(s))
+				err = errors.Join(err, lane.AddStrip(s))
 			}
-			err = errors.Join(err, lane.StartMoves(), lane.Copy(lane.Queue, opencl.ToHost, memory.Mem, 0, own), lane.Finish(lane.Queue))
+			err = errors.Join(err, lane.FlushStrips(), lane.Copy(lane.Handle, opencl.ToHost, memory.Mem, 0, own), lane.Finish(lane.Handle))
 			if err != nil || !bytes.Equal(own, wantOwn) || !bytes.Equal(host, wantHost) {
 				t.Fatalf("%s, round %d: wrong bytes, with error %v", lane.device.Info.Name, round, err)
 			}

@@ -11,14 +11,14 @@ import (
 	"github.com/hpart/hpart/runtime/internal/device/opencl"
 )
 
-// Reach says which of the host's memory a device's kernels can address over its link.
-type Reach int
+// HostAccess says which of the host's memory a device's kernels can address over its link.
+type HostAccess int
 
 // The degrees of reach.
 const (
-	NoReach      Reach = iota
-	ReachStaging       // its lanes' staging
-	ReachPinned        // and the caller's pinned memory, which came from its Pin
+	NoHostAccess  HostAccess = iota
+	StagingAccess            // its lanes' staging
+	PinnedAccess             // and the caller's pinned memory, which came from its Pin
 )
 
 //go:embed mover.cl
@@ -40,12 +40,12 @@ func (m *mover) release() {
 	}
 }
 
-// Reaches returns the device's Reach, once a test has shown that its kernels see a
+// HostAccess returns the device's Reach, once a test has shown that its kernels see a
 // lane's anchor at the host's address for it.
-func (l *Lane) Reaches() Reach {
+func (l *Queue) HostAccess() HostAccess {
 	d := l.device
-	if d.Reach == NoReach {
-		return NoReach
+	if d.HostAccess == NoHostAccess {
+		return NoHostAccess
 	}
 	m := &d.mover
 	m.once.Do(func() {
@@ -60,7 +60,7 @@ func (l *Lane) Reaches() Reach {
 		if m.program == nil || l.locate(m.program) != nil {
 			return
 		}
-		if m.kernel, _ = m.program.Kernel("hpart_move"); fenced && d.Reach == ReachPinned {
+		if m.kernel, _ = m.program.Kernel("hpart_move"); fenced && d.HostAccess == PinnedAccess {
 			deliver, _ := m.program.Kernel("hpart_deliver")
 			if fetch, _ := m.program.Kernel("hpart_fetch"); deliver != nil && fetch != nil {
 				m.courier.Store(&courierKernels{deliver, fetch})
@@ -68,23 +68,23 @@ func (l *Lane) Reaches() Reach {
 		}
 	})
 	if m.kernel == nil {
-		return NoReach
+		return NoHostAccess
 	}
-	return d.Reach
+	return d.HostAccess
 }
 
-// BuildMover does now what the first call of Reaches would.
-func (d *Device) BuildMover() {
-	if d.Reach == NoReach {
+// BuildCopyKernels does now what the first call of Reaches would.
+func (d *Device) BuildCopyKernels() {
+	if d.HostAccess == NoHostAccess {
 		return
 	}
-	if lane, err := d.Lane(); err == nil { // the launch will meet the same error
-		lane.Reaches()
+	if lane, err := d.Queue(); err == nil { // the launch will meet the same error
+		lane.HostAccess()
 		lane.Release()
 	}
 }
 
-func (l *Lane) locate(program *Program) error {
+func (l *Queue) locate(program *Program) error {
 	anchor, address, err := l.Anchor()
 	if err != nil {
 		return err
@@ -105,9 +105,9 @@ func (l *Lane) locate(program *Program) error {
 	defer result.Release()
 	one := [3]int64{1, 1, 1}
 	if err = errors.Join(l.SetHandle(kernel, 0, uintptr(anchor)), l.SetHandle(kernel, 1, uintptr(result))); err == nil {
-		_, err = l.Run(l.Queue, kernel, 1, [3]int64{}, one, one, false)
+		_, err = l.Run(l.Handle, kernel, 1, [3]int64{}, one, one, false)
 	}
-	if err = errors.Join(err, l.Copy(l.Queue, opencl.ToHost, result, 0, seen), l.Finish(l.Queue)); err != nil {
+	if err = errors.Join(err, l.Copy(l.Handle, opencl.ToHost, result, 0, seen), l.Finish(l.Handle)); err != nil {
 		return err
 	}
 	if binary.LittleEndian.Uint64(seen) != uint64(address) {
@@ -147,8 +147,8 @@ func (s *Strip) rowCells() int64 {
 	return (lead + s.Width + CellBytes - 1) / CellBytes
 }
 
-// Movable reports whether the mover can take the strip, and does so well.
-func (s *Strip) Movable() bool {
+// SuitsCopyKernel reports whether the mover can take the strip, and does so well.
+func (s *Strip) SuitsCopyKernel() bool {
 	const narrow = 4 * CellBytes
 	return (int64(addressOf(s.Host))-s.Offset)%CellBytes == 0 && s.Count*s.rowCells() < math.MaxInt32 &&
 		(s.Count == 1 || s.Width >= narrow && (s.HostPitch-s.Pitch)%CellBytes == 0)
@@ -160,12 +160,12 @@ type batch struct {
 	n      int
 }
 
-// Move adds a Movable strip to those that StartMoves will enqueue. The strips of
+// AddStrip adds a Movable strip to those that StartMoves will enqueue. The strips of
 // one batch run at once.
-func (l *Lane) Move(s Strip) (err error) {
+func (l *Queue) AddStrip(s Strip) (err error) {
 	b := &l.batch
 	if b.n == batchStrips || b.n > 0 && b.strips[b.n-1].Direction == opencl.ToHost && s.Direction == opencl.ToDevice {
-		err = l.StartMoves()
+		err = l.FlushStrips()
 	}
 	if err == nil {
 		b.strips[b.n] = s
@@ -174,18 +174,18 @@ func (l *Lane) Move(s Strip) (err error) {
 	return err
 }
 
-// DropMoves forgets the strips that have not been started.
-func (l *Lane) DropMoves() {
+// DropStrips forgets the strips that have not been started.
+func (l *Queue) DropStrips() {
 	clear(l.batch.strips[:l.batch.n]) // they refer to the caller's memory
 	l.batch.n = 0
 }
 
-// StartMoves enqueues the strips given to Move.
-func (l *Lane) StartMoves() error {
+// FlushStrips enqueues the strips given to Move.
+func (l *Queue) FlushStrips() error {
 	if l.batch.n == 0 {
 		return nil
 	}
-	defer l.DropMoves()
+	defer l.DropStrips()
 	anchor, address, err := l.Anchor()
 	if err != nil {
 		return err
@@ -217,6 +217,6 @@ func (l *Lane) StartMoves() error {
 	if err := errors.Join(l.SetHandle(kernel.Handle, 0, uintptr(anchor)), set(1, ups, all-ups)); err != nil {
 		return err
 	}
-	_, err = l.Run(l.Queue, kernel.Handle, 1, [3]int64{}, [3]int64{min(all, moverGroups) * tileCells}, [3]int64{tileCells}, false)
+	_, err = l.Run(l.Handle, kernel.Handle, 1, [3]int64{}, [3]int64{min(all, moverGroups) * tileCells}, [3]int64{tileCells}, false)
 	return err
 }

@@ -1,4 +1,4 @@
-package spare
+package telemetry
 
 import (
 	"runtime"
@@ -6,8 +6,8 @@ import (
 	"time"
 )
 
-func TestPartFollowsTheReadings(t *testing.T) {
-	var m Meter
+func TestFreeFollowsTheReadings(t *testing.T) {
+	var m HostLoad
 	for i, c := range []struct {
 		uptime string
 		want   float64
@@ -30,11 +30,11 @@ func TestOwnTimeCounts(t *testing.T) {
 	if runtime.GOOS != "linux" {
 		t.Skip("only Linux is asked")
 	}
-	first := read()
+	first := availableSeconds()
 	if first == 0 {
 		t.Skip("this system counts no idle time")
 	}
-	for start := time.Now(); read() < first+0.02; {
+	for start := time.Now(); availableSeconds() < first+0.02; {
 		if time.Since(start) > 10*time.Second {
 			t.Fatal("spinning has not moved the reading")
 		}

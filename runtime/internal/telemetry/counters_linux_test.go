@@ -1,4 +1,4 @@
-package energy
+package telemetry
 
 import (
 	"math"
@@ -19,7 +19,7 @@ func TestRAPLCountsPackagesAndMemoryOnce(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	if _, err := RAPL(dir); err == nil {
+	if _, err := raplCounters(dir); err == nil {
 		t.Error("an empty folder has counters")
 	}
 	for zone, name := range map[string]string{
@@ -29,7 +29,7 @@ func TestRAPLCountsPackagesAndMemoryOnce(t *testing.T) {
 		write(zone, "energy_uj", "9000000")
 		write(zone, "max_energy_range_uj", "10000000")
 	}
-	counters, err := RAPL(dir)
+	counters, err := raplCounters(dir)
 	if err != nil || len(counters) != 2 || counters[0].Name != "CPU package-0 (RAPL)" {
 		t.Fatalf("got %v, %v", counters, err)
 	}
@@ -39,14 +39,14 @@ func TestRAPLCountsPackagesAndMemoryOnce(t *testing.T) {
 		t.Errorf("across a wrap: %g J, %v", counters[0].Since(before, now), err)
 	}
 	write("intel-rapl:0", "energy_uj", "many")
-	if _, err := RAPL(dir); err == nil {
+	if _, err := raplCounters(dir); err == nil {
 		t.Error("a counter with no number was taken")
 	}
 }
 
 func TestNVML(t *testing.T) {
 	library := filepath.Join(t.TempDir(), "libnvml.so")
-	if _, err := NVML(library); err == nil {
+	if _, err := nvmlGPUs(library); err == nil {
 		t.Error("a missing library has GPUs")
 	}
 	if _, err := exec.LookPath("cc"); err != nil && os.Getenv("CI") == "" {
@@ -55,7 +55,7 @@ func TestNVML(t *testing.T) {
 	if output, err := exec.Command("cc", "-shared", "-fPIC", "-o", library, "testdata/nvml.c").CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, output)
 	}
-	gpus, err := NVML(library)
+	gpus, err := nvmlGPUs(library)
 	if err != nil || len(gpus) != 2 || gpus[0].Model != "New GPU" || gpus[1].Joules != nil {
 		t.Fatalf("got %v, %v", gpus, err)
 	}

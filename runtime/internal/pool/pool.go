@@ -25,8 +25,8 @@ type Task struct {
 // Done reports whether every chunk has been carried out.
 func (t *Task) Done() bool { return t.left.Load() == 0 }
 
-// A Crew is safe for concurrent use. Its zero value has no members yet.
-type Crew struct {
+// A Pool is safe for concurrent use. Its zero value has no members yet.
+type Pool struct {
 	unclaimed atomic.Int32 // chunks
 	holds     atomic.Int32
 	running   sync.WaitGroup
@@ -38,14 +38,14 @@ type Crew struct {
 }
 
 // lock never sleeps: being woken would take longer than a chunk.
-func (c *Crew) lock() {
+func (c *Pool) lock() {
 	for turn := 1; !c.mu.TryLock(); turn++ {
 		Spin(turn)
 	}
 }
 
 // Start begins a task, for up to so many threads beside those that wait for it.
-func (c *Crew) Start(t *Task, work Work, chunks, helpers int) {
+func (c *Pool) Start(t *Task, work Work, chunks, helpers int) {
 	if chunks == 0 {
 		return
 	}
@@ -70,7 +70,7 @@ func (c *Crew) Start(t *Task, work Work, chunks, helpers int) {
 }
 
 // Help carries out one chunk, and reports whether there was any.
-func (c *Crew) Help() bool {
+func (c *Pool) Help() bool {
 	if c.unclaimed.Load() == 0 {
 		return false
 	}
@@ -92,7 +92,7 @@ func (c *Crew) Help() bool {
 }
 
 // Wait helps until a task is done.
-func (c *Crew) Wait(t *Task) {
+func (c *Pool) Wait(t *Task) {
 	for turn := 1; !t.Done(); turn++ {
 		if !c.Help() {
 			Spin(turn)
@@ -105,7 +105,7 @@ type function func(int)
 func (f function) Do(chunk int) { f(chunk) }
 
 // Each calls do for each number below n, on up to so many threads.
-func (c *Crew) Each(threads, n int, do func(int)) {
+func (c *Pool) Each(threads, n int, do func(int)) {
 	if threads <= 1 || n <= 1 {
 		for i := range n {
 			do(i)
@@ -118,13 +118,13 @@ func (c *Crew) Each(threads, n int, do func(int)) {
 }
 
 // Hold says that more tasks will follow soon, until Release.
-func (c *Crew) Hold() { c.holds.Add(1) }
+func (c *Pool) Hold() { c.holds.Add(1) }
 
 // Release ends a Hold.
-func (c *Crew) Release() { c.holds.Add(-1) }
+func (c *Pool) Release() { c.holds.Add(-1) }
 
 // Close ends the members. No task may be running, or start afterwards.
-func (c *Crew) Close() {
+func (c *Pool) Close() {
 	// Closing a bell is not enough: a child that the process has forked holds it open.
 	for _, m := range c.members {
 		_, _ = m.bell.Write(dismissal)

@@ -1,4 +1,4 @@
-package energy
+package telemetry
 
 import (
 	"bytes"
@@ -8,8 +8,8 @@ import (
 	"github.com/ebitengine/purego"
 )
 
-// NVML returns the GPUs that a library of that name knows. It stays loaded.
-func NVML(library string) ([]GPU, error) {
+// nvmlGPUs returns the GPUs that a library of that name knows. It stays loaded.
+func nvmlGPUs(library string) ([]nvmlGPU, error) {
 	handle, err := purego.Dlopen(library, purego.RTLD_NOW|purego.RTLD_LOCAL)
 	if err != nil {
 		return nil, errors.New("NVML is not installed")
@@ -39,7 +39,7 @@ func NVML(library string) ([]GPU, error) {
 	if status != 0 {
 		return nil, fmt.Errorf("NVML does not start (error %d)", status)
 	}
-	var gpus []GPU
+	var gpus []nvmlGPU
 	for i := range n {
 		var device uintptr
 		text := make([]byte, 96)
@@ -47,7 +47,7 @@ func NVML(library string) ([]GPU, error) {
 			continue // one that this process may not see
 		}
 		text, _, _ = bytes.Cut(text, []byte{0})
-		gpu := GPU{Model: string(text), Counter: Counter{Name: fmt.Sprintf("GPU %d, %s (NVML)", i, text)}}
+		gpu := nvmlGPU{Model: string(text), counter: counter{Name: fmt.Sprintf("GPU %d, %s (NVML)", i, text)}}
 		gpu.Joules = func() (float64, error) {
 			var millijoules uint64
 			if status := total(device, &millijoules); status != 0 {

@@ -1,12 +1,12 @@
-package spare
+package telemetry
 
 import (
 	"os"
 	"syscall"
 )
 
-// read returns the seconds for which cores have been idle or have run this process, or 0.
-func read() float64 {
+// availableSeconds returns the seconds for which cores have been idle or have run this process, or 0.
+func availableSeconds() float64 {
 	var own syscall.Rusage
 	uptime, err := os.ReadFile("/proc/uptime")
 	idle := idleSeconds(string(uptime))

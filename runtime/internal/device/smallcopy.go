@@ -9,12 +9,12 @@ import (
 	"github.com/hpart/hpart/runtime/internal/device/opencl"
 )
 
-// A Courier brings a few bytes to pinned memory with a kernel, which then sets a flag
+// A SmallCopier brings a few bytes to pinned memory with a kernel, which then sets a flag
 // there. A host that watches the flag has them 5 us sooner than from the copy engine and
 // the driver's wait. It also takes a few small uploads in one command.
 // It serves one queue, and one goroutine at a time.
-type Courier struct {
-	lane *Lane // for its anchor, and its staging, which has the flag
+type SmallCopier struct {
+	lane *Queue // for its anchor, and its staging, which has the flag
 	*courierKernels
 	flag *atomic.Int64
 	sent int64
@@ -22,22 +22,22 @@ type Courier struct {
 
 type courierKernels struct{ deliver, fetch *Kernel }
 
-// A Receipt tells when a courier's bytes are home. The zero Receipt is of none.
-type Receipt struct {
+// A CompletionFlag tells when a courier's bytes are home. The zero Receipt is of none.
+type CompletionFlag struct {
 	flag  *atomic.Int64
 	stamp int64
 }
 
-// Arrived reports whether the bytes are home, and so all before them in the queue has run.
-func (r Receipt) Arrived() bool { return r.flag.Load() >= r.stamp }
+// IsSet reports whether the bytes are home, and so all before them in the queue has run.
+func (r CompletionFlag) IsSet() bool { return r.flag.Load() >= r.stamp }
 
-// NewCourier returns nil if the device can have none, or BuildMover has not ended.
-func (d *Device) NewCourier() *Courier {
+// NewSmallCopier returns nil if the device can have none, or BuildMover has not ended.
+func (d *Device) NewSmallCopier() *SmallCopier {
 	kernels := d.mover.courier.Load()
 	if kernels == nil {
 		return nil
 	}
-	lane, err := d.Lane()
+	lane, err := d.Queue()
 	if err != nil {
 		return nil
 	}
@@ -46,45 +46,45 @@ func (d *Device) NewCourier() *Courier {
 		lane.Release()
 		return nil
 	}
-	c := &Courier{lane: lane, courierKernels: kernels, flag: (*atomic.Int64)(unsafe.Pointer(&staging[0]))}
+	c := &SmallCopier{lane: lane, courierKernels: kernels, flag: (*atomic.Int64)(unsafe.Pointer(&staging[0]))}
 	c.flag.Store(0)
 	return c
 }
 
 // Release frees a courier all of whose deliveries have ended.
-func (c *Courier) Release() { c.lane.Release() }
+func (c *SmallCopier) Release() { c.lane.Release() }
 
-// An Errand is a copy between a buffer, from an offset on, and memory from the device's Pin.
-type Errand struct {
+// An SmallCopy is a copy between a buffer, from an offset on, and memory from the device's Pin.
+type SmallCopy struct {
 	Mem    opencl.Mem
 	Offset int64
 	Host   []byte
 }
 
-// MaxErrands is how many Fetch takes.
-const MaxErrands = 3
+// MaxSmallUploads is how many Fetch takes.
+const MaxSmallUploads = 3
 
-// Suits reports whether a courier takes the errand.
-func (e Errand) Suits() bool {
+// Fits reports whether a courier takes the errand.
+func (e SmallCopy) Fits() bool {
 	const mostBytes = 8 << 10
 	return len(e.Host) <= mostBytes && (e.Offset|int64(len(e.Host))|int64(addressOf(e.Host)))%4 == 0
 }
 
-// Deliver enqueues a download.
-func (c *Courier) Deliver(chain *opencl.Chain, e Errand) (Receipt, error) {
+// Download enqueues a download.
+func (c *SmallCopier) Download(chain *opencl.Chain, e SmallCopy) (CompletionFlag, error) {
 	c.sent++
 	err := c.run(chain, c.deliver, 1, func(k *Instance, anchor uintptr) error {
 		flag, caller := uintptr(unsafe.Pointer(c.flag)), &chain.Caller
 		return errors.Join(k.SetMem(caller, 1, e.Mem), setLongs(k, caller, 3, c.sent),
 			setLongs(k, caller, 2, e.Offset, int64(addressOf(e.Host)-anchor), int64(flag-anchor), int64(len(e.Host)/4)))
 	})
-	return Receipt{c.flag, c.sent}, err
+	return CompletionFlag{c.flag, c.sent}, err
 }
 
-// Fetch enqueues uploads, which run at once.
-func (c *Courier) Fetch(chain *opencl.Chain, errands []Errand) error {
+// Upload enqueues uploads, which run at once.
+func (c *SmallCopier) Upload(chain *opencl.Chain, errands []SmallCopy) error {
 	return c.run(chain, c.fetch, len(errands), func(k *Instance, anchor uintptr) (err error) {
-		for i := range MaxErrands {
+		for i := range MaxSmallUploads {
 			e := &errands[min(i, len(errands)-1)]
 			err = errors.Join(err, k.SetMem(&chain.Caller, 1+2*i, e.Mem),
 				setLongs(k, &chain.Caller, 2+2*i, e.Offset, int64(addressOf(e.Host)-anchor), int64(len(e.Host)/4), 0))
@@ -94,7 +94,7 @@ func (c *Courier) Fetch(chain *opencl.Chain, errands []Errand) error {
 }
 
 // run enqueues a kernel whose first argument is the anchor, once set has set the others.
-func (c *Courier) run(chain *opencl.Chain, kernel *Kernel, groups int, set func(k *Instance, anchor uintptr) error) error {
+func (c *SmallCopier) run(chain *opencl.Chain, kernel *Kernel, groups int, set func(k *Instance, anchor uintptr) error) error {
 	anchor, address, err := c.lane.Anchor()
 	if err != nil {
 		return err

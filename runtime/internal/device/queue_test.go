@@ -11,8 +11,8 @@ func TestStagingNeedsNoExtensionThatIsOnlyListed(t *testing.T) {
 		info := *model.device.Info
 		info.Extensions = append(slices.Clone(info.Extensions), "cl_nv_create_buffer")
 		d := New(&info, 0)
-		d.Reach = ReachStaging
-		lane, err := d.Lane()
+		d.HostAccess = StagingAccess
+		lane, err := d.Queue()
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -27,7 +27,7 @@ func TestStagingNeedsNoExtensionThatIsOnlyListed(t *testing.T) {
 func TestOversizedStagingIsNotKept(t *testing.T) {
 	d := reachingLanes(t)[0].device
 	for size, kept := range map[int64]bool{maxIdleStaging: true, maxIdleStaging + 1: false} {
-		lane, err := d.Lane()
+		lane, err := d.Queue()
 		if err == nil {
 			_, err = lane.Staging(size)
 		}

@@ -10,7 +10,7 @@ import (
 
 func TestEveryChunkRunsOnce(t *testing.T) {
 	before := runtime.NumGoroutine()
-	var c Crew
+	var c Pool
 	var callers sync.WaitGroup
 	for caller := range 4 {
 		callers.Go(func() {
@@ -38,7 +38,7 @@ func TestEveryChunkRunsOnce(t *testing.T) {
 
 // Each chunk waits for the other, so the task ends only if a member wakes.
 func TestSleepingMembersWake(t *testing.T) {
-	var c Crew
+	var c Pool
 	defer c.Close()
 	for range 20 {
 		var arrived atomic.Int32

@@ -1,5 +1,0 @@
-//go:build !linux
-
-package spare
-
-func read() float64 { return 0 }
