@@ -14,7 +14,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/hpart/hpart/cmd/internal/element"
+	"github.com/hpart/hpart/internal/element"
 	"github.com/hpart/hpart/model"
 )
 

@@ -10,8 +10,8 @@ import (
 	"unicode"
 
 	"github.com/hpart/hpart/cmd/internal/cmdline"
-	"github.com/hpart/hpart/cmd/internal/element"
 	"github.com/hpart/hpart/compiler/artifact"
+	"github.com/hpart/hpart/internal/element"
 	"github.com/hpart/hpart/internal/quantity"
 )
 

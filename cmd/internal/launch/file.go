@@ -12,9 +12,9 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/hpart/hpart/cmd/internal/element"
 	"github.com/hpart/hpart/cmd/internal/npy"
 	"github.com/hpart/hpart/compiler/artifact"
+	"github.com/hpart/hpart/internal/element"
 	"github.com/hpart/hpart/internal/plaintext"
 )
 

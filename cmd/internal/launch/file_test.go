@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/hpart/hpart/cmd/internal/element"
 	"github.com/hpart/hpart/cmd/internal/npy"
+	"github.com/hpart/hpart/internal/element"
 )
 
 func archive(t *testing.T, members map[string]string) string {

@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/hpart/hpart/cmd/internal/cmdline"
-	"github.com/hpart/hpart/cmd/internal/element"
 	"github.com/hpart/hpart/compiler/artifact"
+	"github.com/hpart/hpart/internal/element"
 	hpart "github.com/hpart/hpart/runtime"
 )
 

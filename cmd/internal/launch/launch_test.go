@@ -8,8 +8,8 @@ import (
 	"testing"
 	"unsafe"
 
-	"github.com/hpart/hpart/cmd/internal/element"
 	"github.com/hpart/hpart/compiler"
+	"github.com/hpart/hpart/internal/element"
 )
 
 const source = `kernel void k(int2 v, global float *x, global uchar *y, local int *tmp, read_only image2d_t img, sampler_t s) {}`

@@ -5,10 +5,10 @@ import (
 	"slices"
 
 	"github.com/hpart/hpart/cmd/internal/cmdline"
-	"github.com/hpart/hpart/cmd/internal/element"
 	"github.com/hpart/hpart/cmd/internal/npy"
 	"github.com/hpart/hpart/cmd/internal/output"
 	"github.com/hpart/hpart/compiler/artifact"
+	"github.com/hpart/hpart/internal/element"
 )
 
 // Saves returns the files for a list of NAME=FILE. They refer to the arguments'

@@ -8,8 +8,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/hpart/hpart/cmd/internal/element"
 	"github.com/hpart/hpart/compiler/artifact"
+	"github.com/hpart/hpart/internal/element"
 )
 
 // A dtype is the layout of one item of an array.

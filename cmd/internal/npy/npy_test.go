@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/hpart/hpart/cmd/internal/element"
 	"github.com/hpart/hpart/compiler/artifact"
+	"github.com/hpart/hpart/internal/element"
 )
 
 var (

@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/hpart/hpart/cmd/internal/element"
 	"github.com/hpart/hpart/cmd/internal/launch"
 	"github.com/hpart/hpart/compiler/artifact"
+	"github.com/hpart/hpart/internal/element"
 )
 
 // A Difference is the first number that a split run got wrong.

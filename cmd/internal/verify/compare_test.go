@@ -4,8 +4,8 @@ import (
 	"math"
 	"testing"
 
-	"github.com/hpart/hpart/cmd/internal/element"
 	"github.com/hpart/hpart/compiler/artifact"
+	"github.com/hpart/hpart/internal/element"
 )
 
 var single = element.Scalar{Class: element.Float, Size: 4}

@@ -25,7 +25,7 @@ func (w *Workload) Compare(a *Arg, got, want []byte) error {
 		for _, l := range a.lanes {
 			for element := first; element < end; element++ {
 				g, r := got[element*a.stride:], want[element*a.stride:]
-				if l.bits(g) != l.bits(r) && (!l.float || !near(l.get(g), l.get(r), typical, w.Tolerance)) {
+				if l.bits(g) != l.bits(r) && (!l.isFloat() || !near(l.get(g), l.get(r), typical, w.Tolerance)) {
 					found.add(mismatches{1, element, l.get(g), l.get(r)})
 				}
 			}
@@ -70,7 +70,7 @@ func (a *Arg) meanMagnitude(buffer []byte) float64 {
 	for i := range min(a.pattern.count, samples) {
 		element := int64(mix(0, uint64(i)) % uint64(a.pattern.count))
 		for _, l := range a.lanes {
-			if v := math.Abs(l.get(buffer[element*a.stride:])); l.float && v <= math.MaxFloat64 {
+			if v := math.Abs(l.get(buffer[element*a.stride:])); l.isFloat() && v <= math.MaxFloat64 {
 				sum += v
 				count++
 			}

@@ -1,20 +1,17 @@
 package workload
 
 import (
-	"encoding/binary"
 	"fmt"
 	"math"
-	"strings"
-
-	"github.com/x448/float16"
 
 	"github.com/hpart/hpart/compiler/artifact"
+	"github.com/hpart/hpart/internal/element"
 )
 
 // A lane is one number within an element of a scalar, vector or struct type.
 type lane struct {
-	offset, size  int64
-	float, signed bool
+	element.Scalar
+	offset int64
 }
 
 // lanesOf lists the numbers of t in order. A union has those of its first member,
@@ -23,8 +20,7 @@ func lanesOf(t *artifact.Type, offset int64) []lane {
 	var lanes []lane
 	switch t.Kind {
 	case artifact.Scalar:
-		float := t.Name == "half" || t.Name == "float" || t.Name == "double"
-		lanes = append(lanes, lane{offset, t.Size, float, !strings.HasPrefix(t.Name, "u")})
+		lanes = append(lanes, lane{element.ScalarOf(t), offset})
 	case artifact.Vector, artifact.Array:
 		for i := range t.Len {
 			lanes = append(lanes, lanesOf(t.Elem, offset+i*t.Elem.Size)...)
@@ -37,69 +33,37 @@ func lanesOf(t *artifact.Type, offset int64) []lane {
 			}
 		}
 	default:
-		lanes = append(lanes, lane{offset: offset, size: 1})
+		lanes = append(lanes, lane{element.Byte, offset})
 	}
 	return lanes
 }
 
-func (l lane) setBits(element []byte, bits uint64) {
-	switch b := element[l.offset:]; l.size {
-	case 1:
-		b[0] = byte(bits)
-	case 2:
-		binary.NativeEndian.PutUint16(b, uint16(bits))
-	case 4:
-		binary.NativeEndian.PutUint32(b, uint32(bits))
-	default:
-		binary.NativeEndian.PutUint64(b, bits)
-	}
-}
+func (l lane) isFloat() bool { return l.Class == element.Float }
 
-func (l lane) bits(element []byte) uint64 {
-	switch b := element[l.offset:]; l.size {
-	case 1:
-		return uint64(b[0])
-	case 2:
-		return uint64(binary.NativeEndian.Uint16(b))
-	case 4:
-		return uint64(binary.NativeEndian.Uint32(b))
-	default:
-		return binary.NativeEndian.Uint64(b)
-	}
-}
+func (l lane) setBits(data []byte, bits uint64) { l.SetBits(data[l.offset:], bits) }
+
+func (l lane) bits(data []byte) uint64 { return l.Bits(data[l.offset:]) }
 
 // set stores v, rounded down if the lane is an integer.
-func (l lane) set(element []byte, v float64) {
-	var bits uint64
+func (l lane) set(data []byte, v float64) {
 	switch {
-	case l.float && l.size == 4:
-		bits = uint64(math.Float32bits(float32(v)))
-	case l.float && l.size == 8:
-		bits = math.Float64bits(v)
-	case l.float:
-		bits = uint64(float16.Fromfloat32(float32(v)).Bits())
+	case l.isFloat():
+		l.SetFloat(data[l.offset:], v)
 	case v >= 0:
-		bits = uint64(v)
+		l.setBits(data, uint64(v))
 	default:
-		bits = uint64(int64(math.Floor(v)))
+		l.setBits(data, uint64(int64(math.Floor(v))))
 	}
-	l.setBits(element, bits)
 }
 
-func (l lane) get(element []byte) float64 {
-	bits := l.bits(element)
-	switch {
-	case l.float && l.size == 4:
-		return float64(math.Float32frombits(uint32(bits)))
-	case l.float && l.size == 8:
-		return math.Float64frombits(bits)
-	case l.float:
-		return float64(float16.Frombits(uint16(bits)).Float32())
-	case l.signed:
-		unused := 64 - 8*l.size
-		return float64(int64(bits<<unused) >> unused)
+func (l lane) get(data []byte) float64 {
+	switch l.Class {
+	case element.Float:
+		return l.Float(data[l.offset:])
+	case element.Signed:
+		return float64(l.Int(data[l.offset:]))
 	}
-	return float64(bits)
+	return float64(l.bits(data))
 }
 
 // setExactly stores a formula's value, which must fit if the lane is an integer.
@@ -108,7 +72,7 @@ func (l lane) setExactly(element []byte, value any) error {
 	if !ok {
 		return fmt.Errorf("want a number")
 	}
-	if l.float {
+	if l.isFloat() {
 		l.set(element, f)
 		return nil
 	}

@@ -18,6 +18,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/hpart/hpart/internal/element"
 )
 
 // A File is the tests of one program.
@@ -134,7 +136,7 @@ type Arg struct {
 	// Settings describe an image or a sampler, with OpenCL's constants for names.
 	Settings map[string]int
 
-	scalar    scalar
+	scalar    element.Scalar
 	lanes     int
 	tolerance float64
 	ulps      bool
@@ -200,14 +202,18 @@ func addArg(args map[int]*Arg, text string) error {
 // fill lays out the values of a type such as "int4[2]".
 func (a *Arg) fill(typ string, values []string) error {
 	parts := argType.FindStringSubmatch(typ)
-	if parts == nil || scalars[parts[1]].size == 0 {
+	if parts == nil {
+		return fmt.Errorf("unknown type %s", typ)
+	}
+	scalar, ok := element.Named(parts[1])
+	if !ok {
 		return fmt.Errorf("unknown type %s", typ)
 	}
 	lanes, _ := strconv.Atoi(parts[2])
 	length, _ := strconv.Atoi(parts[3])
-	a.scalar, a.lanes = scalars[parts[1]], max(1, lanes)
+	a.scalar, a.lanes = scalar, max(1, lanes)
 	length = max(1, length, a.Settings["image_width"]*a.Settings["image_height"])
-	a.Data = make([]byte, length*a.storedLanes()*a.scalar.size)
+	a.Data = make([]byte, length*a.storedLanes()*a.scalar.Size)
 
 	switch count := length * a.lanes; {
 	case values[0] == "NULL":
@@ -219,7 +225,7 @@ func (a *Arg) fill(typ string, values []string) error {
 		return fmt.Errorf("%s has %d values, not %d", typ, count, len(values))
 	}
 	for i := range length * a.lanes {
-		if err := a.scalar.put(a.Data[a.offset(i):], values[i%len(values)]); err != nil {
+		if err := put(a.scalar, a.Data[a.offset(i):], values[i%len(values)]); err != nil {
 			return err
 		}
 	}
@@ -234,14 +240,14 @@ func (a *Arg) storedLanes() int {
 }
 
 // offset returns where the i-th value is in Data.
-func (a *Arg) offset(i int) int { return (i/a.lanes*a.storedLanes() + i%a.lanes) * a.scalar.size }
+func (a *Arg) offset(i int) int { return (i/a.lanes*a.storedLanes() + i%a.lanes) * a.scalar.Size }
 
 // Check compares what a kernel left with an expected output.
 func (a *Arg) Check(data []byte) error {
 	for i := 0; !a.Null && a.offset(i) < len(a.Data); i++ {
-		got, want := data[a.offset(i):][:a.scalar.size], a.Data[a.offset(i):][:a.scalar.size]
-		if !a.scalar.near(got, want, a.tolerance, a.ulps) {
-			return fmt.Errorf("value %d is %#x, not %#x", i, bits(got), bits(want))
+		got, want := data[a.offset(i):][:a.scalar.Size], a.Data[a.offset(i):][:a.scalar.Size]
+		if !near(a.scalar, got, want, a.tolerance, a.ulps) {
+			return fmt.Errorf("value %d is %#x, not %#x", i, a.scalar.Bits(got), a.scalar.Bits(want))
 		}
 	}
 	return nil

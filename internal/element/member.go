@@ -41,7 +41,7 @@ func Members(t *artifact.Type) []Member { return appendMembers(nil, t, 0, "") }
 func appendMembers(list []Member, t *artifact.Type, offset int, path string) []Member {
 	switch t.Kind {
 	case artifact.Scalar:
-		return append(list, Member{scalarOf(t), offset, path})
+		return append(list, Member{ScalarOf(t), offset, path})
 	case artifact.Vector, artifact.Array:
 		for i := range int(t.Len) {
 			list = appendMembers(list, t.Elem, offset+i*int(t.Elem.Size), path+subscript(t, i))

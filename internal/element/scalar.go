@@ -41,7 +41,14 @@ var scalars = map[string]Scalar{
 	"half": {Float, 2}, "float": {Float, 4}, "double": {Float, 8},
 }
 
-func scalarOf(t *artifact.Type) Scalar {
+// Named returns the scalar that has a name in OpenCL C, such as "uint".
+func Named(name string) (s Scalar, ok bool) {
+	s, ok = scalars[name]
+	return s, ok
+}
+
+// ScalarOf returns the scalar of a scalar type. One of no known name counts as unsigned.
+func ScalarOf(t *artifact.Type) Scalar {
 	if s, ok := scalars[t.Name]; ok {
 		return s
 	}
@@ -134,16 +141,30 @@ func (s Scalar) refuse(text string, err error) error {
 
 // Bits returns the scalar at the start of b, extended with zeros.
 func (s Scalar) Bits(b []byte) uint64 {
-	var word [8]byte
-	copy(word[:], b[:s.Size])
-	return binary.LittleEndian.Uint64(word[:])
+	switch s.Size {
+	case 1:
+		return uint64(b[0])
+	case 2:
+		return uint64(binary.LittleEndian.Uint16(b))
+	case 4:
+		return uint64(binary.LittleEndian.Uint32(b))
+	default:
+		return binary.LittleEndian.Uint64(b)
+	}
 }
 
 // SetBits stores the low bits at the start of b.
 func (s Scalar) SetBits(b []byte, bits uint64) {
-	var word [8]byte
-	binary.LittleEndian.PutUint64(word[:], bits)
-	copy(b[:s.Size], word[:])
+	switch s.Size {
+	case 1:
+		b[0] = byte(bits)
+	case 2:
+		binary.LittleEndian.PutUint16(b, uint16(bits))
+	case 4:
+		binary.LittleEndian.PutUint32(b, uint32(bits))
+	default:
+		binary.LittleEndian.PutUint64(b, bits)
+	}
 }
 
 // Float returns the floating-point scalar at the start of b.
