@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/urfave/cli/v2"
@@ -138,11 +139,20 @@ func printReport(c *cli.Context, report *hpart.Report) error {
 	if c.Bool("json") {
 		return printJSON(c, report)
 	}
+	return printTable(c, reportLines(report))
+}
+
+// reportLines returns a row for each device, and then lines on the launch as a whole.
+func reportLines(report *hpart.Report) []string {
+	var ran, strategies []string
 	rows := []string{"DEVICE\tSHARE\tBACK END\tWORK-GROUPS\tIN\tOUT\tTIME"}
 	for _, d := range report.Devices {
 		if d.LeftOut != "" {
 			rows = append(rows, fmt.Sprintf("%s\t-\t-\t-\t-\t-\tleft out: %s", d.Name, d.LeftOut))
 			continue
+		}
+		if d.Share > 0 {
+			ran = append(ran, fmt.Sprintf("%s (%s)", d.Name, d.Backend))
 		}
 		rows = append(rows, fmt.Sprintf("%s\t%.0f%%\t%s\t%d\t%s\t%s\t%v", d.Name, d.Share, d.Backend, d.WorkGroups,
 			formatBytes(d.BytesIn), formatBytes(d.BytesOut), d.Time.Round(time.Microsecond)))
@@ -152,6 +162,15 @@ func printReport(c *cli.Context, report *hpart.Report) error {
 			rows = append(rows, fmt.Sprintf("%s did not run native code: %s", d.Name, d.NotNative))
 		}
 	}
+	for _, b := range report.Buffers {
+		strategies = append(strategies, b.Name+" "+b.Strategy)
+	}
+	if len(ran) > 0 {
+		rows = append(rows, "ran on: "+strings.Join(ran, ", "))
+	}
+	if len(strategies) > 0 {
+		rows = append(rows, "buffers: "+strings.Join(strategies, ", "))
+	}
 	summary := fmt.Sprintf("%s took %v: %s", report.Kernel, report.Time.Round(time.Microsecond), report.Reason)
-	return printTable(c, append(rows, summary))
+	return append(rows, summary)
 }
