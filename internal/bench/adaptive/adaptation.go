@@ -186,13 +186,13 @@ func (l *launch) bestSplit(cores int) Way {
 // that the search found, it is the oracle.
 func (l *launch) compare(before, after, oracle Way) Recovery {
 	times := l.race(slices.Compact([]Way{after, oracle}), 12, 4)
-	r := Recovery{Case: l.Case, After: Timed{after, median(times[0])}, Oracle: Timed{oracle, median(times[len(times)-1])}}
+	r := Recovery{Case: l.Case, After: Timed{after, times[0]}, Oracle: Timed{oracle, times[len(times)-1]}}
 	r.Calls, l.calls = l.calls, nil
 	if r.After.Seconds < r.Oracle.Seconds {
 		r.Oracle = r.After
 	}
 	if r.Before = r.After; before != after {
-		r.Before = Timed{before, median(l.race([]Way{before}, 1, 3)[0])}
+		r.Before = Timed{before, l.race([]Way{before}, 1, 3)[0]}
 	}
 	return r
 }

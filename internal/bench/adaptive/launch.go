@@ -6,8 +6,6 @@ import (
 	_ "embed"
 	"errors"
 	"fmt"
-	"math"
-	"math/rand/v2"
 	"slices"
 	"sync"
 	"time"
@@ -15,6 +13,7 @@ import (
 	"github.com/hpart/hpart/compiler"
 	"github.com/hpart/hpart/compiler/artifact"
 	"github.com/hpart/hpart/internal/bench/pair"
+	"github.com/hpart/hpart/internal/bench/timing"
 	hpart "github.com/hpart/hpart/runtime"
 )
 
@@ -149,21 +148,21 @@ func (l *launch) fill() {
 	}
 }
 
-// call runs once, and returns the seconds. On managed memory the buffers then trade
-// places, as in a loop whose every step reads what the last wrote.
-func (l *launch) call(o hpart.Overrides) float64 {
+// call runs once, and returns the time, or an hour after an error. On managed memory the
+// buffers then trade places, as in a loop whose every step reads what the last wrote.
+func (l *launch) call(o hpart.Overrides) (elapsed time.Duration) {
 	if l.err != nil {
-		return math.Inf(1)
+		return time.Hour
 	}
 	o.Report = &l.report
 	ctx, kernel := l.ctx.With(o), l.program.Kernel(l.Kernel)
-	start := time.Now()
-	l.err = ctx.Run(kernel, hpart.Range1D(l.Items).WithLocal(group), hpart.Value(uint32(l.Items)), hpart.Buffer(l.x), hpart.Buffer(l.y))
-	seconds := time.Since(start).Seconds()
+	elapsed, l.err = timing.Time(func() error {
+		return ctx.Run(kernel, hpart.Range1D(l.Items).WithLocal(group), hpart.Value(uint32(l.Items)), hpart.Buffer(l.x), hpart.Buffer(l.y))
+	})
 	if l.Memory == Managed && !l.counts() {
 		l.x, l.y = l.y, l.x
 	}
-	return seconds
+	return elapsed
 }
 
 // check runs once more on fresh data, and compares with the host's own result: every
@@ -213,7 +212,8 @@ func (l *launch) overrides(w Way) hpart.Overrides {
 // of the last that was not a trial.
 func (l *launch) adapt(calls int) (seconds []float64, way Way) {
 	for range calls {
-		if seconds = append(seconds, l.call(hpart.Overrides{})); l.err != nil {
+		seconds = append(seconds, l.call(hpart.Overrides{}).Seconds())
+		if l.err != nil {
 			continue
 		}
 		cpu := &l.report.Devices[pair.CPU]
@@ -237,40 +237,27 @@ func (l *launch) settled(last Way) Way {
 	return last
 }
 
-// race times some ways in turn, in a new order each round. A turn is a call that is
-// not timed and then a burst. It returns the times of each way.
-func (l *launch) race(ways []Way, rounds, burst int) [][]float64 {
-	times, random := make([][]float64, len(ways)), rand.New(rand.NewPCG(uint64(l.Items), uint64(rounds)))
-	for range rounds {
-		for _, i := range random.Perm(len(ways)) {
-			o := l.overrides(ways[i])
-			l.call(o)
-			for range burst {
-				times[i] = append(times[i], l.call(o))
-			}
-		}
+// runners returns a runner for each way.
+func (l *launch) runners(ways []Way) (runners []*timing.Runner) {
+	for _, way := range ways {
+		o := l.overrides(way)
+		runners = append(runners, &timing.Runner{Call: func(bool) (time.Duration, error) { return l.call(o), nil }})
 	}
-	return times
+	return runners
+}
+
+// race returns the median seconds of each way, over rounds of one burst each.
+func (l *launch) race(ways []Way, rounds, burst int) (medians []float64) {
+	runners := l.runners(ways)
+	timing.Race{MinRounds: rounds, Burst: burst}.Run(runners...)
+	for _, r := range runners {
+		medians = append(medians, r.Median)
+	}
+	return medians
 }
 
 // fastest returns the best of some ways, and its median time.
 func (l *launch) fastest(ways []Way, rounds, burst int) (Way, float64) {
-	medians := make([]float64, len(ways))
-	for i, times := range l.race(ways, rounds, burst) {
-		medians[i] = median(times)
-	}
+	medians := l.race(ways, rounds, burst)
 	return ways[slices.Index(medians, slices.Min(medians))], slices.Min(medians)
-}
-
-func median(values []float64) float64 {
-	sorted := slices.Sorted(slices.Values(values))
-	return (sorted[(len(sorted)-1)/2] + sorted[len(sorted)/2]) / 2
-}
-
-func geometricMean(values []float64) float64 {
-	sum := 0.0
-	for _, v := range values {
-		sum += math.Log(v)
-	}
-	return math.Exp(sum / float64(max(len(values), 1)))
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/hpart/hpart/internal/bench/pair"
+	"github.com/hpart/hpart/internal/bench/timing"
 	hpart "github.com/hpart/hpart/runtime"
 )
 
@@ -144,7 +145,7 @@ func path(calls []Call) string {
 		if first.Trial {
 			name += "?"
 		}
-		stretches = append(stretches, fmt.Sprintf("%s %dx%.0f", name, len(seconds), 1e6*median(seconds)))
+		stretches = append(stretches, fmt.Sprintf("%s %dx%.0f", name, len(seconds), 1e6*timing.Median(seconds)))
 	}
 	return strings.Join(stretches, ", ")
 }
@@ -242,32 +243,36 @@ func (l *launch) everySet(picked map[string]Way) (ways []Way) {
 // rounds. Ways that are far behind leave after the first, unless they are wanted.
 func (l *launch) timeSets(ways []Way, wanted func(Way) bool, deadline time.Time) (seconds []float64, again Way) {
 	const farBehind, burst, minRounds, maxRounds = 2, 4, 4, 200
-	var near []int
-	for _, times := range l.race(ways, 1, 3) {
-		seconds = append(seconds, median(times))
-	}
-	for i, s := range seconds {
-		if s < farBehind*slices.Min(seconds) || wanted(ways[i]) {
-			near = append(near, i)
+	seconds = l.race(ways, 1, 3)
+	var near []Way
+	for i, way := range ways {
+		if seconds[i] < farBehind*slices.Min(seconds) || wanted(way) {
+			near = append(near, way)
 		}
 	}
-	var halves [2][][]float64
-	for round := 0; round < minRounds || round < maxRounds && time.Now().Before(deadline) || round%2 == 1; round++ {
-		if halves[round%2] == nil {
-			halves[round%2] = make([][]float64, len(ways))
-		}
-		for j := range near {
-			i := near[(j+round)%len(near)]
-			halves[round%2][i] = append(halves[round%2][i], l.race(ways[i:i+1], 1, burst)[0]...)
-		}
-	}
+	runners := l.runners(near)
+	timing.Race{MinRounds: minRounds, MaxRounds: maxRounds, Deadline: deadline, Burst: burst}.Run(runners...)
 	least := math.Inf(1)
-	for _, i := range near {
-		if seconds[i] = median(halves[0][i]); median(halves[1][i]) < least {
-			again, least = ways[i], median(halves[1][i])
+	for i, r := range runners {
+		even, odd := alternate(r.Samples, burst)
+		seconds[slices.Index(ways, near[i])] = timing.Median(even)
+		if median := timing.Median(odd); median < least {
+			again, least = near[i], median
 		}
 	}
 	return seconds, again
+}
+
+// alternate parts the samples of the even rounds from those of the odd ones.
+func alternate(samples []float64, burst int) (even, odd []float64) {
+	for i, sample := range samples {
+		if i/burst%2 == 0 {
+			even = append(even, sample)
+		} else {
+			odd = append(odd, sample)
+		}
+	}
+	return even, odd
 }
 
 // meterTime is long enough for a counter that moves ten times a second.
@@ -285,9 +290,10 @@ func (s *Subsets) meter(l *launch) error {
 			s.Energy = []Use{{Name: fmt.Sprint(l.Case), Energy: meter.Read()}}
 			break
 		}
-		for start := time.Now(); time.Since(start) < meterTime && l.err == nil; use.Calls++ {
+		use.Calls, l.err = timing.Repeat(meterTime, func() error {
 			l.call(o)
-		}
+			return l.err
+		})
 		use.Energy = meter.Read()
 		s.Energy = append(s.Energy, use)
 	}

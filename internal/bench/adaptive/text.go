@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"text/tabwriter"
 
+	"github.com/hpart/hpart/internal/bench/timing"
 	hpart "github.com/hpart/hpart/runtime"
 )
 
@@ -15,13 +15,7 @@ type table struct{ text strings.Builder }
 
 func (t *table) line(format string, args ...any) { fmt.Fprintf(&t.text, format+"\n", args...) }
 
-func (t *table) aligned() string {
-	var out strings.Builder
-	w := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
-	_, _ = w.Write([]byte(t.text.String())) // a Builder cannot fail
-	_ = w.Flush()
-	return out.String()
-}
+func (t *table) aligned() string { return timing.Align(t.text.String()) }
 
 func (t *table) machine(devices [2]hpart.Device, skipped int) {
 	t.line("cpu: %s, %d cores\ngpu: %s", devices[0].Name, devices[0].ComputeUnits, devices[1].Name)
@@ -31,13 +25,6 @@ func (t *table) machine(devices [2]hpart.Device, skipped int) {
 	if skipped > 0 {
 		t.line("%d cases were skipped for lack of time.", skipped)
 	}
-}
-
-func verdict(met bool) string {
-	if met {
-		return "meets"
-	}
-	return "MISSES"
 }
 
 // String returns the result as tables.
@@ -75,7 +62,7 @@ func (a *Adaptation) String() string {
 				r.After.Way, 1e3*r.After.Seconds, r.Oracle.Way, 1e3*r.Oracle.Seconds, after[len(after)-1])
 		}
 		t.line("geometric mean: %.2f of the oracle before and %.3f after, which %s %.2f; %d of %d rows reach that, and the least is %.2f",
-			geometricMean(before), geometricMean(after), verdict(geometricMean(after) >= part.target), part.target,
+			timing.GeometricMean(before), timing.GeometricMean(after), timing.Verdict(timing.GeometricMean(after) >= part.target), part.target,
 			len(slices.DeleteFunc(slices.Clone(after), func(x float64) bool { return x < part.target })), len(after), slices.Min(after))
 	}
 	return t.aligned()
@@ -124,7 +111,7 @@ func scoreOf(choices []Choice, contender string) (s score) {
 			s.within++
 		}
 	}
-	s.cases, s.mean, s.spent = len(factors), geometricMean(factors), geometricMean(spent)
+	s.cases, s.mean, s.spent = len(factors), timing.GeometricMean(factors), timing.GeometricMean(spent)
 	s.topTwo, s.within = 100*s.topTwo/float64(max(s.cases, 1)), 100*s.within/float64(max(s.cases, 1))
 	return s
 }
@@ -154,7 +141,7 @@ func (t *table) choices(title string, choices []Choice) {
 		s := scoreOf(choices, name)
 		topTwo, worst := "", ""
 		if i < len(heuristics) {
-			topTwo, worst = " "+verdict(s.topTwo >= 99), " "+verdict(s.worst <= 1.05)
+			topTwo, worst = " "+timing.Verdict(s.topTwo >= 99), " "+timing.Verdict(s.worst <= 1.05)
 		}
 		if s.cases > 0 {
 			t.line("%s\t%d\t%.1f%%%s\t%.1f%%\t%.3f\t%.2f%s\t%.3f", name, s.cases, s.topTwo, topTwo, s.within, s.mean, s.worst, worst, s.spent)

@@ -12,7 +12,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/hpart/hpart/internal/bench/plain"
+	"github.com/hpart/hpart/internal/bench/timing"
+	"github.com/hpart/hpart/internal/plain"
 	"github.com/hpart/hpart/internal/training/workload"
 	hpart "github.com/hpart/hpart/runtime"
 )
@@ -137,34 +138,34 @@ func (w *worker) compareOnCPU(load *workload.Workload, size Size, drivers []driv
 	if err != nil {
 		return nil, err
 	}
-	if err := t.hpartCall(hpart.Overrides{}, new(Timing))(false); err != nil {
+	if err := t.hpartCall(hpart.Overrides{}, new(timing.Timing))(true); err != nil {
 		return nil, err
 	}
 	t.reference.copyFrom(t.ordinary)
-	runners := []*runner{t.hpartRunner(Native, hpart.Overrides{})}
+	runners := []*timing.Runner{t.hpartRunner(Native, hpart.Overrides{})}
 	for _, d := range drivers {
 		launch, bindErr := t.bindDriver(d)
 		if bindErr != nil {
-			runners = append(runners, failedRunner(PlainCPU, bindErr))
+			runners = append(runners, timing.Failed(string(PlainCPU), bindErr))
 			continue
 		}
 		defer func() { err = errors.Join(err, launch.Close()) }()
 		runners = append(runners, t.tunedPlain(cpu))
 	}
 	for _, r := range runners {
-		r.once(false)
+		r.Once(false)
 	}
-	race(runners, raceTime, func(Contender) {})
-	row = &CPURow{Program: load.Name, N: n, Native: runners[0].timing}
+	timing.Race{MinRounds: timing.MinRounds, MaxRounds: maxRounds, Deadline: time.Now().Add(raceTime)}.Run(runners...)
+	row = &CPURow{Program: load.Name, N: n, Native: runners[0].Timing}
 	for _, r := range runners[1:] {
-		row.Drivers = append(row.Drivers, r.timing)
+		row.Drivers = append(row.Drivers, r.Timing)
 	}
 	return row, nil
 }
 
 // bindDriver makes a driver the trial's CPU, at its best local size.
 func (t *trial) bindDriver(d driver) (*plain.Launch, error) {
-	kernel, err := d.plain.Build(t.program.workload.Code.Source, t.program.analysed.Name)
+	kernel, err := t.program.buildOn(d.plain)
 	if err != nil {
 		return nil, err
 	}

@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 	"strings"
+
+	"github.com/hpart/hpart/internal/bench/timing"
 )
 
 // A CPUResult is what the suite "cpu" measured. Times are in seconds.
@@ -19,11 +21,11 @@ type CPUResult struct {
 
 // A CPURow is one program.
 type CPURow struct {
-	Program string `json:"program"`
-	N       int64  `json:"n"`
-	Native  Timing `json:"native"`
+	Program string        `json:"program"`
+	N       int64         `json:"n"`
+	Native  timing.Timing `json:"native"`
 	// Drivers is in the order of the result's.
-	Drivers []Timing `json:"drivers"`
+	Drivers []timing.Timing `json:"drivers"`
 	// FirstStart is a process's first launch with an empty cache, and LaterStart that of the next process.
 	FirstStart float64 `json:"first_start,omitempty"`
 	LaterStart float64 `json:"later_start,omitempty"`
@@ -36,9 +38,9 @@ func (r *CPURow) speedUp(driver int) float64 { return ratio(r.Drivers[driver].Me
 func (r *CPUResult) Failures() (failures []string) {
 	for _, row := range r.Rows {
 		names := append([]string{string(Native)}, r.Drivers...)
-		for i, timing := range append([]Timing{row.Native}, row.Drivers...) {
-			if timing.Error != "" {
-				failures = append(failures, fmt.Sprintf("%s, %s: %s", row.Program, names[i], timing.Error))
+		for i, t := range append([]timing.Timing{row.Native}, row.Drivers...) {
+			if t.Error != "" {
+				failures = append(failures, fmt.Sprintf("%s, %s: %s", row.Program, names[i], t.Error))
 			}
 		}
 	}
@@ -56,21 +58,21 @@ func (r *CPUResult) String() string {
 	lines := [][]string{append(head, "first start, ms", "later start, ms")}
 	var firsts, laters []float64
 	for _, row := range r.Rows {
-		line := []string{row.Program, fmt.Sprint(row.N), digits(1e3 * row.Native.Median)}
+		line := []string{row.Program, fmt.Sprint(row.N), timing.Digits(1e3 * row.Native.Median)}
 		for i := range r.Drivers {
-			line = append(line, digits(row.speedUp(i)))
+			line = append(line, timing.Digits(row.speedUp(i)))
 		}
-		lines = append(lines, append(line, digits(1e3*row.FirstStart), digits(1e3*row.LaterStart)))
+		lines = append(lines, append(line, timing.Digits(1e3*row.FirstStart), timing.Digits(1e3*row.LaterStart)))
 		firsts, laters = append(firsts, row.FirstStart), append(laters, row.LaterStart)
 	}
-	fmt.Fprintf(&text, "\n%s\n", table(lines))
+	fmt.Fprintf(&text, "\n%s\n", timing.Table(lines))
 	for i := range r.Drivers {
 		text.WriteString(r.summary(i))
 	}
 	if len(r.Rows) > 0 {
-		fmt.Fprintf(&text, "median start: %s ms with an empty cache, %s ms later\n", digits(1e3*middle(firsts)), digits(1e3*middle(laters)))
+		fmt.Fprintf(&text, "median start: %s ms with an empty cache, %s ms later\n", timing.Digits(1e3*timing.Median(firsts)), timing.Digits(1e3*timing.Median(laters)))
 	}
-	fmt.Fprintf(&text, "warm launch of 1,024 work-items: %s us\n", digits(1e6*r.WarmLaunch))
+	fmt.Fprintf(&text, "warm launch of 1,024 work-items: %s us\n", timing.Digits(1e6*r.WarmLaunch))
 	for _, failure := range r.Failures() {
 		fmt.Fprintln(&text, "failed:", failure)
 	}
@@ -90,7 +92,5 @@ func (r *CPUResult) summary(driver int) string {
 		}
 	}
 	return fmt.Sprintf("over driver %d: %s times on the geometric mean of %d programs; least %s, for %s\n",
-		driver+1, digits(math.Exp(logs/float64(len(rows)))), len(rows), digits(worst.speedUp(driver)), worst.Program)
+		driver+1, timing.Digits(math.Exp(logs/float64(len(rows)))), len(rows), timing.Digits(worst.speedUp(driver)), worst.Program)
 }
-
-func middle(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }

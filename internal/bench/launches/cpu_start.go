@@ -7,10 +7,10 @@ import (
 	"errors"
 	"os"
 	"os/exec"
-	"slices"
 	"time"
 
 	"github.com/hpart/hpart/compiler/artifact"
+	"github.com/hpart/hpart/internal/bench/timing"
 	"github.com/hpart/hpart/internal/training/child"
 	hpart "github.com/hpart/hpart/runtime"
 )
@@ -30,19 +30,20 @@ func (w *worker) warmLaunch() (float64, error) {
 	if err != nil {
 		return 0, err
 	}
-	call := t.hpartCall(hpart.Overrides{}, new(Timing))
-	var times []float64
-	for range batches {
-		start := time.Now()
-		for range calls {
-			if err := call(false); err != nil {
-				return 0, err
+	call := t.hpartCall(hpart.Overrides{}, new(timing.Timing))
+	batch := &timing.Runner{Call: func(bool) (time.Duration, error) {
+		return timing.Time(func() (err error) {
+			for i := 0; i < calls && err == nil; i++ {
+				err = call(true)
 			}
-		}
-		times = append(times, time.Since(start).Seconds()/calls)
+			return err
+		})
+	}}
+	timing.Race{MinRounds: 1, Burst: batches}.Run(batch)
+	if batch.Error != "" {
+		return 0, errors.New(batch.Error)
 	}
-	slices.Sort(times)
-	return times[batches/2], nil
+	return batch.Median / calls, nil
 }
 
 // timeStarts has two new processes launch a program, with no OpenCL driver and one cache, at first empty.
@@ -94,7 +95,7 @@ func (w *worker) firstLaunch(name string) (float64, error) {
 	if w.ctx, err = hpart.Open(hpart.Options{}); err != nil {
 		return 0, err
 	}
-	err = t.hpartCall(hpart.Overrides{}, new(Timing))(false)
+	err = t.hpartCall(hpart.Overrides{}, new(timing.Timing))(true)
 	elapsed := time.Since(begin)
 	return elapsed.Seconds(), errors.Join(err, w.ctx.Close())
 }

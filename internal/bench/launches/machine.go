@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/hpart/hpart/internal/bench/pair"
+	"github.com/hpart/hpart/internal/bench/timing"
+	"github.com/hpart/hpart/internal/plain"
 	hpart "github.com/hpart/hpart/runtime"
 )
 
@@ -38,24 +40,25 @@ func (w *worker) describe() (*Machine, error) {
 	if err := errors.Join(pinnedErr, err); err != nil {
 		return nil, err
 	}
-	m.Staging = stagingRate(ordinary, pinned)
-	m.Up, m.Down, err = w.plain[gpu].LinkRates(pinned)
+	m.Staging, err = stagingRate(ordinary, pinned)
+	if err != nil {
+		return nil, err
+	}
+	m.Up, m.Down, err = linkRates(w.plain[gpu], pinned)
 	return m, err
 }
 
 // stagingRate returns the best bytes a second at which all cores copy from, each
 // through a piece of pinned that fits its cache.
-func stagingRate(from, pinned []byte) float64 {
+func stagingRate(from, pinned []byte) (float64, error) {
 	const piece = 512 << 10
 	threads := min(runtime.NumCPU(), len(pinned)/piece)
 	// Pages that were never written are all one page of zeros.
 	for i := 0; i < len(from); i += pageBytes {
 		from[i] = 1
 	}
-	best := 0.0
-	for range 5 {
+	return bestRate(len(from), func() error {
 		var group sync.WaitGroup
-		start := time.Now()
 		for thread := range threads {
 			group.Go(func() {
 				for at := thread * piece; at < len(from); at += threads * piece {
@@ -64,9 +67,36 @@ func stagingRate(from, pinned []byte) float64 {
 			})
 		}
 		group.Wait()
-		best = max(best, float64(len(from))/time.Since(start).Seconds())
+		return nil
+	})
+}
+
+// linkRates returns the best bytes a second at which host goes to the device and back.
+func linkRates(device *plain.Device, host []byte) (up, down float64, err error) {
+	buffer, err := device.NewBuffer(host, false)
+	if err != nil {
+		return 0, 0, err
 	}
-	return best
+	q := device.Queue()
+	up, upErr := bestRate(len(host), func() error {
+		q.Upload(buffer)
+		return q.Finish()
+	})
+	down, downErr := bestRate(len(host), func() error {
+		q.Download(buffer)
+		return q.Finish()
+	})
+	return up, down, errors.Join(upErr, downErr, buffer.Release())
+}
+
+// bestRate returns the bytes a second of the fastest of a few moves.
+func bestRate(bytes int, move func() error) (float64, error) {
+	r := &timing.Runner{Call: func(bool) (time.Duration, error) { return timing.Time(move) }}
+	r.Sample(5)
+	if r.Error != "" {
+		return 0, errors.New(r.Error)
+	}
+	return float64(bytes) / r.Least.Seconds(), nil
 }
 
 // floors returns the least time that the measured rates allow a row's call.

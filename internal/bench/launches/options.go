@@ -3,11 +3,11 @@ package launches
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"os/exec"
 	"slices"
-	"strings"
 	"time"
+
+	"github.com/hpart/hpart/internal/bench/timing"
 )
 
 // Options configure a run. An empty list stands for all.
@@ -51,21 +51,8 @@ func (o *Options) Check() error {
 	if slices.Contains(o.Contenders, StarPU) && o.StarPU == "" {
 		return errors.New("the contender starpu needs the path of its harness")
 	}
-	return cmp.Or(known("program or class", o.Programs, programs), known("size", o.Sizes, sizes),
-		known("kind of memory", o.Memories, memories), known("contender", o.Contenders, contenders))
-}
-
-func known[T ~string](what string, chosen, all []T) error {
-	for _, name := range chosen {
-		if !slices.Contains(all, name) {
-			var names []string
-			for _, name := range all {
-				names = append(names, string(name))
-			}
-			return fmt.Errorf("unknown %s %q: use %s", what, name, strings.Join(names, ", "))
-		}
-	}
-	return nil
+	return cmp.Or(timing.CheckNames("program or class", o.Programs, programs), timing.CheckNames("size", o.Sizes, sizes),
+		timing.CheckNames("kind of memory", o.Memories, memories), timing.CheckNames("contender", o.Contenders, contenders))
 }
 
 // selected returns what was chosen, in the order of all.

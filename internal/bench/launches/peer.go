@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/hpart/hpart/internal/bench/starpu"
+	"github.com/hpart/hpart/internal/bench/timing"
 	"github.com/hpart/hpart/internal/training/workload"
 )
 
@@ -31,22 +32,22 @@ func (w *worker) startHarness() (err error) {
 }
 
 // tunedStarPU returns StarPU at its best count of blocks and weight on transfers.
-func (t *trial) tunedStarPU() *runner {
+func (t *trial) tunedStarPU() *timing.Runner {
 	best, err := t.searchCuts()
 	if err == nil {
 		how, _ := t.cutInto(best.blocks)
 		err = t.worker.harness.Cut(how)
 	}
 	if err != nil {
-		return failedRunner(StarPU, err)
+		return timing.Failed(string(StarPU), err)
 	}
-	r := &runner{name: StarPU}
-	r.call = func(bool) (time.Duration, error) {
+	r := &timing.Runner{Name: string(StarPU)}
+	r.Call = func(bool) (time.Duration, error) {
 		elapsed, onGPU, err := t.worker.harness.Run(best.policy, t.ordinary)
 		if err != nil {
 			return 0, err
 		}
-		r.timing.Setting = fmt.Sprintf("%d of %d blocks on the GPU, beta %g", onGPU, best.blocks, starpu.TransferWeights[best.policy])
+		r.Setting = fmt.Sprintf("%d of %d blocks on the GPU, beta %g", onGPU, best.blocks, starpu.TransferWeights[best.policy])
 		return elapsed, t.check(t.ordinary)
 	}
 	return r
@@ -79,7 +80,7 @@ func (t *trial) searchCuts() (best choice, err error) {
 		err = t.worker.harness.Cut(how)
 		for i := 0; i < len(policies) && err == nil; i++ {
 			c := choice{blocks: blocks, policy: policies[i]}
-			c.time, err = least(func() (time.Duration, error) {
+			c.time, err = timing.WarmLeast(func() (time.Duration, error) {
 				elapsed, _, err := t.worker.harness.Run(c.policy, nil)
 				return elapsed, err
 			})

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/hpart/hpart/internal/bench/timing"
 	"github.com/hpart/hpart/internal/plaintext"
 	"github.com/hpart/hpart/internal/wholefile"
 
@@ -98,50 +99,19 @@ type Row struct {
 	GPUKernel float64 `json:"gpu_kernel"`
 	// Floor and StagedFloor are bounds on any call's time, without and with the
 	// cost of copying ordinary memory to pinned.
-	Floor       float64               `json:"floor"`
-	StagedFloor float64               `json:"staged_floor"`
-	Timings     map[Contender]*Timing `json:"timings,omitempty"`
+	Floor       float64                      `json:"floor"`
+	StagedFloor float64                      `json:"staged_floor"`
+	Timings     map[Contender]*timing.Timing `json:"timings,omitempty"`
 	// Error says why the row has no timings.
 	Error string `json:"error,omitempty"`
 	// TooLong says that it has none because no device would be done in time.
 	TooLong bool `json:"too_long,omitempty"`
 }
 
-// A Timing is one contender's part of a row.
-type Timing struct {
-	// Samples holds the timed calls in order. Low and High are their quartiles.
-	Samples []float64 `json:"samples,omitempty"`
-	Median  float64   `json:"median,omitempty"`
-	Low     float64   `json:"low,omitempty"`
-	High    float64   `json:"high,omitempty"`
-	// Estimate replaces the samples of a contender that was too slow to run.
-	Estimate float64 `json:"estimate,omitempty"`
-	// Setting is what tuning chose, for people.
-	Setting string `json:"setting,omitempty"`
-	// Report is hpart's account of a call that was not timed.
-	Report *hpart.Report `json:"report,omitempty"`
-	// Error is a failure or a wrong result. Such a timing counts for nothing.
-	Error string `json:"error,omitempty"`
-}
-
-func (t *Timing) settle() {
-	if len(t.Samples) > 0 {
-		t.Low, t.Median, t.High = quantile(t.Samples, 0.25), quantile(t.Samples, 0.5), quantile(t.Samples, 0.75)
-	}
-}
-
-// quantile interpolates between the two samples nearest to the fraction q.
-func quantile(samples []float64, q float64) float64 {
-	sorted := slices.Sorted(slices.Values(samples))
-	place := q * float64(len(sorted)-1)
-	below := int(place)
-	return sorted[below] + (place-float64(below))*(sorted[min(below+1, len(sorted)-1)]-sorted[below])
-}
-
 // Best returns the least median among the contenders, or 0 if that is not known:
 // one of them is missing or failed, or was not run and might have won.
 func (r *Row) Best(among ...Contender) float64 {
-	var best *Timing
+	var best *timing.Timing
 	for _, c := range among {
 		t := r.Timings[c]
 		if t == nil || t.Error != "" {
@@ -228,6 +198,6 @@ func decode(data []byte) (*Result, error) {
 
 // checkNames refuses a row that the tables would leave out without a word.
 func (r *Row) checkNames() error {
-	return cmp.Or(known("size", []Size{r.Size}, sizes), known("kind of memory", []Memory{r.Memory}, memories),
-		known("contender", slices.Collect(maps.Keys(r.Timings)), contenders))
+	return cmp.Or(timing.CheckNames("size", []Size{r.Size}, sizes), timing.CheckNames("kind of memory", []Memory{r.Memory}, memories),
+		timing.CheckNames("contender", slices.Collect(maps.Keys(r.Timings)), contenders))
 }

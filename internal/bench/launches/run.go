@@ -16,6 +16,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/hpart/hpart/internal/bench/timing"
 	"github.com/hpart/hpart/internal/wholefile"
 )
 
@@ -182,7 +183,7 @@ func (r *run) measure(ctx context.Context, e *entry, size Size, allowance time.D
 	add := func(row Row) {
 		for c, cause := range failed {
 			if row.Timings != nil {
-				row.Timings[c] = &Timing{Error: cause}
+				row.Timings[c] = &timing.Timing{Error: cause}
 			}
 		}
 		row.Floor, row.StagedFloor = floors(&row, &r.result.Machine)

@@ -13,6 +13,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/hpart/hpart/internal/bench/timing"
 	hpart "github.com/hpart/hpart/runtime"
 )
 
@@ -79,7 +80,7 @@ func TestEveryContenderIsTimedAndACrashCostsOnlyItsOwn(t *testing.T) {
 			t.Errorf("got %+v", row)
 		}
 		for _, c := range contenders {
-			if c != StarPU && c != Dynamic && (row.Best(c) == 0 || len(row.Timings[c].Samples) < minRounds) {
+			if c != StarPU && c != Dynamic && (row.Best(c) == 0 || len(row.Timings[c].Samples) < timing.MinRounds) {
 				t.Fatalf("%s has %+v", c, row.Timings[c])
 			}
 		}
@@ -130,16 +131,16 @@ func TestAWrongResultIsCaught(t *testing.T) {
 		t.Fatal(err)
 	}
 	r := trial.plainRunner(gpu)
-	if _, err := r.call(false); err != nil {
+	if _, err := r.Call(false); err != nil {
 		t.Fatal(err)
 	}
 	// What the call before left in the buffers must not pass for this one's work.
 	trial.bound[gpu].Range.Global[0] /= 2
 	trial.bound[gpu].Range.Local = [3]int{64, 1, 1}
-	if _, err := r.call(false); !errors.Is(err, errWrong) {
+	if _, err := r.Call(false); !errors.Is(err, timing.ErrWrong) {
 		t.Errorf("half the work gave %v", err)
 	}
-	if _, err := trial.timed(trial.ordinary, func(bool) error { return nil })(false); !errors.Is(err, errWrong) {
+	if _, err := trial.timed(trial.ordinary, func(bool) error { return nil })(false); !errors.Is(err, timing.ErrWrong) {
 		t.Errorf("no work gave %v", err)
 	}
 }

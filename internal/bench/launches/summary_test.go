@@ -9,12 +9,14 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/hpart/hpart/internal/bench/timing"
 )
 
 func rowOf(class Class, size Size, memory Memory, medians map[Contender]float64) Row {
-	row := Row{Program: "p", Class: class, Size: size, Memory: memory, Timings: map[Contender]*Timing{}}
+	row := Row{Program: "p", Class: class, Size: size, Memory: memory, Timings: map[Contender]*timing.Timing{}}
 	for c, median := range medians {
-		row.Timings[c] = &Timing{Samples: []float64{median}, Median: median}
+		row.Timings[c] = &timing.Timing{Samples: []float64{median}, Median: median}
 	}
 	return row
 }
@@ -63,15 +65,15 @@ func TestFiguresForDataLeaveComputeBoundRowsOut(t *testing.T) {
 
 func TestABaselineCountsOnlyIfItIsKnown(t *testing.T) {
 	for name, c := range map[string]struct {
-		cpu  *Timing
+		cpu  *timing.Timing
 		want float64
 	}{
 		"missing":              {nil, 0},
-		"wrong":                {&Timing{Median: 9, Error: "wrong result"}, 0},
-		"estimated and slower": {&Timing{Estimate: 9}, 4},
-		"estimated and faster": {&Timing{Estimate: 3}, 0},
+		"wrong":                {&timing.Timing{Median: 9, Error: "wrong result"}, 0},
+		"estimated and slower": {&timing.Timing{Estimate: 9}, 4},
+		"estimated and faster": {&timing.Timing{Estimate: 3}, 0},
 	} {
-		row := Row{Timings: map[Contender]*Timing{PlainCPU: c.cpu, PlainGPU: {Median: 4}}}
+		row := Row{Timings: map[Contender]*timing.Timing{PlainCPU: c.cpu, PlainGPU: {Median: 4}}}
 		if got := row.Best(PlainCPU, PlainGPU); got != c.want {
 			t.Errorf("%s: got %v, want %v", name, got, c.want)
 		}
@@ -93,7 +95,7 @@ func TestFloorsAreTheBestOfAllShares(t *testing.T) {
 	for _, staging := range []float64{0.5, 2, 3, 5, 50} {
 		for _, cpuKernel := range []float64{0.5, 3, 100} {
 			m := &Machine{Up: 4, Down: 2, Staging: staging}
-			row := Row{Memory: Ordinary, In: 4, Out: 3, CPUKernel: cpuKernel, GPUKernel: 0.1, Timings: map[Contender]*Timing{}}
+			row := Row{Memory: Ordinary, In: 4, Out: 3, CPUKernel: cpuKernel, GPUKernel: 0.1, Timings: map[Contender]*timing.Timing{}}
 			want, wantStaged := math.Inf(1), math.Inf(1)
 			for i := range 100001 {
 				share := float64(i) / 100000

@@ -5,7 +5,8 @@ import (
 	"math"
 	"slices"
 	"strings"
-	"text/tabwriter"
+
+	"github.com/hpart/hpart/internal/bench/timing"
 )
 
 // String returns the tables that people read: every row, then the targets.
@@ -56,9 +57,9 @@ func (r *Result) rowTable(size Size, memory Memory) string {
 	}
 	lines := [][]string{append(header, "floor", "speed-up")}
 	for _, row := range rows {
-		line := []string{row.Program, string(row.Class), digits(float64(row.Bytes) / (1 << 20))}
+		line := []string{row.Program, string(row.Class), timing.Digits(float64(row.Bytes) / (1 << 20))}
 		for _, c := range columns {
-			line = append(line, timingText(row.Timings[c]))
+			line = append(line, row.Timings[c].String())
 		}
 		switch speedup := over([]Contender{Auto}, plainOn[:])(&row); {
 		case row.TooLong:
@@ -66,35 +67,13 @@ func (r *Result) rowTable(size Size, memory Memory) string {
 		case row.Error != "":
 			line = append(line, "-", "FAILED")
 		case math.IsNaN(speedup):
-			line = append(line, digits(1e3*row.Floor), "-")
+			line = append(line, timing.Digits(1e3*row.Floor), "-")
 		default:
-			line = append(line, digits(1e3*row.Floor), fmt.Sprintf("%.2f", speedup))
+			line = append(line, timing.Digits(1e3*row.Floor), fmt.Sprintf("%.2f", speedup))
 		}
 		lines = append(lines, line)
 	}
-	return "\n" + table(lines)
-}
-
-func timingText(t *Timing) string {
-	switch {
-	case t == nil:
-		return "-"
-	case t.Error != "":
-		return "FAILED"
-	case t.Median <= 0:
-		return "~" + digits(1e3*t.Estimate)
-	case len(t.Samples) == 1:
-		return digits(1e3*t.Median) + " once"
-	}
-	return fmt.Sprintf("%s ±%.0f%%", digits(1e3*t.Median), 50*(t.High-t.Low)/t.Median)
-}
-
-// digits writes three significant digits, with no exponent.
-func digits(v float64) string {
-	if v <= 0 {
-		return "-"
-	}
-	return fmt.Sprintf("%.*f", min(max(2-int(math.Floor(math.Log10(v))), 0), 4), v)
+	return "\n" + timing.Table(lines)
 }
 
 func (r *Result) summaryTable() string {
@@ -118,23 +97,11 @@ func (r *Result) summaryTable() string {
 				line = append(line, "-")
 			case cell.Target == 0:
 				line = append(line, number(cell.Value))
-			case cell.Value >= cell.Target:
-				line = append(line, fmt.Sprintf("%s meets %s", number(cell.Value), number(cell.Target)))
 			default:
-				line = append(line, fmt.Sprintf("%s MISSES %s", number(cell.Value), number(cell.Target)))
+				line = append(line, fmt.Sprintf("%s %s %s", number(cell.Value), timing.Verdict(cell.Value >= cell.Target), number(cell.Target)))
 			}
 		}
 		lines = append(lines, line)
 	}
-	return "\n" + table(lines)
-}
-
-func table(lines [][]string) string {
-	var b strings.Builder
-	w := tabwriter.NewWriter(&b, 0, 0, 2, ' ', 0)
-	for _, line := range lines {
-		_, _ = fmt.Fprintln(w, strings.Join(line, "\t")) // a Builder does not fail
-	}
-	_ = w.Flush()
-	return b.String()
+	return "\n" + timing.Table(lines)
 }

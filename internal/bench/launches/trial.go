@@ -3,12 +3,12 @@ package launches
 import (
 	"errors"
 	"fmt"
-	"runtime"
 	"slices"
 	"time"
 
 	"github.com/hpart/hpart/compiler/artifact"
-	"github.com/hpart/hpart/internal/bench/plain"
+	"github.com/hpart/hpart/internal/bench/timing"
+	"github.com/hpart/hpart/internal/plain"
 	"github.com/hpart/hpart/internal/training/workload"
 	hpart "github.com/hpart/hpart/runtime"
 )
@@ -39,6 +39,11 @@ var (
 	plainOn = [2]Contender{PlainCPU, PlainGPU}
 	hpartOn = [2]Contender{HpartCPU, HpartGPU}
 )
+
+const maxRounds = 15
+
+// The default options are judged by the total time of calls 2 to earlyCalls, and 2 to coldCalls.
+const earlyCalls, coldCalls = 12, 100
 
 var schedulers = []Contender{Static, Dynamic, HGuided, Auto}
 
@@ -134,9 +139,9 @@ func (t *trial) plainArgs(data buffers) []plain.Arg {
 		case artifact.Value:
 			args[i].Value = a.Data
 		case artifact.Local:
-			args[i].Local = a.Bytes
+			args[i].Local = int(a.Bytes)
 		default:
-			args[i] = plain.Arg{Host: data[i], In: !a.IsOutput() || a.Param.Name == t.program.updated, Out: a.IsOutput()}
+			args[i] = plain.Arg{Buffer: data[i], In: !a.IsOutput() || a.Param.Name == t.program.updated, Out: a.IsOutput()}
 		}
 	}
 	return args
@@ -148,19 +153,17 @@ func (t *trial) check(data buffers) error {
 			continue
 		}
 		if err := t.program.workload.Compare(&t.launch.Args[i], data[i], want); err != nil {
-			return fmt.Errorf("%w: %w", errWrong, err)
+			return fmt.Errorf("%w: %w", timing.ErrWrong, err)
 		}
 	}
 	return nil
 }
 
 // timed returns a runner's call, which resets the outputs in data, times run and checks them.
-func (t *trial) timed(data buffers, run func(explain bool) error) func(bool) (time.Duration, error) {
-	return func(explain bool) (time.Duration, error) {
+func (t *trial) timed(data buffers, run func(sample bool) error) func(bool) (time.Duration, error) {
+	return func(sample bool) (time.Duration, error) {
 		data.copyFrom(t.initial)
-		start := time.Now()
-		err := run(explain)
-		elapsed := time.Since(start)
+		elapsed, err := timing.Time(func() error { return run(sample) })
 		if err == nil {
 			err = t.check(data)
 		}
@@ -168,20 +171,20 @@ func (t *trial) timed(data buffers, run func(explain bool) error) func(bool) (ti
 	}
 }
 
-func (t *trial) plainRunner(d int) *runner {
+func (t *trial) plainRunner(d int) *timing.Runner {
 	launch := t.bound[d]
-	return &runner{name: plainOn[d], call: t.timed(t.plainBuffers, func(bool) error { return launch.Call() })}
+	return &timing.Runner{Name: string(plainOn[d]), Call: t.timed(t.plainBuffers, func(bool) error { return launch.Call() })}
 }
 
-func (t *trial) hpartRunner(name Contender, o hpart.Overrides) *runner {
-	r := &runner{name: name}
-	run := t.hpartCall(o, &r.timing)
-	r.call = t.timed(t.hpartBuffers, run)
+func (t *trial) hpartRunner(name Contender, o hpart.Overrides) *timing.Runner {
+	r := &timing.Runner{Name: string(name)}
+	run := t.hpartCall(o, &r.Timing)
+	r.Call = t.timed(t.hpartBuffers, run)
 	return r
 }
 
-// hpartCall returns a launch through hpart. Asked to explain, it leaves a report in timing.
-func (t *trial) hpartCall(o hpart.Overrides, timing *Timing) func(explain bool) error {
+// hpartCall returns a launch through hpart. A call that is not a sample leaves a report in into.
+func (t *trial) hpartCall(o hpart.Overrides, into *timing.Timing) func(sample bool) error {
 	var shape hpart.Range
 	for d, items := range t.launch.Global {
 		shape.Global[d] = int(items)
@@ -194,18 +197,18 @@ func (t *trial) hpartCall(o hpart.Overrides, timing *Timing) func(explain bool) 
 		switch {
 		case a.Value != nil:
 			args = append(args, hpart.RawValue(a.Value))
-		case a.Host == nil:
-			args = append(args, hpart.Local(int(a.Local)))
+		case a.Buffer == nil:
+			args = append(args, hpart.Local(a.Local))
 		default:
-			args = append(args, hpart.Buffer(a.Host))
+			args = append(args, hpart.Buffer(a.Buffer))
 		}
 	}
 	quiet := t.worker.ctx.With(o)
-	timing.Report = new(hpart.Report)
-	o.Report = timing.Report
+	into.Report = new(hpart.Report)
+	o.Report = into.Report
 	reporting := t.worker.ctx.With(o)
-	return func(explain bool) error {
-		if !explain {
+	return func(sample bool) error {
+		if sample {
 			return quiet.Run(t.program.hpart, shape, args...)
 		}
 		if err := reporting.Run(t.program.hpart, shape, args...); err != nil {
@@ -281,10 +284,10 @@ func (t *trial) newRow(memory Memory) *Row {
 	}
 	for _, a := range t.plainArgs(t.ordinary) {
 		if a.In {
-			row.In += int64(len(a.Host))
+			row.In += int64(len(a.Buffer))
 		}
 		if a.Out {
-			row.Out += int64(len(a.Host))
+			row.Out += int64(len(a.Buffer))
 		}
 	}
 	return row
@@ -293,33 +296,66 @@ func (t *trial) newRow(memory Memory) *Row {
 // fill tunes the wanted contenders, and times them until the deadline, or for
 // atLeast if tuning has left less.
 func (t *trial) fill(row *Row, deadline time.Time, atLeast time.Duration) {
-	row.Timings = map[Contender]*Timing{}
-	var runners []*runner
+	row.Timings = map[Contender]*timing.Timing{}
+	var runners []*timing.Runner
 	for _, c := range t.wanted {
 		if estimate := t.tooSlow(c); estimate > 0 {
-			row.Timings[c] = &Timing{Estimate: estimate.Seconds()}
+			row.Timings[c] = &timing.Timing{Estimate: estimate.Seconds()}
 			continue
 		}
 		t.worker.announce(c)
 		r := t.newRunner(c, runners)
-		r.begin(t.worker.Longest, t.tuned[cpu].kernel)
-		for i := 0; c == Auto && !r.overran && i < learningCalls; i++ {
-			r.once(false)
+		overran := begin(r, t.worker.Longest, t.tuned[cpu].kernel)
+		if c == Auto {
+			learn(r)
+		} else if overran { // Auto is always measured: leaving out its bad rows would flatter the means.
+			t.overran[c] = r.Least
 		}
-		// Auto is always measured: leaving out its bad rows would flatter the means.
-		if r.overran && c != Auto {
-			t.overran[c] = r.typical
-		}
-		runners, row.Timings[c] = append(runners, r), &r.timing
+		runners = append(runners, r)
+		row.Timings[c] = &r.Timing
 	}
-	runtime.GC() // now, and not in the middle
-	race(runners, max(time.Until(deadline), atLeast), t.worker.announce)
+	race := timing.Race{MinRounds: timing.MinRounds, MaxRounds: maxRounds}
+	race.Deadline = time.Now().Add(max(time.Until(deadline), atLeast))
+	race.Turn = func(r *timing.Runner) bool {
+		t.worker.announce(Contender(r.Name))
+		return true
+	}
+	race.Run(runners...)
 	t.worker.announce("")
 	// A whole call that beat the kernel's time shows that tuning was disturbed.
 	for d, kernel := range []*float64{&row.CPUKernel, &row.GPUKernel} {
 		if row.Best(plainOn[d]) > 0 {
 			*kernel = min(*kernel, row.Timings[plainOn[d]].Low)
 		}
+	}
+}
+
+// begin makes a runner's first call, and reports whether it needs more than longest.
+// Such a runner retires with one sample. A slow first call may be a driver's compiling,
+// so a second decides, unless the CPU's share of cpuAlone explains the first.
+func begin(r *timing.Runner, longest, cpuAlone time.Duration) (overran bool) {
+	elapsed := r.Once(false)
+	if elapsed <= longest {
+		return false
+	}
+	explained := r.Report != nil && len(r.Report.Devices) > 0 &&
+		r.Report.Devices[cpu].Share/100*cpuAlone.Seconds() >= 0.7*elapsed.Seconds()
+	if !explained {
+		elapsed = r.Once(true)
+	}
+	if elapsed <= longest {
+		return false
+	}
+	r.Samples = []float64{elapsed.Seconds()}
+	r.Retired = true
+	return true
+}
+
+// learn makes calls 2 to earlyCalls, and keeps their times apart from the steady state's.
+func learn(r *timing.Runner) {
+	if !r.Retired {
+		r.Sample(earlyCalls - 1)
+		r.Learning, r.Samples = r.Samples, nil
 	}
 }
 
@@ -335,7 +371,7 @@ func (t *trial) tooSlow(c Contender) time.Duration {
 }
 
 // newRunner tunes a contender. The earlier ones have made their first calls.
-func (t *trial) newRunner(c Contender, earlier []*runner) *runner {
+func (t *trial) newRunner(c Contender, earlier []*timing.Runner) *timing.Runner {
 	switch c {
 	case PlainCPU, PlainGPU:
 		return t.tunedPlain(slices.Index(plainOn[:], c))
@@ -380,7 +416,7 @@ func (t *trial) warm() error {
 	}
 	for _, o := range calls {
 		t.worker.announce("")
-		err = errors.Join(err, t.hpartCall(o, new(Timing))(false))
+		err = errors.Join(err, t.hpartCall(o, new(timing.Timing))(true))
 	}
 	return err
 }

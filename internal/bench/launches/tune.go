@@ -7,7 +7,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/hpart/hpart/internal/bench/plain"
+	"github.com/hpart/hpart/internal/bench/timing"
+	"github.com/hpart/hpart/internal/plain"
 )
 
 // A tuning is how plain OpenCL runs a trial best on one device.
@@ -62,7 +63,7 @@ func (t *trial) tune(d int) (tuning, error) {
 	var err error
 	times := map[[3]int]time.Duration{}
 	candidates = slices.DeleteFunc(candidates, func(local [3]int) bool {
-		times[local], err = least(stopwatch(func() error { return t.bound[d].Compute(t.plainRange(local)) }))
+		times[local], err = timing.WarmLeast(timing.Stopwatch(func() error { return t.bound[d].Compute(t.plainRange(local)) }))
 		return err != nil // a local size may be too large for the kernel
 	})
 	if len(candidates) == 0 {
@@ -108,7 +109,7 @@ func (t *trial) estimate(d int) (time.Duration, error) {
 		if stripes == nil {
 			return 0, nil
 		}
-		sample := stopwatch(func() error { return t.bound[d].Compute(stripes...) })
+		sample := timing.Stopwatch(func() error { return t.bound[d].Compute(stripes...) })
 		elapsed, err := sample()
 		if err == nil && elapsed > enough {
 			elapsed, err = sample() // the first may have included a compilation
@@ -121,11 +122,11 @@ func (t *trial) estimate(d int) (time.Duration, error) {
 }
 
 // tunedPlain returns plain OpenCL on a device, with the faster kind of copies.
-func (t *trial) tunedPlain(d int) *runner {
+func (t *trial) tunedPlain(d int) *timing.Runner {
 	r, launch := t.plainRunner(d), t.bound[d]
-	r.timing.Setting = "the driver's local size"
+	r.Setting = "the driver's local size"
 	if local := launch.Range.Local; local[0] != 0 {
-		r.timing.Setting = fmt.Sprint("local size ", local[:launch.Range.Dims])
+		r.Setting = fmt.Sprint("local size ", local[:launch.Range.Dims])
 	}
 	if d == cpu {
 		return r
@@ -134,39 +135,39 @@ func (t *trial) tunedPlain(d int) *runner {
 	for i := range times {
 		var err error
 		launch.Blocking = i == 1
-		if times[i], err = least(stopwatch(launch.Call)); err != nil {
-			return failedRunner(r.name, err)
+		if times[i], err = timing.WarmLeast(timing.Stopwatch(launch.Call)); err != nil {
+			return timing.Failed(r.Name, err)
 		}
 	}
 	if launch.Blocking = times[1] < times[0]; launch.Blocking {
-		r.timing.Setting += ", blocking copies"
+		r.Setting += ", blocking copies"
 	}
 	return r
 }
 
 // bestSplit returns hpart at the fixed split that a search finds fastest.
-func (t *trial) bestSplit(earlier []*runner) *runner {
+func (t *trial) bestSplit(earlier []*timing.Runner) *timing.Runner {
 	alone := [2]time.Duration{t.tuned[cpu].kernel, t.tuned[gpu].kernel}
 	for _, r := range earlier {
-		if d := slices.Index(hpartOn[:], r.name); d >= 0 && !r.failed && !r.overran {
-			r.once(false)
-			alone[d] = r.typical
+		if d := slices.Index(hpartOn[:], Contender(r.Name)); d >= 0 && !r.Retired {
+			r.Once(true)
+			alone[d] = r.Least
 		}
 	}
 	percent, err := searchSplit(alone, func(percent int) (time.Duration, error) {
 		t.worker.announce(BestSplit)
-		call := t.hpartRunner(BestSplit, split(percent)).call
-		elapsed, err := least(func() (time.Duration, error) { return call(false) })
+		call := t.hpartRunner(BestSplit, split(percent)).Call
+		elapsed, err := timing.WarmLeast(func() (time.Duration, error) { return call(true) })
 		if err != nil {
 			err = fmt.Errorf("with %d%% on the GPU: %w", percent, err)
 		}
 		return elapsed, err
 	})
 	if err != nil {
-		return failedRunner(BestSplit, err)
+		return timing.Failed(string(BestSplit), err)
 	}
 	r := t.hpartRunner(BestSplit, split(percent))
-	r.timing.Setting = fmt.Sprintf("%d%% on the GPU", percent)
+	r.Setting = fmt.Sprintf("%d%% on the GPU", percent)
 	return r
 }
 

@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/hpart/hpart/compiler/artifact"
-	"github.com/hpart/hpart/internal/bench/plain"
 	"github.com/hpart/hpart/internal/bench/starpu"
+	"github.com/hpart/hpart/internal/plain"
 	"github.com/hpart/hpart/internal/training/child"
 	"github.com/hpart/hpart/internal/training/workload"
 	hpart "github.com/hpart/hpart/runtime"
@@ -163,13 +163,22 @@ func (w *worker) build(name string) (*program, error) {
 	loaded := make(chan error)
 	go func() { loaded <- w.ctx.Load(runnable) }()
 	for d := 0; d < len(w.plain) && err == nil; d++ {
-		p.plain[d], err = w.plain[d].Build(p.workload.Code.Source, p.analysed.Name)
+		p.plain[d], err = p.buildOn(w.plain[d])
 	}
 	if err := errors.Join(err, <-loaded); err != nil {
 		return nil, err
 	}
 	w.programs[name] = p
 	return p, nil
+}
+
+// buildOn builds the program's own source for plain OpenCL.
+func (p *program) buildOn(device *plain.Device) (*plain.Kernel, error) {
+	kernels, err := device.BuildKernels(p.workload.Code.Source, p.analysed.Name)
+	if err != nil {
+		return nil, err
+	}
+	return kernels[0], nil
 }
 
 func compile(name string) (*program, *artifact.Program, error) {

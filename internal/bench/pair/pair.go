@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"github.com/hpart/hpart/internal/abi"
-	"github.com/hpart/hpart/internal/bench/plain"
+	"github.com/hpart/hpart/internal/plain"
 	hpart "github.com/hpart/hpart/runtime"
 )
 

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/hpart/hpart/internal/bench/plain"
+	"github.com/hpart/hpart/internal/plain"
 	hpart "github.com/hpart/hpart/runtime"
 )
 

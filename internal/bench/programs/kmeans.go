@@ -7,7 +7,8 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"github.com/hpart/hpart/internal/bench/plain"
+	"github.com/hpart/hpart/internal/bench/timing"
+	"github.com/hpart/hpart/internal/plain"
 	hpart "github.com/hpart/hpart/runtime"
 )
 
@@ -57,7 +58,7 @@ func (k kmeans) checker([][]byte) func([][]byte) error {
 	return func(host [][]byte) error {
 		if first != nil {
 			if !slices.EqualFunc(host[paletteArray:], first, bytes.Equal) {
-				return fmt.Errorf("%w: the palette, sums or labels differ from those of the first run", errWrong)
+				return fmt.Errorf("%w: the palette, sums or labels differ from those of the first run", timing.ErrWrong)
 			}
 			return nil
 		}
@@ -76,7 +77,7 @@ func checkRound(host [][]byte) error {
 	err := inParallel(len(pixels), func(from, to int) error {
 		for i := from; i < to; i++ {
 			if want := nearest(pixels[i], palette); int(labels[i]) != want {
-				return fmt.Errorf("%w: pixel %d has the label %d, not %d", errWrong, i, labels[i], want)
+				return fmt.Errorf("%w: pixel %d has the label %d, not %d", timing.ErrWrong, i, labels[i], want)
 			}
 		}
 		return nil
@@ -90,7 +91,7 @@ func checkRound(host [][]byte) error {
 		*sum = [4]uint32{sum[0] + uint32(p[0]), sum[1] + uint32(p[1]), sum[2] + uint32(p[2]), sum[3] + 1}
 	}
 	if !slices.Equal(sums[:], numbers[[4]uint32](host[sumArray])) {
-		return fmt.Errorf("%w: the sums are not those of the labelled pixels", errWrong)
+		return fmt.Errorf("%w: the sums are not those of the labelled pixels", timing.ErrWrong)
 	}
 	return nil
 }

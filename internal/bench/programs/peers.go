@@ -10,8 +10,9 @@ import (
 	"time"
 
 	"github.com/hpart/hpart/internal/bench/pair"
-	"github.com/hpart/hpart/internal/bench/plain"
 	"github.com/hpart/hpart/internal/bench/starpu"
+	"github.com/hpart/hpart/internal/bench/timing"
+	"github.com/hpart/hpart/internal/plain"
 )
 
 // hopeless is how many times slower than the GPU a CPU must seem to be left untuned
@@ -52,20 +53,7 @@ func (v *version) least(p problem, s setting) (time.Duration, error) {
 	if err := sample.byHand(v.device, v.buffers, v.host, s); err != nil {
 		return 0, err
 	}
-	return leastOf(func() (time.Duration, error) { return v.run(p, s, false) })
-}
-
-// leastOf makes up to three runs, fewer if they are long.
-func leastOf(run func() (time.Duration, error)) (time.Duration, error) {
-	var times []time.Duration
-	for spent := time.Duration(0); len(times) < 3 && spent < 25*time.Millisecond; {
-		elapsed, err := run()
-		if err != nil {
-			return 0, err
-		}
-		times, spent = append(times, elapsed), spent+elapsed
-	}
-	return slices.Min(times), nil
+	return timing.Least(func() (time.Duration, error) { return v.run(p, s, false) })
 }
 
 func (t *trial) likeliest() (s setting) {
@@ -130,7 +118,7 @@ func (t *trial) enterPlain() (settings [2]setting, err error) {
 	sample, scale := t.sample()
 	elapsed, err := cpu.least(sample, settings[pair.CPU])
 	if estimate := scale * elapsed.Seconds(); err == nil && estimate > max(hopeless*gpuTime.Seconds(), 0.05) && t.Pair.Devices[pair.GPU].Type != "cpu" {
-		t.row.Timings[plainCPU] = &Timing{Estimate: estimate}
+		t.row.Timings[plainCPU] = &timing.Timing{Estimate: estimate}
 		return settings, nil
 	}
 	settings[pair.CPU], _, err = cpu.tune(plainCPU)
@@ -188,7 +176,7 @@ func (t *trial) bestSchedule() (best starpu.Schedule, err error) {
 			return
 		}
 		var elapsed time.Duration
-		elapsed, err = leastOf(func() (time.Duration, error) {
+		elapsed, err = timing.Least(func() (time.Duration, error) {
 			elapsed, _, err := t.harness.Factor(s, nil)
 			return elapsed, err
 		})

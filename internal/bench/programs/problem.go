@@ -1,7 +1,6 @@
 package programs
 
 import (
-	"errors"
 	"fmt"
 	"math"
 	"runtime"
@@ -10,7 +9,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/hpart/hpart/examples"
-	"github.com/hpart/hpart/internal/bench/plain"
+	"github.com/hpart/hpart/internal/bench/timing"
+	"github.com/hpart/hpart/internal/plain"
 	hpart "github.com/hpart/hpart/runtime"
 )
 
@@ -95,15 +95,13 @@ func inParallel(n int, part func(from, to int) error) error {
 	return group.Wait()
 }
 
-var errWrong = errors.New("wrong result")
-
 // compare checks each number against what want gives for its index: a value and the
 // error allowed.
 func compare(got []float32, want func(i int) (value, allowed float64)) error {
 	return inParallel(len(got), func(from, to int) error {
 		for i := from; i < to; i++ {
 			if value, allowed := want(i); !(math.Abs(float64(got[i])-value) <= allowed) {
-				return fmt.Errorf("%w: number %d is %g, not %g", errWrong, i, got[i], value)
+				return fmt.Errorf("%w: number %d is %g, not %g", timing.ErrWrong, i, got[i], value)
 			}
 		}
 		return nil

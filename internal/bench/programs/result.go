@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"math"
 	"strings"
-	"text/tabwriter"
 
+	"github.com/hpart/hpart/internal/bench/timing"
 	hpart "github.com/hpart/hpart/runtime"
 )
 
@@ -35,31 +35,14 @@ type Result struct {
 
 // A Row is one program at one size.
 type Row struct {
-	Program string             `json:"program"`
-	Size    string             `json:"size"`
-	Problem string             `json:"problem"`
-	Timings map[string]*Timing `json:"timings"`
-	Halo    *Halo              `json:"halo,omitempty"`
+	Program string                    `json:"program"`
+	Size    string                    `json:"size"`
+	Problem string                    `json:"problem"`
+	Timings map[string]*timing.Timing `json:"timings"`
+	Halo    *Halo                     `json:"halo,omitempty"`
 	// NotCounted names what the timings' joules leave out.
 	NotCounted []string `json:"not_counted,omitempty"`
 	Error      string   `json:"error,omitempty"`
-}
-
-// A Timing is one contender's part of a row.
-type Timing struct {
-	// Samples holds the timed runs in order. Low and High are their quartiles.
-	Samples []float64 `json:"samples,omitempty"`
-	Median  float64   `json:"median,omitempty"`
-	Low     float64   `json:"low,omitempty"`
-	High    float64   `json:"high,omitempty"`
-	// Estimate replaces the samples of a CPU that had no chance.
-	Estimate float64 `json:"estimate,omitempty"`
-	// Joules is the energy of a run, if it was measured.
-	Joules float64 `json:"joules,omitempty"`
-	// Setting is what tuning or the runtime chose, for people.
-	Setting string `json:"setting,omitempty"`
-	// Error is a failure or a wrong result. Such a timing counts for nothing.
-	Error string `json:"error,omitempty"`
 }
 
 // speedUp returns how many times faster hpart was than the best of some contenders,
@@ -94,25 +77,6 @@ func (r *Result) Failures() (lines []string) {
 	return lines
 }
 
-func (t *Timing) String() string {
-	switch {
-	case t != nil && t.Error != "":
-		return "failed"
-	case t != nil && t.Estimate > 0:
-		return fmt.Sprintf("~%.0f", 1e3*t.Estimate)
-	case t == nil || t.Median == 0:
-		return "-"
-	}
-	return fmt.Sprintf("%.2f ±%.0f%%", 1e3*t.Median, 50*(t.High-t.Low)/t.Median)
-}
-
-func ratio(x float64) string {
-	if x == 0 {
-		return "-"
-	}
-	return fmt.Sprintf("%.2f", x)
-}
-
 // String returns the result as tables.
 func (r *Result) String() string {
 	var text strings.Builder
@@ -127,12 +91,10 @@ func (r *Result) String() string {
 		for _, name := range contenderNames {
 			cells = append(cells, row.Timings[name].String())
 		}
-		cells = append(cells, ratio(row.speedUp(plainCPU, plainGPU, plainUnpinned)), ratio(row.speedUp(starPU)))
+		cells = append(cells, timing.Ratio(row.speedUp(plainCPU, plainGPU, plainUnpinned)), timing.Ratio(row.speedUp(starPU)))
 		lines = append(lines, strings.Join(cells, "\t"))
 	}
-	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
-	_, _ = fmt.Fprintln(table, strings.Join(lines, "\n")) // a Builder never fails
-	_ = table.Flush()
+	text.WriteString(timing.Align(strings.Join(lines, "\n") + "\n"))
 	text.WriteString("The targets are 0.95 over plain and 1.00 over StarPU.\n")
 	if len(r.Rows) < r.Planned {
 		fmt.Fprintf(&text, "Only %d of %d rows were measured.\n", len(r.Rows), r.Planned)

@@ -4,17 +4,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math/rand/v2"
-	"runtime"
 	"slices"
 	"time"
 	"unsafe"
 
 	"github.com/hpart/hpart/internal/bench/pair"
+	"github.com/hpart/hpart/internal/bench/timing"
 	hpart "github.com/hpart/hpart/runtime"
 )
 
-const minRounds, maxRounds = 3, 21
+const maxRounds = 21
 
 // briefRace is time that a row's rounds get however long its tuning took.
 const briefRace = 500 * time.Millisecond
@@ -31,21 +30,18 @@ type trial struct {
 	check   func(host [][]byte) error
 	// ordinary, pinned and managed are the problem's arrays in each kind of memory.
 	ordinary, pinnedArrays, managed [][]byte
-	contenders                      []contender
+	runners                         []*timing.Runner
 	cleanups                        []func() error
+	// metering says that runs go unchecked, so that the energy is theirs alone.
+	metering bool
 }
 
-// A contender makes one timed run from the input, and can check the result.
-type contender struct {
-	name   string
-	timing *Timing
-	run    func(checked bool) (time.Duration, error)
-}
-
-// enter adds a contender to the race.
+// enter adds a contender to the race. Its run starts from the input, and can check the result.
 func (t *trial) enter(name, setting string, run func(checked bool) (time.Duration, error)) {
-	t.row.Timings[name] = &Timing{Setting: setting}
-	t.contenders = append(t.contenders, contender{name, t.row.Timings[name], run})
+	r := &timing.Runner{Name: name, Call: func(bool) (time.Duration, error) { return run(!t.metering) }}
+	r.Setting = setting
+	t.row.Timings[name] = &r.Timing
+	t.runners = append(t.runners, r)
 }
 
 func (s *session) measure(ctx context.Context, p *built, row *Row, deadline time.Time) (err error) {
@@ -67,7 +63,7 @@ func (s *session) measure(ctx context.Context, p *built, row *Row, deadline time
 	t.enterHpart(settings[pair.GPU])
 	if c, ok := t.problem.(cholesky); ok && s.StarPU != "" {
 		if err := t.enterStarPU(c, settings); err != nil && t.stopped() == nil {
-			row.Timings[starPU] = &Timing{Error: err.Error()}
+			row.Timings[starPU] = &timing.Timing{Error: err.Error()}
 		}
 	}
 	if row.Size != "large" || len(s.Context.Meter().Read().Counters) == 0 {
@@ -125,9 +121,7 @@ func (t *trial) timed(host [][]byte, checked bool, run func() error) (time.Durat
 			return nil
 		})
 	}
-	start := time.Now()
-	err := run()
-	elapsed := time.Since(start)
+	elapsed, err := timing.Time(run)
 	if err == nil && checked {
 		err = t.check(host)
 	}
@@ -164,32 +158,17 @@ func describeTraffic(before, after []hpart.Traffic) string {
 		float64(after[gpu].BytesIn-before[gpu].BytesIn)/mebibyte, float64(after[gpu].BytesOut-before[gpu].BytesOut)/mebibyte)
 }
 
-// race gives every contender a run in each round, in a new order. The first round
-// is not counted, since drivers compile in it.
+// race times the contenders, after a run of each in which drivers compile.
 func (t *trial) race(deadline time.Time) {
-	runtime.GC() // of the row before
-	random, start := rand.New(rand.NewPCG(1, 2)), time.Now()
-	allowance := max(deadline.Sub(start), briefRace)
-	for round := 0; round <= minRounds || round <= maxRounds && time.Since(start) < allowance; round++ {
-		for _, c := range t.contenders {
-			if c.timing.Error != "" || t.stopped() != nil {
-				continue
-			}
-			if elapsed, err := c.run(true); err != nil {
-				c.timing.Error = err.Error()
-			} else if round > 0 {
-				c.timing.Samples = append(c.timing.Samples, elapsed.Seconds())
-			}
-		}
-		random.Shuffle(len(t.contenders), func(i, j int) { t.contenders[i], t.contenders[j] = t.contenders[j], t.contenders[i] })
-	}
-	for _, c := range t.contenders {
-		if sorted := slices.Sorted(slices.Values(c.timing.Samples)); len(sorted) > 0 {
-			last := len(sorted) - 1
-			c.timing.Median = (sorted[last/2] + sorted[last-last/2]) / 2
-			c.timing.Low, c.timing.High = sorted[last/4], sorted[last-last/4]
+	race := timing.Race{MinRounds: timing.MinRounds, MaxRounds: maxRounds}
+	race.Deadline = time.Now().Add(max(time.Until(deadline), briefRace))
+	race.Turn = func(*timing.Runner) bool { return t.stopped() == nil }
+	for _, r := range t.runners {
+		if t.stopped() == nil {
+			r.Learning = []float64{r.Once(false).Seconds()}
 		}
 	}
+	race.Run(t.runners...)
 }
 
 // meterTime spans many steps of an energy counter.
@@ -197,18 +176,22 @@ const meterTime = time.Second
 
 // meter measures the energy of the named contenders, over runs that follow each other.
 func (t *trial) meter(names ...string) {
-	for _, c := range t.contenders {
-		if !slices.Contains(names, c.name) || c.timing.Error != "" || t.stopped() != nil {
+	t.metering = true
+	for _, r := range t.runners {
+		if !slices.Contains(names, r.Name) || r.Error != "" || t.stopped() != nil {
 			continue
 		}
-		meter, runs := t.Context.Meter(), 0.0
-		for start := time.Now(); time.Since(start) < meterTime; runs++ {
-			if _, err := c.run(false); err != nil {
-				c.timing.Error = err.Error()
-				return
-			}
+		meter := t.Context.Meter()
+		runs, err := timing.Repeat(meterTime, func() error {
+			_, err := r.Call(false)
+			return err
+		})
+		if err != nil {
+			r.Error = err.Error()
+			return
 		}
 		energy := meter.Read()
-		c.timing.Joules, t.row.NotCounted = energy.Joules/runs, energy.NotCounted
+		r.Joules = energy.Joules / float64(runs)
+		t.row.NotCounted = energy.NotCounted
 	}
 }

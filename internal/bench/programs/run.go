@@ -11,15 +11,15 @@ import (
 	"os/exec"
 	"runtime"
 	"slices"
-	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/hpart/hpart/compiler"
 	"github.com/hpart/hpart/internal/bench/pair"
-	"github.com/hpart/hpart/internal/bench/plain"
 	"github.com/hpart/hpart/internal/bench/starpu"
+	"github.com/hpart/hpart/internal/bench/timing"
+	"github.com/hpart/hpart/internal/plain"
 	hpart "github.com/hpart/hpart/runtime"
 )
 
@@ -43,16 +43,7 @@ func (o *Options) Check() error {
 	for _, p := range catalogue {
 		names = append(names, p.name)
 	}
-	return errors.Join(checkNames("program", o.Programs, names), checkNames("size", o.Sizes, sizeNames))
-}
-
-func checkNames(kind string, given, known []string) error {
-	for _, name := range given {
-		if !slices.Contains(known, name) {
-			return fmt.Errorf("unknown %s %q: use %s", kind, name, strings.Join(known, ", "))
-		}
-	}
-	return nil
+	return errors.Join(timing.CheckNames("program", o.Programs, names), timing.CheckNames("size", o.Sizes, sizeNames))
 }
 
 // A session holds what the rows of a run share.
@@ -121,7 +112,7 @@ func Run(ctx context.Context, o Options) (result *Result, err error) {
 			if allowance <= 0 || ctx.Err() != nil {
 				return result, nil
 			}
-			row := Row{Program: p.name, Size: size, Problem: p.problems[size].String(), Timings: map[string]*Timing{}}
+			row := Row{Program: p.name, Size: size, Problem: p.problems[size].String(), Timings: map[string]*timing.Timing{}}
 			if err := s.measure(ctx, p, &row, time.Now().Add(allowance)); errors.Is(err, context.Canceled) {
 				return result, nil
 			} else if err != nil {
@@ -160,7 +151,7 @@ func (s *session) build() error {
 			for i := 0; i < len(s.programs) && err == nil; i++ {
 				p := s.programs[i]
 				p.byHand[d].queues = queues
-				p.byHand[d].kernels, err = device.BuildAll(p.source, p.kernels...)
+				p.byHand[d].kernels, err = device.BuildKernels(p.source, p.kernels...)
 			}
 			return err
 		})

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/hpart/hpart/internal/bench/timing"
 	hpart "github.com/hpart/hpart/runtime"
 )
 
@@ -55,14 +56,14 @@ func TestCheckersRefuseWorkThatWasNotDone(t *testing.T) {
 		for _, size := range problem.arrays()[len(input):] {
 			host = append(host, make([]byte, size))
 		}
-		if err := problem.checker(input)(host); !errors.Is(err, errWrong) {
+		if err := problem.checker(input)(host); !errors.Is(err, timing.ErrWrong) {
 			t.Errorf("%s: the input passes for the result: %v", p.name, err)
 		}
 	}
 }
 
 func TestSpeedUpIsOverTheBestTimedContender(t *testing.T) {
-	row := Row{Timings: map[string]*Timing{
+	row := Row{Timings: map[string]*timing.Timing{
 		hpartDefault: {Median: 4}, plainCPU: {Estimate: 90}, plainGPU: {Median: 3}, plainUnpinned: {Median: 6}, starPU: {Median: 8, Error: "wrong"},
 	}}
 	if plain, peer := row.speedUp(plainCPU, plainGPU, plainUnpinned), row.speedUp(starPU); plain != 0.75 || peer != 0 {

@@ -18,7 +18,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/hpart/hpart/internal/bench/plain"
+	"github.com/hpart/hpart/internal/plain"
 )
 
 // TransferWeights holds the STARPU_SCHED_BETA of each of the harness's policies.
@@ -99,7 +99,7 @@ func (h *Harness) Load(l Launch) error {
 	end := int64(len(l.Source))
 	h.results = make([]int64, len(l.Args))
 	for i, a := range l.Args {
-		contents := a.Host
+		contents := a.Buffer
 		if contents == nil {
 			contents = a.Value
 		}
@@ -109,7 +109,7 @@ func (h *Harness) Load(l Launch) error {
 			h.results[i] = end
 			end += size
 		}
-		words = append(words, kind(a), flag(i == l.Shared), size+a.Local, start, h.results[i])
+		words = append(words, kind(a), flag(i == l.Shared), size+int64(a.Local), start, h.results[i])
 	}
 	if err == nil {
 		_, _, err = h.ask(strings.TrimSpace(fmt.Sprintln(words...)))
@@ -121,7 +121,7 @@ func kind(a plain.Arg) string {
 	switch {
 	case a.Value != nil:
 		return "v"
-	case a.Host == nil:
+	case a.Buffer == nil:
 		return "l"
 	case a.In && a.Out:
 		return "u"

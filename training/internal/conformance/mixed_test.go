@@ -22,8 +22,8 @@ import (
 	"github.com/hpart/hpart/compiler"
 	"github.com/hpart/hpart/compiler/artifact"
 	"github.com/hpart/hpart/internal/abi"
+	"github.com/hpart/hpart/internal/plain"
 	"github.com/hpart/hpart/training/internal/conformance/bare"
-	"github.com/hpart/hpart/training/internal/conformance/plain"
 	"github.com/hpart/hpart/training/internal/conformance/random"
 )
 

@@ -11,7 +11,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/hpart/hpart/training/internal/conformance/plain"
+	"github.com/hpart/hpart/internal/plain"
 )
 
 const (

@@ -14,8 +14,8 @@ import (
 	"testing"
 
 	"github.com/hpart/hpart/compiler/artifact"
+	"github.com/hpart/hpart/internal/plain"
 	hpart "github.com/hpart/hpart/runtime"
-	"github.com/hpart/hpart/training/internal/conformance/plain"
 	"github.com/hpart/hpart/training/internal/conformance/random"
 )
 

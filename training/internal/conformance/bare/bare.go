@@ -21,7 +21,7 @@ import (
 
 	"github.com/hpart/hpart/compiler/artifact"
 	"github.com/hpart/hpart/internal/abi"
-	"github.com/hpart/hpart/training/internal/conformance/plain"
+	"github.com/hpart/hpart/internal/plain"
 )
 
 //go:embed host/harness.c

@@ -15,9 +15,9 @@ import (
 
 	"github.com/x448/float16"
 
+	"github.com/hpart/hpart/internal/plain"
 	hpart "github.com/hpart/hpart/runtime"
 	"github.com/hpart/hpart/training/internal/conformance/bare"
-	"github.com/hpart/hpart/training/internal/conformance/plain"
 )
 
 // orders gives the components that each channel stands for, from the lowest bits on.

@@ -11,8 +11,8 @@ import (
 
 	"github.com/hpart/hpart/compiler"
 	"github.com/hpart/hpart/internal/abi"
+	"github.com/hpart/hpart/internal/plain"
 	"github.com/hpart/hpart/training/internal/conformance/bare"
-	"github.com/hpart/hpart/training/internal/conformance/plain"
 )
 
 var samplesFlag = flag.Int("samples", 10_000, "how many random arguments each math function gets")

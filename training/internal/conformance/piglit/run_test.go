@@ -11,8 +11,8 @@ import (
 	"strings"
 
 	"github.com/hpart/hpart/compiler"
+	"github.com/hpart/hpart/internal/plain"
 	hpart "github.com/hpart/hpart/runtime"
-	"github.com/hpart/hpart/training/internal/conformance/plain"
 )
 
 const pocl = "Portable Computing Language"
