@@ -2,12 +2,13 @@
 package engine
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/hpart/hpart/internal/icd"
 )
 
 // Variable names the engine's folder, if that is not the default one.
@@ -45,21 +46,10 @@ func Daemon(dir string) string { return filepath.Join(dir, "bin", "pocld") }
 // WriteVendors lists in dir the installed drivers, with library in place of any
 // other PoCL: two versions would share one name for their libraries.
 func WriteVendors(dir, library string) error {
-	installed := cmp.Or(os.Getenv("OCL_ICD_VENDORS"), os.Getenv("OPENCL_VENDOR_PATH"), "/etc/OpenCL/vendors")
-	files := []string{installed}
-	if entries, err := os.ReadDir(installed); err == nil {
-		files = nil
-		for _, entry := range entries {
-			files = append(files, filepath.Join(installed, entry.Name()))
-		}
-	}
 	vendors := map[string][]byte{"pocl.icd": []byte(library + "\n")}
-	for _, file := range files {
-		if filepath.Ext(file) != ".icd" {
-			continue
-		}
-		if text, err := os.ReadFile(file); err == nil && !strings.Contains(string(text), "libpocl") && vendors[filepath.Base(file)] == nil {
-			vendors[filepath.Base(file)] = text
+	for _, r := range icd.Registrations() {
+		if !strings.Contains(r.Library, "libpocl") && vendors[r.File] == nil {
+			vendors[r.File] = []byte(r.Library + "\n")
 		}
 	}
 	for name, text := range vendors {

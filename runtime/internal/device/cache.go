@@ -8,9 +8,9 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/hpart/hpart/internal/prune"
 	"github.com/hpart/hpart/internal/wholefile"
 	"github.com/hpart/hpart/runtime/internal/device/opencl"
-	"github.com/hpart/hpart/runtime/internal/prune"
 )
 
 // A Cache is a folder of built programs. It only ever saves time, so a failure

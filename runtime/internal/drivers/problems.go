@@ -5,8 +5,8 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/hpart/hpart/internal/signals"
 	"github.com/hpart/hpart/runtime/internal/device/opencl"
-	"github.com/hpart/hpart/runtime/internal/signals"
 )
 
 // ErrNoDevice is wrapped by the error for a machine on which nothing can run a kernel.

@@ -14,7 +14,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/hpart/hpart/runtime/internal/prune"
+	"github.com/hpart/hpart/internal/prune"
 )
 
 // A cache is folders of shared objects. It only ever saves time, so a failure to read or

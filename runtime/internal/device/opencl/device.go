@@ -10,7 +10,7 @@ import (
 	"sync"
 	"unsafe"
 
-	"github.com/hpart/hpart/runtime/internal/signals"
+	"github.com/hpart/hpart/internal/signals"
 )
 
 // A DeviceInfo is what a driver says of one of its devices.
@@ -56,17 +56,16 @@ func findDevices() ([]*DeviceInfo, error) {
 	if err := load(); err != nil {
 		return nil, err
 	}
-	var platforms [64]uintptr
-	var count uint32
-	status := call(api.getPlatformIDs, uintptr(len(platforms)), uintptr(unsafe.Pointer(&platforms)), uintptr(unsafe.Pointer(&count)))
-	if int32(status) != 0 || count == 0 {
+	platforms := listPlatforms()
+	if len(platforms) == 0 {
 		return nil, errors.New("the OpenCL loader found no driver that works")
 	}
-	listed.platforms = int(count)
+	listed.platforms = len(platforms)
 	var devices []*DeviceInfo
-	for index, platform := range platforms[:min(int(count), len(platforms))] {
+	for index, platform := range platforms {
 		const allTypes = 0xFFFFFFFF
 		var ids [256]uintptr
+		var count uint32
 		if int32(call(api.getDeviceIDs, platform, allTypes, uintptr(len(ids)), uintptr(unsafe.Pointer(&ids)), uintptr(unsafe.Pointer(&count)))) != 0 {
 			listed.empty = append(listed.empty, text(query(api.getPlatformInfo, platform, platformName)))
 			continue // as a rule, a driver whose hardware is absent

@@ -11,7 +11,8 @@ import (
 
 	"github.com/ebitengine/purego"
 
-	"github.com/hpart/hpart/runtime/internal/signals"
+	"github.com/hpart/hpart/internal/icd"
+	"github.com/hpart/hpart/internal/signals"
 )
 
 // api holds the addresses of the library's functions.
@@ -28,7 +29,7 @@ var api struct {
 }
 
 var load = sync.OnceValue(func() error {
-	library, err := openLibrary()
+	find, err := openFunctions()
 	if err != nil {
 		return err
 	}
@@ -62,7 +63,7 @@ var load = sync.OnceValue(func() error {
 		"clCreateUserEvent": &api.createUserEvent, "clSetUserEventStatus": &api.setUserEventStatus,
 		"clSetEventCallback": &api.setEventCallback, "clGetContextInfo": &api.getContextInfo,
 	} {
-		if *address, err = findSymbol(library, name); err != nil {
+		if *address, err = find(name); err != nil {
 			return fmt.Errorf("the OpenCL library is older than version 1.2: %w", err)
 		}
 	}
@@ -97,6 +98,7 @@ func invoke(function uintptr, args []uintptr) uintptr {
 		serialMu.Lock()
 		defer serialMu.Unlock()
 	}
+	function = icd.Resolve(function, args)
 	var result uintptr
 	if kernelsOnCaller.Load() {
 		signals.AsDriver(func() { result, _, _ = purego.SyscallN(function, args...) })

@@ -8,7 +8,7 @@ import (
 	"sync/atomic"
 	"unsafe"
 
-	"github.com/ebitengine/purego"
+	"github.com/hpart/hpart/internal/icd"
 
 	"github.com/hpart/hpart/runtime/internal/remote"
 )
@@ -171,8 +171,7 @@ func (s *site) open() error {
 //
 //go:uintptrescapes
 func direct(function uintptr, args ...uintptr) uintptr {
-	result, _, _ := purego.SyscallN(function, args...)
-	return result
+	return icd.Call(function, args...)
 }
 
 // pointer returns an argument of a call as what it is.

@@ -6,7 +6,7 @@ import (
 	"sync/atomic"
 	"unsafe"
 
-	"github.com/hpart/hpart/runtime/internal/signals"
+	"github.com/hpart/hpart/internal/signals"
 )
 
 // Handles of OpenCL objects. Releasing the zero handle does nothing.

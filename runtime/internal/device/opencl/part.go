@@ -5,7 +5,7 @@ import (
 	"sync"
 	"unsafe"
 
-	"github.com/hpart/hpart/runtime/internal/signals"
+	"github.com/hpart/hpart/internal/signals"
 )
 
 const (

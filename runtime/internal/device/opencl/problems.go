@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/hpart/hpart/internal/icd"
 	"github.com/hpart/hpart/internal/obstacle"
 )
 
@@ -20,7 +21,7 @@ var listed struct {
 // no problem.
 func Problems() []error {
 	_, _ = Devices() // it keeps its answer
-	libraries, limit := registeredDrivers(), obstacle.AddressSpace()
+	libraries, limit := icd.Drivers(), obstacle.AddressSpace()
 	if load() != nil { // the error of Devices says why
 		if limit == nil || len(libraries) == 0 {
 			return nil
