@@ -127,10 +127,10 @@ const (
 	numConstants
 )
 
-// A prior prices a launch by a roofline for each device and a latency and
+// A Prior prices a launch by a roofline for each device and a latency and
 // bandwidth for each link. Its elements are the formulas' constants, all
 // positive. Training fits them; a model file names each.
-type prior [numConstants]float64
+type Prior [numConstants]float64
 
 // cycles is the compute unit's cycles for one operation or byte, on a CPU's driver, on a
 // GPU, and in native code with fullLanes: round figures for current hardware.
@@ -280,9 +280,9 @@ var hostDefaults = [numConstants - hostConstants]constant{
 	{"usual_transfer", 3e-6},
 }
 
-// nominalPrior returns the constants from which training starts.
-func nominalPrior() prior {
-	var p prior
+// NominalPrior returns the constants from which training starts.
+func NominalPrior() Prior {
+	var p Prior
 	for c := range classes {
 		k := p.of(c)
 		for i := range cycles {
@@ -301,13 +301,21 @@ func nominalPrior() prior {
 	return p
 }
 
+// StandsIn reports whether the i-th constant only stands in for a rate that was not measured.
+func (p *Prior) StandsIn(i int) bool {
+	if i < nativeConstants {
+		return i%classConstants >= usualFlops
+	}
+	return i >= usualPinnedUp
+}
+
 // pair returns a constant that depends on the kind of memory, for a share of it pinned.
-func (p *prior) pair(ordinary int, pinned float64) float64 {
+func (p *Prior) pair(ordinary int, pinned float64) float64 {
 	return (1-pinned)*p[ordinary] + pinned*p[ordinary+1]
 }
 
 // of returns the constants of a class.
-func (p *prior) of(c class) *[classConstants]float64 {
+func (p *Prior) of(c class) *[classConstants]float64 {
 	return (*[classConstants]float64)(p[int(c)*classConstants:])
 }
 
@@ -326,7 +334,7 @@ func constantName(i int) string {
 }
 
 // MarshalJSON writes the constants by name, but for those that are missing.
-func (p prior) MarshalJSON() ([]byte, error) {
+func (p Prior) MarshalJSON() ([]byte, error) {
 	named := make(map[string]float64, len(p))
 	for i, x := range p {
 		if x != 0 {
@@ -338,7 +346,7 @@ func (p prior) MarshalJSON() ([]byte, error) {
 
 // UnmarshalJSON reads the constants by name. A missing one becomes zero, which
 // no model accepts.
-func (p *prior) UnmarshalJSON(data []byte) error {
+func (p *Prior) UnmarshalJSON(data []byte) error {
 	var named map[string]float64
 	if err := json.Unmarshal(data, &named); err != nil {
 		return err
@@ -349,7 +357,7 @@ func (p *prior) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
-func (p *prior) check() error {
+func (p *Prior) check() error {
 	for i, x := range p {
 		if !(math.Abs(math.Log10(x)) <= 20) {
 			return fmt.Errorf("the constant %s is missing or out of range", constantName(i))

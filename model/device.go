@@ -27,6 +27,11 @@ type Device struct {
 	Type         DeviceType `json:"type"`
 	ComputeUnits int        `json:"compute_units"`
 	ClockMHz     int        `json:"clock_mhz"`
+	// Vendor is the driver's CL_DEVICE_VENDOR, which says how wide a GPU's compute units are.
+	Vendor string `json:"vendor,omitempty"`
+	// UnifiedMemory says that the device has no memory but the host's, as an integrated GPU.
+	// Unless HostMemory is set too, its data is copied there all the same.
+	UnifiedMemory bool `json:"unified_memory,omitempty"`
 	// Lanes is the work-items in one vector of a CPU that runs native code: 16 with AVX-512,
 	// and 8 with AVX2. It is 0 for a device on its OpenCL driver.
 	Lanes int `json:"lanes,omitempty"`
@@ -51,15 +56,17 @@ type Device struct {
 // Guessed returns the device's rates, with an untrained model's guess for each that
 // was not measured.
 func (d Device) Guessed() Rates {
-	p := nominalPrior()
-	return p.Rates(&d)
+	p := NominalPrior()
+	return p.rates(&d)
 }
 
 // Resident returns the device as it is for data that lies in its memory already:
 // nothing is moved for it, and that memory keeps its own speed.
 func (d Device) Resident() Device {
 	if !d.HostMemory {
-		d.Rates.Memory, d.HostMemory, d.apart = d.Guessed().Memory, true, true
+		d.Rates.Memory = d.Guessed().Memory
+		d.HostMemory = true
+		d.apart = true
 	}
 	return d
 }

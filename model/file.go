@@ -76,7 +76,7 @@ func decode(data []byte, fallback func() *Model) (*Model, error) {
 	case !f.isVersion1() && (f.Version != formatVersion || f.Features != features.Version):
 		return nil, fmt.Errorf("the model has format version %d and feature version %d, which no release wrote; train it again", f.Version, f.Features)
 	}
-	var p parameters
+	var p Parameters
 	if err := json.Unmarshal(f.Parameters, &p); err != nil {
 		return nil, fmt.Errorf("the model is damaged: %w", plaintext.ExplainJSON(nil, err))
 	}
@@ -86,7 +86,7 @@ func decode(data []byte, fallback func() *Model) (*Model, error) {
 	if f.isVersion1() {
 		p.learnNative(&fallback().parameters.Prior)
 	}
-	m, err := newModel(p)
+	m, err := New(p)
 	if err != nil {
 		return nil, fmt.Errorf("the model is damaged: %w", err)
 	}
@@ -95,7 +95,7 @@ func decode(data []byte, fallback func() *Model) (*Model, error) {
 
 // matches reports whether the checksum is that of the parameters: as they stand, or as
 // Encode spells them, since a tool such as jq sorts keys and spells numbers its own way.
-func (f *file) matches(p parameters) bool {
+func (f *file) matches(p Parameters) bool {
 	var compact bytes.Buffer
 	if json.Compact(&compact, f.Parameters) == nil && crc32.ChecksumIEEE(compact.Bytes()) == f.Checksum {
 		return true

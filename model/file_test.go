@@ -15,25 +15,29 @@ import (
 	"testing"
 
 	"github.com/hpart/hpart/features"
+	"github.com/hpart/hpart/internal/network"
 )
 
 // smallHead returns a head of one component, whose network has the given output everywhere.
-func smallHead(output float32) *head {
+func smallHead(output float32) *network.Head {
 	zeros := func(n int) []float32 { return make([]float32, n) }
-	last := layer{Weights: zeros(numOutputs), Bias: zeros(numOutputs)}
+	last := network.Layer{Weights: zeros(NumFactors), Bias: zeros(NumFactors)}
 	for i := range last.Bias {
 		last.Bias[i] = output
 	}
-	return &head{
-		Projection: projection{zeros(numInputs), zeros(numInputs), zeros(numInputs), zeros(numInputs), layer{zeros(numInputs), zeros(1)}},
-		Networks:   []network{{{zeros(1), zeros(1)}, last}},
+	return &network.Head{
+		Projection: network.Projection{
+			Low: zeros(numInputs), High: zeros(numInputs), Mean: zeros(numInputs), Scale: zeros(numInputs),
+			Components: network.Layer{Weights: zeros(numInputs), Bias: zeros(1)},
+		},
+		Networks: []network.Network{{{Weights: zeros(1), Bias: zeros(1)}, last}},
 	}
 }
 
 // encoded returns a model file, which need not be valid.
-func encoded(t *testing.T, seed uint64, change func(*parameters)) []byte {
+func encoded(t *testing.T, seed uint64, change func(*Parameters)) []byte {
 	t.Helper()
-	m := Model{parameters: parameters{Origin: Origin{Seed: seed}, Prior: nominalPrior(), Head: smallHead(0.5)}}
+	m := Model{parameters: Parameters{Origin: Origin{Seed: seed}, Prior: NominalPrior(), Head: smallHead(0.5)}}
 	if change != nil {
 		change(&m.parameters)
 	}
@@ -74,14 +78,14 @@ func TestDamagedFiles(t *testing.T) {
 		{replace(fmt.Sprintf(`"version":%d`, formatVersion), `"version":99`), "format version 99"},
 		{replace(fmt.Sprintf(`"feature_version":%d`, features.Version), `"feature_version":99`), "feature version 99"},
 		{replace(`"version":2,"feature_version":3`, `"version":1,"feature_version":2`), "outputs"},
-		{encoded(t, 1, func(p *parameters) { p.Prior[poolSeconds] = 0 }), "native.pool_seconds"},
+		{encoded(t, 1, func(p *Parameters) { p.Prior[poolSeconds] = 0 }), "native.pool_seconds"},
 		{replace("0.5,0.5", "0.5,0.6"), "checksum"},
 		{replace("0.5,0.5", "0.5,NaN"), "damaged"},
-		{encoded(t, 1, func(p *parameters) { p.Prior[mergeRate] = 0 }), "host.merge_rate"},
-		{encoded(t, 1, func(p *parameters) { p.Head.Networks = nil }), "no network"},
-		{encoded(t, 1, func(p *parameters) { p.Head.Networks[0] = p.Head.Networks[0][:1] }), "outputs"},
-		{encoded(t, 1, func(p *parameters) { p.Head.Networks[0][1].Weights = nil }), "0 weights"},
-		{encoded(t, 1, func(p *parameters) { p.Head.Projection.Mean = nil }), "scaling"},
+		{encoded(t, 1, func(p *Parameters) { p.Prior[mergeRate] = 0 }), "host.merge_rate"},
+		{encoded(t, 1, func(p *Parameters) { p.Head.Networks = nil }), "no network"},
+		{encoded(t, 1, func(p *Parameters) { p.Head.Networks[0] = p.Head.Networks[0][:1] }), "outputs"},
+		{encoded(t, 1, func(p *Parameters) { p.Head.Networks[0][1].Weights = nil }), "0 weights"},
+		{encoded(t, 1, func(p *Parameters) { p.Head.Projection.Mean = nil }), "scaling"},
 	} {
 		_, err := Decode("m.json", test.data)
 		if err == nil || !strings.HasPrefix(err.Error(), "m.json: ") || !strings.Contains(err.Error(), test.want) {
@@ -155,7 +159,7 @@ func TestStoredModelPredictsAsItDid(t *testing.T) {
 }
 
 func TestVersion1TakesNativeCodeFromTheDefault(t *testing.T) {
-	old, prior := load(t, "testdata/v1.json"), &Model{parameters: parameters{Prior: Default().parameters.Prior}}
+	old, prior := load(t, "testdata/v1.json"), &Model{parameters: Parameters{Prior: Default().parameters.Prior}}
 	devices := []Device{nativeCPU, serverGPU}
 	for _, v := range []*features.Vector{streaming(1<<10, 2, features.Ordinary), streaming(1<<22, 400, features.Pinned)} {
 		if got, want := old.Predict(v, devices).Devices[0], prior.Predict(v, devices).Devices[0]; got != want {
@@ -191,7 +195,7 @@ func load(t *testing.T, path string) *Model {
 
 func TestAModelOpensAsJSONToolsSaveIt(t *testing.T) {
 	var old file
-	var p parameters
+	var p Parameters
 	err := errors.Join(json.Unmarshal(read(t, "testdata/v1.json"), &old), json.Unmarshal(old.Parameters, &p))
 	if err != nil {
 		t.Fatal(err)

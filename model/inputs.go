@@ -30,9 +30,18 @@ var inputNames = [...]string{
 	"gpu kernel time", "gpu link time", "gpu link share", "gpu fixed share", "cpu over gpu",
 }
 
+// InputName returns the name of the i-th of Prior.Inputs.
+func InputName(i int) string { return inputNames[i] }
+
 // Inputs returns what the network sees of a launch: the kernel's mix of
 // operations, the logarithms of its sizes, and the prior's own terms.
-func (p *prior) Inputs(v *features.Vector) [numInputs]float64 {
+func (p *Prior) Inputs(v *features.Vector, devices []Device) []float64 {
+	seen := seenBy(devices, v)
+	inputs := p.inputs(&seen)
+	return inputs[:]
+}
+
+func (p *Prior) inputs(v *features.Vector) [numInputs]float64 {
 	count := func(ops ...artifact.Operation) (n float64) {
 		for _, op := range ops {
 			n += v[features.Count(op)]

@@ -26,7 +26,7 @@ type path struct {
 	rampBytes, copyRate float64
 }
 
-func (p *prior) path(d *Device, r *Rates) path {
+func (p *Prior) path(d *Device, r *Rates) path {
 	way := path{
 		pinned:    [...]float64{r.Pinned * p[pinnedFactor], r.PinnedDown * p[pinnedFactor]},
 		ordinary:  [...]float64{r.Ordinary * p[ordinaryFactor], r.OrdinaryDown * p[ordinaryFactor]},
@@ -82,7 +82,7 @@ func (l line) at(share float64) float64 { return l.fixed + share*l.slope }
 
 // share returns nil if no link is on the routes of two devices, and the platform has no
 // table of its own, which could bend a curve too far for the simpler search.
-func (p *prior) share(v *features.Vector, devices []Device) *sharing {
+func (p *Prior) share(v *features.Vector, devices []Device) *sharing {
 	if len(devices) < 2 || !slices.ContainsFunc(devices, func(d Device) bool { return d.Topology != nil }) {
 		return nil
 	}
@@ -98,7 +98,7 @@ func (p *prior) share(v *features.Vector, devices []Device) *sharing {
 		d := &devices[i]
 		times, memoryTimes := ownTables(d)
 		shared = shared || times != nil || memoryTimes != nil
-		rates := p.Rates(d)
+		rates := p.rates(d)
 		way := p.path(d, &rates)
 		for direction := 0; direction < directions && way.routed; direction++ {
 			c, m := &s.devices[i][direction], bytes[direction]

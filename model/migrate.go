@@ -12,7 +12,7 @@ func (f *file) isVersion1() bool { return f.Version == 1 && f.Features == 2 }
 // learnNative migrates the parameters of version 1. They take the constants of native code
 // from another prior, and their networks leave its terms as they are. Every other device
 // is priced as before.
-func (p *parameters) learnNative(from *prior) {
+func (p *Parameters) learnNative(from *Prior) {
 	for i := range p.Prior {
 		if strings.HasPrefix(constantName(i), "native.") {
 			p.Prior[i] = from[i]
@@ -21,10 +21,10 @@ func (p *parameters) learnNative(from *prior) {
 	if p.Head == nil {
 		return
 	}
-	const before, added = nativeLatency, numOutputs - nativeLatency
+	const before, added = nativeLatency, NumFactors - nativeLatency
 	for _, n := range p.Head.Networks {
 		if len(n) == 0 {
-			continue // newModel refuses it
+			continue // New refuses it
 		}
 		last := &n[len(n)-1]
 		last.Weights = slices.Concat(last.Weights, make([]float32, len(last.Weights)/before*added))

@@ -19,16 +19,17 @@ import (
 	"slices"
 
 	"github.com/hpart/hpart/features"
+	"github.com/hpart/hpart/internal/network"
 )
 
-// parameters is everything that training produces.
-type parameters struct {
+// Parameters is everything that training produces.
+type Parameters struct {
 	Origin Origin `json:"origin"`
-	Prior  prior  `json:"prior"`
+	Prior  Prior  `json:"prior"`
 	// Caution is the least share of the time that a mix must be predicted to save.
 	Caution float64 `json:"caution"`
 	// Head is nil in a model that is the prior alone.
-	Head *head `json:"head,omitempty"`
+	Head *network.Head `json:"head,omitempty"`
 }
 
 // Origin says what a model was trained on.
@@ -41,12 +42,12 @@ type Origin struct {
 
 // A Model is safe for concurrent use.
 type Model struct {
-	parameters parameters
+	parameters Parameters
 	source     string
 }
 
-// newModel returns a model with the given parameters, which must not change afterwards.
-func newModel(p parameters) (*Model, error) {
+// New returns a model with the given parameters, which must not change afterwards.
+func New(p Parameters) (*Model, error) {
 	if err := p.Prior.check(); err != nil {
 		return nil, err
 	}
@@ -54,7 +55,7 @@ func newModel(p parameters) (*Model, error) {
 		return nil, fmt.Errorf("the caution %g is not from 0 to 1", p.Caution)
 	}
 	if p.Head != nil {
-		if err := p.Head.check(); err != nil {
+		if err := p.Head.Check(numInputs, NumFactors); err != nil {
 			return nil, err
 		}
 	}
@@ -64,7 +65,7 @@ func newModel(p parameters) (*Model, error) {
 // nominal returns the model that has learnt nothing: the prior's formulas with
 // round constants.
 func nominal() *Model {
-	return &Model{parameters: parameters{Prior: nominalPrior(), Caution: 0.03}, source: "untrained roofline"}
+	return &Model{parameters: Parameters{Prior: NominalPrior(), Caution: 0.03}, source: "untrained roofline"}
 }
 
 // Origin returns what the model was trained on.
@@ -75,15 +76,30 @@ func (m *Model) Predict(v *features.Vector, devices []Device) Forecast {
 	seen := seenBy(devices, v)
 	c := noCorrection()
 	if head := m.parameters.Head; head != nil {
-		inputs := m.parameters.Prior.Inputs(&seen)
-		c = head.correction(&inputs)
+		inputs := m.parameters.Prior.inputs(&seen)
+		head.Factors(c[:], inputs[:])
 	}
 	var f Forecast
-	m.parameters.Prior.Estimate(&f.estimate, &seen, devices)
-	f.estimate.Forecast(&f, &c)
+	m.parameters.Prior.estimate(&f.estimate, &seen, devices)
+	f.estimate.forecast(&f, &c)
 	f.addBends(&seen, devices)
 	f.caution = m.parameters.Caution
 	return f
+}
+
+// Predict stores in f the forecast of the prior alone, for devices of one speed. It reuses
+// the storage of f, since training predicts each launch many times.
+func (p *Prior) Predict(f *Forecast, v *features.Vector, devices []Device) {
+	seen := seenBy(devices, v)
+	none := noCorrection()
+	p.estimate(&f.estimate, &seen, devices)
+	f.estimate.forecast(f, &none)
+}
+
+// Correct makes f the forecast that Prior.Predict stored in from, with its terms
+// multiplied by NumFactors factors. It reuses the storage of f.
+func (f *Forecast) Correct(from *Forecast, factors []float64) {
+	from.estimate.forecast(f, (*correction)(factors))
 }
 
 // seenBy returns the features that matter to some devices. Pinning only changes how

@@ -26,14 +26,6 @@ var goesByLane = [counted]bool{
 	features.StoreIrregular: true,
 }
 
-// width returns the device's lanes over fullLanes, or 1 if it does not run native code.
-func (d *Device) width() float64 {
-	if d.class() != nativeClass {
-		return 1
-	}
-	return float64(d.Lanes) / fullLanes
-}
-
 // onDriver returns a native CPU as it runs a kernel that has no native code.
 func (d *Device) onDriver() Device {
 	driver := *d
@@ -45,7 +37,7 @@ func (d *Device) onDriver() Device {
 // idleLanes returns how many times longer vector operations take than with every lane
 // at work. A short row leaves lanes empty. Where the data decides what runs, lanes wait
 // under a mask for the others.
-func (p *prior) idleLanes(v *features.Vector, d *Device) float64 {
+func (p *Prior) idleLanes(v *features.Vector, d *Device) float64 {
 	lanes := float64(d.Lanes)
 	used := min(max(v[features.NativeRow], 1), lanes)
 	if used == 1 {
@@ -56,7 +48,7 @@ func (p *prior) idleLanes(v *features.Vector, d *Device) float64 {
 
 // sparedCycles returns the cycles of integer arithmetic that a work-item is spared, since
 // counters and most addresses are computed once for a whole gang.
-func (p *prior) sparedCycles(v *features.Vector) float64 {
+func (p *Prior) sparedCycles(v *features.Vector) float64 {
 	k := p.of(nativeClass)
 	narrow, wide := features.Count(artifact.Int32Op), features.Count(artifact.Int64Op)
 	shared := 1 - min(v[features.NativeIntegers]/max(v[narrow]+v[wide], 1e-9), 1)
@@ -65,12 +57,12 @@ func (p *prior) sparedCycles(v *features.Vector) float64 {
 
 // poolSeconds returns what the pool of threads adds to a kernel that takes some seconds on
 // all units. A kernel with little work stays on the caller's thread.
-func (p *prior) poolSeconds(seconds, units float64) float64 {
+func (p *Prior) poolSeconds(seconds, units float64) float64 {
 	return p[poolSeconds] * (1 - 1/units) * rise(seconds*units, p[callerSeconds])
 }
 
 // nativeJoinSeconds returns what it adds to use other devices beside native code, merges apart.
-func (p *prior) nativeJoinSeconds(v *features.Vector) float64 {
+func (p *Prior) nativeJoinSeconds(v *features.Vector) float64 {
 	return p.pair(nativeJoinSeconds, pinnedShare(v)) + p[scanWait]*p.scanSeconds(v[features.IndexBytes])
 }
 

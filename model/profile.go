@@ -89,7 +89,8 @@ func (p *Profile) Describe(id Identity, d Device) Calibration {
 	described := Calibration{Identity: id, Device: d}
 	c := p.nearest(id, d)
 	if c == nil {
-		if described.Doubt = "not calibrated"; id.Node != "" {
+		described.Doubt = "not calibrated"
+		if id.Node != "" {
 			described.Rates = unknownNode
 		} else if id.Platform == "Oclgrind" {
 			described.Rates = simulator
@@ -106,7 +107,8 @@ func (p *Profile) Describe(id Identity, d Device) Calibration {
 		described.Doubt = "calibrated with another number of cores"
 	}
 	// Other cores fill up, and have caches, at other sizes.
-	if described.Speeds = nil; c.units() == d.units() && c.HostMemory == d.HostMemory {
+	described.Speeds = nil
+	if c.units() == d.units() && c.HostMemory == d.HostMemory {
 		described.Speeds = c.Speeds
 	}
 	return described
@@ -167,7 +169,10 @@ func (p *Profile) Encode() ([]byte, error) {
 	// Earlier releases read the same file, and refuse a key that they do not know.
 	stored.Devices = slices.Clone(stored.Devices)
 	for i := range stored.Devices {
-		stored.Devices[i].Lanes = 0
+		d := &stored.Devices[i]
+		d.Lanes = 0
+		d.Vendor = ""
+		d.UnifiedMemory = false
 	}
 	data, err := json.MarshalIndent(profileFile{profileFormat, profileVersion, &stored}, "", "  ")
 	return append(data, '\n'), err

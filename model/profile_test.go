@@ -116,9 +116,9 @@ func TestGuessesFollowTheDevicesTrainedOn(t *testing.T) {
 	measured := []Device{stored.Devices[0].Device, stored.Devices[2].Device}
 	blind := []Device{measured[0], measured[1]}
 	blind[0].Rates, blind[1].Rates = Rates{}, Rates{}
-	p := nominalPrior()
+	p := NominalPrior()
 	p.Expect(measured)
-	m, err := newModel(parameters{Prior: p})
+	m, err := New(Parameters{Prior: p})
 	if err != nil {
 		t.Fatal(err)
 	}

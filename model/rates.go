@@ -6,7 +6,7 @@ import (
 )
 
 // Rates are measurements of a device, through the runtime. Zero means not
-// measured: the model then guesses from the device's type, compute units and clock.
+// measured: the model then guesses from the device's type, vendor, memory, compute units and clock.
 type Rates struct {
 	// Flops is the single-precision operations a second of a kernel that loops, and
 	// FlatFlops of one that does not, which some CPU drivers vectorise.
@@ -48,9 +48,9 @@ func (r *Rates) Check() error {
 	return nil
 }
 
-// Rates returns the device's rates, with a guess for each that was not measured.
+// rates returns the device's rates, with a guess for each that was not measured.
 // The prior's formulas see a device only through these and its compute units.
-func (p *prior) Rates(d *Device) Rates {
+func (p *Prior) rates(d *Device) Rates {
 	k, r := p.of(d.class()), d.Rates
 	guess := func(rate *float64, usual float64) {
 		if !(*rate > 0) {
@@ -64,13 +64,16 @@ func (p *prior) Rates(d *Device) Rates {
 	switch {
 	case d.Type == CPU:
 		guess(&r.Memory, k[usualBandwidth]*someCores(d.units()))
-	case d.HostMemory: // an integrated GPU has the memory of a desktop CPU
-		guess(&r.Memory, min(k[usualBandwidth]*d.units(), p.of(cpuClass)[usualBandwidth]*someCores(6)))
+	case d.HostMemory || d.UnifiedMemory: // an integrated GPU has the memory of a desktop CPU
+		guess(&r.Memory, min(k[usualBandwidth]*d.units()*d.width(), p.of(cpuClass)[usualBandwidth]*someCores(6)))
 	default:
-		guess(&r.Memory, k[usualBandwidth]*d.units())
+		guess(&r.Memory, k[usualBandwidth]*d.units()*d.width())
 	}
 	if d.HostMemory {
 		return r
+	}
+	if d.Type != CPU && d.UnifiedMemory { // a transfer reads that memory and writes it
+		guess(&r.Pinned, r.Memory/2)
 	}
 	guess(&r.PinnedDown, r.Pinned)
 	guess(&r.OrdinaryDown, r.Ordinary)
@@ -99,8 +102,8 @@ const usualCores = 16
 // Expect sets the prior's guesses to what some calibrated devices have on
 // average. A device without a calibration is then priced like those that the
 // prior was fitted on.
-func (p *prior) Expect(devices []Device) {
-	var logs, counts prior
+func (p *Prior) Expect(devices []Device) {
+	var logs, counts Prior
 	for i := range devices {
 		d := &devices[i]
 		measured, base := d.Rates, int(d.class())*classConstants
@@ -110,7 +113,7 @@ func (p *prior) Expect(devices []Device) {
 				*rate = 0
 				blind := *d
 				blind.Rates = measured
-				logs[constant] += math.Log(known / guessed(p.Rates(&blind)))
+				logs[constant] += math.Log(known / guessed(p.rates(&blind)))
 				counts[constant]++
 				*rate = known
 			}
@@ -119,10 +122,11 @@ func (p *prior) Expect(devices []Device) {
 		note(base+usualFlatGain, &measured.FlatFlops, func(r Rates) float64 { return r.FlatFlops })
 		note(base+usualSpecialShare, &measured.Specials, func(r Rates) float64 { return r.Specials })
 		note(base+usualLatency, &measured.Latency, func(r Rates) float64 { return r.Latency })
-		if d.HostMemory == (d.Type == CPU) {
+		discreteGPU := d.Type != CPU && !d.HostMemory && !d.UnifiedMemory
+		if discreteGPU || d.Type == CPU && d.HostMemory {
 			note(base+usualBandwidth, &measured.Memory, func(r Rates) float64 { return r.Memory })
 		}
-		if d.class() == gpuClass && !d.HostMemory {
+		if discreteGPU {
 			note(usualTransfer, &measured.Transfer, func(r Rates) float64 { return r.Transfer })
 			note(usualPinnedBoth, &measured.PinnedBoth, func(r Rates) float64 { return r.PinnedBoth })
 			note(usualOrdinaryBoth, &measured.OrdinaryBoth, func(r Rates) float64 { return r.OrdinaryBoth })

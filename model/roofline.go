@@ -40,31 +40,34 @@ type estimate struct {
 	sharing  *sharing
 }
 
-// Estimate prices a launch on each device. It reuses the storage of e.
-func (p *prior) Estimate(e *estimate, v *features.Vector, devices []Device) {
+// estimate prices a launch on each device. It reuses the storage of e.
+func (p *Prior) estimate(e *estimate, v *features.Vector, devices []Device) {
 	if cap(e.devices) < len(devices) {
 		e.devices = make([]terms, len(devices))
 	}
 	e.devices = e.devices[:len(devices)]
-	e.join, e.joinedBy = p.pair(joinSeconds, pinnedShare(v)), joinFactor
+	e.join = p.pair(joinSeconds, pinnedShare(v))
+	e.joinedBy = joinFactor
 	for i := range devices {
 		e.devices[i] = p.terms(v, &devices[i])
 		if e.devices[i].class == nativeClass {
-			e.join, e.joinedBy = p.nativeJoinSeconds(v), nativeJoin
+			e.join = p.nativeJoinSeconds(v)
+			e.joinedBy = nativeJoin
 		}
 	}
 	e.join += v[features.MergeBytes] / p[mergeRate]
-	e.slabs, e.sharing = v[features.Slabs], p.share(v, devices)
+	e.slabs = v[features.Slabs]
+	e.sharing = p.share(v, devices)
 }
 
 // terms prices a launch on one device: a kernel bound by arithmetic or by memory,
 // and, unless the device works in place, transfers that partly overlap with it.
-func (p *prior) terms(v *features.Vector, d *Device) terms {
+func (p *Prior) terms(v *features.Vector, d *Device) terms {
 	if d.class() == nativeClass && v[features.NativeRow] == 0 {
 		driver := d.onDriver()
 		return p.terms(v, &driver)
 	}
-	k, r := p.of(d.class()), p.Rates(d)
+	k, r := p.of(d.class()), p.rates(d)
 	t := terms{class: d.class(), latency: r.Latency * k[latencyFactor]}
 
 	missed := p.missed(v, d)
@@ -81,6 +84,8 @@ func (p *prior) terms(v *features.Vector, d *Device) terms {
 	batch := max(k[saturation], v[features.GroupSize]/2)
 	if d.Type == CPU {
 		batch = min(batch, v[features.WorkItems])
+	} else {
+		batch *= d.width()
 	}
 	t.kernel.fixed = itemSeconds * batch
 	wake := r.Latency * k[wakeFactor]
@@ -109,7 +114,7 @@ func (p *prior) terms(v *features.Vector, d *Device) terms {
 }
 
 // missed returns the share of a launch's bytes that no cache still holds from the call before.
-func (p *prior) missed(v *features.Vector, d *Device) float64 {
+func (p *Prior) missed(v *features.Vector, d *Device) float64 {
 	bytes, knee := v[features.Footprint], p.of(d.class())[cacheBytes]
 	if d.class() != nativeClass {
 		return rise(bytes, knee)
@@ -120,7 +125,7 @@ func (p *prior) missed(v *features.Vector, d *Device) float64 {
 }
 
 // contend sets the load and the sensitivity of a device that works in place.
-func (p *prior) contend(t *terms, pinned float64) {
+func (p *Prior) contend(t *terms, pinned float64) {
 	between := func(memory, compute float64) float64 { return t.memoryBound*memory + (1-t.memoryBound)*compute }
 	if t.class == nativeClass {
 		t.load = between(p.pair(nativeMemoryLoad, pinned), p.pair(nativeComputeLoad, pinned))
@@ -133,12 +138,12 @@ func (p *prior) contend(t *terms, pinned float64) {
 
 // scanSeconds returns how long the host takes to read index data: one thread at first,
 // and several as it grows.
-func (p *prior) scanSeconds(bytes float64) float64 {
+func (p *Prior) scanSeconds(bytes float64) float64 {
 	return p[scanBytes]*rise(bytes, p[scanBytes])/p[scanRate] + bytes/p[sharedScanRate]
 }
 
 // itemCost returns the cycles of a compute unit that one work-item takes.
-func (p *prior) itemCost(v *features.Vector, d *Device, r *Rates, missed float64) float64 {
+func (p *Prior) itemCost(v *features.Vector, d *Device, r *Rates, missed float64) float64 {
 	c := d.class()
 	k := p.of(c)
 	// laneByLane is the cycles of what no vector speeds up.
@@ -187,7 +192,7 @@ type overlap struct {
 	pieceBytes     float64
 }
 
-func (p *prior) overlap(v *features.Vector, r *Rates, pinned float64) overlap {
+func (p *Prior) overlap(v *features.Vector, r *Rates, pinned float64) overlap {
 	measured := pinned*duplex(r.Pinned, r.PinnedDown, r.PinnedBoth) + (1-pinned)*duplex(r.Ordinary, r.OrdinaryDown, r.OrdinaryBoth)
 	streams := streamShare(v)
 	return overlap{
@@ -247,8 +252,8 @@ const (
 	nativeSlowdown
 	nativeJoin
 
-	// numOutputs is the number of a network's outputs.
-	numOutputs
+	// NumFactors is the number of a correction's factors, and so of a network's outputs.
+	NumFactors
 )
 
 // factorsOf has the factors that apply to each class.
@@ -260,7 +265,7 @@ var factorsOf = [classes]struct{ latency, kernel, slowdown int }{
 
 // A correction multiplies the terms of an estimate. The network predicts the
 // logarithm of each factor.
-type correction [numOutputs]float64
+type correction [NumFactors]float64
 
 // noCorrection returns the correction that changes nothing.
 func noCorrection() correction {
@@ -271,8 +276,8 @@ func noCorrection() correction {
 	return c
 }
 
-// Forecast applies a correction. It reuses the storage of f.
-func (e *estimate) Forecast(f *Forecast, c *correction) {
+// forecast applies a correction. It reuses the storage of f.
+func (e *estimate) forecast(f *Forecast, c *correction) {
 	if cap(f.Devices) < len(e.devices) {
 		f.Devices = make([]Curve, len(e.devices))
 	}

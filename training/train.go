@@ -26,7 +26,7 @@ func Train(sweeps []string, opts Options) (*model.Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	m, err := parameters.Model()
+	m, err := model.New(parameters)
 	if err != nil {
 		return nil, fmt.Errorf("training gave no usable model: %w", err)
 	}

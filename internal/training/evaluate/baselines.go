@@ -7,6 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/hpart/hpart/internal/network"
 	"github.com/hpart/hpart/internal/sweepfile"
 	"github.com/hpart/hpart/internal/training/fit"
 	"github.com/hpart/hpart/model"
@@ -55,7 +56,7 @@ const maxClasses = 128
 
 func (f *fold) baselines(opts fit.Options) error {
 	for _, caution := range rooflineCautions {
-		if err := f.record(roofline, fit.Parameters{Prior: model.NewDraft(nil), Caution: caution}); err != nil {
+		if err := f.record(roofline, model.Parameters{Prior: model.NominalPrior(), Caution: caution}); err != nil {
 			return err
 		}
 	}
@@ -102,7 +103,7 @@ func (l *launch) noteFixedSplits() {
 // A labelled set is training launches for the baselines that choose among a fixed list of
 // splits. They see the same inputs as the model's network, those of the untrained roofline too.
 type labelled struct {
-	projection fit.Projection
+	projection network.Projection
 	components [][]float64
 	// regrets has each launch's log time at each split of the list, less that of its best.
 	regrets [][]float64
@@ -124,7 +125,7 @@ func label(examples []fit.Example, grid []sweepfile.Point) (set labelled, err er
 }
 
 func nominalInputs(e *fit.Example) []float64 {
-	prior := model.NewDraft(nil)
+	prior := model.NominalPrior()
 	return prior.Inputs(&e.Features, e.Devices())
 }
 
@@ -143,7 +144,7 @@ func (s *labelled) leastRegret(launches []int) int {
 }
 
 // classifiers returns a network for each classifierNoise, or none if the splits do not suit one.
-func (s *labelled) classifiers(opts fit.Options) ([]fit.Network, error) {
+func (s *labelled) classifiers(opts fit.Options) ([]network.Network, error) {
 	classes := len(s.regrets[0])
 	if classes < 2 || classes > maxClasses {
 		return nil, nil
@@ -152,7 +153,7 @@ func (s *labelled) classifiers(opts fit.Options) ([]fit.Network, error) {
 	for i, regrets := range s.regrets {
 		labels[i] = floats.MinIdx(regrets)
 	}
-	var networks []fit.Network
+	var networks []network.Network
 	for _, noise := range classifierNoise {
 		n, err := fit.Classifier(s.components, labels, classes, noise, opts)
 		if err != nil {

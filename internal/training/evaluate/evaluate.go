@@ -131,7 +131,7 @@ func (f *fold) run(opts protocol) error {
 	if err != nil {
 		return err
 	}
-	m, err := parameters.Model()
+	m, err := model.New(parameters)
 	if err != nil {
 		return err
 	}
@@ -176,8 +176,8 @@ func (f *fold) ablate(opts fit.Options) error {
 }
 
 // record notes the choices of a model.
-func (f *fold) record(name method, parameters fit.Parameters) error {
-	m, err := parameters.Model()
+func (f *fold) record(name method, parameters model.Parameters) error {
+	m, err := model.New(parameters)
 	if err != nil {
 		return err
 	}

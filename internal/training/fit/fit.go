@@ -14,6 +14,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/hpart/hpart/internal/network"
 	"github.com/hpart/hpart/model"
 )
 
@@ -38,28 +39,28 @@ const (
 
 // Train tunes the settings on the examples, and returns the parameters of a model
 // fitted to them.
-func Train(examples []Example, opts Options) (Parameters, error) {
+func Train(examples []Example, opts Options) (model.Parameters, error) {
 	settings, err := Tune(examples, opts)
 	if err != nil {
-		return Parameters{}, err
+		return model.Parameters{}, err
 	}
 	return TrainWith(examples, settings, opts)
 }
 
 // TrainWith is Train with given settings.
-func TrainWith(examples []Example, settings Settings, opts Options) (p Parameters, err error) {
+func TrainWith(examples []Example, settings Settings, opts Options) (p model.Parameters, err error) {
 	if len(examples) == 0 {
 		return p, errors.New("there are no launches to train on")
 	}
 	samples := newSamples(examples)
-	p = Parameters{Origin: origin(examples, opts.Seed), Prior: newPriorFit(samples).fit(settings)}
+	p = model.Parameters{Origin: origin(examples, opts.Seed), Prior: newPriorFit(samples).fit(settings)}
 	if p.Head, err = trainHead(samples, &p.Prior, settings, opts, members); err != nil {
 		return p, err
 	}
 	return settings.finish(p), nil
 }
 
-func trainHead(samples []sample, prior *model.Draft, settings Settings, opts Options, networks int) (*Head, error) {
+func trainHead(samples []sample, prior *model.Prior, settings Settings, opts Options, networks int) (*network.Head, error) {
 	inputs := make([][]float64, len(samples))
 	estimates := make([]model.Forecast, len(samples))
 	for i, s := range samples {
@@ -73,13 +74,13 @@ func trainHead(samples []sample, prior *model.Draft, settings Settings, opts Opt
 	if err != nil {
 		return nil, err
 	}
-	head := &Head{Projection: projection, Networks: make([]Network, networks)}
+	head := &network.Head{Projection: projection, Networks: make([]network.Network, networks)}
 	var group errgroup.Group
 	for i := range networks {
 		group.Go(func() (err error) {
-			loss := timeLoss{prior: prior, samples: samples, estimates: estimates, settings: settings}
+			loss := timeLoss{samples: samples, estimates: estimates, settings: settings}
 			head.Networks[i], err = trainNetwork(task{
-				inputs: components, outputs: prior.Factors(), gradient: loss.gradient,
+				inputs: components, outputs: model.NumFactors, gradient: loss.gradient,
 				steps: opts.Steps, noise: settings.Noise, seed: [2]uint64{opts.Seed, uint64(i)},
 			})
 			return err
@@ -112,7 +113,7 @@ func origin(examples []Example, seed uint64) model.Origin {
 // Classifier trains a network whose largest output is an input's label, by
 // cross-entropy, on inputs with the given noise. It is the classic way to choose a
 // split, kept as a baseline.
-func Classifier(inputs [][]float64, labels []int, classes int, noise float64, opts Options) (Network, error) {
+func Classifier(inputs [][]float64, labels []int, classes int, noise float64, opts Options) (network.Network, error) {
 	return trainNetwork(task{
 		inputs: inputs, outputs: classes, steps: opts.Steps, noise: noise, seed: [2]uint64{opts.Seed},
 		gradient: func(i int, outputs, gradient []float64) {

@@ -21,16 +21,16 @@ func simulatedExamples(seed uint64, programs int) []Example {
 	return examples
 }
 
-func mustModel(t *testing.T, p Parameters) *model.Model {
+func mustModel(t *testing.T, p model.Parameters) *model.Model {
 	t.Helper()
-	m, err := p.Model()
+	m, err := model.New(p)
 	if err != nil {
 		t.Fatal(err)
 	}
 	return m
 }
 
-func mustTrain(t *testing.T, examples []Example, opts Options) Parameters {
+func mustTrain(t *testing.T, examples []Example, opts Options) model.Parameters {
 	t.Helper()
 	p, err := Train(examples, opts)
 	if err != nil {
@@ -56,7 +56,7 @@ func TestEachStageLearns(t *testing.T) {
 	unseen := simulatedExamples(2, 15)
 	full := timeError(mustModel(t, p), unseen)
 	p.Head = nil
-	prior, nominal := timeError(mustModel(t, p), unseen), timeError(mustModel(t, Parameters{Prior: model.NewDraft(nil)}), unseen)
+	prior, nominal := timeError(mustModel(t, p), unseen), timeError(mustModel(t, model.Parameters{Prior: model.NominalPrior()}), unseen)
 	t.Logf("error in log time: nominal %.3f, fitted prior %.3f, with the network %.3f", nominal, prior, full)
 	if prior > nominal/3 || full > prior*0.9 {
 		t.Error("a stage of training does not lower the error on unseen programs")
@@ -95,7 +95,7 @@ func TestTinySweeps(t *testing.T) {
 		"one device":        {{Row: &oneDevice, Features: examples[0].Features}},
 	} {
 		m := mustModel(t, mustTrain(t, examples, Options{Steps: 20}))
-		if err := timeError(m, examples); !(err < timeError(mustModel(t, Parameters{Prior: model.NewDraft(nil)}), examples)) {
+		if err := timeError(m, examples); !(err < timeError(mustModel(t, model.Parameters{Prior: model.NominalPrior()}), examples)) {
 			t.Errorf("%s: training left an error of %g", name, err)
 		}
 	}
@@ -121,13 +121,13 @@ func TestLaunchesWithAFaultAreLeftOut(t *testing.T) {
 
 func TestGradientMatchesLoss(t *testing.T) {
 	samples := newSamples(simulatedExamples(3, 3))
-	prior := model.NewDraft(nil)
-	l := timeLoss{prior: &prior, samples: samples, estimates: make([]model.Forecast, len(samples)), settings: untuned()}
+	prior := model.NominalPrior()
+	l := timeLoss{samples: samples, estimates: make([]model.Forecast, len(samples)), settings: untuned()}
 	l.settings.Contested = 1
 	random := rand.New(rand.NewPCG(1, 1))
 	for i, s := range samples {
 		prior.Predict(&l.estimates[i], &s.Features, s.devices)
-		outputs, gradient := make([]float64, prior.Factors()), make([]float64, prior.Factors())
+		outputs, gradient := make([]float64, model.NumFactors), make([]float64, model.NumFactors)
 		for k := range outputs {
 			outputs[k] = random.NormFloat64() / 2
 		}

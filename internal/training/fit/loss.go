@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/hpart/hpart/internal/network"
 	"github.com/hpart/hpart/model"
 )
 
@@ -29,7 +30,6 @@ func robust(err float64) (loss, slope float64) {
 // gains 5% if right and loses half if wrong, the network learns to avoid it.
 type timeLoss struct {
 	samples   []sample
-	prior     *model.Draft
 	estimates []model.Forecast // of the prior alone
 	settings  Settings
 
@@ -43,7 +43,7 @@ func (l *timeLoss) evaluate(i int, factors []float64) float64 {
 	s := &l.samples[i]
 	n := len(s.splits)
 	l.times, l.choice, l.slope = resize(l.times, n), resize(l.choice, n), resize(l.slope, n)
-	l.prior.Correct(&l.forecast, &l.estimates[i], factors)
+	l.forecast.Correct(&l.estimates[i], factors)
 	total := 0.0
 	for j := range s.splits {
 		sp := &s.splits[j]
@@ -76,13 +76,13 @@ func (l *timeLoss) gradient(i int, outputs, gradient []float64) {
 	l.factors = resize(l.factors, len(outputs))
 	c := l.factors
 	for k, x := range outputs {
-		c[k] = math.Exp(min(max(x, -logLimit), logLimit))
+		c[k] = network.Factor(x)
 	}
 	l.evaluate(i, c)
 	for k := range outputs {
 		factor := c[k]
 		c[k] *= 1 + step
-		l.prior.Correct(&l.forecast, &l.estimates[i], c)
+		l.forecast.Correct(&l.estimates[i], c)
 		c[k] = factor
 		sum := 0.0
 		for j := range s.splits {

@@ -10,6 +10,8 @@ import (
 
 	"gorgonia.org/gorgonia"
 	"gorgonia.org/tensor"
+
+	"github.com/hpart/hpart/internal/network"
 )
 
 const batchSize = 128
@@ -28,7 +30,7 @@ type task struct {
 // trainNetwork descends the task's loss in shuffled batches. The inputs get
 // noise: a program's launches lie close together, and the network should
 // not be able to tell programs apart by a hair.
-func trainNetwork(t task) (Network, error) {
+func trainNetwork(t task) (network.Network, error) {
 	random := rand.New(rand.NewPCG(t.seed[0], t.seed[1]))
 	width := len(t.inputs[0])
 	loss := &lossOp{task: &t, batch: make([]int, batchSize)}
@@ -176,11 +178,11 @@ func (p *parameter) update(step int, rate float64) {
 }
 
 // network returns the weights in the form that inference uses.
-func (g *graph) network() Network {
-	var n Network
+func (g *graph) network() network.Network {
+	var n network.Network
 	for pair := range slices.Chunk(g.parameters, 2) {
 		weights, bias := pair[0].values, pair[1].values
-		l := Layer{Bias: slices.Clone(bias)}
+		l := network.Layer{Bias: slices.Clone(bias)}
 		for out := range bias {
 			for j := out; j < len(weights); j += len(bias) {
 				l.Weights = append(l.Weights, weights[j])

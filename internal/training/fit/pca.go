@@ -8,6 +8,8 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
+
+	"github.com/hpart/hpart/internal/network"
 )
 
 // leastSpread is the least standard deviation by which an input is divided. Inputs
@@ -18,8 +20,8 @@ const leastSpread = 0.15
 // Project scales the inputs and, unless variance is 0, keeps the principal components
 // that hold that share of their variance. It returns the projection and the
 // inputs after it.
-func Project(inputs [][]float64, variance float64) (Projection, [][]float64, error) {
-	var p Projection
+func Project(inputs [][]float64, variance float64) (network.Projection, [][]float64, error) {
+	var p network.Projection
 	if len(inputs) == 0 {
 		return p, nil, errors.New("there are no inputs to project")
 	}

@@ -10,7 +10,7 @@ import (
 	"github.com/hpart/hpart/model"
 )
 
-var constants = len(new(model.Draft).Constants())
+var constants = len(model.Prior{})
 
 // A priorFit fits the prior's constants to the samples' log times, by
 // Levenberg-Marquardt steps on the robust loss.
@@ -21,7 +21,7 @@ var constants = len(new(model.Draft).Constants())
 // image) stays nominal.
 type priorFit struct {
 	samples []sample
-	nominal model.Draft
+	nominal model.Prior
 	// position is where the last fit ended, and the next one starts.
 	position *mat.VecDense
 	// used lists the constants that each sample depends on. Most kernels lack most
@@ -42,11 +42,12 @@ func newPriorFit(samples []sample) *priorFit {
 			}
 		}
 	}
-	f.nominal = model.NewDraft(devices)
+	f.nominal = model.NominalPrior()
+	f.nominal.Expect(devices)
 	return f
 }
 
-func (f *priorFit) fit(settings Settings) model.Draft {
+func (f *priorFit) fit(settings Settings) model.Prior {
 	const rounds, tries, enough = 12, 6, 0.003
 	f.settings = settings
 	loss, damping := f.loss(f.position), 3.0
@@ -85,11 +86,11 @@ func descend(position *mat.VecDense, curvature *mat.SymDense, gradient *mat.VecD
 	return &next, true
 }
 
-func (f *priorFit) priorAt(position *mat.VecDense) model.Draft {
+func (f *priorFit) priorAt(position *mat.VecDense) model.Prior {
 	const reach = 12 // keeps every constant within what a model file accepts
 	p := f.nominal
 	for i := range constants {
-		p.Constants()[i] *= math.Exp(min(max(position.AtVec(i), -reach), reach))
+		p[i] *= math.Exp(min(max(position.AtVec(i), -reach), reach))
 	}
 	return p
 }
@@ -103,7 +104,7 @@ func (f *priorFit) stiffness(constant int) float64 {
 	return f.settings.Stiffness
 }
 
-func (f *priorFit) predict(p *model.Draft, s *sample) {
+func (f *priorFit) predict(p *model.Prior, s *sample) {
 	p.Predict(&f.forecast, &s.Features, s.devices)
 }
 
@@ -149,7 +150,7 @@ func terms(out []*float64, f *model.Forecast) []*float64 {
 func (f *priorFit) linearise() (*mat.SymDense, *mat.VecDense) {
 	const step = 1e-5
 	p := f.priorAt(f.position)
-	values := p.Constants()
+	values := p[:]
 	curvature, gradient := make([]float64, constants*constants), make([]float64, constants)
 	all := make([]int, constants)
 	for k := range all {

@@ -5,6 +5,9 @@ import (
 	"slices"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/hpart/hpart/internal/network"
+	"github.com/hpart/hpart/model"
 )
 
 // Settings are the choices of training that Tune makes.
@@ -82,7 +85,7 @@ const (
 type innerFold struct {
 	fit        *priorFit
 	test       []sample
-	parameters Parameters
+	parameters model.Parameters
 }
 
 // Tune chooses the settings by cross-validation within the examples, whose families
@@ -179,7 +182,7 @@ func (t *tuner) search(knobs []knob, train func(*innerFold, Settings) error) err
 // Choices are softened, so that a near miss counts and not only a miss.
 func (f *innerFold) loss(settings Settings) (total float64, err error) {
 	const softness = temperature / 2
-	m, err := settings.finish(f.parameters).Model()
+	m, err := model.New(settings.finish(f.parameters))
 	if err != nil {
 		return 0, err
 	}
@@ -204,7 +207,7 @@ func (f *innerFold) loss(settings Settings) (total float64, err error) {
 }
 
 // finish applies the settings that need no training. It leaves p's own head as it is.
-func (s *Settings) finish(p Parameters) Parameters {
+func (s *Settings) finish(p model.Parameters) model.Parameters {
 	if p.Caution = s.Caution; p.Head == nil {
 		return p
 	}
@@ -215,7 +218,7 @@ func (s *Settings) finish(p Parameters) Parameters {
 		}
 		return values
 	}
-	head := &Head{Projection: p.Head.Projection}
+	head := &network.Head{Projection: p.Head.Projection}
 	for _, n := range p.Head.Networks {
 		n = slices.Clone(n)
 		last := &n[len(n)-1]

@@ -94,8 +94,8 @@ func TestResumingKeepsACutLaunchApart(t *testing.T) {
 	// Each model gets its own way, whichever split was best.
 	var trials []*Trial
 	for _, constant := range []string{"", "cpu.latency_factor"} {
-		draft := model.NewDraft(nil)
-		m, err := draft.Model([]byte("{}"))
+		parameters := model.Parameters{Prior: model.NominalPrior()}
+		m, err := model.New(parameters)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -114,7 +114,11 @@ func TestResumingKeepsACutLaunchApart(t *testing.T) {
 			named["native.float_cycles"] = 1e4
 			named["cpu.float_cycles"], named["host.ordinary_compute_sensitivity"], named["host.ordinary_link_sensitivity"] = 1e4, 1e-9, 1e-9
 			text, _ = json.Marshal(file.Parameters)
-			if m, err = draft.Model(text); err != nil {
+			if err := json.Unmarshal(text, &parameters); err != nil {
+				t.Fatal(err)
+			}
+			m, err = model.New(parameters)
+			if err != nil {
 				t.Fatal(err)
 			}
 		}

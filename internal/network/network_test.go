@@ -1,4 +1,4 @@
-package model
+package network
 
 import (
 	"math"
@@ -14,7 +14,7 @@ func TestTanh(t *testing.T) {
 }
 
 func TestLayerOfAnyHeight(t *testing.T) {
-	var l layer
+	var l Layer
 	for rows := 1; rows < 10; rows++ {
 		l.Weights, l.Bias = append(l.Weights, float32(rows), 1), append(l.Bias, 0.5)
 		for i, got := range l.apply(make([]float64, rows), []float64{10, 3}) {
