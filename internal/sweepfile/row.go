@@ -73,8 +73,10 @@ type Arg struct {
 	// Value is a scalar or vector as text, and Data the bytes that the kernel got.
 	Value string `json:"value,omitempty"`
 	Data  []byte `json:"data,omitempty"`
-	// Bytes is the size of a buffer or of local memory.
+	// Bytes is the size of a buffer, an image or local memory.
 	Bytes int64 `json:"bytes,omitempty"`
+	// Image is an image's width, height, depth and bytes a pixel.
+	Image [4]int64 `json:"image,omitzero"`
 }
 
 // A Point is one split of a launch.

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/hpart/hpart/datasets"
 	"github.com/hpart/hpart/internal/bench/timing"
 	"github.com/hpart/hpart/internal/plain"
 	"github.com/hpart/hpart/internal/training/workload"
@@ -83,13 +84,16 @@ func RunCPU(ctx context.Context, options CPUOptions) (result *CPUResult, err err
 }
 
 func cpuPrograms(names []string) ([]*workload.Workload, error) {
+	if len(names) == 0 {
+		names = datasets.Recorded
+	}
 	all, err := workload.Builtin()
 	for _, name := range names {
 		if !slices.ContainsFunc(all, func(w *workload.Workload) bool { return w.Name == name }) {
 			return nil, fmt.Errorf("there is no program %q", name)
 		}
 	}
-	return slices.DeleteFunc(all, func(w *workload.Workload) bool { return len(names) > 0 && !slices.Contains(names, w.Name) }), err
+	return slices.DeleteFunc(all, func(w *workload.Workload) bool { return !slices.Contains(names, w.Name) }), err
 }
 
 // openCPUDrivers opens the first CPU of each platform.

@@ -93,7 +93,7 @@ func launchOf(r *sweepfile.Row) *region.Launch {
 	copy(launch.Global[:], r.Global)
 	copy(launch.Local[:], r.Local)
 	for _, a := range r.Args {
-		launch.Args = append(launch.Args, region.Arg{Data: a.Data, Size: a.Bytes})
+		launch.Args = append(launch.Args, region.Arg{Data: a.Data, Size: a.Bytes, Image: a.Image})
 	}
 	return launch
 }
@@ -102,7 +102,7 @@ func launchOf(r *sweepfile.Row) *region.Launch {
 func describe(r *sweepfile.Row, launch *workload.Launch) {
 	r.Global, r.Local, r.Args = launch.Global, launch.Local, nil
 	for _, a := range launch.Args {
-		r.Args = append(r.Args, sweepfile.Arg{Name: a.Param.Name, Value: a.Text, Data: a.Data, Bytes: a.Bytes})
+		r.Args = append(r.Args, sweepfile.Arg{Name: a.Param.Name, Value: a.Text, Data: a.Data, Bytes: a.Bytes, Image: a.Extent()})
 	}
 }
 

@@ -24,7 +24,7 @@ type arena struct {
 // carve returns page-aligned room for each buffer of the launch, or for its outputs only.
 func (a *arena) carve(launch *workload.Launch, outputsOnly bool) ([][]byte, error) {
 	offsets := make([]int64, len(launch.Args))
-	wanted := func(arg *workload.Arg) bool { return arg.IsOutput() || !outputsOnly && arg.Param.IsBuffer() }
+	wanted := func(arg *workload.Arg) bool { return arg.IsOutput() || !outputsOnly && arg.HasContents() }
 	var total int64
 	for i := range launch.Args {
 		if arg := &launch.Args[i]; wanted(arg) {
@@ -91,6 +91,8 @@ func (c *call) use(buffers [][]byte) {
 			c.args = append(c.args, hpart.RawValue(a.Data))
 		case artifact.Local:
 			c.args = append(c.args, hpart.Local(int(a.Bytes)))
+		case artifact.Image:
+			c.args = append(c.args, hpart.Image(*a.Image, buffers[i]))
 		default:
 			c.args = append(c.args, hpart.Buffer(buffers[i]))
 		}

@@ -8,17 +8,22 @@ import (
 	"testing"
 	"unsafe"
 
+	"github.com/hpart/hpart/datasets"
 	"github.com/hpart/hpart/internal/sweepfile"
 	"github.com/hpart/hpart/internal/training/workload"
 	hpart "github.com/hpart/hpart/runtime"
 )
 
-var otherDevices = flag.String("devices", "", "two devices for TestBuiltinProgramsSplit, in place of one CPU twice")
+var (
+	otherDevices = flag.String("devices", "", "two devices for TestBuiltinProgramsSplit, in place of one CPU twice")
+	allPrograms  = flag.Bool("all", false, "run every program in TestBuiltinProgramsSplit, which takes minutes")
+)
 
-// TestBuiltinProgramsSplit runs each program at its smallest size.
+// TestBuiltinProgramsSplit runs programs at their smallest sizes: those of the recorded
+// sweeps, and the first of each family.
 func TestBuiltinProgramsSplit(t *testing.T) {
 	if testing.Short() {
-		t.Skip("builds every program")
+		t.Skip("builds dozens of programs")
 	}
 	options := testOptions(t)
 	opts := hpart.Options{Devices: options.Devices, Discrete: true, InPlace: options.InPlace}
@@ -39,7 +44,12 @@ func TestBuiltinProgramsSplit(t *testing.T) {
 		t.Fatal(err)
 	}
 	w := &worker{out: io.Discard, ctx: ctx, programs: map[string]*program{}}
+	families := map[string]bool{}
 	for _, load := range all {
+		if families[load.Family] && !slices.Contains(datasets.Recorded, load.Name) && !*allPrograms {
+			continue
+		}
+		families[load.Family] = true
 		t.Run(load.Name, func(t *testing.T) {
 			p, err := w.compile(&sweepfile.Row{Program: load.Name, Workload: load.Text, Source: load.Code.Source})
 			if err != nil {

@@ -6,6 +6,8 @@ import (
 	"math"
 	"slices"
 	"strings"
+
+	hpart "github.com/hpart/hpart/runtime"
 )
 
 // maxCount bounds sizes and counts, so that their products with the size of an
@@ -149,6 +151,9 @@ var functions = []function{
 	{"ell_columns(rows, slots, band)", 3, nil, func(a []float64) any {
 		return columns(int64(a[0]), int64(a[1]), int64(a[2]), true)
 	}},
+	{"float_image(width, height, depth)", 3, []float64{1, 1}, randomImage(hpart.OrderR, hpart.Float)},
+	{"rgba_float_image(width, height, depth)", 3, []float64{1, 1}, randomImage(hpart.OrderRGBA, hpart.Float)},
+	{"rgba8_image(width, height, depth)", 3, []float64{1, 1}, randomImage(hpart.OrderRGBA, hpart.UNormInt8)},
 }
 
 func (f function) name() string { return f.usage[:strings.Index(f.usage, "(")] }

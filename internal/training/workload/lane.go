@@ -12,6 +12,8 @@ import (
 type lane struct {
 	element.Scalar
 	offset int64
+	// normalised marks a byte of an image, in which 255 stands for 1.
+	normalised bool
 }
 
 // lanesOf lists the numbers of t in order. A union has those of its first member,
@@ -20,7 +22,7 @@ func lanesOf(t *artifact.Type, offset int64) []lane {
 	var lanes []lane
 	switch t.Kind {
 	case artifact.Scalar:
-		lanes = append(lanes, lane{element.ScalarOf(t), offset})
+		lanes = append(lanes, lane{Scalar: element.ScalarOf(t), offset: offset})
 	case artifact.Vector, artifact.Array:
 		for i := range t.Len {
 			lanes = append(lanes, lanesOf(t.Elem, offset+i*t.Elem.Size)...)
@@ -33,12 +35,12 @@ func lanesOf(t *artifact.Type, offset int64) []lane {
 			}
 		}
 	default:
-		lanes = append(lanes, lane{element.Byte, offset})
+		lanes = append(lanes, lane{Scalar: element.Byte, offset: offset})
 	}
 	return lanes
 }
 
-func (l lane) isFloat() bool { return l.Class == element.Float }
+func (l lane) isFloat() bool { return l.Class == element.Float || l.normalised }
 
 func (l lane) setBits(data []byte, bits uint64) { l.SetBits(data[l.offset:], bits) }
 
@@ -47,6 +49,8 @@ func (l lane) bits(data []byte) uint64 { return l.Bits(data[l.offset:]) }
 // set stores v, rounded down if the lane is an integer.
 func (l lane) set(data []byte, v float64) {
 	switch {
+	case l.normalised:
+		l.setBits(data, uint64(math.Round(v*math.MaxUint8)))
 	case l.isFloat():
 		l.SetFloat(data[l.offset:], v)
 	case v >= 0:
@@ -57,6 +61,9 @@ func (l lane) set(data []byte, v float64) {
 }
 
 func (l lane) get(data []byte) float64 {
+	if l.normalised {
+		return float64(l.bits(data)) / math.MaxUint8
+	}
 	switch l.Class {
 	case element.Float:
 		return l.Float(data[l.offset:])

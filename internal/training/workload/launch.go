@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/hpart/hpart/compiler/artifact"
+	hpart "github.com/hpart/hpart/runtime"
 )
 
 // A Launch is a workload at one size.
@@ -24,22 +25,29 @@ type Arg struct {
 	// Text and Data are a value, for people and for the kernel.
 	Text string
 	Data []byte
-	// Bytes is the size of a buffer or of local memory.
+	// Bytes is the size of a buffer, an image or local memory.
 	Bytes int64
+	// Image is nil unless the argument is an image.
+	Image *hpart.ImageLayout
 
 	pattern pattern
 	lanes   []lane
 	stride  int64 // bytes an element
 }
 
-// IsOutput reports whether the argument is a buffer that the kernel may write.
-func (a *Arg) IsOutput() bool { return a.Param.Kind == artifact.Global && !a.Param.ReadOnly }
+// HasContents reports whether the argument is a buffer or an image.
+func (a *Arg) HasContents() bool { return a.Param.IsBuffer() || a.Param.Kind == artifact.Image }
 
-// Bytes returns the total size of the launch's buffers.
+// IsOutput reports whether the argument is a buffer or an image that the kernel may write.
+func (a *Arg) IsOutput() bool {
+	return a.HasContents() && a.Param.Kind != artifact.Constant && !a.Param.ReadOnly
+}
+
+// Bytes returns the total size of the launch's buffers and images.
 func (l *Launch) Bytes() int64 {
 	var total int64
 	for _, a := range l.Args {
-		if a.Param.IsBuffer() {
+		if a.HasContents() {
 			total += a.Bytes
 		}
 	}
@@ -111,10 +119,12 @@ func (w *Workload) setRange(launch *Launch, variables scope) (err error) {
 }
 
 func newArg(param *artifact.Param, formula string, variables scope) (Arg, error) {
-	if param.Kind != artifact.Value && param.Kind != artifact.Local && !param.IsBuffer() {
-		return Arg{}, fmt.Errorf("a workload cannot pass a parameter of kind %s", param.Kind)
+	arg := Arg{Param: param}
+	if param.Kind != artifact.Value && param.Kind != artifact.Local && !arg.HasContents() {
+		return arg, fmt.Errorf("a workload cannot pass a parameter of kind %s", param.Kind)
 	}
-	arg := Arg{Param: param, lanes: lanesOf(param.Type, 0), stride: max(param.Type.Size, 1)}
+	arg.lanes = lanesOf(param.Type, 0)
+	arg.stride = max(param.Type.Size, 1)
 	values, err := variables.list(formula)
 	if err != nil {
 		return arg, err
@@ -123,10 +133,18 @@ func newArg(param *artifact.Param, formula string, variables scope) (Arg, error)
 		return arg, arg.setValue(values)
 	}
 	contents, ok := values[0].(pattern)
-	switch ok = ok && len(values) == 1; {
+	ok = ok && len(values) == 1
+	if param.Kind == artifact.Image {
+		if err := arg.setImage(contents.image); err != nil {
+			return arg, err
+		}
+	}
+	switch {
+	case param.Kind == artifact.Image && !ok:
+		return arg, errors.New("an image wants one value")
 	case param.Kind == artifact.Local && (!ok || !contents.local):
 		return arg, errors.New("local memory wants local(count)")
-	case param.IsBuffer() && (!ok || contents.local):
+	case param.IsBuffer() && (!ok || contents.local || contents.image != nil):
 		return arg, errors.New("a buffer wants contents, such as zeros(n) or uniform(n, 0, 1)")
 	case contents.count > maxCount/arg.stride:
 		return arg, errors.New("the buffer is larger than 2^40 bytes")

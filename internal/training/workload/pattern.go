@@ -3,6 +3,8 @@ package workload
 import (
 	"math"
 	"math/bits"
+
+	hpart "github.com/hpart/hpart/runtime"
 )
 
 // A pattern is the contents of a buffer. Every number is a pure function of its
@@ -10,6 +12,8 @@ import (
 type pattern struct {
 	count int64 // of elements
 	local bool
+	// image is nil unless the elements are an image's pixels.
+	image *hpart.ImageLayout
 	// at gives one number of an element; a vector or struct has several lanes.
 	// It is nil for zeros.
 	at func(seed uint64, element int64, lane int) float64

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/hpart/hpart/compiler/region"
+	"github.com/hpart/hpart/datasets"
 )
 
 const scaleKernel = `
@@ -167,8 +168,12 @@ func TestBuiltinPrograms(t *testing.T) {
 		t.Fatal(err)
 	}
 	bounds := map[string]int{}
+	sealed := 0
 	for _, w := range all {
 		bounds[w.Bound]++
+		if slices.Contains(datasets.SealedFamilies, w.Family) {
+			sealed++
+		}
 		_, kernel, err := w.Code.Compile(w.Name)
 		if err != nil {
 			t.Errorf("%s: %v", w.Name, err)
@@ -186,7 +191,7 @@ func TestBuiltinPrograms(t *testing.T) {
 			copy(bound.Global[:], launch.Global)
 			copy(bound.Local[:], launch.Local)
 			for _, a := range launch.Args {
-				bound.Args = append(bound.Args, region.Arg{Data: a.Data, Size: a.Bytes})
+				bound.Args = append(bound.Args, region.Arg{Data: a.Data, Size: a.Bytes, Image: a.Extent()})
 			}
 			if race := region.Race(kernel, bound); race != nil {
 				t.Errorf("%s at size %v does not split: %v", w.Name, size, race)
@@ -196,8 +201,11 @@ func TestBuiltinPrograms(t *testing.T) {
 			}
 		}
 	}
-	if len(bounds) != 3 || min(bounds["memory"], bounds["transfer"], bounds["compute"]) < 13 {
+	if len(bounds) != 3 || min(bounds["memory"], bounds["transfer"], bounds["compute"]) < len(all)/4 {
 		t.Errorf("programs by bound: %v", bounds)
+	}
+	if len(all) < 120 || 5*sealed < len(all) {
+		t.Errorf("%d of %d programs are sealed", sealed, len(all))
 	}
 }
 
