@@ -227,9 +227,10 @@ func (c *call) bindBuffer(b int) (err error) {
 	k, buffer, data := c.kernel, &c.buffers[b], &c.launch.Buffers[b]
 	first := buffer.Members[0].Param
 	data.Host = unsafe.Slice((*byte)(c.args[first].data), buffer.Size)
-	if c.views[b], buffer.Pinned, err = c.engine.pinned.find(data.Host); err != nil {
+	if c.views[b], err = c.engine.graph.Find(data.Host); err != nil {
 		return fmt.Errorf("argument %s: %w", k.Params[first].Name, err)
 	}
+	c.views[b].Written, buffer.Pinned = c.writes(b), c.views[b].Pinned
 	if c.args[first].kind == imageArg {
 		data.Image, _ = c.image(first) // bindArg has checked it
 		buffer.PixelSize, c.launch.Args[first].Buffer = data.Image.PixelSize, b
@@ -283,6 +284,8 @@ func (c *call) writes(b int) bool {
 	}
 	return false
 }
+
+func address(memory []byte) uintptr { return uintptr(unsafe.Pointer(unsafe.SliceData(memory))) }
 
 func overlap(a, b []byte) bool {
 	return address(a) < address(b)+uintptr(len(b)) && address(b) < address(a)+uintptr(len(a))

@@ -16,6 +16,7 @@ import (
 	"github.com/hpart/hpart/runtime/internal/device"
 	"github.com/hpart/hpart/runtime/internal/device/native"
 	"github.com/hpart/hpart/runtime/internal/drivers"
+	"github.com/hpart/hpart/runtime/internal/graph"
 	"github.com/hpart/hpart/runtime/internal/plan"
 	"github.com/hpart/hpart/runtime/internal/pool"
 	"github.com/hpart/hpart/runtime/internal/telemetry"
@@ -25,6 +26,7 @@ import (
 type Context struct {
 	engine    *engine
 	overrides Overrides
+	order     graph.Order // from After and Timed
 }
 
 // An engine is what the views of one context share.
@@ -40,12 +42,11 @@ type engine struct {
 	blocks   *device.Blocks
 	crew     pool.Pool
 	model    *model.Model // the caller's, or nil
-	pinned   pinnedMemory
+	graph    *graph.Graph
 	managed  managedMemory
 	learning learning
 	profile  machineProfile
 	cluster  cluster
-	jobs     jobList
 	calls    sync.Pool
 	// pipelines admits a few launches of many pieces at a time, which bounds the
 	// lanes and the device memory in use.
@@ -112,10 +113,23 @@ func Open(opts Options) (*Context, error) {
 	if err == nil && opts.Trace != "" {
 		err = e.openTrace()
 	}
+	e.openGraph()
 	if err != nil {
 		return nil, errors.Join(err, c.Close())
 	}
 	return c, nil
+}
+
+func (e *engine) openGraph() {
+	config := graph.Config{Devices: e.devices, Blocks: e.blocks, Pool: &e.crew, Threads: e.tuning.Threads, Poison: e.options.Discrete, Logf: e.logf}
+	for i, d := range e.devices {
+		config.Names = append(config.Names, e.described[i].Name)
+		config.Capacity = append(config.Capacity, min(cmp.Or(e.options.ManagedBytes, d.Info.Memory/4*3), d.Info.Memory))
+	}
+	if e.trace != nil {
+		config.Trace = e.traceSpan
+	}
+	e.graph = graph.New(config)
 }
 
 func (e *engine) openDevices() error {
@@ -242,17 +256,17 @@ func (c *Context) Close() error {
 		return nil
 	}
 	e := c.engine
+	e.graph.FailUserOps(errClosed) // a launch that waits for one holds life
 	e.life.Lock()
 	defer e.life.Unlock()
 	if e.closed {
 		return nil
 	}
 	e.closed = true
-	err := errors.Join(e.closeManaged(), e.closeLearning())
+	err := errors.Join(e.graph.Close(), e.closeLearning())
 	for p := range e.programs {
 		e.unload(p)
 	}
-	e.pinned.freeAll()
 	for _, d := range e.devices {
 		d.Close()
 	}
@@ -279,5 +293,5 @@ func (c *Context) With(o Overrides) *Context {
 		return nil
 	}
 	o.Split = slices.Clone(o.Split)
-	return &Context{engine: c.engine, overrides: o}
+	return &Context{engine: c.engine, overrides: o, order: c.order}
 }

@@ -62,7 +62,7 @@ func (c *call) regroup(s *shape, l *layout, looping bool) {
 	g := p.groups
 	if g.pending > 0 && p.launches-g.startAt == g.tried+groupLead {
 		// Or a queued loop would be laid out to its end before the first time is known.
-		c.engine.managed.graph.Load().AwaitSamples(0)
+		c.engine.graph.AwaitSamples(0)
 		c.engine.collectSamples()
 	}
 	size := g.best

@@ -2,7 +2,6 @@ package hpart
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"runtime"
 	"slices"
@@ -17,7 +16,7 @@ import (
 
 // ErrDataLost is wrapped by the error of a launch that failed after it had begun
 // to change the caller's buffers. Any other error leaves them as they were.
-var ErrDataLost = errors.New("the buffers that the kernel writes are left incomplete")
+var ErrDataLost = graph.ErrDataLost
 
 // Run launches a kernel and waits for it. It is Submit and Wait, without their
 // goroutine: a small launch of a shape seen before allocates nothing. Managed
@@ -31,10 +30,46 @@ func (c *Context) Run(k *Kernel, r Range, args ...Arg) error {
 		return call.runQueued()
 	}
 	defer call.release()
-	if err := call.engine.jobs.await(call); err != nil {
+	if err := call.engine.graph.Await(call.views, &call.order); err != nil {
 		return call.blamed(err)
 	}
 	return call.carryOut()
+}
+
+// Submit starts a launch. Its errors reach whoever waits. It begins once the earlier
+// jobs that conflict with it have ended, and runs beside the others. Two conflict if
+// either writes what the other touches: the same bytes of managed memory, or the same
+// buffer of ordinary memory.
+func (c *Context) Submit(k *Kernel, r Range, args ...Arg) *Job {
+	call, err := c.prepare(k, r, args)
+	if err != nil {
+		return &Job{graph.Refused(err)}
+	}
+	if call.queued() {
+		return &Job{call.submit()}
+	}
+	g := call.engine.graph
+	defer call.release()
+	g.Lock()
+	defer g.Unlock()
+	return &Job{call.enqueueOnHost(g)}
+}
+
+// blamed names the call's kernel in an error that is not nil.
+func (c *call) blamed(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("kernel %s: %w", c.kernel.Name, err)
+}
+
+// bindOrder takes from the overrides how the call is tied to others.
+func (c *call) bindOrder(o *Overrides) error {
+	c.order.Unheld, c.order.After, c.order.Done = o.Async, o.After, o.Done
+	if c.kernel.KeepsState {
+		c.order.State = c.kernel.program
+	}
+	return c.engine.graph.CheckEvents(&c.order)
 }
 
 // A call is one launch on its way. Calls are reused, with their slices.
@@ -67,7 +102,6 @@ type call struct {
 	order        graph.Order
 	queuedLaunch graph.Launch
 	salvage      *graph.Attempt // if it may be run again
-	job          *Job           // if it touches ordinary memory
 	banned       []string
 	tag          any // of its samples, if it is timed
 	trial        bool
@@ -85,6 +119,7 @@ func (c *Context) prepare(k *Kernel, r Range, args []Arg) (*call, error) {
 		next = &call{engine: e}
 	}
 	next.holders.Store(1)
+	next.order = c.order
 	next.launch.Start = time.Now()
 	if next.kernel, err = e.kernel(k); err == nil {
 		if err = next.bind(&c.overrides, r, args); err != nil {
@@ -136,7 +171,7 @@ func (c *call) release() {
 	c.pinner.Unpin()
 	clear(c.views)
 	c.order, c.queuedLaunch = graph.Order{}, graph.Launch{}
-	c.salvage, c.job, c.banned, c.tag, c.trial, c.told = nil, nil, nil, nil, false, false
+	c.salvage, c.banned, c.tag, c.trial, c.told = nil, nil, nil, false, false
 	clear(c.args)
 	clear(c.shape.Args)
 	clear(c.launch.Buffers)

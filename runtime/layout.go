@@ -12,7 +12,7 @@ import (
 )
 
 // A shape is what is known of launches on managed memory that differ only in where
-// their buffers lie, and in scalars that change no region. managed.mu guards it.
+// their buffers lie, and in scalars that change no region. The graph's lock guards it.
 type shape struct {
 	local       [3]int64
 	localChoice pipeline.LocalChoice
@@ -216,7 +216,7 @@ func (c *call) layout(s *shape, parts []part) (*layout, error) {
 				l.tooLarge = l.tooLarge || size > d.Info.MaxAllocation || l.plan.Buffers[b].Constant && size > d.Info.ConstantMemory
 			}
 		}
-		l.tooLarge = l.tooLarge || total > c.engine.managed.capacity[p.device]
+		l.tooLarge = l.tooLarge || total > c.engine.graph.Capacity[p.device]
 	}
 	return l, nil
 }

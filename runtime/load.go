@@ -158,9 +158,7 @@ func (c *Context) Unload(p *Program) {
 	if c != nil && c.engine != nil {
 		c.engine.life.Lock()
 		defer c.engine.life.Unlock()
-		if g := c.engine.managed.graph.Load(); g != nil {
-			g.Quiesce()
-		}
+		c.engine.graph.Quiesce()
 		c.engine.unload(p)
 	}
 }

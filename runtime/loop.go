@@ -90,7 +90,7 @@ func (c *call) lead(s *shape) (*layout, error) {
 		if keen {
 			lead = keenLead
 		}
-		e.managed.graph.Load().AwaitSamples(lead * len(p.latest.parts))
+		e.graph.AwaitSamples(lead * len(p.latest.parts))
 		e.collectSamples()
 		keen = o.tuner.Unsettled()
 	} else {
@@ -324,7 +324,7 @@ func (c *call) time(s *shape, l *layout, step *tune.Step) {
 // collectSamples takes in the times that have been measured since the last launch.
 func (e *engine) collectSamples() {
 	m := &e.managed
-	m.samples = m.graph.Load().Samples(m.samples[:0])
+	m.samples = e.graph.Samples(m.samples[:0])
 	for i := range m.samples {
 		e.observe(&m.samples[i])
 	}

@@ -1,82 +1,91 @@
 package hpart
 
 import (
-	"cmp"
-	"sync"
-	"sync/atomic"
+	"fmt"
+	"math"
 	"unsafe"
-
-	"github.com/hpart/hpart/runtime/internal/graph"
 )
+
+// Alloc returns n zeroed elements of pinned memory, which a GPU copies without
+// staging. Any part of it may be an argument. It is valid until Free or Close.
+// Pinning is slow, so allocate once and reuse. T must contain no Go pointers.
+func Alloc[T any](c *Context, n int) ([]T, error) { return allocSlice[T](n, c.RawAlloc) }
 
 // AllocManaged returns n zeroed elements whose contents stay wherever launches
 // leave them. Any part of it may be an argument; a launch then moves only the bytes
 // that its devices lack, and brings nothing home.
 //
-// The host may use the slice freely until its first launch. After that it must
-// [Context.Acquire] what it touches. The memory is valid until [Free] or Close.
+// The host may use the slice freely until its first launch, copy or fill. After that it
+// must [Context.Acquire] what it touches. The memory is valid until [Free] or Close.
 // T must contain no Go pointers.
 func AllocManaged[T any](c *Context, n int) ([]T, error) {
 	return allocSlice[T](n, c.RawAllocManaged)
 }
 
+func sizeOf[T any]() int {
+	var element T
+	return int(unsafe.Sizeof(element))
+}
+
+func allocSlice[T any](n int, alloc func(size int) (unsafe.Pointer, error)) ([]T, error) {
+	size := max(sizeOf[T](), 1)
+	if n < 0 || n > math.MaxInt/size {
+		return nil, fmt.Errorf("cannot allocate %d elements", n)
+	}
+	p, err := alloc(n * size)
+	if p == nil {
+		return nil, err
+	}
+	return unsafe.Slice((*T)(p), n), nil
+}
+
+// RawAlloc is Alloc for size bytes. It returns nil for none.
+func (c *Context) RawAlloc(size int) (unsafe.Pointer, error) { return c.alloc(size, false) }
+
 // RawAllocManaged is AllocManaged for size bytes. It returns nil for none.
-func (c *Context) RawAllocManaged(size int) (unsafe.Pointer, error) { return c.rawAlloc(size, true) }
+func (c *Context) RawAllocManaged(size int) (unsafe.Pointer, error) { return c.alloc(size, true) }
 
-// managedMemory is a context's graph of launches and tasks.
-type managedMemory struct {
-	// mu is held while anything is submitted. Its order is the program's.
-	mu    sync.Mutex
-	graph atomic.Pointer[graph.Graph]
-	// capacity has the most that each device may hold.
-	capacity []int64
-	placing  placing
-	// adopted is nil unless the context came from Adopt.
-	adopted *adoption
-
-	samples       []graph.Sample
-	before, after []graph.Traffic
+func (c *Context) alloc(size int, managed bool) (unsafe.Pointer, error) {
+	e, err := c.enter()
+	if err != nil {
+		return nil, err
+	}
+	defer e.leave()
+	return e.graph.Alloc(int64(size), managed)
 }
 
-// lockGraph returns the graph, which is made at first need, with managed.mu held.
-func (e *engine) lockGraph() *graph.Graph {
-	m := &e.managed
-	m.mu.Lock()
-	if m.graph.Load() == nil {
-		config := graph.Config{Devices: e.devices, Blocks: e.blocks, Pool: &e.crew, Poison: e.options.Discrete}
-		config.Warn = func(kernel, warning string) { e.logf("warning: %s: %s", kernel, warning) }
-		for i, d := range e.devices {
-			config.Names = append(config.Names, e.described[i].Name)
-			m.capacity = append(m.capacity, min(cmp.Or(e.options.ManagedBytes, d.Info.Memory/4*3), d.Info.Memory))
-		}
-		if config.Capacity = m.capacity; e.trace != nil {
-			config.Trace = e.traceSpan
-		}
-		m.graph.Store(graph.New(config))
-	}
-	return m.graph.Load()
+// Manage makes s managed memory, as if it had come from [AllocManaged], and keeps its
+// contents. [Free] or Close brings them home, and leaves s to the caller again.
+func Manage[T any](c *Context, s []T) error {
+	return c.RawManage(unsafe.Pointer(unsafe.SliceData(s)), len(s)*sizeOf[T]())
 }
 
-func (e *engine) unlockGraph() { e.managed.mu.Unlock() }
-
-// closeManaged frees what devices hold of managed memory. It returns what Wait would.
-func (e *engine) closeManaged() error {
-	g := e.managed.graph.Load()
-	if g == nil {
-		return nil
+// RawManage is Manage for size bytes at p.
+func (c *Context) RawManage(p unsafe.Pointer, size int) error {
+	e, err := c.enter()
+	if err != nil {
+		return err
 	}
-	err := lostOnDevice(g.WaitAll())
-	for _, a := range e.pinned.list {
-		if a.managed != nil {
-			g.Free(a.managed)
-		}
-	}
-	g.Close()
-	return err
+	defer e.leave()
+	return e.graph.Manage(p, int64(size))
 }
 
-// Traffic is one device's running totals for launches on managed memory. A copy is
-// counted when it is queued.
+// Free releases a slice from Alloc, AllocManaged or AdoptBuffer, or one given to Manage.
+// No launch may be using one from Alloc; it waits for those that use the others.
+func Free[T any](c *Context, s []T) error { return c.RawFree(unsafe.Pointer(unsafe.SliceData(s))) }
+
+// RawFree is Free for an address. Freeing nil does nothing.
+func (c *Context) RawFree(p unsafe.Pointer) error {
+	e, err := c.enter()
+	if err != nil {
+		return err
+	}
+	defer e.leave()
+	return e.graph.Free(p)
+}
+
+// Traffic is one device's running totals for managed memory. A copy is counted when it
+// is queued.
 type Traffic struct {
 	// BytesIn and BytesOut were copied to and from the device. BytesDirect is the
 	// part of BytesIn that came straight from another device.
@@ -91,15 +100,12 @@ type Traffic struct {
 }
 
 // Traffic returns an entry for each of the context's devices.
-func (c *Context) Traffic() []Traffic {
+func (c *Context) Traffic() (all []Traffic) {
 	if c == nil || c.engine == nil {
 		return nil
 	}
-	all := make([]Traffic, len(c.engine.devices))
-	if g := c.engine.managed.graph.Load(); g != nil {
-		for d, t := range g.Traffic(nil) {
-			all[d] = Traffic(t)
-		}
+	for _, t := range c.engine.graph.Traffic(nil) {
+		all = append(all, Traffic(t))
 	}
 	return all
 }

@@ -316,3 +316,22 @@ func TestATraceShowsTheGraph(t *testing.T) {
 		t.Errorf("the trace has %v, and the log %q", counts, &log)
 	}
 }
+
+func TestExistingMemoryCanBeManagedAndGivenBack(t *testing.T) {
+	c := on(open(t, Options{Discrete: true}), 50, 50).Async()
+	all, kept := ordinaryTwin(256), ordinaryTwin(64)
+	mustDo(stamp(c, all), c.Wait())
+	x := all.part(65, 193)
+	mustDo(Manage(c, x.real), Manage(c, kept.real), Manage(c, []int(nil)), blend(c, x, x), stamp(c, kept))
+	if got := moved(c, func() { mustDo(blend(c, x, x)) }); got[0].BytesIn+got[1].BytesIn+got[0].BytesOut != 0 {
+		t.Errorf("the second launch moved %+v", got)
+	}
+	wantError(t, Manage(c, all.real), "overlaps")
+	wantError(t, Manage(c, must(Alloc[int](c, 8))[1:]), "overlaps")
+	wantError(t, c.RawManage(nil, 8), "null")
+	wantError(t, c.Acquire(Reads(all.real[:66])), "260 bytes before a managed buffer")
+	mustDo(c.Acquire(Reads(all.real[:65])), Free(c, x.real))
+	same(t, all.real, all.want)
+	mustDo(c.Close())
+	same(t, kept.real, kept.want)
+}

@@ -53,9 +53,9 @@ func BenchmarkPlan1024(b *testing.B) {
 		b.Run(name+"/managed", func(b *testing.B) {
 			for b.Loop() {
 				call := prepare(x, y)
-				e.lockGraph()
+				e.graph.Lock()
 				all := must(call.candidates(must(call.findShape(false)), slices.Repeat([]bool{true}, devices)))
-				e.unlockGraph()
+				e.graph.Unlock()
 				b.ReportMetric(float64(len(all[0].parts)), "devices")
 				call.release()
 			}
@@ -68,8 +68,8 @@ func TestDevicesWithTheirOwnMemoryDoNotSlowEachOthersResidentLaunches(t *testing
 	x := must(AllocManaged[int32](c, 1<<20))
 	call := must(c.prepare(compile(t, "kernel void k(global int *a) { a[get_global_id(0)]++; }"), Range1D(len(x)), []Arg{Buffer(x)}))
 	defer call.release()
-	c.engine.lockGraph()
-	defer c.engine.unlockGraph()
+	c.engine.graph.Lock()
+	defer c.engine.graph.Unlock()
 	f := must(call.residentForecast(must(call.findShape(false))))
 	if both, each := f.Seconds([]float64{0.5, 0.5}), max(f.Devices[0].Seconds(0.5), f.Devices[1].Seconds(0.5)); both > 1.001*(each+f.Join) {
 		t.Errorf("halves take %g s apart, and %g s together", each, both)

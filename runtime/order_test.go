@@ -203,8 +203,7 @@ func TestRandomFaultsNeverGiveWrongBytes(t *testing.T) {
 // A long chain on a GPU is enqueued by a second goroutine.
 func TestAFedChainKeepsItsOrderAndItsFailures(t *testing.T) {
 	c := on(open(t, Options{Discrete: true}), 0, 100).Async()
-	c.engine.lockGraph().ImitateGPU()
-	c.engine.unlockGraph()
+	c.engine.graph.ImitateGPU()
 	x, y := numbered(c, 64), numbered(c, 64)
 	chain := func(n int) {
 		for i := range n {

@@ -279,7 +279,7 @@ func (c *call) usable(s *shape) ([]bool, error) {
 	for _, picky := range [...]bool{!c.engine.options.Reproducible, false} {
 		m.placing.sound = m.placing.sound[:0]
 		for d := range s.unfit {
-			m.placing.sound = append(m.placing.sound, c.excluded(s, d) == "" && (!picky || m.graph.Load().Unsound(d) == nil))
+			m.placing.sound = append(m.placing.sound, c.excluded(s, d) == "" && (!picky || c.engine.graph.Unsound(d) == nil))
 		}
 		if slices.Contains(m.placing.sound, true) {
 			return m.placing.sound, nil
@@ -389,7 +389,7 @@ func (c *call) candidates(s *shape, usable []bool) (all []candidate, err error) 
 		add(shares, "the best of the subsets, by the cost model")
 	}
 	if slices.ContainsFunc(all, func(c candidate) bool { return c.tooLarge }) {
-		add(only(func(d int) float64 { return float64(c.engine.managed.capacity[d]) }), "the data is spread over the devices' memory")
+		add(only(func(d int) float64 { return float64(c.engine.graph.Capacity[d]) }), "the data is spread over the devices' memory")
 	}
 	for i := range all {
 		c.estimate(&all[i], f)
@@ -486,7 +486,7 @@ func (ch *chooser) predictResident(devices []model.Device) (*model.Forecast, err
 // those that the data would take to get there.
 func (c *call) foresee(next *candidate) (start, move float64) {
 	e := c.engine
-	g, f := e.managed.graph.Load(), &e.managed.placing.forecast
+	g, f := e.graph, &e.managed.placing.forecast
 	launch := c.describeLaunch(next.layout)
 	launch.Kernel = c.kernel.Kernel
 	g.Foresee(launch, f)

@@ -289,8 +289,7 @@ func TestRandomProgramsGiveTheResultsOfProgramOrder(t *testing.T) {
 				}
 			}
 			if name == "many queues" {
-				c.engine.lockGraph().ImitateGPU()
-				c.engine.unlockGraph()
+				c.engine.graph.ImitateGPU()
 			}
 			for seed := range uint64(*programSeeds) {
 				newRandomProgram(t, c, seed, int(seed%2)).run()

@@ -6,10 +6,16 @@ import (
 	"slices"
 	"time"
 
-	"github.com/hpart/hpart/compiler/region"
 	"github.com/hpart/hpart/runtime/internal/graph"
 	"github.com/hpart/hpart/runtime/internal/pipeline"
 )
+
+// managedMemory is what placing launches on managed memory keeps. The graph's lock guards it.
+type managedMemory struct {
+	placing       placing
+	samples       []graph.Sample
+	before, after []graph.Traffic
+}
 
 // queued reports whether the call goes through the graph.
 func (c *call) queued() bool {
@@ -18,17 +24,15 @@ func (c *call) queued() bool {
 }
 
 // submit queues the call, and releases it.
-func (c *call) submit() *Job {
-	e := c.engine
+func (c *call) submit() *graph.Op {
+	g := c.engine.graph
 	op, _, err := c.enqueue(nil)
-	job, adopted := cmp.Or(c.job, new(Job)), c.writtenAdopted()
 	c.release()
 	if err != nil {
-		return failedJob(err)
+		return graph.Refused(err)
 	}
-	e.throttle()
-	job.graph, job.op, job.adopted = e.managed.graph.Load(), op, adopted
-	return job
+	g.Throttle()
+	return op
 }
 
 // runQueued is Run for a call that goes through the graph.
@@ -37,7 +41,7 @@ func (c *call) runQueued() error {
 	if c.order.Unheld {
 		_, _, err := c.enqueue(nil)
 		c.release()
-		e.throttle()
+		e.graph.Throttle()
 		return err
 	}
 	defer c.release()
@@ -46,7 +50,7 @@ func (c *call) runQueued() error {
 	}
 	err := c.runUntilDone()
 	if err != nil {
-		e.managed.graph.Load().Forgive(c.writtenAdopted())
+		e.graph.Forgive(c.views)
 	} else if c.told {
 		if warning := c.salvage.Warning(); warning != "" {
 			c.report.Warnings = append(c.report.Warnings, warning)
@@ -62,23 +66,25 @@ func (c *call) runQueued() error {
 func (c *call) runUntilDone() error {
 	e := c.engine
 	c.salvage = new(graph.Attempt)
+	c.order.Attended = true
 	var banned []string
 	for failure := error(nil); ; {
 		op, l, err := c.enqueue(banned)
 		if err != nil {
 			return cmp.Or(failure, err)
 		}
-		g := e.managed.graph.Load()
+		g := e.graph
 		if err = g.Wait(op); err == nil {
 			return nil
 		}
-		failure = c.blamed(lost(err))
-		d := failedDevice(err)
+		failure = c.blamed(graph.Lost(err))
+		d := graph.FailedDevice(err)
 		if d < 0 || l == nil || e.options.Reproducible || c.order.Done != nil || banned != nil && banned[d] != "" {
 			return failure
 		}
-		pieces := e.lockGraph().Salvage(c.salvage)
-		e.unlockGraph()
+		g.Lock()
+		pieces := g.Salvage(c.salvage)
+		g.Unlock()
 		if len(pieces) == 0 {
 			return failure
 		}
@@ -93,10 +99,12 @@ func (c *call) runUntilDone() error {
 
 // runRest runs the pieces that failed on a device that finished its own.
 func (c *call) runRest(l *layout, pieces []int) error {
-	g := c.engine.lockGraph()
+	g := c.engine.graph
+	g.Lock()
 	c.tag = nil
 	op, err := c.enqueueLayout(g, l.shape, l.rest(pieces))
-	if c.engine.unlockGraph(); err != nil {
+	g.Unlock()
+	if err != nil {
 		return err
 	}
 	return g.Wait(op)
@@ -115,11 +123,12 @@ func (c *call) ban(banned []string, d int, err error) []string {
 // if it was left to the host.
 func (c *call) enqueue(banned []string) (op *graph.Op, l *layout, err error) {
 	e := c.engine
-	g := e.lockGraph()
-	defer e.unlockGraph()
+	g := e.graph
+	g.Lock()
+	defer g.Unlock()
 	if c.shape.Dims == 0 {
 		c.tell(nil, nil)
-		return g.Task("", nil, nil, &c.order), nil, nil
+		return g.OnHost(nil, nil, &c.order), nil, nil
 	}
 	e.collectSamples()
 	c.banned = banned
@@ -141,7 +150,7 @@ func (c *call) enqueue(banned []string) (op *graph.Op, l *layout, err error) {
 			continue
 		}
 		op, err = c.enqueueLayout(g, s, l)
-		switch d := failedDevice(err); {
+		switch d := graph.FailedDevice(err); {
 		case errors.Is(err, graph.ErrNoRoom):
 			// A tuner would plan the same layout anew, and ask for it for ever.
 			l.tooLarge, s.placement.untunable = true, true
@@ -152,7 +161,7 @@ func (c *call) enqueue(banned []string) (op *graph.Op, l *layout, err error) {
 		}
 	}
 	if c.order.Done != nil && *c.order.Done == 0 { // there is no event to carry the failure
-		return nil, nil, c.blamed(lost(g.Wait(op)))
+		return nil, nil, c.blamed(graph.Lost(g.Wait(op)))
 	}
 	return op, l, nil
 }
@@ -164,18 +173,12 @@ func (c *call) enqueueLayout(g *graph.Graph, s *shape, l *layout) (*graph.Op, er
 	c.shape.Local = s.local
 	q.Order, q.Kernel, q.Range, q.Local, q.Args = c.order, c.kernel.Kernel, &c.shape, s.localChoice, c.launch.Args
 	q.Attempt, q.Timed = c.salvage, c.tag
-	if slices.ContainsFunc(c.views, func(v graph.View) bool { return v.Buffer == nil }) {
-		c.job = c.newJob()
-		e.jobs.join(c.job, &q.Order)
-	}
 	telling := c.report != nil || e.log != nil
 	if telling {
 		e.managed.before = g.Traffic(e.managed.before[:0])
 	}
 	op, err := g.Launch(q)
-	if err != nil && c.job != nil {
-		e.jobs.remove(c.job, nil)
-	} else if err == nil && telling {
+	if err == nil && telling {
 		c.tell(s, l)
 	}
 	return op, err
@@ -198,7 +201,7 @@ func (c *call) tell(s *shape, l *layout) {
 		c.describe(report, nil)
 		return
 	}
-	m.after = m.graph.Load().Traffic(m.after[:0])
+	m.after = e.graph.Traffic(m.after[:0])
 	for d := range c.launch.Targets {
 		t := &c.launch.Targets[d]
 		t.BytesIn, t.BytesOut = m.after[d].BytesIn-m.before[d].BytesIn, m.after[d].BytesOut-m.before[d].BytesOut
@@ -224,27 +227,12 @@ func (c *call) tell(s *shape, l *layout) {
 // launch on ordinary memory does. That serves any kernel, and streams data through
 // devices that cannot hold it.
 func (c *call) enqueueOnHost(g *graph.Graph) *graph.Op {
-	var uses []graph.Use
-	for b, v := range c.views {
-		if v.Buffer != nil {
-			all := region.Set{{Start: v.Offset, End: v.Offset + int64(len(v.Host))}}
-			uses = append(uses, graph.Use{Buffer: v.Buffer, Set: all, Read: true, Write: c.writes(b)})
-		}
-	}
 	order := c.order
-	c.job = c.newJob()
-	c.engine.jobs.join(c.job, &order)
 	if order.Unheld {
 		c.report = nil // its owner is not waiting for it
 	}
 	c.told = false // it reports for itself
 	c.holders.Add(1)
-	removeJob := order.Ended
-	order.Ended = func(err error) {
-		if removeJob != nil {
-			removeJob(err)
-		}
-		c.release()
-	}
-	return g.Task("", c.carryOut, uses, &order)
+	order.Ended = func(error) { c.release() }
+	return g.OnHost(c.carryOut, c.views, &order)
 }

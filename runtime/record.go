@@ -69,18 +69,14 @@ const mostManagedRows = 32
 
 // managedDrafts returns those of a kernel's shapes on managed memory.
 func (e *engine) managedDrafts(k *loadedKernel) (drafts []draft) {
-	m := &e.managed
-	if m.graph.Load() == nil {
-		return nil
-	}
-	m.mu.Lock()
-	defer m.mu.Unlock()
+	e.graph.Lock()
+	defer e.graph.Unlock()
 	e.collectSamples()
 	for _, s := range k.shapes {
 		if points := s.record.points(); len(points) > 0 && len(drafts) < mostManagedRows {
 			d := draft{*s.record.row, func() {
-				m.mu.Lock()
-				defer m.mu.Unlock()
+				e.graph.Lock()
+				defer e.graph.Unlock()
 				s.record.drop(points)
 			}}
 			d.row.Points = points

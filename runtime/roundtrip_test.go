@@ -9,8 +9,7 @@ import (
 
 // imitatedGPU returns a view of c that queues launches on its second device, as on a GPU.
 func imitatedGPU(c *Context) *Context {
-	c.engine.lockGraph().ImitateGPU()
-	c.engine.unlockGraph()
+	c.engine.graph.ImitateGPU()
 	return on(c, 0, 100).Async()
 }
 
@@ -21,7 +20,7 @@ func TestSmallResultsComeByCourier(t *testing.T) {
 		t.Fatal("the device has no courier")
 	}
 	courier.Release()
-	c.engine.managed.graph.Load().Poison = false // its tasks would hold up the downloads
+	c.engine.graph.Poison = false // its tasks would hold up the downloads
 	x, y := numbered(c, 1024), numbered(c, 1024)
 	for round := range 150 {
 		mustDo(blend(c, x, y), blend(c, y, x))
@@ -61,7 +60,7 @@ func TestRandomProgramsWithACourier(t *testing.T) {
 	for _, faults := range []bool{false, true} {
 		c := openReaching(t, Options{Discrete: true, InPlace: "first"})
 		imitatedGPU(c)
-		if c.engine.managed.graph.Load().Poison = false; faults {
+		if c.engine.graph.Poison = false; faults {
 			failAtRandom(c, 1)
 		}
 		for seed := range uint64(*programSeeds) {

@@ -2,6 +2,7 @@ package graph
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -34,27 +35,96 @@ type adoption struct {
 	forgiven region.Set
 }
 
-// AdoptQueue gives a device the user's queue, which the graph retains.
-func (g *Graph) AdoptQueue(d int, queue opencl.Queue, inOrder bool) {
+// AdoptQueue makes a device, which must not have been used, work in the context of the
+// user's queue. The graph retains both.
+func (g *Graph) AdoptQueue(d int, queue opencl.Queue, info *opencl.QueueInfo) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	queue.Retain()
 	n := g.nodes[d]
+	n.device.UseContext(info.Context)
+	if info.Device != info.Root || info.Device.ComputeUnits == n.device.Info.ComputeUnits {
+		own := *info.Device
+		own.UnifiedMemory = n.device.Info.UnifiedMemory
+		n.device.Info = &own
+	}
+	queue.Retain()
 	n.adopted = n.newStream(queue, n.device.Info)
-	n.adopted.unordered, g.home = !inOrder, n
+	n.adopted.unordered = !info.InOrder
+	g.home, g.homeContext = n, info.Context
 }
 
-// AdoptBuffer returns a buffer for the user's cl_mem, which the graph retains. The
-// host's memory is touched only if other devices or the host use it.
-func (g *Graph) AdoptBuffer(mem opencl.Mem, memory []byte, info *opencl.MemInfo) *Buffer {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	mem.Retain()
-	b, n := g.NewBuffer(memory), g.home
+// AdoptBuffer returns memory that stands for the user's cl_mem, which the graph retains.
+// That memory is touched only if other devices or the host use the buffer.
+func (g *Graph) AdoptBuffer(mem opencl.Mem) ([]byte, error) {
+	if g.home == nil {
+		return nil, errors.New("only a context from Adopt can adopt a buffer")
+	}
+	g.Lock()
+	defer g.Unlock()
+	info, err := mem.Describe()
+	switch {
+	case err != nil:
+		return nil, fmt.Errorf("the buffer to adopt: %w", err)
+	case info.Context != g.homeContext:
+		return nil, errors.New("the buffer to adopt: it belongs to another cl_context than the adopted queue")
+	case g.registry.adopts(&info):
+		return nil, errors.New("the buffer to adopt: it shares memory with one that is already adopted")
+	}
+	a, err := allocatePages(info.Size)
+	if err != nil {
+		return nil, err
+	}
+	b, n := g.newBuffer(a.memory), g.home
 	b.adoption = adoption{home: n, readOnly: info.ReadOnly, closed: info.HostLimited}
-	b.windows[n.index] = []*window{{buffer: b, node: n, span: b.all(), memory: device.Foreign(mem, int64(len(memory)))}}
-	b.part(region.Set{b.all()}).wrote(n.index + 1)
-	return b
+	b.windows[n.index] = []*window{{buffer: b, node: n, span: b.all(), memory: device.Foreign(mem, info.Size)}}
+	b.whole().wrote(n.index + 1)
+	a.buffer, a.adopted = b, &info
+	_, err = g.register(a)
+	if err != nil {
+		return nil, err
+	}
+	mem.Retain()
+	return a.memory, nil
+}
+
+// adopts reports whether some of a cl_mem's memory has been adopted.
+func (r *registry) adopts(m *opencl.MemInfo) bool {
+	r.mu.RLock()
+	defer r.mu.RUnlock()
+	return slices.ContainsFunc(r.list, func(a allocation) bool {
+		other := a.adopted
+		return other != nil && other.Parent == m.Parent && other.Offset < m.Offset+m.Size && m.Offset < other.Offset+other.Size
+	})
+}
+
+func (r *registry) adoptedBuffers() (all []hostUse) {
+	r.mu.RLock()
+	defer r.mu.RUnlock()
+	for _, a := range r.list {
+		if a.adopted != nil {
+			all = append(all, hostUse{buffer: a.buffer, set: region.Set{a.buffer.all()}})
+		}
+	}
+	return all
+}
+
+// CheckEvents returns an error unless an order's After and Done can be used. It clears Done's event.
+func (g *Graph) CheckEvents(order *Order) error {
+	if order.Done != nil {
+		*order.Done = 0
+	}
+	if (len(order.After) > 0 || order.Done != nil) && g.home == nil {
+		return errors.New("events need a context from Adopt")
+	}
+	for _, event := range order.After {
+		if event == 0 {
+			return errors.New("an event to wait for is null")
+		}
+		if opencl.Event(event).Context() != g.homeContext {
+			return errors.New("an event to wait for belongs to another cl_context than the adopted queue")
+		}
+	}
+	return nil
 }
 
 // Home returns the device on which the user's cl_mem stands behind a buffer, or -1.
@@ -65,13 +135,22 @@ func (b *Buffer) Home() int {
 	return b.home.index
 }
 
-// Forgive makes later submissions take some bytes of adopted buffers as they find them.
-func (g *Graph) Forgive(uses []Use) {
+// Forgive is for a blocking launch that has failed, and whose caller knows: later
+// submissions take the adopted bytes that it should have written as they find them.
+func (g *Graph) Forgive(views []View) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
+	for _, v := range views {
+		if v.Written && v.Buffer.Home() >= 0 {
+			forgive([]hostUse{{buffer: v.Buffer, set: region.Set{v.span()}}})
+		}
+	}
+}
+
+func forgive(uses []hostUse) {
 	for _, u := range uses {
-		for _, l := range u.Buffer.lost {
-			u.Buffer.forgiven = u.Buffer.forgiven.Union(common(l.set, u.Set))
+		for _, l := range u.buffer.lost {
+			u.buffer.forgiven = u.buffer.forgiven.Union(common(l.set, u.set))
 		}
 	}
 }
@@ -103,7 +182,7 @@ func (h *handover) enqueue(g *Graph, s *stream) error {
 func (g *Graph) handOver(op *Op, h *handover) bool {
 	op.name, op.stream, op.command = "the adopted queue", g.home.adopted, h
 	for _, b := range g.submission.adopted {
-		op.writes(b.part(region.Set{b.all()}), g.home.index+1)
+		op.writes(b.whole(), g.home.index+1)
 	}
 	if g.standIn != nil && g.standIn.state != over {
 		op.after = append(op.after, g.standIn)
@@ -164,6 +243,35 @@ func awaitEvents(events []opencl.Event) (failure error) {
 	return failure
 }
 
+// enterAdopted makes the submission follow the user's queue, and some events of its context.
+func (g *Graph) enterAdopted(events []uintptr) {
+	after, awaited := g.sortEvents(events)
+	if len(awaited) > 0 {
+		g.awaitOnHost(awaited)
+	}
+	g.borrow(after)
+}
+
+// awaitOnHost gives the submission a gate that waits for events. The gate itself succeeds,
+// since others may rely on the copies behind it.
+func (g *Graph) awaitOnHost(events []opencl.Event) {
+	s := &g.submission
+	var failure error
+	gate := g.newOp(nil, "")
+	gate.task = func() error {
+		failure = awaitEvents(events)
+		return nil
+	}
+	if g.standIn != nil { // one at a time, as in the queue, since each wait takes a thread
+		gate.after = append(gate.after, g.standIn)
+	}
+	g.submit(gate)
+	g.standIn, s.gate = gate, gate
+	check := g.hostOp("", 0, func() error { return failure })
+	g.submit(check)
+	s.conditions = append(s.conditions, check)
+}
+
 func (g *Graph) borrow(after []opencl.Event) {
 	s, h := &g.submission, &handover{after: after}
 	for _, b := range s.adopted {
@@ -185,7 +293,7 @@ func (g *Graph) borrow(after []opencl.Event) {
 		}
 	}
 	for _, b := range s.adopted {
-		b.part(region.Set{b.all()}).wrote(g.home.index + 1)
+		b.whole().wrote(g.home.index + 1)
 	}
 	s.gate = op
 }

@@ -3,7 +3,6 @@ package graph
 import (
 	"reflect"
 	"slices"
-	"unsafe"
 
 	"github.com/hpart/hpart/compiler/region"
 	"github.com/hpart/hpart/runtime/internal/plan"
@@ -16,8 +15,8 @@ import (
 // least one.
 type Buffer struct {
 	Host []byte
-	// Pinned says that it is, for the device whose Reach covers pinned memory.
-	Pinned bool
+	// pinned says that Host is, for the device whose Reach covers pinned memory.
+	pinned bool
 
 	valid []ledger // for each memory
 	lost  []loss
@@ -30,8 +29,8 @@ type Buffer struct {
 	weight, keptWeight int
 
 	adoption
-	// passing says that the buffer lasts for one launch.
-	passing bool
+	// transient says that the buffer lasts for one submission.
+	transient bool
 }
 
 // A loss is bytes of one memory that a failed operation should have written.
@@ -41,8 +40,8 @@ type loss struct {
 	err error
 }
 
-// NewBuffer returns a buffer whose contents are in memory, which is not empty.
-func (g *Graph) NewBuffer(memory []byte) *Buffer {
+// newBuffer returns a buffer whose contents are in memory, which is not empty.
+func (g *Graph) newBuffer(memory []byte) *Buffer {
 	b := &Buffer{
 		Host: memory, valid: make([]ledger, len(g.nodes)+1), windows: make([][]*window, len(g.nodes)),
 		named: map[partKey]*part{}, bound: map[boundKey]*bound{},
@@ -53,16 +52,15 @@ func (g *Graph) NewBuffer(memory []byte) *Buffer {
 
 func (b *Buffer) all() region.Span { return region.Span{End: int64(len(b.Host))} }
 
-func (b *Buffer) address() uintptr { return uintptr(unsafe.Pointer(&b.Host[0])) }
+func (b *Buffer) address() uintptr { return address(b.Host) }
 
-// Free waits for the operations on a buffer, and frees its copies.
-func (g *Graph) Free(b *Buffer) {
-	g.mu.Lock()
-	defer g.mu.Unlock()
+func (b *Buffer) whole() *part { return b.part(region.Set{b.all()}) }
+
+// settleAll waits for the operations on a buffer.
+func (g *Graph) settleAll(b *Buffer) {
 	for at := range b.valid {
 		g.settle(b, b.all(), at)
 	}
-	g.release(b)
 }
 
 // settle waits for the operations on some bytes of one memory.

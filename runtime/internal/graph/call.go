@@ -2,7 +2,6 @@ package graph
 
 import (
 	"cmp"
-	"fmt"
 	"time"
 
 	"github.com/hpart/hpart/runtime/internal/device"
@@ -84,19 +83,14 @@ func (g *Graph) takeCall(op *Op) bool {
 // call runs a native operation and ends it.
 func (g *Graph) call(op *Op, unlock bool) {
 	command, n := op.command.(callable), op.node
-	timed := op.timed != nil || g.Trace != nil
+	timed := g.wantsTimes(op)
 	op.taken = true
 	if unlock {
 		g.mu.Unlock()
 	}
-	var start, end time.Duration
-	if timed {
-		start = time.Since(g.epoch)
-	}
+	start := g.clockFor(op)
 	strays, err := command.call(g, n)
-	if timed {
-		end = time.Since(g.epoch)
-	}
+	end := g.clockFor(op)
 	if unlock {
 		g.mu.Lock()
 	}
@@ -110,21 +104,13 @@ func (g *Graph) call(op *Op, unlock bool) {
 	}
 	op.warning = strays.Warning()
 	if op.warning != "" {
-		g.Warn(op.name, op.warning)
+		g.Logf("warning: %s: %s", op.name, op.warning)
 	}
 	if timed && op.err == nil {
 		g.record(op, 0, start, end)
 	}
 	g.finish(op)
 }
-
-// A StrayError is the failure of a kernel that has tried to write outside its memory.
-type StrayError struct {
-	Kernel string
-	Err    error
-}
-
-func (e *StrayError) Error() string { return fmt.Sprintf("%s: %v", e.Kernel, e.Err) }
 
 // Warning returns one that the kernels of a launch that has ended gave, or "".
 func (a *Attempt) Warning() (warning string) {

@@ -59,7 +59,7 @@ func (b *Buffer) stages(set region.Set, at int) (all []region.Set) {
 func (g *Graph) send(b *Buffer, set region.Set, source, target *window, staged bool) {
 	from, to := source.at(), target.at()
 	moved := set
-	if g.tasks == 0 { // or the gaps could tie other bytes to a task, which may wait for them
+	if g.tasks+len(g.userOps) == 0 { // or the gaps could tie other bytes to a task, which may wait for them
 		moved = b.bridge(set, from)
 	}
 	p := b.part(moved)

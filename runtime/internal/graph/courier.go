@@ -52,7 +52,7 @@ func (op *Op) errand() (device.SmallCopy, bool) {
 	c := &op.freight.hostCopy
 	b, span := c.part.buffer, c.part.set[0]
 	e := device.SmallCopy{Mem: c.window.memory.Mem, Offset: span.Start - c.window.origin, Host: b.Host[span.Start:span.End]}
-	return e, b.Pinned && len(c.part.set) == 1 && e.Fits()
+	return e, b.pinned && len(c.part.set) == 1 && e.Fits()
 }
 
 // setAside keeps a small upload of the launch in hand, which needs no event, so that it can

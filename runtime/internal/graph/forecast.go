@@ -12,7 +12,7 @@ type Forecast struct {
 }
 
 // Foresee fills in a forecast for a launch, reusing its slices. Only Kernel, Plan,
-// Parts and Views matter. It counts as a submission, though it changes nothing.
+// Parts and Views matter. The caller must hold the Lock.
 func (g *Graph) Foresee(l *Launch, f *Forecast) {
 	g.mu.Lock()
 	defer g.mu.Unlock()

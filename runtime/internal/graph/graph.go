@@ -18,6 +18,7 @@
 package graph
 
 import (
+	"cmp"
 	"sync"
 	"time"
 
@@ -26,23 +27,28 @@ import (
 	"github.com/hpart/hpart/runtime/internal/pool"
 )
 
-// A Graph is the operations and buffers of one context. Its methods that submit or
-// free must be called by one goroutine at a time. The others are safe at any time.
+// A Graph is the memory and the operations of one context. It is safe for concurrent use,
+// but for the methods whose caller must hold the Lock.
 type Graph struct {
 	Config
+	registry registry
 
-	mu sync.Mutex
+	// submitting is held while anything is submitted, and mu, which comes second, while
+	// anything below is used. Every wait releases mu.
+	submitting sync.Mutex
+	mu         sync.Mutex
 	// progress is signalled when an operation that someone waits for moves on.
-	progress sync.Cond
-	nodes    []*node
-	home     *node // has the adopted queue
-	standIn  *Op   // the last for which that queue was made to wait
-	chain    *opencl.Chain
-	waits    []opencl.Event
-	callers  []*opencl.Caller // idle ones, for waits outside the lock
-	watchers sync.WaitGroup
-	closed   bool
-	epoch    time.Time
+	progress    sync.Cond
+	nodes       []*node
+	home        *node // has the adopted queue
+	homeContext opencl.Context
+	standIn     *Op // the last for which that queue was made to wait
+	chain       *opencl.Chain
+	waits       []opencl.Event
+	callers     []*opencl.Caller // idle ones, for waits outside the lock
+	watchers    sync.WaitGroup
+	closed      bool
+	epoch       time.Time
 
 	lastID int64
 	ops    []*Op // in order; it holds all that have not ended
@@ -57,12 +63,17 @@ type Graph struct {
 	// idleAt is when the last open operation ended, and paused the sum of all pauses.
 	idleAt, paused time.Duration
 
+	ordinary ordinaryMemory
+	// userOps has the open ones. If refusal is not nil, new ones fail with it.
+	userOps map[*Op]bool
+	refusal error
+
 	submission submission
-	// passing has the ends of launches that have buffers of their own, of amount bytes.
-	passing []*Op
-	spare   []*kernelCommand
-	stock   stock
-	feeding *stream // whose feeder was last given work
+	// transient has the events of submissions that have transient buffers, of amount bytes.
+	transient []*Op
+	spare     []*kernelCommand
+	stock     stock
+	feeding   *stream // whose feeder was last given work
 }
 
 // Config is what a graph works with.
@@ -73,27 +84,19 @@ type Config struct {
 	Capacity []int64
 	Blocks   *device.Blocks
 	Pool     *pool.Pool
+	// Threads is the most that work on one copy or merge.
+	Threads int
 	// Poison says to spoil the host's bytes when they become stale.
 	Poison bool
 	// Trace, if not nil, is told of each operation that has run. It must not call the graph.
 	Trace func(Span)
-	// Warn is told of each kernel that has read outside its memory. Nor must it.
-	Warn func(kernel, warning string)
+	// Logf writes a line of the log. It must not call the graph.
+	Logf func(format string, args ...any)
 }
-
-// A DeviceError is a failure of one device.
-type DeviceError struct {
-	Device int
-	Name   string
-	Err    error
-}
-
-func (e *DeviceError) Error() string { return e.Name + ": " + e.Err.Error() }
-func (e *DeviceError) Unwrap() error { return e.Err }
 
 // New returns an empty graph.
 func New(config Config) *Graph {
-	g := &Graph{Config: config, chain: opencl.NewChain(), epoch: time.Now()}
+	g := &Graph{Config: config, chain: opencl.NewChain(), epoch: time.Now(), userOps: map[*Op]bool{}}
 	g.progress.L = &g.mu
 	for d, dev := range config.Devices {
 		g.nodes = append(g.nodes, newNode(d, config.Names[d], dev, config.Capacity[d]))
@@ -101,10 +104,18 @@ func New(config Config) *Graph {
 	return g
 }
 
-// Close waits for everything, and frees the queues. Buffers must have been freed.
-func (g *Graph) Close() {
+// Lock lets the caller plan and submit a launch with nothing in between. The order in which
+// goroutines get it is the program's.
+func (g *Graph) Lock() { g.submitting.Lock() }
+
+// Unlock ends a Lock.
+func (g *Graph) Unlock() { g.submitting.Unlock() }
+
+// Close waits for everything, and frees all allocations and queues. Its error is WaitAll's.
+func (g *Graph) Close() error {
+	err := g.WaitAll()
+	err = cmp.Or(err, g.freeAll())
 	g.mu.Lock()
-	g.quiesce()
 	g.closed = true
 	for _, n := range g.nodes {
 		for _, s := range n.streams {
@@ -123,4 +134,5 @@ func (g *Graph) Close() {
 	for _, n := range g.nodes {
 		n.close()
 	}
+	return err
 }

@@ -12,6 +12,7 @@ import (
 
 // An Op is an operation: commands on a device, a task on the host, or neither.
 type Op struct {
+	graph          *Graph
 	id, submission int64
 	state          opState
 	err            error
@@ -37,6 +38,12 @@ type Op struct {
 	spoils bool
 	// ended, if not nil, runs under the lock once the operation is over.
 	ended func(error)
+	// job is nil unless it is an event that has more to keep.
+	job *job
+	// works says that it is one of those for which its submission was made, and
+	// profile, if not nil, takes its times.
+	works   bool
+	profile *profile
 	// freight is nil unless it copies between memories.
 	freight *freight
 
@@ -50,6 +57,8 @@ type Op struct {
 	// driven says that whoever cares for its end will wait for it, so that the host
 	// need not watch for what it follows.
 	driven bool
+	// heeded says that somebody cares for its end, and will not wait for it.
+	heeded bool
 	// attended says that its submitter is about to wait for it.
 	attended bool
 	// staged says that it is one of several stages of a copy.
@@ -127,9 +136,9 @@ func (s *shelf[T]) fill() {
 }
 
 func (g *Graph) newOp(n *node, s step) *Op {
-	g.lastID++
 	op := g.stock.ops.take()
-	op.id, op.submission, op.node, op.step, op.wish = g.lastID, g.submission.number, n, s, g.submission.queue
+	op.graph, op.node, op.step = g, n, s
+	op.submission, op.wish = g.submission.number, g.submission.queue
 	op.accesses, op.after, op.events = op.fewAccesses[:0], op.fewAfter[:0], op.oneEvent[:0]
 	op.native = n != nil && n.device.IsNative()
 	op.need(g.submission.gate)
@@ -146,6 +155,8 @@ func (op *Op) need(other *Op) {
 
 // submit adds an operation whose accesses are complete.
 func (g *Graph) submit(op *Op) {
+	g.lastID++
+	op.id = g.lastID
 	for _, a := range op.accesses {
 		a.follow(op)
 	}
@@ -258,27 +269,31 @@ func (op *Op) inherited() error {
 var errTaskExited = errors.New("the task's goroutine exited")
 
 func (g *Graph) runOnHost(op *Op) {
-	if op.state = started; op.task == nil || op.quick {
-		if op.task != nil {
-			op.err = op.task()
-		}
-		g.finish(op)
+	op.state = started
+	if op.task != nil && !op.quick {
+		go g.runTask(op, op.task)
 		return
 	}
-	go func(task func() error) {
-		err, start := errTaskExited, time.Now()
-		defer func() {
-			g.mu.Lock()
-			defer g.mu.Unlock()
-			if op.err = err; g.Trace != nil && op.step != "" {
-				g.Trace(Span{Name: op.name, Step: string(op.step), Device: len(g.nodes), Start: start, End: time.Now(), Amount: op.amount})
-			}
-			g.finish(op)
-			clearIfOver(op)
-			g.drain()
-		}()
-		err = task()
-	}(op.task)
+	if op.task != nil {
+		start := g.clockFor(op)
+		op.err = op.task()
+		g.recordOnHost(op, start)
+	}
+	g.finish(op)
+}
+
+func (g *Graph) runTask(op *Op, task func() error) {
+	err, start := errTaskExited, g.clockFor(op)
+	defer func() {
+		g.mu.Lock()
+		defer g.mu.Unlock()
+		op.err = err
+		g.recordOnHost(op, start)
+		g.finish(op)
+		clearIfOver(op)
+		g.drain()
+	}()
+	err = task()
 }
 
 // finish ends an operation, all of whose predecessors have ended.
@@ -295,6 +310,9 @@ func (g *Graph) finish(op *Op) {
 	}
 	if op.unheld && g.failure == nil {
 		g.failure = op.err
+	}
+	if op.job != nil {
+		g.endJob(op.job, op.err)
 	}
 	if op.ended != nil {
 		op.ended(op.err)

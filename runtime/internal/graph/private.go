@@ -91,15 +91,15 @@ func (g *Graph) scatter(l *Launch, b int, v View) {
 		}
 		return nil
 	})
+	g.submission.work(op)
 	for _, result := range results {
 		op.reads(result, host)
 	}
 	op.reads(original, host)
 	op.writes(target, host)
-	g.submission.ends = append(g.submission.ends, op)
 	g.submit(op)
 	target.wrote(host)
-	if pending.op = op; l.Attempt != nil && v.Buffer.home == nil && !v.Buffer.passing {
+	if pending.op = op; l.Attempt != nil && v.Buffer.home == nil && !v.Buffer.transient {
 		l.Attempt.merges = append(l.Attempt.merges, pending)
 	}
 }

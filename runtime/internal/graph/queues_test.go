@@ -20,7 +20,7 @@ func newBoard(queues int) *board {
 		s := n.newStream(0, nil)
 		s.computes, n.compute = true, append(n.compute, s)
 	}
-	return &board{node: n, buffer: (&Graph{nodes: []*node{n}}).NewBuffer(make([]byte, 1<<10))}
+	return &board{node: n, buffer: (&Graph{nodes: []*node{n}}).newBuffer(make([]byte, 1<<10))}
 }
 
 // launch returns the number of the queue that a launch joins.

@@ -162,13 +162,15 @@ func (a access) follow(op *Op) {
 	}
 }
 
-// isHeldUp reports whether an operation that conflicts with the access may not have ended.
-func (a access) isHeldUp() bool {
-	return slices.ContainsFunc(a.region.near, func(p *part) bool {
-		h := &p.in[a.at]
-		return h.writer.isOpen() || a.write && slices.ContainsFunc(h.readers, (*Op).isOpen)
+// isHeldUp reports whether an operation that conflicts with an access to the part may not have ended.
+func (p *part) isHeldUp(at int, write bool) bool {
+	return slices.ContainsFunc(p.near, func(other *part) bool {
+		h := &other.in[at]
+		return h.writer.isOpen() || write && slices.ContainsFunc(h.readers, (*Op).isOpen)
 	})
 }
+
+func (op *Op) isOver() bool { return op.state == over }
 
 func (op *Op) isOpen() bool { return op != nil && op.state != over }
 
@@ -192,7 +194,7 @@ func (a access) record(op *Op) {
 		h.readers[last] = op
 	default:
 		if len(h.readers) == cap(h.readers) {
-			h.readers = slices.DeleteFunc(h.readers, func(op *Op) bool { return op.state == over })
+			h.readers = slices.DeleteFunc(h.readers, (*Op).isOver)
 		}
 		h.readers = append(h.readers, op)
 	}

@@ -39,6 +39,7 @@ type pendingMerge struct {
 
 // Salvage restores what it can of the inputs of a launch that has failed, and returns
 // the pieces that have to run again. It returns none if that cannot give the right result.
+// The caller must hold the Lock.
 func (g *Graph) Salvage(a *Attempt) (pieces []int) {
 	g.mu.Lock()
 	defer g.mu.Unlock()

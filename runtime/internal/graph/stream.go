@@ -78,7 +78,7 @@ func (n *node) newStream(queue opencl.Queue, info *opencl.DeviceInfo) *stream {
 // issue enqueues an operation, all of whose predecessors have ended or are in
 // queues of its device.
 func (g *Graph) issue(op *Op) {
-	s, timed, err := op.stream, op.timed != nil || g.Trace != nil, error(nil)
+	s, timed, err := op.stream, g.wantsTimes(op), error(nil)
 	if s == nil {
 		s, err = op.node.streamFor(op, timed)
 	}
@@ -112,7 +112,7 @@ func (g *Graph) issue(op *Op) {
 	if !s.node.prompt {
 		g.flush(s)
 	}
-	if op.ended != nil || op.err != nil || op.hold != nil && op.turn.Wanted() {
+	if op.ended != nil || op.heeded || op.err != nil || op.hold != nil && op.turn.Wanted() {
 		g.watch(op)
 	} else if op.hold != nil && !op.attended {
 		g.assign(&s.lazy, op)

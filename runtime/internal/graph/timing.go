@@ -38,9 +38,28 @@ func (g *Graph) resume() {
 	}
 }
 
+func (g *Graph) wantsTimes(op *Op) bool {
+	return op.timed != nil || op.profile != nil || g.Trace != nil
+}
+
+// clockFor reads the clock only for an operation whose times are wanted.
+func (g *Graph) clockFor(op *Op) time.Duration {
+	if !g.wantsTimes(op) {
+		return 0
+	}
+	return time.Since(g.epoch)
+}
+
+// recordOnHost takes in the times of a task that has just ended.
+func (g *Graph) recordOnHost(op *Op, start time.Duration) {
+	if g.wantsTimes(op) {
+		g.record(op, 0, start, time.Since(g.epoch))
+	}
+}
+
 // measure records the times of an operation that has run.
 func (g *Graph) measure(op *Op) {
-	if op.err != nil || len(op.events) == 0 || op.step == "" || op.timed == nil && g.Trace == nil {
+	if op.err != nil || len(op.events) == 0 || op.step == "" || !g.wantsTimes(op) {
 		return
 	}
 	start, end, err := g.chain.Times(op.events[0], op.events[len(op.events)-1])
@@ -55,12 +74,28 @@ func (g *Graph) record(op *Op, queue int, start, end time.Duration) {
 	if op.timed != nil && len(g.samples) < maxSamples {
 		g.samples = append(g.samples, Sample{Tag: op.timed, Part: op.part, Seconds: (end - start).Seconds(), End: (end - g.paused).Seconds()})
 	}
-	if g.Trace != nil {
-		g.Trace(Span{
-			Name: op.name, Step: string(op.step), Device: op.node.index, Queue: queue,
-			Start: g.epoch.Add(start), End: g.epoch.Add(end), Amount: op.amount,
-		})
+	if op.profile != nil {
+		op.profile.cover(max(start, op.conditionsEnd()), end)
 	}
+	if g.Trace == nil || op.step == "" {
+		return
+	}
+	span := Span{Name: op.name, Step: string(op.step), Device: len(g.nodes), Queue: queue, Start: g.epoch.Add(start), End: g.epoch.Add(end), Amount: op.amount}
+	if op.node != nil {
+		span.Device = op.node.index
+	}
+	g.Trace(span)
+}
+
+// conditionsEnd returns when the profiled jobs that an operation was told to follow ended.
+// A device's times are known only to within an enqueue's, and must not contradict that order.
+func (op *Op) conditionsEnd() (end time.Duration) {
+	for _, earlier := range op.after[:op.needs] {
+		if earlier.job != nil && earlier.job.profile != nil {
+			end = max(end, earlier.job.profile.end)
+		}
+	}
+	return end
 }
 
 // Samples appends the times measured since the last call. It waits for nothing.
@@ -78,7 +113,7 @@ func (g *Graph) Samples(all []Sample) []Sample {
 
 func (g *Graph) pruneTimed() {
 	if len(g.timed) > 0 && g.timed[0].state == over {
-		g.timed = slices.DeleteFunc(g.timed, func(op *Op) bool { return op.state == over })
+		g.timed = slices.DeleteFunc(g.timed, (*Op).isOver)
 	}
 }
 

@@ -5,7 +5,7 @@ import (
 	"slices"
 )
 
-// Wait returns once an operation has ended, with its failure.
+// Wait returns once an operation has ended, with its failure as it is. Unlike Op.Wait it ends no loss.
 func (g *Graph) Wait(op *Op) error {
 	g.mu.Lock()
 	defer g.mu.Unlock()
@@ -75,31 +75,25 @@ func (g *Graph) await(op *Op) {
 }
 
 // WaitAll waits for all that has been submitted. It returns the first failure since
-// the last call of an operation that was submitted as unheld.
+// the last call of an operation that was submitted as unheld. Afterwards no ordinary
+// or adopted memory counts as lost.
 func (g *Graph) WaitAll() error {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	g.quiesce()
+	g.ordinary.forgive(nil)
+	forgive(g.registry.adoptedBuffers())
 	err := g.failure
 	g.failure = nil
-	return err
+	return lostOnDevice(err)
 }
 
-// Refuse gives WaitAll the failure of something that was never submitted.
-func (g *Graph) Refuse(err error) {
+// Refuse is Refused for a failure that WaitAll is to return too.
+func (g *Graph) Refuse(err error) *Op {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	g.failure = cmp.Or(g.failure, err)
-}
-
-// Err returns an operation's failure if it is known to have ended, and otherwise nil.
-func (g *Graph) Err(op *Op) error {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	if op.state != over {
-		return nil
-	}
-	return op.err
+	return Refused(err)
 }
 
 // Quiesce waits for all that has been submitted, and leaves failures for WaitAll.
@@ -123,6 +117,8 @@ func (g *Graph) quiesce() {
 const (
 	lookAhead = 2048
 	maxOpen   = 1 << 16
+	// maxOrdinary bounds the open jobs on ordinary memory, each of which a new one is compared with.
+	maxOrdinary = 1024
 )
 
 // Throttle bounds how far the caller runs ahead.
@@ -132,7 +128,11 @@ func (g *Graph) Throttle() {
 	if s := g.feeding; s != nil && len(s.feeder.fed) > collectEvery && s.sequence%fenceEvery == fenceEvery/2 {
 		g.poll(s.node) // the submitter has time now, and will not at the chain's end
 	}
-	if g.yieldToFeeders(); g.open < lookAhead {
+	g.yieldToFeeders()
+	if len(g.ordinary.jobs) > maxOrdinary {
+		g.wait(g.ordinary.jobs[0].last, over)
+	}
+	if g.open < lookAhead {
 		return
 	}
 	for g.open > lookAhead-fenceEvery {
@@ -153,5 +153,5 @@ func (g *Graph) Throttle() {
 }
 
 func (g *Graph) prune() {
-	g.ops = slices.DeleteFunc(g.ops, func(op *Op) bool { return op.state == over })
+	g.ops = slices.DeleteFunc(g.ops, (*Op).isOver)
 }

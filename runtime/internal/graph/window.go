@@ -138,7 +138,7 @@ func (g *Graph) discard(b *Buffer, n *node, span region.Span) {
 	}
 }
 
-func (w *window) evictable() bool { return !w.buffer.passing }
+func (w *window) evictable() bool { return !w.buffer.transient }
 
 // smallShare is the part of a device's capacity up to which a buffer gets one window
 // for all of it, which never has to grow.
@@ -151,7 +151,7 @@ func (g *Graph) widen(need need) error {
 		w.used = g.submission.number
 		return nil
 	}
-	if size := b.sizeFor(b.all()); !b.passing && size <= min(n.capacity/smallShare, n.capacity-n.Held, n.device.Info.MaxAllocation) {
+	if size := b.sizeFor(b.all()); !b.transient && size <= min(n.capacity/smallShare, n.capacity-n.Held, n.device.Info.MaxAllocation) {
 		span = b.all()
 	}
 	grown := func() region.Span {
