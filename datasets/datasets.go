@@ -1,5 +1,5 @@
 // Package datasets holds the benchmark programs that hpart measures and trains on.
-// Each is an OpenCL C file beside a workload file, which docs/workloads.md describes.
+// Each is an OpenCL C file beside a workload file, which docs/formats.md describes.
 package datasets
 
 import "embed"

@@ -1,6 +1,6 @@
 // Hpart compiles OpenCL C kernels into launchers that split each call over the
 // machine's devices, and runs, checks and measures them. Run "hpart --help" for
-// its commands; docs/cli.md is the manual.
+// its commands; docs/commands.md is the manual.
 package main
 
 import (

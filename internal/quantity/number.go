@@ -1,6 +1,6 @@
 // Package quantity reads numbers, sizes, durations, percentages and switches as
 // people type them. Flags, variables, workloads and platform files all use it, so
-// a spelling means the same everywhere. docs/cli.md gives the syntax.
+// a spelling means the same everywhere. docs/commands.md gives the syntax.
 package quantity
 
 import (

@@ -11,7 +11,7 @@
 //	p, err := cost.LoadPlatform("cluster.platform")
 //	result, err := p.Evaluate(cost.Par(cost.Send(cost.Host, "n1", 1e6), cost.Send(cost.Host, "n2", 1e6)))
 //
-// Platforms and expressions have text forms, which docs/cost.md describes.
+// Platforms and expressions have text forms, which docs/formats.md describes.
 package cost
 
 import (

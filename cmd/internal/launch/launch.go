@@ -1,5 +1,5 @@
 // Package launch turns the text of a command line into one call of a kernel:
-// its range, and a value for each parameter. docs/cli.md gives the syntax.
+// its range, and a value for each parameter. docs/commands.md gives the syntax.
 package launch
 
 import (

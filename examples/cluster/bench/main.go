@@ -1,4 +1,4 @@
-// Bench measures the cluster figures of docs/cluster.md. For each network that it
+// Bench measures the cluster figures of docs/benchmarks.md. For each network that it
 // needs it starts nodes with nodes.sh, and runs itself beside them.
 //
 //	make build/hpart

@@ -1,5 +1,5 @@
 // Package launches times whole calls of a fixed list of programs, from host buffer to
-// host buffer, through hpart, plain OpenCL and StarPU. docs/performance.md gives
+// host buffer, through hpart, plain OpenCL and StarPU. docs/benchmarks.md gives
 // the method.
 package launches
 

@@ -1,5 +1,5 @@
 // Package programs times whole runs of the example programs on hpart, beside
-// hand-written OpenCL on each single device and beside StarPU. docs/examples.md
+// hand-written OpenCL on each single device and beside StarPU. docs/benchmarks.md
 // gives the method.
 package programs
 
