@@ -56,6 +56,17 @@ func TestScore(t *testing.T) {
 	}
 }
 
+func TestOnlyHistogramsThatAreBestOnOneCoreAreCounted(t *testing.T) {
+	one, all := Set{"cpu/1", 1}, Set{"cpu", 3}
+	choice := func(histogram bool, pick Set, sets ...Set) Choice {
+		return Choice{Histogram: histogram, Sets: sets, Picks: map[string]Pick{string(heuristics[0]): {Set: pick}}}
+	}
+	text := (&Subsets{Measured: []Choice{choice(true, one, one, all), choice(true, all, one, all), choice(false, one, one, all), choice(true, all, all)}}).String()
+	if !strings.Contains(text, "best set for 2 histograms") || !strings.Contains(text, "in 50% of them, and takes at worst 3.00") {
+		t.Errorf("got\n%s", text)
+	}
+}
+
 func TestAdaptationRuns(t *testing.T) {
 	needDevice(t)
 	result, err := RunAdaptation(t.Context(), Options{Shrink: 12})
@@ -134,7 +145,6 @@ func TestWrongResultIsNoticed(t *testing.T) {
 	}
 }
 
-// The runtime cannot import the sweep's package, and so writes the format by itself.
 func TestLearnedRowsAreASweep(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "learned.jsonl")
 	b := open(t, func(o *hpart.Options) { o.Learned = path })

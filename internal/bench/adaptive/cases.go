@@ -44,24 +44,28 @@ type suite struct {
 }
 
 func (o *Options) suite() *suite {
-	s := &suite{"scale", "stencil", "stir", "churn", "gather", "tally", 4, nil, 0}
 	if o.HeldOut {
-		s = &suite{"blend", "peak", "jumble", "divisor", "flip", "bins", 3, nil, 1 << 32}
+		return heldOutSuite()
 	}
-	for i := range 4 {
-		if o.HeldOut {
-			row, side, points := int64(896)<<i, []int64{112, 176, 288, 448}[i], int64(3072)<<i
-			s.loops = append(s.loops,
-				simulatedLoop{"wide", row, row * row, 4},
-				simulatedLoop{"wave", side, side * side * side, 4},
-				simulatedLoop{"spread", points, points, 16})
-			continue
-		}
-		side, bodies := []int64{128, 192, 320, 512}[i], int64(2048)<<i
+	s := &suite{memory: "scale", halos: "stencil", link: "stir", arithmetic: "churn", gather: "gather", atomics: "tally", quarters: 4}
+	for i, side := range []int64{128, 192, 320, 512} {
+		words, bodies := int64(1)<<(19+2*i), int64(2048)<<i
 		s.loops = append(s.loops,
-			simulatedLoop{"stencil", 1 << (19 + 2*i), 1 << (19 + 2*i), 4},
+			simulatedLoop{"stencil", words, words, 4},
 			simulatedLoop{"volume", side, side * side * side, 4},
 			simulatedLoop{"bodies", bodies, bodies, 16})
+	}
+	return s
+}
+
+func heldOutSuite() *suite {
+	s := &suite{memory: "mirror", halos: "trend", link: "parities", arithmetic: "tower", gather: "chase", atomics: "digits", quarters: 5, seed: 2 << 32}
+	for i, side := range []int64{96, 160, 256, 416} {
+		row, points := int64(1152)<<i, int64(2560)<<i
+		s.loops = append(s.loops,
+			simulatedLoop{"upwind", row, row * row, 4},
+			simulatedLoop{"deep", side, side * side * side, 4},
+			simulatedLoop{"farthest", points, points, 16})
 	}
 	return s
 }
@@ -132,67 +136,4 @@ func (o *Options) subsetCases() (cases []subsetCase) {
 		}
 	}
 	return cases
-}
-
-func input(i int) uint32 { return uint32(i) * 2654435761 }
-
-// counts reports whether the kernel's result is a few sums, which no next step could read.
-func (c Case) counts() bool { return c.Kernel == "tally" || c.Kernel == "bins" }
-
-// want returns the i-th word that the kernel makes of an x of inputs and a y of zeros.
-func (c Case) want(i int) uint32 {
-	v, last := input(i), c.Items-1
-	at := func(j int) uint32 { return input(min(max(j, 0), last)) }
-	switch c.Kernel {
-	case "scale":
-		return 3*v + 1
-	case "stencil":
-		return at(i-1024) + at(i-1) + at(i+1) + at(i+1024)
-	case "stir":
-		return stirred(v, 16)
-	case "churn":
-		return stirred(v, 64)
-	case "gather":
-		return input(i * 40503 & last)
-	case "tally":
-		return c.binned(i, 4, func(uint32) uint32 { return 1 })
-	case "blend":
-		return v ^ 0x5bd1e995
-	case "peak":
-		return max(at(i-32), v, at(i+32)) - uint32(i)
-	case "jumble":
-		for range 4 {
-			v ^= v << 13
-			v ^= v >> 17
-			v ^= v << 5
-		}
-		return v
-	case "divisor":
-		a, b := v|1, uint32(i%4093+1)
-		for b != 0 {
-			a, b = b, a%b
-		}
-		return v + a
-	case "flip":
-		return input(i%256*(c.Items/256) + i/256)
-	default:
-		return c.binned(i, 8, func(v uint32) uint32 { return v & 7 })
-	}
-}
-
-func stirred(v uint32, rounds int) uint32 {
-	for range rounds {
-		v = (v^v>>15)*0x2c1b3c6d + 0x9e3779b9
-	}
-	return v
-}
-
-// binned sums a function of the inputs whose top so many bits are bin.
-func (c Case) binned(bin, top int, f func(uint32) uint32) (sum uint32) {
-	for j := 0; j < c.Items && bin < 1<<top; j++ {
-		if int(input(j)>>(32-top)) == bin {
-			sum += f(input(j))
-		}
-	}
-	return sum
 }

@@ -1,66 +1,66 @@
 // The held-out kernels, on which no rule of the runtime was tuned. They take the same
 // arguments as those in kernels.cl, but n is any multiple of 256.
 
-// Bound by memory, and writes what it read.
-kernel void blend(uint n, global const uint *x, global uint *y) {
-	size_t i = get_global_id(0);
-	y[i] = (y[i] >> 1) + (x[i] ^ 0x5bd1e995u);
-}
-
-// Bound by memory, with narrow halos.
-kernel void peak(uint n, global const uint *x, global uint *y) {
-	long i = get_global_id(0);
-	y[i] = max(max(x[max(i - 32, 0L)], x[i]), x[min(i + 32, n - 1L)]) - (uint)i;
-}
-
-#define SHIFT(v) ((v) ^= (v) << 13, (v) ^= (v) >> 17, (v) ^= (v) << 5)
-
-// A little arithmetic for each word.
-kernel void jumble(uint n, global const uint *x, global uint *y) {
-	size_t i = get_global_id(0);
-	uint v = x[i];
-	SHIFT(v), SHIFT(v), SHIFT(v), SHIFT(v);
-	y[i] = v;
-}
-
-// Bound by arithmetic, in a loop whose length depends on the data.
-kernel void divisor(uint n, global const uint *x, global uint *y) {
-	uint i = get_global_id(0), a = x[i] | 1, b = i % 4093 + 1;
-	while (b != 0) {
-		uint rest = a % b;
-		a = b;
-		b = rest;
-	}
-	y[i] = x[i] + a;
-}
-
-// Reads with a stride, from all of x.
-kernel void flip(uint n, global const uint *x, global uint *y) {
+// Bound by memory, and reads from the far end of x.
+kernel void mirror(uint n, global const uint *x, global uint *y) {
 	uint i = get_global_id(0);
-	y[i] = x[i % 256 * (n / 256) + i / 256];
+	y[i] = rotate(x[n - 1 - i], 9u);
 }
 
-// Atomics on sixteen cache lines.
-kernel void bins(uint n, global const uint *x, global uint *y) {
-	uint v = x[get_global_id(0)];
-	atomic_add(&y[v >> 24], v & 7);
+// Bound by memory, with a halo on one side.
+kernel void trend(uint n, global const uint *x, global uint *y) {
+	long i = get_global_id(0);
+	y[i] = 3 * x[i] - 3 * x[max(i - 200, 0L)] + x[max(i - 400, 0L)];
 }
 
-// For simulated loops: a step on a grid of n by n points with halos of four rows, one
-// on n by n by n points with halos of two planes, and distances between n points.
-kernel void wide(uint n, global const uint *x, global uint *y) {
+// A little arithmetic for each word: the parity of its bits under 12 masks.
+kernel void parities(uint n, global const uint *x, global uint *y) {
+	size_t i = get_global_id(0);
+	uint v = x[i], bits = v << 12;
+	for (uint k = 0; k < 12; k++)
+		bits |= (popcount(v & 0x9e3779b9u * (k + 1)) & 1) << k;
+	y[i] = bits;
+}
+
+// Bound by arithmetic, with a branch on the data: x to the power of itself, modulo a prime.
+kernel void tower(uint n, global const uint *x, global uint *y) {
+	size_t i = get_global_id(0);
+	uint base = x[i] % 65521, power = 1;
+	for (uint exponent = x[i]; exponent != 0; exponent >>= 1) {
+		if (exponent & 1)
+			power = power * base % 65521;
+		base = base * base % 65521;
+	}
+	y[i] = x[i] ^ power;
+}
+
+// Reads where the data points, anywhere in x.
+kernel void chase(uint n, global const uint *x, global uint *y) {
+	size_t i = get_global_id(0);
+	y[i] = x[mul_hi(x[i], n)] + x[i];
+}
+
+// A histogram of last digits. Its ten bins share a cache line, for which cores would fight.
+kernel void digits(uint n, global const uint *x, global uint *y) {
+	atomic_inc(&y[x[get_global_id(0)] % 10]);
+}
+
+// For simulated loops: a step on a grid of n by n points that reads two rows ahead, one on
+// n by n by n points with halos of three planes, and the distance to the farthest of n points.
+kernel void upwind(uint n, global const uint *x, global uint *y) {
 	long i = get_global_id(0), last = (long)n * n - 1;
-	y[i] = x[max(i - 4L * n, 0L)] + x[max(i - n, 0L)] + x[i] + x[min(i + n, last)] + x[min(i + 4L * n, last)];
+	y[i] = 3 * x[i] - 4 * x[min(i + n, last)] + x[min(i + 2L * n, last)];
 }
 
-kernel void wave(uint n, global const uint *x, global uint *y) {
+kernel void deep(uint n, global const uint *x, global uint *y) {
 	long i = get_global_id(0), plane = (long)n * n, last = plane * n - 1;
-	y[i] += x[max(i - 2 * plane, 0L)] + x[max(i - plane, 0L)] + x[i] + x[min(i + plane, last)] + x[min(i + 2 * plane, last)];
+	y[i] = x[max(i - 3 * plane, 0L)] + x[max(i - n, 0L)] - 4 * x[i] + x[min(i + n, last)] + x[min(i + 3 * plane, last)];
 }
 
-kernel void spread(uint n, global const float4 *x, global float4 *y) {
-	float4 own = x[get_global_id(0)], sum = 0;
+kernel void farthest(uint n, global const float4 *x, global float4 *y) {
+	float4 own = x[get_global_id(0)];
+	float most = 0;
 	for (uint k = 0; k < n; k++)
-		sum += fabs(x[k] - own);
-	y[get_global_id(0)] = sum;
+		most = fmax(most, dot(x[k] - own, x[k] - own));
+	y[get_global_id(0)] = (float4)(own.xyz, sqrt(most));
 }

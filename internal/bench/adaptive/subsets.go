@@ -33,6 +33,8 @@ type Choice struct {
 	Picks map[string]Pick `json:"picks"`
 	// FewerCores says that the best set has some of the CPU's cores but not all.
 	FewerCores bool `json:"fewer_cores,omitempty"`
+	// Histogram says that the kernel's work-items all add to a few words.
+	Histogram bool `json:"histogram,omitempty"`
 }
 
 // A Set is some devices and cores, with the seconds of their best split.
@@ -152,10 +154,14 @@ func path(calls []Call) string {
 
 // choose runs the heuristics on a case, and then times every set until the deadline.
 func choose(benches []*bench, c subsetCase, deadline time.Time) (Choice, error) {
-	choice := Choice{Name: c.String(), Picks: map[string]Pick{}}
-	picked, spent, paths := map[string]Way{allDevices: {CPU: 100}}, map[string]float64{}, map[string]string{}
+	choice := Choice{Name: c.String(), Histogram: c.counts(), Picks: map[string]Pick{}}
+	picked := map[string]Way{allDevices: {CPU: 100}}
+	spent := map[string]float64{}
+	paths := map[string]string{}
 	if c.devices == 2 {
-		choice.Name, picked[allDevices], picked[gpuOnly] = choice.Name+", with the GPU", Way{CPU: 50}, Way{}
+		choice.Name += ", with the GPU"
+		picked[allDevices] = Way{CPU: 50}
+		picked[gpuOnly] = Way{}
 	}
 	var l *launch
 	for i, b := range benches {

@@ -149,6 +149,20 @@ func (t *table) choices(title string, choices []Choice) {
 	}
 }
 
+// oneCoreHistograms says how often each heuristic did as well as one core, on the histograms where that is best.
+func (t *table) oneCoreHistograms(choices []Choice) {
+	oneCore := setName(Way{CPU: 100, Cores: 1})
+	histograms := slices.DeleteFunc(slices.Clone(choices), func(c Choice) bool { return !c.Histogram || c.best().Name != oneCore })
+	t.line("One core is the best set for %d histograms.", len(histograms))
+	if len(histograms) == 0 {
+		return
+	}
+	for _, a := range heuristics {
+		s := scoreOf(histograms, string(a))
+		t.line("%s comes within 5%% of that in %.0f%% of them, and takes at worst %.2f times as long.", a, s.within, s.worst)
+	}
+}
+
 // String returns the result as tables. Times are given as factors over the best set's.
 func (s *Subsets) String() string {
 	var t table
@@ -160,6 +174,7 @@ func (s *Subsets) String() string {
 			return slices.ContainsFunc(c.Sets, func(s Set) bool { return !strings.Contains(s.Name, "/") && s.Seconds < 1.05*c.best().Seconds })
 		})
 		t.line("Some of the cores beat all and none in %d cases, by more than 5%% in %d.", len(fewer), len(clearly))
+		t.oneCoreHistograms(s.Measured)
 	}
 	for _, use := range s.Energy {
 		if t.line("\n%s: %v", use.Name, use.Energy); use.Calls > 0 {
