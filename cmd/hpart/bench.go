@@ -21,11 +21,12 @@ func benchCommand() *cli.Command {
 	return withSuites(&cli.Command{
 		Name:      "bench",
 		Usage:     "time whole calls beside plain OpenCL and StarPU",
-		ArgsUsage: "[SUITE] [PROGRAM|memory|transfer|compute]...",
+		ArgsUsage: "[SUITE] [held-out] [PROGRAM|memory|transfer|compute]...",
 		Description: "Times 21 built-in programs from host buffer to host buffer, checks every result,\n" +
 			"and prints medians and the table of targets. Keep the machine otherwise idle.\n" +
 			"The contenders are plain-cpu, plain-gpu, hpart-cpu, hpart-gpu, static, dynamic,\n" +
-			"hguided, auto, best-split and starpu.",
+			"hguided, auto, best-split and starpu. The operand held-out takes ten other programs,\n" +
+			"on which nothing was trained or tuned.",
 		Flags: []cli.Flag{
 			&cli.StringFlag{Name: "output", Aliases: []string{"o"}, Value: "bench.json", Usage: "keep the results so far in `FILE`"},
 			&cli.StringFlag{Name: "from", Usage: "print the results in `FILE` and measure nothing"},
@@ -36,6 +37,7 @@ func benchCommand() *cli.Command {
 			&cli.StringFlag{Name: "contenders", Usage: "time the contenders in `LIST`", DefaultText: "all"},
 			&cli.StringFlag{Name: "starpu", Usage: "time StarPU too, through the harness at `PATH`"},
 			&cli.StringFlag{Name: "devices", Usage: "use `CPU,GPU`: numbers, types or names", DefaultText: "the first of each"},
+			&cli.BoolFlag{Name: "cold", Usage: "also time each row's first 100 calls, in new processes with empty caches"},
 			cpuFlag(""),
 			&cli.DurationFlag{Name: "longest", Usage: "only estimate a device that should take more than `TIME` alone", DefaultText: "250ms"},
 			&cli.BoolFlag{Name: "worker", Hidden: true},
@@ -111,7 +113,7 @@ func benchOptions(c *cli.Context) (launches.Options, error) {
 		Programs: benchList[string](strings.Join(c.Args().Slice(), ",")), Sizes: benchList[launches.Size](c.String("sizes")),
 		Memories: benchList[launches.Memory](c.String("memory")), Contenders: benchList[launches.Contender](c.String("contenders")),
 		Devices: c.String("devices"), StarPU: c.String("starpu"), Budget: c.Duration("budget"), Longest: c.Duration("longest"),
-		Progress: benchProgress(c),
+		Cold: c.Bool("cold"), Progress: benchProgress(c),
 	}
 	switch {
 	case o.Output == "":

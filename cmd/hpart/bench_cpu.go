@@ -14,7 +14,7 @@ import (
 func init() {
 	benchSuites["cpu"] = benchSuite{
 		usage: "native code beside each OpenCL driver for the CPU, on all built-in programs",
-		takes: []string{"sizes"},
+		takes: []string{"budget", "sizes"},
 		flags: []cli.Flag{&cli.BoolFlag{Name: "starts", Usage: "in the suite cpu, also time first launches in new processes"}},
 		run:   benchCPU,
 	}
@@ -25,7 +25,10 @@ func benchCPU(ctx context.Context, c *cli.Context, operands []string) error {
 	if err != nil {
 		return err
 	}
-	options := launches.CPUOptions{Programs: operands, Size: launches.Size(cmp.Or(c.String("sizes"), "medium")), Progress: benchProgress(c)}
+	options := launches.CPUOptions{
+		Programs: operands, Size: launches.Size(cmp.Or(c.String("sizes"), "medium")),
+		Budget: c.Duration("budget"), Progress: benchProgress(c),
+	}
 	if c.Bool("starts") {
 		options.Worker = func() *exec.Cmd { return exec.Command(self, "bench", "--worker") }
 	}

@@ -52,15 +52,16 @@ func (o *Options) progress(format string, args ...any) {
 
 // machine returns the two devices, and the options that open them.
 func (o *Options) machine() (devices [2]hpart.Device, options hpart.Options, err error) {
-	p, err := pair.Open(o.Devices)
+	devices, err = pair.Choose(o.Devices)
 	if err != nil {
 		return devices, options, err
 	}
-	options.Devices = fmt.Sprintf("%d,%d", p.Devices[pair.CPU].Number, p.Devices[pair.GPU].Number)
-	if p.Devices[pair.GPU].Type == "cpu" {
-		options.Discrete, options.InPlace = true, fmt.Sprint(p.Devices[pair.CPU].Number)
+	options = pair.Options(devices)
+	ctx, err := hpart.Open(options)
+	if err != nil {
+		return devices, options, err
 	}
-	return [2]hpart.Device(p.Context.Devices()), options, p.Context.Close()
+	return [2]hpart.Device(ctx.Devices()), options, ctx.Close()
 }
 
 // A bench is a context, with the program built and two buffers of each kind.

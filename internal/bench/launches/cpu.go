@@ -31,6 +31,8 @@ type CPUOptions struct {
 	Programs []string
 	// Size picks each program's first, third or fifth size.
 	Size Size
+	// Budget, unless zero, is the time after which no more programs begin.
+	Budget time.Duration
 	// Worker returns a new command for a process that calls Serve. If it is nil, starts are not timed.
 	Worker   func() *exec.Cmd
 	Progress func(text string)
@@ -51,6 +53,7 @@ func RunCPU(ctx context.Context, options CPUOptions) (result *CPUResult, err err
 	if err != nil {
 		return nil, err
 	}
+	start := time.Now()
 	drivers, err := openCPUDrivers()
 	if err != nil {
 		return nil, err
@@ -61,12 +64,12 @@ func RunCPU(ctx context.Context, options CPUOptions) (result *CPUResult, err err
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, w.ctx.Close()) }()
-	result = &CPUResult{Processor: w.ctx.Devices()[0].Name, Cores: runtime.NumCPU()}
+	result = &CPUResult{Processor: w.ctx.Devices()[0].Name, Cores: runtime.NumCPU(), Planned: len(programs)}
 	for _, d := range drivers {
 		result.Drivers = append(result.Drivers, d.info.Platform+" "+d.info.Driver)
 	}
 	for _, load := range programs {
-		if ctx.Err() != nil {
+		if ctx.Err() != nil || options.Budget > 0 && time.Since(start) > options.Budget {
 			break
 		}
 		options.Progress(load.Name)

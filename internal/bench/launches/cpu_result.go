@@ -14,7 +14,9 @@ type CPUResult struct {
 	Processor string   `json:"processor"`
 	Cores     int      `json:"cores"`
 	Drivers   []string `json:"drivers"`
-	Rows      []CPURow `json:"rows"`
+	// Planned is how many rows a whole run has.
+	Planned int      `json:"planned"`
+	Rows    []CPURow `json:"rows"`
 	// WarmLaunch is saxpy on 1,024 work-items.
 	WarmLaunch float64 `json:"warm_launch"`
 }
@@ -31,7 +33,7 @@ type CPURow struct {
 	LaterStart float64 `json:"later_start,omitempty"`
 }
 
-// speedUp returns how many times as fast native code is as a driver, or 0 if that failed.
+// speedUp returns how many times as fast native code is as a driver, or NaN if either failed.
 func (r *CPURow) speedUp(driver int) float64 { return ratio(r.Drivers[driver].Median, r.Native.Median) }
 
 // Failures describes the calls that failed, and the results on which native code and a driver disagree.
@@ -73,6 +75,9 @@ func (r *CPUResult) String() string {
 		fmt.Fprintf(&text, "median start: %s ms with an empty cache, %s ms later\n", timing.Digits(1e3*timing.Median(firsts)), timing.Digits(1e3*timing.Median(laters)))
 	}
 	fmt.Fprintf(&text, "warm launch of 1,024 work-items: %s us\n", timing.Digits(1e6*r.WarmLaunch))
+	if len(r.Rows) < r.Planned {
+		fmt.Fprintf(&text, "The run ended after %d of %d programs.\n", len(r.Rows), r.Planned)
+	}
 	for _, failure := range r.Failures() {
 		fmt.Fprintln(&text, "failed:", failure)
 	}
@@ -80,7 +85,7 @@ func (r *CPUResult) String() string {
 }
 
 func (r *CPUResult) summary(driver int) string {
-	rows := slices.DeleteFunc(slices.Clone(r.Rows), func(row CPURow) bool { return row.speedUp(driver) == 0 })
+	rows := slices.DeleteFunc(slices.Clone(r.Rows), func(row CPURow) bool { return math.IsNaN(row.speedUp(driver)) })
 	if len(rows) == 0 {
 		return ""
 	}

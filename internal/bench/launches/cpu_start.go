@@ -11,7 +11,6 @@ import (
 
 	"github.com/hpart/hpart/compiler/artifact"
 	"github.com/hpart/hpart/internal/bench/timing"
-	"github.com/hpart/hpart/internal/training/child"
 	hpart "github.com/hpart/hpart/runtime"
 )
 
@@ -56,17 +55,8 @@ func timeStarts(ctx context.Context, worker func() *exec.Cmd, row *CPURow) (err 
 	for _, seconds := range []*float64{&row.FirstStart, &row.LaterStart} {
 		command := worker()
 		command.Env = append(command.Environ(), "OCL_ICD_VENDORS="+folder, "OCL_ICD_FILENAMES=", "HPART_CACHE="+folder)
-		var process child.Process[reply]
-		if err := process.Start(command); err != nil {
-			return err
-		}
-		sendErr := process.Send(request{Action: firstCall, Program: row.Program})
-		answer, err := process.Receive(ctx, otherTimeout)
-		process.Stop()
-		if answer.Error != "" {
-			err = errors.New(answer.Error)
-		}
-		if err := errors.Join(sendErr, err); err != nil {
+		answer, err := askOnce(ctx, command, request{Action: firstCall, Program: row.Program})
+		if err != nil {
 			return err
 		}
 		*seconds = answer.Seconds

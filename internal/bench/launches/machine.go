@@ -18,17 +18,22 @@ func (w *worker) openDevices() error {
 	if err != nil {
 		return err
 	}
-	w.devices, w.ctx, w.plain = p.Devices, p.Context, p.Plain
+	w.devices = p.Devices
+	w.ctx = p.Context
+	w.plain = p.Plain
 	w.plainPinned.allocate = w.plain[gpu].Pin
-	w.hpartPinned.allocate = func(size int) ([]byte, error) {
-		if old := w.hpartPinned.memory; old != nil {
-			if err := hpart.Free(w.ctx, old); err != nil {
-				return nil, err
-			}
-		}
-		return hpart.Alloc[byte](w.ctx, size)
-	}
+	w.hpartPinned.allocate = w.allocatePinned
 	return nil
+}
+
+// allocatePinned replaces the memory of w.hpartPinned.
+func (w *worker) allocatePinned(size int) ([]byte, error) {
+	if old := w.hpartPinned.memory; old != nil {
+		if err := hpart.Free(w.ctx, old); err != nil {
+			return nil, err
+		}
+	}
+	return hpart.Alloc[byte](w.ctx, size)
 }
 
 // describe measures the rates that floors rest on.

@@ -19,7 +19,8 @@ type Options struct {
 	// Worker returns a command that calls Serve.
 	Worker func() *exec.Cmd
 
-	// Programs has names of programs and of classes.
+	// Programs has names of programs and of classes. With "held-out" among them, the classes
+	// are those of the held-out programs.
 	Programs   []string
 	Sizes      []Size
 	Memories   []Memory
@@ -29,6 +30,9 @@ type Options struct {
 	Devices string
 	// StarPU is the path of the StarPU harness, if there is one.
 	StarPU string
+
+	// Cold adds to each row the first calls of new processes with empty caches.
+	Cold bool
 
 	// Budget bounds the whole run, builds included. Zero is no bound.
 	Budget time.Duration
@@ -45,8 +49,12 @@ func (o *Options) Check() error {
 	for _, class := range classes {
 		programs = append(programs, string(class))
 	}
-	for _, e := range entries {
+	for _, e := range allEntries {
 		programs = append(programs, e.name)
+	}
+	programs = append(programs, heldOut)
+	if o.Cold && len(selected(o.Contenders, hpartOn[:])) < len(hpartOn) {
+		return errors.New("cold starts need the contenders hpart-cpu and hpart-gpu, to know the better device")
 	}
 	if slices.Contains(o.Contenders, StarPU) && o.StarPU == "" {
 		return errors.New("the contender starpu needs the path of its harness")
@@ -61,7 +69,10 @@ func selected[T comparable](chosen, all []T) []T {
 }
 
 func (o *Options) entries() []entry {
-	return slices.DeleteFunc(slices.Clone(entries), func(e entry) bool {
-		return len(o.Programs) > 0 && !slices.Contains(o.Programs, e.name) && !slices.Contains(o.Programs, string(e.class))
+	wantsHeldOut := slices.Contains(o.Programs, heldOut)
+	names := slices.DeleteFunc(slices.Clone(o.Programs), func(name string) bool { return name == heldOut })
+	return slices.DeleteFunc(slices.Clone(allEntries), func(e entry) bool {
+		byClass := e.isHeldOut() == wantsHeldOut && (len(names) == 0 || slices.Contains(names, string(e.class)))
+		return !byClass && !slices.Contains(names, e.name)
 	})
 }

@@ -1,6 +1,13 @@
 package launches
 
-import "slices"
+import (
+	"embed"
+	"errors"
+	"slices"
+
+	"github.com/hpart/hpart/datasets"
+	"github.com/hpart/hpart/internal/training/workload"
+)
 
 // A Class says what limits a program, on a CPU beside a discrete GPU.
 type Class string
@@ -26,7 +33,7 @@ const (
 
 var sizes = []Size{Small, Medium, Large}
 
-// An entry is a program of package datasets, with what its author knows of it.
+// An entry is a program, with what its author knows of it.
 // The baselines rest on this and not on hpart's analysis.
 type entry struct {
 	name  string
@@ -73,11 +80,58 @@ var entries = []entry{
 	{name: "asian_option", class: ComputeBound, n: [3]int64{1 << 8, 1 << 16, 1 << 22}},
 }
 
+// heldOut is the name that chooses heldOutEntries in place of entries.
+const heldOut = "held-out"
+
+//go:embed heldout
+var heldOutFiles embed.FS
+
+// heldOutEntries are not in package datasets. No model is trained on them, and no rule
+// of the runtime is tuned on them.
+var heldOutEntries = []entry{
+	{name: "flat_field", class: MemoryBound, n: [3]int64{32, 256, 1024}},
+	{name: "geodetic", class: TransferBound, n: [3]int64{1 << 11, 3 << 16, 3 << 20}},
+	{name: "knapsack", class: ComputeBound, n: [3]int64{1 << 8, 1 << 15, 1 << 20}},
+
+	{name: "soil_water", class: MemoryBound, n: [3]int64{1 << 8, 5 << 12, 5 << 16}, updated: "stored"},
+	{name: "iban_check", class: TransferBound, n: [3]int64{1 << 11, 3 << 16, 5 << 19}},
+	{name: "lyapunov", class: ComputeBound, n: [3]int64{32, 384, 3072}},
+
+	{name: "order_totals", class: MemoryBound, n: [3]int64{1 << 11, 5 << 15, 5 << 19}},
+	{name: "rank_correlation", class: TransferBound, n: [3]int64{1 << 7, 1 << 14, 1 << 18}},
+
+	{name: "tetra_volumes", class: MemoryBound, n: [3]int64{1 << 10, 1 << 17, 1 << 21}},
+	{name: "contour_length", class: TransferBound, n: [3]int64{64, 768, 2816}},
+}
+
+var allEntries = slices.Concat(entries, heldOutEntries)
+
 func findEntry(name string) *entry {
-	if i := slices.IndexFunc(entries, func(e entry) bool { return e.name == name }); i >= 0 {
-		return &entries[i]
+	if i := slices.IndexFunc(allEntries, func(e entry) bool { return e.name == name }); i >= 0 {
+		return &allEntries[i]
 	}
 	return nil
+}
+
+func (e *entry) isHeldOut() bool { return slices.Contains(heldOutEntries, *e) }
+
+// read returns the entry's workload, with its source.
+func (e *entry) read() (*workload.Workload, error) {
+	files, stem := datasets.Files, "programs/"+e.name
+	if e.isHeldOut() {
+		files, stem = heldOutFiles, "heldout/"+e.name
+	}
+	text, textErr := files.ReadFile(stem + workload.Extension)
+	source, sourceErr := files.ReadFile(stem + ".cl")
+	if err := errors.Join(textErr, sourceErr); err != nil {
+		return nil, err
+	}
+	load, err := workload.Parse(e.name, text)
+	if err != nil {
+		return nil, err
+	}
+	load.Code.Source = string(source)
+	return load, nil
 }
 
 func (e *entry) at(size Size) int64 { return e.n[slices.Index(sizes, size)] }

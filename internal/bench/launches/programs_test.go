@@ -2,6 +2,7 @@ package launches
 
 import (
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/hpart/hpart/compiler/region"
@@ -22,10 +23,31 @@ func TestEachClassHasSevenPrograms(t *testing.T) {
 	}
 }
 
+func TestHeldOutProgramsAreNotBuiltIn(t *testing.T) {
+	builtin, err := workload.Builtin()
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, w := range builtin {
+		if e := findEntry(w.Name); e != nil && e.isHeldOut() {
+			t.Errorf("sweeps train on %s", w.Name)
+		}
+	}
+}
+
+func TestHeldOutProgramsRunOnlyWhenNamed(t *testing.T) {
+	for names, want := range map[string]int{"": 21, "compute": 7, "held-out": 10, "held-out compute": 2, "saxpy knapsack": 2, "held-out saxpy": 1} {
+		o := Options{Programs: strings.Fields(names)}
+		if got := len(o.entries()); got != want || o.Check() != nil {
+			t.Errorf("%q chooses %d programs, want %d", names, got, want)
+		}
+	}
+}
+
 // The baselines must move what the kernel needs and no more, so what the list says
 // of each program is held against the compiler's analysis.
 func TestEntriesAgreeWithTheAnalysis(t *testing.T) {
-	for _, e := range entries {
+	for _, e := range allEntries {
 		p, _, err := compile(e.name)
 		if err != nil {
 			t.Fatal(err)

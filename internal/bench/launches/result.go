@@ -102,6 +102,8 @@ type Row struct {
 	Floor       float64                      `json:"floor"`
 	StagedFloor float64                      `json:"staged_floor"`
 	Timings     map[Contender]*timing.Timing `json:"timings,omitempty"`
+	// Cold is there if cold starts were asked for.
+	Cold *Cold `json:"cold,omitempty"`
 	// Error says why the row has no timings.
 	Error string `json:"error,omitempty"`
 	// TooLong says that it has none because no device would be done in time.
@@ -139,6 +141,9 @@ func (r *Result) Failures() []string {
 			if t := row.Timings[c]; t != nil && t.Error != "" {
 				lines = append(lines, fmt.Sprintf("%s: %s: %s", where, c, t.Error))
 			}
+		}
+		if cold := row.Cold; cold != nil && cold.Auto.Error+cold.Held.Error != "" {
+			lines = append(lines, fmt.Sprintf("%s: from cold: %s", where, cmp.Or(cold.Auto.Error, cold.Held.Error)))
 		}
 	}
 	return lines

@@ -37,6 +37,8 @@ type run struct {
 	worker   process
 	crashes  map[Contender]int
 	deadline time.Time
+	// coldTime is what the cold starts of the rows so far have taken.
+	coldTime time.Duration
 }
 
 // Run measures every selected program at one size before any at the next. If ctx
@@ -53,7 +55,7 @@ func Run(ctx context.Context, options Options) (*Result, error) {
 	defer func() { _ = os.RemoveAll(scratch) }()
 	r := &run{
 		options: &options, crashes: map[Contender]int{},
-		setup:  setup{Devices: options.Devices, StarPU: options.StarPU, Scratch: scratch, Longest: options.Longest},
+		setup:  setup{Devices: options.Devices, StarPU: options.StarPU, Scratch: scratch, Longest: options.Longest, Cold: options.Cold},
 		result: &Result{Format: format, Version: version, Recorded: time.Now().UTC().Truncate(time.Second)},
 	}
 	if options.Budget > 0 {
@@ -136,7 +138,8 @@ func (r *run) measureAll(ctx context.Context) error {
 			allowance := allowances[size]
 			if o.Budget > 0 {
 				// Rows overrun by up to a round, so some of the budget is held back.
-				allowance = time.Duration(float64(allowance) * min(1, 0.8*float64(time.Until(r.deadline))/float64(wanted)))
+				left := max(time.Until(r.deadline)-r.coldTimeAhead(), 0)
+				allowance = time.Duration(float64(allowance) * min(1, 0.8*float64(left)/float64(wanted)))
 			}
 			wanted -= allowances[size] * time.Duration(len(o.Memories))
 			if err := r.measure(ctx, &e, size, allowance); err != nil {
@@ -145,6 +148,12 @@ func (r *run) measureAll(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// coldTimeAhead estimates what the remaining rows' cold starts will take.
+func (r *run) coldTimeAhead() time.Duration {
+	done := len(r.result.Rows)
+	return r.coldTime / time.Duration(max(done, 1)) * time.Duration(r.result.Planned-done)
 }
 
 // warm fills the drivers' caches on disk, in several processes, since a driver
@@ -207,6 +216,11 @@ func (r *run) measure(ctx context.Context, e *entry, size Size, allowance time.D
 		var rows []Row
 		last, err := r.worker.ask(ctx, job, func(row Row) { rows = append(rows, row) })
 		for _, row := range rows {
+			if r.options.Cold && err == nil {
+				start := time.Now()
+				r.startCold(ctx, &row)
+				r.coldTime += time.Since(start)
+			}
 			add(row)
 		}
 		switch {

@@ -1,6 +1,11 @@
 package launches
 
-import "math"
+import (
+	"fmt"
+	"math"
+
+	"github.com/hpart/hpart/internal/bench/timing"
+)
 
 // A Figure is one line of the table of targets.
 type Figure struct {
@@ -36,7 +41,7 @@ const (
 )
 
 func ratio(slower, faster float64) float64 {
-	if slower <= 0 || faster <= 0 {
+	if slower <= 0 || faster <= 0 || math.IsInf(faster, 1) {
 		return math.NaN()
 	}
 	return slower / faster
@@ -58,6 +63,45 @@ func withinMargin(r *Row) float64 {
 		return 1
 	}
 	return 0
+}
+
+// betterDevice returns the one of hpartOn that has the least median, if that is known.
+func (r *Row) betterDevice() (Contender, bool) {
+	best := r.Best(hpartOn[:]...)
+	if best > 0 && best == r.Best(HpartCPU) {
+		return HpartCPU, true
+	}
+	return HpartGPU, best > 0
+}
+
+// steadyMeans compares means, in which Auto's trials count however rare they are.
+func steadyMeans(r *Row) float64 {
+	better, ok := r.betterDevice()
+	if !ok || r.Best(Auto) == 0 {
+		return math.NaN()
+	}
+	return ratio(r.Timings[better].Mean(), r.Timings[Auto].Mean())
+}
+
+// whileLearning compares Auto's calls before the race with the better device's steady ones.
+func whileLearning(r *Row) float64 {
+	if r.Best(Auto) == 0 {
+		return math.NaN()
+	}
+	calls := r.Timings[Auto].Learning
+	return ratio(float64(len(calls))*r.Best(hpartOn[:]...), timing.Sum(calls))
+}
+
+func coldWithinMargin(last int) func(*Row) float64 {
+	return func(r *Row) float64 {
+		switch slowdown := r.Cold.slowdown(last); {
+		case math.IsNaN(slowdown):
+			return slowdown
+		case slowdown <= 1+marginFraction:
+			return 1
+		}
+		return 0
+	}
 }
 
 // only restricts a value to the rows of a size and a kind of memory. Either may be empty.
@@ -115,10 +159,23 @@ func rules() []rule {
 		rule{name: "large: over dynamic and hguided", value: only(Large, "", queues), targets: overall(1)},
 		rule{name: "large: against the best split", value: only(Large, "", over(auto, []Contender{BestSplit}))},
 		rule{name: "all sizes: over dynamic and hguided", value: queues, targets: overall(1)},
-		rule{name: "all sizes: within 10% or 15 us of plain", share: true, value: withinMargin, targets: overall(0.95)},
+		rule{name: "all sizes: within 10% or 15 us of plain", share: true, value: withinMargin, targets: overall(0.98)},
 	)
 	for _, size := range sizes {
 		list = append(list, rule{name: string(size) + ": within 10% or 15 us of plain", share: true, value: only(size, "", withinMargin)})
+	}
+	for _, size := range sizes {
+		name := string(size) + ", steady: against hpart's better device"
+		list = append(list,
+			rule{name: name, value: only(size, "", over(auto, single)), targets: overall(0.98)},
+			rule{name: name + ", by means", value: only(size, "", steadyMeans)})
+	}
+	list = append(list, rule{name: "warm caches, calls 2 to 12: against hpart's better device", value: whileLearning})
+	for _, last := range []int{earlyCalls, coldCalls} {
+		name := fmt.Sprintf("cold, calls 2 to %d: ", last)
+		list = append(list,
+			rule{name: name + "against hpart's better device", value: func(r *Row) float64 { return ratio(1, r.Cold.slowdown(last)) }},
+			rule{name: name + "within 1.1 times that", share: true, value: coldWithinMargin(last), targets: overall(0.95)})
 	}
 	for _, size := range []Size{Small, Medium} {
 		list = append(list,
@@ -147,7 +204,8 @@ func summarise(rows []Row) []Figure {
 			}
 		}
 		for column, cell := range f.Cells {
-			if cell.Value /= float64(cell.Rows); !rule.share {
+			cell.Value /= float64(cell.Rows)
+			if !rule.share {
 				cell.Value = math.Exp(cell.Value)
 			}
 			f.Cells[column] = cell

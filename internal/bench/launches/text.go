@@ -25,6 +25,7 @@ func (r *Result) String() string {
 			b.WriteString(r.rowTable(size, memory))
 		}
 	}
+	b.WriteString(r.coldTable())
 	b.WriteString(r.summaryTable())
 	if len(r.Rows) < r.Planned {
 		fmt.Fprintf(&b, "\nThe run ended after %d of %d rows.\n", len(r.Rows), r.Planned)
@@ -74,6 +75,37 @@ func (r *Result) rowTable(size Size, memory Memory) string {
 		lines = append(lines, line)
 	}
 	return "\n" + timing.Table(lines)
+}
+
+// coldTable gives each cold start's times in ms, for Auto and then for the better device.
+func (r *Result) coldTable() string {
+	lines := [][]string{{"new process, empty caches", "held to", "call 1", "held", "2 to 12", "held", "slowdown", "2 to 100", "held", "slowdown"}}
+	for _, row := range r.Rows {
+		c := row.Cold
+		if c == nil {
+			continue
+		}
+		line := []string{fmt.Sprintf("%s, %s, %s", row.Program, row.Size, row.Memory), string(c.Device), total(&c.Auto, 1, 1), total(&c.Held, 1, 1)}
+		for _, last := range []int{earlyCalls, coldCalls} {
+			line = append(line, total(&c.Auto, 2, last), total(&c.Held, 2, last), timing.Ratio(c.slowdown(last)))
+		}
+		lines = append(lines, line)
+	}
+	if len(lines) == 1 {
+		return ""
+	}
+	return "\n" + timing.Table(lines)
+}
+
+// total writes the ms of the calls from first to last, which count from 1.
+func total(t *timing.Timing, first, last int) string {
+	switch {
+	case t.Error != "":
+		return "FAILED"
+	case len(t.Samples) < last:
+		return "too long"
+	}
+	return timing.Digits(1e3 * timing.Sum(t.Samples[first-1:last]))
 }
 
 func (r *Result) summaryTable() string {

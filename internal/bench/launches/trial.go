@@ -244,13 +244,17 @@ func (t *trial) measure(memories []Memory, allowance time.Duration) error {
 	}
 	for i, memory := range memories {
 		row := t.newRow(memory)
-		if row.TooLong = t.tuned[cpu].hopeless && t.tuned[gpu].hopeless; !row.TooLong {
+		row.TooLong = t.tuned[cpu].hopeless && t.tuned[gpu].hopeless
+		if !row.TooLong {
 			if err := t.use(memory); err != nil {
 				return err
 			}
 			t.fill(row, start.Add(time.Duration(i+1)*allowance), allowance/2)
 		}
 		t.worker.send(reply{Row: row})
+	}
+	if t.worker.Cold {
+		return t.saveReference()
 	}
 	return nil
 }

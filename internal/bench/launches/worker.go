@@ -5,11 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"time"
 
 	"github.com/hpart/hpart/compiler/artifact"
 	"github.com/hpart/hpart/internal/bench/starpu"
+	"github.com/hpart/hpart/internal/bench/timing"
 	"github.com/hpart/hpart/internal/plain"
 	"github.com/hpart/hpart/internal/training/child"
 	"github.com/hpart/hpart/internal/training/workload"
@@ -27,6 +27,7 @@ const (
 	warm      action = "warm"
 	measure   action = "measure"
 	firstCall action = "first call"
+	coldStart action = "cold start"
 )
 
 type request struct {
@@ -38,21 +39,25 @@ type request struct {
 	Contenders []Contender
 	// Allowance is the time for each row.
 	Allowance time.Duration
+	// Pair is the devices of a cold start.
+	Pair [2]hpart.Device
 }
 
 type setup struct {
 	Devices, StarPU, Scratch string
 	Longest                  time.Duration
+	Cold                     bool
 }
 
 type reply struct {
 	// Running is whose turn it is until the next reply, if anyone's.
-	Running Contender `json:",omitempty"`
-	Row     *Row      `json:",omitempty"`
-	Machine *Machine  `json:",omitempty"`
-	Seconds float64   `json:",omitempty"`
-	Error   string    `json:",omitempty"`
-	Done    bool      `json:",omitempty"`
+	Running Contender      `json:",omitempty"`
+	Row     *Row           `json:",omitempty"`
+	Machine *Machine       `json:",omitempty"`
+	Timing  *timing.Timing `json:",omitempty"`
+	Seconds float64        `json:",omitempty"`
+	Error   string         `json:",omitempty"`
+	Done    bool           `json:",omitempty"`
 }
 
 // Serve does a worker's job on the standard input and output of the process that
@@ -125,6 +130,9 @@ func (w *worker) handle(r request, last *reply) (err error) {
 	case firstCall:
 		last.Seconds, err = w.firstLaunch(r.Program)
 		return err
+	case coldStart:
+		last.Timing, err = w.coldStart(r)
+		return err
 	case describe:
 		last.Machine, err = w.describe()
 		return err
@@ -182,16 +190,15 @@ func (p *program) buildOn(device *plain.Device) (*plain.Kernel, error) {
 }
 
 func compile(name string) (*program, *artifact.Program, error) {
-	all, err := workload.Builtin()
+	e := findEntry(name)
+	if e == nil {
+		return nil, nil, fmt.Errorf("there is no program %q", name)
+	}
+	load, err := e.read()
 	if err != nil {
 		return nil, nil, err
 	}
-	i := slices.IndexFunc(all, func(w *workload.Workload) bool { return w.Name == name })
-	p := &program{entry: findEntry(name)}
-	if i < 0 || p.entry == nil {
-		return nil, nil, fmt.Errorf("there is no program %q", name)
-	}
-	p.workload = all[i]
+	p := &program{entry: e, workload: load}
 	compiled, kernel, err := p.workload.Code.Compile(name)
 	p.analysed = kernel
 	return p, compiled, err

@@ -25,15 +25,15 @@ type Pair struct {
 	Plain   [2]*plain.Device
 }
 
-// Open opens the listed devices, or else the first CPU and the first other device.
-// Failing that, a CPU with memory of its own stands in for the GPU.
+// Open opens the listed devices, as Choose finds them. Launches wait for their builds.
 func Open(list string) (*Pair, error) {
 	all, err := hpart.Devices()
 	if err != nil {
 		return nil, err
 	}
 	p := new(Pair)
-	if p.Devices, err = choose(all, list); err != nil {
+	p.Devices, err = Choose(list)
+	if err != nil {
 		return nil, err
 	}
 	for d, device := range p.Devices {
@@ -43,19 +43,34 @@ func Open(list string) (*Pair, error) {
 				namesakes++
 			}
 		}
-		if p.Plain[d], err = plain.Open(device.Platform, device.Name, namesakes); err != nil {
+		p.Plain[d], err = plain.Open(device.Platform, device.Name, namesakes)
+		if err != nil {
 			return nil, err
 		}
 	}
-	options := hpart.Options{Devices: fmt.Sprintf("%d,%d", p.Devices[CPU].Number, p.Devices[GPU].Number), WaitForBuilds: true}
-	if p.Devices[GPU].Type == "cpu" {
-		options.Discrete, options.InPlace = true, fmt.Sprint(p.Devices[CPU].Number)
-	}
+	options := Options(p.Devices)
+	options.WaitForBuilds = true
 	p.Context, err = hpart.Open(options)
 	return p, err
 }
 
-func choose(all []hpart.Device, list string) (pair [2]hpart.Device, err error) {
+// Options returns the default options, but for the choice of devices.
+func Options(devices [2]hpart.Device) hpart.Options {
+	options := hpart.Options{Devices: fmt.Sprintf("%d,%d", devices[CPU].Number, devices[GPU].Number)}
+	if devices[GPU].Type == "cpu" {
+		options.Discrete = true
+		options.InPlace = fmt.Sprint(devices[CPU].Number)
+	}
+	return options
+}
+
+// Choose returns the listed devices, or else the first CPU and the first other device.
+// Failing that, a CPU with memory of its own stands in for the GPU.
+func Choose(list string) (pair [2]hpart.Device, err error) {
+	all, err := hpart.Devices()
+	if err != nil {
+		return pair, err
+	}
 	isCPU := func(d hpart.Device) bool { return d.Type == "cpu" && d.Platform != abi.Platform } // plain OpenCL needs its driver
 	if list != "" {
 		ctx, err := hpart.Open(hpart.Options{Devices: list})
