@@ -27,18 +27,15 @@ func copySet(to []byte, toOffset int64, from []byte, fromOffset int64, set regio
 	}
 }
 
+func (g *Graph) threads() merge.Threads { return merge.Threads{Pool: g.Pool, Most: g.Threads} }
+
 // gather fills a private copy.
 func (g *Graph) gather(u *use, planned *plan.Use, s *plan.Sharing, v View) {
 	source := v.Buffer.part(planned.Up.Shift(v.Offset))
 	g.fetch(source, host)
-	block, offset := u.buffer.Host, u.offset
+	private := planned.Private(u.buffer.Host)
 	op := g.hostOp(copyStep, planned.Up.Bytes()+planned.Partial.Bytes(), func() error {
-		copySet(block, offset, v.Buffer.Host, v.Offset, planned.Up)
-		for _, operator := range s.Operators {
-			for _, span := range operator.Bytes.Intersect(planned.Partial) {
-				operator.Reset(block[span.Start+offset : span.End+offset])
-			}
-		}
+		s.Fill(private, v.Host, planned.Up, g.threads())
 		return nil
 	})
 	op.reads(source, host)
@@ -56,7 +53,7 @@ func (g *Graph) scatter(l *Launch, b int, v View) {
 	for piece := range p.Pieces {
 		planned, u := &p.Pieces[piece].Uses[b], &uses[piece*len(p.Buffers)+b]
 		read, written, combined = read.Union(planned.Up), written.Union(planned.Down), combined.Union(planned.Partial)
-		sources[piece] = merge.Source{Data: u.buffer.Host, Origin: -u.offset, Valid: planned.Down}
+		sources[piece] = planned.Private(u.buffer.Host)
 		results = append(results, u.out)
 		g.fetch(u.out, host)
 	}
@@ -73,22 +70,8 @@ func (g *Graph) scatter(l *Launch, b int, v View) {
 		pending.probe.reads(pending.inputs, host)
 		g.submit(pending.probe)
 	}
-	argument := v.Buffer.Host[v.Offset:][:s.Size]
 	op := g.hostOp(mergeStep, target.set.Bytes()*int64(len(sources)), func() error {
-		for piece, source := range sources {
-			copySet(argument, 0, source.Data, -source.Origin, source.Valid.Subtract(s.Contested))
-			for _, operator := range s.Operators {
-				for _, span := range operator.Bytes.Intersect(p.Pieces[piece].Uses[b].Partial) {
-					operator.Combine(argument[span.Start:span.End], source.Data[span.Start-source.Origin:])
-				}
-			}
-		}
-		if len(s.Contested) > 0 {
-			var scratch []byte
-			for _, block := range s.Elements.Blocks(s.Contested, 64<<10) {
-				scratch = s.Elements.Changes(argument, block, sources, scratch)
-			}
-		}
+		s.Merge(v.Host, sources, g.threads())
 		return nil
 	})
 	g.submission.work(op)

@@ -16,12 +16,13 @@ import (
 	"github.com/hpart/hpart/compiler/region"
 )
 
-// A Source is one piece's copy of the buffer from offset Origin on. Only the bytes
-// in Valid mean anything.
+// A Source is one piece's copy of the buffer from offset Origin on. The piece may have
+// written the bytes in Valid, and has a partial result of atomics in Partial. No others
+// mean anything.
 type Source struct {
-	Data   []byte
-	Origin int64
-	Valid  region.Set
+	Data           []byte
+	Origin         int64
+	Valid, Partial region.Set
 }
 
 // Within returns the spans of set that overlap span. They are not clipped to it.

@@ -154,13 +154,7 @@ func (p *pipeline) prepare(c *piece, b int, use *plan.Use) (err error) {
 
 // fillBlock readies a private copy of a use's window.
 func (l *Launch) fillBlock(block []byte, b int, use *plan.Use) {
-	origin := use.Window.Start
-	l.copySet(block, origin, l.Buffers[b].Host, 0, use.Up)
-	for _, op := range l.Plan.Buffers[b].Operators {
-		for _, span := range op.Bytes.Intersect(use.Partial) {
-			op.Reset(block[span.Start-origin : span.End-origin])
-		}
-	}
+	l.Plan.Buffers[b].Fill(use.Private(block), l.Buffers[b].Host, use.Up, l.threads())
 }
 
 // view lets the kernel itself read and write a buffer across the link, in the
@@ -219,7 +213,7 @@ func (p *pipeline) step(c *piece) {
 			l.results[c.first*len(c.places)+b], at.block = at.block, nil
 		case strategy == plan.Direct && at.block != nil:
 			c.wrote = true
-			l.copySet(l.Buffers[b].Host, 0, at.block, at.origin, l.Plan.Pieces[c.first].Uses[b].Down)
+			l.threads().CopySet(l.Buffers[b].Host, 0, at.block, at.origin, l.Plan.Pieces[c.first].Uses[b].Down)
 		}
 	}
 	for i := c.first; i < c.end; i++ {

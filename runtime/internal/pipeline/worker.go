@@ -202,7 +202,7 @@ func (w *worker) deliver(piece int) {
 			w.blocks[b] = nil
 		case s.Strategy == plan.Direct:
 			l.changed.Store(true)
-			l.copySet(l.Buffers[b].Host, 0, block, use.Window.Start, use.Down)
+			l.threads().CopySet(l.Buffers[b].Host, 0, block, use.Window.Start, use.Down)
 		}
 		w.drop(b)
 		w.target.BytesOut += transfer.Bytes(use.Out)

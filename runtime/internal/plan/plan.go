@@ -134,6 +134,11 @@ type Use struct {
 	In, Out []transfer.Copy
 }
 
+// Private describes a private copy of the use's window.
+func (u *Use) Private(block []byte) merge.Source {
+	return merge.Source{Data: block, Origin: u.Window.Start, Valid: u.Down, Partial: u.Partial}
+}
+
 // Sharing is how the pieces share one buffer.
 type Sharing struct {
 	Buffer
@@ -145,16 +150,8 @@ type Sharing struct {
 	// Streams says that the kernel touches each byte about once, and neighbours
 	// together, so that it can as well do so across the link.
 	Streams bool
-	// Contested is in the Down of several pieces; Elements says how to merge it.
-	Contested region.Set
-	Elements  *merge.Elements
-	Operators []Operator
-}
-
-// An Operator combines the partials of some bytes.
-type Operator struct {
-	merge.Operator
-	Bytes region.Set
+	// Rule's Contested is in the Down of several pieces.
+	merge.Rule
 }
 
 // InPlace reports whether a device that addresses host memory can use it as it is.

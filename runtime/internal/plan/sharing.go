@@ -196,9 +196,9 @@ func (r *Request) partials(s *Sharing, touches []*touch, common region.Set) (all
 			if op.Combiner == artifact.NoCombiner || op.Size != 4 && op.Size != 8 {
 				return nil, r.obstacle(a.Access, "work-groups share an atomic on %s whose result or order matters")
 			}
-			i := slices.IndexFunc(s.Operators, func(o Operator) bool { return o.Operator == op })
+			i := slices.IndexFunc(s.Operators, func(o merge.Partials) bool { return o.Operator == op })
 			if i < 0 {
-				i, s.Operators, witnesses = len(s.Operators), append(s.Operators, Operator{Operator: op}), append(witnesses, a.Access)
+				i, s.Operators, witnesses = len(s.Operators), append(s.Operators, merge.Partials{Operator: op}), append(witnesses, a.Access)
 			}
 			s.Operators[i].Bytes = s.Operators[i].Bytes.Union(shared)
 		}
