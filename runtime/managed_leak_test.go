@@ -9,16 +9,24 @@ import (
 	"github.com/hpart/hpart/runtime/internal/device/opencl"
 )
 
+// Whether launches run as they come or pile up depends on the machine's load, so both are tried.
 func TestAWarmQueuedLaunchAllocatesOnlyItsOperation(t *testing.T) {
-	c := on(open(t, Options{}), 0, 100).Async()
-	x := numbered(c, 64)
-	launch := func() { mustDo(blend(c, x, x)) }
-	launch()
-	mustDo(c.Wait())
-	if n := testing.AllocsPerRun(500, launch); n > 1 {
-		t.Errorf("%v allocations a launch", n)
+	for _, pileUp := range []bool{false, true} {
+		c := on(open(t, Options{}), 0, 100).Async()
+		x := numbered(c, 64)
+		launch := func() { mustDo(blend(c, x, x)) }
+		launch()
+		mustDo(c.Wait())
+		user, end := c.NewJob()
+		if pileUp {
+			submitBlend(c.After(user), x, x)
+		}
+		if n := testing.AllocsPerRun(500, launch); n > 1 {
+			t.Errorf("piling up %t: %v allocations a launch", pileUp, n)
+		}
+		end(nil)
+		x.verify(t, c)
 	}
-	x.verify(t, c)
 }
 
 func TestALongProgramLeaksNothing(t *testing.T) {

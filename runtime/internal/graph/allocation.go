@@ -195,10 +195,10 @@ func (g *Graph) Free(p unsafe.Pointer) error {
 	if !ok {
 		return errors.New("the memory to free did not come from this context's Alloc, AllocManaged, Manage or AdoptBuffer, or was freed before")
 	}
-	return g.free(a)
+	return g.freeAllocation(a)
 }
 
-func (g *Graph) free(a allocation) (err error) {
+func (g *Graph) freeAllocation(a allocation) (err error) {
 	defer a.free()
 	b := a.buffer
 	if b == nil {
@@ -225,7 +225,7 @@ func (g *Graph) free(a allocation) (err error) {
 
 func (g *Graph) freeAll() (err error) {
 	for _, a := range g.registry.list {
-		err = cmp.Or(err, g.free(a))
+		err = cmp.Or(err, g.freeAllocation(a))
 	}
 	g.registry.list = nil
 	return err

@@ -2,6 +2,7 @@ package graph
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	"github.com/hpart/hpart/runtime/internal/device"
@@ -61,8 +62,7 @@ func (g *Graph) makeCalls(n *node) {
 	defer g.mu.Unlock()
 	for len(n.calls) > 0 {
 		op := n.calls[0]
-		n.calls[0] = nil
-		n.calls = n.calls[1:]
+		n.calls = slices.Delete(n.calls, 0, 1)
 		g.takeCall(op)
 	}
 	n.calling = false

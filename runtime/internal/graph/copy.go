@@ -91,7 +91,7 @@ type freight struct {
 }
 
 func (g *Graph) newFreight(c hostCopy) *freight {
-	f := g.stock.freights.take()
+	f := g.free.freights.take()
 	f.hostCopy, f.cargo = c, &f.ownCargo
 	return f
 }

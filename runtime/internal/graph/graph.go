@@ -71,8 +71,7 @@ type Graph struct {
 	submission submission
 	// transient has the events of submissions that have transient buffers, of amount bytes.
 	transient []*Op
-	spare     []*kernelCommand
-	stock     stock
+	free      freeLists
 	feeding   *stream // whose feeder was last given work
 }
 

@@ -50,12 +50,7 @@ type site struct {
 func (g *Graph) kernelOp(l *Launch, piece int) *Op {
 	s, part := &g.submission, &l.Parts[piece]
 	n := g.nodes[part.Device]
-	var c *kernelCommand
-	if last := len(g.spare) - 1; last >= 0 {
-		c, g.spare = g.spare[last], g.spare[:last]
-	} else {
-		c = new(kernelCommand)
-	}
+	c := g.newKernelCommand(l)
 	args := append(c.shape.Args[:0], l.Range.Args...)
 	c.shape, c.values = *l.Range, c.values[:0]
 	for i := range args {
@@ -189,14 +184,4 @@ func (n *node) locate(u *use) (_ opencl.Mem, distance int64, err error) {
 func (c *kernelCommand) Start(kernel opencl.Kernel, size, local [3]int64) error {
 	c.last.boxes, c.last.size, c.last.local = c.last.boxes+1, size, local
 	return c.chain.Kernel(kernel, c.shape.Dims, c.shape.Offset, size, local)
-}
-
-// recycle takes back the command of an operation that no longer needs it.
-func (g *Graph) recycle(op *Op) {
-	const maxSpare = 1024
-	if c, ok := op.command.(*kernelCommand); ok && len(g.spare) < maxSpare {
-		clear(c.uses)
-		g.spare = append(g.spare, c)
-	}
-	op.command = nil
 }

@@ -88,6 +88,7 @@ type Op struct {
 	// Most operations need no more room than this.
 	fewAccesses [4]access
 	fewAfter    [4]*Op
+	oneBlocked  [1]*Op
 	oneEvent    [1]opencl.Event
 }
 
@@ -110,36 +111,12 @@ const (
 	mergeStep    step = "merge"
 )
 
-// A stock has new objects for the next submission. They are made before a wait, when the
-// host has time: after it the device is idle, and new memory is seldom in a cache.
-type stock struct {
-	ops      shelf[Op]
-	freights shelf[freight]
-}
-
-type shelf[T any] []*T
-
-func (s *shelf[T]) take() (next *T) {
-	last := len(*s) - 1
-	if last < 0 {
-		return new(T)
-	}
-	next, (*s)[last], *s = (*s)[last], nil, (*s)[:last]
-	return next
-}
-
-func (s *shelf[T]) fill() {
-	const enough = 4
-	for len(*s) < enough {
-		*s = append(*s, new(T))
-	}
-}
-
 func (g *Graph) newOp(n *node, s step) *Op {
-	op := g.stock.ops.take()
+	op := g.free.ops.take()
 	op.graph, op.node, op.step = g, n, s
 	op.submission, op.wish = g.submission.number, g.submission.queue
 	op.accesses, op.after, op.events = op.fewAccesses[:0], op.fewAfter[:0], op.oneEvent[:0]
+	op.blocked = op.oneBlocked[:0]
 	op.native = n != nil && n.device.IsNative()
 	op.need(g.submission.gate)
 	return op
@@ -332,7 +309,9 @@ func (g *Graph) finish(op *Op) {
 }
 
 func (g *Graph) movedOn(op *Op) {
-	g.ready, op.blocked = append(g.ready, op.blocked...), nil
+	g.ready = append(g.ready, op.blocked...)
+	op.oneBlocked[0] = nil
+	op.blocked = op.oneBlocked[:0]
 	if op.awaited {
 		op.awaited = false
 		g.progress.Broadcast()

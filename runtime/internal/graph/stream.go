@@ -276,8 +276,8 @@ func (g *Graph) awaitFence(op *Op) {
 	if event != 0 {
 		g.flush(s)
 	}
-	g.stock.ops.fill()
-	g.stock.freights.fill()
+	g.free.ops.fill()
+	g.free.freights.fill()
 	g.mu.Unlock()
 
 	var waited error
