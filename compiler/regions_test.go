@@ -15,6 +15,7 @@ import (
 	"github.com/hpart/hpart/compiler"
 	"github.com/hpart/hpart/compiler/artifact"
 	"github.com/hpart/hpart/compiler/region"
+	"github.com/hpart/hpart/internal/explain"
 )
 
 // The files in testdata/regions state facts in comments before each kernel:
@@ -90,13 +91,13 @@ func checkFacts(t *testing.T, k *artifact.Kernel, lines []string) {
 			checkNote(t, line, region.Race(k, launch), rest)
 		case name == "usually":
 			var note *artifact.Note
-			if blockers := compiler.Explain(k).Blockers; len(blockers) > 0 {
+			if blockers := account(t, k, nil).Blockers; len(blockers) > 0 {
 				note = &blockers[0]
 			}
 			checkNote(t, line, note, rest)
 		case name == "direct":
-			isDirect := func(b compiler.BufferUse) bool { return b.Name == rest && b.Strategy == "direct" }
-			if buffers := compiler.Explain(k).Buffers; !slices.ContainsFunc(buffers, isDirect) {
+			isDirect := func(b explain.Buffer) bool { return b.Name == rest && b.Strategy == "direct" }
+			if buffers := account(t, k, nil).Buffers; !slices.ContainsFunc(buffers, isDirect) {
 				t.Errorf("%s is not direct: %v", rest, buffers)
 			}
 		case name == "const":
@@ -128,6 +129,14 @@ func checkFacts(t *testing.T, k *artifact.Kernel, lines []string) {
 	if facts == 0 {
 		t.Error("the kernel has no facts")
 	}
+}
+
+func account(t testing.TB, k *artifact.Kernel, launch *region.Launch) explain.Kernel {
+	account, err := explain.Explain(k, launch)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return account
 }
 
 func checkNote(t *testing.T, fact string, note *artifact.Note, want string) {

@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/hpart/hpart/cmd/internal/explain"
+	"github.com/hpart/hpart/internal/explain"
 )
 
 var corpusDir = flag.String("corpus", "", "a folder with one unpacked Debian package in each subfolder, for BenchmarkCorpus")

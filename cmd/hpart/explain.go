@@ -9,11 +9,11 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/hpart/hpart/cmd/internal/explain"
 	"github.com/hpart/hpart/compiler"
 	"github.com/hpart/hpart/compiler/artifact"
 	"github.com/hpart/hpart/compiler/region"
 	"github.com/hpart/hpart/features"
+	"github.com/hpart/hpart/internal/explain"
 	"github.com/hpart/hpart/model"
 	hpart "github.com/hpart/hpart/runtime"
 )
@@ -42,10 +42,12 @@ func explainKernels(c *cli.Context) error {
 		if err != nil {
 			return err
 		}
-		kernels, bound = []*artifact.Kernel{call.Kernel}, call.Region()
+		kernels = []*artifact.Kernel{call.Kernel}
+		bound = call.RegionWithContents()
 		contents = func(param int, offset, size int64) []byte { return call.Args[param].Data[offset:][:size] }
 	} else if name := c.String("kernel"); name != "" {
-		if kernels = []*artifact.Kernel{program.Kernel(name)}; kernels[0] == nil {
+		kernels = []*artifact.Kernel{program.Kernel(name)}
+		if kernels[0] == nil {
 			return fmt.Errorf("%s has no kernel named %s", program.Name, name)
 		}
 	}
@@ -88,7 +90,8 @@ func predict(account *explain.Kernel, k *artifact.Kernel, launch *region.Launch,
 	}
 	var devices []model.Device
 	for _, d := range found {
-		account.Devices, devices = append(account.Devices, d.Name), append(devices, d.Device)
+		account.Devices = append(account.Devices, d.Name)
+		devices = append(devices, d.Device)
 		if d.Doubt != "" {
 			account.Doubts = append(account.Doubts, d.Name+" is "+d.Doubt)
 		}

@@ -17,7 +17,11 @@
 // zeros for all hidden arguments a kernel behaves as the original does.
 package artifact
 
-import "fmt"
+import (
+	"fmt"
+
+	"github.com/hpart/hpart/internal/sym"
+)
 
 // SliceArgSize is the size in bytes of a kernel's first hidden argument.
 const SliceArgSize = 12 * 8
@@ -229,7 +233,7 @@ type Access struct {
 	Kind  AccessKind `json:"kind"`
 	Pos   Pos        `json:"pos"`
 
-	Where Formulas `json:"-"`
+	sym.Formulas `json:"-"`
 
 	// Partial says that some or all of the bytes may be left untouched.
 	Partial bool `json:"partial,omitempty"`
@@ -249,7 +253,7 @@ type Access struct {
 
 // A Block counts the operations that run whenever one condition holds.
 type Block struct {
-	When   Formulas
+	Guard  *sym.Expr
 	Counts Counts
 }
 

@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"unicode/utf16"
 
-	"github.com/hpart/hpart/compiler/internal/sym"
+	"github.com/hpart/hpart/internal/sym"
 )
 
 const (
@@ -33,12 +33,13 @@ type (
 	}
 	storedStep struct {
 		Step
-		Offset int `json:"offset"`
-		Size   int `json:"size"`
-		Guard  int `json:"guard"`
+		storedFormulas
 	}
 	storedAccess struct {
 		Access
+		storedFormulas
+	}
+	storedFormulas struct {
 		Offset int `json:"offset"`
 		Size   int `json:"size"`
 		Guard  int `json:"guard"`
@@ -85,10 +86,11 @@ func storeProgram(p *Program) storedProgram {
 func store(k *Kernel) storedKernel {
 	var listing sym.Listing
 	stored := storedKernel{Kernel: k}
+	list := func(f sym.Formulas) storedFormulas {
+		return storedFormulas{listing.Add(f.Offset), listing.Add(f.Size), listing.Add(f.Guard)}
+	}
 	for _, a := range k.Accesses {
-		f := sym.Open(a.Where)
-		stored.Accesses = append(stored.Accesses,
-			storedAccess{a, listing.Add(f.Offset), listing.Add(f.Size), listing.Add(f.Guard)})
+		stored.Accesses = append(stored.Accesses, storedAccess{a, list(a.Formulas)})
 	}
 	for _, b := range k.Blocks {
 		counts := make(map[string]float64)
@@ -97,11 +99,10 @@ func store(k *Kernel) storedKernel {
 				counts[operationNames[op]] = n
 			}
 		}
-		stored.Blocks = append(stored.Blocks, storedBlock{listing.Add(sym.Open(b.When).Guard), counts})
+		stored.Blocks = append(stored.Blocks, storedBlock{listing.Add(b.Guard), counts})
 	}
 	for _, s := range k.Steps {
-		f := sym.Open(s.Where)
-		stored.Steps = append(stored.Steps, storedStep{s, listing.Add(f.Offset), listing.Add(f.Size), listing.Add(f.Guard)})
+		stored.Steps = append(stored.Steps, storedStep{s, list(s.Formulas)})
 	}
 	stored.Exprs = listing.Lines
 	return stored
@@ -177,14 +178,14 @@ func (s storedKernel) restore() error {
 			a.Kind != Read && a.Kind != Write && a.Kind != Atomic {
 			return errors.New("an access is malformed")
 		}
-		a.Where = sym.Seal(sym.Formulas{Offset: exprs[a.Offset], Size: exprs[a.Size], Guard: exprs[a.Guard]})
+		a.Formulas = a.lookUp(exprs)
 		k.Accesses = append(k.Accesses, a.Access)
 	}
 	for _, b := range s.Blocks {
 		if !below(len(exprs), b.Guard) {
 			return errors.New("a block is malformed")
 		}
-		block := Block{When: sym.Seal(sym.Formulas{Guard: exprs[b.Guard]})}
+		block := Block{Guard: exprs[b.Guard]}
 		for op, name := range operationNames {
 			block.Counts[op] = b.Counts[name]
 		}
@@ -196,10 +197,14 @@ func (s storedKernel) restore() error {
 		if !known || !placed || !below(len(exprs), step.Offset, step.Size, step.Guard) {
 			return errors.New("a step is malformed")
 		}
-		step.Where = sym.Seal(sym.Formulas{Offset: exprs[step.Offset], Size: exprs[step.Size], Guard: exprs[step.Guard]})
+		step.Formulas = step.lookUp(exprs)
 		k.Steps = append(k.Steps, step.Step)
 	}
 	return nil
+}
+
+func (f storedFormulas) lookUp(exprs []*sym.Expr) sym.Formulas {
+	return sym.Formulas{Offset: exprs[f.Offset], Size: exprs[f.Size], Guard: exprs[f.Guard]}
 }
 
 func below(limit int, indexes ...int) bool {

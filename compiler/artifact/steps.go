@@ -1,5 +1,7 @@
 package artifact
 
+import "github.com/hpart/hpart/internal/sym"
+
 // Wait is the kind of a Step that is a barrier. No Access has it.
 const Wait AccessKind = "wait"
 
@@ -11,7 +13,7 @@ type Step struct {
 	Memory int `json:"memory,omitempty"`
 	Pos    Pos `json:"pos"`
 
-	Where Formulas `json:"-"`
+	sym.Formulas `json:"-"`
 
 	// Ordered says that the access is volatile, or that the kernel has a memory fence.
 	Ordered bool `json:"ordered,omitempty"`

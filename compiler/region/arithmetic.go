@@ -1,6 +1,6 @@
 package region
 
-import "github.com/hpart/hpart/compiler/internal/sym"
+import "github.com/hpart/hpart/internal/sym"
 
 // arithmetic evaluates x, given its operands a and b.
 func (w *walker) arithmetic(x *sym.Expr, a, b linear) linear {

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/hpart/hpart/compiler/artifact"
-	"github.com/hpart/hpart/compiler/internal/sym"
+	"github.com/hpart/hpart/internal/sym"
 )
 
 // Two steps are parted if either work-item passes a barrier on the way from the first to
@@ -17,7 +17,6 @@ import (
 // A step is an artifact.Step with what the proof looks up.
 type step struct {
 	*artifact.Step
-	sym.Formulas
 	place Place
 	index int
 	// conditions are the guard's conjuncts, and loops the Reached among them, outermost first.
@@ -41,7 +40,7 @@ func (p *prover) readSteps() {
 	}
 	p.steps = make([]step, 0, len(k.Steps))
 	for i := range k.Steps {
-		s := step{Step: &k.Steps[i], Formulas: sym.Open(k.Steps[i].Where), index: len(p.steps)}
+		s := step{Step: &k.Steps[i], index: len(p.steps)}
 		if s.Kind != artifact.Wait {
 			s.place = p.places[s.Memory]
 			if !p.written[s.place.Buffer] {

@@ -1,6 +1,6 @@
 package region
 
-import "github.com/hpart/hpart/compiler/internal/sym"
+import "github.com/hpart/hpart/internal/sym"
 
 // Bounded reports, for each parameter, whether it is a buffer and every access that the
 // launch can make to it lies inside it.
@@ -16,8 +16,7 @@ func (e *Evaluator) Bounded(aliased bool) []bool {
 	}
 	for i := range e.kernel.Accesses {
 		a := &e.kernel.Accesses[i]
-		f := sym.Open(a.Where)
-		if a.Covered || aliased && (f.Offset.Uses|f.Size.Uses|f.Guard.Uses)&sym.UsesLoad != 0 {
+		if a.Covered || aliased && a.Uses()&sym.UsesLoad != 0 {
 			bounded[a.Param] = false
 		}
 	}

@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"github.com/hpart/hpart/compiler/artifact"
-	"github.com/hpart/hpart/compiler/internal/sym"
+	"github.com/hpart/hpart/internal/sym"
 )
 
 // Check returns an error if the launch certainly accesses bytes outside a buffer.
@@ -51,8 +51,7 @@ func (e *Evaluator) overrun(slice Slice) (worst touch, suspect bool) {
 		switch excess := e.excess(t); {
 		case excess <= 0 || a.Partial || !e.kernel.Params[a.Param].IsBuffer():
 		case !t.exact:
-			f := sym.Open(a.Where)
-			suspect = suspect || (f.Offset.Uses|f.Guard.Uses)&(sym.UsesLoad|sym.UsesUnknown) == 0
+			suspect = suspect || (a.Offset.Uses|a.Guard.Uses)&(sym.UsesLoad|sym.UsesUnknown) == 0
 		case excess > e.excess(worst):
 			worst = t
 		}

@@ -1,6 +1,6 @@
 package region
 
-import "github.com/hpart/hpart/compiler/internal/sym"
+import "github.com/hpart/hpart/internal/sym"
 
 // A walker evaluates expressions to linear forms over a state's variables.
 //

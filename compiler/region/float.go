@@ -3,7 +3,7 @@ package region
 import (
 	"math"
 
-	"github.com/hpart/hpart/compiler/internal/sym"
+	"github.com/hpart/hpart/internal/sym"
 )
 
 // Floats are bounded by interval arithmetic. Each operation is widened by more than any

@@ -1,6 +1,6 @@
 package region
 
-import "github.com/hpart/hpart/compiler/internal/sym"
+import "github.com/hpart/hpart/internal/sym"
 
 // The functions here narrow a state to the executions in which a condition
 // holds. They own the state that they are given, and pass next the states that

@@ -3,7 +3,7 @@ package region
 import (
 	"encoding/binary"
 
-	"github.com/hpart/hpart/compiler/internal/sym"
+	"github.com/hpart/hpart/internal/sym"
 )
 
 // The flags of a sampler, with the values of OpenCL C's CLK_ constants.

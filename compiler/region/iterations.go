@@ -4,7 +4,7 @@ import (
 	"math"
 
 	"github.com/hpart/hpart/compiler/artifact"
-	"github.com/hpart/hpart/compiler/internal/sym"
+	"github.com/hpart/hpart/internal/sym"
 )
 
 // MostIterations returns a number of iterations, summed over all loops, that no work-item
@@ -18,7 +18,7 @@ func MostIterations(k *artifact.Kernel, l *Launch) float64 {
 	for i := range k.Blocks {
 		block := &k.Blocks[i]
 		if count := block.Counts[artifact.LoopIteration]; count > 0 {
-			sum += count * p.mostVisits(sym.Open(block.When).Guard)
+			sum += count * p.mostVisits(block.Guard)
 		}
 	}
 	return sum

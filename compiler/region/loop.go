@@ -1,6 +1,6 @@
 package region
 
-import "github.com/hpart/hpart/compiler/internal/sym"
+import "github.com/hpart/hpart/internal/sym"
 
 // lastIteration bounds a loop's counter: it returns a k at which again fails for
 // every execution of s, or infinity.

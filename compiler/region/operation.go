@@ -1,6 +1,6 @@
 package region
 
-import "github.com/hpart/hpart/compiler/internal/sym"
+import "github.com/hpart/hpart/internal/sym"
 
 // The functions here state integer operations in a theory. Where one operand is a
 // constant they are exact: all come down to division by a constant and to choice.

@@ -1,19 +1,16 @@
 package region
 
-import (
-	"github.com/hpart/hpart/compiler/artifact"
-	"github.com/hpart/hpart/compiler/internal/sym"
-)
+import "github.com/hpart/hpart/internal/sym"
 
-// Possible reports whether the condition of some formulas may hold for a work-item of some
-// launch. False is a proof. It serves the compiler, which alone can make formulas.
-func Possible(f artifact.Formulas) bool {
+// Possible reports whether a condition may hold for a work-item of some
+// launch. False is a proof.
+func Possible(condition *sym.Expr) bool {
 	const patience = 1 << 16
 	p := &prover{results: make(map[operation]linear)}
 	p.work = patience
 	s := &scope{prover: p}
 	s.common = s
-	_, may := p.consistent(patience, s.test(sym.Open(f).Guard, true))
+	_, may := p.consistent(patience, s.test(condition, true))
 	return may
 }
 

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/hpart/hpart/compiler/internal/sym"
+	"github.com/hpart/hpart/internal/sym"
 )
 
 // Reading overlapping probes in shared pieces must answer as reading each alone does.

@@ -2,7 +2,7 @@ package region
 
 import (
 	"github.com/hpart/hpart/compiler/artifact"
-	"github.com/hpart/hpart/compiler/internal/sym"
+	"github.com/hpart/hpart/internal/sym"
 )
 
 // Stride classifies an access by the distance between the addresses of neighbouring work-items.
@@ -103,7 +103,7 @@ func (e *Evaluator) measure() Profile {
 		clear(p.weights)
 		for i := range e.kernel.Blocks {
 			block := &e.kernel.Blocks[i]
-			w := p.weigh(sym.Open(block.When).Guard)
+			w := p.weigh(block.Guard)
 			var sum float64
 			for op, count := range &block.Counts {
 				result.Counts[op] += count * w.times
@@ -120,8 +120,8 @@ func (e *Evaluator) measure() Profile {
 			if a.Times == 0 || a.Kind == artifact.Atomic {
 				continue
 			}
-			w := p.weigh(sym.Open(a.Where).Guard)
-			size, _ := p.point.Eval(sym.Open(a.Where).Size)
+			w := p.weigh(a.Guard)
+			size, _ := p.point.Eval(a.Size)
 			if n == 0 {
 				strides[i] = p.strideOf(a, size)
 			}
@@ -172,20 +172,20 @@ func (p *profiler) strideOf(a *artifact.Access, size int64) Stride {
 	for i := range offsets {
 		p.data, p.item[d] = int64(i), p.item[d]+int64(i)
 		p.point.Moved()
-		offset, ok := p.point.Eval(sym.Open(a.Where).Offset)
+		offset, ok := p.point.Eval(a.Offset)
 		offsets[i], known = offset, known && ok
 	}
 	p.data = -1
 	p.item[d]--
 	p.point.Moved()
 	switch distance := abs(offsets[1] - offsets[0]); {
-	case !known || sym.Open(a.Where).Offset.Uses&sym.UsesUnknown != 0:
+	case !known || a.Offset.Uses&sym.UsesUnknown != 0:
 		return Irregular
 	case distance == 0:
 		return Uniform
 	case distance <= size:
 		return Unit
-	case sym.Open(a.Where).Offset.Uses&sym.UsesLoad != 0 && !walksStretch(a):
+	case a.Offset.Uses&sym.UsesLoad != 0 && !walksStretch(a):
 		return Irregular
 	}
 	return Strided
@@ -253,8 +253,8 @@ func (p *profiler) trips(loop *sym.Expr) (n float64, certain bool) {
 	// probably walk all of the buffer that it indexes.
 	for i := range p.kernel.Accesses {
 		a := &p.kernel.Accesses[i]
-		if f := sym.Open(a.Where); f.Offset.Newest == loop.X.Serial && f.Offset.Uses&sym.UsesLoad != 0 && f.Size.Op == sym.Const && f.Size.Value > 0 {
-			return float64(p.launch.Args[a.Param].Size/f.Size.Value) / float64(p.launch.Whole().Items()), false
+		if a.Offset.Newest == loop.X.Serial && a.Offset.Uses&sym.UsesLoad != 0 && a.Size.Op == sym.Const && a.Size.Value > 0 {
+			return float64(p.launch.Args[a.Param].Size/a.Size.Value) / float64(p.launch.Whole().Items()), false
 		}
 	}
 	return unknownTrips, false

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/hpart/hpart/compiler/artifact"
-	"github.com/hpart/hpart/compiler/internal/sym"
+	"github.com/hpart/hpart/internal/sym"
 )
 
 // A kernel may lean on a GPU's warp if two work-items of a group touch one place

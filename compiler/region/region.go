@@ -7,7 +7,7 @@ package region
 
 import (
 	"github.com/hpart/hpart/compiler/artifact"
-	"github.com/hpart/hpart/compiler/internal/sym"
+	"github.com/hpart/hpart/internal/sym"
 )
 
 // A Launch is one call of a kernel.
@@ -88,6 +88,14 @@ func (l *Launch) uniform(x *sym.Expr) (int64, bool) {
 	return 0, false
 }
 
+// Eval returns the value of an expression, if the launch's sizes and scalars settle it.
+func (l *Launch) Eval(x *sym.Expr) (int64, bool) {
+	if x.Uses&^sym.UsesLocalSize != 0 {
+		return 0, false
+	}
+	return sym.NewPoint(int(x.ID)+1, l.uniform).Eval(x)
+}
+
 // A Footprint is what a slice does to one argument, in bytes from its start.
 type Footprint struct {
 	// Read and Write hold all that plain accesses may touch, and MustWrite bytes
@@ -143,11 +151,11 @@ func New(k *artifact.Kernel, l *Launch) *Evaluator {
 func countExprs(k *artifact.Kernel) int {
 	last := int32(-1)
 	for i := range k.Accesses {
-		f := sym.Open(k.Accesses[i].Where)
-		last = max(last, f.Offset.ID, f.Size.ID, f.Guard.ID)
+		a := &k.Accesses[i]
+		last = max(last, a.Offset.ID, a.Size.ID, a.Guard.ID)
 	}
 	for i := range k.Blocks {
-		last = max(last, sym.Open(k.Blocks[i].When).Guard.ID)
+		last = max(last, k.Blocks[i].Guard.ID)
 	}
 	return int(last) + 1
 }

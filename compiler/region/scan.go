@@ -5,7 +5,7 @@ import (
 	"math"
 
 	"github.com/hpart/hpart/compiler/artifact"
-	"github.com/hpart/hpart/compiler/internal/sym"
+	"github.com/hpart/hpart/internal/sym"
 )
 
 // A probe is a look at index data: the range of count integers, stride bytes apart.

@@ -1,6 +1,6 @@
 package region
 
-import "github.com/hpart/hpart/compiler/internal/sym"
+import "github.com/hpart/hpart/internal/sym"
 
 // A scope is one work-item in one iteration of some loops. It turns expressions
 // into forms and clauses. An expression belongs to the outermost scope in which it

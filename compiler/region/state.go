@@ -3,7 +3,7 @@ package region
 import (
 	"slices"
 
-	"github.com/hpart/hpart/compiler/internal/sym"
+	"github.com/hpart/hpart/internal/sym"
 )
 
 // A state describes a set of executions, by work-item and loop iteration: those

@@ -2,7 +2,7 @@ package region
 
 import (
 	"github.com/hpart/hpart/compiler/artifact"
-	"github.com/hpart/hpart/compiler/internal/sym"
+	"github.com/hpart/hpart/internal/sym"
 )
 
 // A touch is the bytes that an access reaches in one part of a slice.
@@ -65,7 +65,7 @@ func (e *Evaluator) walk(found []touch, allExact bool) []touch {
 	var a *artifact.Access
 	add := func(s *state, offset linear, _ bool) {
 		var size interval
-		w.aside(s, func() { size = w.rangeOf(w.eval(sym.Open(a.Where).Size)) })
+		w.aside(s, func() { size = w.rangeOf(w.eval(a.Size)) })
 		if size.hi <= 0 {
 			return
 		}
@@ -82,10 +82,10 @@ func (e *Evaluator) walk(found []touch, allExact bool) []touch {
 			found = append(found, touch{box{length: infinity, clip: Span{0, infinity}}, a, Store{a, 1, 0, 1}})
 			continue
 		}
-		states := c.of(sym.Open(a.Where).Guard)
+		states := c.of(a.Guard)
 		c.refill(len(states))
 		for _, s := range states {
-			w.values(s.clone(), sym.Open(a.Where).Offset, nil, add)
+			w.values(s.clone(), a.Offset, nil, add)
 		}
 	}
 	return found

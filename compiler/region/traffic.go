@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/hpart/hpart/compiler/artifact"
-	"github.com/hpart/hpart/compiler/internal/sym"
+	"github.com/hpart/hpart/internal/sym"
 )
 
 // Traffic estimates what a device with its own memory needs of one argument to run a slice.
@@ -26,7 +26,7 @@ func (e *Evaluator) Traffic(slice Slice) []Traffic {
 		t.exact = t.exact && overwrites(a)
 		if e.narrowedByScan(a) {
 			t.box = e.proportion(slice, a.Param)
-		} else if a.Kind != artifact.Read && sym.Open(a.Where).Offset.Uses&(sym.UsesLoad|sym.UsesUnknown) != 0 &&
+		} else if a.Kind != artifact.Read && a.Offset.Uses&(sym.UsesLoad|sym.UsesUnknown) != 0 &&
 			t.clip.Len() >= e.launch.Args[a.Param].Size {
 			traffic[a.Param].Scattered = true
 		}
@@ -80,7 +80,7 @@ func volume(boxes []box) (bytes int64, hull Span) {
 // data gives, as along a row of a sparse matrix.
 func walksStretch(a *artifact.Access) bool {
 	const both = sym.UsesLoad | sym.UsesIter
-	offset := sym.Open(a.Where).Offset
+	offset := a.Offset
 	walks := offset.Uses&(both|sym.UsesUnknown) == both
 	if walks {
 		offset.Walk(make(map[*sym.Expr]bool), func(x *sym.Expr) bool {

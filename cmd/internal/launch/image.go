@@ -8,6 +8,7 @@ import (
 
 	"github.com/hpart/hpart/cmd/internal/cmdline"
 	"github.com/hpart/hpart/compiler/artifact"
+	"github.com/hpart/hpart/compiler/region"
 	"github.com/hpart/hpart/internal/element"
 	hpart "github.com/hpart/hpart/runtime"
 )
@@ -149,5 +150,6 @@ func (a *Arg) parseSampler(text string) error {
 	}
 	filter, err := lookUp("filter", parts[2], filters)
 	a.sampler = hpart.Sampler(normalized, addressing, filter)
+	a.samplerData = region.Sampler(normalized, uint32(addressing), uint32(filter))
 	return err
 }

@@ -42,8 +42,9 @@ type Arg struct {
 	LocalBytes int
 	Image      hpart.ImageLayout
 
-	sampler   hpart.Arg
-	npyHeader []byte // of the file that Data came from
+	sampler     hpart.Arg
+	samplerData []byte // as package region takes it
+	npyHeader   []byte // of the file that Data came from
 }
 
 // Parse checks spec against a program, and reads the files that it names.

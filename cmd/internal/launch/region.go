@@ -19,8 +19,27 @@ func (l *Launch) Region() *region.Launch {
 		switch a.Kind {
 		case artifact.Value:
 			arg.Data = a.Data
+		case artifact.Sampler:
+			arg.Data = a.samplerData
 		case artifact.Image:
 			arg.Image = [4]int64{int64(a.Image.Width), int64(a.Image.Height), int64(a.Image.Depth), int64(a.Image.PixelSize())}
+		}
+	}
+	return r
+}
+
+// RegionWithContents is Region with the contents of the buffers that the launch cannot write.
+func (l *Launch) RegionWithContents() *region.Launch {
+	written := make([]bool, len(l.Args))
+	for _, a := range l.Kernel.Accesses {
+		if a.Kind != artifact.Read {
+			written[l.Args[a.Param].Owner] = true
+		}
+	}
+	r := l.Region()
+	for i, a := range l.Args {
+		if a.IsBuffer() && !written[a.Owner] {
+			r.Args[i].Data = a.Data
 		}
 	}
 	return r

@@ -13,7 +13,7 @@ import (
 	"strings"
 
 	"github.com/hpart/hpart/cmd/internal/cmdline"
-	"github.com/hpart/hpart/cmd/internal/explain"
+	"github.com/hpart/hpart/internal/explain"
 	"github.com/hpart/hpart/cmd/internal/launch"
 	"github.com/hpart/hpart/compiler/artifact"
 	"github.com/hpart/hpart/compiler/region"

@@ -23,9 +23,9 @@ import (
 
 	"github.com/hpart/hpart/compiler/artifact"
 	"github.com/hpart/hpart/compiler/internal/diag"
-	"github.com/hpart/hpart/compiler/internal/sym"
 	"github.com/hpart/hpart/compiler/internal/token"
 	"github.com/hpart/hpart/compiler/internal/types"
+	"github.com/hpart/hpart/internal/sym"
 )
 
 // Limits that keep the analysis linear in the size of the source. Reaching one
@@ -115,7 +115,7 @@ type analysis struct {
 	mentioned map[*types.Var]bool // the variables in local memory that live code names
 
 	records []record
-	blocks  []block
+	blocks  []artifact.Block
 	blockOf map[*sym.Expr]int
 
 	lives       map[*types.Var]int // how often each variable has been declared or passed

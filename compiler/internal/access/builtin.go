@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"github.com/hpart/hpart/compiler/artifact"
-	"github.com/hpart/hpart/compiler/internal/sym"
 	"github.com/hpart/hpart/compiler/internal/types"
+	"github.com/hpart/hpart/internal/sym"
 )
 
 func (a *analysis) callBuiltin(c *types.Call, args []value, discarded bool) value {
@@ -168,8 +168,8 @@ func (a *analysis) vectorAccess(c *types.Call, args []value) value {
 	element := pointer.Type().Elem
 	p := a.advance(args[last].pointer, a.scaled(args[last-1], offset.Type(), step))
 	r := record{
-		Access: artifact.Access{Kind: artifact.Read, Times: 1}, Formulas: sym.Formulas{Size: a.Const(size)},
-		space: element.Space, grain: element.Size(), tok: c.NameTok,
+		Access: artifact.Access{Kind: artifact.Read, Times: 1, Formulas: sym.Formulas{Size: a.Const(size)}},
+		space:  element.Space, grain: element.Size(), tok: c.NameTok,
 	}
 	if c.Builtin.Class == types.ClassVStore {
 		r.Kind = artifact.Write

@@ -20,7 +20,7 @@ func (a *analysis) counts() *artifact.Counts {
 	if !ok || i >= len(a.blocks) || a.blocks[i].Guard != a.guard {
 		i = len(a.blocks)
 		a.blockOf[a.guard] = i
-		a.blocks = append(a.blocks, block{Guard: a.guard})
+		a.blocks = append(a.blocks, artifact.Block{Guard: a.guard})
 	}
 	return &a.blocks[i].Counts
 }

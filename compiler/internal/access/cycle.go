@@ -4,7 +4,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/hpart/hpart/compiler/internal/sym"
+	"github.com/hpart/hpart/internal/sym"
 )
 
 // Values that a loop toggles or swaps come round again after a few iterations. Running

@@ -3,8 +3,8 @@ package access
 import (
 	"math"
 
-	"github.com/hpart/hpart/compiler/internal/sym"
 	"github.com/hpart/hpart/compiler/internal/types"
+	"github.com/hpart/hpart/internal/sym"
 )
 
 // In a kernel that reads an image, floats are followed too, since coordinates are made of them:

@@ -3,8 +3,8 @@ package access
 import (
 	"slices"
 
-	"github.com/hpart/hpart/compiler/internal/sym"
 	"github.com/hpart/hpart/compiler/internal/types"
+	"github.com/hpart/hpart/internal/sym"
 )
 
 // Variables hold their contents on the path being followed, and the trail says

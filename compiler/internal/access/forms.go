@@ -5,7 +5,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/hpart/hpart/compiler/internal/sym"
+	"github.com/hpart/hpart/internal/sym"
 )
 
 // The forms here are for variables that a loop changes only in some iterations, or sets

@@ -2,8 +2,8 @@ package access
 
 import (
 	"github.com/hpart/hpart/compiler/artifact"
-	"github.com/hpart/hpart/compiler/internal/sym"
 	"github.com/hpart/hpart/compiler/internal/types"
+	"github.com/hpart/hpart/internal/sym"
 )
 
 // An image is treated as a buffer of its pixels, packed row after row. A write touches one
@@ -47,7 +47,7 @@ func (a *analysis) wholeImage(image *object, kind artifact.AccessKind, tok int) 
 		f.Size = a.imageSize(image, pixelBytes)
 		f.Offset = a.Op(sym.Mul, a.unknown(sym.Long), f.Size)
 	}
-	return record{Access: artifact.Access{Kind: kind, Partial: true}, Formulas: f, object: image, space: types.Global, grain: 1, tok: tok}
+	return record{Access: artifact.Access{Kind: kind, Partial: true, Formulas: f}, object: image, space: types.Global, grain: 1, tok: tok}
 }
 
 func isReadableImage(p *types.Var) bool {
@@ -119,10 +119,10 @@ func (a *analysis) writePixel(c *types.Call, image *object, kind *types.ImageTyp
 		index = a.Op(sym.Add, a.Op(sym.Mul, index, size), x)
 	}
 	size := a.imageSize(image, pixelBytes)
+	pixel := sym.Formulas{Offset: a.Op(sym.Mul, index, size), Size: size, Guard: guard}
 	a.records = append(a.records, record{
-		Access:   artifact.Access{Kind: artifact.Write},
-		Formulas: sym.Formulas{Offset: a.Op(sym.Mul, index, size), Size: size, Guard: guard},
-		object:   image, space: types.Global, grain: 1, tok: c.NameTok,
+		Access: artifact.Access{Kind: artifact.Write, Formulas: pixel},
+		object: image, space: types.Global, grain: 1, tok: c.NameTok,
 	})
 }
 

@@ -4,8 +4,8 @@ import (
 	"slices"
 
 	"github.com/hpart/hpart/compiler/artifact"
-	"github.com/hpart/hpart/compiler/internal/sym"
 	"github.com/hpart/hpart/compiler/internal/types"
+	"github.com/hpart/hpart/internal/sym"
 )
 
 // kernel analyses a kernel and gathers the result.
@@ -30,21 +30,21 @@ func (u *unit) kernel(f *types.Func) *artifact.Kernel {
 
 	k := &artifact.Kernel{Name: f.Name, Pos: a.position(f.Def.NameTok), RequiredLocal: f.ReqdWorkGroupSize}
 	k.LocalBytes = a.localBytes(f)
-	sites := a.accesses(f)
+	k.Accesses = a.accesses(f)
 	for i, p := range f.Params {
-		k.Params = append(k.Params, a.param(p, a.params[i], sites))
+		k.Params = append(k.Params, a.param(p, a.params[i], k.Accesses))
 	}
-	findIndexes(k, sites)
+	findIndexes(k)
 	findCastAlignments(k, f)
 	k.Blockers, k.NeedsWarp, k.KeepsState = a.blockers, a.needsWarp || a.opaque, a.keepsState
 	k.SeesGroups = a.seesGroups || a.opaque || f.ReqdWorkGroupSize != [3]int64{}
 	k.AnyGroup = k.SeesGroups && !a.opaque && !k.NeedsWarp && k.RequiredLocal == [3]int64{} && suitsAnyGroup(f)
-	var steps []step
 	if !k.NeedsWarp {
-		steps, k.Locals = a.stepsOf(f, followed)
-		k.Uniform = a.uniformUnknowns(steps)
+		k.Steps, k.Locals = a.stepsOf(f, followed)
+		k.Uniform = a.uniformUnknowns(k.Steps)
 	}
-	seal(k, sites, a.mergedBlocks(), steps)
+	k.Blocks = a.mergedBlocks()
+	k.Compact()
 	return k
 }
 
@@ -90,9 +90,9 @@ func isBuffer(o *object) bool {
 }
 
 // accesses returns the distinct accesses to buffers and images.
-func (a *analysis) accesses(f *types.Func) []site {
-	var list []site
-	index := make(map[site]int)
+func (a *analysis) accesses(f *types.Func) []artifact.Access {
+	var list []artifact.Access
+	index := make(map[artifact.Access]int)
 	distinct := make([]int, len(f.Params))
 	widened := make(map[record]record)
 	for _, r := range a.records {
@@ -108,7 +108,7 @@ func (a *analysis) accesses(f *types.Func) []site {
 			}
 			r = widened[key]
 		}
-		key := site{r.Access, r.Formulas}
+		key := r.Access
 		key.Param, key.Times = r.object.param, 0
 		i, ok := index[key]
 		if !ok {
@@ -122,8 +122,8 @@ func (a *analysis) accesses(f *types.Func) []site {
 	return append(list, a.writesOnBothPaths(list)...)
 }
 
-func (a *analysis) mergedBlocks() []block {
-	var blocks []block
+func (a *analysis) mergedBlocks() []artifact.Block {
+	var blocks []artifact.Block
 	index := make(map[*sym.Expr]int)
 	for _, b := range a.blocks {
 		if i, ok := index[b.Guard]; ok {
@@ -139,10 +139,10 @@ func (a *analysis) mergedBlocks() []block {
 // findIndexes fills in Param.Indexes: a buffer indexes another if a value read
 // from it is part of the address, bounds a loop that the address follows, or is
 // the same for all work-items and guards the access.
-func findIndexes(k *artifact.Kernel, sites []site) {
+func findIndexes(k *artifact.Kernel) {
 	type seen struct{ address, guard map[*sym.Expr]bool }
 	seenFor := make(map[int]seen)
-	for _, access := range sites {
+	for _, access := range k.Accesses {
 		if (access.Offset.Uses|access.Guard.Uses)&sym.UsesLoad == 0 {
 			continue
 		}
@@ -174,23 +174,5 @@ func findIndexes(k *artifact.Kernel, sites []site) {
 				return x.Uses&sym.UsesLoad != 0
 			})
 		}
-	}
-}
-
-// seal gives the kernel its accesses, blocks and steps, in a table without the analysis's leftovers.
-func seal(k *artifact.Kernel, sites []site, blocks []block, steps []step) {
-	var table sym.Table
-	copies := make(map[*sym.Expr]*sym.Expr)
-	for _, s := range sites {
-		s.Where = sym.Seal(table.ImportAll(s.Formulas, copies))
-		k.Accesses = append(k.Accesses, s.Access)
-	}
-	for _, b := range blocks {
-		when := sym.Seal(sym.Formulas{Guard: table.Import(b.Guard, copies)})
-		k.Blocks = append(k.Blocks, artifact.Block{When: when, Counts: b.Counts})
-	}
-	for _, s := range steps {
-		s.Where = sym.Seal(table.ImportAll(s.Formulas, copies))
-		k.Steps = append(k.Steps, s.Step)
 	}
 }

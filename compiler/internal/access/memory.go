@@ -4,14 +4,13 @@ import (
 	"fmt"
 
 	"github.com/hpart/hpart/compiler/artifact"
-	"github.com/hpart/hpart/compiler/internal/sym"
 	"github.com/hpart/hpart/compiler/internal/types"
+	"github.com/hpart/hpart/internal/sym"
 )
 
 // A record is an access to a buffer, an image or local memory, one through a wild pointer, or a barrier.
 type record struct {
-	artifact.Access // without Param, Pos and Where
-	sym.Formulas
+	artifact.Access // without Param and Pos
 
 	object *object     // nil if the pointer is wild
 	space  types.Space // that the pointer's type names
@@ -19,18 +18,6 @@ type record struct {
 	tok    int
 	// commutes is as in artifact.Step.
 	commutes string
-}
-
-// A site is an access whose formulas are not sealed yet.
-type site struct {
-	artifact.Access
-	sym.Formulas
-}
-
-// A block counts the operations that run whenever Guard holds.
-type block struct {
-	Guard  *sym.Expr
-	Counts artifact.Counts
 }
 
 // A place is what an lvalue names.
@@ -180,9 +167,10 @@ func (a *analysis) place(e types.Expr) place {
 
 // note records an access of p.typ at a place.
 func (a *analysis) note(p place, access artifact.Access) {
-	access.Volatile, access.Partial = p.typ.Volatile, access.Partial || p.partial
-	size := sym.Formulas{Size: a.Const(p.typ.Size())}
-	a.noteBytes(p.pointer, record{Access: access, Formulas: size, space: p.typ.Space, grain: grainOf(p.typ), tok: p.tok, commutes: p.commutes})
+	access.Volatile = p.typ.Volatile
+	access.Partial = access.Partial || p.partial
+	access.Size = a.Const(p.typ.Size())
+	a.noteBytes(p.pointer, record{Access: access, space: p.typ.Space, grain: grainOf(p.typ), tok: p.tok, commutes: p.commutes})
 }
 
 // grainOf returns the largest unit of which every access of type t covers whole ones.

@@ -2,14 +2,14 @@ package access
 
 import (
 	"github.com/hpart/hpart/compiler/artifact"
-	"github.com/hpart/hpart/compiler/internal/sym"
+	"github.com/hpart/hpart/internal/sym"
 )
 
 // writesOnBothPaths finds the places that are written whichever way a branch
 // goes. Neither write alone is certain, but the place is certainly overwritten:
 //
 //	if (in[i] > 0) out[i] = 1; else out[i] = 2;    // out need not be uploaded
-func (a *analysis) writesOnBothPaths(list []site) []site {
+func (a *analysis) writesOnBothPaths(list []artifact.Access) []artifact.Access {
 	type write struct {
 		param               int
 		offset, size, guard *sym.Expr
@@ -34,7 +34,7 @@ func (a *analysis) writesOnBothPaths(list []site) []site {
 		return nil
 	}
 
-	var both []site
+	var both []artifact.Access
 	for _, access := range list {
 		if access.Kind != artifact.Write || access.Partial || access.Padded || access.Covered {
 			continue

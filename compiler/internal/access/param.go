@@ -8,7 +8,7 @@ import (
 )
 
 // param describes a kernel's parameter. o is what it points to, if anything.
-func (a *analysis) param(v *types.Var, o *object, accesses []site) artifact.Param {
+func (a *analysis) param(v *types.Var, o *object, accesses []artifact.Access) artifact.Param {
 	p := artifact.Param{Name: v.Name, Kind: artifact.Value}
 	t, declaredConst := v.Type, false
 	switch t.Kind {
@@ -34,7 +34,7 @@ func (a *analysis) param(v *types.Var, o *object, accesses []site) artifact.Para
 	if isBuffer(o) {
 		p.Whole = o.observed || o.escaped && a.wildObserved
 		p.Declared = len(o.stated) > 0
-		p.ReadOnly = declaredConst && !slices.ContainsFunc(accesses, func(access site) bool {
+		p.ReadOnly = declaredConst && !slices.ContainsFunc(accesses, func(access artifact.Access) bool {
 			return access.Param == v.Index && access.Kind != artifact.Read
 		})
 	}

@@ -3,8 +3,8 @@ package access
 import (
 	"slices"
 
-	"github.com/hpart/hpart/compiler/internal/sym"
 	"github.com/hpart/hpart/compiler/internal/types"
+	"github.com/hpart/hpart/internal/sym"
 )
 
 // A loop may point a pointer at another object in each iteration:

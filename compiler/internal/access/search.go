@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/hpart/hpart/compiler/internal/sym"
 	"github.com/hpart/hpart/compiler/region"
+	"github.com/hpart/hpart/internal/sym"
 )
 
 // A bisection's variables have no closed form, but they have bounds:
@@ -154,7 +154,7 @@ func (a *analysis) induce(pair [2]recurrence, iter, again *sym.Expr) []guess {
 
 	holds := func(g guess, x [2]*sym.Expr) *sym.Expr { return a.atMost(a.weigh(g.weights, x), a.limit(g, firsts)) }
 	breaks := func(given, claim *sym.Expr) bool {
-		return region.Possible(sym.Seal(sym.Formulas{Guard: a.Op(sym.And, given, a.Not(claim))}))
+		return region.Possible(a.Op(sym.And, given, a.Not(claim)))
 	}
 	kept := slices.DeleteFunc(guesses(), func(g guess) bool { return breaks(premise, holds(g, firsts)) })
 	for {

@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/hpart/hpart/compiler/artifact"
-	"github.com/hpart/hpart/compiler/internal/sym"
 	"github.com/hpart/hpart/compiler/internal/types"
+	"github.com/hpart/hpart/internal/sym"
 )
 
 // The steps of a kernel are its records in the order of the source, with barriers and
@@ -27,34 +27,28 @@ func (a *analysis) wait(tok int) {
 	if a.tangled == 0 {
 		nothing := a.Const(0)
 		where := sym.Formulas{Offset: nothing, Size: nothing, Guard: a.guard}
-		a.records = append(a.records, record{Access: artifact.Access{Kind: artifact.Wait}, Formulas: where, tok: tok})
+		a.records = append(a.records, record{Access: artifact.Access{Kind: artifact.Wait, Formulas: where}, tok: tok})
 	}
 }
 
 // A stepList gathers steps.
 type stepList struct {
 	*analysis
-	steps  []step
+	steps  []artifact.Step
 	locals []*object
 	// repeats counts the steps since the last barrier.
-	repeats map[step]int
-}
-
-// A step is an artifact.Step whose formulas are not sealed yet.
-type step struct {
-	artifact.Step
-	sym.Formulas
+	repeats map[artifact.Step]int
 }
 
 // stepsOf turns the records of a kernel, as it was followed, into steps.
-func (a *analysis) stepsOf(f *types.Func, records []record) (steps []step, locals []string) {
-	l := &stepList{analysis: a, repeats: make(map[step]int)}
+func (a *analysis) stepsOf(f *types.Func, records []record) (steps []artifact.Step, locals []string) {
+	l := &stepList{analysis: a, repeats: make(map[artifact.Step]int)}
 	escaped := a.escapedMemory(f)
 	for _, r := range records {
 		switch {
 		case r.Guard.Is(0):
 		case r.Kind == artifact.Wait:
-			l.steps = append(l.steps, step{artifact.Step{Kind: r.Kind, Pos: a.position(r.tok)}, r.Formulas})
+			l.steps = append(l.steps, artifact.Step{Kind: r.Kind, Pos: a.position(r.tok), Formulas: r.Formulas})
 			clear(l.repeats)
 		case r.object != nil:
 			l.add(r)
@@ -89,7 +83,7 @@ func (l *stepList) add(r record) {
 	if r.Size.Is(0) || o.variable.Type.Kind == types.Image && !l.fences {
 		return
 	}
-	s := step{artifact.Step{Kind: r.Kind, Memory: o.param, Commutes: r.commutes}, r.Formulas}
+	s := artifact.Step{Kind: r.Kind, Memory: o.param, Commutes: r.commutes, Formulas: r.Formulas}
 	s.Ordered = r.Volatile && r.Kind != artifact.Atomic || l.fences
 	s.Guard = l.Op(sym.And, s.Guard, l.asStated(r))
 	if o.param < 0 {
@@ -109,7 +103,7 @@ func (l *stepList) add(r record) {
 
 // hasRead reports whether the same place has been read since the last barrier,
 // in the same iteration and under no more conditions.
-func (l *stepList) hasRead(s step) bool {
+func (l *stepList) hasRead(s artifact.Step) bool {
 	const links = 8
 	if l.repeats[s] > 1 {
 		return true
@@ -164,7 +158,7 @@ func (a *analysis) derive(unknown *sym.Expr, from ...*sym.Expr) {
 
 // uniformUnknowns returns the Serials of the Unknowns in steps that a whole work-group shares.
 // It takes all that are derived to be uniform, and drops those that turn out not to be.
-func (a *analysis) uniformUnknowns(steps []step) []int32 {
+func (a *analysis) uniformUnknowns(steps []artifact.Step) []int32 {
 	uniform := make(map[int32]bool)
 	for _, d := range a.derivations {
 		uniform[d.unknown.Serial] = true
@@ -185,14 +179,12 @@ func (a *analysis) uniformUnknowns(steps []step) []int32 {
 	}
 	used, seen := make(map[int32]bool), make(map[*sym.Expr]bool)
 	for _, s := range steps {
-		for _, formula := range [...]*sym.Expr{s.Offset, s.Size, s.Guard} {
-			formula.Walk(seen, func(x *sym.Expr) bool {
-				if x.Op == sym.Unknown && uniform[x.Serial] {
-					used[x.Serial] = true
-				}
-				return x.Uses&sym.UsesUnknown != 0
-			})
-		}
+		s.Walk(seen, func(x *sym.Expr) bool {
+			if x.Op == sym.Unknown && uniform[x.Serial] {
+				used[x.Serial] = true
+			}
+			return x.Uses&sym.UsesUnknown != 0
+		})
 	}
 	return slices.Sorted(maps.Keys(used))
 }

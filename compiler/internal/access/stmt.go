@@ -2,8 +2,8 @@ package access
 
 import (
 	"github.com/hpart/hpart/compiler/artifact"
-	"github.com/hpart/hpart/compiler/internal/sym"
 	"github.com/hpart/hpart/compiler/internal/types"
+	"github.com/hpart/hpart/internal/sym"
 )
 
 func (a *analysis) exec(s types.Stmt) {

@@ -4,8 +4,8 @@ import (
 	"slices"
 
 	"github.com/hpart/hpart/compiler/artifact"
-	"github.com/hpart/hpart/compiler/internal/sym"
 	"github.com/hpart/hpart/compiler/internal/types"
+	"github.com/hpart/hpart/internal/sym"
 )
 
 // A summary is what a function does for any arguments: to which of them, but not
@@ -138,10 +138,10 @@ func (a *analysis) apply(s *summary, c *types.Call, args []value) {
 		}
 		a.noteBytes(p, record{
 			Access: artifact.Access{
-				Kind: e.kind, Partial: true,
+				Kind: e.kind, Partial: true, Formulas: sym.Formulas{Size: a.Const(e.size)},
 				Volatile: e.volatile, Combiner: e.combiner, Signed: e.signed,
 			},
-			Formulas: sym.Formulas{Size: a.Const(e.size)}, space: e.space, grain: e.grain, tok: c.NameTok,
+			space: e.space, grain: e.grain, tok: c.NameTok,
 		})
 		if e.kind != artifact.Read {
 			a.noteChange(p, 1, false)

@@ -2,8 +2,8 @@ package access
 
 import (
 	"github.com/hpart/hpart/compiler/artifact"
-	"github.com/hpart/hpart/compiler/internal/sym"
 	"github.com/hpart/hpart/compiler/internal/types"
+	"github.com/hpart/hpart/internal/sym"
 )
 
 // A tangle is the run of statements in which a function's control flow is not

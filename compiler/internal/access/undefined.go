@@ -1,8 +1,8 @@
 package access
 
 import (
-	"github.com/hpart/hpart/compiler/internal/sym"
 	"github.com/hpart/hpart/compiler/internal/types"
+	"github.com/hpart/hpart/internal/sym"
 )
 
 // A variable with no initialiser has no value that a program may use. So where only

@@ -13,8 +13,8 @@ package access
 
 import (
 	"github.com/hpart/hpart/compiler/artifact"
-	"github.com/hpart/hpart/compiler/internal/sym"
 	"github.com/hpart/hpart/compiler/internal/types"
+	"github.com/hpart/hpart/internal/sym"
 )
 
 // maskBits is how many runs of bytes a variable is divided into, at most.

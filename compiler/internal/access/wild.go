@@ -4,8 +4,8 @@ import (
 	"slices"
 
 	"github.com/hpart/hpart/compiler/artifact"
-	"github.com/hpart/hpart/compiler/internal/sym"
 	"github.com/hpart/hpart/compiler/internal/types"
+	"github.com/hpart/hpart/internal/sym"
 )
 
 // anywhere returns a record of an access to any place in a buffer or image.
@@ -50,7 +50,7 @@ func (a *analysis) tameWildAccesses(f *types.Func) {
 			continue
 		}
 		o.observed = true
-		r := record{Access: artifact.Access{Kind: artifact.Read}, Formulas: sym.Formulas{Size: a.Const(1)}, grain: 1, tok: f.Def.NameTok}
+		r := record{Access: artifact.Access{Kind: artifact.Read, Formulas: sym.Formulas{Size: a.Const(1)}}, grain: 1, tok: f.Def.NameTok}
 		a.records = append(a.records, a.anywhere(o, r))
 		if a.mayWrite(f, o) {
 			r.Kind = artifact.Write

@@ -1,8 +1,8 @@
 package access
 
 import (
-	"github.com/hpart/hpart/compiler/internal/sym"
 	"github.com/hpart/hpart/compiler/internal/types"
+	"github.com/hpart/hpart/internal/sym"
 )
 
 func (a *analysis) workItem(c *types.Call, args []value) value {

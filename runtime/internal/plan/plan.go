@@ -158,7 +158,10 @@ type Sharing struct {
 func (s *Sharing) InPlace() bool { return s.Aligned && s.Strategy < Deferred }
 
 // An Obstacle is why a launch cannot be split.
-type Obstacle struct{ Reason string }
+type Obstacle struct {
+	Reason string
+	Access *artifact.Access // the one at fault, if any
+}
 
 func (o *Obstacle) Error() string { return o.Reason }
 

@@ -219,7 +219,7 @@ func (r *Request) partials(s *Sharing, touches []*touch, common region.Set) (all
 }
 
 func (r *Request) obstacle(at *artifact.Access, format string) error {
-	return &Obstacle{Reason: fmt.Sprintf("%s: "+format, at.Pos, r.Kernel.Params[at.Param].Name)}
+	return &Obstacle{Reason: fmt.Sprintf("%s: "+format, at.Pos, r.Kernel.Params[at.Param].Name), Access: at}
 }
 
 // windowAlign is the alignment of a cl_mem that kernels may count on: a long16's.

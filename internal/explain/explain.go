@@ -4,7 +4,8 @@
 package explain
 
 import (
-	"github.com/hpart/hpart/compiler"
+	"slices"
+
 	"github.com/hpart/hpart/compiler/artifact"
 	"github.com/hpart/hpart/compiler/region"
 	"github.com/hpart/hpart/features"
@@ -42,11 +43,11 @@ type Kernel struct {
 	Pos        artifact.Pos `json:"pos"`
 	Splittable bool         `json:"splittable"`
 	// Reason is the first of Blockers, or empty.
-	Reason   string           `json:"reason"`
-	Blockers []artifact.Note  `json:"blockers,omitempty"`
-	Buffers  []Buffer         `json:"buffers"`
-	Counts   []compiler.Count `json:"counts"`
-	Native   Native           `json:"native"`
+	Reason   string          `json:"reason"`
+	Blockers []artifact.Note `json:"blockers,omitempty"`
+	Buffers  []Buffer        `json:"buffers"`
+	Counts   []Count         `json:"counts"`
+	Native   Native          `json:"native"`
 	// Features are what the model sees of a launch, if one was given.
 	Features map[string]float64 `json:"features,omitempty"`
 	// Predictions are for a launch on the Devices named, if the machine has any.
@@ -56,55 +57,39 @@ type Kernel struct {
 	Doubts []string `json:"doubts,omitempty"`
 }
 
-// A Buffer is the account of a buffer or image argument.
-type Buffer struct {
-	compiler.BufferUse
-	// Bytes is what a launch touches, if one was given.
-	Bytes *Bytes `json:"bytes,omitempty"`
-}
-
-// Bytes counts the bytes of a buffer that a whole launch touches.
-type Bytes struct {
-	Size      int64 `json:"size"`
-	Read      int64 `json:"may_read"`
-	Write     int64 `json:"may_write"`
-	MustWrite int64 `json:"must_write"`
-}
-
-// Explain gives the account of a kernel. The launch may be nil.
+// Explain gives the account of a kernel. The launch may be nil. Where it has the
+// contents of buffers that the kernel does not write, these bound regions.
 func Explain(k *artifact.Kernel, launch *region.Launch) (Kernel, error) {
-	static := compiler.ExplainLaunch(k, launch)
-	account := Kernel{Name: k.Name, Pos: k.Pos, Blockers: static.Blockers, Buffers: []Buffer{}, Counts: static.Counts}
-	account.Native = nativeAccount(k.Native)
-	var footprints []region.Footprint
+	account := Kernel{Name: k.Name, Pos: k.Pos, Blockers: slices.Clone(k.Blockers), Native: nativeAccount(k.Native)}
 	if launch != nil {
 		e := region.New(k, launch)
 		if err := e.Check(); err != nil {
 			return Kernel{}, err
 		}
-		footprints = e.Footprints(launch.Whole())
 		vector := features.Extract(k, launch, e, nil)
 		account.Features = vector.Map()
+		launch = withGroups(k, launch)
 	}
-	for i, param := range k.Params {
-		if !param.IsBuffer() && param.Kind != artifact.Image {
-			continue
+	race := findRace(k, launch)
+	p := newPrinter(k, launch)
+	account.Buffers = expectedBuffers(k, p)
+	if launch != nil {
+		if err := account.plan(k, launch, len(k.Blockers) > 0 || race != nil); err != nil {
+			return Kernel{}, err
 		}
-		buffer := Buffer{BufferUse: static.Buffers[len(account.Buffers)]}
-		if launch != nil {
-			buffer.Bytes = bytesOf(footprints[i], launch.Args[i].Size)
-		}
-		account.Buffers = append(account.Buffers, buffer)
 	}
-	if account.Splittable = len(account.Blockers) == 0; !account.Splittable {
+	for _, b := range account.Buffers {
+		if b.blocker != nil {
+			account.Blockers = append(account.Blockers, *b.blocker)
+		}
+	}
+	if race != nil {
+		account.Blockers = append(account.Blockers, *race)
+	}
+	account.Counts = p.operationCounts()
+	account.Splittable = len(account.Blockers) == 0
+	if !account.Splittable {
 		account.Reason = account.Blockers[0].String()
 	}
 	return account, nil
-}
-
-func bytesOf(f region.Footprint, size int64) *Bytes {
-	for _, a := range f.Atomics {
-		f.Read, f.Write = f.Read.Union(a.Bytes), f.Write.Union(a.Bytes)
-	}
-	return &Bytes{size, f.Read.Bytes(), f.Write.Bytes(), f.MustWrite.Bytes()}
 }

@@ -71,3 +71,39 @@ func TestWithLaunch(t *testing.T) {
 		t.Errorf("got %v for a short buffer", err)
 	}
 }
+
+func TestALaunchGetsThePlannersVerdict(t *testing.T) {
+	for _, c := range []struct {
+		body              string
+		n                 byte
+		strategy, formula string
+	}{
+		{"x[n > 0 ? i : i / 128] = 1;", 1, "direct", "x[gid0]"},
+		{"x[n > 0 ? i : 0] = 1;", 0, "merge", "x[0]"},
+		{"if (n) x[0] = 1;", 0, "unused", ""},
+		{"x[i] = x[i + n];", 128, "deferred", "x[gid0 + n]"},
+		{"atomic_inc(x + n * i);", 0, "partials", "x[n*gid0]"},
+		{"atomic_xchg(x + n * i, 1);", 1, "direct", "x[n*gid0]"},
+		{"atomic_xchg(x + n * i, 1);", 0, "single", "x[n*gid0]"},
+	} {
+		source := "kernel void k(global int *x, int n) { int i = get_global_id(0); " + c.body + " }"
+		result, err := compiler.CompileSource("k.cl", []byte(source), compiler.Options{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		account, err := Explain(result.Program.Kernels[0], &region.Launch{
+			Dims: 1, Global: [3]int64{256, 1, 1}, Local: [3]int64{1, 1, 1},
+			Args: []region.Arg{{Size: 2048}, {Data: []byte{c.n, 0, 0, 0}}},
+		})
+		if err != nil {
+			t.Fatal(err)
+		}
+		x, formula := account.Buffers[0], ""
+		if len(x.Regions) > 0 {
+			formula = x.Regions[0].Formula
+		}
+		if x.Strategy != c.strategy || formula != c.formula || account.Splittable != (c.strategy != "single") {
+			t.Errorf("%s with n=%d: got %s, %q and blockers %v", c.body, c.n, x.Strategy, formula, account.Blockers)
+		}
+	}
+}

@@ -6,13 +6,12 @@ import (
 )
 
 // The form of an address does not show all its bounds, such as those of a guard or of a
-// clamp. So before a buffer is said to be merged, a launch is cut in two, and the bytes
-// of the halves are compared as the runtime compares them.
+// clamp. So before a buffer is said to be merged, usual launches are cut in two, and the
+// bytes of the halves are compared.
 
 // halves has the footprints of pairs of halves, once they are asked for.
 type halves struct {
 	kernel *artifact.Kernel
-	launch *region.Launch // or nil, for the usual ones
 	pairs  [][2][]region.Footprint
 	cut    bool
 }
@@ -41,10 +40,6 @@ func changed(f region.Footprint) region.Set {
 
 func (h *halves) cutAll() {
 	h.cut = true
-	if h.launch != nil {
-		h.cutUp(h.launch)
-		return
-	}
 	dims := dimensions(h.kernel)
 	for _, values := range argumentsFor(h.kernel) {
 		h.cutUp(usualLaunch(h.kernel, dims, groupsFor(h.kernel, dims)[0], values))

@@ -2,28 +2,33 @@ package explain
 
 import (
 	"fmt"
+	"maps"
 	"math"
 	"strconv"
 	"strings"
 
 	"github.com/hpart/hpart/compiler/artifact"
-	"github.com/hpart/hpart/compiler/internal/sym"
+	"github.com/hpart/hpart/compiler/region"
+	"github.com/hpart/hpart/internal/sym"
 )
 
-// A printer writes one kernel's expressions much as its author would. It leaves
-// out conversions, and names loop counters k1, k2 and unknown values ?1, ?2.
+// A printer writes one kernel's expressions much as its author would. It leaves out
+// conversions and the choices that the launch settles, and names loop counters k1, k2
+// and unknown values ?1, ?2.
 type printer struct {
 	sym.Table
 	kernel  *artifact.Kernel
+	launch  *region.Launch // or nil
 	copies  map[*sym.Expr]*sym.Expr
 	numbers map[*sym.Expr]int
 	counts  map[sym.Op]int
-	room    int // nodes left for the formula being written
+	// The formula being written has so many nodes left, and so many levels below this one.
+	room, levels int
 }
 
-func newPrinter(k *artifact.Kernel) *printer {
+func newPrinter(k *artifact.Kernel, launch *region.Launch) *printer {
 	return &printer{
-		kernel: k, copies: make(map[*sym.Expr]*sym.Expr),
+		kernel: k, launch: launch, copies: make(map[*sym.Expr]*sym.Expr),
 		numbers: make(map[*sym.Expr]int), counts: make(map[sym.Op]int),
 	}
 }
@@ -33,16 +38,27 @@ func (p *printer) plain(x *sym.Expr) *sym.Expr {
 	if x == nil {
 		return nil
 	}
-	c, ok := p.copies[x]
-	if !ok {
-		n := x.Node
-		n.X, n.Y, n.Z = p.plain(n.X), p.plain(n.Y), p.plain(n.Z)
-		if c = n.X; n.Op != sym.Wrap && n.Op != sym.Narrow && n.Op != sym.ToFloat {
-			c = p.New(n)
-		}
-		p.copies[x] = c
+	if p.copies[x] == nil {
+		p.copies[x] = p.simplified(x)
 	}
-	return c
+	return p.copies[x]
+}
+
+func (p *printer) simplified(x *sym.Expr) *sym.Expr {
+	if p.launch != nil && (x.Op == sym.Less || x.Op == sym.Equal) {
+		if v, known := p.launch.Eval(x); known {
+			return p.Const(v)
+		}
+	}
+	n := x.Node
+	n.X, n.Y, n.Z = p.plain(n.X), p.plain(n.Y), p.plain(n.Z)
+	switch {
+	case n.Op == sym.Wrap, n.Op == sym.Narrow, n.Op == sym.ToFloat:
+		return n.X
+	case n.Op == sym.Mul && n.Y.Op == sym.Const && n.X.Op == sym.Mul && n.X.Y.Op == sym.Const:
+		return p.Op(sym.Mul, n.X.X, p.Op(sym.Mul, n.X.Y, n.Y))
+	}
+	return p.New(n)
 }
 
 // Precedences, as in C.
@@ -71,19 +87,35 @@ var infix = map[sym.Op]struct {
 
 // text writes x, in parentheses unless it binds at least as tightly as context.
 func (p *printer) text(x *sym.Expr, context int) string {
-	const nodes = 48
-	p.room = nodes
-	return p.write(x, context)
+	return p.fit(conditionsWidth, func() string { return p.write(x, context) })
+}
+
+// fit returns what write gives with the most levels of operands that keep it within a width.
+// Deeper operands become "...", so the outline of a long formula stays.
+func (p *printer) fit(width int, write func() string) string {
+	const deepest, nodes = 8, 64
+	for levels := deepest; ; levels-- {
+		numbers, counts := maps.Clone(p.numbers), maps.Clone(p.counts)
+		p.room, p.levels = nodes, levels
+		text := write()
+		if len(text) <= width || levels == 1 {
+			return text
+		}
+		p.numbers, p.counts = numbers, counts
+	}
 }
 
 func (p *printer) write(x *sym.Expr, context int) string {
 	if name := p.name(x); name != "" {
 		return name
 	}
-	if p.room--; p.room < 0 {
+	p.room--
+	if p.room < 0 || p.levels == 0 {
 		return "..."
 	}
+	p.levels--
 	text, precedence := p.compound(x)
+	p.levels++
 	if precedence < context {
 		return "(" + text + ")"
 	}
@@ -268,29 +300,4 @@ func (p *printer) divided(x *sym.Expr, n int64, visits *int) *sym.Expr {
 		}
 	}
 	return nil
-}
-
-// region writes an access: its place, the loops around it and its conditions.
-func (p *printer) region(a *access) string {
-	const nodes, shown = 48, 6
-	p.room = nodes
-	text := p.place(a.Param, p.plain(a.Offset), p.plain(a.Size))
-	var counters, conditions []string
-	for _, c := range p.plain(a.Guard).Conjuncts() {
-		switch {
-		case c.Op == sym.Reached:
-			counters = append(counters, p.name(c.X))
-		case len(conditions) == shown:
-			conditions = append(conditions, "...")
-		case len(conditions) < shown:
-			conditions = append(conditions, p.text(c, both))
-		}
-	}
-	if len(counters) > 0 {
-		text += " for " + strings.Join(counters, ", ") + " from 0"
-	}
-	if len(conditions) > 0 {
-		text += " if " + strings.Join(conditions, " && ")
-	}
-	return text
 }

@@ -8,8 +8,8 @@ import (
 	"slices"
 
 	"github.com/hpart/hpart/compiler/artifact"
-	"github.com/hpart/hpart/compiler/internal/sym"
 	"github.com/hpart/hpart/compiler/region"
+	"github.com/hpart/hpart/internal/sym"
 )
 
 // Whether a kernel needs a warp is decided for each launch. Without one, the verdict
@@ -53,7 +53,7 @@ func findRace(k *artifact.Kernel, launch *region.Launch) *artifact.Note {
 // withGroups gives a launch that leaves its local size open, of a kernel that can see
 // it, the groups that the runtime aims at.
 func withGroups(k *artifact.Kernel, launch *region.Launch) *region.Launch {
-	if launch == nil || !k.SeesGroups || launch.Local != [3]int64{1, 1, 1} || k.RequiredLocal != [3]int64{} {
+	if !k.SeesGroups || launch.Local != [3]int64{1, 1, 1} || k.RequiredLocal != [3]int64{} {
 		return launch
 	}
 	grouped, room := *launch, int64(256)
@@ -91,8 +91,7 @@ func groupsFor(k *artifact.Kernel, dims int) [][3]int64 {
 func dimensions(k *artifact.Kernel) int {
 	var uses sym.Uses
 	for _, s := range k.Steps {
-		f := sym.Open(s.Where)
-		uses |= f.Offset.Uses | f.Guard.Uses
+		uses |= s.Uses()
 	}
 	return bits.Len(uint(uses & sym.UsesItems))
 }

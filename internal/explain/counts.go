@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/hpart/hpart/compiler/artifact"
-	"github.com/hpart/hpart/compiler/internal/sym"
+	"github.com/hpart/hpart/internal/sym"
 )
 
 // A Count is how often a work-item does something, if it takes every branch.
@@ -51,14 +51,14 @@ func (s polynomial) String() string {
 func (p *printer) operationCounts() []Count {
 	var operations [len(artifact.Counts{})]polynomial
 	for _, b := range p.kernel.Blocks {
-		trips, times := p.repeats(sym.Open(b.When).Guard)
+		trips, times := p.repeats(b.Guard)
 		for op, n := range b.Counts {
 			operations[op] = operations[op].add(trips, n*times)
 		}
 	}
 	var loads, stores polynomial
 	for _, a := range p.kernel.Accesses {
-		switch trips, times := p.repeats(sym.Open(a.Where).Guard); a.Kind {
+		switch trips, times := p.repeats(a.Guard); a.Kind {
 		case artifact.Read:
 			loads = loads.add(trips, times*float64(a.Times))
 		case artifact.Write:

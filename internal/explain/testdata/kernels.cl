@@ -47,3 +47,18 @@ kernel void unbounded(global float *out, int pitch, float length)
     for (int k = 0; k < (int)length; k++)
         out[get_global_id(0) * pitch + k] = k;
 }
+
+kernel void total(global const float *parts, global float *sum)
+{
+    if (get_local_id(0) == 0)
+        *sum = parts[0] + parts[1] + parts[2] + parts[3] + parts[4];
+}
+
+kernel void reflect(global const uchar *src, global uchar *dst, int step, int offset, int rows, int cols)
+{
+    int x = get_global_id(0) - 2, y = get_global_id(1) - 2;
+    int column = clamp(min((int)abs(x), 2 * (cols - 1) - x), 0, cols - 1), row = clamp(min((int)abs(y), 2 * (rows - 1) - y), 0, rows - 1);
+    for (int k = 0; k < 1; k++)
+        if (x < cols && y + k < rows && get_global_id(0) >= 2 && get_global_id(1) >= 2 && step > 0)
+            dst[(y + k) * step + x] = src[offset + row * step + column];
+}

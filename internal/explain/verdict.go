@@ -5,11 +5,11 @@ import (
 	"slices"
 
 	"github.com/hpart/hpart/compiler/artifact"
-	"github.com/hpart/hpart/compiler/internal/sym"
+	"github.com/hpart/hpart/internal/sym"
 )
 
-// The runtime chooses a strategy from the bytes of each launch. The verdict here
-// is what the form of the addresses leads one to expect.
+// The runtime chooses a strategy from the bytes of each launch. The verdict here is what
+// the form of the addresses leads one to expect, and gives the reasons for a merge.
 
 // The strategies, by the names that the runtime's reports use.
 const (
@@ -28,7 +28,7 @@ type placement struct {
 	cause *sym.Expr
 }
 
-func placementOf(a *access) placement {
+func placementOf(a *artifact.Access) placement {
 	p := placement{own: tellsGroupsApart(a.Offset)}
 	limited := limitedCounters(a.Guard)
 	a.Offset.Walk(make(map[*sym.Expr]bool), func(x *sym.Expr) bool {
@@ -67,6 +67,20 @@ func tellsGroupsApart(x *sym.Expr) (found bool) {
 		return !found && x.Op != sym.Trips
 	})
 	return found
+}
+
+// isForOneGroup reports whether all work-groups would touch the same bytes of every buffer.
+// Such a kernel, like the last stage of a reduction, is launched as one group.
+func isForOneGroup(k *artifact.Kernel) bool {
+	apart, seen := false, make(map[*sym.Expr]bool)
+	for _, a := range k.Accesses {
+		a.Walk(seen, func(x *sym.Expr) bool {
+			apart = apart || x.Op == sym.Item
+			isLocalID := x.Op == sym.Mod && x.X.Op == sym.Item && x.Y.Op == sym.LocalSize
+			return !isLocalID && x.Uses&sym.UsesItems != 0
+		})
+	}
+	return !apart
 }
 
 // limitedCounters returns the loop counters of a guard that some test holds
@@ -116,24 +130,26 @@ func (p placement) private() bool { return p.own && p.cause == nil }
 
 // A judge collects the verdict on one buffer.
 type judge struct {
-	kernel   *artifact.Kernel
-	param    *artifact.Param
-	buffer   *Buffer
-	halves   *halves
-	blockers []artifact.Note
+	kernel *artifact.Kernel
+	param  *artifact.Param
+	buffer *Buffer
+	halves *halves
+	// oneGroup says that the kernel's usual launch is a single work-group.
+	oneGroup bool
 }
 
-func (j *judge) slows(a *access, remedy, format string, args ...any) {
+// addNote appends a note on an access to a list that lacks it.
+func addNote(list *[]artifact.Note, a *artifact.Access, remedy, format string, args ...any) {
 	note := artifact.Note{Pos: a.Pos, Message: fmt.Sprintf(format, args...), Remedy: remedy}
-	if !slices.Contains(j.buffer.Notes, note) {
-		j.buffer.Notes = append(j.buffer.Notes, note)
+	if !slices.Contains(*list, note) {
+		*list = append(*list, note)
 	}
 }
 
-func (j *judge) blocks(a *access, remedy, format string, args ...any) {
+func (j *judge) blocks(a *artifact.Access, remedy, format string, args ...any) {
 	j.buffer.Strategy = single
-	if len(j.blockers) == 0 {
-		j.blockers = append(j.blockers, artifact.Note{Pos: a.Pos, Message: fmt.Sprintf(format, args...), Remedy: remedy})
+	if j.buffer.blocker == nil {
+		j.buffer.blocker = &artifact.Note{Pos: a.Pos, Message: fmt.Sprintf(format, args...), Remedy: remedy}
 	}
 }
 
@@ -154,7 +170,7 @@ func (j *judge) why(cause *sym.Expr) string {
 	return "at an index that the analysis cannot follow"
 }
 
-func (j *judge) judge(accesses []*access) {
+func (j *judge) judge(accesses []*artifact.Access) {
 	name := j.param.Name
 	for _, a := range accesses {
 		p := placementOf(a)
@@ -162,17 +178,21 @@ func (j *judge) judge(accesses []*access) {
 		case a.Kind == artifact.Read:
 			j.raise(read)
 			j.judgeRead(a, p, accesses)
-		case p.private() || j.halves.keepApart(a.Param):
+		case p.private() || !j.oneGroup && j.halves.keepApart(a.Param):
 			j.raise(direct)
 		case a.Kind == artifact.Atomic:
 			j.judgeAtomic(a, accesses)
 		case p.cause != nil:
 			j.raise(merge)
 			j.buffer.WholeMerge = true
-			j.slows(a, j.pragma("writes"), "%s is written %s, so every device gets all of it and their changes are merged", name, j.why(p.cause))
+			addNote(&j.buffer.mergeNotes, a, j.pragma("writes"), "%s is written %s, so every device gets all of it and their changes are merged", name, j.why(p.cause))
+		case j.oneGroup:
+			j.raise(direct)
+			addNote(&j.buffer.mergeNotes, a, "launch one work-group, or give each its own elements",
+				"no access tells work-groups apart, so a launch of more than one merges %s", name)
 		default:
 			j.raise(merge)
-			j.slows(a, "let one work-item write it", "several work-groups may write the same elements of %s, so these are merged", name)
+			addNote(&j.buffer.mergeNotes, a, "let one work-item write it", "several work-groups may write the same elements of %s, so these are merged", name)
 		}
 	}
 }
@@ -184,8 +204,8 @@ func (j *judge) pragma(verb string) string {
 	return fmt.Sprintf("if each work-item keeps to a range, state it: #pragma hpart %s %s[FIRST : END]", verb, j.param.Name)
 }
 
-func (j *judge) judgeRead(a *access, p placement, accesses []*access) {
-	written := func(w *access) bool { return w.Kind != artifact.Read && !apart(a, w) }
+func (j *judge) judgeRead(a *artifact.Access, p placement, accesses []*artifact.Access) {
+	written := func(w *artifact.Access) bool { return w.Kind != artifact.Read && !apart(a, w) }
 	switch {
 	case a.Volatile && !p.private() && slices.ContainsFunc(accesses, written):
 		j.blocks(a, "drop volatile if work-groups do not communicate through it",
@@ -194,11 +214,11 @@ func (j *judge) judgeRead(a *access, p placement, accesses []*access) {
 	case p.cause.Op == sym.Load && a.Offset.Uses&sym.UsesIter != 0 && p.cause.X.Uses&sym.UsesIter == 0:
 		// The rows of a sparse matrix: each launch looks their range up.
 	default:
-		j.slows(a, j.pragma("reads"), "%s is read %s, so every device may need all of it", j.param.Name, j.why(p.cause))
+		addNote(&j.buffer.readNotes, a, j.pragma("reads"), "%s is read %s, so every device may need all of it", j.param.Name, j.why(p.cause))
 	}
 }
 
-func (j *judge) judgeAtomic(a *access, accesses []*access) {
+func (j *judge) judgeAtomic(a *artifact.Access, accesses []*artifact.Access) {
 	name := j.param.Name
 	if a.Combiner == artifact.NoCombiner {
 		j.blocks(a, "use add, sub, inc, dec, min, max, and, or or xor and drop the result, or give each work-group its own element",
@@ -217,7 +237,7 @@ func (j *judge) judgeAtomic(a *access, accesses []*access) {
 
 // apart reports whether two accesses plainly touch different bytes: they are at
 // different fixed places, or are different members of an array of structs.
-func apart(a, b *access) bool {
+func apart(a, b *artifact.Access) bool {
 	split := func(x *sym.Expr) (period, phase int64, ok bool) {
 		if x.Op == sym.Add && x.Y.Op == sym.Const {
 			x, phase = x.X, x.Y.Value

@@ -1,4 +1,4 @@
-package compiler_test
+package explain
 
 import (
 	"testing"
@@ -11,7 +11,9 @@ func TestIndicesThatEveryGroupRepeats(t *testing.T) {
 		"atomic_inc(&x[get_local_id(0)]);":                                         "partials",
 		"if (get_local_id(0) == 0) atomic_inc(x);":                                 "partials",
 		"atomic_inc(x + get_global_id(0) % 16);":                                   "partials",
-		"for (int i = get_local_id(0); i < 256; i += get_local_size(0)) x[i] = 2;": "merge",
+		"for (int i = get_local_id(0); i < 256; i += get_local_size(0)) x[i] = 2;": "direct",
+		"x[get_local_id(0)] = x[get_global_id(0) + 256];":                          "merge",
+		"if (x[get_global_id(0) + 1]) x[0] = 1;":                                   "merge",
 		"if (get_local_id(0) == 0) x[get_group_id(0)] = 1;":                        "direct",
 		"x[get_group_id(0) * get_local_size(0) + get_local_id(0)] = 1;":            "direct",
 		"if (get_global_id(0) == 0) x[0] = 1;":                                     "direct",
@@ -21,7 +23,10 @@ func TestIndicesThatEveryGroupRepeats(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		account := compiler.Explain(result.Program.Kernels[0])
+		account, err := Explain(result.Program.Kernels[0], nil)
+		if err != nil {
+			t.Fatal(err)
+		}
 		if account.Buffers[0].Strategy != want {
 			t.Errorf("%s: got %+v, want %s", body, account.Buffers, want)
 		}

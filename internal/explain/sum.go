@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/hpart/hpart/compiler/internal/sym"
+	"github.com/hpart/hpart/internal/sym"
 )
 
 // A summand is a multiple of an expression.
@@ -28,7 +28,8 @@ func (p *printer) sum(x *sym.Expr) (text string, precedence int) {
 			terms[i].times += times
 		case (x.Op == sym.Add || x.Op == sym.Sub) && p.name(x) == "" && p.room >= 0:
 			p.room--
-			if collect(x.X, times); x.Op == sym.Sub {
+			collect(x.X, times)
+			if x.Op == sym.Sub {
 				times = -times
 			}
 			collect(x.Y, times)
@@ -47,8 +48,17 @@ func (p *printer) sum(x *sym.Expr) (text string, precedence int) {
 			subtracted = append(subtracted, text)
 		}
 	}
+	elided := false
 	for _, term := range terms {
-		put(term.times, "*"+p.write(term.x, product))
+		factor := p.write(term.x, product)
+		if factor == "..." {
+			elided = true
+			continue
+		}
+		put(term.times, "*"+factor)
+	}
+	if elided {
+		added = append(added, "...")
 	}
 	put(constant, "")
 	switch {

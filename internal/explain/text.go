@@ -13,6 +13,7 @@ var strategies = map[string]string{
 	"unused":   "not used",
 	"read":     "read only",
 	"direct":   "each device writes its own part",
+	"deferred": "each device writes its own part, which goes back once all have read",
 	"partials": "each device keeps a partial result, and these are combined",
 	"merge":    "the devices' changes are merged",
 	"single":   "keeps the kernel on one device",
@@ -26,7 +27,8 @@ func (r Report) Text() string {
 	}
 	notes := func(indent int, label string, list []artifact.Note) {
 		for _, note := range list {
-			if line(indent, "%s: %s", label, note); note.Remedy != "" {
+			line(indent, "%s: %s", label, note)
+			if note.Remedy != "" {
 				line(indent+1, "to change that, %s", note.Remedy)
 			}
 		}
@@ -46,7 +48,7 @@ func (r Report) Text() string {
 		notes(1, "blocked", k.Blockers)
 		for _, b := range k.Buffers {
 			line(1, "%s: %s (%s)", b.Name, b.Strategy, strategies[b.Strategy])
-			for _, region := range b.Regions {
+			for _, region := range abridge(b.Regions) {
 				line(2, "line %-4d %-6s %s", region.Pos.Line, region.Kind, region.Formula)
 			}
 			if n := b.Bytes; n != nil {
@@ -92,6 +94,24 @@ func (r Report) Text() string {
 		}
 	}
 	return text.String()
+}
+
+// abridge keeps the first and the last of many regions of one kind on one line, such as a filter's taps.
+func abridge(regions []Region) (kept []Region) {
+	const few = 4
+	for len(regions) > 0 {
+		first, n := regions[0], 1
+		for n < len(regions) && regions[n].Pos == first.Pos && regions[n].Kind == first.Kind {
+			n++
+		}
+		if n <= few {
+			kept = append(kept, regions[:n]...)
+		} else {
+			kept = append(kept, first, Region{first.Kind, fmt.Sprintf("(%d more)", n-2), first.Pos}, regions[n-1])
+		}
+		regions = regions[n:]
+	}
+	return kept
 }
 
 func assumes(a artifact.Assumption) string {
