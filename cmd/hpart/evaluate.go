@@ -3,12 +3,8 @@ package main
 import (
 	"bytes"
 	"errors"
-	"fmt"
-	"maps"
 	"os"
 	"os/signal"
-	"slices"
-	"strings"
 	"syscall"
 
 	"github.com/schollz/progressbar/v3"
@@ -103,68 +99,5 @@ func evaluateModel(c *cli.Context) error {
 	if c.Bool("json") {
 		return errors.Join(liveErr, printJSON(c, result))
 	}
-	return errors.Join(liveErr, printTable(c, evaluationTable(result)))
-}
-
-func evaluationTable(r *evaluate.Result) []string {
-	rows := []string{fmt.Sprintf("%d launches of %d programs, held out by %s in %d folds, on", r.Launches, r.Programs, r.HeldOut, r.Folds)}
-	for _, machine := range r.Machines {
-		rows = append(rows, "  "+machine)
-	}
-	if !slices.Equal(r.Machines, r.TrainedOn) {
-		rows = append(rows, "trained on", "  "+strings.Join(r.TrainedOn, "\n  "))
-	}
-	const columns = "\tLAUNCHES\tOF ORACLE\tRETIMED\t5TH PERCENTILE\tWORST"
-	score := func(name string, s *evaluate.Score) {
-		if s != nil {
-			rows = append(rows, fmt.Sprintf("%s\t%d\t%.3f\t%.3f\t%.3f\t%.3f",
-				name, s.Launches, s.OracleShare, s.RetimedShare, s.Percentile5, s.Worst))
-		}
-	}
-	rows = append(rows, "", "PROGRAM"+columns)
-	for _, name := range evaluate.Ranked(r.ByProgram) {
-		score(name, r.ByProgram[name])
-	}
-
-	rows = append(rows, "", "MODEL"+columns)
-	score("all", &r.Score)
-	if r.Sealed != nil {
-		score("sealed families ("+strings.Join(r.SealedFamilies, ", ")+")", r.Sealed)
-		score("other families", r.Open)
-	}
-	score("best is a mix", r.Mixes)
-	for _, class := range []string{"small", "medium", "large"} {
-		score(class, r.BySize[class])
-	}
-	for _, memory := range slices.Sorted(maps.Keys(r.ByMemory)) {
-		score(memory+" memory", r.ByMemory[memory])
-	}
-	if len(r.ByBackend) > 1 {
-		score("CPU on native code", r.ByBackend["native"])
-		score("CPU on its driver", r.ByBackend["opencl"])
-	}
-
-	shares := func(title string, shares map[string]float64) {
-		rows = append(rows, "", title+"\tOF ORACLE")
-		for _, name := range slices.Sorted(maps.Keys(shares)) {
-			rows = append(rows, fmt.Sprintf("%s\t%.3f", name, shares[name]))
-		}
-	}
-	shares("BASELINE", r.Baselines)
-	shares("ABLATION", r.Ablations)
-
-	rows = append(rows, "", "SPLIT\tCHOSEN\tBEST")
-	for _, kind := range slices.Sorted(maps.Keys(r.Chosen)) {
-		rows = append(rows, fmt.Sprintf("%s\t%d\t%d", kind, r.Chosen[kind], r.Best[kind]))
-	}
-	rows = append(rows, "", fmt.Sprintf("The oracle of half of the repeats scores %.3f on the other half.", r.OracleRepeat))
-	if r.Mixes != nil {
-		rows = append(rows, fmt.Sprintf("Where the best is a mix, it scores %.3f.", r.MixesOracleRepeat))
-	}
-	rows = append(rows, fmt.Sprintf("Half of the predicted times are within a factor of %.2f.", r.TimeError))
-	if l := r.Live; l != nil {
-		rows = append(rows, "", "LIVE\tLAUNCHES\tOF ORACLE\t5TH PERCENTILE\tREPLAYED\tRETIMED\tSAME SPLIT\tNOT RUN",
-			fmt.Sprintf("static\t%d\t%.3f\t%.3f\t%.3f\t%.3f\t%d\t%d", l.Launches, l.Share, l.Percentile5, l.Replayed, l.Retimed, l.SameSplit, l.Unreached))
-	}
-	return rows
+	return errors.Join(liveErr, printTable(c, result.Table()))
 }

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/hpart/hpart/internal/training/fit"
+	"github.com/hpart/hpart/model"
 )
 
 // A baseline whose best setting is the last that it tries might do better beyond it.
@@ -19,16 +20,18 @@ func TestBaselinesPeakWithinTheirSettings(t *testing.T) {
 	}
 	var launches []*launch
 	for _, f := range folds {
-		for _, l := range f.test {
-			l.others = map[method][]int{}
+		addSecondCalls(f.test)
+		f.settings = fit.Settings{Variance: nearlyAll}
+		if err := f.formulaBaselines(model.NominalPrior(), fit.Options{Steps: 1}); err != nil {
+			t.Fatal(err)
 		}
-		if err := f.baselines(fit.Options{Steps: 1}); err != nil {
+		if err := f.splitBaselines(fit.Options{Steps: 1}); err != nil {
 			t.Fatal(err)
 		}
 		launches = append(launches, f.test...)
 	}
 	best := bestSettings(launches)
-	for name, tried := range map[method]int{roofline: len(rooflineCautions), neighbours: len(neighbourCounts)} {
+	for name, tried := range map[method]int{roofline: len(cautions), neighbours: len(neighbourCounts)} {
 		if best[name]%tried == tried-1 {
 			t.Errorf("%s is best at the last of its settings", name)
 		}
@@ -49,7 +52,7 @@ func TestNeighboursMayIgnoreSyntheticKernels(t *testing.T) {
 		}
 	}
 	for _, e := range simulatedExamples(1, "a") {
-		f.test = append(f.test, &launch{Example: &e, others: map[method][]int{}})
+		f.test = append(f.test, &launch{Example: &e})
 	}
 	if err := f.learnLabels(fit.Options{Steps: 1}); err != nil {
 		t.Fatal(err)

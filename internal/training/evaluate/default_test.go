@@ -1,9 +1,11 @@
 package evaluate
 
 import (
+	"maps"
 	"slices"
 	"testing"
 
+	"github.com/hpart/hpart/datasets"
 	"github.com/hpart/hpart/internal/sweepfile"
 	"github.com/hpart/hpart/internal/training/fit"
 	"github.com/hpart/hpart/internal/training/sweep"
@@ -26,14 +28,20 @@ func checkDefault(t *testing.T, file string) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	var launches []*launch
+	var f fold
+	programs := map[string]bool{}
 	for i := range examples {
-		l := &launch{Example: &examples[i]}
-		l.forecast = model.Default().Predict(&l.Features, l.Devices())
-		l.chosen = l.pick(&l.forecast)
-		launches = append(launches, l)
+		programs[examples[i].Row.Program] = true
+		f.test = append(f.test, &launch{Example: &examples[i]})
 	}
-	r := summarise(launches)
+	if measured := slices.Sorted(maps.Keys(programs)); !slices.Equal(measured, datasets.Recorded) {
+		t.Errorf("datasets.Recorded should be %q", measured)
+	}
+	f.choose(model.Default())
+	if err := f.record(roofline, model.Parameters{Prior: model.NominalPrior()}); err != nil {
+		t.Fatal(err)
+	}
+	r := summarise(f.test)
 	t.Logf("%.3f of the oracle; chosen %v, best %v; times within %.2f", r.OracleShare, r.Chosen, r.Best, r.TimeError)
 	if r.OracleShare < 0.95 || r.Chosen[cpuAlone] == 0 || r.Chosen[gpuAlone] == 0 || r.Chosen[mix] == 0 {
 		t.Errorf("the default gets %.3f of the oracle and chooses %v; run go generate ./model", r.OracleShare, r.Chosen)

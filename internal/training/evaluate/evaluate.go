@@ -3,7 +3,7 @@
 // Whole families of programs are held out in turn. Everything that is learnt (the
 // settings of training, the prior's constants, scaling, principal components, networks,
 // and each baseline's choices) is learnt again from the rest. Synthetic kernels are only trained on.
-// Three families are sealed: no other family's fold trains on them, and they are
+// Some families are sealed: no other family's fold trains on them, and they are
 // reported apart, so that tuning against the other folds cannot flatter them.
 package evaluate
 
@@ -55,12 +55,16 @@ type fold struct {
 // A launch is a held-out example and the points that each method chose for it.
 type launch struct {
 	*fit.Example
+	// family is what the launch is held out with, and resampled with.
+	family   string
 	sealed   bool
 	model    *model.Model
 	forecast model.Forecast
 	chosen   int
 	// others has a choice for each setting of each baseline and ablation.
 	others map[method][]int
+
+	sameSize, otherSize *secondCall
 }
 
 // Run cross-validates the model and the baselines on the named sweep files.
@@ -105,10 +109,12 @@ func crossValidate(examples []fit.Example, opts protocol) (*Result, error) {
 		if err != nil {
 			return nil, err
 		}
-		launches, tuned = append(launches, f.test...), append(tuned, settings)
+		launches = append(launches, f.test...)
+		tuned = append(tuned, settings)
 	}
 	result := summarise(launches)
-	result.HeldOut, result.Folds = heldOut, len(folds)
+	result.HeldOut = heldOut
+	result.Folds = len(folds)
 	result.Settings = tuned
 	for _, e := range examples {
 		if id := e.Row.Machine.ID(); !slices.Contains(result.TrainedOn, id) {
@@ -120,62 +126,42 @@ func crossValidate(examples []fit.Example, opts protocol) (*Result, error) {
 
 // run trains every method on the fold and records its choices.
 func (f *fold) run(opts protocol) error {
-	for _, l := range f.test {
-		l.others = map[method][]int{}
-	}
 	var err error
-	if f.settings, err = fit.Tune(f.train, opts.training); err != nil {
-		return err
-	}
-	parameters, err := fit.TrainWith(f.train, f.settings, opts.training)
+	f.settings, err = fit.Tune(f.train, opts.training)
 	if err != nil {
 		return err
 	}
-	m, err := model.New(parameters)
+	trained, err := fit.TrainWith(f.train, f.settings, opts.training)
 	if err != nil {
 		return err
 	}
+	m, err := model.New(trained)
+	if err != nil {
+		return err
+	}
+	f.choose(m)
+	if err := f.ablate(trained, opts); err != nil {
+		return err
+	}
+	if err := f.formulaBaselines(trained.Prior, opts.training); err != nil {
+		return err
+	}
+	return f.splitBaselines(opts.training)
+}
+
+// choose records the choices of the model that is being evaluated.
+func (f *fold) choose(m *model.Model) {
+	addSecondCalls(f.test)
 	for _, l := range f.test {
-		devices := l.Devices()
-		l.model, l.forecast = m, m.Predict(&l.Features, devices)
+		l.model = m
+		l.forecast = m.Predict(&l.Features, l.Devices())
 		l.chosen = l.pick(&l.forecast)
-		if slices.ContainsFunc(devices, func(d model.Device) bool { return d.Rates != model.Rates{} }) {
-			for i := range devices {
-				devices[i].Rates, devices[i].Speeds = model.Rates{}, nil
-			}
-			guessed := m.Predict(&l.Features, devices)
-			l.note(noCalibration, l.pick(&guessed))
-		}
+		l.sameSize.chosen = l.sameSize.choose(m)
+		l.otherSize.chosen = l.otherSize.choose(m)
 	}
-	parameters.Head = nil
-	if err := f.record(noNetwork, parameters); err != nil {
-		return err
-	}
-	if opts.Ablations {
-		if err := f.ablate(opts.training); err != nil {
-			return err
-		}
-	}
-	return f.baselines(opts.training)
 }
 
-// ablate keeps the settings that the fold chose for the whole model.
-func (f *fold) ablate(opts fit.Options) error {
-	parameters, err := fit.TrainWith(withoutSynthetic(f.train), f.settings, opts)
-	if err != nil {
-		return err
-	}
-	if err := f.record(noSynthetic, parameters); err != nil {
-		return err
-	}
-	opts.NoPCA = true
-	if parameters, err = fit.TrainWith(f.train, f.settings, opts); err != nil {
-		return err
-	}
-	return f.record(noPCA, parameters)
-}
-
-// record notes the choices of a model.
+// record notes the choices of another model, as the next setting of a method.
 func (f *fold) record(name method, parameters model.Parameters) error {
 	m, err := model.New(parameters)
 	if err != nil {
@@ -184,8 +170,17 @@ func (f *fold) record(name method, parameters model.Parameters) error {
 	for _, l := range f.test {
 		forecast := m.Predict(&l.Features, l.Devices())
 		l.note(name, l.pick(&forecast))
+		if slices.Contains(timedMethods, name) {
+			l.sameSize.note(name, l.sameSize.choose(m))
+			l.otherSize.note(name, l.otherSize.choose(m))
+		}
 	}
 	return nil
 }
 
-func (l *launch) note(name method, point int) { l.others[name] = append(l.others[name], point) }
+func (l *launch) note(name method, point int) {
+	if l.others == nil {
+		l.others = map[method][]int{}
+	}
+	l.others[name] = append(l.others[name], point)
+}

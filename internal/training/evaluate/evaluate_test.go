@@ -4,7 +4,9 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"math"
+	"slices"
 	"strings"
 	"testing"
 
@@ -23,7 +25,7 @@ func simulatedExamples(programs int, families ...string) []fit.Example {
 }
 
 func TestFoldsKeepProgramsApart(t *testing.T) {
-	examples := simulatedExamples(2, "a", "b", "c", "fourier", "reduction", "synthetic")
+	examples := simulatedExamples(2, "a", "b", "c", "video", "text", "synthetic")
 	examples[0].Row.Family = "b" // a second sweep may file a program elsewhere
 	for _, opts := range []Options{{}, {Folds: 2}, {Tuning: true}} {
 		folds, _, err := divide(examples, protocol{Options: opts})
@@ -35,7 +37,7 @@ func TestFoldsKeepProgramsApart(t *testing.T) {
 			trained, synthetic := map[string]bool{}, 0
 			for _, e := range f.train {
 				trained[e.Row.Program] = true
-				if e.Row.Family == "fourier" || e.Row.Family == "reduction" {
+				if e.Row.Family == "video" || e.Row.Family == "text" {
 					t.Fatalf("%+v: trained on the sealed %s", opts, e.Row.Program)
 				}
 				if e.Row.Synthetic {
@@ -54,7 +56,7 @@ func TestFoldsKeepProgramsApart(t *testing.T) {
 		}
 		for _, e := range examples {
 			want := 1
-			if e.Row.Synthetic || opts.Tuning && (e.Row.Family == "fourier" || e.Row.Family == "reduction") {
+			if e.Row.Synthetic || opts.Tuning && (e.Row.Family == "video" || e.Row.Family == "text") {
 				want = 0
 			}
 			if tested[e.Row] != want {
@@ -65,10 +67,10 @@ func TestFoldsKeepProgramsApart(t *testing.T) {
 }
 
 func TestSmallSweeps(t *testing.T) {
-	if folds, heldOut, err := divide(simulatedExamples(3, "fourier"), protocol{}); err != nil || heldOut != "program" || len(folds) != 3 {
+	if folds, heldOut, err := divide(simulatedExamples(3, "video"), protocol{}); err != nil || heldOut != "program" || len(folds) != 3 {
 		t.Errorf("one family: %d folds by %q, %v", len(folds), heldOut, err)
 	}
-	if folds, heldOut, err := divide(simulatedExamples(1, "fourier", "a"), protocol{}); err != nil || heldOut != "family" || len(folds) != 2 {
+	if folds, heldOut, err := divide(simulatedExamples(1, "video", "a"), protocol{}); err != nil || heldOut != "family" || len(folds) != 2 {
 		t.Errorf("two families: %d folds by %q, %v", len(folds), heldOut, err)
 	}
 	if _, err := crossValidate(simulatedExamples(1, "a", "synthetic"), protocol{}); err == nil || !strings.Contains(err.Error(), "at least two") {
@@ -97,8 +99,37 @@ func TestShares(t *testing.T) {
 	}
 }
 
+// checkKeys reads a result's JSON as a script would.
+func checkKeys(t *testing.T, r *Result) {
+	t.Helper()
+	text, err := json.Marshal(r)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var read struct {
+		Baselines map[string]float64
+		Contested struct {
+			Launches    int
+			OracleShare float64 `json:"oracle_share"`
+			Baselines   map[string]float64
+			Lead        []float64
+		}
+	}
+	if err := json.Unmarshal(text, &read); err != nil {
+		t.Fatal(err)
+	}
+	c := read.Contested
+	if c.Launches == 0 || c.Launches >= r.Launches || len(c.Baselines) != len(read.Baselines) || len(c.Lead) != 2 {
+		t.Fatalf("contested: %+v", c)
+	}
+	lead := c.OracleShare - slices.Max(slices.Collect(maps.Values(c.Baselines)))
+	if lead < c.Lead[0] || lead > c.Lead[1] {
+		t.Errorf("the lead is %g, and its interval %v", lead, c.Lead)
+	}
+}
+
 func TestRunOnSimulatedSweep(t *testing.T) {
-	examples := simulatedExamples(4, "a", "b", "fourier", "synthetic")
+	examples := simulatedExamples(4, "a", "b", "video", "synthetic")
 	for i := range 10 {
 		examples[i].Row.Program = "<script>alert(1)</script>"
 	}
@@ -121,9 +152,7 @@ func TestRunOnSimulatedSweep(t *testing.T) {
 			t.Errorf("%s scores %.3f, the model %.3f", name, r.Baselines[string(name)], r.OracleShare)
 		}
 	}
-	if _, err := json.Marshal(r); err != nil {
-		t.Error(err)
-	}
+	checkKeys(t, r)
 
 	var page bytes.Buffer
 	if err := r.WriteHTML(&page); err != nil {
@@ -133,7 +162,7 @@ func TestRunOnSimulatedSweep(t *testing.T) {
 	if got := strings.Count(html, `class="curve"`); got != r.Launches {
 		t.Errorf("the report has %d curves for %d launches", got, r.Launches)
 	}
-	for _, want := range []string{"other families", "small (best under", fmt.Sprintf("itself gets %.1f%%", 100*r.OracleRepeat)} {
+	for _, want := range []string{"other families", "small (best under", "the best baseline, " + r.Contested.BestBaseline, "gpu link", "half within", fmt.Sprintf("itself gets %.1f%%", 100*r.OracleRepeat)} {
 		if !strings.Contains(html, want) {
 			t.Errorf("the report lacks %q", want)
 		}

@@ -6,14 +6,11 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/hpart/hpart/datasets"
 	"github.com/hpart/hpart/internal/training/fit"
 )
 
-// sealedFamilies have, between them, programs bound by memory, by transfers and
-// by arithmetic. Whoever changes the model after seeing their scores names others first.
-var sealedFamilies = []string{"fourier", "particles", "reduction"}
-
-// sealedGroup is the group of all their programs. No family or program has its name.
+// sealedGroup is the group of all programs of the sealed families. No family or program has its name.
 const sealedGroup = "\x00sealed"
 
 // divide makes the folds, and says whether they hold out a "family" or, in a sweep
@@ -26,7 +23,8 @@ func divide(examples []fit.Example, opts protocol) (folds []*fold, heldOut strin
 	if len(opts.test) > 0 {
 		scored = opts.test
 	}
-	groupOf, groups, heldOut := group(fit.Kinship(slices.Concat(scored, examples)), opts.Tuning)
+	kinship := fit.Kinship(slices.Concat(scored, examples))
+	groupOf, groups, heldOut := group(kinship, opts.Tuning)
 	if len(groups) < 2 {
 		return nil, "", errors.New("evaluation holds programs out of training, so it needs at least two different kernels that are not synthetic")
 	}
@@ -59,11 +57,18 @@ func divide(examples []fit.Example, opts protocol) (folds []*fold, heldOut strin
 	}
 	for i := range scored {
 		e := &scored[i]
-		if home := homeOf(e); home >= 0 && !e.Row.Partial && (home < n || !opts.Tuning) {
-			folds[home].test = append(folds[home].test, &launch{Example: e, sealed: home == n})
+		home := homeOf(e)
+		if home < 0 || e.Row.Partial || home == n && opts.Tuning {
+			continue
 		}
+		l := &launch{Example: e, family: groupOf[e.Row.Program], sealed: home == n}
+		if l.sealed {
+			l.family = kinship[e.Row.Program].Family
+		}
+		folds[home].test = append(folds[home].test, l)
 	}
-	if folds = slices.DeleteFunc(folds, func(f *fold) bool { return len(f.test) == 0 }); len(folds) == 0 {
+	folds = slices.DeleteFunc(folds, func(f *fold) bool { return len(f.test) == 0 })
+	if len(folds) == 0 {
 		return nil, "", errors.New("no launch can be scored: that takes all its splits, and a program that is not synthetic")
 	}
 	return folds, heldOut, nil
@@ -75,14 +80,16 @@ func group(kinship map[string]fit.Kin, tuning bool) (groupOf map[string]string, 
 	by := func(key func(fit.Kin) string, seal bool) {
 		groupOf = map[string]string{}
 		for program, kin := range kinship {
-			if groupOf[program] = key(kin); seal && slices.Contains(sealedFamilies, kin.Family) {
+			groupOf[program] = key(kin)
+			if seal && slices.Contains(datasets.SealedFamilies, kin.Family) {
 				groupOf[program] = sealedGroup
 			}
 		}
 		groups = slices.DeleteFunc(slices.Compact(slices.Sorted(maps.Values(groupOf))), func(g string) bool { return g == sealedGroup })
 	}
 	for _, seal := range []bool{true, tuning} {
-		if by(func(k fit.Kin) string { return k.Family }, seal); len(groups) >= 2 {
+		by(func(k fit.Kin) string { return k.Family }, seal)
+		if len(groups) >= 2 {
 			return groupOf, groups, "family"
 		}
 	}

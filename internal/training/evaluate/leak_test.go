@@ -40,7 +40,7 @@ func TestAKernelUnderTwoNamesIsHeldOutOnce(t *testing.T) {
 
 func TestTuningNeverSeesASealedFamily(t *testing.T) {
 	tuning := protocol{Options: Options{Tuning: true}}
-	folds, heldOut, err := divide(simulatedExamples(2, "a", "fourier"), tuning)
+	folds, heldOut, err := divide(simulatedExamples(2, "a", "video"), tuning)
 	if err != nil || heldOut != "program" {
 		t.Fatalf("held out by %q, %v", heldOut, err)
 	}
@@ -49,7 +49,7 @@ func TestTuningNeverSeesASealedFamily(t *testing.T) {
 			t.Errorf("a fold trains on %d launches and tests %d of %s", len(f.train), len(f.test), f.test[0].Row.Family)
 		}
 	}
-	if _, _, err := divide(simulatedExamples(2, "fourier", "particles"), tuning); err == nil {
+	if _, _, err := divide(simulatedExamples(2, "video", "geometry"), tuning); err == nil {
 		t.Error("only sealed families: no error")
 	}
 }

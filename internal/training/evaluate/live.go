@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"math"
-	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
@@ -52,7 +51,8 @@ func (r *Result) RunLive(ctx context.Context, options sweep.Options) error {
 			continue
 		}
 		l := r.launches[i]
-		reached, shares = append(reached, l), append(shares, t.Oracle.Median()/t.Live.Median())
+		reached = append(reached, l)
+		shares = append(shares, t.Oracle.Median()/t.Live.Median())
 		var ran []float64
 		for _, use := range t.Live.Devices {
 			ran = append(ran, use.Share)
@@ -64,11 +64,13 @@ func (r *Result) RunLive(ctx context.Context, options sweep.Options) error {
 	if len(reached) == 0 {
 		return errors.New("the budget ended before the first live launch")
 	}
-	slices.Sort(shares)
 	replayed := settings{}.score(reached)
-	live.Programs, live.Launches = replayed.Programs, replayed.Launches
-	live.Replayed, live.Retimed = replayed.OracleShare, replayed.RetimedShare
-	live.Share, live.Percentile5 = stat.GeometricMean(shares, nil), stat.Quantile(0.05, stat.Empirical, shares, nil)
+	live.Programs = replayed.Programs
+	live.Launches = replayed.Launches
+	live.Replayed = replayed.OracleShare
+	live.Retimed = replayed.RetimedShare
+	live.Share = stat.GeometricMean(shares, nil)
+	live.Percentile5 = quantile(0.05, shares)
 	r.Live = live
 	return nil
 }

@@ -7,7 +7,7 @@ import (
 )
 
 func TestAMachineLeftOutIsNeverTrainedOn(t *testing.T) {
-	train, test := simulatedExamples(2, "a", "b", "fourier", "synthetic"), simulatedExamples(2, "a", "b", "fourier")
+	train, test := simulatedExamples(2, "a", "b", "video", "synthetic"), simulatedExamples(2, "a", "b", "video")
 	for _, e := range test {
 		e.Row.Machine.Cores = 2
 	}

@@ -4,34 +4,38 @@ import (
 	"cmp"
 	"encoding/json"
 	"maps"
-	"math"
 	"slices"
 	"strconv"
 
-	"gonum.org/v1/gonum/stat"
-
+	"github.com/hpart/hpart/datasets"
+	"github.com/hpart/hpart/internal/sweepfile"
 	"github.com/hpart/hpart/internal/training/fit"
 )
 
-// A Score says how near the model came to the oracle on some launches.
-type Score struct {
-	Programs int `json:"programs"`
-	Launches int `json:"launches"`
-	// OracleShare is the geometric mean of the best measured time over the time of
-	// the chosen split. Percentile5 and Worst are of the same ratio.
-	OracleShare float64 `json:"oracle_share"`
-	Percentile5 float64 `json:"percentile_5"`
-	Worst       float64 `json:"worst"`
-	// RetimedShare is OracleShare with the oracle picked on half of the repeats, and
-	// both it and the chosen split timed on the other half.
-	RetimedShare float64 `json:"retimed_share"`
-	// Baselines is the OracleShare of other ways to choose, by name.
-	Baselines map[string]float64 `json:"baselines"`
+// An Outcome compares the model with the baselines on a set of launches.
+type Outcome struct {
+	Comparison
+	// OneTiming is nil if there are no launches.
+	OneTiming *OneTiming `json:"one_timing,omitempty"`
+	// Ablations is the OracleShare of the model without one of its parts.
+	Ablations map[string]float64 `json:"ablations"`
+	// NativeTimeError is for a CPU that runs native code alone, or nil if none did.
+	NativeTimeError *TimeError `json:"native_time_error,omitempty"`
 }
 
-// A Result is the outcome of a cross-validation. Its Score covers every launch.
+// A TimeError has quantiles of the factor between predicted and measured times.
+type TimeError struct {
+	Launches     int     `json:"launches"`
+	Median       float64 `json:"median"`
+	Percentile90 float64 `json:"percentile_90"`
+}
+
+// A Result is the outcome of a cross-validation. Its Outcome covers every launch.
 type Result struct {
-	Score
+	Outcome
+	// Contested covers the launches whose two fastest single devices are within 4 times of each other.
+	Contested Outcome `json:"contested"`
+
 	// HeldOut is "family", or "program" if the sweep has a single family.
 	HeldOut string `json:"held_out"`
 	Folds   int    `json:"folds"`
@@ -48,8 +52,6 @@ type Result struct {
 	OracleRepeat float64 `json:"oracle_repeat"`
 	// TimeError is the median factor between a predicted time and a measured one.
 	TimeError float64 `json:"time_error"`
-	// Ablations is the OracleShare of the model without one of its parts.
-	Ablations map[string]float64 `json:"ablations"`
 	// Chosen and Best count launches by the kind of split ("cpu_only", "gpu_only" or
 	// "mix") that the model chose and that was measured to be best.
 	Chosen map[string]int `json:"chosen"`
@@ -73,6 +75,8 @@ type Result struct {
 	ByProgram map[string]*Score `json:"by_program"`
 	// ByBackend has "native" for machines whose CPU ran native code, and "opencl" for the others.
 	ByBackend map[string]*Score `json:"by_backend"`
+	// ContestedByBackend divides Contested in the same way.
+	ContestedByBackend map[string]Comparison `json:"contested_by_backend"`
 
 	launches []*launch
 }
@@ -84,124 +88,80 @@ func Ranked(scores map[string]*Score) []string {
 	})
 }
 
-// settings has the index of the best setting of each method that ran on every launch.
-type settings map[method]int
-
-func bestSettings(launches []*launch) settings {
-	best := settings{}
-	for name, choices := range launches[0].others {
-		if slices.ContainsFunc(launches, func(l *launch) bool { return len(l.others[name]) != len(choices) }) {
-			continue
-		}
-		top := 0.0
-		for i := range choices {
-			if s := shareOf(launches, name, i); s > top {
-				best[name], top = i, s
-			}
-		}
-	}
-	return best
-}
-
-func shareOf(launches []*launch, name method, setting int) float64 {
-	return geometricMean(launches, func(l *launch) float64 { return share(l.Row, l.others[name][setting]) })
-}
-
-func geometricMean(launches []*launch, of func(*launch) float64) float64 {
-	sum := 0.0
-	for _, l := range launches {
-		sum += math.Log(of(l))
-	}
-	return math.Exp(sum / float64(len(launches)))
-}
-
-func (s settings) shares(launches []*launch, methods []method) map[string]float64 {
-	shares := map[string]float64{}
-	for _, name := range methods {
-		if setting, ok := s[name]; ok {
-			shares[string(name)] = shareOf(launches, name, setting)
-		}
-	}
-	return shares
-}
-
-func (s settings) score(launches []*launch) *Score {
-	programs := map[string]bool{}
-	var shares []float64
-	for _, l := range launches {
-		programs[l.Row.Program] = true
-		shares = append(shares, share(l.Row, l.chosen))
-	}
-	slices.Sort(shares)
-	return &Score{
-		Programs:    len(programs),
-		Launches:    len(launches),
-		OracleShare: stat.GeometricMean(shares, nil),
-		Percentile5: stat.Quantile(0.05, stat.Empirical, shares, nil),
-		Worst:       shares[0],
-		RetimedShare: geometricMean(launches, func(l *launch) float64 {
-			chosen, _ := crossShares(l.Row, l.chosen)
-			return chosen
-		}),
-		Baselines: s.shares(launches, baselineMethods),
-	}
-}
-
-// by scores each group of launches that have the same key.
-func (s settings) by(launches []*launch, key func(*launch) string) map[string]*Score {
-	groups := map[string][]*launch{}
-	for _, l := range launches {
-		groups[key(l)] = append(groups[key(l)], l)
-	}
-	scores := map[string]*Score{}
-	for name, group := range groups {
-		scores[name] = s.score(group)
-	}
-	return scores
-}
-
 func summarise(launches []*launch) *Result {
 	s := bestSettings(launches)
-	r := &Result{
-		Score:          *s.score(launches),
-		Ablations:      s.shares(launches, ablationMethods),
-		Chosen:         map[string]int{cpuAlone: 0, gpuAlone: 0, mix: 0},
-		Best:           map[string]int{cpuAlone: 0, gpuAlone: 0, mix: 0},
-		SealedFamilies: slices.Clone(sealedFamilies),
-		Mixes:          s.by(launches, func(l *launch) string { return kindOf(l.Row, l.Row.Best()) })[mix],
-		BySize:         s.by(launches, func(l *launch) string { return sizeClass(l.Row) }),
-		ByMemory:       s.by(launches, func(l *launch) string { return string(l.Row.Memory) }),
-		ByFamily:       s.by(launches, func(l *launch) string { return l.Row.Family }),
-		ByProgram:      s.by(launches, func(l *launch) string { return l.Row.Program }),
-		ByBackend:      s.by(launches, func(l *launch) string { return backendOf(l.Row) }),
-		launches:       launches,
-	}
+	contested := filter(launches, func(l *launch) bool { return isContested(l.Row) })
+	backend := func(l *launch) string { return backendOf(l.Row) }
 	bySeal := s.by(launches, func(l *launch) string { return strconv.FormatBool(l.sealed) })
-	r.Sealed, r.Open = bySeal["true"], bySeal["false"]
-	repeated := func(l *launch) float64 {
-		_, oracle := crossShares(l.Row, l.chosen)
-		return oracle
+	r := &Result{
+		Outcome:            outcomeOf(launches),
+		Contested:          outcomeOf(contested),
+		OracleRepeat:       geometricMean(launches, oracleRepeat),
+		Chosen:             map[string]int{cpuAlone: 0, gpuAlone: 0, mix: 0},
+		Best:               map[string]int{cpuAlone: 0, gpuAlone: 0, mix: 0},
+		Sealed:             bySeal["true"],
+		SealedFamilies:     slices.Clone(datasets.SealedFamilies),
+		Open:               bySeal["false"],
+		BySize:             s.by(launches, func(l *launch) string { return sizeClass(l.Row) }),
+		ByMemory:           s.by(launches, func(l *launch) string { return string(l.Row.Memory) }),
+		ByFamily:           s.by(launches, func(l *launch) string { return l.Row.Family }),
+		ByProgram:          s.by(launches, func(l *launch) string { return l.Row.Program }),
+		ByBackend:          s.by(launches, backend),
+		ContestedByBackend: map[string]Comparison{},
+		launches:           launches,
 	}
-	r.OracleRepeat = geometricMean(launches, repeated)
-	if r.Mixes != nil {
-		unmixed := func(l *launch) bool { return kindOf(l.Row, l.Row.Best()) != mix }
-		r.MixesOracleRepeat = geometricMean(slices.DeleteFunc(slices.Clone(launches), unmixed), repeated)
+	for name, group := range groupBy(contested, backend) {
+		r.ContestedByBackend[name] = compare(group)
 	}
-
-	var errs []float64
+	mixes := filter(launches, func(l *launch) bool { return kindOf(l.Row, l.Row.Best()) == mix })
+	if len(mixes) > 0 {
+		r.Mixes = s.score(mixes)
+		r.MixesOracleRepeat = geometricMean(mixes, oracleRepeat)
+	}
 	for _, l := range launches {
 		r.Chosen[kindOf(l.Row, &l.Row.Points[l.chosen])]++
 		r.Best[kindOf(l.Row, l.Row.Best())]++
 		if id := l.Row.Machine.ID(); !slices.Contains(r.Machines, id) {
 			r.Machines = append(r.Machines, id)
 		}
+	}
+	r.TimeError = timeError(launches, func(*sweepfile.Row, *sweepfile.Point) bool { return true }).Median
+	return r
+}
+
+func outcomeOf(launches []*launch) Outcome {
+	o := Outcome{Comparison: compare(launches), Ablations: map[string]float64{}}
+	if len(launches) > 0 {
+		o.OneTiming = compareAfterTiming(launches)
+		o.Ablations = bestSettings(launches).shares(launches, ablationMethods)
+		o.NativeTimeError = timeError(launches, isNativeAlone)
+	}
+	return o
+}
+
+func oracleRepeat(l *launch) float64 {
+	_, oracle := crossShares(l.Row, l.chosen)
+	return oracle
+}
+
+func isNativeAlone(row *sweepfile.Row, p *sweepfile.Point) bool {
+	return aloneOn(row, p) == nativeCPU
+}
+
+// timeError covers the measured points that count. It returns nil if there are none.
+func timeError(launches []*launch, counts func(*sweepfile.Row, *sweepfile.Point) bool) *TimeError {
+	var factors []float64
+	for _, l := range launches {
 		for i := range l.Row.Points {
-			if p := &l.Row.Points[i]; p.Measured() {
-				errs = append(errs, math.Abs(math.Log(l.forecast.Seconds(fit.Shares(p))/p.Median())))
+			p := &l.Row.Points[i]
+			if p.Measured() && counts(l.Row, p) {
+				ratio := l.forecast.Seconds(fit.Shares(p)) / p.Median()
+				factors = append(factors, max(ratio, 1/ratio))
 			}
 		}
 	}
-	slices.Sort(errs)
-	r.TimeError = math.Exp(stat.Quantile(0.5, stat.Empirical, errs, nil))
-	return r
+	if len(factors) == 0 {
+		return nil
+	}
+	return &TimeError{Launches: len(factors), Median: quantile(0.5, factors), Percentile90: quantile(0.9, factors)}
 }

@@ -16,7 +16,8 @@ func (l *launch) pick(f *model.Forecast) int {
 	var splits [][]float64
 	for i := range l.Row.Points {
 		if p := &l.Row.Points[i]; p.Skipped != sweepfile.Unsplittable {
-			points, splits = append(points, i), append(splits, fit.Shares(p))
+			points = append(points, i)
+			splits = append(splits, fit.Shares(p))
 		}
 	}
 	return points[f.Pick(splits)]
@@ -111,6 +112,45 @@ func kindOf(row *sweepfile.Row, point *sweepfile.Point) string {
 		return cpuAlone
 	}
 	return gpuAlone
+}
+
+// The kinds of device, as the report names them.
+const (
+	nativeCPU   = "CPU on native code"
+	driverCPU   = "CPU on its driver"
+	otherDevice = "GPU or accelerator"
+)
+
+// aloneOn returns the kind of the device that has all the work at a point, or "" for a mix.
+func aloneOn(row *sweepfile.Row, p *sweepfile.Point) string {
+	if p.Only() < 0 {
+		return ""
+	}
+	switch d := &row.Machine.Devices[p.Only()]; {
+	case d.Native():
+		return nativeCPU
+	case d.Type == model.CPU:
+		return driverCPU
+	}
+	return otherDevice
+}
+
+// singleTimes returns the measured times of single devices, the shortest first.
+func singleTimes(row *sweepfile.Row) []float64 {
+	var times []float64
+	for i := range row.Points {
+		if p := &row.Points[i]; p.Measured() && p.Only() >= 0 {
+			times = append(times, p.Median())
+		}
+	}
+	slices.Sort(times)
+	return times
+}
+
+// isContested reports whether a launch's two fastest single devices are within 4 times of each other.
+func isContested(row *sweepfile.Row) bool {
+	times := singleTimes(row)
+	return len(times) >= 2 && times[1] <= 4*times[0]
 }
 
 func backendOf(row *sweepfile.Row) string {

@@ -23,19 +23,22 @@ type Options struct {
 	Seed uint64
 	// NoPCA gives the networks the scaled inputs themselves.
 	NoPCA bool
+	// Linear makes the head one affine map of the components, in place of the networks.
+	Linear bool
 	// Steps is the number of batches that each network sees, or 0 for the usual number.
 	Steps int
 }
 
 // The shape of the networks and of their training. Settings has the rest.
 const (
-	members     = 4  // networks whose outputs are averaged
-	hiddenWidth = 24 // of each of two layers
+	members     = 4 // networks whose outputs are averaged
 	usualSteps  = 400
 	firstRate   = 0.01
 	weightDecay = 0.1
 	temperature = 0.06 // the difference in predicted log time that makes a choice e times likelier
 )
+
+var hiddenWidths = []int{24, 24}
 
 // Train tunes the settings on the examples, and returns the parameters of a model
 // fitted to them.
@@ -48,16 +51,25 @@ func Train(examples []Example, opts Options) (model.Parameters, error) {
 }
 
 // TrainWith is Train with given settings.
-func TrainWith(examples []Example, settings Settings, opts Options) (p model.Parameters, err error) {
+func TrainWith(examples []Example, settings Settings, opts Options) (model.Parameters, error) {
 	if len(examples) == 0 {
-		return p, errors.New("there are no launches to train on")
+		return model.Parameters{}, errors.New("there are no launches to train on")
 	}
-	samples := newSamples(examples)
-	p = model.Parameters{Origin: origin(examples, opts.Seed), Prior: newPriorFit(samples).fit(settings)}
-	if p.Head, err = trainHead(samples, &p.Prior, settings, opts, members); err != nil {
-		return p, err
+	prior := newPriorFit(newSamples(examples)).fit(settings)
+	head, err := TrainHead(examples, &prior, settings, opts)
+	if err != nil {
+		return model.Parameters{}, err
 	}
-	return settings.finish(p), nil
+	return settings.Finish(model.Parameters{Origin: origin(examples, opts.Seed), Prior: prior, Head: head}), nil
+}
+
+// TrainHead returns a head that corrects a prior. Settings.Finish has yet to be applied to it.
+func TrainHead(examples []Example, prior *model.Prior, settings Settings, opts Options) (*network.Head, error) {
+	networks := members
+	if opts.Linear { // a mean of affine maps is just another
+		networks = 1
+	}
+	return trainHead(newSamples(examples), prior, settings, opts, networks)
 }
 
 func trainHead(samples []sample, prior *model.Prior, settings Settings, opts Options, networks int) (*network.Head, error) {
@@ -74,13 +86,17 @@ func trainHead(samples []sample, prior *model.Prior, settings Settings, opts Opt
 	if err != nil {
 		return nil, err
 	}
+	hidden := hiddenWidths
+	if opts.Linear {
+		hidden = nil
+	}
 	head := &network.Head{Projection: projection, Networks: make([]network.Network, networks)}
 	var group errgroup.Group
 	for i := range networks {
 		group.Go(func() (err error) {
 			loss := timeLoss{samples: samples, estimates: estimates, settings: settings}
 			head.Networks[i], err = trainNetwork(task{
-				inputs: components, outputs: model.NumFactors, gradient: loss.gradient,
+				inputs: components, hidden: hidden, outputs: model.NumFactors, gradient: loss.gradient,
 				steps: opts.Steps, noise: settings.Noise, seed: [2]uint64{opts.Seed, uint64(i)},
 			})
 			return err
@@ -115,7 +131,7 @@ func origin(examples []Example, seed uint64) model.Origin {
 // split, kept as a baseline.
 func Classifier(inputs [][]float64, labels []int, classes int, noise float64, opts Options) (network.Network, error) {
 	return trainNetwork(task{
-		inputs: inputs, outputs: classes, steps: opts.Steps, noise: noise, seed: [2]uint64{opts.Seed},
+		inputs: inputs, hidden: hiddenWidths, outputs: classes, steps: opts.Steps, noise: noise, seed: [2]uint64{opts.Seed},
 		gradient: func(i int, outputs, gradient []float64) {
 			copy(gradient, outputs)
 			softmax(gradient)

@@ -18,7 +18,9 @@ const batchSize = 128
 
 // A task is a network to train.
 type task struct {
-	inputs  [][]float64
+	inputs [][]float64
+	// hidden has the widths of the layers between the inputs and the outputs.
+	hidden  []int
 	outputs int
 	// gradient stores the derivative of example i's loss by each output.
 	gradient func(i int, outputs, gradient []float64)
@@ -34,7 +36,7 @@ func trainNetwork(t task) (network.Network, error) {
 	random := rand.New(rand.NewPCG(t.seed[0], t.seed[1]))
 	width := len(t.inputs[0])
 	loss := &lossOp{task: &t, batch: make([]int, batchSize)}
-	g, err := newGraph([]int{width, hiddenWidth, hiddenWidth, t.outputs}, loss, random)
+	g, err := newGraph(slices.Concat([]int{width}, t.hidden, []int{t.outputs}), loss, random)
 	if err != nil {
 		return nil, fmt.Errorf("building the network: %w", err)
 	}

@@ -182,7 +182,7 @@ func (t *tuner) search(knobs []knob, train func(*innerFold, Settings) error) err
 // Choices are softened, so that a near miss counts and not only a miss.
 func (f *innerFold) loss(settings Settings) (total float64, err error) {
 	const softness = temperature / 2
-	m, err := model.New(settings.finish(f.parameters))
+	m, err := model.New(settings.Finish(f.parameters))
 	if err != nil {
 		return 0, err
 	}
@@ -206,9 +206,10 @@ func (f *innerFold) loss(settings Settings) (total float64, err error) {
 	return total, nil
 }
 
-// finish applies the settings that need no training. It leaves p's own head as it is.
-func (s *Settings) finish(p model.Parameters) model.Parameters {
-	if p.Caution = s.Caution; p.Head == nil {
+// Finish applies the settings that need no training. It leaves p's own head as it is.
+func (s *Settings) Finish(p model.Parameters) model.Parameters {
+	p.Caution = s.Caution
+	if p.Head == nil {
 		return p
 	}
 	scaled := func(values []float32) []float32 {

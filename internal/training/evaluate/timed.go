@@ -1,0 +1,106 @@
+package evaluate
+
+import (
+	"slices"
+
+	"github.com/hpart/hpart/internal/sweepfile"
+	"github.com/hpart/hpart/internal/training/fit"
+	"github.com/hpart/hpart/model"
+)
+
+// OneTiming compares the model with the priors when each has timed one earlier call of
+// the kernel, at the split that it chose for that call.
+type OneTiming struct {
+	// In SameSize that call was of the same launch. The repeat that stands for it is not scored.
+	SameSize Comparison `json:"same_size"`
+	// In OtherSize it was of the next smaller size, or for the smallest of the next larger.
+	OtherSize Comparison `json:"other_size"`
+}
+
+// A secondCall is a launch whose choices were made after one call of an earlier launch.
+type secondCall struct {
+	launch
+	// earlier is nil if the sweep has no such launch. Choices are then those of a first call.
+	earlier *launch
+}
+
+// addSecondCalls gives each of the launches its second calls.
+func addSecondCalls(launches []*launch) {
+	for _, l := range launches {
+		unseen := *l.Example
+		unseen.Row = withoutLastRepeat(l.Row)
+		l.sameSize = &secondCall{launch{Example: &unseen, family: l.family}, l}
+		l.otherSize = &secondCall{launch{Example: l.Example, family: l.family}, neighbourInSize(l, launches)}
+	}
+}
+
+func withoutLastRepeat(row *sweepfile.Row) *sweepfile.Row {
+	shorter := *row
+	shorter.Points = slices.Clone(row.Points)
+	for i := range shorter.Points {
+		if p := &shorter.Points[i]; len(p.Seconds) > 1 {
+			p.Seconds = p.Seconds[:len(p.Seconds)-1]
+		}
+	}
+	return &shorter
+}
+
+// neighbourInSize returns the launch that differs from l only in having the next smaller
+// size, or else the next larger, or else nil.
+func neighbourInSize(l *launch, launches []*launch) *launch {
+	var smaller, larger *launch
+	for _, other := range launches {
+		if other.Row.Program != l.Row.Program || other.Row.Memory != l.Row.Memory || other.Row.Machine.ID() != l.Row.Machine.ID() {
+			continue
+		}
+		switch size := other.Row.Size; {
+		case size < l.Row.Size && (smaller == nil || size > smaller.Row.Size):
+			smaller = other
+		case size > l.Row.Size && (larger == nil || size < larger.Row.Size):
+			larger = other
+		}
+	}
+	if smaller != nil {
+		return smaller
+	}
+	return larger
+}
+
+// choose returns the point that a model picks for the call. If it picked a point that the
+// sweep skipped for the earlier launch, there is no timing to learn from.
+func (c *secondCall) choose(m *model.Model) int {
+	forecast := m.Predict(&c.Features, c.Devices())
+	if c.earlier == nil {
+		return c.pick(&forecast)
+	}
+	first := m.Predict(&c.earlier.Features, c.earlier.Devices())
+	ran := &c.earlier.Row.Points[c.earlier.pick(&first)]
+	if ran.Measured() {
+		forecast = forecast.AfterTiming(&first, fit.Shares(ran), lastTimes(ran))
+	}
+	return c.pick(&forecast)
+}
+
+// lastTimes returns each device's time in the last repeat of a measured point, or 0 if it has none.
+func lastTimes(p *sweepfile.Point) []float64 {
+	times := make([]float64, len(p.Split))
+	if only := p.Only(); only >= 0 {
+		times[only] = p.Seconds[len(p.Seconds)-1]
+		return times
+	}
+	for d, use := range p.Devices[:min(len(p.Devices), len(times))] {
+		if len(use.Seconds) > 0 {
+			times[d] = use.Seconds[len(use.Seconds)-1]
+		}
+	}
+	return times
+}
+
+func compareAfterTiming(launches []*launch) *OneTiming {
+	var same, other []*launch
+	for _, l := range launches {
+		same = append(same, &l.sameSize.launch)
+		other = append(other, &l.otherSize.launch)
+	}
+	return &OneTiming{SameSize: compare(same), OtherSize: compare(other)}
+}

@@ -1,0 +1,43 @@
+package evaluate
+
+import (
+	"testing"
+
+	"github.com/hpart/hpart/model"
+)
+
+func TestOneTimingMendsABadGuess(t *testing.T) {
+	var f fold
+	examples := simulatedExamples(10, "a")
+	for i := range examples {
+		f.test = append(f.test, &launch{Example: &examples[i]})
+	}
+	// The nominal prior takes the simulated GPU for a far better one.
+	nominal := model.Parameters{Prior: model.NominalPrior()}
+	m, err := model.New(nominal)
+	if err != nil {
+		t.Fatal(err)
+	}
+	f.choose(m)
+	if err := f.record(roofline, nominal); err != nil {
+		t.Fatal(err)
+	}
+	o := outcomeOf(f.test)
+	for name, timed := range map[string]Comparison{"the same size": o.OneTiming.SameSize, "another size": o.OneTiming.OtherSize} {
+		if timed.OracleShare < o.OracleShare+0.02 {
+			t.Errorf("a timing at %s takes the share from %.3f to %.3f", name, o.OracleShare, timed.OracleShare)
+		}
+		if got := timed.Baselines[string(roofline)]; got != timed.OracleShare {
+			t.Errorf("at %s the same parameters get %.3f as a baseline and %.3f as the model", name, got, timed.OracleShare)
+		}
+	}
+	for _, l := range f.test {
+		earlier := l.otherSize.earlier.Row
+		if earlier.Program != l.Row.Program || earlier.Memory != l.Row.Memory || earlier.Size != l.Row.Size/8 && l.Row.Size > 1<<12 {
+			t.Fatalf("%s learns from %s", l.name(), l.otherSize.earlier.name())
+		}
+		if scored := len(l.sameSize.Row.Points[0].Seconds); scored != len(l.Row.Points[0].Seconds)-1 {
+			t.Fatalf("%s is scored on the repeat that it learnt from", l.name())
+		}
+	}
+}

@@ -1,0 +1,32 @@
+package model
+
+import (
+	"math"
+	"testing"
+)
+
+func TestATimingCorrectsWhatItMeasured(t *testing.T) {
+	forecast := func(work float64) *Forecast {
+		return &Forecast{Devices: []Curve{{Fixed: 1, Work: work}, {Fixed: 5, Work: 7}}}
+	}
+	for _, test := range []struct {
+		name        string
+		earlierWork float64
+		fixed, work float64
+	}{
+		{"all fixed cost", 1e-6, 2, 100},
+		{"all work", 1e6, 1, 200},
+		{"half of each", 1, 2, 200},
+	} {
+		f := forecast(100)
+		twice := 2 * (1 + test.earlierWork)
+		after := f.AfterTiming(forecast(test.earlierWork), []float64{1, 0}, []float64{twice, 0})
+		got := after.Devices[0]
+		if math.Abs(got.Fixed-test.fixed) > 1e-3 || math.Abs(got.Work-test.work) > 1e-3 {
+			t.Errorf("%s: %+v", test.name, got)
+		}
+		if after.Devices[1] != f.Devices[1] || f.Devices[0].Work != 100 {
+			t.Errorf("%s: a curve that was not timed, or the original, has changed", test.name)
+		}
+	}
+}
