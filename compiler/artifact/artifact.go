@@ -104,6 +104,9 @@ type Kernel struct {
 	AnyGroup bool `json:"any_group,omitempty"`
 	// LocalBytes is the local memory that the kernel itself declares.
 	LocalBytes int64 `json:"local_bytes,omitempty"`
+	// SubGroupSlots, unless it is zero, is the length of the shortest local array that has an
+	// element for each sub-group. A larger work-group needs sub-groups of some least size.
+	SubGroupSlots int64 `json:"sub_group_slots,omitempty"`
 	// Blockers keep every launch on one device. Without any, the regions of each
 	// launch decide.
 	Blockers []Note `json:"blockers,omitempty"`

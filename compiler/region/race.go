@@ -26,6 +26,13 @@ const proofWork, shortTry = 1 << 22, 1 << 11
 // Race returns the first place at which a launch may rely on work-items running in
 // step, or nil if it is proved not to. The answer does not depend on the contents of buffers.
 func Race(k *artifact.Kernel, l *Launch) *artifact.Note {
+	if items := (Slice{Hi: l.Local}).Items(); k.SubGroupSlots != 0 && items > k.SubGroupSlots {
+		return &artifact.Note{
+			Pos:     k.Pos,
+			Message: fmt.Sprintf("a local array has room for %d sub-groups, and on some devices a group has %d", k.SubGroupSlots, items),
+			Remedy:  "give it an element for each work-item of the group",
+		}
+	}
 	p := &prover{kernel: k, launch: l, places: l.Places}
 	p.work = proofWork
 	p.readSteps()

@@ -47,6 +47,7 @@ func Analyze(program *types.Program, uniform map[types.Expr]bool, tokens []token
 		shapes:    make(map[*types.Func]*shape),
 		summaries: make(map[*types.Func]*summary),
 		changes:   make(map[types.Node]*changeSet),
+		subGroups: make(map[*types.Func]*subGroupUses),
 		rewritten: make(map[*types.Var]bool),
 	}
 	for _, f := range program.Funcs {
@@ -72,6 +73,7 @@ type unit struct {
 	shapes    map[*types.Func]*shape
 	summaries map[*types.Func]*summary
 	changes   map[types.Node]*changeSet
+	subGroups map[*types.Func]*subGroupUses
 	// rewritten has the local memory that has turned out to be no broadcast.
 	rewritten map[*types.Var]bool
 }
@@ -122,6 +124,8 @@ type analysis struct {
 	outcomes    map[floatTest]*sym.Expr
 	derivations []derivation
 	undefined   map[*sym.Expr]bool // the values of variables that have not been set
+
+	subGroupSlots int64 // as in artifact.Kernel
 
 	inline    int // nodes that may still be inlined
 	work      int // steps left
@@ -236,5 +240,6 @@ func (a *analysis) run(f *types.Func, byValue func(*types.Var) value) {
 	}()
 	a.invoke(f, args, !a.usesResult)
 	a.findUnset()
+	a.checkConvergence()
 	a.work = math.MaxInt
 }

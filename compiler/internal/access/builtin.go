@@ -2,7 +2,6 @@ package access
 
 import (
 	"fmt"
-	"strings"
 
 	"github.com/hpart/hpart/compiler/artifact"
 	"github.com/hpart/hpart/compiler/internal/types"
@@ -37,11 +36,7 @@ func (a *analysis) callBuiltin(c *types.Call, args []value, discarded bool) valu
 	case types.ClassBarrier, types.ClassWorkGroup:
 		a.barrier(c.NameTok)
 	case types.ClassSubGroup:
-		a.barrier(c.NameTok)
-		a.needsWarp = true
-		a.opaque = a.opaque || strings.Contains(b.Name, "block_")
-		a.block(c.NameTok, "use work-group functions or local memory with barriers",
-			"%s depends on the size of a sub-group, which differs between devices", b.Name)
+		a.subGroupCall(c)
 	case types.ClassAtomic:
 		a.atomic(c, args, discarded)
 	case types.ClassVLoad, types.ClassVStore:
@@ -211,6 +206,7 @@ func (a *analysis) atomic(c *types.Call, args []value, discarded bool) {
 		p.commutes = fmt.Sprint(combiner, " ", discarded)
 	}
 	a.note(p, access)
+	a.combineAtomically(c, p.pointer)
 	a.clobber(p.pointer, p.typ.Space)
 	a.touchArguments(c, args, 1)
 }

@@ -30,6 +30,7 @@ func (u *unit) kernel(f *types.Func) *artifact.Kernel {
 
 	k := &artifact.Kernel{Name: f.Name, Pos: a.position(f.Def.NameTok), RequiredLocal: f.ReqdWorkGroupSize}
 	k.LocalBytes = a.localBytes(f)
+	k.SubGroupSlots = a.subGroupSlots
 	k.Accesses = a.accesses(f)
 	for i, p := range f.Params {
 		k.Params = append(k.Params, a.param(p, a.params[i], k.Accesses))
