@@ -56,7 +56,8 @@ func calibrateMachine(c *cli.Context) (err error) {
 	if path == "" {
 		path, err = model.ProfilePath()
 	}
-	if err = cmp.Or(err, checkInPlace(c), output.Check(named)); err != nil {
+	err = cmp.Or(err, checkInPlace(c), output.Check(named))
+	if err != nil {
 		return err
 	}
 	_, err = loadProfile(path)

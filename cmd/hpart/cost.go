@@ -53,7 +53,8 @@ func derivationFlags() []cli.Flag {
 }
 
 func printCost(c *cli.Context) error {
-	file, inline := c.Args().First(), c.IsSet("expression")
+	file := c.Args().First()
+	inline := c.IsSet("expression")
 	if inline && c.NArg() > 0 || !inline && c.NArg() != 1 {
 		return cmdline.Misusef("cost takes one expression file, one OpenCL C file, or -e TEXT")
 	}

@@ -71,7 +71,9 @@ func linkOf(d hpart.Device, profile *model.Profile) link {
 	}
 	id := model.Identity{Name: d.Name, Node: d.Node, Platform: d.Platform, Driver: d.Driver}
 	if c := profile.Describe(id, model.Device{Type: model.DeviceType(d.Type), ComputeUnits: d.ComputeUnits}); !c.Recorded.IsZero() {
-		l.Up, l.Down, l.Overhead = c.Rates.Pinned, cmp.Or(c.Rates.PinnedDown, c.Rates.Pinned), c.Rates.Transfer
+		l.Up = c.Rates.Pinned
+		l.Down = cmp.Or(c.Rates.PinnedDown, c.Rates.Pinned)
+		l.Overhead = c.Rates.Transfer
 	}
 	return l
 }

@@ -56,7 +56,8 @@ func compileKernel(c *cli.Context) (*compiler.Result, error) {
 	options := *c.Generic("D").(*macroFlag).options
 	options.IncludeDirs = c.StringSlice("I")
 	options.BuildOptions = c.StringSlice(cmdline.BuildOption)
-	options.Dump, options.DumpTo = c.String("dump"), c.App.Writer
+	options.Dump = c.String("dump")
+	options.DumpTo = c.App.Writer
 	result, err := compiler.Compile(c.Args().First(), options)
 	if errors.As(err, new(compiler.Diagnostics)) {
 		return nil, cmdline.Verbatim(err)

@@ -26,7 +26,8 @@ func measureLinks(c *cli.Context, ctx *hpart.Context) (cluster *model.Cluster, l
 	}
 	_, _ = fmt.Fprintln(c.App.ErrWriter, "measuring the links") // progress only
 	cluster, err = ctx.MeasureLinks(cmp.Or(c.Duration("budget"), time.Duration(min(2+2*len(nodes), 20))*time.Second))
-	if err = cmp.Or(err, cluster.Check()); err != nil {
+	err = cmp.Or(err, cluster.Check())
+	if err != nil {
 		return nil, nil, err
 	}
 	for _, l := range cluster.Links {
@@ -53,7 +54,8 @@ func writePlatform(c *cli.Context, ctx *hpart.Context, profile *model.Profile) e
 	devices := ctx.ModelDevices()
 	var numbers []int
 	for i, d := range ctx.Devices() {
-		devices[i], numbers = profile.Describe(devices[i].Identity, devices[i].Device), append(numbers, d.Number)
+		devices[i] = profile.Describe(devices[i].Identity, devices[i].Device)
+		numbers = append(numbers, d.Number)
 	}
 	platform, _, err := profile.Cluster.Platform(devices, numbers, ctx.Peers())
 	if err != nil {

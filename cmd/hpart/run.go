@@ -52,10 +52,12 @@ func runOptions(c *cli.Context) (options hpart.Options, err error) {
 		Devices: c.String("devices"), Model: c.String("model"),
 		Discrete: c.Bool("discrete"), InPlace: c.String("in-place"),
 	}
-	if options.Split, err = hpart.ParseSplit(c.String("split")); err != nil {
+	options.Split, err = hpart.ParseSplit(c.String("split"))
+	if err != nil {
 		return options, cmdline.Misusef("--split: %w", err)
 	}
-	if options.Scheduler, err = hpart.ParseScheduler(c.String("scheduler")); err != nil {
+	options.Scheduler, err = hpart.ParseScheduler(c.String("scheduler"))
+	if err != nil {
 		return options, cmdline.Misusef("--scheduler: %w", err)
 	}
 	return options, checkInPlace(c)
@@ -89,16 +91,19 @@ func runKernel(c *cli.Context) error {
 		return err
 	}
 	if c.Bool("json") {
-		if c.App.Writer, err = isolate.Stdout(); err != nil {
+		c.App.Writer, err = isolate.Stdout()
+		if err != nil {
 			return err
 		}
 	}
 
 	var report hpart.Report
-	if call, err = launchOnce(options, hpart.NewProgram(compiled.Program), call, c.Bool("pinned"), &report); err != nil {
+	call, err = launchOnce(options, hpart.NewProgram(compiled.Program), call, c.Bool("pinned"), &report)
+	if err != nil {
 		return err
 	}
-	if saves, err = call.Saves(c.StringSlice("save")); err != nil {
+	saves, err = call.Saves(c.StringSlice("save"))
+	if err != nil {
 		return err
 	}
 	if err := output.Write(saves); err != nil {
@@ -117,7 +122,8 @@ func launchOnce(options hpart.Options, program *hpart.Program, call *launch.Laun
 	}
 	defer func() { err = errors.Join(err, ctx.Close()) }()
 	if pinned {
-		if call, err = call.Clone(func(size int) ([]byte, error) { return hpart.Alloc[byte](ctx, size) }); err != nil {
+		call, err = call.Clone(func(size int) ([]byte, error) { return hpart.Alloc[byte](ctx, size) })
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -67,7 +67,8 @@ func runSweep(c *cli.Context) error {
 		return err
 	}
 	meter := newSweepMeter(c.App.ErrWriter)
-	options.Progress, options.Notice = meter.show, meter.notice
+	options.Progress = meter.show
+	options.Notice = meter.notice
 	ctx, stop := signal.NotifyContext(c.Context, os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	summary, err := sweep.Run(ctx, options)

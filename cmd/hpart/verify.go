@@ -43,7 +43,8 @@ func verifyLaunch(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	if c.App.Writer, err = isolate.Stdout(); err != nil {
+	c.App.Writer, err = isolate.Stdout()
+	if err != nil {
 		return err
 	}
 	result, err := verify.Run(compiled.Program, call, options)

@@ -41,7 +41,8 @@ func (m *matrix) each(visit func(i, j int, entry *float32)) {
 // determinant.
 func factor(ctx *hpart.Context, m *matrix) (logDet float64, err error) {
 	queue, b := ctx.Async(), int32(m.side)
-	rows, blocks := hpart.Range1D(m.side), hpart.Range2D(m.side/4, m.side/4)
+	rows := hpart.Range1D(m.side)
+	blocks := hpart.Range2D(m.side/4, m.side/4)
 	logs := make([]float64, m.count)
 	for k := range m.count {
 		diagonal := m.tile(k, k)
@@ -88,20 +89,25 @@ func covariance(i, j, n int) float64 {
 // residual compares L L' x with the covariance matrix times x, for one rough x.
 func residual(l *matrix) float64 {
 	n := l.side * l.count
-	x, y, want, got := make([]float64, n), make([]float64, n), make([]float64, n), make([]float64, n)
+	x := make([]float64, n)
+	y := make([]float64, n)
+	want := make([]float64, n)
+	got := make([]float64, n)
 	for i := range x {
 		x[i] = math.Sin(float64(i * i))
 	}
 	l.each(func(i, j int, entry *float32) {
 		y[j] += float64(*entry) * x[i]
-		if want[i] += covariance(i, j, n) * x[j]; i != j {
+		want[i] += covariance(i, j, n) * x[j]
+		if i != j {
 			want[j] += covariance(i, j, n) * x[i]
 		}
 	})
 	l.each(func(i, j int, entry *float32) { got[i] += float64(*entry) * y[j] })
 	var difference, length float64
 	for i := range got {
-		difference, length = math.Hypot(difference, got[i]-want[i]), math.Hypot(length, want[i])
+		difference = math.Hypot(difference, got[i]-want[i])
+		length = math.Hypot(length, want[i])
 	}
 	return difference / length
 }
@@ -113,7 +119,8 @@ func run(side, count int) (err error) {
 	}
 	defer func() { err = errors.Join(err, ctx.Close()) }()
 	m := &matrix{side: side, count: count}
-	if m.numbers, err = hpart.AllocManaged[float32](ctx, count*(count+1)/2*side*side); err != nil {
+	m.numbers, err = hpart.AllocManaged[float32](ctx, count*(count+1)/2*side*side)
+	if err != nil {
 		return err
 	}
 	m.each(func(i, j int, entry *float32) { *entry = float32(covariance(i, j, side*count)) })

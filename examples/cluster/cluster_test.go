@@ -130,7 +130,8 @@ func TestNodesEndWithTheScript(t *testing.T) {
 				break
 			}
 		}
-		if _ = command.Wait(); signal == 0 && command.ProcessState.ExitCode() != 7 {
+		_ = command.Wait()
+		if signal == 0 && command.ProcessState.ExitCode() != 7 {
 			t.Errorf("the command's status 7 comes back as %v", command.ProcessState)
 		}
 	}

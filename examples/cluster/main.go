@@ -63,7 +63,8 @@ func run(ctx *hpart.Context, kind cases.Kind, size, steps int) error {
 	if err != nil {
 		return err
 	}
-	if p.Platform, p.Devices, err = ctx.Platform(); err != nil {
+	p.Platform, p.Devices, err = ctx.Platform()
+	if err != nil {
 		return err
 	}
 	p.Shares = shares

@@ -15,7 +15,8 @@ import (
 )
 
 func main() {
-	x, y := make([]float32, 1<<16), make([]float32, 1<<16)
+	x := make([]float32, 1<<16)
+	y := make([]float32, 1<<16)
 	for i := range x {
 		x[i], y[i] = float32(i), 1
 	}

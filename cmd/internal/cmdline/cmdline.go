@@ -56,7 +56,8 @@ func Run(app *cli.App, args []string) int {
 // Report prints the error of a command, if there is one, and returns the exit status.
 func Report(app *cli.App, command string, err error) int {
 	var exit cli.ExitCoder // the library's own answer to "help nonsense"
-	status, message := Failure, fmt.Sprintf("%s: error: %v", app.Name, err)
+	status := Failure
+	message := fmt.Sprintf("%s: error: %v", app.Name, err)
 	switch {
 	case err == nil:
 		return Success

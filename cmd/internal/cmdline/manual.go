@@ -57,7 +57,10 @@ func options(command *cli.Command) (list []option) {
 			}
 		}
 		for i, name := range flag.Names() {
-			if o.Dashes, o.Name, o.IsAlias = "--", name, i > 0; len(name) == 1 || name == strings.ToUpper(name) {
+			o.Dashes = "--"
+			o.Name = name
+			o.IsAlias = i > 0
+			if len(name) == 1 || name == strings.ToUpper(name) {
 				o.Dashes = "-" // as in gcc
 			}
 			list = append(list, o)

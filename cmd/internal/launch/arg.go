@@ -57,7 +57,8 @@ func (l *Launch) parseSame(a *Arg, other string) (err error) {
 	if other == a.Name {
 		return cmdline.Misusef("same:%s names the argument itself", other)
 	}
-	if a.Owner, err = l.Index(other); err != nil {
+	a.Owner, err = l.Index(other)
+	if err != nil {
 		return err
 	}
 	if !l.Args[a.Owner].IsBuffer() {
@@ -77,7 +78,8 @@ func (a *Arg) parseValue(text string) error {
 		}
 		return nil
 	}
-	words, members := splitNumbers(text), element.Members(a.Type)
+	words := splitNumbers(text)
+	members := element.Members(a.Type)
 	if quantity.Padded(text) || len(words) != len(members) && quantity.Grouped(text) {
 		return misuse(quantity.Separators(text))
 	}
@@ -183,7 +185,8 @@ func (a *Arg) allocate(factors ...int) error {
 }
 
 func (a *Arg) parseValues(text string, t *artifact.Type) error {
-	words, members := splitNumbers(text), len(element.Members(t))
+	words := splitNumbers(text)
+	members := len(element.Members(t))
 	if quantity.Padded(text) {
 		return misuse(quantity.Separators(text))
 	}

@@ -57,10 +57,12 @@ func (a *Arg) parseImage(text string) (err error) {
 	if err != nil {
 		return err
 	}
-	if a.Image.Order, err = lookUp("channel order", parts[2], channelOrders); err != nil {
+	a.Image.Order, err = lookUp("channel order", parts[2], channelOrders)
+	if err != nil {
 		return err
 	}
-	if a.Image.Type, err = lookUp("channel type", parts[3], channelTypes); err != nil {
+	a.Image.Type, err = lookUp("channel type", parts[3], channelTypes)
+	if err != nil {
 		return err
 	}
 	if a.Image.PixelSize() == 0 {
@@ -95,7 +97,9 @@ func (a *Arg) parseImageSize(text string) ([]int, error) {
 	}
 	var extent [3]int
 	copy(extent[:], sides)
-	a.Image.Width, a.Image.Height, a.Image.Depth = extent[0], extent[1], extent[2]
+	a.Image.Width = extent[0]
+	a.Image.Height = extent[1]
+	a.Image.Depth = extent[2]
 	return sides, nil
 }
 

@@ -81,7 +81,8 @@ func TestRandom(t *testing.T) {
 	var runs [2]*Launch
 	for i := range runs {
 		var err error
-		if runs[i], err = parse(t, Spec{Global: "4"}, "x=random:1000:-3:-1", "y=random:5000:0:256"); err != nil {
+		runs[i], err = parse(t, Spec{Global: "4"}, "x=random:1000:-3:-1", "y=random:5000:0:256")
+		if err != nil {
 			t.Fatal(err)
 		}
 	}

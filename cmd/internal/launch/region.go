@@ -9,7 +9,8 @@ import (
 func (l *Launch) Region() *region.Launch {
 	r := &region.Launch{Dims: l.Dims, Args: make([]region.Arg, len(l.Args))}
 	for d := range r.Global {
-		r.Global[d], r.Offset[d] = int64(max(l.Range.Global[d], 1)), int64(l.Range.Offset[d])
+		r.Global[d] = int64(max(l.Range.Global[d], 1))
+		r.Offset[d] = int64(l.Range.Offset[d])
 		r.Local[d] = max(int64(l.Range.Local[d]), l.Kernel.RequiredLocal[d], 1)
 	}
 	for i, a := range l.Args {

@@ -29,7 +29,8 @@ func (l *Launch) Saves(assignments []string) ([]output.File, error) {
 		}
 		var header []byte
 		if npy.Named(path) {
-			if header, err = a.arrayHeader(); err != nil {
+			header, err = a.arrayHeader()
+			if err != nil {
 				return nil, fmt.Errorf("--save %s: %w", a.Name, err)
 			}
 		}

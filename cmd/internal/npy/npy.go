@@ -70,9 +70,11 @@ func cut(file []byte) (text string, data []byte, err error) {
 	var length int64
 	switch version := rest[0]; version {
 	case 1:
-		length, rest = int64(binary.LittleEndian.Uint16(rest[2:])), rest[4:]
+		length = int64(binary.LittleEndian.Uint16(rest[2:]))
+		rest = rest[4:]
 	case 2, 3:
-		length, rest = int64(binary.LittleEndian.Uint32(rest[2:])), rest[6:]
+		length = int64(binary.LittleEndian.Uint32(rest[2:]))
+		rest = rest[6:]
 	default:
 		return "", nil, fmt.Errorf("version %d of the .npy format is unknown", version)
 	}

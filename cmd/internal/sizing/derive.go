@@ -13,10 +13,10 @@ import (
 	"strings"
 
 	"github.com/hpart/hpart/cmd/internal/cmdline"
-	"github.com/hpart/hpart/internal/explain"
 	"github.com/hpart/hpart/cmd/internal/launch"
 	"github.com/hpart/hpart/compiler/artifact"
 	"github.com/hpart/hpart/compiler/region"
+	"github.com/hpart/hpart/internal/explain"
 	"github.com/hpart/hpart/model/cost"
 	"github.com/hpart/hpart/model/partition"
 )
@@ -58,17 +58,21 @@ func Derive(program *artifact.Program, platform *cost.Platform, spec Spec) (*Der
 		return nil, err
 	}
 	p := &partition.Problem{Kernel: call.Kernel, Launch: shape, Platform: platform, Resident: spec.Resident || len(spec.Feeds) > 0}
-	if p.Devices, err = selectDevices(platform, spec.Devices, spec.Count); err != nil {
+	p.Devices, err = selectDevices(platform, spec.Devices, spec.Count)
+	if err != nil {
 		return nil, err
 	}
-	if p.Feeds, err = readFeeds(call, shape, spec.Feeds); err != nil {
+	p.Feeds, err = readFeeds(call, shape, spec.Feeds)
+	if err != nil {
 		return nil, err
 	}
 	if spec.Split != nil && len(spec.Split) != len(p.Devices) {
 		return nil, cmdline.Misusef("--split has %d shares, but the devices in use number %d", len(spec.Split), len(p.Devices))
 	}
-	if p.Shares = spec.Split; p.Shares == nil {
-		if p.Shares, err = p.Balance(); err != nil {
+	p.Shares = spec.Split
+	if p.Shares == nil {
+		p.Shares, err = p.Balance()
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -79,7 +83,8 @@ func Derive(program *artifact.Program, platform *cost.Platform, spec Spec) (*Der
 	d := &Derivation{Kernel: call.Kernel.Name}
 	if !account.Splittable {
 		best := slices.Index(p.Shares, slices.Max(p.Shares))
-		p.Shares, d.Reason = make([]float64, len(p.Devices)), account.Reason
+		p.Shares = make([]float64, len(p.Devices))
+		d.Reason = account.Reason
 		p.Shares[best] = 1
 	}
 	cut, known := map[string]func() []region.Slice{"auto": p.Cut, "slabs": p.Slabs, "tiles": p.Tiles}[spec.Cut]
@@ -139,11 +144,14 @@ func selectDevices(platform *cost.Platform, patterns string, count int) (names [
 	}
 	taken := make(map[string]bool)
 	for pattern := range strings.SplitSeq(patterns, ",") {
-		found, matches := false, matcher(strings.TrimSpace(pattern))
+		found := false
+		matches := matcher(strings.TrimSpace(pattern))
 		for _, place := range platform.Places() {
 			if place.Kind == cost.Device && matches(place.Name) {
-				if found = true; !taken[place.Name] {
-					names, taken[place.Name] = append(names, place.Name), true
+				found = true
+				if !taken[place.Name] {
+					names = append(names, place.Name)
+					taken[place.Name] = true
 				}
 			}
 		}
@@ -197,7 +205,8 @@ func readFeeds(call *launch.Launch, shape *region.Launch, assignments []string) 
 		}
 		var ends [2]int
 		for i, name := range []string{written, read} {
-			if ends[i], err = call.Index(name); err != nil {
+			ends[i], err = call.Index(name)
+			if err != nil {
 				return nil, err
 			}
 			if kind := call.Args[ends[i]].Kind; kind != artifact.Image && !call.Args[ends[i]].IsBuffer() {

@@ -51,7 +51,8 @@ func jsonValue(path string, t types.Type, remark string, outer []types.Type) []s
 
 func jsonFields(path string, s *types.Struct, outer []types.Type) (lines []string) {
 	for i := range s.NumFields() {
-		field, tag := s.Field(i), reflect.StructTag(s.Tag(i)).Get("json")
+		field := s.Field(i)
+		tag := reflect.StructTag(s.Tag(i)).Get("json")
 		name, options, _ := strings.Cut(tag, ",")
 		switch inner := structOf(field.Type()); {
 		case tag == "-":

@@ -25,7 +25,8 @@ func calibrateNodes(eachDevice time.Duration) (forget func(), err error) {
 	if err == nil {
 		profile.Cluster, err = ctx.MeasureLinks((2 + 2*nodes) * time.Second)
 	}
-	if err = errors.Join(err, ctx.Close()); err != nil {
+	err = errors.Join(err, ctx.Close())
+	if err != nil {
 		return nil, err
 	}
 	data, err := profile.Encode()

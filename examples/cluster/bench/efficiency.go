@@ -45,7 +45,8 @@ func measureEfficiency([]float64) (_ any, err error) {
 	defer forget()
 	var contexts [ways]*hpart.Context
 	for way, options := range waysOptions {
-		if contexts[way], err = hpart.Open(options); err != nil {
+		contexts[way], err = hpart.Open(options)
+		if err != nil {
 			return nil, err
 		}
 		defer func() { err = errors.Join(err, contexts[way].Close()) }()
@@ -58,7 +59,8 @@ func measureEfficiency([]float64) (_ any, err error) {
 	for _, t := range computeBound {
 		var runs [ways]cases.Case
 		for way, ctx := range contexts {
-			if runs[way], err = warm(ctx, t); err != nil {
+			runs[way], err = warm(ctx, t)
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -71,8 +73,10 @@ func measureEfficiency([]float64) (_ any, err error) {
 			if err := errors.Join(err, beforeErr, afterErr); err != nil {
 				return nil, err
 			}
-			if row.Seconds[way] = append(row.Seconds[way], seconds); way == twoNodes {
-				row.Work, row.Host = row.Work+(after.nodes-before.nodes)/float64(steps), row.Host+(after.host-before.host)/float64(steps)
+			row.Seconds[way] = append(row.Seconds[way], seconds)
+			if way == twoNodes {
+				row.Work = row.Work + (after.nodes-before.nodes)/float64(steps)
+				row.Host = row.Host + (after.host-before.host)/float64(steps)
 			}
 		}
 		rows = append(rows, row)

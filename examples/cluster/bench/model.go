@@ -62,7 +62,8 @@ func predict(ctx *hpart.Context, c cases.Case, split []float64, slabs bool) (tau
 	if err != nil {
 		return 0, 0, err
 	}
-	if p.Platform, p.Devices, err = ctx.Platform(); err != nil {
+	p.Platform, p.Devices, err = ctx.Platform()
+	if err != nil {
 		return 0, 0, err
 	}
 	p.Shares = split
@@ -99,10 +100,12 @@ func measureModel(split []float64) (_ any, err error) {
 			return nil, err
 		}
 		row := modelRow{Case: t.Name, Size: t.size}
-		if row.TauLop, row.LatencyBandwidth, err = predict(ctx, c, split, false); err != nil {
+		row.TauLop, row.LatencyBandwidth, err = predict(ctx, c, split, false)
+		if err != nil {
 			return nil, err
 		}
-		if _, row.Measured, err = communication(ctx, ctx, c, t.steps); err != nil {
+		_, row.Measured, err = communication(ctx, ctx, c, t.steps)
+		if err != nil {
 			return nil, err
 		}
 		rows = append(rows, row)

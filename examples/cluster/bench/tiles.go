@@ -65,11 +65,14 @@ func measureCut(t trial, split []float64, cut string) (row tilesRow, err error) 
 	if err != nil {
 		return row, err
 	}
-	row.Size, row.Cut, row.Shares = t.size, cut, shares(&report)
+	row.Size = t.size
+	row.Cut = cut
+	row.Shares = shares(&report)
 	for _, d := range report.Devices {
 		row.Bytes += d.BytesIn + d.BytesOut
 	}
-	if row.Modelled, _, err = predict(ctx, c, row.Shares, cut == "slabs"); err != nil {
+	row.Modelled, _, err = predict(ctx, c, row.Shares, cut == "slabs")
+	if err != nil {
 		return row, err
 	}
 	// With its inputs in place the launch would get other shares.

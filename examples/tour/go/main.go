@@ -62,7 +62,8 @@ func tour(largest int) (err error) {
 
 	// Each kind of memory holds the two inputs, then the output.
 	most := 1 << largest
-	ordinary, want := make([]float32, 3*most), make([]float32, most)
+	ordinary := make([]float32, 3*most)
+	want := make([]float32, most)
 	for i := range ordinary {
 		ordinary[i] = rand.Float32()
 	}
@@ -77,7 +78,9 @@ func tour(largest int) (err error) {
 		for kind, memory := range [][]float32{ordinary, pinned} {
 			for log2 := smallest; log2 <= max(smallest, largest-k.smaller); log2 += 4 {
 				n := 1 << log2
-				a, b, out := memory[:n], memory[most:][:n], memory[2*most:][:n]
+				a := memory[:n]
+				b := memory[most:][:n]
+				out := memory[2*most:][:n]
 				if err := k.launch(single, hpart.Range1D(n), a, b, want[:n]); err != nil {
 					return err
 				}

@@ -63,7 +63,8 @@ func RunAdaptation(ctx context.Context, o Options) (result *Adaptation, err erro
 	if err != nil {
 		return nil, err
 	}
-	result, options.Adapt = &Adaptation{Devices: devices}, hpart.AdaptRank
+	result = &Adaptation{Devices: devices}
+	options.Adapt = hpart.AdaptRank
 	benches, err := openWrong(options)
 	defer func() {
 		for _, b := range benches {
@@ -125,7 +126,8 @@ func openWrong(options hpart.Options) (benches []*bench, err error) {
 	for favoured := range rightModel {
 		text, err := wrongProfile(right.ctx.ModelDevices(), favoured).Encode()
 		path := filepath.Join(dir, "profile.json")
-		if err = errors.Join(err, os.WriteFile(path, text, 0o666), os.Setenv(variable, path)); err != nil {
+		err = errors.Join(err, os.WriteFile(path, text, 0o666), os.Setenv(variable, path))
+		if err != nil {
 			return benches, err
 		}
 		b, err := openBench(options)
@@ -191,7 +193,8 @@ func (l *launch) compare(before, after, oracle Way) Recovery {
 	if r.After.Seconds < r.Oracle.Seconds {
 		r.Oracle = r.After
 	}
-	if r.Before = r.After; before != after {
+	r.Before = r.After
+	if before != after {
 		r.Before = Timed{before, l.race([]Way{before}, 1, 3)[0]}
 	}
 	return r
@@ -205,11 +208,13 @@ func (a *Adaptation) recover(benches []*bench, c Case) error {
 		l.ctx.Forget()
 		_, before := l.adapt(1)
 		_, after := l.adapt(wrongCalls - 1)
-		if after = l.settled(after); favoured == 0 {
+		after = l.settled(after)
+		if favoured == 0 {
 			oracle = l.oracle(0)
 		}
 		r := l.compare(before, after, oracle)
-		if l.check(hpart.Overrides{}); l.err != nil {
+		l.check(hpart.Overrides{})
+		if l.err != nil {
 			return l.err
 		}
 		r.Favours = name
@@ -233,9 +238,11 @@ func (a *Adaptation) follow(ctx context.Context, l *launch, processes int) error
 	stop()
 	_, after := l.adapt(loadCalls)
 	unloaded := l.compare(during, l.settled(after), idle)
-	if l.check(hpart.Overrides{}); l.err == nil {
+	l.check(hpart.Overrides{})
+	if l.err == nil {
 		loaded.Load, unloaded.Load = processes, processes
-		a.Loaded, a.Unloaded = append(a.Loaded, loaded), append(a.Unloaded, unloaded)
+		a.Loaded = append(a.Loaded, loaded)
+		a.Unloaded = append(a.Unloaded, unloaded)
 	}
 	return l.err
 }

@@ -120,14 +120,17 @@ func TestEveryContenderPicksATimedSet(t *testing.T) {
 
 // The held-out cases are checked here, and never scored.
 func TestHeldOutKernelsAreRight(t *testing.T) {
-	b, o := open(t, func(*hpart.Options) {}), Options{HeldOut: true, Shrink: 9}
+	b := open(t, func(*hpart.Options) {})
+	o := Options{HeldOut: true, Shrink: 9}
 	for _, c := range o.subsetCases() {
 		l := b.launch(c.Case)
-		if l.check(l.overrides(Way{CPU: 40})); l.err != nil {
+		l.check(l.overrides(Way{CPU: 40}))
+		if l.err != nil {
 			t.Errorf("%v: %v", c.Case, l.err)
 		}
 	}
-	if o.Shrink = 0; len(o.subsetCases()) < 100 {
+	o.Shrink = 0
+	if len(o.subsetCases()) < 100 {
 		t.Errorf("there are only %d cases", len(o.subsetCases()))
 	}
 	for _, loop := range o.suite().loops {
@@ -140,7 +143,8 @@ func TestHeldOutKernelsAreRight(t *testing.T) {
 func TestWrongResultIsNoticed(t *testing.T) {
 	l := open(t, func(*hpart.Options) {}).launch(Case{"scale", 1024, Ordinary})
 	l.x = l.y // it now reads zeros
-	if l.check(hpart.Overrides{}); l.err == nil {
+	l.check(hpart.Overrides{})
+	if l.err == nil {
 		t.Error("the check passed")
 	}
 }

@@ -107,7 +107,8 @@ func (b *bench) memory(c Case) (x, y []uint32, err error) {
 			both[i], err = hpart.AllocManaged[uint32](b.ctx, c.Items)
 		}
 	}
-	if b.buffers[c.Memory] = both; err != nil {
+	b.buffers[c.Memory] = both
+	if err != nil {
 		return nil, nil, err
 	}
 	return both[0][:c.Items], both[1][:c.Items], nil
@@ -134,14 +135,16 @@ type Call struct {
 
 func (b *bench) launch(c Case) *launch {
 	l := &launch{Case: c, bench: b}
-	if l.x, l.y, l.err = b.memory(c); l.err == nil {
+	l.x, l.y, l.err = b.memory(c)
+	if l.err == nil {
 		l.fill()
 	}
 	return l
 }
 
 func (l *launch) fill() {
-	if l.err = l.ctx.Acquire(hpart.Overwrites(l.x), hpart.Overwrites(l.y)); l.err == nil {
+	l.err = l.ctx.Acquire(hpart.Overwrites(l.x), hpart.Overwrites(l.y))
+	if l.err == nil {
 		for i := range l.x {
 			l.x[i] = input(i)
 		}
@@ -156,7 +159,8 @@ func (l *launch) call(o hpart.Overrides) (elapsed time.Duration) {
 		return time.Hour
 	}
 	o.Report = &l.report
-	ctx, kernel := l.ctx.With(o), l.program.Kernel(l.Kernel)
+	ctx := l.ctx.With(o)
+	kernel := l.program.Kernel(l.Kernel)
 	elapsed, l.err = timing.Time(func() error {
 		return ctx.Run(kernel, hpart.Range1D(l.Items).WithLocal(group), hpart.Value(uint32(l.Items)), hpart.Buffer(l.x), hpart.Buffer(l.y))
 	})
@@ -174,7 +178,8 @@ func (l *launch) check(o hpart.Overrides) {
 	}
 	l.fill()
 	y := l.y
-	if l.call(o); l.err == nil {
+	l.call(o)
+	if l.err == nil {
 		l.err = l.ctx.Acquire(hpart.Reads(y))
 	}
 	for i := 0; i < len(y) && l.err == nil; i += min(1+len(y)>>16, group-1) {
@@ -222,7 +227,8 @@ func (l *launch) adapt(calls int) (seconds []float64, way Way) {
 		for d, part := range l.report.Devices {
 			call.Done[d] = part.Time.Seconds()
 		}
-		if l.calls = append(l.calls, call); !call.Trial {
+		l.calls = append(l.calls, call)
+		if !call.Trial {
 			way = call.Way
 		}
 	}

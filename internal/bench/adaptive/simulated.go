@@ -53,9 +53,11 @@ func (t *topology) platform(gpus int, wrong func() float64) (*cost.Platform, err
 		via = " via host"
 	}
 	for g := range gpus / size {
-		scale, members := math.Pow(t.slow, float64(g%2)), fmt.Sprintf("gpu[%d..%d]", g*size, (g+1)*size-1)
+		scale := math.Pow(t.slow, float64(g%2))
+		members := fmt.Sprintf("gpu[%d..%d]", g*size, (g+1)*size-1)
 		fmt.Fprintf(&b, "device %s speed %.3fTop/s memory %.3fGB/s launch 8us%s\n", members, 10*wrong()*scale, 800*wrong()*scale, via)
-		if fmt.Fprintf(&b, "switch s%d\nlink host s%[1]d pcie\n", g); t.fast {
+		fmt.Fprintf(&b, "switch s%d\nlink host s%[1]d pcie\n", g)
+		if t.fast {
 			fmt.Fprintf(&b, "link s%d %s fast\n", g, members)
 		} else {
 			fmt.Fprintf(&b, "link s%d %s pcie\n", g, members)
@@ -115,7 +117,8 @@ func Simulate(ctx context.Context, o Options, gpus ...int) (choices []Choice, er
 		for _, t := range topologies {
 			for _, loop := range s.loops {
 				choice, err := t.simulate(n, loop, s.seed+uint64(1000*n+len(choices)))
-				if err = cmp.Or(err, ctx.Err()); err != nil {
+				err = cmp.Or(err, ctx.Err())
+				if err != nil {
 					return choices, err
 				}
 				choices = append(choices, choice)
@@ -138,13 +141,16 @@ func (t *topology) simulate(gpus int, s simulatedLoop, seed uint64) (choice Choi
 	}}
 	var all []int
 	for d := range gpus {
-		all, loop.Devices = append(all, d), append(loop.Devices, fmt.Sprint("gpu", d))
+		all = append(all, d)
+		loop.Devices = append(loop.Devices, fmt.Sprint("gpu", d))
 	}
 	random := rand.New(rand.NewPCG(seed, 2))
-	if loop.Actual, err = t.platform(gpus, func() float64 { return 1 }); err != nil {
+	loop.Actual, err = t.platform(gpus, func() float64 { return 1 })
+	if err != nil {
 		return choice, err
 	}
-	if loop.Believed, err = t.platform(gpus, func() float64 { return math.Exp(simulatedError * random.NormFloat64()) }); err != nil {
+	loop.Believed, err = t.platform(gpus, func() float64 { return math.Exp(simulatedError * random.NormFloat64()) })
+	if err != nil {
 		return choice, err
 	}
 	timed := func(set []int) Set {

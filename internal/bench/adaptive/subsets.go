@@ -169,7 +169,8 @@ func choose(benches []*bench, c subsetCase, deadline time.Time) (Choice, error) 
 		l.call(l.overrides(Way{CPU: 100})) // so that the driver has compiled it
 		l.ctx.Forget()
 		seconds, way := l.adapt(subsetCalls)
-		if l.check(hpart.Overrides{}); l.err != nil {
+		l.check(hpart.Overrides{})
+		if l.err != nil {
 			return choice, l.err
 		}
 		name := string(heuristics[i])
@@ -183,7 +184,8 @@ func choose(benches []*bench, c subsetCase, deadline time.Time) (Choice, error) 
 		return slices.ContainsFunc(heuristics, func(a hpart.Adaptation) bool { return setOf(picked[string(a)]) == setOf(w) })
 	}
 	seconds, again := l.timeSets(ways, isPicked, deadline)
-	if picked[searchAgain] = again; l.err != nil {
+	picked[searchAgain] = again
+	if l.err != nil {
 		return choice, l.err
 	}
 	for i, w := range ways {
@@ -224,7 +226,8 @@ func (l *launch) everySet(picked map[string]Way) (ways []Way) {
 		ways = append(ways, Way{})
 	}
 	for _, cores := range slices.Compact(counts) {
-		if ways = append(ways, Way{100, cores}); len(devices) == 1 {
+		ways = append(ways, Way{100, cores})
+		if len(devices) == 1 {
 			continue
 		}
 		_, cpu := l.fastest([]Way{{100, cores}}, 1, 1)
@@ -289,7 +292,8 @@ func (s *Subsets) meter(l *launch) error {
 	_, chosen := l.adapt(subsetCalls)
 	all, _ := l.fastest([]Way{{CPU: 2}, {CPU: 5}, {CPU: 15}, {CPU: 50}}, 1, 3)
 	for _, way := range []Way{all, chosen} {
-		use, o := Use{Name: fmt.Sprintf("%v on %v", l.Case, way)}, l.overrides(way)
+		use := Use{Name: fmt.Sprintf("%v on %v", l.Case, way)}
+		o := l.overrides(way)
 		l.call(o)
 		meter := l.ctx.Meter()
 		if len(meter.Read().Counters) == 0 {

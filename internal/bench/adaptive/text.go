@@ -57,7 +57,8 @@ func (a *Adaptation) String() string {
 			} else if r.Load > 0 {
 				name += fmt.Sprintf(", %d processes", r.Load)
 			}
-			before, after = append(before, r.Oracle.Seconds/r.Before.Seconds), append(after, r.Oracle.Seconds/r.After.Seconds)
+			before = append(before, r.Oracle.Seconds/r.Before.Seconds)
+			after = append(after, r.Oracle.Seconds/r.After.Seconds)
 			t.line("%s\t%v\t%.3g\t%v\t%.3g\t%v\t%.3g\t%.2f", name, r.Before.Way, 1e3*r.Before.Seconds,
 				r.After.Way, 1e3*r.After.Seconds, r.Oracle.Way, 1e3*r.Oracle.Seconds, after[len(after)-1])
 		}
@@ -103,16 +104,21 @@ func scoreOf(choices []Choice, contender string) (s score) {
 			continue
 		}
 		factor := pick.Seconds / c.best().Seconds
-		factors, spent = append(factors, factor), append(spent, cmp.Or(pick.Spent, pick.Seconds)/c.best().Seconds)
-		if s.worst = max(s.worst, factor); c.place(pick.Set) <= 2 {
+		factors = append(factors, factor)
+		spent = append(spent, cmp.Or(pick.Spent, pick.Seconds)/c.best().Seconds)
+		s.worst = max(s.worst, factor)
+		if c.place(pick.Set) <= 2 {
 			s.topTwo++
 		}
 		if factor <= 1.05 {
 			s.within++
 		}
 	}
-	s.cases, s.mean, s.spent = len(factors), timing.GeometricMean(factors), timing.GeometricMean(spent)
-	s.topTwo, s.within = 100*s.topTwo/float64(max(s.cases, 1)), 100*s.within/float64(max(s.cases, 1))
+	s.cases = len(factors)
+	s.mean = timing.GeometricMean(factors)
+	s.spent = timing.GeometricMean(spent)
+	s.topTwo = 100 * s.topTwo / float64(max(s.cases, 1))
+	s.within = 100 * s.within / float64(max(s.cases, 1))
 	return s
 }
 
@@ -177,7 +183,8 @@ func (s *Subsets) String() string {
 		t.oneCoreHistograms(s.Measured)
 	}
 	for _, use := range s.Energy {
-		if t.line("\n%s: %v", use.Name, use.Energy); use.Calls > 0 {
+		t.line("\n%s: %v", use.Name, use.Energy)
+		if use.Calls > 0 {
 			t.line("%d calls, %.3g mJ each", use.Calls, 1e3*use.Energy.Joules/float64(use.Calls))
 		}
 	}

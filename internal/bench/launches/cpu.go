@@ -121,7 +121,8 @@ func openCPUDrivers() (drivers []driver, err error) {
 func (w *worker) nativeTrial(p *program, n int64) (*trial, error) {
 	t, err := w.trialAt(p, n)
 	if err == nil {
-		t.hpartBuffers, t.plainBuffers = t.ordinary, t.ordinary
+		t.hpartBuffers = t.ordinary
+		t.plainBuffers = t.ordinary
 	}
 	return t, err
 }
@@ -180,7 +181,9 @@ func (t *trial) bindDriver(d driver) (*plain.Launch, error) {
 	if err != nil {
 		return nil, err
 	}
-	t.worker.devices[cpu], t.bound[cpu], t.size = d.info, launch, Small
+	t.worker.devices[cpu] = d.info
+	t.bound[cpu] = launch
+	t.size = Small
 	tuned, err := t.tune(cpu)
 	if err != nil {
 		return nil, errors.Join(err, launch.Close())

@@ -65,7 +65,8 @@ func (r *CPUResult) String() string {
 			line = append(line, timing.Digits(row.speedUp(i)))
 		}
 		lines = append(lines, append(line, timing.Digits(1e3*row.FirstStart), timing.Digits(1e3*row.LaterStart)))
-		firsts, laters = append(firsts, row.FirstStart), append(laters, row.LaterStart)
+		firsts = append(firsts, row.FirstStart)
+		laters = append(laters, row.LaterStart)
 	}
 	fmt.Fprintf(&text, "\n%s\n", timing.Table(lines))
 	for i := range r.Drivers {

@@ -82,7 +82,8 @@ func (w *worker) firstLaunch(name string) (float64, error) {
 	}
 	begin := time.Now()
 	t.program.hpart = hpart.Embed(stored, "").Kernel(kernel.Name)
-	if w.ctx, err = hpart.Open(hpart.Options{}); err != nil {
+	w.ctx, err = hpart.Open(hpart.Options{})
+	if err != nil {
 		return 0, err
 	}
 	err = t.hpartCall(hpart.Overrides{}, new(timing.Timing))(true)

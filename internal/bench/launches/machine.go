@@ -115,7 +115,8 @@ func floors(row *Row, m *Machine) (floor, staged float64) {
 	if row.Timings == nil || m.Up == 0 || m.Down == 0 || m.Staging == 0 {
 		return 0, 0
 	}
-	c, g := row.CPUKernel, max(float64(row.In)/m.Up, float64(row.Out)/m.Down, row.GPUKernel)
+	c := row.CPUKernel
+	g := max(float64(row.In)/m.Up, float64(row.Out)/m.Down, row.GPUKernel)
 	floor = c * g / (c + g)
 	copying := float64(row.In+row.Out) / m.Staging
 	switch {

@@ -24,7 +24,8 @@ func (w *worker) startHarness() (err error) {
 	if w.harness != nil && !w.harness.Dead() {
 		return nil
 	}
-	if w.harnessStarts++; w.harnessStarts > maxHarnessStarts {
+	w.harnessStarts++
+	if w.harnessStarts > maxHarnessStarts {
 		return errors.New("left out after failing earlier")
 	}
 	w.harness, err = starpu.Start(w.StarPU, w.Scratch, w.devices[cpu].Name, w.devices[gpu].Name)
@@ -120,7 +121,8 @@ func (t *trial) cutInto(blocks int) (how starpu.Cut, possible bool) {
 		})
 		how.Local[d] = fitting[max(busy, 0)]
 	}
-	how.Blocks, how.UseCPU = blocks, t.cpuHelps(blocks)
+	how.Blocks = blocks
+	how.UseCPU = t.cpuHelps(blocks)
 	return how, true
 }
 

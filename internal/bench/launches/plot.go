@@ -56,7 +56,9 @@ func (r *Result) Plot() ([]byte, error) {
 		if err != nil {
 			return nil, err
 		}
-		panels, low, high = append(panels, p), min(low, p.X.Min), max(high, p.X.Max)
+		panels = append(panels, p)
+		low = min(low, p.X.Min)
+		high = max(high, p.X.Max)
 	}
 	for _, p := range panels {
 		p.X.Min, p.X.Max = low/1.1, high*1.1
@@ -95,10 +97,12 @@ func panel(rows []Row, memory Memory, labels []string) (*plot.Plot, error) {
 	p := plot.New()
 	p.Title.Text = fmt.Sprintf("Large launches, %s memory", memory)
 	p.X.Label.Text = "speed-up over plain OpenCL on the better device"
-	p.X.Scale, p.X.Tick.Marker = plot.LogScale{}, plot.TickerFunc(doublings)
+	p.X.Scale = plot.LogScale{}
+	p.X.Tick.Marker = plot.TickerFunc(doublings)
 	p.NominalY(labels...)
 	grid := plotter.NewGrid()
-	grid.Vertical.Color, grid.Horizontal.Color = color.Gray{Y: 0xdd}, color.Gray{Y: 0xee}
+	grid.Vertical.Color = color.Gray{Y: 0xdd}
+	grid.Horizontal.Color = color.Gray{Y: 0xee}
 	parity, err := plotter.NewLine(plotter.XYs{{X: 1, Y: -0.7}, {X: 1, Y: float64(len(labels)) - 0.3}})
 	if err != nil {
 		return nil, err

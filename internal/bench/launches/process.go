@@ -57,7 +57,8 @@ func (p *process) ask(ctx context.Context, r request, onRow func(Row)) (last rep
 		if err != nil {
 			return last, err
 		}
-		if last = next; last.Error != "" {
+		last = next
+		if last.Error != "" {
 			p.Stop()
 			return last, errors.New(last.Error)
 		}

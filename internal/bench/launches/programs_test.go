@@ -12,7 +12,8 @@ import (
 func TestEachClassHasSevenPrograms(t *testing.T) {
 	count, peers := map[Class]int{}, map[Class]int{}
 	for _, e := range entries {
-		if count[e.class]++; e.blocks {
+		count[e.class]++
+		if e.blocks {
 			peers[e.class]++
 		}
 	}

@@ -82,7 +82,8 @@ func (o *Options) prepare() error {
 	if err := o.Check(); err != nil {
 		return err
 	}
-	o.Sizes, o.Memories = selected(o.Sizes, order), selected(o.Memories, memories)
+	o.Sizes = selected(o.Sizes, order)
+	o.Memories = selected(o.Memories, memories)
 	o.Contenders = selected(o.Contenders, contenders)
 	o.Longest = cmp.Or(o.Longest, 250*time.Millisecond)
 	if o.Progress == nil {

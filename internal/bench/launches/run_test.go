@@ -97,7 +97,9 @@ func TestEveryContenderIsTimedAndACrashCostsOnlyItsOwn(t *testing.T) {
 
 func TestARunCutShortKeepsItsRows(t *testing.T) {
 	options := testOptions(t, "")
-	options.Sizes, options.Memories, options.Contenders = []Size{Medium, Small}, []Memory{Ordinary}, []Contender{PlainCPU}
+	options.Sizes = []Size{Medium, Small}
+	options.Memories = []Memory{Ordinary}
+	options.Contenders = []Contender{PlainCPU}
 	ctx, interrupt := context.WithCancel(t.Context())
 	defer interrupt()
 	options.Progress = func(text string) {
@@ -153,7 +155,8 @@ func TestStarPU(t *testing.T) {
 	if log, err := exec.Command("sh", "../../../training/bench/starpu/stage.sh", dir).CombinedOutput(); err != nil || len(log) > 0 {
 		t.Fatalf("staging: %v\n%s", err, log)
 	}
-	options.StarPU, options.Contenders = filepath.Join(dir, "run"), []Contender{StarPU}
+	options.StarPU = filepath.Join(dir, "run")
+	options.Contenders = []Contender{StarPU}
 	result, err := Run(t.Context(), options)
 	if err != nil || len(result.Rows) != 2 || result.Rows[0].Best(StarPU) == 0 || result.Rows[1].Best(StarPU) == 0 {
 		t.Errorf("got %v and\n%v", err, result)
@@ -162,7 +165,8 @@ func TestStarPU(t *testing.T) {
 
 func TestABrokenHarnessCostsOnlyItsOwnTimings(t *testing.T) {
 	options := testOptions(t, "")
-	options.StarPU, options.Contenders = filepath.Join(t.TempDir(), "harness"), []Contender{PlainCPU, StarPU}
+	options.StarPU = filepath.Join(t.TempDir(), "harness")
+	options.Contenders = []Contender{PlainCPU, StarPU}
 	options.Memories = []Memory{Ordinary}
 	if err := os.WriteFile(options.StarPU, []byte("#!/bin/sh\necho no such library >&2\nexit 127\n"), 0o777); err != nil {
 		t.Fatal(err)

@@ -124,7 +124,9 @@ func withoutClass(class Class, value func(*Row) float64) func(*Row) float64 {
 }
 
 func rules() []rule {
-	auto, plain, single := []Contender{Auto}, plainOn[:], hpartOn[:]
+	auto := []Contender{Auto}
+	plain := plainOn[:]
+	single := hpartOn[:]
 	overall := func(target float64) map[string]float64 { return map[string]float64{allClasses: target} }
 	byClass := func(all, memory, transfer, compute float64) map[string]float64 {
 		return map[string]float64{allClasses: all, string(MemoryBound): memory, string(TransferBound): transfer, string(ComputeBound): compute}

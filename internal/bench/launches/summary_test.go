@@ -39,7 +39,8 @@ func TestGainsAreGeometricMeansAndMultiply(t *testing.T) {
 		rowOf(TransferBound, Medium, Ordinary, map[Contender]float64{PlainCPU: 1, PlainGPU: 1, Auto: 100}),
 	}
 	total := figure(rows, "large, ordinary: over the better plain device")
-	transfers, splitting := figure(rows, "large, ordinary: gain from transfers"), figure(rows, "large, ordinary: gain from splitting")
+	transfers := figure(rows, "large, ordinary: gain from transfers")
+	splitting := figure(rows, "large, ordinary: gain from splitting")
 	if all := total[allClasses]; !near(all.Value, 4) || all.Rows != 2 || !near(total["transfer"].Value, 8) || total["transfer"].Target != 3 {
 		t.Errorf("the speed-up is %v", total)
 	}
@@ -100,7 +101,8 @@ func TestFloorsAreTheBestOfAllShares(t *testing.T) {
 			for i := range 100001 {
 				share := float64(i) / 100000
 				onGPU, onCPU := share*1.5, (1-share)*cpuKernel
-				want, wantStaged = min(want, max(onGPU, onCPU)), min(wantStaged, max(onGPU, onCPU+share*7/staging))
+				want = min(want, max(onGPU, onCPU))
+				wantStaged = min(wantStaged, max(onGPU, onCPU+share*7/staging))
 			}
 			if floor, staged := floors(&row, m); math.Abs(floor-want) > 1e-3 || math.Abs(staged-wantStaged) > 1e-3 {
 				t.Errorf("staging %v, CPU %v: got %v and %v, want %v and %v", staging, cpuKernel, floor, staged, want, wantStaged)

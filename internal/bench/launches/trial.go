@@ -59,7 +59,8 @@ func (w *worker) newTrial(p *program, size Size, wanted []Contender) (*trial, er
 // trialAt returns a program with its data for the workload's size n.
 func (w *worker) trialAt(p *program, n int64) (t *trial, err error) {
 	t = &trial{worker: w, program: p, overran: map[Contender]time.Duration{}}
-	if t.launch, err = p.workload.At(p.analysed, n); err != nil {
+	t.launch, err = p.workload.At(p.analysed, n)
+	if err != nil {
 		return nil, err
 	}
 	var errs [3]error
@@ -87,19 +88,24 @@ func (t *trial) use(memory Memory) (err error) {
 		return err
 	}
 	t.ordinary.copyFrom(t.initial)
-	t.memory, t.hpartBuffers, t.plainBuffers = memory, t.ordinary, t.ordinary
+	t.memory = memory
+	t.hpartBuffers = t.ordinary
+	t.plainBuffers = t.ordinary
 	if memory == Pinned {
-		if t.hpartBuffers, err = t.worker.hpartPinned.carve(t.launch, false); err != nil {
+		t.hpartBuffers, err = t.worker.hpartPinned.carve(t.launch, false)
+		if err != nil {
 			return err
 		}
-		if t.plainBuffers, err = t.worker.plainPinned.carve(t.launch, false); err != nil {
+		t.plainBuffers, err = t.worker.plainPinned.carve(t.launch, false)
+		if err != nil {
 			return err
 		}
 		t.hpartBuffers.copyFrom(t.ordinary)
 		t.plainBuffers.copyFrom(t.ordinary)
 	}
 	for d, kernel := range t.program.plain {
-		if t.bound[d], err = kernel.Bind(t.plainRange(t.tuned[d].local), t.plainArgs(t.plainBuffers), d == cpu); err != nil {
+		t.bound[d], err = kernel.Bind(t.plainRange(t.tuned[d].local), t.plainArgs(t.plainBuffers), d == cpu)
+		if err != nil {
 			return err
 		}
 	}
@@ -109,7 +115,8 @@ func (t *trial) use(memory Memory) (err error) {
 func (t *trial) unbind() (err error) {
 	for d, launch := range t.bound {
 		if launch != nil {
-			err, t.bound[d] = errors.Join(err, launch.Close()), nil
+			err = errors.Join(err, launch.Close())
+			t.bound[d] = nil
 		}
 	}
 	return err
@@ -263,7 +270,8 @@ func (t *trial) measure(memories []Memory, allowance time.Duration) error {
 func (t *trial) prepare() (err error) {
 	for d := range t.tuned {
 		t.worker.announce("")
-		if t.tuned[d], err = t.tune(d); err != nil {
+		t.tuned[d], err = t.tune(d)
+		if err != nil {
 			return fmt.Errorf("%s: %w", plainOn[d], err)
 		}
 		t.bound[d].Range = t.plainRange(t.tuned[d].local)

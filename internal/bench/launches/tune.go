@@ -34,7 +34,8 @@ var (
 // localSizes returns the candidates for a device: the workload's own local size,
 // or else the driver's choice and those that divide the range.
 func (t *trial) localSizes(d int) [][3]int {
-	r, device := t.plainRange([3]int{}), t.worker.devices[d]
+	r := t.plainRange([3]int{})
+	device := t.worker.devices[d]
 	if r.Local[0] != 0 {
 		return [][3]int{r.Local}
 	}
@@ -94,7 +95,8 @@ func (t *trial) stripes(d, scale int) []plain.Range {
 	var stripes []plain.Range
 	for i := range stripeCount {
 		stripe := whole
-		stripe.Global[last], stripe.Offset[last] = thickness*unit, (2*i+1)*layers/(2*stripeCount)*unit
+		stripe.Global[last] = thickness * unit
+		stripe.Offset[last] = (2*i + 1) * layers / (2 * stripeCount) * unit
 		stripes = append(stripes, stripe)
 	}
 	return stripes
@@ -135,11 +137,13 @@ func (t *trial) tunedPlain(d int) *timing.Runner {
 	for i := range times {
 		var err error
 		launch.Blocking = i == 1
-		if times[i], err = timing.WarmLeast(timing.Stopwatch(launch.Call)); err != nil {
+		times[i], err = timing.WarmLeast(timing.Stopwatch(launch.Call))
+		if err != nil {
 			return timing.Failed(r.Name, err)
 		}
 	}
-	if launch.Blocking = times[1] < times[0]; launch.Blocking {
+	launch.Blocking = times[1] < times[0]
+	if launch.Blocking {
 		r.Setting += ", blocking copies"
 	}
 	return r
@@ -193,7 +197,8 @@ func searchSplit(alone [2]time.Duration, measure func(percent int) (time.Duratio
 			if err != nil {
 				return err
 			}
-			if times[percent] = elapsed; best < 0 || elapsed < times[best] {
+			times[percent] = elapsed
+			if best < 0 || elapsed < times[best] {
 				best = percent
 			}
 		}
@@ -215,7 +220,8 @@ func searchSplit(alone [2]time.Duration, measure func(percent int) (time.Duratio
 	for i := 0; len(leaders) > 1 && i < len(leaders) && err == nil; i++ {
 		var elapsed time.Duration
 		elapsed, err = measure(leaders[i])
-		if times[leaders[i]] += elapsed; times[leaders[i]] < times[best] {
+		times[leaders[i]] += elapsed
+		if times[leaders[i]] < times[best] {
 			best = leaders[i]
 		}
 	}

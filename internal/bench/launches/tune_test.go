@@ -20,7 +20,8 @@ func scripted(name Contender, err error, times ...time.Duration) *timing.Runner 
 
 func TestASlowFirstCallIsRepeatedAndASlowSecondOneEndsTheRunner(t *testing.T) {
 	const ms = time.Millisecond
-	compiles, hopeless := scripted(Static, nil, time.Second, 5*ms), scripted(Static, nil, 2*time.Second)
+	compiles := scripted(Static, nil, time.Second, 5*ms)
+	hopeless := scripted(Static, nil, 2*time.Second)
 	if begin(compiles, 250*ms, 0) || compiles.Retired || len(compiles.Samples) > 0 {
 		t.Errorf("a compilation was held against the runner: %#v", compiles)
 	}

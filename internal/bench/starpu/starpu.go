@@ -47,7 +47,8 @@ func Start(path, dir, cpu, gpu string, env ...string) (*Harness, error) {
 	h.cmd.Env = slices.Concat(env, os.Environ(), []string{"STARPU_HOME=" + dir})
 	h.cmd.Stderr = &h.stderr
 	var out io.Reader
-	if h.in, err = h.cmd.StdinPipe(); err == nil {
+	h.in, err = h.cmd.StdinPipe()
+	if err == nil {
 		out, err = h.cmd.StdoutPipe()
 	}
 	if err == nil {
@@ -105,7 +106,8 @@ func (h *Harness) Load(l Launch) error {
 		}
 		start, size := end, int64(len(contents))
 		err = errors.Join(err, inChunks(h.data.WriteAt, contents, start))
-		if end += size; a.Out {
+		end += size
+		if a.Out {
 			h.results[i] = end
 			end += size
 		}

@@ -63,7 +63,8 @@ func Run(ctx *hpart.Context, opts Options) ([]model.Calibration, error) {
 			opts.Progress(c.Name)
 		}
 		p := newProber(ctx, d, program, memory, budget/time.Duration(len(distinct)))
-		if c.Rates, err = p.rates(); err == nil {
+		c.Rates, err = p.rates()
+		if err == nil {
 			c.Speeds, err = p.speeds()
 		}
 		if err != nil {
@@ -73,7 +74,8 @@ func Run(ctx *hpart.Context, opts Options) ([]model.Calibration, error) {
 		if c.Rates.Memory == 0 { // the link is too slow to send more than a cache holds
 			c.Rates.Memory = uncached(c.Speeds)
 		}
-		c.Recorded, c.Doubt = time.Now().UTC().Truncate(time.Second), ""
+		c.Recorded = time.Now().UTC().Truncate(time.Second)
+		c.Doubt = ""
 		measured = append(measured, c)
 	}
 	if len(measured) == 0 {
@@ -116,7 +118,8 @@ func (m *hostMemory) get(bytes int, pinned bool) (buffer []byte, err error) {
 // free returns the pinned memory.
 func (m *hostMemory) free() error {
 	old := m.pinned
-	if m.pinned = nil; old == nil {
+	m.pinned = nil
+	if old == nil {
 		return nil
 	}
 	return hpart.Free(m.ctx, old)

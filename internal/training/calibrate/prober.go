@@ -117,7 +117,8 @@ func (p *prober) storer(pinned bool) func(bytes int) float64 {
 func (p *prober) copier(pinned bool) func(bytes int) float64 {
 	return func(bytes int) float64 {
 		both, err := p.memory.get(bytes, pinned)
-		if p.err = cmp.Or(p.err, err); err != nil {
+		p.err = cmp.Or(p.err, err)
+		if err != nil {
 			return 1
 		}
 		return p.call("copy", bytes/32, hpart.Buffer(both[:bytes/2]), hpart.Buffer(both[bytes/2:]))
@@ -140,7 +141,8 @@ func (p *prober) launch(kernel string, items, local int, args ...hpart.Arg) floa
 	if p.err != nil {
 		return 1
 	}
-	k, r := p.program.Kernel(kernel), hpart.Range{Global: [3]int{items}, Local: [3]int{local}}
+	k := p.program.Kernel(kernel)
+	r := hpart.Range{Global: [3]int{items}, Local: [3]int{local}}
 	start := time.Now()
 	p.err = p.ctx.Run(k, r, args...)
 	elapsed := time.Since(start)

@@ -114,7 +114,8 @@ func tidy(timings cost.Table) cost.Table {
 	table := cost.Table{{}}
 	for kept, i := 0, 1; i < len(points); i++ {
 		if i == len(points)-1 || !straight(kept, i+1) {
-			table, kept = append(table, cost.Point{Size: points[i].Size, Seconds: rounded(points[i].Seconds - fixed)}), i
+			table = append(table, cost.Point{Size: points[i].Size, Seconds: rounded(points[i].Seconds - fixed)})
+			kept = i
 		}
 	}
 	return table

@@ -57,7 +57,9 @@ func (p *Process[R]) Start(cmd *exec.Cmd) error {
 	if err := cmd.Start(); err != nil {
 		return fmt.Errorf("starting a worker: %w", err)
 	}
-	p.cmd, p.in, p.replies = cmd, in, make(chan R)
+	p.cmd = cmd
+	p.in = in
+	p.replies = make(chan R)
 	go read(out, p.replies)
 	return nil
 }

@@ -24,7 +24,8 @@ func (b *Binder) Bind(r *sweepfile.Row) (*artifact.Kernel, *region.Launch, error
 	kernel := b.kernels[key]
 	if kernel == nil {
 		var err error
-		if kernel, err = compileRow(r); err != nil {
+		kernel, err = compileRow(r)
+		if err != nil {
 			return nil, nil, fmt.Errorf("compiling the recorded source of %s: %w", r.Program, err)
 		}
 		if b.kernels == nil {
@@ -100,7 +101,9 @@ func launchOf(r *sweepfile.Row) *region.Launch {
 
 // describe records a launch's range and arguments.
 func describe(r *sweepfile.Row, launch *workload.Launch) {
-	r.Global, r.Local, r.Args = launch.Global, launch.Local, nil
+	r.Global = launch.Global
+	r.Local = launch.Local
+	r.Args = nil
 	for _, a := range launch.Args {
 		r.Args = append(r.Args, sweepfile.Arg{Name: a.Param.Name, Value: a.Text, Data: a.Data, Bytes: a.Bytes, Image: a.Extent()})
 	}

@@ -118,7 +118,8 @@ func parseRow(text []byte) (sweepfile.Row, error) {
 	}
 	err := json.Unmarshal(text, &stored)
 	row := stored.Row
-	row.Synthetic, row.Partial = bool(stored.Synthetic), bool(stored.Partial)
+	row.Synthetic = bool(stored.Synthetic)
+	row.Partial = bool(stored.Partial)
 	var syntax *json.SyntaxError
 	switch {
 	case row.Version > sweepfile.Version:

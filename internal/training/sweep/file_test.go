@@ -158,7 +158,8 @@ func TestAppendLeavesAForeignFileAlone(t *testing.T) {
 
 func TestLikeMachinesHaveOneID(t *testing.T) {
 	like, unlike := sampleRow(), sampleRow()
-	like.Machine.Build, like.Machine.Devices[0].ClockMHz = "newer", 1234
+	like.Machine.Build = "newer"
+	like.Machine.Devices[0].ClockMHz = 1234
 	unlike.Machine.Cores = 16
 	if first := sampleRow().Machine; like.Machine.ID() != first.ID() || unlike.Machine.ID() == first.ID() {
 		t.Errorf("beside %q, a like machine is %q and an unlike one %q", first.ID(), like.Machine.ID(), unlike.Machine.ID())

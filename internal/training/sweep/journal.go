@@ -64,7 +64,9 @@ func readJournal(path string) ([]sweepfile.Row, error) {
 			continue
 		}
 		r := &rows[len(rows)-1]
-		r.Partial, r.Unsplit, r.Error = r.Partial && !e.Enough, e.Unsplit, e.Error
+		r.Partial = r.Partial && !e.Enough
+		r.Unsplit = e.Unsplit
+		r.Error = e.Error
 		if e.Point != nil {
 			r.Points = append(slices.DeleteFunc(r.Points, func(p sweepfile.Point) bool { return slices.Equal(p.Split, e.Point.Split) }), *e.Point)
 			slices.SortFunc(r.Points, func(a, b sweepfile.Point) int { return slices.Compare(b.Split, a.Split) })

@@ -28,7 +28,8 @@ func journalOf(t *testing.T, row *sweepfile.Row) []byte {
 
 func TestAKillLosesOnlyTheTimeInFlight(t *testing.T) {
 	row := sampleRow()
-	journal, path := journalOf(t, &row), filepath.Join(t.TempDir(), "journal")
+	journal := journalOf(t, &row)
+	path := filepath.Join(t.TempDir(), "journal")
 	var last []sweepfile.Row
 	end, taken := 0, 0
 	for line := range bytes.Lines(journal) {
@@ -37,7 +38,8 @@ func TestAKillLosesOnlyTheTimeInFlight(t *testing.T) {
 			t.Fatal(err)
 		}
 		var err error
-		if last, err = readJournal(path); err != nil {
+		last, err = readJournal(path)
+		if err != nil {
 			t.Fatal(err)
 		}
 		kept := 0
@@ -52,7 +54,8 @@ func TestAKillLosesOnlyTheTimeInFlight(t *testing.T) {
 		if kept != taken {
 			t.Fatalf("%d of %d times are kept", kept, taken)
 		}
-		if end += len(line); bytes.HasPrefix(line, []byte(`{"point"`)) && bytes.Contains(line, []byte(`"seconds"`)) {
+		end += len(line)
+		if bytes.HasPrefix(line, []byte(`{"point"`)) && bytes.Contains(line, []byte(`"seconds"`)) {
 			taken++
 		}
 	}

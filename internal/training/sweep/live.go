@@ -69,7 +69,9 @@ func RunTrials(ctx context.Context, options Options, trials []*Trial) error {
 			return fmt.Errorf("%s at size %d: %w", t.Row.Program, t.Row.Size, err)
 		}
 		t.Live, t.Oracle = last.Points[0], last.Points[1]
-		s.measuring, s.weightDone, s.weightLeft = time.Since(s.start), s.weightDone+1, s.weightLeft-1
+		s.measuring = time.Since(s.start)
+		s.weightDone = s.weightDone + 1
+		s.weightLeft = s.weightLeft - 1
 	}
 	return nil
 }
@@ -95,10 +97,12 @@ func writeModels(dir string, trials []*Trial) (map[*model.Model]string, error) {
 // rerun times a row's launch as the model splits it, and at the row's best split.
 func (w *worker) rerun(r request) (last reply, err error) {
 	if r.Model != w.options.Model {
-		if w.options.Model = r.Model; w.ctx != nil {
+		w.options.Model = r.Model
+		if w.ctx != nil {
 			err = w.ctx.Close()
 		}
-		if err = errors.Join(err, w.open()); err != nil {
+		err = errors.Join(err, w.open())
+		if err != nil {
 			return last, err
 		}
 	}
@@ -111,12 +115,15 @@ func (w *worker) rerun(r request) (last reply, err error) {
 		if err != nil {
 			return last, err
 		}
-		if w.last, err = w.prepareChecked(p, launch); err != nil {
+		w.last, err = w.prepareChecked(p, launch)
+		if err != nil {
 			return last, err
 		}
 	}
 	c := w.last
-	if w.lastSize, w.lastMemory = r.Row.Size, r.Row.Memory; r.Row.Memory == sweepfile.Pinned {
+	w.lastSize = r.Row.Size
+	w.lastMemory = r.Row.Memory
+	if r.Row.Memory == sweepfile.Pinned {
 		if err := w.pin(c); err != nil {
 			return last, err
 		}

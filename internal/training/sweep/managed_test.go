@@ -15,10 +15,13 @@ func TestManagedRowOfVersion1(t *testing.T) {
 	if kernel, _, err := new(Binder).Bind(&row); err != nil || kernel.Name != "twice" || row.Memory != sweepfile.Managed {
 		t.Fatalf("got a row on %s memory, %v", row.Memory, err)
 	}
-	if row.Partial = false; row.Check() == nil {
+	row.Partial = false
+	if row.Check() == nil {
 		t.Error("a managed row may be scored")
 	}
-	if row.Partial, row.Points[0].Split = true, []int{50, 50}; row.Check() == nil {
+	row.Partial = true
+	row.Points[0].Split = []int{50, 50}
+	if row.Check() == nil {
 		t.Error("a managed row may have a mix")
 	}
 }

@@ -110,7 +110,8 @@ func selectWorkloads(programs []string) ([]*workload.Workload, error) {
 			return name != "builtin" && name != w.Name && name != w.Family
 		})
 		if len(found) == 0 {
-			if found, err = loadWorkloads(name); err != nil {
+			found, err = loadWorkloads(name)
+			if err != nil {
 				return nil, err
 			}
 		}

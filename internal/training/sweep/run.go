@@ -67,11 +67,14 @@ func Run(ctx context.Context, options Options) (Summary, error) {
 	if err != nil {
 		return s.summary, err
 	}
-	s.writer, s.earlier, s.written = file, map[string]*sweepfile.Row{}, map[string]bool{}
+	s.writer = file
+	s.earlier = map[string]*sweepfile.Row{}
+	s.written = map[string]bool{}
 	for i := range earlier {
 		s.remember(&earlier[i])
 	}
-	if err = s.salvage(); err == nil {
+	err = s.salvage()
+	if err == nil {
 		err = s.run(ctx, programs)
 	}
 	if ctx.Err() != nil && errors.Is(err, ctx.Err()) {
@@ -223,7 +226,8 @@ func (s *sweep) buildAndMeasure(ctx context.Context, tasks []task) error {
 		}
 		s.measuring += time.Since(began)
 		weight -= t.weight()
-		s.weightDone, s.weightLeft = s.weightDone+t.weight(), s.weightLeft-t.weight()
+		s.weightDone = s.weightDone + t.weight()
+		s.weightLeft = s.weightLeft - t.weight()
 	}
 	return nil
 }
@@ -345,7 +349,8 @@ func (s *sweep) measure(ctx context.Context, t task, allowance time.Duration) er
 		return nil
 	}
 	for len(memories) > 0 {
-		stub.Memory, stub.Recorded = memories[0], time.Now().UTC().Truncate(time.Second)
+		stub.Memory = memories[0]
+		stub.Recorded = time.Now().UTC().Truncate(time.Second)
 		stub.Error = fmt.Sprint(failure)
 		write(stub)
 	}

@@ -127,7 +127,8 @@ func TestABadKernelCostsOnlyItsOwnRows(t *testing.T) {
 	}
 
 	want := map[string]string{"hangs": "did not return", "crashes": "crashed", "differs": "wrong result"}
-	if rows = append(rows, hung...); len(rows) != 16 {
+	rows = append(rows, hung...)
+	if len(rows) != 16 {
 		t.Errorf("got %d rows, want 16", len(rows))
 	}
 	for _, row := range rows {

@@ -128,7 +128,8 @@ func (s *survey) decide() error {
 			return err
 		}
 		if expected := s.expected(p); s.isHopeless(p, expected) {
-			p.Skipped, p.Estimate = sweepfile.Hopeless, significant(min(expected, sweepfile.MostSeconds))
+			p.Skipped = sweepfile.Hopeless
+			p.Estimate = significant(min(expected, sweepfile.MostSeconds))
 		} else if err := s.try(p); err != nil {
 			return err
 		}
@@ -152,7 +153,8 @@ func (s *survey) revise() {
 		}
 		for d, use := range p.Devices {
 			if use.Share > largest[d] {
-				largest[d], s.whole[d] = use.Share, slices.Min(use.Seconds)/use.Share
+				largest[d] = use.Share
+				s.whole[d] = slices.Min(use.Seconds) / use.Share
 			}
 		}
 	}
@@ -262,11 +264,14 @@ func (s *survey) refused(p *sweepfile.Point, report *hpart.Report) bool {
 		case use.LeftOut != "":
 			p.Skipped, p.Note = sweepfile.Failed, use.LeftOut
 		case len(report.Warnings) > 0:
-			p.Skipped, p.Note = sweepfile.Failed, report.Warnings[0]
+			p.Skipped = sweepfile.Failed
+			p.Note = report.Warnings[0]
 		case p.Only() >= 0:
-			p.Skipped, p.Note = sweepfile.Failed, report.Reason
+			p.Skipped = sweepfile.Failed
+			p.Note = report.Reason
 		default:
-			p.Skipped, s.row.Unsplit = sweepfile.Unsplittable, report.Reason
+			p.Skipped = sweepfile.Unsplittable
+			s.row.Unsplit = report.Reason
 		}
 	}
 	return p.Skipped != ""
@@ -291,7 +296,8 @@ func (s *survey) take(p *sweepfile.Point, prime bool) error {
 		if use := &p.Devices[d]; reported.Share > 0 {
 			use.Share = significant(reported.Share / 100)
 			use.Seconds = append(use.Seconds, significant(reported.Time.Seconds()))
-			use.BytesIn, use.BytesOut = reported.BytesIn, reported.BytesOut
+			use.BytesIn = reported.BytesIn
+			use.BytesOut = reported.BytesOut
 		}
 	}
 	return s.note(entry{Point: p})
@@ -339,13 +345,15 @@ func (s *survey) round(done int, left, shortLeft float64) []*sweepfile.Point {
 		if !p.Measured() {
 			continue
 		}
-		typical, fastest := p.Median(), slices.Min(p.Seconds)
+		typical := p.Median()
+		fastest := slices.Min(p.Seconds)
 		cost := typical
 		if typical < short {
 			cost *= 2
 		}
 		if typical <= best*(1+closeness/math.Sqrt(float64(len(p.Seconds)))) {
-			finalists, finalistsCost = append(finalists, p), finalistsCost+cost
+			finalists = append(finalists, p)
+			finalistsCost = finalistsCost + cost
 		}
 		plausible := fastest <= max(2*hopelessFactor*best, 15*cheap)
 		if plausible {
@@ -353,7 +361,8 @@ func (s *survey) round(done int, left, shortLeft float64) []*sweepfile.Point {
 		}
 		// One time alone may have been unlucky: it takes two to stop being a contender.
 		if len(p.Seconds) == 1 && plausible || fastest <= contenderFactor*best {
-			contenders, contendersCost = append(contenders, p), contendersCost+cost
+			contenders = append(contenders, p)
+			contendersCost = contendersCost + cost
 		}
 	}
 	switch {

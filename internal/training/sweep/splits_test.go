@@ -25,7 +25,8 @@ type simulation struct {
 func (s *simulation) run(split []int) (time.Duration, *hpart.Report, error) {
 	report := &hpart.Report{Reason: "as asked"}
 	if s.unsplittable && !slices.Contains(split, 100) {
-		split, report.Reason = []int{0, 100}, "k.cl:3: an exchange"
+		split = []int{0, 100}
+		report.Reason = "k.cl:3: an exchange"
 	}
 	for d, percent := range split {
 		elapsed := time.Duration(s.whole[d] * float64(percent) / 100 * 1e9)
@@ -35,7 +36,8 @@ func (s *simulation) run(split []int) (time.Duration, *hpart.Report, error) {
 		report.Devices = append(report.Devices, hpart.DeviceReport{Share: float64(percent), Time: elapsed})
 		report.Time = max(report.Time, elapsed)
 	}
-	s.clock, s.shares = s.clock.Add(report.Time), append(s.shares, split[0])
+	s.clock = s.clock.Add(report.Time)
+	s.shares = append(s.shares, split[0])
 	return report.Time, report, nil
 }
 

@@ -87,8 +87,10 @@ func Serve(in io.Reader, out io.Writer) error {
 	go func() {
 		for r := range requests {
 			last, err := w.handle(r)
-			if last.Last = true; err != nil {
-				last.Error, last.Disk = err.Error(), errors.As(err, new(journalError))
+			last.Last = true
+			if err != nil {
+				last.Error = err.Error()
+				last.Disk = errors.As(err, new(journalError))
 			}
 			w.send(last)
 		}
@@ -172,7 +174,8 @@ func (w *worker) handle(r request) (last reply, err error) {
 // open opens the devices, and forgets what belonged to an earlier context.
 func (w *worker) open() (err error) {
 	w.ctx, err = hpart.Open(w.options)
-	w.programs, w.pinned = map[string]*program{}, arena{pinner: w.ctx}
+	w.programs = map[string]*program{}
+	w.pinned = arena{pinner: w.ctx}
 	return err
 }
 
@@ -223,10 +226,12 @@ func (w *worker) prepareChecked(p *program, launch *workload.Launch) (*call, err
 	if err != nil {
 		return nil, err
 	}
-	if c.initial, err = w.initial.carve(launch, true); err != nil {
+	c.initial, err = w.initial.carve(launch, true)
+	if err != nil {
 		return nil, err
 	}
-	if c.reference, err = w.reference.carve(launch, true); err != nil {
+	c.reference, err = w.reference.carve(launch, true)
+	if err != nil {
 		return nil, err
 	}
 	copyBuffers(c.initial, c.buffers)
@@ -311,7 +316,8 @@ func (w *worker) measure(p *program, r request) (last reply, err error) {
 			}
 		}
 		row := r.Row
-		row.Memory, row.Recorded = memory, time.Now().UTC().Truncate(time.Second)
+		row.Memory = memory
+		row.Recorded = time.Now().UTC().Truncate(time.Second)
 		describe(&row, launch)
 		left := r.Allowance - time.Since(start)
 		s := survey{subject: c, row: &row, whole: next.Whole[memory], now: time.Now, journal: json.NewEncoder(journal),

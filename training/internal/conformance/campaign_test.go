@@ -99,7 +99,8 @@ func (c *campaign) run(seed uint64, name string, usual int) {
 	seed += *seedFlag
 	for faults := 0; c.counts[name] < usual && faults < *faultsFlag; seed += uint64(c.batch) {
 		for _, f := range c.check(c.generate(seed)) {
-			if faults++; faults > *faultsFlag {
+			faults++
+			if faults > *faultsFlag {
 				break
 			}
 			if *shrinkFlag {
@@ -193,7 +194,8 @@ func (c *campaign) samples(program *native.Program, k *random.Kernel) (samples [
 	for number := range launchesPerKernel + 1 {
 		large, steps := number == launchesPerKernel, smallSteps
 		if large {
-			if steps = largeSteps; k.Seed%largeEvery != 0 || len(samples) == 0 {
+			steps = largeSteps
+			if k.Seed%largeEvery != 0 || len(samples) == 0 {
 				break
 			}
 		}
@@ -205,7 +207,8 @@ func (c *campaign) samples(program *native.Program, k *random.Kernel) (samples [
 		} else if err != nil {
 			return nil, err
 		}
-		s, needed := &sample{kernel: k, number: number, launch: launch, trace: trace}, slices.Clone(trace.Needed)
+		s := &sample{kernel: k, number: number, launch: launch, trace: trace}
+		needed := slices.Clone(trace.Needed)
 		if other := k.Refill(launch); other != nil && c.split != nil && !large {
 			if trace, err := program.Run(k, other, steps); err == nil && !trace.Racy {
 				s.refilled = &sample{kernel: k, number: number, launch: other, trace: trace}

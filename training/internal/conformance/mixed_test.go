@@ -148,7 +148,8 @@ func checkMixedKernels(t *testing.T, first uint64, usual int, commands []string)
 	probe, err := buildOracle(random.NewMixed(0))
 	need(t, err)
 	probe.Close()
-	all, counts := newBuilders(t, commands...), tally{}
+	all := newBuilders(t, commands...)
+	counts := tally{}
 	if *kernelsFlag > 0 {
 		usual = *kernelsFlag
 	}
@@ -191,15 +192,18 @@ func TestNativeMixedSanitized(t *testing.T) { checkMixedKernels(t, 1_000_000, 8,
 
 // checkIndexKernels runs the kernels that are meant for the analysis, and compares with their traces.
 func checkIndexKernels(t *testing.T, first uint64, usual int, commands []string) {
-	c, all := newCampaign(t), newBuilders(t, commands...)
-	c.options, c.batch = random.Options{Modern: true, Pitfalls: true}, min(usual, 25)
+	c := newCampaign(t)
+	all := newBuilders(t, commands...)
+	c.options = random.Options{Modern: true, Pitfalls: true}
+	c.batch = min(usual, 25)
 	c.split = func(compiled *artifact.Program, samples []*sample, counts tally) (faults []fault) {
 		for _, s := range samples {
 			if refusal := compiled.Kernel(s.kernel.Name).Native.Refusal; refusal != nil && strings.Contains(refusal.Message, "differs between compilers") {
 				counts["kernels left to a driver for a literal's size"]++
 				continue
 			}
-			memory, args := slices.Clone(s.launch.Memory), make([]plain.Arg, len(s.launch.Args))
+			memory := slices.Clone(s.launch.Memory)
+			args := make([]plain.Arg, len(s.launch.Args))
 			for i, arg := range s.launch.Args {
 				args[i] = plain.Arg{Value: arg.Value, Buffer: memory[arg.Start:][:arg.Size]}
 				if s.kernel.Params[i].Kind == random.Local {

@@ -64,7 +64,8 @@ func addOclgrind(dir string) error {
 // complaints returns what Oclgrind has reported since the last call.
 func complaints() error {
 	log, err := os.ReadFile(oclgrindLog)
-	if log = bytes.Trim(log, "\x00\n"); err != nil || len(log) == 0 {
+	log = bytes.Trim(log, "\x00\n")
+	if err != nil || len(log) == 0 {
 		return nil
 	}
 	return errors.Join(fmt.Errorf("the simulator reports:\n%.600s", log), os.Truncate(oclgrindLog, 0))

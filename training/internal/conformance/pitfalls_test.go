@@ -17,7 +17,8 @@ func TestRegionsHoldAtPitfalls(t *testing.T) {
 
 func TestPitfallsRunOnADeviceThatReadsDoublesAsFloats(t *testing.T) {
 	c := newCampaign(t)
-	c.options, c.batch = random.Options{Pitfalls: true}, 4
+	c.options = random.Options{Pitfalls: true}
+	c.batch = 4
 	splitOn(c, pocl, 1)
 	split := c.split
 	c.split = func(compiled *artifact.Program, samples []*sample, counts tally) []fault {

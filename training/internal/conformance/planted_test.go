@@ -71,7 +71,8 @@ func plant(kind artifact.AccessKind, change func(storedAccess)) func(*artifact.K
 		must(err)
 		changed, err := artifact.Decode(slices.Concat(header, []byte("\n"), body))
 		must(err)
-		k.Accesses, k.Blocks = changed.Kernels[0].Accesses, changed.Kernels[0].Blocks
+		k.Accesses = changed.Kernels[0].Accesses
+		k.Blocks = changed.Kernels[0].Blocks
 	}
 }
 

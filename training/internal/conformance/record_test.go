@@ -66,7 +66,8 @@ func TestReplayMixed(t *testing.T) {
 		name, digest, _ := strings.Cut(strings.TrimSpace(line), " ")
 		digests[name] = digest
 	}
-	all, counts := newBuilders(t, everyProcessor("gcc")...), tally{}
+	all := newBuilders(t, everyProcessor("gcc")...)
+	counts := tally{}
 	for i, k := range kernels {
 		seed := *seedFlag + uint64(i)
 		if digests[k.Name] == "" {

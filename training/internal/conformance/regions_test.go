@@ -47,7 +47,9 @@ func (s *sample) bind(k *artifact.Kernel) *region.Launch {
 	l := s.launch
 	bound := &region.Launch{Dims: l.Dims, Args: make([]region.Arg, len(l.Args))}
 	for d := range l.Global {
-		bound.Global[d], bound.Local[d], bound.Offset[d] = int64(l.Global[d]), int64(l.Local[d]), int64(l.Offset[d])
+		bound.Global[d] = int64(l.Global[d])
+		bound.Local[d] = int64(l.Local[d])
+		bound.Offset[d] = int64(l.Offset[d])
 	}
 	for i, arg := range l.Args {
 		overwrites := func(a artifact.Access) bool {
@@ -106,7 +108,8 @@ func randomSlice(dice *rand.Rand, l *region.Launch, wholeGroups bool) region.Sli
 		case single:
 			slice.Lo[d], slice.Hi[d] = lo*unit, (lo+1)*unit
 		case l.Dims == 1 || dice.IntN(3) > 0:
-			slice.Lo[d], slice.Hi[d] = lo*unit, (lo+1+dice.Int64N(units-lo))*unit
+			slice.Lo[d] = lo * unit
+			slice.Hi[d] = (lo + 1 + dice.Int64N(units-lo)) * unit
 		}
 	}
 	return slice
@@ -114,9 +117,11 @@ func randomSlice(dice *rand.Rand, l *region.Launch, wholeGroups bool) region.Sli
 
 // checkSlice compares one slice's footprints with what its work-items did.
 func (s *sample) checkSlice(slice region.Slice, footprints []region.Footprint, counts tally) error {
-	touched, written := make([][]bool, len(footprints)), make([][]bool, len(footprints))
+	touched := make([][]bool, len(footprints))
+	written := make([][]bool, len(footprints))
 	for i := range footprints {
-		touched[i], written[i] = make([]bool, s.trace.Needed[i]), make([]bool, s.trace.Needed[i])
+		touched[i] = make([]bool, s.trace.Needed[i])
+		written[i] = make([]bool, s.trace.Needed[i])
 	}
 	for _, a := range s.trace.Accesses {
 		if !holds(slice, a.Item) {

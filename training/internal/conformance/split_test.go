@@ -72,7 +72,8 @@ func (p *splitter) check(compiled *artifact.Program, samples []*sample, counts t
 			if err == nil && i == 0 && s.refilled != nil {
 				// A plan that is kept from the first run must not rest on the old indices.
 				seen["kernels run again with other indices"] = true
-				if err = s.refilled.runSplit(ctx.With(o), program); err != nil {
+				err = s.refilled.runSplit(ctx.With(o), program)
+				if err != nil {
 					err = fmt.Errorf("run again with other indices: %w", err)
 				}
 			}
@@ -135,7 +136,8 @@ func (s *sample) bounds() plain.Range {
 
 func (s *sample) runSplit(ctx *hpart.Context, program *hpart.Program) error {
 	defer s.watch().Stop()
-	memory, args := slices.Clone(s.launch.Memory), make([]hpart.Arg, len(s.launch.Args))
+	memory := slices.Clone(s.launch.Memory)
+	args := make([]hpart.Arg, len(s.launch.Args))
 	for i, arg := range s.launch.Args {
 		switch s.kernel.Params[i].Kind {
 		case random.Value:
@@ -173,7 +175,8 @@ func (s *sample) compare(memory []byte) error {
 // runPlain runs the sample's own source whole, without hpart, and reports whether
 // the device gets it right.
 func (p *splitter) runPlain(s *sample) (right bool, err error) {
-	memory, args := slices.Clone(s.launch.Memory), make([]plain.Arg, len(s.launch.Args))
+	memory := slices.Clone(s.launch.Memory)
+	args := make([]plain.Arg, len(s.launch.Args))
 	moves := ""
 	for i, arg := range s.launch.Args {
 		switch param := s.kernel.Params[i]; {
@@ -224,7 +227,8 @@ func TestSplitRunsOnADriver(t *testing.T) {
 	t.Setenv("HPART_CPU", "opencl")
 	c := newCampaign(t)
 	// PoCL inlines everything, and compiles each kernel again for each shape of launch.
-	c.options, c.batch = random.Options{Modern: true}, 4
+	c.options = random.Options{Modern: true}
+	c.batch = 4
 	splitOn(c, cmp.Or(*platformFlag, pocl), 2)
 	c.run(2_000_000, runsChecked, 10)
 	c.requireSplits()

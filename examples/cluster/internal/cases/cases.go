@@ -83,7 +83,9 @@ func problem(kernel string, r hpart.Range, args ...any) (*partition.Problem, err
 	}
 	launch := &region.Launch{Args: make([]region.Arg, len(args))}
 	for d := range launch.Global {
-		if launch.Global[d], launch.Local[d] = int64(max(r.Global[d], 1)), int64(max(r.Local[d], 1)); r.Global[d] > 0 {
+		launch.Global[d] = int64(max(r.Global[d], 1))
+		launch.Local[d] = int64(max(r.Local[d], 1))
+		if r.Global[d] > 0 {
 			launch.Dims = d + 1
 		}
 	}

@@ -20,7 +20,8 @@ func newMatrix(_ *hpart.Context, n int) (Case, error) {
 	m := &matrix{n: n, a: make([]float32, n*n), b: make([]float32, n*n), c: make([]float32, n*n)}
 	for i := range m.a {
 		// With small integers every sum is exact.
-		m.a[i], m.b[i] = float32(random.IntN(9)-4), float32(random.IntN(9)-4)
+		m.a[i] = float32(random.IntN(9) - 4)
+		m.b[i] = float32(random.IntN(9) - 4)
 	}
 	return m, nil
 }
@@ -35,7 +36,8 @@ func (m *matrix) Step(ctx *hpart.Context) error {
 
 func (m *matrix) Compute(ctx *hpart.Context) (err error) {
 	if m.kept == nil {
-		if m.kept, err = managed(ctx, m.a, m.b, m.c); err != nil {
+		m.kept, err = managed(ctx, m.a, m.b, m.c)
+		if err != nil {
 			return err
 		}
 	}
@@ -51,7 +53,8 @@ func (m *matrix) Check(*hpart.Context) error {
 		}
 		return y
 	}
-	random, x := rand.New(rand.NewPCG(3, 4)), make([]float64, m.n)
+	random := rand.New(rand.NewPCG(3, 4))
+	x := make([]float64, m.n)
 	for i := range x {
 		x[i] = float64(1 + random.IntN(1<<16))
 	}

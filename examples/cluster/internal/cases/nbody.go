@@ -26,7 +26,8 @@ func newNBody(ctx *hpart.Context, n int) (Case, error) {
 
 // cloud returns bodies in the unit cube that weigh 1 in all.
 func cloud(n int) [][4]float32 {
-	random, bodies := rand.New(rand.NewPCG(5, 6)), make([][4]float32, n)
+	random := rand.New(rand.NewPCG(5, 6))
+	bodies := make([][4]float32, n)
 	for i := range bodies {
 		bodies[i] = [4]float32{random.Float32(), random.Float32(), random.Float32(), 1 / float32(n)}
 	}
@@ -55,10 +56,14 @@ func (b *nBody) Check(ctx *hpart.Context) error {
 		for i, self := range now {
 			var x, y, z float32
 			for _, body := range now {
-				dx, dy, dz := body[0]-self[0], body[1]-self[1], body[2]-self[2]
+				dx := body[0] - self[0]
+				dy := body[1] - self[1]
+				dz := body[2] - self[2]
 				square := dx*dx + dy*dy + dz*dz + 0.01
 				pull := body[3] / (square * float32(math.Sqrt(float64(square))))
-				x, y, z = x+dx*pull, y+dy*pull, z+dz*pull
+				x = x + dx*pull
+				y = y + dy*pull
+				z = z + dz*pull
 			}
 			velocity[i] = [3]float32{velocity[i][0] + x*dt, velocity[i][1] + y*dt, velocity[i][2] + z*dt}
 		}
@@ -80,7 +85,8 @@ func (b *nBody) Problem() (*partition.Problem, error) {
 	bytes := 16 * len(b.now)
 	p, err := problem("nbody", b.size(), bytes, bytes, bytes, int32(len(b.now)), dt)
 	if err == nil {
-		p.Resident, p.Feeds = true, map[int]int{0: 1, 2: 2}
+		p.Resident = true
+		p.Feeds = map[int]int{0: 1, 2: 2}
 	}
 	return p, err
 }
