@@ -13,7 +13,7 @@ import (
 
 func init() {
 	benchSuites["cpu"] = benchSuite{
-		usage: "native code beside each OpenCL driver for the CPU, on all built-in programs",
+		usage: "native code beside each OpenCL driver for the CPU, on 40 built-in programs, those named, or all",
 		takes: []string{"budget", "sizes"},
 		flags: []cli.Flag{&cli.BoolFlag{Name: "starts", Usage: "in the suite cpu, also time first launches in new processes"}},
 		run:   benchCPU,

@@ -24,7 +24,7 @@ import (
 )
 
 // defaultSynthetic is how many generated kernels follow the built-in programs.
-const defaultSynthetic = 300
+const defaultSynthetic = 1000
 
 func sweepCommand() *cli.Command {
 	return &cli.Command{

@@ -81,8 +81,9 @@ func TestCasesOnFourNodes(t *testing.T) {
 		if kind.Name != cases.Matrix.Name {
 			must(t, c.Compute(ctx))
 			must(t, c.Step(ctx))
-		} else if c, err = kind.New(ctx, 64); err != nil {
-			t.Fatal(err)
+		} else {
+			c, err = kind.New(ctx, 64)
+			must(t, err)
 		}
 		if c.Check(ctx) == nil {
 			t.Errorf("%s passes its check with wrong results", kind.Name)

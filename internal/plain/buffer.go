@@ -20,19 +20,30 @@ func (d *Device) NewBuffer(host []byte, inPlace bool) (*Buffer, error) {
 	return b, err
 }
 
-// An Image has two dimensions and packed rows. Order and Type are OpenCL's constants.
+// An Image has packed rows, and zero for the dimensions that it lacks.
+// Order and Type are OpenCL's constants.
 type Image struct {
-	Order, Type   uint32
-	Width, Height int
-	Pixels        []byte
+	Order, Type          uint32
+	Width, Height, Depth int
+	Pixels               []byte
+}
+
+func (image *Image) kind() uintptr {
+	switch {
+	case image.Depth > 0:
+		return image3D
+	case image.Height > 0:
+		return image2D
+	}
+	return image1D
 }
 
 // NewImage makes an image for image.Pixels, and copies nothing.
 func (d *Device) NewImage(image *Image, inPlace bool) (*Buffer, error) {
-	b := &Buffer{host: image.Pixels, inPlace: inPlace, pixels: [3]int{image.Width, image.Height, 1}}
+	b := &Buffer{host: image.Pixels, inPlace: inPlace, pixels: [3]int{image.Width, max(image.Height, 1), max(image.Depth, 1)}}
 	flags, data := b.placement()
 	format := [2]uint32{image.Order, image.Type}
-	description := [9]uintptr{image2D, uintptr(image.Width), uintptr(image.Height)}
+	description := [9]uintptr{image.kind(), uintptr(image.Width), uintptr(image.Height), uintptr(image.Depth)}
 	var err error
 	b.id, err = createImage.create(d.context, flags, uintptr(unsafe.Pointer(&format)), uintptr(unsafe.Pointer(&description)), uintptr(unsafe.Pointer(data)))
 	return b, err

@@ -63,6 +63,8 @@ const (
 	deviceName   = 0x102B
 	buildLog     = 0x1183
 	image2D      = 0x10F1
+	image3D      = 0x10F2
+	image1D      = 0x10F4
 	allDevices   = 0xFFFFFFFF
 
 	readWrite    = 1 << 0

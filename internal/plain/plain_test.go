@@ -37,8 +37,8 @@ func TestRunPassesEveryKindOfArgument(t *testing.T) {
 	}
 	defer program.Close()
 	buffer := []byte{0, 0, 9}
-	in := &Image{rgba, unsignedInt8, 2, 1, []byte{1, 0, 0, 0, 20, 0, 0, 0}}
-	out := &Image{rgba, unsignedInt8, 1, 1, make([]byte, 4)}
+	in := &Image{rgba, unsignedInt8, 2, 1, 0, []byte{1, 0, 0, 0, 20, 0, 0, 0}}
+	out := &Image{rgba, unsignedInt8, 1, 1, 0, make([]byte, 4)}
 	err = program.Run("k", Range{Dims: 1, Global: [3]int{1}}, []Arg{
 		{Value: []byte{5}}, {Buffer: buffer}, {Buffer: buffer}, {}, {Local: 1},
 		{Image: in}, {Sampler: &Sampler{0, clampToEdge, nearest}}, {Image: out},

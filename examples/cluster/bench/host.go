@@ -23,7 +23,7 @@ func processorSeconds() (t processorTimes, err error) {
 	t.host, err = secondsOf("self")
 	for _, pid := range strings.Fields(os.Getenv("NODE_PIDS")) {
 		seconds, nodeErr := secondsOf(pid)
-		t.nodes = t.nodes + seconds
+		t.nodes += seconds
 		err = errors.Join(err, nodeErr)
 	}
 	return t, err

@@ -160,14 +160,16 @@ func wrongProfile(devices []model.Calibration, favoured int) *model.Profile {
 // all cores, and on those that a load leaves. Without a GPU it searches the numbers of cores.
 func (l *launch) oracle(load int) Way {
 	var ways []Way
-	if len(l.ctx.Devices()) == 1 {
+	idleCores := l.ctx.Devices()[pair.CPU].ComputeUnits - load
+	switch {
+	case len(l.ctx.Devices()) == 1:
 		for _, cores := range l.coreCounts() {
 			ways = append(ways, Way{100, cores})
 		}
-	} else if ways = append(ways, l.bestSplit(0)); load > 0 && load < l.ctx.Devices()[pair.CPU].ComputeUnits {
-		ways = append(ways, l.bestSplit(l.ctx.Devices()[pair.CPU].ComputeUnits-load))
-	} else {
-		return ways[0]
+	case load > 0 && idleCores > 0:
+		ways = []Way{l.bestSplit(0), l.bestSplit(idleCores)}
+	default:
+		return l.bestSplit(0)
 	}
 	best, _ := l.fastest(ways, 3, 3)
 	return best

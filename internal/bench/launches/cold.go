@@ -17,6 +17,7 @@ import (
 	"github.com/hpart/hpart/internal/bench/pair"
 	"github.com/hpart/hpart/internal/bench/timing"
 	"github.com/hpart/hpart/internal/training/child"
+	"github.com/hpart/hpart/internal/training/workload"
 	hpart "github.com/hpart/hpart/runtime"
 )
 
@@ -126,12 +127,12 @@ func (w *worker) coldStart(job request) (_ *timing.Timing, err error) {
 	defer func() { err = errors.Join(err, w.ctx.Close()) }()
 	t.hpartBuffers = t.ordinary
 	if job.Memories[0] == Pinned {
-		w.hpartPinned.allocate = w.allocatePinned
-		t.hpartBuffers, err = w.hpartPinned.carve(t.launch, false)
+		w.hpartPinned = workload.PinnedArena(w.ctx)
+		t.hpartBuffers, err = w.hpartPinned.Carve(t.launch, false)
 		if err != nil {
 			return nil, err
 		}
-		t.hpartBuffers.copyFrom(t.ordinary)
+		t.hpartBuffers.CopyFrom(t.ordinary)
 	}
 	var overrides hpart.Overrides
 	if d := slices.Index(hpartOn[:], job.Contenders[0]); d >= 0 {

@@ -1,6 +1,6 @@
 package launches
 
-// The suite "cpu": native code beside each OpenCL driver for the CPU, on every built-in program.
+// The suite "cpu": native code beside each OpenCL driver for the CPU.
 
 import (
 	"context"
@@ -27,7 +27,7 @@ const (
 
 // CPUOptions configure RunCPU.
 type CPUOptions struct {
-	// Programs is empty for all.
+	// Programs has names, or just "all". If it is empty, those of the recorded sweeps are taken.
 	Programs []string
 	// Size picks each program's first, third or fifth size.
 	Size Size
@@ -91,6 +91,9 @@ func cpuPrograms(names []string) ([]*workload.Workload, error) {
 		names = datasets.Recorded
 	}
 	all, err := workload.Builtin()
+	if slices.Equal(names, []string{"all"}) {
+		return all, err
+	}
 	for _, name := range names {
 		if !slices.ContainsFunc(all, func(w *workload.Workload) bool { return w.Name == name }) {
 			return nil, fmt.Errorf("there is no program %q", name)
@@ -149,7 +152,7 @@ func (w *worker) compareOnCPU(load *workload.Workload, size Size, drivers []driv
 	if err := t.hpartCall(hpart.Overrides{}, new(timing.Timing))(true); err != nil {
 		return nil, err
 	}
-	t.reference.copyFrom(t.ordinary)
+	t.reference.CopyFrom(t.ordinary)
 	runners := []*timing.Runner{t.hpartRunner(Native, hpart.Overrides{})}
 	for _, d := range drivers {
 		launch, bindErr := t.bindDriver(d)

@@ -9,7 +9,7 @@ import (
 	"github.com/hpart/hpart/internal/bench/pair"
 	"github.com/hpart/hpart/internal/bench/timing"
 	"github.com/hpart/hpart/internal/plain"
-	hpart "github.com/hpart/hpart/runtime"
+	"github.com/hpart/hpart/internal/training/workload"
 )
 
 // openDevices opens the CPU and the GPU, once for hpart and once for plain OpenCL.
@@ -21,27 +21,17 @@ func (w *worker) openDevices() error {
 	w.devices = p.Devices
 	w.ctx = p.Context
 	w.plain = p.Plain
-	w.plainPinned.allocate = w.plain[gpu].Pin
-	w.hpartPinned.allocate = w.allocatePinned
+	w.plainPinned.Allocate = w.plain[gpu].Pin
+	w.hpartPinned = workload.PinnedArena(w.ctx)
 	return nil
-}
-
-// allocatePinned replaces the memory of w.hpartPinned.
-func (w *worker) allocatePinned(size int) ([]byte, error) {
-	if old := w.hpartPinned.memory; old != nil {
-		if err := hpart.Free(w.ctx, old); err != nil {
-			return nil, err
-		}
-	}
-	return hpart.Alloc[byte](w.ctx, size)
 }
 
 // describe measures the rates that floors rest on.
 func (w *worker) describe() (*Machine, error) {
 	const linkBytes, stagedBytes = 64 << 20, 160 << 20
 	m := &Machine{Cores: runtime.NumCPU(), CPU: w.devices[cpu], GPU: w.devices[gpu]}
-	pinned, pinnedErr := w.plainPinned.reserve(linkBytes)
-	ordinary, err := w.ordinary.reserve(stagedBytes)
+	pinned, pinnedErr := w.plainPinned.Reserve(linkBytes)
+	ordinary, err := w.ordinary.Reserve(stagedBytes)
 	if err := errors.Join(pinnedErr, err); err != nil {
 		return nil, err
 	}
@@ -59,7 +49,7 @@ func stagingRate(from, pinned []byte) (float64, error) {
 	const piece = 512 << 10
 	threads := min(runtime.NumCPU(), len(pinned)/piece)
 	// Pages that were never written are all one page of zeros.
-	for i := 0; i < len(from); i += pageBytes {
+	for i := 0; i < len(from); i += workload.PageBytes {
 		from[i] = 1
 	}
 	return bestRate(len(from), func() error {

@@ -64,7 +64,7 @@ func (t *trial) searchCuts() (best choice, err error) {
 		Dims: whole.Dims, Global: whole.Global, Args: t.plainArgs(t.ordinary),
 		Shared: slices.IndexFunc(t.launch.Args, func(a workload.Arg) bool { return a.Param.Name == t.program.shared }),
 	}
-	t.ordinary.copyFrom(t.initial)
+	t.ordinary.CopyFrom(t.initial)
 	if err := t.worker.harness.Load(launch); err != nil {
 		return best, err
 	}

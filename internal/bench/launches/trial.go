@@ -3,7 +3,6 @@ package launches
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/hpart/hpart/compiler/artifact"
@@ -22,11 +21,11 @@ type trial struct {
 	wanted  []Contender
 
 	// Only outputs have initial contents and a reference result.
-	ordinary, initial, reference buffers
+	ordinary, initial, reference workload.Buffers
 
 	// What follows is for the kind of memory in use.
 	memory                     Memory
-	hpartBuffers, plainBuffers buffers
+	hpartBuffers, plainBuffers workload.Buffers
 	bound                      [2]*plain.Launch
 
 	tuned [2]tuning
@@ -64,9 +63,9 @@ func (w *worker) trialAt(p *program, n int64) (t *trial, err error) {
 		return nil, err
 	}
 	var errs [3]error
-	t.ordinary, errs[0] = w.ordinary.carve(t.launch, false)
-	t.initial, errs[1] = w.initial.carve(t.launch, true)
-	t.reference, errs[2] = w.reference.carve(t.launch, true)
+	t.ordinary, errs[0] = w.ordinary.Carve(t.launch, false)
+	t.initial, errs[1] = w.initial.Carve(t.launch, true)
+	t.reference, errs[2] = w.reference.Carve(t.launch, true)
 	if err := errors.Join(errs[:]...); err != nil {
 		return nil, err
 	}
@@ -75,7 +74,7 @@ func (w *worker) trialAt(p *program, n int64) (t *trial, err error) {
 			t.launch.Args[i].Fill(buffer)
 		}
 	}
-	t.initial.copyFrom(t.ordinary)
+	t.initial.CopyFrom(t.ordinary)
 	return t, nil
 }
 
@@ -87,21 +86,21 @@ func (t *trial) use(memory Memory) (err error) {
 	if err := t.unbind(); err != nil {
 		return err
 	}
-	t.ordinary.copyFrom(t.initial)
+	t.ordinary.CopyFrom(t.initial)
 	t.memory = memory
 	t.hpartBuffers = t.ordinary
 	t.plainBuffers = t.ordinary
 	if memory == Pinned {
-		t.hpartBuffers, err = t.worker.hpartPinned.carve(t.launch, false)
+		t.hpartBuffers, err = t.worker.hpartPinned.Carve(t.launch, false)
 		if err != nil {
 			return err
 		}
-		t.plainBuffers, err = t.worker.plainPinned.carve(t.launch, false)
+		t.plainBuffers, err = t.worker.plainPinned.Carve(t.launch, false)
 		if err != nil {
 			return err
 		}
-		t.hpartBuffers.copyFrom(t.ordinary)
-		t.plainBuffers.copyFrom(t.ordinary)
+		t.hpartBuffers.CopyFrom(t.ordinary)
+		t.plainBuffers.CopyFrom(t.ordinary)
 	}
 	for d, kernel := range t.program.plain {
 		t.bound[d], err = kernel.Bind(t.plainRange(t.tuned[d].local), t.plainArgs(t.plainBuffers), d == cpu)
@@ -139,7 +138,7 @@ func triple(sizes []int64) [3]int {
 	return full
 }
 
-func (t *trial) plainArgs(data buffers) []plain.Arg {
+func (t *trial) plainArgs(data workload.Buffers) []plain.Arg {
 	args := make([]plain.Arg, len(t.launch.Args))
 	for i, a := range t.launch.Args {
 		switch a.Param.Kind {
@@ -147,6 +146,10 @@ func (t *trial) plainArgs(data buffers) []plain.Arg {
 			args[i].Value = a.Data
 		case artifact.Local:
 			args[i].Local = int(a.Bytes)
+		case artifact.Image:
+			image := &plain.Image{Order: uint32(a.Image.Order), Type: uint32(a.Image.Type), Pixels: data[i]}
+			image.Width, image.Height, image.Depth = a.Image.Width, a.Image.Height, a.Image.Depth
+			args[i] = plain.Arg{Image: image, In: !a.IsOutput(), Out: a.IsOutput()}
 		default:
 			args[i] = plain.Arg{Buffer: data[i], In: !a.IsOutput() || a.Param.Name == t.program.updated, Out: a.IsOutput()}
 		}
@@ -154,22 +157,17 @@ func (t *trial) plainArgs(data buffers) []plain.Arg {
 	return args
 }
 
-func (t *trial) check(data buffers) error {
-	for i, want := range t.reference {
-		if want == nil {
-			continue
-		}
-		if err := t.program.workload.Compare(&t.launch.Args[i], data[i], want); err != nil {
-			return fmt.Errorf("%w: %w", timing.ErrWrong, err)
-		}
+func (t *trial) check(data workload.Buffers) error {
+	if err := t.program.workload.CompareAll(t.launch, data, t.reference); err != nil {
+		return fmt.Errorf("%w: %w", timing.ErrWrong, err)
 	}
 	return nil
 }
 
 // timed returns a runner's call, which resets the outputs in data, times run and checks them.
-func (t *trial) timed(data buffers, run func(sample bool) error) func(bool) (time.Duration, error) {
+func (t *trial) timed(data workload.Buffers, run func(sample bool) error) func(bool) (time.Duration, error) {
 	return func(sample bool) (time.Duration, error) {
-		data.copyFrom(t.initial)
+		data.CopyFrom(t.initial)
 		elapsed, err := timing.Time(func() error { return run(sample) })
 		if err == nil {
 			err = t.check(data)
@@ -192,24 +190,7 @@ func (t *trial) hpartRunner(name Contender, o hpart.Overrides) *timing.Runner {
 
 // hpartCall returns a launch through hpart. A call that is not a sample leaves a report in into.
 func (t *trial) hpartCall(o hpart.Overrides, into *timing.Timing) func(sample bool) error {
-	var shape hpart.Range
-	for d, items := range t.launch.Global {
-		shape.Global[d] = int(items)
-	}
-	for d, items := range t.launch.Local {
-		shape.Local[d] = int(items)
-	}
-	var args []hpart.Arg
-	for _, a := range t.plainArgs(t.hpartBuffers) {
-		switch {
-		case a.Value != nil:
-			args = append(args, hpart.RawValue(a.Value))
-		case a.Buffer == nil:
-			args = append(args, hpart.Local(a.Local))
-		default:
-			args = append(args, hpart.Buffer(a.Buffer))
-		}
-	}
+	shape, args := t.launch.On(t.hpartBuffers)
 	quiet := t.worker.ctx.With(o)
 	into.Report = new(hpart.Report)
 	o.Report = into.Report
@@ -241,194 +222,4 @@ func detour(report *hpart.Report) error {
 // split gives the GPU a percentage, and the CPU the rest.
 func split(percent int) hpart.Overrides {
 	return hpart.Overrides{Split: []float64{float64(100 - percent), float64(percent)}, Scheduler: hpart.Static}
-}
-
-// measure sends a row for each kind of memory.
-func (t *trial) measure(memories []Memory, allowance time.Duration) error {
-	start := time.Now()
-	if err := t.prepare(); err != nil {
-		return err
-	}
-	for i, memory := range memories {
-		row := t.newRow(memory)
-		row.TooLong = t.tuned[cpu].hopeless && t.tuned[gpu].hopeless
-		if !row.TooLong {
-			if err := t.use(memory); err != nil {
-				return err
-			}
-			t.fill(row, start.Add(time.Duration(i+1)*allowance), allowance/2)
-		}
-		t.worker.send(reply{Row: row})
-	}
-	if t.worker.Cold {
-		return t.saveReference()
-	}
-	return nil
-}
-
-// prepare tunes plain OpenCL, and takes the reference result from the faster kernel.
-func (t *trial) prepare() (err error) {
-	for d := range t.tuned {
-		t.worker.announce("")
-		t.tuned[d], err = t.tune(d)
-		if err != nil {
-			return fmt.Errorf("%s: %w", plainOn[d], err)
-		}
-		t.bound[d].Range = t.plainRange(t.tuned[d].local)
-	}
-	d := gpu
-	if t.tuned[cpu].kernel < t.tuned[gpu].kernel {
-		d = cpu
-	}
-	if t.tuned[d].hopeless {
-		return nil
-	}
-	t.ordinary.copyFrom(t.initial)
-	err = t.bound[d].Call()
-	t.reference.copyFrom(t.ordinary)
-	return err
-}
-
-func (t *trial) newRow(memory Memory) *Row {
-	row := &Row{
-		Program: t.program.name, Class: t.program.class, Size: t.size, N: t.program.at(t.size), Memory: memory,
-		Bytes: t.launch.Bytes(), CPUKernel: t.tuned[cpu].kernel.Seconds(), GPUKernel: t.tuned[gpu].kernel.Seconds(),
-	}
-	for _, a := range t.plainArgs(t.ordinary) {
-		if a.In {
-			row.In += int64(len(a.Buffer))
-		}
-		if a.Out {
-			row.Out += int64(len(a.Buffer))
-		}
-	}
-	return row
-}
-
-// fill tunes the wanted contenders, and times them until the deadline, or for
-// atLeast if tuning has left less.
-func (t *trial) fill(row *Row, deadline time.Time, atLeast time.Duration) {
-	row.Timings = map[Contender]*timing.Timing{}
-	var runners []*timing.Runner
-	for _, c := range t.wanted {
-		if estimate := t.tooSlow(c); estimate > 0 {
-			row.Timings[c] = &timing.Timing{Estimate: estimate.Seconds()}
-			continue
-		}
-		t.worker.announce(c)
-		r := t.newRunner(c, runners)
-		overran := begin(r, t.worker.Longest, t.tuned[cpu].kernel)
-		if c == Auto {
-			learn(r)
-		} else if overran { // Auto is always measured: leaving out its bad rows would flatter the means.
-			t.overran[c] = r.Least
-		}
-		runners = append(runners, r)
-		row.Timings[c] = &r.Timing
-	}
-	race := timing.Race{MinRounds: timing.MinRounds, MaxRounds: maxRounds}
-	race.Deadline = time.Now().Add(max(time.Until(deadline), atLeast))
-	race.Turn = func(r *timing.Runner) bool {
-		t.worker.announce(Contender(r.Name))
-		return true
-	}
-	race.Run(runners...)
-	t.worker.announce("")
-	// A whole call that beat the kernel's time shows that tuning was disturbed.
-	for d, kernel := range []*float64{&row.CPUKernel, &row.GPUKernel} {
-		if row.Best(plainOn[d]) > 0 {
-			*kernel = min(*kernel, row.Timings[plainOn[d]].Low)
-		}
-	}
-}
-
-// begin makes a runner's first call, and reports whether it needs more than longest.
-// Such a runner retires with one sample. A slow first call may be a driver's compiling,
-// so a second decides, unless the CPU's share of cpuAlone explains the first.
-func begin(r *timing.Runner, longest, cpuAlone time.Duration) (overran bool) {
-	elapsed := r.Once(false)
-	if elapsed <= longest {
-		return false
-	}
-	explained := r.Report != nil && len(r.Report.Devices) > 0 &&
-		r.Report.Devices[cpu].Share/100*cpuAlone.Seconds() >= 0.7*elapsed.Seconds()
-	if !explained {
-		elapsed = r.Once(true)
-	}
-	if elapsed <= longest {
-		return false
-	}
-	r.Samples = []float64{elapsed.Seconds()}
-	r.Retired = true
-	return true
-}
-
-// learn makes calls 2 to earlyCalls, and keeps their times apart from the steady state's.
-func learn(r *timing.Runner) {
-	if !r.Retired {
-		r.Sample(earlyCalls - 1)
-		r.Learning, r.Samples = r.Samples, nil
-	}
-}
-
-// tooSlow returns the estimated time of a contender that should not be run, or else 0.
-func (t *trial) tooSlow(c Contender) time.Duration {
-	for d, tuned := range t.tuned {
-		onDriver := t.worker.devices[d].Backend != hpart.BackendNative // the estimate is the driver's
-		if tuned.hopeless && (c == plainOn[d] || c == hpartOn[d] && onDriver) {
-			return tuned.kernel
-		}
-	}
-	return t.overran[c]
-}
-
-// newRunner tunes a contender. The earlier ones have made their first calls.
-func (t *trial) newRunner(c Contender, earlier []*timing.Runner) *timing.Runner {
-	switch c {
-	case PlainCPU, PlainGPU:
-		return t.tunedPlain(slices.Index(plainOn[:], c))
-	case HpartCPU:
-		return t.hpartRunner(c, split(0))
-	case HpartGPU:
-		return t.hpartRunner(c, split(100))
-	case BestSplit:
-		return t.bestSplit(earlier)
-	case StarPU:
-		return t.tunedStarPU()
-	}
-	return t.hpartRunner(c, hpart.Overrides{Scheduler: hpart.Scheduler(c)})
-}
-
-// warm makes the drivers compile what the trial will launch: PoCL compiles a kernel
-// again for each local size, and for small and large ranges. Other workers share
-// the machine, so no time is known, and what may take seconds is left alone.
-func (t *trial) warm() error {
-	heavy := t.size == Large && t.program.class == ComputeBound
-	var err error
-	for d, launch := range t.bound {
-		if t.worker.devices[d].Type != "cpu" {
-			continue
-		}
-		t.worker.announce("")
-		if t.size != Small {
-			err = errors.Join(err, launch.Compute(t.stripes(d, 1)...))
-		}
-		for _, local := range t.localSizes(d) {
-			if !heavy {
-				_ = launch.Compute(t.plainRange(local)) // a local size may be too large for the kernel
-			}
-		}
-	}
-	if heavy {
-		return err
-	}
-	calls := []hpart.Overrides{split(0), split(50), split(100)}
-	for _, c := range selected(t.wanted, schedulers) {
-		calls = append(calls, hpart.Overrides{Scheduler: hpart.Scheduler(c)})
-	}
-	for _, o := range calls {
-		t.worker.announce("")
-		err = errors.Join(err, t.hpartCall(o, new(timing.Timing))(true))
-	}
-	return err
 }

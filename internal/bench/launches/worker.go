@@ -1,7 +1,6 @@
 package launches
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -65,26 +64,13 @@ type reply struct {
 // process must then exit.
 func Serve(in io.Reader, out io.Writer) error {
 	w := &worker{out: out, programs: map[string]*program{}}
-	requests := make(chan request, 1)
-	defer close(requests)
-	go func() {
-		for r := range requests {
-			last := reply{Done: true}
-			if err := w.handle(r, &last); err != nil {
-				last.Error = err.Error()
-			}
-			w.send(last)
+	return child.Serve(in, func(r request) {
+		last := reply{Done: true}
+		if err := w.handle(r, &last); err != nil {
+			last.Error = err.Error()
 		}
-	}()
-	for decoder := json.NewDecoder(in); ; {
-		var r request
-		if err := decoder.Decode(&r); errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil {
-			return fmt.Errorf("reading a benchmark's request: %w", err)
-		}
-		requests <- r
-	}
+		w.send(last)
+	})
 }
 
 // The places of the two devices, in every list of them.
@@ -105,7 +91,7 @@ type worker struct {
 	harnessStarts int
 
 	// Memory is pinned for one OpenCL context, so hpart and plain OpenCL each have their own.
-	ordinary, hpartPinned, plainPinned, initial, reference arena
+	ordinary, hpartPinned, plainPinned, initial, reference workload.Arena
 }
 
 // A program is an entry, built both ways.

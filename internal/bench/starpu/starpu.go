@@ -67,7 +67,9 @@ func (h *Harness) Dead() bool { return h.cmd.ProcessState != nil }
 // Close ends the harness.
 func (h *Harness) Close() {
 	// It may have ended already, and leaves nothing of value.
-	_, _, _ = h.cmd.Process.Kill(), h.cmd.Wait(), h.data.Close()
+	_ = h.cmd.Process.Kill()
+	_ = h.cmd.Wait()
+	_ = h.data.Close()
 }
 
 func (h *Harness) ask(command string) (elapsed time.Duration, gpuBlocks int, err error) {

@@ -105,7 +105,10 @@ func (m *hostMemory) get(bytes int, pinned bool) (buffer []byte, err error) {
 	}
 	if !pinned {
 		m.ordinary = make([]byte, bytes)
-	} else if err = m.free(); err == nil {
+	} else {
+		if err := m.free(); err != nil {
+			return nil, err
+		}
 		m.pinned, err = hpart.Alloc[byte](m.ctx, bytes)
 	}
 	// Pages that were never written are all one page of zeros.

@@ -30,6 +30,30 @@ func Reply(out io.Writer, reply any) error {
 	return err
 }
 
+// Serve is a worker's loop: it calls handle for each request that it reads, in turn.
+// It returns when in ends, even while handle runs; the process must then exit.
+func Serve[Q any](in io.Reader, handle func(request Q)) error {
+	requests := make(chan Q, 1)
+	defer close(requests)
+	go func() {
+		for request := range requests {
+			handle(request)
+		}
+	}()
+	decoder := json.NewDecoder(in)
+	for {
+		var request Q
+		err := decoder.Decode(&request)
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		if err != nil {
+			return fmt.Errorf("reading a worker's request: %w", err)
+		}
+		requests <- request
+	}
+}
+
 // A Process is the parent's end of a worker whose replies have type R. The zero
 // Process is not running. After an error from any method, it is not running either.
 type Process[R any] struct {

@@ -70,7 +70,7 @@ func RunTrials(ctx context.Context, options Options, trials []*Trial) error {
 		}
 		t.Live, t.Oracle = last.Points[0], last.Points[1]
 		s.measuring = time.Since(s.start)
-		s.weightDone = s.weightDone + 1
+		s.weightDone += 1
 		s.weightLeft = s.weightLeft - 1
 	}
 	return nil

@@ -353,7 +353,7 @@ func (s *survey) round(done int, left, shortLeft float64) []*sweepfile.Point {
 		}
 		if typical <= best*(1+closeness/math.Sqrt(float64(len(p.Seconds)))) {
 			finalists = append(finalists, p)
-			finalistsCost = finalistsCost + cost
+			finalistsCost += cost
 		}
 		plausible := fastest <= max(2*hopelessFactor*best, 15*cheap)
 		if plausible {
@@ -362,7 +362,7 @@ func (s *survey) round(done int, left, shortLeft float64) []*sweepfile.Point {
 		// One time alone may have been unlucky: it takes two to stop being a contender.
 		if len(p.Seconds) == 1 && plausible || fastest <= contenderFactor*best {
 			contenders = append(contenders, p)
-			contendersCost = contendersCost + cost
+			contendersCost += cost
 		}
 	}
 	switch {

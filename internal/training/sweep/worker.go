@@ -3,7 +3,6 @@ package sweep
 import (
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"runtime"
@@ -82,29 +81,16 @@ type history struct {
 // Options.Worker starts. It returns when in ends, even while a kernel runs; the
 // process must then exit.
 func Serve(in io.Reader, out io.Writer) error {
-	requests := make(chan request, 1)
 	w := &worker{out: out}
-	go func() {
-		for r := range requests {
-			last, err := w.handle(r)
-			last.Last = true
-			if err != nil {
-				last.Error = err.Error()
-				last.Disk = errors.As(err, new(journalError))
-			}
-			w.send(last)
+	return child.Serve(in, func(r request) {
+		last, err := w.handle(r)
+		last.Last = true
+		if err != nil {
+			last.Error = err.Error()
+			last.Disk = errors.As(err, new(journalError))
 		}
-	}()
-	defer close(requests)
-	for decoder := json.NewDecoder(in); ; {
-		var r request
-		if err := decoder.Decode(&r); errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil {
-			return fmt.Errorf("reading a sweep's request: %w", err)
-		}
-		requests <- r
-	}
+		w.send(last)
+	})
 }
 
 type worker struct {
@@ -114,7 +100,7 @@ type worker struct {
 	ctx      *hpart.Context
 	programs map[string]*program
 
-	ordinary, pinned, initial, reference arena
+	ordinary, pinned, initial, reference workload.Arena
 
 	// last is the call that was rerun last.
 	last       *call
@@ -175,7 +161,7 @@ func (w *worker) handle(r request) (last reply, err error) {
 func (w *worker) open() (err error) {
 	w.ctx, err = hpart.Open(w.options)
 	w.programs = map[string]*program{}
-	w.pinned = arena{pinner: w.ctx}
+	w.pinned = workload.PinnedArena(w.ctx)
 	return err
 }
 
@@ -205,7 +191,7 @@ func (w *worker) compile(row *sweepfile.Row) (*program, error) {
 
 // prepare makes a launch's data, in ordinary memory.
 func (w *worker) prepare(p *program, launch *workload.Launch) (*call, error) {
-	buffers, err := w.ordinary.carve(launch, false)
+	buffers, err := w.ordinary.Carve(launch, false)
 	if err != nil {
 		return nil, err
 	}
@@ -226,23 +212,23 @@ func (w *worker) prepareChecked(p *program, launch *workload.Launch) (*call, err
 	if err != nil {
 		return nil, err
 	}
-	c.initial, err = w.initial.carve(launch, true)
+	c.initial, err = w.initial.Carve(launch, true)
 	if err != nil {
 		return nil, err
 	}
-	c.reference, err = w.reference.carve(launch, true)
+	c.reference, err = w.reference.Carve(launch, true)
 	if err != nil {
 		return nil, err
 	}
-	copyBuffers(c.initial, c.buffers)
+	c.initial.CopyFrom(c.buffers)
 	return c, nil
 }
 
 // pin moves a call's data into pinned memory.
 func (w *worker) pin(c *call) error {
-	buffers, err := w.pinned.carve(c.launch, false)
+	buffers, err := w.pinned.Carve(c.launch, false)
 	if err == nil {
-		copyBuffers(buffers, c.buffers)
+		buffers.CopyFrom(c.buffers)
 		c.use(buffers)
 	}
 	return err

@@ -92,7 +92,10 @@ func problem(kernel string, r hpart.Range, args ...any) (*partition.Problem, err
 	for i, arg := range args {
 		if bytes, isBuffer := arg.(int); isBuffer {
 			launch.Args[i].Size = int64(bytes)
-		} else if launch.Args[i].Data, err = binary.Append(nil, binary.LittleEndian, arg); err != nil {
+			continue
+		}
+		launch.Args[i].Data, err = binary.Append(nil, binary.LittleEndian, arg)
+		if err != nil {
 			return nil, err
 		}
 	}

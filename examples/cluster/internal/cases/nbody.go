@@ -42,7 +42,8 @@ func (b *nBody) Compute(ctx *hpart.Context) error {
 
 func (b *nBody) Step(ctx *hpart.Context) error {
 	err := b.Compute(ctx)
-	b.next, b.now, b.steps = b.now, b.next, b.steps+1
+	b.next, b.now = b.now, b.next
+	b.steps++
 	return err
 }
 

@@ -49,7 +49,8 @@ func (w *wave) Compute(ctx *hpart.Context) error {
 
 func (w *wave) Step(ctx *hpart.Context) error {
 	err := w.Compute(ctx)
-	w.other, w.now, w.steps = w.now, w.other, w.steps+1
+	w.other, w.now = w.now, w.other
+	w.steps++
 	return err
 }
 
