@@ -7,6 +7,7 @@ import (
 
 	"github.com/hpart/hpart/internal/sweepfile"
 	"github.com/hpart/hpart/internal/training/fit"
+	"github.com/hpart/hpart/model"
 	hpart "github.com/hpart/hpart/runtime"
 )
 
@@ -29,7 +30,7 @@ func TestManagedLoopTrainsTheModel(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		m, err := parameters.Model()
+		m, err := model.New(parameters)
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -62,9 +62,9 @@ func (b *nBody) Check(ctx *hpart.Context) error {
 				dz := body[2] - self[2]
 				square := dx*dx + dy*dy + dz*dz + 0.01
 				pull := body[3] / (square * float32(math.Sqrt(float64(square))))
-				x = x + dx*pull
-				y = y + dy*pull
-				z = z + dz*pull
+				x += dx * pull
+				y += dy * pull
+				z += dz * pull
 			}
 			velocity[i] = [3]float32{velocity[i][0] + x*dt, velocity[i][1] + y*dt, velocity[i][2] + z*dt}
 		}
