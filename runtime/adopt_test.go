@@ -63,7 +63,7 @@ func (p *hostProgram) copy(t *testing.T, dir opencl.Direction, mem opencl.Mem, d
 	pinner := new(runtime.Pinner)
 	pinner.Pin(&data[0])
 	t.Cleanup(pinner.Unpin)
-	mustDo(p.Transfer(dir, mem, int64(4*len(data)), opencl.Rows{Width: int64(4 * len(data)), Count: 1}, bytesOf(data)))
+	mustDo(p.Copy(dir, mem, 0, bytesOf(data)))
 }
 
 func counting(n, from int) []uint32 {

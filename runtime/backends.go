@@ -148,12 +148,13 @@ func (ch *chooser) requestNative(unfit []string) (changed bool) {
 			continue
 		}
 		code, err := ch.nativeCode(d)
+		if err == nil {
+			b.kernels[d], err = dev.NativeKernel(code)
+		}
 		if err != nil {
 			unfit[d] = ch.fallBack(d, err.Error())
 			changed = true
-			continue
 		}
-		b.kernels[d] = dev.NativeKernel(code)
 	}
 	return changed
 }
@@ -162,9 +163,6 @@ var errBuilding = errors.New("its native code is being built")
 
 func (ch *chooser) nativeCode(d int) (*native.Kernel, error) {
 	b, v := ch.call.backends, &ch.kernel.natives[d]
-	if err := b.devices[d].Try(device.Build); err != nil {
-		return nil, err
-	}
 	facts, wanted := ch.variant(v.version), ch.offers(d) || b.urgent
 	code, build, err := v.library.Request(facts, wanted)
 	if build != nil && (wanted && ch.engine.options.waitsForBuilds(ch.split) || b.urgent && code == nil) {

@@ -22,7 +22,8 @@ func plainLaunch(tb testing.TB, info *opencl.DeviceInfo, source, name string, it
 	context := must(info.NewContext())
 	queue, program := must(context.NewQueue(info)), must(context.NewProgram(source))
 	must(program.Build(info, ""))
-	kernel, caller := must(program.NewKernel(name)), opencl.NewCaller()
+	kernel, chain := must(program.NewKernel(name)), opencl.NewChain()
+	chain.Queue = queue
 	inPlace, last := info.Type == "cpu", len(buffers)-1
 	mems := make([]opencl.Mem, len(buffers))
 	for i, host := range buffers {
@@ -31,7 +32,7 @@ func plainLaunch(tb testing.TB, info *opencl.DeviceInfo, source, name string, it
 		} else {
 			mems[i] = must(context.NewBuffer(int64(len(host))))
 		}
-		mustDo(caller.SetHandle(kernel, i, uintptr(mems[i])))
+		mustDo(chain.SetHandle(kernel, i, uintptr(mems[i])))
 	}
 	tb.Cleanup(func() {
 		kernel.Release()
@@ -44,13 +45,13 @@ func plainLaunch(tb testing.TB, info *opencl.DeviceInfo, source, name string, it
 	})
 	return func() {
 		for i := 0; i < last && !inPlace; i++ {
-			mustDo(caller.Copy(queue, opencl.ToDevice, mems[i], 0, buffers[i]))
+			mustDo(chain.Copy(opencl.ToDevice, mems[i], 0, buffers[i]))
 		}
-		must(caller.Run(queue, kernel, 1, [3]int64{}, [3]int64{int64(items)}, [3]int64{}, false))
+		mustDo(chain.Kernel(kernel, 1, [3]int64{}, [3]int64{int64(items)}, [3]int64{}))
 		if !inPlace {
-			mustDo(caller.Copy(queue, opencl.ToHost, mems[last], 0, buffers[last]))
+			mustDo(chain.Copy(opencl.ToHost, mems[last], 0, buffers[last]))
 		}
-		mustDo(caller.Finish(queue))
+		mustDo(chain.Finish(queue))
 	}
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/hpart/hpart/compiler/region"
 	"github.com/hpart/hpart/runtime/internal/device/opencl"
 	"github.com/hpart/hpart/runtime/internal/graph"
+	"github.com/hpart/hpart/runtime/internal/launch"
 	"github.com/hpart/hpart/runtime/internal/pipeline"
 	"github.com/hpart/hpart/runtime/internal/plan"
 )
@@ -24,7 +25,7 @@ const maxItems = 1 << 56
 func (c *call) bindRange(r Range) error {
 	k, s := c.kernel, &c.shape
 	s.Dims, s.Global, s.Local, s.Offset = 0, [3]int64{1, 1, 1}, [3]int64{1, 1, 1}, [3]int64{}
-	c.localChoice, c.ragged = pipeline.Free, false
+	c.localChoice, c.ragged = launch.Free, false
 	for s.Dims < 3 && r.Global[s.Dims] != 0 {
 		s.Dims++
 	}
@@ -57,11 +58,11 @@ func (c *call) bindRange(r Range) error {
 		if given && s.Local != required || slices.ContainsFunc(required[s.Dims:], func(n int64) bool { return n != 1 }) {
 			return fmt.Errorf("it requires work-groups of %s", sizeText(required, 3))
 		}
-		s.Local, c.localChoice = required, pipeline.Fixed
+		s.Local, c.localChoice = required, launch.Fixed
 	case given && (k.SeesGroups || c.engine.options.Reproducible):
-		c.localChoice = pipeline.Fixed
+		c.localChoice = launch.Fixed
 	case given:
-		c.localChoice = pipeline.Preferred
+		c.localChoice = launch.Preferred
 	}
 	for dim := range s.Dims {
 		if s.Global[dim]%s.Local[dim] == 0 {
@@ -70,8 +71,8 @@ func (c *call) bindRange(r Range) error {
 		if k.program.compiled.Language < 200 || slices.Contains(k.program.compiled.Options, "-cl-uniform-work-group-size") {
 			return fmt.Errorf("the global size %s is not a multiple of the local size %s", sizeText(s.Global, s.Dims), sizeText(s.Local, s.Dims))
 		}
-		if c.ragged = c.localChoice == pipeline.Fixed; !c.ragged {
-			s.Local, c.localChoice = [3]int64{1, 1, 1}, pipeline.Free
+		if c.ragged = c.localChoice == launch.Fixed; !c.ragged {
+			s.Local, c.localChoice = [3]int64{1, 1, 1}, launch.Free
 		}
 	}
 	return nil
@@ -89,7 +90,7 @@ func (c *call) bindArgs(args []Arg) error {
 	}
 	c.args = append(c.args[:0], args...)
 	c.shape.Args = append(c.shape.Args[:0], make([]region.Arg, len(args))...)
-	c.launch.Args = append(c.launch.Args[:0], make([]pipeline.Arg, len(args))...)
+	c.launch.Args = append(c.launch.Args[:0], make([]launch.Slot, len(args))...)
 	for i := range c.args {
 		if err := c.bindArg(i); err != nil {
 			return fmt.Errorf("argument %s: %w", params[i].Name, err)
@@ -241,7 +242,7 @@ func (c *call) bindBuffer(b int) (err error) {
 	data.SuitsNative = true
 	strictest := buffer.Members[0]
 	for _, m := range buffer.Members {
-		c.launch.Args[m.Param] = pipeline.Arg{Buffer: b, Offset: m.Offset}
+		c.launch.Args[m.Param] = launch.Slot{Buffer: b, Offset: m.Offset}
 		buffer.Aligned = buffer.Aligned && uintptr(c.args[m.Param].data)%uintptr(k.facts[m.Param].align) == 0
 		data.SuitsNative = data.SuitsNative && c.suitsNative(m.Param)
 		if k.facts[m.Param].align > k.facts[strictest.Param].align {

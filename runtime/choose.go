@@ -13,7 +13,7 @@ import (
 	"github.com/hpart/hpart/features"
 	"github.com/hpart/hpart/model"
 	"github.com/hpart/hpart/runtime/internal/device"
-	"github.com/hpart/hpart/runtime/internal/pipeline"
+	"github.com/hpart/hpart/runtime/internal/launch"
 	"github.com/hpart/hpart/runtime/internal/plan"
 	"github.com/hpart/hpart/runtime/internal/schedule"
 	"github.com/hpart/hpart/runtime/internal/tune"
@@ -23,7 +23,7 @@ import (
 type choice struct {
 	plan          *plan.Plan
 	local         [3]int64
-	localChoice   pipeline.LocalChoice
+	localChoice   launch.LocalChoice
 	probes        []region.Probes
 	reason        string
 	buildFailures []string
@@ -131,8 +131,8 @@ func (ch *chooser) holdState() bool {
 // chooseLocal gives a kernel that can see its local size one for all devices.
 func (ch *chooser) chooseLocal(limit int64) {
 	ch.local, ch.choice.localChoice = ch.shape.Local, ch.call.localChoice
-	if ch.call.localChoice == pipeline.Free && (ch.kernel.SeesGroups || ch.engine.options.Reproducible) {
-		ch.choice.localChoice = pipeline.Fixed
+	if ch.call.localChoice == launch.Free && (ch.kernel.SeesGroups || ch.engine.options.Reproducible) {
+		ch.choice.localChoice = launch.Fixed
 		for dim := range ch.shape.Dims {
 			size := min(limit, ch.shape.Global[dim])
 			for _, d := range ch.usable {
@@ -179,7 +179,7 @@ func (ch *chooser) evaluators() []*region.Evaluator {
 func (ch *chooser) request() *plan.Request {
 	k, opts := ch.kernel, &ch.engine.options
 	request := &plan.Request{
-		Kernel: k.Kernel, Launch: &ch.launchShape, Evaluators: ch.evaluators(), FreeLocal: ch.choice.localChoice == pipeline.Free,
+		Kernel: k.Kernel, Launch: &ch.launchShape, Evaluators: ch.evaluators(), FreeLocal: ch.choice.localChoice == launch.Free,
 		Buffers: slices.Clone(ch.buffers), Blind: opts.Reference || ch.ragged, Wary: opts.Discrete, Tuning: ch.engine.tuning,
 	}
 	for b := range request.Buffers {

@@ -117,7 +117,6 @@ func (e *engine) openNative(listed *opencl.DeviceInfo) {
 	case d.InPlace && drivers.IsHostCPU(listed) && listed != o.adopted && cmp.Or(o.CPU, preferredBackend) == BackendNative && native.Unsupported == nil:
 		twin = device.New(o.nativeInfo(), 0)
 		twin.InPlace = true
-		twin.Fault = d.Try
 	}
 	e.natives = append(e.natives, twin)
 	described.Backend, described.NotNative = BackendOpenCL, ""

@@ -10,20 +10,29 @@ import (
 	"testing"
 
 	"github.com/hpart/hpart/runtime/internal/device"
+	"github.com/hpart/hpart/runtime/internal/device/devicetest"
 	"github.com/hpart/hpart/runtime/internal/device/opencl"
 )
 
 var errPlanted = errors.New("planted fault")
 
+// inject makes hook that of the d-th device, on each of its back ends. It may be nil.
+func inject(c *Context, d int, hook devicetest.Hook) {
+	devicetest.Inject(c.engine.devices[d], hook)
+	if native := c.engine.natives[d]; native != nil {
+		devicetest.Inject(native, hook)
+	}
+}
+
 // plant fails the n-th time that a device takes a step, and reports whether it has.
-func plant(c *Context, d int, step device.Step, n int64) (struck func() bool) {
+func plant(c *Context, d int, step devicetest.Step, n int64) (struck func() bool) {
 	var count atomic.Int64
-	c.engine.devices[d].Fault = func(s device.Step) error {
+	inject(c, d, func(s devicetest.Step) error {
 		if s == step && count.Add(1) == n {
 			return errPlanted
 		}
 		return nil
-	}
+	})
 	return func() bool { return count.Load() >= n }
 }
 
@@ -46,9 +55,9 @@ func injectFaults(t *testing.T, open func(testing.TB, Options) *Context) {
 	before := opencl.Live()
 	c := shrinkPieces(open(t, Options{Discrete: true, InPlace: "first"}))
 	for _, name := range []string{"in place", "scatter", "histogram"} {
-		for _, step := range []device.Step{device.Allocate, device.Upload, device.Run, device.Download, device.Finish} {
-			if name == "in place" && step == device.Allocate && c.engine.devices[1].HostAccess != device.NoHostAccess {
-				continue // its kernel works on the staging, and needs no buffer
+		for _, step := range []devicetest.Step{devicetest.Allocate, devicetest.Upload, devicetest.Run, devicetest.Download, devicetest.Finish} {
+			if name == "in place" && step != devicetest.Run && step != devicetest.Finish && c.engine.devices[1].HostAccess != device.NoHostAccess {
+				continue // its kernel works on the staging, and needs no buffer and no copy
 			}
 			t.Run(fmt.Sprint(name, "/", step), func(t *testing.T) {
 				strikes := 0
@@ -84,13 +93,13 @@ func TestAFaultAfterInputsWereOverwrittenIsAnError(t *testing.T) {
 	// A pinned buffer is downloaded straight over the input, and a device in place
 	// writes it as it runs.
 	for d, split := range [][]float64{{100, 0}, {0, 100}} {
-		plant(c, d, device.Finish, 1)
+		plant(c, d, devicetest.Finish, 1)
 		if _, err := named("in place").run(t, c, Overrides{Split: split}, true); !errors.Is(err, ErrDataLost) || !errors.Is(err, errPlanted) {
 			t.Errorf("device %d: got %v, want lost data and its cause", d, err)
 		}
 	}
 	// Where the output is not an input, the other device can write it again.
-	plant(c, 1, device.Finish, 1)
+	plant(c, 1, devicetest.Finish, 1)
 	must(scenarios[0].run(t, c, Overrides{Split: []float64{0, 100}}, true))
 }
 
@@ -102,11 +111,11 @@ func TestAFaultInMidDownloadOfALargePiece(t *testing.T) {
 		hungry.ComputeUnits = items // so that it is given one piece, in many chunks
 		d.Info = &hungry
 	}
-	plant(c, 1, device.Download, 3)
+	plant(c, 1, devicetest.Download, 3)
 	if _, err := named("in place").run(t, c, Overrides{Split: []float64{50, 50}}, false); !errors.Is(err, ErrDataLost) {
 		t.Errorf("got %v, want lost data", err)
 	}
-	struck := plant(c, 1, device.Download, 3)
+	struck := plant(c, 1, devicetest.Download, 3)
 	if must(scenarios[0].run(t, c, Overrides{Split: []float64{50, 50}}, false)); !struck() {
 		t.Error("no fault struck")
 	}
@@ -115,7 +124,7 @@ func TestAFaultInMidDownloadOfALargePiece(t *testing.T) {
 func TestADeviceThatCannotBuildIsLeftOut(t *testing.T) {
 	var log strings.Builder
 	c := open(t, Options{Discrete: true, Log: &log})
-	plant(c, 1, device.Build, 1)
+	plant(c, 1, devicetest.Build, 1)
 	report := must(named("in place").run(t, c, Overrides{Split: []float64{10, 90}}, false))
 	if report.Devices[0].Share != 100 || !strings.Contains(report.Devices[1].LeftOut, "planted") || !strings.Contains(log.String(), "warning") {
 		t.Errorf("got %v, and the log %q", report, log.String())
@@ -124,8 +133,8 @@ func TestADeviceThatCannotBuildIsLeftOut(t *testing.T) {
 
 func TestBuffersAreUntouchedIfEveryDeviceFails(t *testing.T) {
 	c := open(t, Options{Discrete: true, Split: []float64{50, 50}})
-	plant(c, 0, device.Run, 1)
-	plant(c, 1, device.Upload, 1)
+	plant(c, 0, devicetest.Run, 1)
+	plant(c, 1, devicetest.Upload, 1)
 	a := randomInts(1, 4096)
 	err := c.Run(kernels().Kernel("add"), Range1D(len(a)), Buffer(a), Buffer(a), Buffer(a))
 	if wantError(t, err, "planted"); errors.Is(err, ErrDataLost) {
@@ -136,13 +145,13 @@ func TestBuffersAreUntouchedIfEveryDeviceFails(t *testing.T) {
 
 func TestADeviceThatKeepsFailingStopsBeingAsked(t *testing.T) {
 	c, asked := open(t, Options{Discrete: true, Split: []float64{0, 100}}), 0
-	c.engine.devices[1].Fault = func(s device.Step) error {
-		if s != device.Run {
+	inject(c, 1, func(s devicetest.Step) error {
+		if s != devicetest.Run {
 			return nil
 		}
 		asked++
 		return errPlanted
-	}
+	})
 	a := []int32{1}
 	for range 10 {
 		mustDo(c.Run(kernels().Kernel("add"), Range1D(1), Buffer(a), Buffer(a), Buffer(a)))

@@ -9,7 +9,7 @@ import (
 	"github.com/hpart/hpart/compiler/region"
 	"github.com/hpart/hpart/runtime/internal/device"
 	"github.com/hpart/hpart/runtime/internal/device/opencl"
-	"github.com/hpart/hpart/runtime/internal/pipeline"
+	"github.com/hpart/hpart/runtime/internal/launch"
 )
 
 // fitProgram says why the code analysed is not the code that a device would run,
@@ -124,7 +124,7 @@ func (c *call) iterations() float64 {
 // fitLimits says which limit of a device the call exceeds, or "".
 func (c *call) fitLimits(dev *device.Device) string {
 	k := c.kernel
-	if local := c.shape.Local; c.localChoice == pipeline.Fixed && !pipeline.Fits(dev.Info, local, dev.Info.MaxGroup) {
+	if local := c.shape.Local; c.localChoice == launch.Fixed && !device.Fits(dev.Info, local, dev.Info.MaxGroup) {
 		return fmt.Sprintf("a work-group of %s is too large: it takes %d work-items, and at most %s",
 			sizeText(local, c.shape.Dims), dev.Info.MaxGroup, sizeText(dev.Info.MaxLocal, c.shape.Dims))
 	}

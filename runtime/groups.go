@@ -5,7 +5,8 @@ import (
 	"slices"
 
 	"github.com/hpart/hpart/compiler/region"
-	"github.com/hpart/hpart/runtime/internal/pipeline"
+	"github.com/hpart/hpart/runtime/internal/device"
+	"github.com/hpart/hpart/runtime/internal/launch"
 	"github.com/hpart/hpart/runtime/internal/plan"
 )
 
@@ -84,7 +85,7 @@ func (c *call) newGroupSearch(s *shape, l *layout) *groupSearch {
 	if len(sizes) == 1 {
 		return g
 	}
-	if s.localChoice == pipeline.Fixed {
+	if s.localChoice == launch.Fixed {
 		g.best = 1 // twice the work-items share what a group does for itself
 	}
 	own := part.Seconds - c.engine.latency(part.Device)
@@ -124,8 +125,8 @@ func (g *groupSearch) observe(size int, seconds float64, launches int) {
 
 func (c *call) mayRegroup(s *shape, d int) bool {
 	e, k := c.engine, c.kernel
-	return c.localChoice == pipeline.Free && !s.needsWarp && e.described[d].Type == "gpu" && e.devices[d].Info.Node() == "" &&
-		e.options.Adapt != AdaptOff && !e.options.Reproducible && (s.localChoice == pipeline.Free || k.AnyGroup && c.shape.Dims == 1)
+	return c.localChoice == launch.Free && !s.needsWarp && e.described[d].Type == "gpu" && e.devices[d].Info.Node() == "" &&
+		e.options.Adapt != AdaptOff && !e.options.Reproducible && (s.localChoice == launch.Free || k.AnyGroup && c.shape.Dims == 1)
 }
 
 // groupSizes returns the sizes that are worth a trial in a layout of one part.
@@ -136,8 +137,8 @@ func (c *call) groupSizes(s *shape, l *layout) [][3]int64 {
 	}
 	info, whole := c.engine.devices[d].Info, c.shape.Whole()
 	ruled, tried := s.local, [][3]int64{{512, 1, 1}, {1024, 1, 1}}
-	if s.localChoice == pipeline.Free {
-		ruled, _ = pipeline.OwnLocal(c.kernel.Kernel, info, l.placed[0].Kernel.MaxGroup, whole)
+	if s.localChoice == launch.Free {
+		ruled, _ = device.OwnLocal(c.kernel.Kernel, info, l.placed[0].Kernel.MaxGroup, whole)
 	}
 	if whole.Hi[1] > 1 {
 		tried = [][3]int64{{256, 1, 1}, {128, 2, 1}, {32, 8, 1}}
@@ -146,8 +147,8 @@ func (c *call) groupSizes(s *shape, l *layout) [][3]int64 {
 	for _, size := range tried {
 		divides := whole.Hi[0]%size[0] == 0 && whole.Hi[1]%size[1] == 0
 		fills := whole.Items() >= 2*size[0]*size[1]*int64(info.ComputeUnits)
-		if size != ruled && divides && fills && pipeline.Fits(info, size, info.MaxGroup) &&
-			(s.localChoice == pipeline.Free || size[0]%ruled[0] == 0 && c.touchesTheSame(s, l, size)) {
+		if size != ruled && divides && fills && device.Fits(info, size, info.MaxGroup) &&
+			(s.localChoice == launch.Free || size[0]%ruled[0] == 0 && c.touchesTheSame(s, l, size)) {
 			sizes = append(sizes, size)
 		}
 	}

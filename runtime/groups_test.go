@@ -4,7 +4,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/hpart/hpart/runtime/internal/device"
+	"github.com/hpart/hpart/runtime/internal/device/devicetest"
 	"github.com/hpart/hpart/runtime/internal/device/opencl"
 )
 
@@ -99,14 +99,14 @@ kernel void by_group(global const uint *in, global uint *totals) {}`
 
 	// The second enqueue is the first of a larger group.
 	c, runs := gpu(Options{}), 0
-	c.engine.devices[1].Fault = func(step device.Step) error {
-		if step == device.Run {
+	inject(c, 1, func(step devicetest.Step) error {
+		if step == devicetest.Run {
 			if runs++; runs == 2 {
 				return &opencl.Error{Call: "clEnqueueNDRangeKernel", Status: -5}
 			}
 		}
 		return nil
-	}
+	})
 	if sizes := groupsTried(t, c, p.Kernel("tally"), 0); !slices.Equal(slices.Compact(sizes[3:]), []int{256}) {
 		t.Errorf("after a refusal: got %v", sizes)
 	}

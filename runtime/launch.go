@@ -10,6 +10,7 @@ import (
 
 	"github.com/hpart/hpart/compiler/region"
 	"github.com/hpart/hpart/runtime/internal/graph"
+	"github.com/hpart/hpart/runtime/internal/launch"
 	"github.com/hpart/hpart/runtime/internal/pipeline"
 	"github.com/hpart/hpart/runtime/internal/plan"
 )
@@ -83,7 +84,7 @@ type call struct {
 
 	args        []Arg
 	shape       region.Launch
-	localChoice pipeline.LocalChoice
+	localChoice launch.LocalChoice
 	ragged      bool // the local size does not divide the global size
 	members     []plan.Member
 	buffers     []plan.Buffer

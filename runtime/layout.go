@@ -7,7 +7,7 @@ import (
 
 	"github.com/hpart/hpart/compiler/region"
 	"github.com/hpart/hpart/runtime/internal/graph"
-	"github.com/hpart/hpart/runtime/internal/pipeline"
+	"github.com/hpart/hpart/runtime/internal/launch"
 	"github.com/hpart/hpart/runtime/internal/plan"
 )
 
@@ -15,7 +15,7 @@ import (
 // their buffers lie, and in scalars that change no region. The graph's lock guards it.
 type shape struct {
 	local       [3]int64
-	localChoice pipeline.LocalChoice
+	localChoice launch.LocalChoice
 	backends    *backends
 	// unfit has, for each device, why it can never run the shape, or "".
 	unfit []string
@@ -284,7 +284,7 @@ func (c *call) build(s *shape, l *layout) bool {
 
 // local returns the local size of the layout's latest launch.
 func (l *layout) local() [3]int64 {
-	if part := &l.placed[0]; l.shape.localChoice == pipeline.Fixed && part.Kernel.MayRun(part.Group) {
+	if part := &l.placed[0]; l.shape.localChoice == launch.Fixed && part.Kernel.MayRun(part.Group) {
 		return part.Group
 	}
 	return l.shape.local

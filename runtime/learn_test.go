@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/hpart/hpart/runtime/internal/device"
+	"github.com/hpart/hpart/runtime/internal/device/devicetest"
 )
 
 const countSource = `kernel void count(global int *x, int secret) { x[get_global_id(0)] += 1 + (secret & 0); }`
@@ -55,12 +55,12 @@ func (r *repeater) run(o Overrides, calls int) (settled Report) {
 func delay(c *Context, d int) *atomic.Bool {
 	var on atomic.Bool
 	on.Store(true)
-	c.engine.devices[d].Fault = func(step device.Step) error {
-		if step == device.Run && on.Load() {
+	inject(c, d, func(step devicetest.Step) error {
+		if step == devicetest.Run && on.Load() {
 			time.Sleep(20 * time.Millisecond)
 		}
 		return nil
-	}
+	})
 	return &on
 }
 
@@ -118,13 +118,13 @@ func TestFailedTrialIsNotRepeated(t *testing.T) {
 	slow := r.favourite()
 	delay(r.c, slow)
 	var failures atomic.Int32
-	r.c.engine.devices[1-slow].Fault = func(step device.Step) error {
-		if step == device.Upload {
+	inject(r.c, 1-slow, func(step devicetest.Step) error {
+		if step == devicetest.Upload {
 			failures.Add(1)
 			return errors.New("planted")
 		}
 		return nil
-	}
+	})
 	if r.run(Overrides{}, 25); failures.Load() == 0 || failures.Load() > 4 {
 		t.Errorf("the broken device was tried %d times", failures.Load())
 	}

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/hpart/hpart/runtime/internal/device"
+	"github.com/hpart/hpart/runtime/internal/device/devicetest"
 )
 
 // Each way to wait for the results of a failed launch must report it, until the wait
@@ -23,12 +24,12 @@ func TestAFailureReachesWhoeverNeedsOrdinaryOrAdoptedMemory(t *testing.T) {
 			}
 			failing := func(submit func()) {
 				var once atomic.Bool
-				c.engine.devices[0].Fault = func(step device.Step) error {
-					if step == device.Finish && once.CompareAndSwap(false, true) {
+				inject(c, 0, func(step devicetest.Step) error {
+					if step == devicetest.Finish && once.CompareAndSwap(false, true) {
 						return errSpoilt
 					}
 					return nil
-				}
+				})
 				submit()
 			}
 			wantLoss := func(err error) {

@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"testing"
 
-	"github.com/hpart/hpart/runtime/internal/device"
+	"github.com/hpart/hpart/runtime/internal/device/devicetest"
 )
 
 func TestThreadsCapACPUDevice(t *testing.T) {
@@ -34,7 +34,7 @@ func TestReproducibleLaunches(t *testing.T) {
 		}
 		_, err := named("in place").run(t, c, Overrides{Scheduler: Dynamic}, false)
 		wantError(t, err, "need the static scheduler")
-		plant(c, 1, device.Run, 1)
+		plant(c, 1, devicetest.Run, 1)
 		if _, err := named("in place").run(t, c, Overrides{Split: []float64{0, 100}}, false); !errors.Is(err, errPlanted) {
 			t.Errorf("work moved to another device; the error is %v", err)
 		}

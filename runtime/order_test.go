@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/hpart/hpart/runtime/internal/device"
+	"github.com/hpart/hpart/runtime/internal/device/devicetest"
 	"github.com/hpart/hpart/runtime/internal/device/opencl"
 )
 
@@ -90,7 +91,7 @@ func TestAnAsyncLaunchOnOrdinaryMemoryReportsToWait(t *testing.T) {
 	x := twin{make([]uint32, 64), make([]uint32, 64)}
 	mustDo(stamp(c, x), blend(c, x, x), c.Wait())
 	same(t, x.real, x.want)
-	plant(c, 0, device.Run, 1)
+	plant(c, 0, devicetest.Run, 1)
 	mustDo(stamp(c, x))
 	if err := c.Wait(); !errors.Is(err, errPlanted) {
 		t.Errorf("got %v", err)
@@ -98,16 +99,16 @@ func TestAnAsyncLaunchOnOrdinaryMemoryReportsToWait(t *testing.T) {
 }
 
 func TestABlockingLaunchSurvivesAFaultIfItsInputsDo(t *testing.T) {
-	for _, step := range []device.Step{device.Build, device.Allocate, device.Upload, device.Run, device.Finish} {
+	for _, step := range []devicetest.Step{devicetest.Build, devicetest.Allocate, devicetest.Upload, devicetest.Run, devicetest.Finish} {
 		var report Report
 		c := open(t, Options{Discrete: true}).With(Overrides{Split: []float64{50, 50}, Report: &report})
 		in, out := numbered(c, 6*18), numbered(c, 6*18)
-		c.engine.devices[1].Fault = func(s device.Step) error {
+		inject(c, 1, func(s devicetest.Step) error {
 			if s == step {
 				return errPlanted
 			}
 			return nil
-		}
+		})
 		bins := numbered(c, 16)
 		for i, launch := range []func() error{
 			func() error { return blend(c, in, out) }, // its inputs are still on the host
@@ -130,12 +131,12 @@ func TestABlockingLaunchSurvivesAFaultIfItsInputsDo(t *testing.T) {
 func TestADeadDeviceLosesOnlyWhatItAloneHeld(t *testing.T) {
 	c := open(t, Options{Discrete: true})
 	var dead atomic.Bool
-	c.engine.devices[1].Fault = func(device.Step) error {
+	inject(c, 1, func(devicetest.Step) error {
 		if dead.Load() {
 			return errPlanted
 		}
 		return nil
-	}
+	})
 	x, y, z := numbered(c, 64), numbered(c, 64), numbered(c, 64)
 	mustDo(blend(on(c, 0, 100), x, y))
 	dead.Store(true)
@@ -153,7 +154,7 @@ func TestAFailedDownloadIsTriedAgain(t *testing.T) {
 	c := on(open(t, Options{Discrete: true}), 0, 100)
 	x := numbered(c, 64)
 	mustDo(stamp(c, x))
-	plant(c, 1, device.Download, 1)
+	plant(c, 1, devicetest.Download, 1)
 	wantError(t, c.Acquire(Reads(x.real)), "planted")
 	x.verify(t, c)
 }
@@ -162,14 +163,14 @@ func TestAFailedDownloadIsTriedAgain(t *testing.T) {
 func failAtRandom(c *Context, d int) {
 	var mu sync.Mutex
 	faults := rand.New(rand.NewPCG(1, 1))
-	c.engine.devices[d].Fault = func(s device.Step) error {
+	inject(c, d, func(s devicetest.Step) error {
 		mu.Lock()
 		defer mu.Unlock()
-		if s != device.Build && faults.IntN(60) == 0 {
+		if s != devicetest.Build && faults.IntN(60) == 0 {
 			return errPlanted
 		}
 		return nil
-	}
+	})
 }
 
 // Whatever fails, and when, the host gets either an error or the right bytes.
@@ -215,7 +216,7 @@ func TestAFedChainKeepsItsOrderAndItsFailures(t *testing.T) {
 	chain(2500)
 	x.verify(t, c)
 	mustDo(c.Wait())
-	plant(c, 1, device.Run, 150)
+	plant(c, 1, devicetest.Run, 150)
 	chain(200)
 	wantError(t, c.Acquire(Reads(x.real)), "planted")
 	wantError(t, c.Wait(), "planted")

@@ -14,7 +14,7 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/hpart/hpart/runtime/internal/device"
+	"github.com/hpart/hpart/runtime/internal/device/devicetest"
 	"github.com/hpart/hpart/runtime/internal/device/opencl"
 	"github.com/hpart/hpart/runtime/internal/plan"
 )
@@ -106,14 +106,14 @@ func (m *medley) apply(arena []int32) {
 // A mishap fails the n-th time that a device takes a step. A stuck device then
 // cannot be drained either.
 type mishap struct {
-	step  device.Step
+	step  devicetest.Step
 	n     int64
 	stuck bool
 	count atomic.Int64
 }
 
-func (m *mishap) try(step device.Step) error {
-	if step == m.step && m.count.Add(1) == m.n || step == device.Drain && m.stuck {
+func (m *mishap) try(step devicetest.Step) error {
+	if step == m.step && m.count.Add(1) == m.n || step == devicetest.Drain && m.stuck {
 		return errPlanted
 	}
 	return nil
@@ -122,7 +122,7 @@ func (m *mishap) try(step device.Step) error {
 func (m *mishap) struck() bool { return m.n > 0 && m.count.Load() >= m.n }
 
 func randomMishap(random *rand.Rand) *mishap {
-	step := oneOf(random, device.Allocate, device.Stage, device.Upload, device.Run, device.Download, device.Finish)
+	step := oneOf(random, devicetest.Allocate, devicetest.Stage, devicetest.Upload, devicetest.Run, devicetest.Download, devicetest.Finish)
 	return &mishap{step: step, n: random.Int64N(oneOf[int64](random, 3, 6, 30)), stuck: random.IntN(8) == 0}
 }
 
@@ -173,7 +173,7 @@ func (m *medley) runDespiteFaults(c *Context, kernel *Kernel, arena []int32, ran
 		mishaps[random.IntN(2)] = randomMishap(random)
 	}
 	for d, mishap := range mishaps {
-		c.engine.devices[d].Fault = mishap.try
+		inject(c, d, mishap.try)
 	}
 	share := oneOf[float64](random, 0, 10, 50, 70, 100)
 	o := Overrides{Split: []float64{share, 100 - share}, Scheduler: oneOf(random, Static, Auto, Dynamic, HGuided), Report: new(Report)}
@@ -208,7 +208,7 @@ func (m *medley) runDespiteFaults(c *Context, kernel *Kernel, arena []int32, ran
 func TestAPieceDoesNotRunAgainWhileItsDeviceMayStillWrite(t *testing.T) {
 	c := open(t, Options{Discrete: true, InPlace: "first"})
 	for _, pinned := range []bool{false, true} {
-		c.engine.devices[1].Fault = (&mishap{step: device.Finish, n: 1, stuck: true}).try
+		inject(c, 1, (&mishap{step: devicetest.Finish, n: 1, stuck: true}).try)
 		// Only pinned memory is given to the device to write.
 		_, err := scenarios[0].run(t, c, Overrides{Split: []float64{0, 100}}, pinned)
 		if errors.Is(err, ErrDataLost) != pinned || (err != nil) != pinned {
@@ -229,8 +229,8 @@ func TestFaultsWithImagesAndMisalignedBuffers(t *testing.T) {
 		mustDo(c.With(o).Run(flip, Range2D(width, height), Image(rgba(width, height, 0), in), clamp, Image(rgba(width, height, 0), out)))
 		return out
 	}
-	want, strikes := flipped(), map[device.Step]int{}
-	for _, step := range []device.Step{device.Allocate, device.Stage, device.Upload, device.Run, device.Download, device.Finish} {
+	want, strikes := flipped(), map[devicetest.Step]int{}
+	for _, step := range []devicetest.Step{devicetest.Allocate, devicetest.Stage, devicetest.Upload, devicetest.Run, devicetest.Download, devicetest.Finish} {
 		for i := range 6 {
 			for _, launch := range []func(){
 				func() { same(t, flipped(), want) },
@@ -241,7 +241,7 @@ func TestFaultsWithImagesAndMisalignedBuffers(t *testing.T) {
 				if launch(); struck() {
 					strikes[step]++
 				}
-				c.engine.devices[i%2].Fault = nil
+				inject(c, i%2, nil)
 			}
 		}
 		if strikes[step] == 0 {
@@ -276,13 +276,13 @@ func TestPipelinesShareTheCrewAndTheMover(t *testing.T) {
 func TestOtherQueuesWaitForSharedUploads(t *testing.T) {
 	c := shrinkPieces(open(t, Options{Discrete: true}))
 	c.engine.tuning.Staged.MinPiece, c.engine.tuning.Staged.MaxPiece = 128<<10, 128<<10 // the table takes one trip
-	counts := map[device.Step]int{}
-	c.engine.devices[1].Fault = func(step device.Step) error {
-		if counts[step]++; counts[device.Run] == 2 && counts[device.Finish] == 0 {
+	counts := map[devicetest.Step]int{}
+	inject(c, 1, func(step devicetest.Step) error {
+		if counts[step]++; counts[devicetest.Run] == 2 && counts[devicetest.Finish] == 0 {
 			return errors.New("the second queue's kernel began before any trip had ended")
 		}
 		return nil
-	}
+	})
 	report := must(named("shared table").run(t, c, Overrides{Split: []float64{0, 100}}, false))
 	if len(report.Warnings) > 0 || report.Devices[1].Pieces < 2 {
 		t.Errorf("want several pieces and no warning: %v %q", report, report.Warnings)

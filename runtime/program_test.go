@@ -13,6 +13,7 @@ import (
 
 	"github.com/hpart/hpart/compiler"
 	"github.com/hpart/hpart/runtime/internal/device"
+	"github.com/hpart/hpart/runtime/internal/device/devicetest"
 	"github.com/hpart/hpart/runtime/internal/device/opencl"
 )
 
@@ -281,12 +282,12 @@ func TestRandomProgramsGiveTheResultsOfProgramOrder(t *testing.T) {
 			}
 			if twin := c.engine.natives[0]; name == "on both back ends" && twin != nil {
 				var shapes atomic.Int32
-				twin.Fault = func(step device.Step) error {
-					if step == device.Build && shapes.Add(1)%2 == 0 {
+				devicetest.Inject(twin, func(step devicetest.Step) error {
+					if step == devicetest.Build && shapes.Add(1)%2 == 0 {
 						return errPlanted
 					}
 					return nil
-				}
+				})
 			}
 			if name == "many queues" {
 				c.engine.graph.ImitateGPU()

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/hpart/hpart/runtime/internal/device"
+	"github.com/hpart/hpart/runtime/internal/device/devicetest"
 )
 
 // imitatedGPU returns a view of c that queues launches on its second device, as on a GPU.
@@ -42,15 +42,15 @@ func TestSmallResultsComeByCourier(t *testing.T) {
 		y.verify(t, c)
 	}
 	change(0)
-	plant(c, 1, device.Upload, 1)
+	plant(c, 1, devicetest.Upload, 1)
 	mustDo(blend(c, x, y))
 	wantError(t, c.Acquire(Reads(y.real)), "planted")
 	wantError(t, c.Wait(), "planted")
 	mustDo(stamp(c, y), blend(c, y, x))
-	plant(c, 1, device.Download, 1)
+	plant(c, 1, devicetest.Download, 1)
 	wantError(t, c.Acquire(Reads(x.real)), "planted")
 	x.verify(t, c)
-	plant(c, 1, device.Run, 1)
+	plant(c, 1, devicetest.Run, 1)
 	mustDo(blend(c, y, x))
 	wantError(t, c.Acquire(Reads(x.real)), "planted")
 	wantError(t, c.Wait(), "planted")

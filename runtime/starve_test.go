@@ -3,7 +3,7 @@ package hpart
 import (
 	"testing"
 
-	"github.com/hpart/hpart/runtime/internal/device"
+	"github.com/hpart/hpart/runtime/internal/device/devicetest"
 )
 
 // The kernel adds to its buffer, so a piece whose download was stopped half way could
@@ -13,7 +13,7 @@ func TestALackOfMemoryLosesNoData(t *testing.T) {
 		c := shrinkPieces(open(t, Options{Discrete: true, InPlace: "first"}))
 		for _, units := range []int{2, items / 1024, items} { // from many small pieces to one that takes many trips
 			c.engine.devices[1].Info.ComputeUnits = units
-			for _, step := range []device.Step{device.Allocate, device.Stage} {
+			for _, step := range []devicetest.Step{devicetest.Allocate, devicetest.Stage} {
 				for n := int64(1); ; n += 1 + n/3 {
 					forget(c)
 					struck := plant(c, 1, step, n)

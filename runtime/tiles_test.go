@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/hpart/hpart/runtime/internal/device"
+	"github.com/hpart/hpart/runtime/internal/device/devicetest"
 	"github.com/hpart/hpart/runtime/internal/plan"
 )
 
@@ -64,8 +64,9 @@ func TestTilesGiveTheResultOfOneDevice(t *testing.T) {
 			for _, fault := range []bool{false, true} {
 				t.Run(fmt.Sprint(name, "/", c.engine.options.InPlace, "/", fault), func(t *testing.T) {
 					forget(c)
-					if c.engine.devices[1].Fault = nil; fault {
-						plant(c, 1, device.Upload, 1)
+					inject(c, 1, nil)
+					if fault {
+						plant(c, 1, devicetest.Upload, 1)
 					}
 					got, _ := runTiled(c, program.Kernel(name))
 					same(t, got, want)

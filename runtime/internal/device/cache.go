@@ -36,18 +36,28 @@ func cacheKey(info *opencl.DeviceInfo, source Source) string {
 
 func (c *Cache) entry(key string) entry { return entry(filepath.Join(c.Dir, key+cacheSuffix)) }
 
+// read returns the entry's binary, or nil if the file is missing or damaged.
 func (e entry) read() []byte {
 	data, err := os.ReadFile(string(e))
 	data, ok := bytes.CutPrefix(data, []byte(cacheHeader))
-	if err != nil || !ok || len(data) <= sha256.Size || sha256.Sum256(data[sha256.Size:]) != [sha256.Size]byte(data) {
+	if err != nil || !ok || len(data) <= sha256.Size {
 		return nil
 	}
-	return data[sha256.Size:]
+	sum, binary := [sha256.Size]byte(data), data[sha256.Size:]
+	if sha256.Sum256(binary) != sum {
+		return nil
+	}
+	return binary
 }
 
 func (e entry) write(binary []byte) {
-	dir, sum := filepath.Dir(string(e)), sha256.Sum256(binary)
-	if os.MkdirAll(dir, 0o700) == nil && wholefile.Write(string(e), slices.Concat([]byte(cacheHeader), sum[:], binary), 0o600) == nil {
+	dir := filepath.Dir(string(e))
+	sum := sha256.Sum256(binary)
+	err := os.MkdirAll(dir, 0o700)
+	if err == nil {
+		err = wholefile.Write(string(e), slices.Concat([]byte(cacheHeader), sum[:], binary), 0o600)
+	}
+	if err == nil {
 		prune.Oldest(dir, cacheSuffix)
 	}
 }

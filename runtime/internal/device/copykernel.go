@@ -1,222 +1,123 @@
 package device
 
 import (
-	_ "embed"
-	"encoding/binary"
 	"errors"
 	"math"
-	"sync"
-	"sync/atomic"
 
+	"github.com/hpart/hpart/runtime/internal/address"
 	"github.com/hpart/hpart/runtime/internal/device/opencl"
+	"github.com/hpart/hpart/runtime/internal/measured"
 )
 
-// HostAccess says which of the host's memory a device's kernels can address over its link.
-type HostAccess int
-
-// The degrees of reach.
+// A Transfer whose Via is a Queue becomes a strip of the queue's next run of
+// hpart_copy_strips, in copykernel.cl. These constants are that kernel's too.
 const (
-	NoHostAccess  HostAccess = iota
-	StagingAccess            // its lanes' staging
-	PinnedAccess             // and the caller's pinned memory, which came from its Pin
-)
-
-//go:embed mover.cl
-var moverSource string
-
-// A mover is a kernel that copies in place of a device's copy engine. The engine
-// slows to a third or less on memory that a core has just used; a kernel does not.
-type mover struct {
-	once    sync.Once
-	program *Program
-	kernel  *Kernel // nil unless the device has been seen to reach
-	// courier is nil unless it also has a fence for the host.
-	courier atomic.Pointer[courierKernels]
-}
-
-func (m *mover) release() {
-	if m.program != nil {
-		m.program.Release()
-	}
-}
-
-// HostAccess returns the device's Reach, once a test has shown that its kernels see a
-// lane's anchor at the host's address for it.
-func (l *Queue) HostAccess() HostAccess {
-	d := l.device
-	if d.HostAccess == NoHostAccess {
-		return NoHostAccess
-	}
-	m := &d.mover
-	m.once.Do(func() {
-		// Whatever fails here leaves the copy engine, which needs none of it.
-		if d.Info.InlinePTX {
-			m.program, _ = d.Build(Source{Text: moverSource, Options: "-DNVIDIA"})
-		}
-		fenced := m.program != nil || d.Info.Type == "cpu"
-		if m.program == nil {
-			m.program, _ = d.Build(Source{Text: moverSource})
-		}
-		if m.program == nil || l.locate(m.program) != nil {
-			return
-		}
-		if m.kernel, _ = m.program.Kernel("hpart_move"); fenced && d.HostAccess == PinnedAccess {
-			deliver, _ := m.program.Kernel("hpart_deliver")
-			if fetch, _ := m.program.Kernel("hpart_fetch"); deliver != nil && fetch != nil {
-				m.courier.Store(&courierKernels{deliver, fetch})
-			}
-		}
-	})
-	if m.kernel == nil {
-		return NoHostAccess
-	}
-	return d.HostAccess
-}
-
-// BuildCopyKernels does now what the first call of Reaches would.
-func (d *Device) BuildCopyKernels() {
-	if d.HostAccess == NoHostAccess {
-		return
-	}
-	if lane, err := d.Queue(); err == nil { // the launch will meet the same error
-		lane.HostAccess()
-		lane.Release()
-	}
-}
-
-func (l *Queue) locate(program *Program) error {
-	anchor, address, err := l.Anchor()
-	if err != nil {
-		return err
-	}
-	seen, err := l.Staging(8)
-	if err != nil {
-		return err
-	}
-	kernel, err := program.handle.NewKernel("hpart_locate")
-	if err != nil {
-		return err
-	}
-	defer kernel.Release()
-	result, err := l.context.NewBuffer(8)
-	if err != nil {
-		return err
-	}
-	defer result.Release()
-	one := [3]int64{1, 1, 1}
-	if err = errors.Join(l.SetHandle(kernel, 0, uintptr(anchor)), l.SetHandle(kernel, 1, uintptr(result))); err == nil {
-		_, err = l.Run(l.Handle, kernel, 1, [3]int64{}, one, one, false)
-	}
-	if err = errors.Join(err, l.Copy(l.Handle, opencl.ToHost, result, 0, seen), l.Finish(l.Handle)); err != nil {
-		return err
-	}
-	if binary.LittleEndian.Uint64(seen) != uint64(address) {
-		return errors.New("the device has addresses of its own for the host's memory")
-	}
-	return nil
-}
-
-// A Strip is rows to move between a buffer and memory that the device Reaches.
-type Strip struct {
-	opencl.Rows
-	Direction opencl.Direction
-	Mem       opencl.Mem
-	// Host starts with the first row.
-	Host      []byte
-	HostPitch int64
-}
-
-const (
-	// CellBytes is what the mover takes at a time. The two ends of a strip's rows
-	// must be aligned alike to it.
+	// CellBytes is what a work-item copies. The two ends of a strip's rows must be aligned alike to it.
 	CellBytes = 16
+	// MinStripWidth is the narrowest row, among several, that the kernel copies well.
+	MinStripWidth = 4 * CellBytes
+	// tileCells is the size of a work-group.
 	tileCells = 256
-	// moverGroups keep half a megabyte on its way, which fills a link, and leave most
-	// of a GPU to other kernels. An odd number gives each group both directions.
-	moverGroups = 127
-	batchStrips = 8
+	maxStrips = 8
+	// lineBytes is the boundary on which the cells of a lone row start.
+	lineBytes = 128
 )
 
-func (s *Strip) rowCells() int64 {
+// rowCells counts the cells that cover one of the transfer's rows, wherever the row starts.
+func (t *Transfer) rowCells() int64 {
 	lead := int64(CellBytes - 1)
-	if s.Count == 1 {
-		lead = s.Offset % 128
-	} else if s.Pitch%CellBytes == 0 {
-		lead = s.Offset % CellBytes
+	if t.Count == 1 {
+		lead = t.Offset % lineBytes
+	} else if t.Pitch%CellBytes == 0 {
+		lead = t.Offset % CellBytes
 	}
-	return (lead + s.Width + CellBytes - 1) / CellBytes
+	return (lead + t.Width + CellBytes - 1) / CellBytes
 }
 
-// SuitsCopyKernel reports whether the mover can take the strip, and does so well.
-func (s *Strip) SuitsCopyKernel() bool {
-	const narrow = 4 * CellBytes
-	return (int64(addressOf(s.Host))-s.Offset)%CellBytes == 0 && s.Count*s.rowCells() < math.MaxInt32 &&
-		(s.Count == 1 || s.Width >= narrow && (s.HostPitch-s.Pitch)%CellBytes == 0)
+// SuitsCopyKernel reports whether the transfer may go Via a Queue, and would be fast there.
+// Its Host must also be memory that the queue's HostAccess covers.
+func (t *Transfer) SuitsCopyKernel() bool {
+	alignedAlike := (int64(address.Of(t.Host))-t.Offset)%CellBytes == 0
+	if t.Memory.IsImage() || !alignedAlike || t.Count*t.rowCells() >= math.MaxInt32 {
+		return false
+	}
+	return t.Count == 1 || t.Width >= MinStripWidth && (t.HostPitch-t.Pitch)%CellBytes == 0
 }
 
-// A batch is the strips of the mover's next launch, uploads first.
-type batch struct {
-	strips [batchStrips]Strip
-	n      int
+// A stripBatch is the strips of one run of the copy kernel, uploads first. They are copied at once.
+type stripBatch struct {
+	strips [maxStrips]Transfer
+	count  int
 }
 
-// AddStrip adds a Movable strip to those that StartMoves will enqueue. The strips of
-// one batch run at once.
-func (l *Queue) AddStrip(s Strip) (err error) {
-	b := &l.batch
-	if b.n == batchStrips || b.n > 0 && b.strips[b.n-1].Direction == opencl.ToHost && s.Direction == opencl.ToDevice {
-		err = l.FlushStrips()
-	}
-	if err == nil {
-		b.strips[b.n] = s
-		b.n++
-	}
-	return err
+func (b *stripBatch) accepts(t *Transfer) bool {
+	uploadAfterDownload := b.count > 0 && b.strips[b.count-1].Direction == opencl.ToHost && t.Direction == opencl.ToDevice
+	return b.count < maxStrips && !uploadAfterDownload
 }
 
-// DropStrips forgets the strips that have not been started.
-func (l *Queue) DropStrips() {
-	clear(l.batch.strips[:l.batch.n]) // they refer to the caller's memory
-	l.batch.n = 0
-}
-
-// FlushStrips enqueues the strips given to Move.
-func (l *Queue) FlushStrips() error {
-	if l.batch.n == 0 {
-		return nil
-	}
-	defer l.DropStrips()
-	anchor, address, err := l.Anchor()
-	if err != nil {
-		return err
-	}
-	kernel, err := l.device.mover.kernel.Get()
-	if err != nil {
-		return err
-	}
-	defer l.device.mover.kernel.Put(kernel)
-	set := func(index int, fields ...int64) error { return setLongs(kernel, l.Caller, index, fields...) }
-	var all, ups int64
-	for i := range l.batch.strips {
-		s := &l.batch.strips[i]
-		if err := l.SetHandle(kernel.Handle, 2+2*i, uintptr(s.Mem)); err != nil {
-			return err
-		}
-		if i >= l.batch.n {
-			err = set(3+2*i, 0, 0, 0, 0, 0, 0, 0, math.MaxInt64)
-		} else {
-			err = set(3+2*i, int64(addressOf(s.Host)-address), s.HostPitch, s.Offset, s.Pitch, s.Width, s.Count, s.rowCells(), all)
-			if all += (s.Count*s.rowCells() + tileCells - 1) / tileCells; s.Direction == opencl.ToDevice {
-				ups = all
-			}
-		}
+// take adds a strip to those that FlushStrips will enqueue.
+func (q *Queue) take(_ *opencl.Chain, t Transfer) error {
+	b := &q.strips
+	if !b.accepts(&t) {
+		err := q.FlushStrips()
 		if err != nil {
 			return err
 		}
 	}
-	if err := errors.Join(l.SetHandle(kernel.Handle, 0, uintptr(anchor)), set(1, ups, all-ups)); err != nil {
+	b.strips[b.count] = t
+	b.count++
+	return nil
+}
+
+// DropStrips forgets the strips that have not been enqueued, which refer to the caller's memory.
+func (q *Queue) DropStrips() {
+	clear(q.strips.strips[:q.strips.count])
+	q.strips.count = 0
+}
+
+// FlushStrips enqueues the transfers that have gone Via the queue.
+func (q *Queue) FlushStrips() error {
+	if q.strips.count == 0 {
+		return nil
+	}
+	defer q.DropStrips()
+	a, err := q.anchor()
+	if err != nil {
 		return err
 	}
-	_, err = l.Run(l.Handle, kernel.Handle, 1, [3]int64{}, [3]int64{min(all, moverGroups) * tileCells}, [3]int64{tileCells}, false)
-	return err
+	kernel := q.device.copyKernels.strips
+	instance, err := kernel.Get()
+	if err != nil {
+		return err
+	}
+	defer kernel.Put(instance)
+	tiles, err := q.strips.setArgs(&q.Chain.Caller, instance, a)
+	if err != nil {
+		return err
+	}
+	groups := min(tiles, measured.CopyKernelGroups)
+	return q.Chain.Kernel(instance.handle, 1, [3]int64{}, [3]int64{groups * tileCells}, [3]int64{tileCells})
+}
+
+// setArgs sets the arguments of hpart_copy_strips, and returns how many tiles the strips have.
+func (b *stripBatch) setArgs(caller *opencl.Caller, k *Instance, a anchor) (tiles int64, err error) {
+	var uploadTiles int64
+	for i := range b.strips {
+		var mem opencl.Mem
+		fields := [8]int64{7: math.MaxInt64} // an unused strip starts after every tile
+		if i < b.count {
+			s := &b.strips[i]
+			mem = s.Memory.Mem
+			fields = [8]int64{a.distanceTo(s.Host), s.HostPitch, s.Offset, s.Pitch, s.Width, s.Count, s.rowCells(), tiles}
+			tiles += (s.Count*s.rowCells() + tileCells - 1) / tileCells
+			if s.Direction == opencl.ToDevice {
+				uploadTiles = tiles
+			}
+		}
+		err = errors.Join(caller.SetHandle(k.handle, 2+2*i, uintptr(mem)), k.setLongs(caller, 3+2*i, fields[:]...))
+		if err != nil {
+			return 0, err
+		}
+	}
+	return tiles, errors.Join(caller.SetHandle(k.handle, 0, uintptr(a.mem)), k.setLongs(caller, 1, uploadTiles, tiles-uploadTiles))
 }

@@ -1,5 +1,8 @@
-// Package device keeps what launches reuse on one device: its context, lanes,
-// memory and built programs. Everything is created at first need.
+// Package device is the one interface through which the engines reach a device, its
+// [Backend], with two implementations: an OpenCL driver, and native code.
+//
+// A [Device] also keeps what launches reuse: its context, queues, memory and built
+// programs. Each is created at first need.
 package device
 
 import (
@@ -10,68 +13,65 @@ import (
 	"github.com/hpart/hpart/runtime/internal/device/opencl"
 )
 
-// A DeviceInfo is safe for concurrent use, once its fields are set.
+// A Device is safe for concurrent use, once its fields are set.
 type Device struct {
 	Info    *opencl.DeviceInfo
 	Backend Backend
-	// InPlace says that kernels on it address the host's memory. Such a device
-	// is given no buffer for an argument, only a distance from its lane's anchor.
+	// InPlace says that the device's kernels address all of the host's memory, so that
+	// arguments need no copies. See [Queue.HostWindow].
 	InPlace bool
 	// HostAccess says which of the host's memory its kernels may address, if it is not InPlace.
 	HostAccess HostAccess
-	// Poison says to spoil memory before each use.
+	// Poison says to fill memory with PoisonByte before each use.
 	Poison bool
 	// Cache, if not nil, keeps built programs between runs.
 	Cache *Cache
-	// Fault, if not nil, is asked before each step whether to fail it. Tests set it.
-	Fault func(Step) error
 
-	laneCount   atomic.Int64
+	queueCount  atomic.Int64
 	allocations atomic.Int64
-	mover       mover
+	copyKernels copyKernels
+	idleMemory  freeList[Format, Memory]
 
-	mu       sync.Mutex
-	context  opencl.Context
-	lanes    []*Queue
-	samplers map[[3]uint32]opencl.Sampler
-	memory   pool[memoryKey, Memory]
+	mu         sync.Mutex
+	context    opencl.Context
+	idleQueues []*Queue
+	samplers   map[[3]uint32]opencl.Sampler
 }
 
-// A Step is something that can fail on a device.
-type Step string
-
-// The steps.
-const (
-	Build    Step = "build"
-	Allocate Step = "allocate"
-	Upload   Step = "upload"
-	Run      Step = "run"
-	Download Step = "download"
-	Finish   Step = "finish"
-)
-
-// New returns a device that keeps at most poolBytes of idle memory.
-func New(info *opencl.DeviceInfo, poolBytes int64) *Device {
+// New returns a device that keeps at most idleBytes of unused memory.
+func New(info *opencl.DeviceInfo, idleBytes int64) *Device {
 	d := &Device{Info: info, Backend: driverBackend{}}
 	if DescribesNative(info) {
 		d.Backend = nativeBackend{}
 	}
-	d.memory.limit, d.memory.free = poolBytes, Memory.Free
+	d.idleMemory.limit = idleBytes
+	d.idleMemory.free = Memory.Free
 	return d
 }
 
-// Try returns the error that a test has planted for a step.
-func (d *Device) Try(step Step) error {
-	if d.Fault == nil {
-		return nil
+// IsNative reports whether the device's back end is native code.
+func (d *Device) IsNative() bool { return DescribesNative(d.Info) }
+
+// SubDevice returns some of d's cores as a device, which runs d's kernels on d's memory, and
+// must be closed before d. The error is that of a driver that does not allow sub-devices.
+func (d *Device) SubDevice(info *opencl.DeviceInfo) (*Device, error) {
+	sub := New(info, 0)
+	sub.Backend = d.Backend
+	sub.InPlace = d.InPlace
+	sub.HostAccess = d.HostAccess
+	sub.Poison = d.Poison
+	err := d.Backend.OpenSubDevice(d, sub)
+	if err != nil {
+		sub.Close()
+		return nil, err
 	}
-	return d.Fault(step)
+	return sub, nil
 }
 
 var errNoDriver = errors.New("it runs native code, and no OpenCL driver")
 
-// open returns the device's context.
-func (d *Device) open() (context opencl.Context, err error) {
+// Context returns the device's OpenCL context, which the device owns.
+func (d *Device) Context() (context opencl.Context, err error) {
 	if d.IsNative() {
 		return 0, errNoDriver
 	}
@@ -83,8 +83,7 @@ func (d *Device) open() (context opencl.Context, err error) {
 	return d.context, err
 }
 
-// UseContext makes the device work in a context that it did not create, and that
-// it retains. It must not be in use.
+// UseContext retains a context, and makes the device work in it. The device must not be in use.
 func (d *Device) UseContext(context opencl.Context) {
 	context.Retain()
 	d.Close()
@@ -112,40 +111,40 @@ func ShareContext(devices ...*Device) error {
 	return nil
 }
 
-// Context returns the device's context, which it owns.
-func (d *Device) Context() (opencl.Context, error) { return d.open() }
-
-// Close frees all that is idle, which must be everything.
+// Close frees all that the device keeps, none of which may be in use.
 func (d *Device) Close() {
-	d.memory.drain()
-	for _, l := range d.lanes {
-		l.Discard()
+	d.idleMemory.shrink(0)
+	for _, q := range d.idleQueues {
+		q.Discard()
 	}
-	d.mover.release()
+	d.copyKernels.release()
 	for _, s := range d.samplers {
 		s.Release()
 	}
 	d.context.Release()
-	d.context, d.lanes, d.samplers = 0, nil, nil
+	d.context = 0
+	d.idleQueues = nil
+	d.samplers = nil
 }
 
-// Sampler returns the sampler with these settings, which the device owns.
-func (d *Device) Sampler(settings [3]uint32) (opencl.Sampler, error) {
-	context, err := d.open()
+// sampler returns the sampler with these settings, which the device owns.
+func (d *Device) sampler(settings [3]uint32) (opencl.Sampler, error) {
+	context, err := d.Context()
 	if err != nil {
 		return 0, err
 	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if d.samplers[settings] == 0 {
-		sampler, err := context.NewSampler(settings[0], settings[1], settings[2])
-		if err != nil {
-			return 0, err
-		}
-		if d.samplers == nil {
-			d.samplers = map[[3]uint32]opencl.Sampler{}
-		}
-		d.samplers[settings] = sampler
+	if sampler, ok := d.samplers[settings]; ok {
+		return sampler, nil
 	}
-	return d.samplers[settings], nil
+	sampler, err := context.NewSampler(settings[0], settings[1], settings[2])
+	if err != nil {
+		return 0, err
+	}
+	if d.samplers == nil {
+		d.samplers = map[[3]uint32]opencl.Sampler{}
+	}
+	d.samplers[settings] = sampler
+	return sampler, nil
 }

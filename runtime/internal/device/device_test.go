@@ -33,9 +33,9 @@ func TestCacheEntries(t *testing.T) {
 	}
 }
 
-func TestThePoolKeepsToItsBound(t *testing.T) {
+func TestTheFreeListKeepsToItsBound(t *testing.T) {
 	var freed []string
-	p := pool[int, string]{limit: 100, free: func(s string) { freed = append(freed, s) }}
+	p := freeList[int, string]{limit: 100, free: func(s string) { freed = append(freed, s) }}
 	p.put(1, "oldest", 40)
 	p.put(2, "middle", 40)
 	p.put(3, "too large", 101)
@@ -43,7 +43,7 @@ func TestThePoolKeepsToItsBound(t *testing.T) {
 	if thing, _ := p.get(1); thing != "newest" {
 		t.Errorf("got %q", thing)
 	}
-	if p.drain(); !slices.Equal(freed, []string{"too large", "oldest", "middle"}) {
+	if p.shrink(0); !slices.Equal(freed, []string{"too large", "oldest", "middle"}) {
 		t.Errorf("freed %q", freed)
 	}
 }

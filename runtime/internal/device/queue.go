@@ -1,144 +1,157 @@
 package device
 
 import (
-	"cmp"
-	"math/bits"
-	"unsafe"
-
+	"github.com/hpart/hpart/runtime/internal/address"
 	"github.com/hpart/hpart/runtime/internal/device/opencl"
 )
 
-// A Handle is a queue with pinned staging memory, for one goroutine at a time.
+// A Queue is a driver's in-order command queue with pinned staging memory, for one goroutine at a time.
 type Queue struct {
-	*opencl.Caller
-	Handle opencl.Queue
-	// Number tells a device's lanes apart, from 1.
+	// Chain enqueues commands in the queue.
+	Chain *opencl.Chain
+	// Number tells a device's queues apart, from 1.
 	Number int
 
-	device     *Device
-	context    opencl.Context
-	staging    opencl.Pinned
-	anchor     opencl.Mem
-	anchorPage []byte
-	// hostBuffers says that pinned memory is of the kind that kernels address, and
-	// that hostAnchor takes the place of anchor.
+	device  *Device
+	context opencl.Context
+	staging opencl.Pinned
+	// hostBuffers says that the queue pins memory of the kind that a GPU's kernels address.
 	hostBuffers bool
-	hostAnchor  opencl.Pinned
-	batch       batch
+	// The anchor is pinnedAnchor if hostBuffers is set, and otherwise plainAnchor over anchorPage.
+	pinnedAnchor opencl.Pinned
+	plainAnchor  opencl.Mem
+	anchorPage   []byte
+	strips       stripBatch
 }
 
-// The steps of a lane that can fail.
+// These bound what a device keeps between launches.
 const (
-	Stage Step = "stage"
-	Drain Step = "drain"
+	maxIdleQueues  = 32
+	maxIdleStaging = 64 << 20 // bytes of each queue
 )
 
-// These bound the queues and the staging that a device keeps.
-const (
-	maxIdleLanes   = 32
-	maxIdleStaging = 64 << 20 // of each
-)
-
-// Handle returns an idle lane or a new one.
+// Queue returns an idle queue or a new one.
 func (d *Device) Queue() (*Queue, error) {
-	d.mu.Lock()
-	if n := len(d.lanes); n > 0 {
-		lane := d.lanes[n-1]
-		d.lanes = d.lanes[:n-1]
-		d.mu.Unlock()
-		return lane, nil
+	if q := d.idleQueue(); q != nil {
+		return q, nil
 	}
-	d.mu.Unlock()
 	d.allocations.Add(1)
-	context, err := d.open()
+	context, err := d.Context()
 	if err != nil {
 		return nil, err
 	}
-	queue, err := context.NewQueue(d.Info)
+	chain := opencl.NewChain()
+	chain.Queue, err = context.NewQueue(d.Info)
 	if err != nil {
 		return nil, err
 	}
 	return &Queue{
-		Caller: opencl.NewCaller(), Handle: queue, Number: int(d.laneCount.Add(1)),
-		device: d, context: context, hostBuffers: d.HostAccess != NoHostAccess && d.Info.HasHostBuffers(),
+		Chain: chain, Number: int(d.queueCount.Add(1)), device: d, context: context,
+		hostBuffers: d.HostAccess != NoHostAccess && d.Info.HasHostBuffers(),
 	}, nil
 }
 
-// Release gives back a lane whose queue is empty.
-func (l *Queue) Release() {
-	d := l.device
+func (d *Device) idleQueue() *Queue {
 	d.mu.Lock()
-	keep := len(d.lanes) < maxIdleLanes && len(l.staging.Bytes) <= maxIdleStaging
+	defer d.mu.Unlock()
+	last := len(d.idleQueues) - 1
+	if last < 0 {
+		return nil
+	}
+	q := d.idleQueues[last]
+	d.idleQueues = d.idleQueues[:last]
+	return q
+}
+
+// Release gives back a queue that is empty.
+func (q *Queue) Release() {
+	d := q.device
+	d.mu.Lock()
+	keep := len(d.idleQueues) < maxIdleQueues && len(q.staging.Bytes) <= maxIdleStaging
 	if keep {
-		d.lanes = append(d.lanes, l)
+		d.idleQueues = append(d.idleQueues, q)
 	}
 	d.mu.Unlock()
 	if !keep {
-		l.Discard()
+		q.Discard()
 	}
 }
 
-// Drain waits, after a failure, for the queue to empty. Unless it succeeds, what was
-// enqueued may still write the host's memory.
-func (l *Queue) Drain() error { return cmp.Or(l.Finish(l.Handle), l.device.Try(Drain)) }
-
-// Discard frees a lane, as after a failure, which can leave a queue unusable.
-func (l *Queue) Discard() {
-	l.staging.Release(l.Handle)
-	l.hostAnchor.Release(l.Handle)
-	l.anchor.Release()
-	l.Handle.Release()
-	if l.anchorPage != nil {
-		FreePages(l.anchorPage)
+// Discard frees a queue, as after a failure, which can leave a queue unusable.
+func (q *Queue) Discard() {
+	handle := q.Chain.Queue
+	q.staging.Release(handle)
+	q.pinnedAnchor.Release(handle)
+	q.plainAnchor.Release()
+	handle.Release()
+	if q.anchorPage != nil {
+		FreePages(q.anchorPage)
 	}
 }
 
-// Staging returns size bytes of pinned memory. It ends the use of what an
-// earlier call returned.
-func (l *Queue) Staging(size int64) (_ []byte, err error) {
-	if err := l.device.Try(Stage); err != nil {
-		return nil, err
+// Flush makes sure that the queue's commands will start.
+func (q *Queue) Flush() error { return q.Chain.Flush(q.Chain.Queue) }
+
+// Finish waits for all of the queue's commands.
+func (q *Queue) Finish() error { return q.Chain.Finish(q.Chain.Queue) }
+
+// Staging returns size bytes of pinned memory. It ends the use of what an earlier call returned.
+func (q *Queue) Staging(size int64) ([]byte, error) { return q.device.Backend.Staging(q, size) }
+
+// growStaging replaces the staging. Pinning is slow, so it grows in few steps.
+func (q *Queue) growStaging(size int64) (err error) {
+	const leastStaging = 256 << 10
+	q.staging.Release(q.Chain.Queue)
+	q.device.allocations.Add(1)
+	q.staging, err = q.pin(max(leastStaging, powerOfTwo(size)))
+	return err
+}
+
+func (q *Queue) pin(size int64) (opencl.Pinned, error) {
+	if q.hostBuffers {
+		return q.context.NewHostBuffer(q.device.Info, q.Chain.Queue, size)
 	}
-	if size > int64(len(l.staging.Bytes)) {
-		l.staging.Release(l.Handle)
-		l.device.allocations.Add(1)
-		// Pinning is slow, so grow in few steps.
-		l.staging, err = l.pin(max(256<<10, int64(1)<<bits.Len64(uint64(size-1))))
-		if err != nil {
-			return nil, err
+	return q.context.NewPinned(q.Chain.Queue, size)
+}
+
+// HostWindow returns the window through which a driver's kernel finds a buffer in the host's
+// memory. host has the buffer from the offset origin on. The device must be InPlace, or host
+// be memory that its HostAccess covers.
+//
+// The window's Mem is the queue's anchor: a small buffer at a known host address. A rewritten
+// kernel adds a hidden distance to each pointer, so that one buffer leads to any memory, and a
+// launch neither creates buffers nor leaves the driver holding the caller's addresses.
+func (q *Queue) HostWindow(host []byte, origin int64) (Window, error) {
+	a, err := q.anchor()
+	return Window{Mem: a.mem, Origin: origin - a.distanceTo(host)}, err
+}
+
+// An anchor is a buffer, and the host address at which it lies.
+type anchor struct {
+	mem     opencl.Mem
+	address uintptr
+}
+
+func (a anchor) distanceTo(host []byte) int64 { return int64(address.Of(host) - a.address) }
+
+func (q *Queue) anchor() (_ anchor, err error) {
+	if q.hostBuffers {
+		if q.pinnedAnchor.Bytes == nil {
+			q.pinnedAnchor, err = q.pin(pageBytes)
 		}
+		return anchor{q.pinnedAnchor.Mem(), address.Of(q.pinnedAnchor.Bytes)}, err
 	}
-	return l.staging.Bytes[:size], nil
+	if q.anchorPage == nil {
+		q.anchorPage, err = AllocatePages(pageBytes)
+	}
+	if err == nil && q.plainAnchor == 0 {
+		q.plainAnchor, err = q.context.WrapBuffer(q.anchorPage)
+	}
+	return anchor{q.plainAnchor, address.Of(q.anchorPage)}, err
 }
 
-func (l *Queue) pin(size int64) (opencl.Pinned, error) {
-	if l.hostBuffers {
-		return l.context.NewHostBuffer(l.device.Info, l.Handle, size)
-	}
-	return l.context.NewPinned(l.Handle, size)
+// runOne enqueues one work-item of a kernel whose arguments are set.
+func (q *Queue) runOne(instance *Instance) error {
+	one := [3]int64{1, 1, 1}
+	return q.Chain.Kernel(instance.handle, 1, [3]int64{}, one, one)
 }
-
-// Anchor returns a buffer and the host address at which it lies. A rewritten
-// kernel adds a hidden distance to each pointer, so on a device in the host's
-// address space this one buffer reaches any memory, and a launch neither creates
-// buffers nor leaves the driver holding the caller's addresses. On a device that
-// Reaches, it leads to pinned memory only.
-func (l *Queue) Anchor() (_ opencl.Mem, address uintptr, err error) {
-	if l.hostBuffers {
-		if l.hostAnchor.Bytes == nil {
-			l.hostAnchor, err = l.pin(4096)
-		}
-		return l.hostAnchor.Mem(), addressOf(l.hostAnchor.Bytes), err
-	}
-	if l.anchorPage == nil {
-		if l.anchorPage, err = AllocatePages(4096); err != nil {
-			return 0, 0, err
-		}
-	}
-	if l.anchor == 0 {
-		l.anchor, err = l.context.WrapBuffer(l.anchorPage)
-	}
-	return l.anchor, addressOf(l.anchorPage), err
-}
-
-func addressOf(memory []byte) uintptr { return uintptr(unsafe.Pointer(unsafe.SliceData(memory))) }

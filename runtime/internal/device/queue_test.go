@@ -7,34 +7,34 @@ import (
 
 // A driver that relays another's devices may list extensions whose functions it lacks.
 func TestStagingNeedsNoExtensionThatIsOnlyListed(t *testing.T) {
-	for _, model := range reachingLanes(t) {
+	for _, model := range queuesWithHostAccess(t) {
 		info := *model.device.Info
 		info.Extensions = append(slices.Clone(info.Extensions), "cl_nv_create_buffer")
 		d := New(&info, 0)
 		d.HostAccess = StagingAccess
-		lane, err := d.Queue()
+		q, err := d.Queue()
 		if err != nil {
 			t.Fatal(err)
 		}
-		if _, err := lane.Staging(1); err != nil {
+		if _, err := q.Staging(1); err != nil {
 			t.Errorf("%s: %v", info.Name, err)
 		}
-		lane.Release()
+		q.Release()
 		d.Close()
 	}
 }
 
 func TestOversizedStagingIsNotKept(t *testing.T) {
-	d := reachingLanes(t)[0].device
+	d := queuesWithHostAccess(t)[0].device
 	for size, kept := range map[int64]bool{maxIdleStaging: true, maxIdleStaging + 1: false} {
-		lane, err := d.Queue()
+		q, err := d.Queue()
 		if err == nil {
-			_, err = lane.Staging(size)
+			_, err = q.Staging(size)
 		}
 		if err != nil {
 			t.Fatal(err)
 		}
-		if lane.Release(); slices.Contains(d.lanes, lane) != kept {
+		if q.Release(); slices.Contains(d.idleQueues, q) != kept {
 			t.Errorf("%d bytes: want kept to be %v", size, kept)
 		}
 	}

@@ -19,54 +19,59 @@ func MayShareMemory(info *opencl.DeviceInfo) bool {
 // SharesMemory tests what MayShareMemory says, since a CPU on another machine describes
 // itself in the same way. The device must see the host's writes, and the host the device's,
 // with no copy asked for. And a kernel must reach memory outside the buffer that it is given,
-// which a driver that checks bounds would not allow. The cache, if not nil, remembers that it did.
+// which a driver that checks bounds would not allow. The cache, if not nil, remembers that a kernel did.
 func (d *Device) SharesMemory(cache *Cache) bool {
 	if !MayShareMemory(d.Info) {
 		return false
 	}
-	lane, err := d.Queue()
+	q, err := d.Queue()
 	if err != nil {
 		return false
 	}
-	defer lane.Discard()
-	return lane.sharesAnchor() && lane.reachesBeyondAnchor(cache)
+	defer q.Discard()
+	return q.sharesAnchor() && q.reachesBeyondAnchor(cache)
 }
 
-func (l *Queue) sharesAnchor() bool {
-	anchor, _, err := l.Anchor()
+// sharesAnchor reports whether the host and the device see each other's writes to the anchor.
+func (q *Queue) sharesAnchor() bool {
+	const fromDevice, fromHost = 1, 2
+	a, err := q.anchor()
 	if err != nil {
 		return false
 	}
-	host := l.anchorPage
-	if errors.Join(l.Fill(l.Handle, anchor, 1, 1), l.Finish(l.Handle)) != nil || host[0] != 1 {
+	err = errors.Join(q.Chain.Fill(a.mem, 1, fromDevice), q.Finish())
+	if err != nil || q.anchorPage[0] != fromDevice {
 		return false
 	}
-	host[0] = 2
-	seen, err := l.Staging(1)
-	return err == nil && errors.Join(l.Copy(l.Handle, opencl.ToHost, anchor, 0, seen), l.Finish(l.Handle)) == nil && seen[0] == 2
+	q.anchorPage[0] = fromHost
+	seen, err := q.Staging(1)
+	if err != nil {
+		return false
+	}
+	err = errors.Join(q.Chain.Copy(opencl.ToHost, a.mem, 0, seen), q.Finish())
+	return err == nil && seen[0] == fromHost
 }
 
 //go:embed shared.cl
 var reachSource string
 
-// reaching has the drivers whose kernels have reached beyond an anchor. Its lock also makes
-// the tries take turns.
+// reaching has the drivers whose kernels have reached beyond an anchor. Its lock also keeps
+// two tests from running at once.
 var reaching = struct {
 	sync.Mutex
 	drivers map[string]bool
 }{drivers: map[string]bool{}}
 
-func (l *Queue) reachesBeyondAnchor(cache *Cache) bool {
+func (q *Queue) reachesBeyondAnchor(cache *Cache) bool {
 	// A build takes longer than all the rest of opening a context, so success is kept.
 	const reached = "reached"
-	info := l.device.Info
-	key := cacheKey(info, Source{Text: reachSource, Options: reached})
+	key := cacheKey(q.device.Info, Source{Text: reachSource, Options: reached})
 	reaching.Lock()
 	defer reaching.Unlock()
 	if reaching.drivers[key] || cache != nil && string(cache.entry(key).read()) == reached {
 		return true
 	}
-	if l.tryReach(reachSource) != nil {
+	if q.tryReach(reachSource) != nil {
 		return false
 	}
 	reaching.drivers[key] = true
@@ -76,13 +81,13 @@ func (l *Queue) reachesBeyondAnchor(cache *Cache) bool {
 	return true
 }
 
-// tryReach runs the kernel hpart_reach of a source.
-func (l *Queue) tryReach(source string) error {
-	anchor, address, err := l.Anchor()
+// tryReach runs the kernel hpart_reach of a source, which must add two words far from the anchor.
+func (q *Queue) tryReach(source string) error {
+	a, err := q.anchor()
 	if err != nil {
 		return err
 	}
-	program, err := l.device.Build(Source{Text: source})
+	program, err := q.device.Build(Source{Text: source})
 	if err != nil {
 		return err
 	}
@@ -96,7 +101,7 @@ func (l *Queue) tryReach(source string) error {
 		return err
 	}
 	defer kernel.Put(instance)
-	far, err := AllocatePages(4096)
+	far, err := AllocatePages(pageBytes)
 	if err != nil {
 		return err
 	}
@@ -105,15 +110,16 @@ func (l *Queue) tryReach(source string) error {
 	const first, second = 0x1234_0000, 0x5678
 	binary.NativeEndian.PutUint32(far[0:], first)
 	binary.NativeEndian.PutUint32(far[4:], second)
+	caller := &q.Chain.Caller
 	err = errors.Join(
-		instance.SetMem(l.Caller, 0, anchor), instance.SetMem(l.Caller, 1, anchor),
-		setLongs(instance, l.Caller, 2, int64(address)), setLongs(instance, l.Caller, 3, int64(addressOf(far)-address)))
+		instance.setMem(caller, 0, a.mem),
+		instance.setMem(caller, 1, a.mem),
+		instance.setLongs(caller, 2, int64(a.address)),
+		instance.setLongs(caller, 3, a.distanceTo(far)))
 	if err != nil {
 		return err
 	}
-	one := [3]int64{1, 1, 1}
-	_, err = l.Run(l.Handle, instance.Handle, 1, [3]int64{}, one, one, false)
-	err = errors.Join(err, l.Finish(l.Handle))
+	err = errors.Join(q.runOne(instance), q.Finish())
 	if err == nil && binary.NativeEndian.Uint32(far[8:]) != first+second {
 		return errors.New("a kernel does not reach beyond its buffer")
 	}

@@ -1,101 +1,129 @@
 package device
 
 import (
-	"encoding/binary"
 	"errors"
 	"sync/atomic"
-	"unsafe"
 
+	"github.com/hpart/hpart/runtime/internal/address"
 	"github.com/hpart/hpart/runtime/internal/device/opencl"
+	"github.com/hpart/hpart/runtime/internal/measured"
 )
 
-// A SmallCopier brings a few bytes to pinned memory with a kernel, which then sets a flag
-// there. A host that watches the flag has them 5 us sooner than from the copy engine and
-// the driver's wait. It also takes a few small uploads in one command.
-// It serves one queue, and one goroutine at a time.
+// A SmallCopier copies a few bytes between a buffer and memory from the device's Pin, with
+// kernels. A download then sets a flag in pinned memory, which the host can poll without
+// calling the driver. A few uploads go in one command.
+//
+// A SmallCopier serves one queue, and one goroutine at a time.
 type SmallCopier struct {
-	lane *Queue // for its anchor, and its staging, which has the flag
-	*courierKernels
-	flag *atomic.Int64
-	sent int64
+	*smallCopyKernels
+	// memory is never given a command. It lends its anchor, and its staging holds the flag.
+	memory *Queue
+	flag   []byte
+	// downloads counts those enqueued. Each sets the flag to its own number.
+	downloads int64
+	// uploads are those that Upload is about to enqueue.
+	uploads []Transfer
 }
 
-type courierKernels struct{ deliver, fetch *Kernel }
+type smallCopyKernels struct{ download, upload *Kernel }
 
-// A CompletionFlag tells when a courier's bytes are home. The zero Receipt is of none.
+// A CompletionFlag tells when a small download has ended. The zero CompletionFlag is of no download.
 type CompletionFlag struct {
-	flag  *atomic.Int64
-	stamp int64
+	flag   *atomic.Int64
+	number int64
 }
 
-// IsSet reports whether the bytes are home, and so all before them in the queue has run.
-func (r CompletionFlag) IsSet() bool { return r.flag.Load() >= r.stamp }
+// IsSet reports whether the download has ended, and so all commands before it in the queue.
+func (f CompletionFlag) IsSet() bool { return f.flag.Load() >= f.number }
 
-// NewSmallCopier returns nil if the device can have none, or BuildMover has not ended.
+// NewSmallCopier returns nil if the device can have none, or BuildCopyKernels has not ended.
 func (d *Device) NewSmallCopier() *SmallCopier {
-	kernels := d.mover.courier.Load()
+	kernels := d.copyKernels.small.Load()
 	if kernels == nil {
 		return nil
 	}
-	lane, err := d.Queue()
+	q, err := d.Queue()
 	if err != nil {
 		return nil
 	}
-	staging, err := lane.Staging(8)
+	flag, err := q.Staging(8)
 	if err != nil {
-		lane.Release()
+		q.Release()
 		return nil
 	}
-	c := &SmallCopier{lane: lane, courierKernels: kernels, flag: (*atomic.Int64)(unsafe.Pointer(&staging[0]))}
-	c.flag.Store(0)
-	return c
+	clear(flag)
+	return &SmallCopier{smallCopyKernels: kernels, memory: q, flag: flag}
 }
 
-// Release frees a courier all of whose deliveries have ended.
-func (c *SmallCopier) Release() { c.lane.Release() }
+// Release frees a copier all of whose copies have ended.
+func (c *SmallCopier) Release() { c.memory.Release() }
 
-// An SmallCopy is a copy between a buffer, from an offset on, and memory from the device's Pin.
-type SmallCopy struct {
-	Mem    opencl.Mem
-	Offset int64
-	Host   []byte
-}
-
-// MaxSmallUploads is how many Fetch takes.
+// MaxSmallUploads is how many transfers Upload takes.
 const MaxSmallUploads = 3
 
-// Fits reports whether a courier takes the errand.
-func (e SmallCopy) Fits() bool {
-	const mostBytes = 8 << 10
-	return len(e.Host) <= mostBytes && (e.Offset|int64(len(e.Host))|int64(addressOf(e.Host)))%4 == 0
+// wordBytes is what the small kernels copy at a time.
+const wordBytes = 4
+
+// SuitsSmallCopier reports whether a SmallCopier takes the transfer, if its Host is pinned.
+func (t *Transfer) SuitsSmallCopier() bool {
+	aligned := (t.Offset|t.Width|int64(address.Of(t.Host)))%wordBytes == 0
+	return t.Count == 1 && t.Width <= measured.SmallCopyBytes && aligned
 }
 
-// Download enqueues a download.
-func (c *SmallCopier) Download(chain *opencl.Chain, e SmallCopy) (CompletionFlag, error) {
-	c.sent++
-	err := c.run(chain, c.deliver, 1, func(k *Instance, anchor uintptr) error {
-		flag, caller := uintptr(unsafe.Pointer(c.flag)), &chain.Caller
-		return errors.Join(k.SetMem(caller, 1, e.Mem), setLongs(k, caller, 3, c.sent),
-			setLongs(k, caller, 2, e.Offset, int64(addressOf(e.Host)-anchor), int64(flag-anchor), int64(len(e.Host)/4)))
-	})
-	return CompletionFlag{c.flag, c.sent}, err
+// Download enqueues a transfer to the host.
+func (c *SmallCopier) Download(chain *opencl.Chain, t Transfer) (CompletionFlag, error) {
+	t.Via = c
+	err := c.memory.device.Backend.Transfer(chain, t)
+	if err != nil {
+		return CompletionFlag{}, err
+	}
+	return CompletionFlag{(*atomic.Int64)(address.Pointer(address.Of(c.flag))), c.downloads}, nil
 }
 
-// Upload enqueues uploads, which run at once.
-func (c *SmallCopier) Upload(chain *opencl.Chain, errands []SmallCopy) error {
-	return c.run(chain, c.fetch, len(errands), func(k *Instance, anchor uintptr) (err error) {
+// Upload enqueues transfers to the device as one command.
+func (c *SmallCopier) Upload(chain *opencl.Chain, transfers []Transfer) error {
+	defer c.dropUploads()
+	for _, t := range transfers {
+		t.Via = c
+		err := c.memory.device.Backend.Transfer(chain, t)
+		if err != nil {
+			return err
+		}
+	}
+	return c.enqueue(chain, c.upload, len(c.uploads), func(k *Instance, a anchor) (err error) {
 		for i := range MaxSmallUploads {
-			e := &errands[min(i, len(errands)-1)]
-			err = errors.Join(err, k.SetMem(&chain.Caller, 1+2*i, e.Mem),
-				setLongs(k, &chain.Caller, 2+2*i, e.Offset, int64(addressOf(e.Host)-anchor), int64(len(e.Host)/4), 0))
+			t := &c.uploads[min(i, len(c.uploads)-1)] // no work-group reads a spare argument
+			err = errors.Join(err,
+				k.setMem(&chain.Caller, 1+2*i, t.Memory.Mem),
+				k.setLongs(&chain.Caller, 2+2*i, t.Offset, a.distanceTo(t.Host), t.Width/wordBytes, 0))
 		}
 		return err
 	})
 }
 
-// run enqueues a kernel whose first argument is the anchor, once set has set the others.
-func (c *SmallCopier) run(chain *opencl.Chain, kernel *Kernel, groups int, set func(k *Instance, anchor uintptr) error) error {
-	anchor, address, err := c.lane.Anchor()
+func (c *SmallCopier) dropUploads() {
+	clear(c.uploads)
+	c.uploads = c.uploads[:0]
+}
+
+// take enqueues a download, or adds an upload to those that Upload will enqueue.
+func (c *SmallCopier) take(chain *opencl.Chain, t Transfer) error {
+	if t.Direction == opencl.ToDevice {
+		c.uploads = append(c.uploads, t)
+		return nil
+	}
+	c.downloads++
+	return c.enqueue(chain, c.download, 1, func(k *Instance, a anchor) error {
+		return errors.Join(
+			k.setMem(&chain.Caller, 1, t.Memory.Mem),
+			k.setLongs(&chain.Caller, 2, t.Offset, a.distanceTo(t.Host), a.distanceTo(c.flag), t.Width/wordBytes),
+			k.setLongs(&chain.Caller, 3, c.downloads))
+	})
+}
+
+// enqueue runs a kernel whose first argument is the anchor, once setOthers has set the rest.
+func (c *SmallCopier) enqueue(chain *opencl.Chain, kernel *Kernel, groups int, setOthers func(*Instance, anchor) error) error {
+	a, err := c.memory.anchor()
 	if err != nil {
 		return err
 	}
@@ -104,17 +132,9 @@ func (c *SmallCopier) run(chain *opencl.Chain, kernel *Kernel, groups int, set f
 		return err
 	}
 	defer kernel.Put(instance)
-	if err := errors.Join(instance.SetMem(&chain.Caller, 0, anchor), set(instance, address)); err != nil {
+	err = errors.Join(instance.setMem(&chain.Caller, 0, a.mem), setOthers(instance, a))
+	if err != nil {
 		return err
 	}
-	return chain.Kernel(instance.Handle, 1, [3]int64{}, [3]int64{int64(groups) * tileCells}, [3]int64{tileCells})
-}
-
-// setLongs sets an argument to up to eight longs.
-func setLongs(k *Instance, caller *opencl.Caller, index int, fields ...int64) error {
-	var value [64]byte
-	for i, field := range fields {
-		binary.LittleEndian.PutUint64(value[8*i:], uint64(field))
-	}
-	return k.SetValue(caller, index, value[:8*len(fields)])
+	return chain.Kernel(instance.handle, 1, [3]int64{}, [3]int64{int64(groups) * tileCells}, [3]int64{tileCells})
 }

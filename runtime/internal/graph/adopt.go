@@ -161,8 +161,7 @@ type handover struct {
 	done  *uintptr
 }
 
-func (h *handover) enqueue(g *Graph, s *stream) error {
-	c := g.chain
+func (h *handover) run(c *opencl.Chain, s *stream) error {
 	c.After = append(c.After, h.after...)
 	if len(c.After) == 0 && !c.Record && !s.unordered {
 		return nil
@@ -374,8 +373,8 @@ func (g *Graph) borrowedEvents(op *Op) (events []opencl.Event) {
 
 // copyClosed enqueues a copy between the host and a cl_mem whose flags may forbid it,
 // by way of a buffer of the device's own.
-func (c *hostCopy) copyClosed(g *Graph, s *stream) error {
-	context, err := s.node.device.Context()
+func (c *hostCopy) copyClosed(chain *opencl.Chain) error {
+	context, err := c.window.node.device.Context()
 	if err != nil {
 		return err
 	}
@@ -389,13 +388,13 @@ func (c *hostCopy) copyClosed(g *Graph, s *stream) error {
 		own, user, host := r, r, c.part.buffer.Host[r.Offset:]
 		own.Offset, user.Offset = r.Offset-hull.Start, r.Offset-w.origin
 		if c.direction == opencl.ToHost {
-			err = g.chain.CopyBuffer(w.memory.Mem, w.memory.Size(), user, between, hull.Len(), own)
+			err = chain.CopyBuffer(w.memory.Mem, w.memory.Size(), user, between, hull.Len(), own)
 		}
 		if err == nil {
-			err = g.chain.Transfer(c.direction, between, hull.Len(), own, host)
+			err = chain.Transfer(c.direction, between, hull.Len(), own, host, r.Pitch)
 		}
 		if err == nil && c.direction == opencl.ToDevice {
-			err = g.chain.CopyBuffer(between, hull.Len(), own, w.memory.Mem, w.memory.Size(), user)
+			err = chain.CopyBuffer(between, hull.Len(), own, w.memory.Mem, w.memory.Size(), user)
 		}
 		if err != nil {
 			return err

@@ -5,9 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/hpart/hpart/runtime/internal/device"
 	"github.com/hpart/hpart/runtime/internal/device/native"
-	"github.com/hpart/hpart/runtime/internal/pipeline"
 )
 
 // A native operation joins no queue. It is a call, which begins once all that it follows
@@ -17,17 +15,12 @@ import (
 //	one that is awaited    the one that waits
 //	any other              the device's own, in order
 
-// A callable is a command that the host can carry out itself. It needs no lock.
-type callable interface {
-	call(g *Graph, n *node) (native.Strays, error)
-}
-
 // briefCall is the work that takes less time than handing it over would.
 const briefCall = 20 * time.Microsecond
 
 func (op *Op) isBrief() bool {
 	if c, ok := op.command.(*kernelCommand); ok {
-		return c.Built.Native.Work(c.slice.Items()) <= briefCall
+		return c.Built.Native.Work(c.Slice.Items()) <= briefCall
 	}
 	return op.amount <= quickBytes
 }
@@ -82,14 +75,19 @@ func (g *Graph) takeCall(op *Op) bool {
 
 // call runs a native operation and ends it.
 func (g *Graph) call(op *Op, unlock bool) {
-	command, n := op.command.(callable), op.node
+	command, n := op.command, op.node
 	timed := g.wantsTimes(op)
 	op.taken = true
 	if unlock {
 		g.mu.Unlock()
 	}
 	start := g.clockFor(op)
-	strays, err := command.call(g, n)
+	err := command.run(nil, nil)
+	var strays native.Strays
+	if k, ok := command.(*kernelCommand); ok {
+		strays = k.strays
+		err = cmp.Or(err, n.device.Backend.Outcome(nil, nil))
+	}
 	end := g.clockFor(op)
 	if unlock {
 		g.mu.Lock()
@@ -118,52 +116,4 @@ func (a *Attempt) Warning() (warning string) {
 		warning = cmp.Or(warning, op.warning)
 	}
 	return warning
-}
-
-func (c *kernelCommand) call(g *Graph, n *node) (native.Strays, error) {
-	c.windows = c.windows[:0]
-	for i := range c.uses {
-		c.windows = append(c.windows, c.uses[i].nativeWindow())
-	}
-	defer clear(c.windows)
-	strays, err := c.Call(g.Pool, c.threads, c.windows, c.slice)
-	return strays, cmp.Or(err, n.device.Try(device.Finish))
-}
-
-func (u *use) nativeWindow() pipeline.Window {
-	switch {
-	case u.window != nil:
-		return pipeline.Window{Bytes: u.window.memory.Bytes, Origin: u.window.origin - u.offset}
-	case u.at == nowhere: // the piece touches none of it, but can tell it from null
-		return pipeline.Window{Bytes: u.buffer.Host[:0], Origin: -u.offset}
-	}
-	return pipeline.Window{Bytes: u.buffer.Host, Origin: -u.offset}
-}
-
-// The rest serve a native device with memory of its own.
-
-func (c *hostCopy) call(_ *Graph, n *node) (native.Strays, error) {
-	if err := n.device.Try(c.step()); err != nil {
-		return native.Strays{}, err
-	}
-	w, host := c.window, c.part.buffer.Host
-	if c.step() == device.Upload {
-		copySet(w.memory.Bytes, -w.origin, host, 0, c.part.set)
-	} else {
-		copySet(host, 0, w.memory.Bytes, -w.origin, c.part.set)
-	}
-	return native.Strays{}, nil
-}
-
-func (c *windowCopy) call(*Graph, *node) (native.Strays, error) {
-	copySet(c.to.memory.Bytes, -c.to.origin, c.from.memory.Bytes, -c.from.origin, c.part.set)
-	return native.Strays{}, nil
-}
-
-// call poisons the window.
-func (w *window) call(*Graph, *node) (native.Strays, error) {
-	for i := range w.memory.Bytes {
-		w.memory.Bytes[i] = 0xFF
-	}
-	return native.Strays{}, nil
 }

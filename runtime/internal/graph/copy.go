@@ -222,29 +222,24 @@ type hostCopy struct {
 	window    *window
 }
 
-func (c *hostCopy) step() device.Step {
-	if c.direction == opencl.ToHost {
-		return device.Download
-	}
-	return device.Upload
-}
-
-func (c *hostCopy) enqueue(g *Graph, s *stream) error {
-	if err := s.node.device.Try(c.step()); err != nil {
-		return err
-	}
+func (c *hostCopy) run(chain *opencl.Chain, _ *stream) error {
 	w := c.window
 	if w.buffer.closed && w.node == w.buffer.home {
-		return c.copyClosed(g, s)
+		return c.copyClosed(chain)
 	}
 	for r := range rows(c.part.set) {
-		host := c.part.buffer.Host[r.Offset:]
-		r.Offset -= w.origin
-		if err := g.chain.Transfer(c.direction, w.memory.Mem, w.memory.Size(), r, host); err != nil {
+		if err := w.node.device.Backend.Transfer(chain, c.transfer(r)); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// transfer returns the copy of some of the buffer's rows.
+func (c *hostCopy) transfer(r opencl.Rows) device.Transfer {
+	t := device.Transfer{Direction: c.direction, Memory: &c.window.memory, Rows: r, Host: c.part.buffer.Host[r.Offset:], HostPitch: r.Pitch}
+	t.Offset -= c.window.origin
+	return t
 }
 
 // A parcelCopy moves a part between a window and a buffer in which its runs lie end to end.
@@ -255,11 +250,9 @@ type parcelCopy struct {
 	pack   bool
 }
 
-func (c *parcelCopy) enqueue(g *Graph, s *stream) (err error) {
+func (c *parcelCopy) run(chain *opencl.Chain, s *stream) (err error) {
 	d, w, done := s.node.device, c.window, int64(0)
-	if !c.pack {
-		err = d.Try(device.Upload)
-	} else if err = d.Try(device.Download); err == nil {
+	if c.pack {
 		*c.parcel, err = d.ExactBuffer(c.part.set.Bytes())
 	}
 	for r := range rows(c.part.set) {
@@ -269,9 +262,9 @@ func (c *parcelCopy) enqueue(g *Graph, s *stream) (err error) {
 		case err != nil:
 			return err
 		case c.pack:
-			err = g.chain.CopyBuffer(w.memory.Mem, w.memory.Size(), r, c.parcel.Mem, c.parcel.Size(), packed)
+			err = d.Backend.CopyBuffer(chain, &w.memory, r, c.parcel, packed)
 		default:
-			err = g.chain.CopyBuffer(c.parcel.Mem, c.parcel.Size(), packed, w.memory.Mem, w.memory.Size(), r)
+			err = d.Backend.CopyBuffer(chain, c.parcel, packed, &w.memory, r)
 		}
 	}
 	return err
@@ -283,11 +276,11 @@ type windowCopy struct {
 	from, to *window
 }
 
-func (c *windowCopy) enqueue(g *Graph, _ *stream) error {
+func (c *windowCopy) run(chain *opencl.Chain, _ *stream) error {
 	for source := range rows(c.part.set) {
 		target := source
 		source.Offset, target.Offset = source.Offset-c.from.origin, target.Offset-c.to.origin
-		if err := g.chain.CopyBuffer(c.from.memory.Mem, c.from.memory.Size(), source, c.to.memory.Mem, c.to.memory.Size(), target); err != nil {
+		if err := c.to.node.device.Backend.CopyBuffer(chain, &c.from.memory, source, &c.to.memory, target); err != nil {
 			return err
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/hpart/hpart/runtime/internal/device"
+	"github.com/hpart/hpart/runtime/internal/device/opencl"
 )
 
 // A loop whose host looks at a small result after each launch leaves the device idle
@@ -39,20 +40,17 @@ func (g *Graph) byCourier(op *Op, s *stream) (sent bool, err error) {
 	if s.courier == nil || n.roundTrips%driverEvery == 0 {
 		return false, nil
 	}
-	if err := n.device.Try(device.Download); err != nil {
-		return true, err
-	}
 	op.freight.receipt, err = s.courier.Download(g.chain, errand)
 	return true, err
 }
 
 // errand returns the copy of an operation between a device and the host, and whether a
 // courier can make it.
-func (op *Op) errand() (device.SmallCopy, bool) {
+func (op *Op) errand() (device.Transfer, bool) {
 	c := &op.freight.hostCopy
-	b, span := c.part.buffer, c.part.set[0]
-	e := device.SmallCopy{Mem: c.window.memory.Mem, Offset: span.Start - c.window.origin, Host: b.Host[span.Start:span.End]}
-	return e, b.pinned && len(c.part.set) == 1 && e.Fits()
+	span := c.part.set[0]
+	t := c.transfer(opencl.Rows{Offset: span.Start, Width: span.Len(), Count: 1})
+	return t, c.part.buffer.pinned && len(c.part.set) == 1 && t.SuitsSmallCopier()
 }
 
 // setAside keeps a small upload of the launch in hand, which needs no event, so that it can
@@ -73,9 +71,9 @@ func (g *Graph) sendAside(s *stream) error {
 	c, err := g.chain, error(nil)
 	c.Queue, c.After, c.Record = s.queue, nil, false
 	if len(s.aside) == 1 {
-		err = s.aside[0].freight.hostCopy.enqueue(g, s)
-	} else if err = s.node.device.Try(device.Upload); err == nil {
-		var errands [device.MaxSmallUploads]device.SmallCopy
+		err = s.aside[0].freight.hostCopy.run(c, s)
+	} else {
+		var errands [device.MaxSmallUploads]device.Transfer
 		for i, op := range s.aside {
 			errands[i], _ = op.errand()
 		}

@@ -3,7 +3,8 @@ package graph
 import (
 	"github.com/hpart/hpart/compiler/artifact"
 	"github.com/hpart/hpart/compiler/region"
-	"github.com/hpart/hpart/runtime/internal/pipeline"
+	"github.com/hpart/hpart/runtime/internal/device"
+	"github.com/hpart/hpart/runtime/internal/launch"
 )
 
 // freeLists has objects for the submissions to come.
@@ -53,14 +54,14 @@ func (g *Graph) newKernelCommand(l *Launch) *kernelCommand {
 	}
 	valueBytes = (valueBytes + valueAlign - 1) &^ (valueAlign - 1)
 	batch := make([]kernelCommand, min(g.open+1, maxBatch))
-	given, args := carve[region.Arg](len(batch), len(l.Args)), carve[pipeline.Arg](len(batch), len(l.Args))
+	given, args := carve[region.Arg](len(batch), len(l.Args)), carve[launch.Slot](len(batch), len(l.Args))
 	values, uses := carve[byte](len(batch), valueBytes), carve[use](len(batch), len(l.Views))
-	sites, windows := carve[site](len(batch), len(l.Views)), carve[pipeline.Window](len(batch), len(l.Views))
+	windows := carve[device.Window](len(batch), len(l.Views))
 	for i := range batch {
 		c := &batch[i]
 		c.shape.Args, c.Args = given.room(i), args.room(i)
 		c.values, c.uses = values.room(i), uses.room(i)
-		c.sites, c.windows = sites.room(i), windows.room(i)
+		c.Windows = windows.room(i)
 		g.free.commands = append(g.free.commands, c)
 	}
 	return g.free.commands.take()
@@ -86,6 +87,7 @@ func (g *Graph) recycle(op *Op) {
 	c, ok := op.command.(*kernelCommand)
 	if ok {
 		clear(c.uses)
+		clear(c.Windows)
 	}
 	if ok && len(g.free.commands) < maxFree {
 		g.free.commands = append(g.free.commands, c)

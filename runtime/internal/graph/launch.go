@@ -8,7 +8,7 @@ import (
 	"github.com/hpart/hpart/compiler/artifact"
 	"github.com/hpart/hpart/compiler/region"
 	"github.com/hpart/hpart/runtime/internal/device"
-	"github.com/hpart/hpart/runtime/internal/pipeline"
+	"github.com/hpart/hpart/runtime/internal/launch"
 	"github.com/hpart/hpart/runtime/internal/plan"
 )
 
@@ -17,8 +17,8 @@ type Launch struct {
 	Order
 	Kernel *artifact.Kernel
 	Range  *region.Launch
-	Local  pipeline.LocalChoice
-	Args   []pipeline.Arg
+	Local  launch.LocalChoice
+	Args   []launch.Slot
 	// Plan is from plan.Boxes. Parts has an entry for each of its pieces, and Views
 	// for each of its buffers.
 	Plan  *plan.Plan
@@ -99,7 +99,7 @@ func (g *Graph) Launch(l *Launch) (*Op, error) {
 // the first of the submission's ends. A simple launch's only kernel is its event.
 func (g *Graph) submitKernels(l *Launch, views []View, simple bool) {
 	s, n := &g.submission, g.nodes[l.Parts[0].Device]
-	if len(l.Parts) == 1 && n.maxCompute > 1 && len(s.adopted) == 0 && l.Parts[0].Kernel.Native == nil {
+	if len(l.Parts) == 1 && n.maxCompute > 1 && len(s.adopted) == 0 && !l.Parts[0].Kernel.Synchronous() {
 		s.queue = n.queueFor(s.uses, n.eventless && (l.Timed != nil || l.Profiled || g.Trace != nil))
 	}
 	for i := range s.uses {

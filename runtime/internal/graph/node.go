@@ -129,7 +129,7 @@ func (n *node) expect(op *Op, g *Graph) {
 	op.due = max(op.due, free) + op.seconds
 	if c, ok := op.command.(*kernelCommand); ok && n.maxCompute > 1 {
 		// Others run beside a kernel that cannot fill the device, and while it waits.
-		taken := op.seconds * n.fill(c.slice.Items())
+		taken := op.seconds * n.fill(c.Slice.Items())
 		n.due, op.kernel.due = free+taken, min(max(op.kernel.due, now), free)+taken
 	} else {
 		n.due = op.due

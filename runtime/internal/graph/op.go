@@ -27,7 +27,7 @@ type Op struct {
 	// kernel is that of the launch that it runs.
 	kernel *kernel
 	cores  int
-	turn   *device.KernelLock
+	lock   *device.KernelLock
 	task   func() error
 	// native says that its command is a call, and taken that the call has begun.
 	native, taken bool
@@ -82,7 +82,7 @@ type Op struct {
 	sequence int64
 	later    *Op // in its stream
 	events   []opencl.Event
-	hold     *hold
+	locked   bool          // it has acquired its lock
 	queued   time.Duration // since the graph's start
 
 	// Most operations need no more room than this.
@@ -117,7 +117,7 @@ func (g *Graph) newOp(n *node, s step) *Op {
 	op.submission, op.wish = g.submission.number, g.submission.queue
 	op.accesses, op.after, op.events = op.fewAccesses[:0], op.fewAfter[:0], op.oneEvent[:0]
 	op.blocked = op.oneBlocked[:0]
-	op.native = n != nil && n.device.IsNative()
+	op.native = n != nil && n.device.Info.Synchronous
 	op.need(g.submission.gate)
 	return op
 }

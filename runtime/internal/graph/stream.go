@@ -43,10 +43,11 @@ type stream struct {
 	aside []*Op
 
 	// prompt ends operations one by one, for others that they hold up. lazy waits only
-	// for the last that holds a turn, and so is seldom woken.
+	// for the last that holds a kernel's lock, and so is seldom woken.
 	prompt, lazy watcher
 
-	holds map[*device.KernelLock]*hold
+	// lockWaiters has the operations for which a goroutine is acquiring a kernel's lock.
+	lockWaiters map[*device.KernelLock][]*Op
 }
 
 // A watcher is a goroutine that sees to the end of a stream's operations, up to one.
@@ -58,16 +59,17 @@ type watcher struct {
 // nap keeps the lazy watcher from taking a core at each of many short kernels.
 const nap = time.Millisecond
 
-// A command is what an operation enqueues.
+// A command is what an operation gives its device's back end. For a synchronous operation,
+// chain and s are nil, and the graph may be unlocked.
 type command interface {
-	enqueue(g *Graph, s *stream) error
+	run(chain *opencl.Chain, s *stream) error
 }
 
 // fenceEvery is the most operations in a row without an event.
 const fenceEvery = 256
 
 func (n *node) newStream(queue opencl.Queue, info *opencl.DeviceInfo) *stream {
-	s := &stream{node: n, number: len(n.streams), queue: queue, info: info, holds: map[*device.KernelLock]*hold{}}
+	s := &stream{node: n, number: len(n.streams), queue: queue, info: info, lockWaiters: map[*device.KernelLock][]*Op{}}
 	n.streams = append(n.streams, s)
 	for _, other := range n.streams {
 		other.follows = append(other.follows, make([]int64, len(n.streams)-len(other.follows))...)
@@ -91,7 +93,7 @@ func (g *Graph) issue(op *Op) {
 		g.advance(op)
 		return
 	}
-	if op.turn != nil && !g.takeTurn(op, s) {
+	if op.lock != nil && !g.acquireLock(op, s) {
 		return
 	}
 	waits, err := g.waitsFor(op, s)
@@ -112,9 +114,9 @@ func (g *Graph) issue(op *Op) {
 	if !s.node.prompt {
 		g.flush(s)
 	}
-	if op.ended != nil || op.heeded || op.err != nil || op.hold != nil && op.turn.Wanted() {
+	if op.ended != nil || op.heeded || op.err != nil || op.locked && op.lock.Wanted() {
 		g.watch(op)
-	} else if op.hold != nil && !op.attended {
+	} else if op.locked && !op.attended {
 		g.assign(&s.lazy, op)
 	}
 	g.recycle(op)
@@ -165,7 +167,7 @@ func (g *Graph) enqueue(op *Op, s *stream, waits []opencl.Event, record bool, er
 		sent, err = g.byCourier(op, s)
 	}
 	if err == nil && !sent {
-		err = op.command.enqueue(g, s)
+		err = op.command.run(c, s)
 	}
 	if err != nil {
 		op.err = g.failed(op, err)
@@ -352,29 +354,38 @@ func (g *Graph) retire(upTo *Op, waited error) {
 			g.chain.ReleaseEvent(event)
 		}
 		op.events = nil
-		op.releaseTurn()
+		op.releaseLock()
 		g.finish(op)
 		clearIfOver(op)
 	}
+}
+
+// outcome returns the failure of an operation whose wait has succeeded.
+func (g *Graph) outcome(op *Op) error {
+	events := op.events
+	if op.node.eventless {
+		events = nil // the wait would have failed
+	}
+	if op.step == kernelStep {
+		return op.node.device.Backend.Outcome(&g.chain.Caller, events)
+	}
+	return g.chain.Outcome(events...)
 }
 
 // judge finds whether an operation that has run has failed.
 func (g *Graph) judge(op *Op, waited error) {
 	var own error
 	switch {
+	case waited == nil:
+		own = g.outcome(op)
 	case len(op.events) == 0:
 		own = waited
-	case waited != nil || !op.node.eventless:
+	default:
 		for _, event := range op.events {
-			if waited == nil {
-				own = cmp.Or(own, g.chain.Outcome(event))
-			} else if ended, err := g.chain.Ended(event); err != nil || !ended {
+			if ended, err := g.chain.Ended(event); err != nil || !ended {
 				own = cmp.Or(own, err, waited)
 			}
 		}
-	}
-	if own == nil && op.step == kernelStep {
-		own = op.node.device.Try(device.Finish)
 	}
 	if op.err = cmp.Or(op.err, op.inherited()); op.err == nil && own != nil {
 		op.err = g.failed(op, own)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/hpart/hpart/compiler/region"
 	"github.com/hpart/hpart/runtime/internal/device"
+	"github.com/hpart/hpart/runtime/internal/device/opencl"
 )
 
 // A window is a device's memory for a stretch of a buffer.
@@ -225,9 +226,9 @@ func (g *Graph) install(w *window, old []*window) {
 	b.windows[n.index], n.windows = slices.Insert(b.windows[n.index], i, w), append(n.windows, w)
 }
 
-// enqueue poisons the window.
-func (w *window) enqueue(g *Graph, _ *stream) error {
-	return g.chain.Poison(w.memory.Mem, w.memory.Size())
+// run poisons the window.
+func (w *window) run(chain *opencl.Chain, _ *stream) error {
+	return w.node.device.Backend.Poison(chain, &w.memory)
 }
 
 // evict brings home what only a window holds, waits for that, and frees it.

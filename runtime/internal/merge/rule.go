@@ -4,6 +4,7 @@ import (
 	"sync"
 
 	"github.com/hpart/hpart/compiler/region"
+	"github.com/hpart/hpart/runtime/internal/measured"
 	"github.com/hpart/hpart/runtime/internal/pool"
 )
 
@@ -61,7 +62,7 @@ type Threads struct {
 }
 
 // chunkBytes is what a thread takes at a time: enough to be worth waking it, and within its cache.
-const chunkBytes = 256 << 10
+const chunkBytes = measured.HostChunkBytes
 
 // Each calls do for each number below n, on as many threads as so many bytes are worth.
 func (t Threads) Each(bytes int64, n int, do func(int)) {

@@ -1,8 +1,3 @@
-// Package pipeline carries out a plan on real devices.
-//
-// Each piece takes effect exactly once. One that fails is open to another device
-// only if the bytes that it reads are as they were and the failed device can no
-// longer write the host's memory; otherwise the launch is Lost.
 package pipeline
 
 import (
@@ -16,22 +11,23 @@ import (
 	"github.com/hpart/hpart/runtime/internal/device"
 	"github.com/hpart/hpart/runtime/internal/device/native"
 	"github.com/hpart/hpart/runtime/internal/device/opencl"
+	"github.com/hpart/hpart/runtime/internal/launch"
 	"github.com/hpart/hpart/runtime/internal/plan"
 	"github.com/hpart/hpart/runtime/internal/pool"
 	"github.com/hpart/hpart/runtime/internal/schedule"
 )
 
 // A Launch is one call of a kernel. Its owner sets the exported fields, calls
-// Run, then Resume until it is Complete, then Merge, and in any case Release. It
-// can then be used again, and will allocate nothing unless it merges.
+// Run, then Resume until it is Complete, then Merge, and in any case Release. The
+// Launch can then be used again, and will allocate nothing unless it merges.
 type Launch struct {
 	Plan   *plan.Plan
 	Kernel *artifact.Kernel
 	// Range has the launch's sizes, and the data of its value arguments.
 	Range *region.Launch
 	// Local says who chooses the work-group size.
-	Local   LocalChoice
-	Args    []Arg
+	Local   launch.LocalChoice
+	Args    []launch.Slot
 	Buffers []Buffer
 	// ImageAlias says that an image overlaps another argument, and one of them is written.
 	ImageAlias bool
@@ -46,30 +42,24 @@ type Launch struct {
 	// Strays is what native code has tried outside its memory, since Run began.
 	Strays native.Strays
 
-	queue   schedule.Scheduler
-	done    []bool
-	results [][]byte // for each piece and buffer, the private copy to merge
-	changed atomic.Bool
-	lost    atomic.Bool
-	helpers int // how many of the crew may work for it
+	scheduler schedule.Scheduler
+	done      []bool   // for each piece
+	results   [][]byte // for each piece and buffer, the private copy to merge
+	changed   atomic.Bool
+	lost      atomic.Bool
+	// helpers is how many of the pool's workers may pack and unpack staging.
+	helpers int
 	// mixed says that both native code and a driver have pieces.
 	mixed bool
 
-	pipelines  []*pipeline    // for each target, when its driver runs the kernel
-	workers    []*worker      // and when native code does
-	aside      sync.WaitGroup // those on other goroutines
-	unfinished atomic.Int32   // their number
-	watch      pool.Poller
+	slots []*slot // for each target
+	// background and unfinished both count the runners on other goroutines: the first to
+	// sleep on, the second to poll.
+	background sync.WaitGroup
+	unfinished atomic.Int32
+	poller     pool.Poller
 
 	mu sync.Mutex // guards Spans and Strays
-}
-
-// An Arg says where a parameter points, or holds a sampler's settings.
-type Arg struct {
-	// Buffer is an index into Buffers, or -1 for a null pointer.
-	Buffer  int
-	Offset  int64
-	Sampler [3]uint32
 }
 
 // A Buffer is the data behind a plan.Buffer. It starts out valid on the host
@@ -86,6 +76,9 @@ type Buffer struct {
 type Target struct {
 	Device *device.Device
 	Kernel *device.Kernel
+	// Group, unless it is zeros, is a local size that divides each of the device's pieces, to
+	// use if the driver takes it.
+	Group [3]int64
 	Outcome
 }
 
@@ -97,10 +90,89 @@ type Outcome struct {
 	Err                      error
 }
 
+// A runner takes one target through the pieces that the scheduler deals it, and records the target's Outcome.
+type runner interface {
+	// start does what needs no waiting. Up to depth pieces may be in flight at once, and
+	// common has the uses of the Shared buffers.
+	start(depth int, common []plan.Use)
+	// finish does the rest. It may be called on another goroutine than start.
+	finish()
+}
+
+// A slot keeps a target's runners from one launch to the next.
+type slot struct {
+	launch *Launch
+	target int
+
+	pipeline    *pipeline
+	synchronous *synchronousRunner
+	// started says that the runner's start has been called already, when background is.
+	started bool
+	// background is runInBackground. Being made once, it lets a go statement allocate nothing.
+	background func()
+}
+
+func (l *Launch) slot(target int) *slot {
+	for len(l.slots) <= target {
+		s := &slot{launch: l, target: len(l.slots)}
+		s.background = s.runInBackground
+		l.slots = append(l.slots, s)
+	}
+	return l.slots[target]
+}
+
+// runner returns the one that suits the target's back end, which may differ between launches.
+func (s *slot) runner() runner {
+	if s.launch.isSynchronous(s.target) {
+		if s.synchronous == nil {
+			s.synchronous = &synchronousRunner{launch: s.launch, index: s.target}
+		}
+		return s.synchronous
+	}
+	if s.pipeline == nil {
+		s.pipeline = &pipeline{launch: s.launch, index: s.target}
+	}
+	return s.pipeline
+}
+
+// start starts the runner as the plan says.
+func (s *slot) start() {
+	p := s.launch.Plan
+	s.runner().start(p.Devices[s.target].Depth, p.Common[s.target])
+}
+
+func (s *slot) runInBackground() {
+	if !s.started {
+		s.start()
+	}
+	s.runner().finish()
+	s.launch.unfinished.Add(-1)
+	s.launch.background.Done()
+}
+
+func (l *Launch) isSynchronous(target int) bool { return l.Targets[target].Kernel.Synchronous() }
+
 // Run runs the pieces on the devices that the plan names.
 func (l *Launch) Run() {
+	l.reset()
+	own, active := l.shareThreads()
+	for d := range l.Plan.Devices {
+		if l.Plan.Devices[d].Depth > 0 && d != own {
+			l.startInBackground(d)
+		}
+	}
+	s := l.slot(own)
+	s.start()
+	s.runner().finish()
+	if active > 1 {
+		l.poller.Until(func() bool { return l.unfinished.Load() == 0 })
+		l.background.Wait()
+	}
+}
+
+func (l *Launch) reset() {
 	p := l.Plan
-	l.done = append(l.done[:0], make([]bool, len(p.Pieces))...)
+	l.done = zeroed(l.done, len(p.Pieces))
 	l.results = l.results[:0]
 	if slices.ContainsFunc(p.Buffers, func(s plan.Sharing) bool { return s.Strategy >= plan.Deferred }) {
 		l.results = make([][]byte, len(p.Pieces)*len(p.Buffers))
@@ -108,115 +180,104 @@ func (l *Launch) Run() {
 	l.changed.Store(false)
 	l.lost.Store(false)
 	l.Strays = native.Strays{}
-	l.queue.Reset(p.Policy, p.Starts, p.Devices)
-
-	own, active := l.shareThreads()
-	for d, part := range p.Devices {
-		if part.Depth > 0 && d != own {
-			l.runAside(d)
-		}
-	}
-	l.run(own, p.Devices[own].Depth, p.Common[own])
-	if active > 1 {
-		l.watch.Until(func() bool { return l.unfinished.Load() == 0 })
-		l.aside.Wait()
-	}
+	l.scheduler.Reset(p.Policy, p.Starts, p.Devices)
 }
 
-// shareThreads says how the devices use the host's threads. It returns the device that the
-// caller's goroutine drives, and how many have pieces.
+// zeroed returns n zero elements, in s if it has room.
+func zeroed[T any](s []T, n int) []T { return append(s[:0], make([]T, n)...) }
+
+// shareThreads decides how the devices use the host's threads. It returns the device that the
+// caller's goroutine drives, and how many devices have pieces.
 //
-// That is one with its own memory if there is one, which needs attention throughout.
-// A CPU only has to be set going first.
+// The caller drives a device with its own memory if there is one, since that needs attention
+// throughout. A CPU only has to be set going first.
 func (l *Launch) shareThreads() (own, active int) {
-	p, natives := l.Plan, 0
+	devices := l.Plan.Devices
 	own = -1
-	for d, part := range p.Devices {
-		if part.Depth == 0 {
+	synchronous := 0
+	for d := range devices {
+		if devices[d].Depth == 0 {
 			continue
 		}
 		active++
-		if l.isNative(d) {
-			natives++
+		if l.isSynchronous(d) {
+			synchronous++
 		}
-		if own < 0 || l.isNative(own) || p.Devices[own].Batch && !l.isNative(d) {
+		if own < 0 || l.isSynchronous(own) || devices[own].Batch && !l.isSynchronous(d) {
 			own = d
 		}
 	}
-	l.mixed = natives > 0 && natives < active
+	l.mixed = synchronous > 0 && synchronous < active
 	l.helpers = l.Tuning.Threads - 1
 	if l.mixed {
-		l.helpers-- // a worker has a thread of its own
+		l.helpers-- // a synchronous runner has a thread of its own
 	}
-	for d, part := range p.Devices {
-		if part.Depth > 0 && part.Batch && d != own && !l.isNative(d) {
-			// Its driver wants the cores too.
-			l.helpers = min(l.helpers, int(float64(l.Tuning.Threads)*(1-part.Power)))
+	for d, a := range devices {
+		if a.Depth > 0 && a.Batch && d != own && !l.isSynchronous(d) {
+			// This CPU's driver wants the cores too.
+			l.helpers = min(l.helpers, int(float64(l.Tuning.Threads)*(1-a.Power)))
 		}
 	}
 	return own, active
 }
 
-func (l *Launch) isNative(target int) bool { return l.Targets[target].Kernel.Native != nil }
-
-func (l *Launch) pipeline(target int) *pipeline {
-	for len(l.pipelines) <= target {
-		l.pipelines = append(l.pipelines, nil)
-	}
-	if l.pipelines[target] == nil {
-		p := &pipeline{launch: l, index: target}
-		p.runAside = func() {
-			if part := &l.Plan.Devices[target]; !p.started {
-				p.start(part.Depth, l.Plan.Common[target])
-			}
-			p.finish()
-			l.unfinished.Add(-1)
-			l.aside.Done()
-		}
-		l.pipelines[target] = p
-	}
-	return l.pipelines[target]
-}
-
-func (l *Launch) run(target, lanes int, common []plan.Use) {
-	if l.isNative(target) {
-		l.worker(target).run(common)
-		return
-	}
-	p := l.pipeline(target)
-	p.start(lanes, common)
-	p.finish()
-}
-
-// runAside runs a device's pieces on another goroutine.
-func (l *Launch) runAside(target int) {
+// startInBackground runs a device's pieces on another goroutine. A CPU is set going at once,
+// on the caller's.
+func (l *Launch) startInBackground(target int) {
 	l.unfinished.Add(1)
-	l.aside.Add(1)
-	if l.isNative(target) {
-		l.Pool.Go(&l.worker(target).runAside)
-		return
+	l.background.Add(1)
+	s := l.slot(target)
+	s.started = l.Plan.Devices[target].Batch && !l.Tracing
+	if s.started {
+		s.start()
 	}
-	p, part := l.pipeline(target), &l.Plan.Devices[target]
-	if p.started = part.Batch && !l.Tracing; p.started {
-		p.start(part.Depth, l.Plan.Common[target])
-	}
-	l.Pool.Go(&p.runAside)
+	l.Pool.Go(&s.background)
 }
 
 // Resume runs on one device whatever pieces are not done.
 func (l *Launch) Resume(target int) {
 	p := l.Plan
-	devices := make([]schedule.Assignment, len(p.Devices))
+	assignments := make([]schedule.Assignment, len(p.Devices))
 	for !l.Complete() && l.Targets[target].Err == nil && !l.Lost() {
 		first := slices.Index(l.done, false)
 		end := first + 1
 		for end < len(l.done) && !l.done[end] {
 			end++
 		}
-		devices[target] = schedule.Assignment{First: first, End: end, Depth: 1}
-		l.queue.Reset(schedule.Static, p.Starts, devices)
-		l.run(target, 1, p.Cover(first, end))
+		assignments[target] = schedule.Assignment{First: first, End: end, Depth: 1}
+		l.scheduler.Reset(schedule.Static, p.Starts, assignments)
+		r := l.slot(target).runner()
+		r.start(1, p.Cover(first, end))
+		r.finish()
 	}
+}
+
+// slice returns the work-items of the adjacent pieces from first up to end.
+func (l *Launch) slice(first, end int) region.Slice {
+	return region.Slice{Lo: l.Plan.Pieces[first].Slice.Lo, Hi: l.Plan.Pieces[end-1].Slice.Hi}
+}
+
+// invocation returns what is common to every back end's run of some pieces.
+func (l *Launch) invocation(t *Target, first, end int, windows []device.Window) device.Invocation {
+	return device.Invocation{
+		Kernel: l.Kernel, Built: t.Kernel, Range: l.Range, Slice: l.slice(first, end),
+		Args: l.Args, Windows: windows, Local: l.Local, Group: t.Group, Info: t.Device.Info,
+	}
+}
+
+// markDone records that some pieces have taken effect, and adds them to an outcome.
+func (l *Launch) markDone(first, end int, outcome *Outcome) {
+	for i := first; i < end; i++ {
+		l.done[i] = true
+	}
+	outcome.Items += l.slice(first, end).Items()
+	outcome.Pieces++
+	outcome.Time = time.Since(l.Start)
+}
+
+// rereads reports whether any of some pieces reads bytes that it also writes.
+func (l *Launch) rereads(first, end int) bool {
+	return slices.ContainsFunc(l.Plan.Pieces[first:end], func(p plan.Piece) bool { return p.Rereads })
 }
 
 // Complete reports whether every piece is done.

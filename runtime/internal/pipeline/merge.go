@@ -13,7 +13,8 @@ func (l *Launch) Merge() {
 	for b := range l.Plan.Buffers {
 		if l.Plan.Buffers[b].Strategy >= plan.Deferred {
 			start := time.Now()
-			if l.mergeBuffer(b); l.Tracing {
+			l.mergeBuffer(b)
+			if l.Tracing {
 				l.Spans = append(l.Spans, Span{Step: Merge, Target: len(l.Targets), Start: start, End: time.Now(), Amount: l.Plan.Buffers[b].Size})
 			}
 		}
@@ -29,3 +30,8 @@ func (l *Launch) mergeBuffer(b int) {
 }
 
 func (l *Launch) threads() merge.Threads { return merge.Threads{Pool: l.Pool, Most: l.Tuning.Threads} }
+
+// fillBlock readies a private copy of a use's window.
+func (l *Launch) fillBlock(block []byte, b int, use *plan.Use) {
+	l.Plan.Buffers[b].Fill(use.Private(block), l.Buffers[b].Host, use.Up, l.threads())
+}

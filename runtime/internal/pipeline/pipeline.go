@@ -1,209 +1,222 @@
 package pipeline
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/hpart/hpart/runtime/internal/device"
+	"github.com/hpart/hpart/runtime/internal/measured"
 	"github.com/hpart/hpart/runtime/internal/plan"
 	"github.com/hpart/hpart/runtime/internal/pool"
 )
 
-// A pipeline runs one device's pieces, on one goroutine.
+// A pipeline is the runner for a device with a driver. It uses one goroutine.
 //
-// It sends them on trips, each of which passes through four stages in the order of
-// loading: the crew packs its staging, it is submitted to a queue, the pipeline
-// awaits it, and the crew unpacks it. Several trips are on their way at once:
+// It carries pieces in batches, each of which passes through four stages: the worker pool
+// packs its staging, the pipeline submits it to a queue, awaits it, and the pool unpacks it.
+// Batches pass each stage in the order of their making, and several are in flight at once:
 //
-//	crew     pack 0  pack 1  pack 2  unpack 0  pack 3  unpack 1
-//	device           trip 0  trip 1  trip 2            trip 3
+//	pool     pack 0  pack 1   pack 2   unpack 0  pack 3  unpack 1
+//	device           batch 0  batch 1  batch 2           batch 3
 //
 // After a failure nothing more is submitted, but what has been is seen to its end.
 // A lack of memory is milder, since the device is sound: no more pieces begin, and those
-// whose kernels have been loaded still come home, so that none is left half written.
+// whose kernels are in a batch still come home, so that none is left half written.
 type pipeline struct {
 	launch *Launch
-	index  int
-	target *Target
-	// reach is the host's memory that kernels address, on a device with its own.
-	reach device.HostAccess
-	// moves says that the mover copies, and fuses that it takes one piece's
-	// downloads along with the next one's uploads.
-	moves, fuses bool
-	width        int // the most pieces on their way
-	kernel       *device.Instance
-	tally        Outcome
-	err          error
-	// starved is a lack of memory. It becomes err at the end.
-	starved error
+	index  int // of the target
+	pipelineState
 
-	lanes  []*device.Queue // the first ones have the queues; trips use the staging of all
+	// What follows is kept between launches, so that they allocate nothing.
+
+	// opened has all the device's queues that are in use. Batch i uses the staging of
+	// opened[i%maxBatches], and the first few also take commands, as queues.
+	opened []*device.Queue
 	queues []queue
-	turn   int // counts pieces, which take the queues in turn
+	// Batch i is batches[i%maxBatches].
+	batches [maxBatches]batch
+	// pieces has the active ones first, and then spare ones.
+	pieces []*piece
+	// shared is no piece of the plan's: it uploads the Shared buffers for all of them.
+	shared     piece
+	invocation device.Invocation
+	windows    []device.Window
+	poller     pool.Poller
+}
 
-	// Trip i is trips[i%maxTrips]. The counts never decrease from left to right.
-	trips                               [maxTrips]trip
-	retired, awaited, submitted, loaded int
+// pipelineState is what starts afresh with each run of a pipeline.
+type pipelineState struct {
+	target   *Target
+	instance *device.Instance
+	outcome  Outcome
+	err      error
+	// outOfMemory becomes err at the end.
+	outOfMemory error
 
-	pieces     []*piece // the first active ones are on their way, and the rest spare
-	active     int
-	loading    *piece // has uploads or a kernel that are on no trip yet
-	shared     piece  // uploads the Shared buffers
-	next, stop int    // claimed, and not begun
-	refused    bool   // the last claim was, and no piece has ended since
+	access device.HostAccess
+	// copiesByKernel says that the device's copy kernel is used where it suits. duplex says
+	// that it then takes one piece's downloads along with the next piece's uploads.
+	copiesByKernel, duplex bool
 
-	site  site
-	watch pool.Poller
-	// holder, if not nil, is the latest trip to have run under the kernel's Turn.
-	holder *trip
-	// holdsCrew says that the crew has been asked to stay awake.
-	holdsCrew bool
-	// runAside finishes it, and starts it first unless it has been started. Being
-	// made once, it lets a go statement allocate nothing.
-	runAside func()
-	started  bool
+	// These count the batches that have passed each stage, so retired <= awaited <= submitted <= made.
+	retired, awaited, submitted, made int
+
+	// depth is the most pieces that may be active, and begun counts all that have been.
+	depth, active, begun int
+	// The pieces from next up to stop are claimed, and not yet begun.
+	next, stop int
+	// refused says that the scheduler refused the last claim, and no piece has ended since.
+	refused bool
+	// loading, if not nil, is the piece whose uploads or kernel are in no batch yet.
+	loading *piece
+
+	// lockHolder, if not nil, is the latest batch to have run under the kernel's Lock.
+	lockHolder *batch
+	// holdsPool says that the worker pool has been asked to stay awake.
+	holdsPool bool
 }
 
 // A queue takes whole pieces, so that no two queues write one buffer.
 type queue struct {
 	*device.Queue
-	// returns are the downloads of kernels that have been loaded, and are on no trip yet.
-	returns []move
-	// last is its latest trip, if that has not been awaited.
-	last *trip
+	// downloads are those of kernels that are in a batch, and are in no batch themselves yet.
+	downloads []boundCopy
+	// last is the queue's latest batch, if that has not been awaited.
+	last *batch
 }
 
-// maxTrips keeps the crew and the device busy, and their staging in the processor's cache.
-const maxTrips = 8
+const maxBatches = measured.BatchesInFlight
 
-// start begins a device's part, and returns as soon as it would have to wait.
-func (p *pipeline) start(lanes int, common []plan.Use) {
-	p.target, p.tally, p.err, p.starved = &p.launch.Targets[p.index], Outcome{}, nil, nil
-	p.retired, p.awaited, p.submitted, p.loaded, p.turn, p.next, p.stop, p.refused = 0, 0, 0, 0, 0, 0, 0, false
-	p.width, p.queues = lanes, p.queues[:0]
-	if p.err = p.open(); p.err == nil {
-		p.err = p.share(common)
+func (p *pipeline) start(depth int, common []plan.Use) {
+	p.pipelineState = pipelineState{target: &p.launch.Targets[p.index], depth: depth}
+	p.queues = p.queues[:0]
+	p.err = p.open()
+	if p.err == nil {
+		p.err = p.beginShared(common)
 	}
 	p.advance()
 }
 
-// open gets the queues and the kernel.
+// open gets the queues and an instance of the kernel.
 func (p *pipeline) open() error {
-	l := p.launch
-	first, err := p.lane(0)
+	first, err := p.deviceQueue(0)
 	if err != nil {
 		return err
 	}
-	p.reach = first.HostAccess()
-	p.moves = p.reach != device.NoHostAccess && !l.Plan.Heavy
-	p.fuses = p.moves && p.width > 2 && !l.Tracing
-	queues := 3 // one each for an upload, a kernel and a download
-	if p.fuses {
-		queues = 2 // for the mover and a kernel
+	p.access = first.HostAccess()
+	p.copiesByKernel = p.access != device.NoHostAccess && !p.launch.Plan.Heavy
+	p.duplex = p.copiesByKernel && p.depth > 2 && !p.launch.Tracing
+	count := 3 // one each for an upload, a kernel and a download
+	if p.duplex {
+		count = 2 // for the copy kernel and the user's
 	}
-	for i := range min(queues, p.width) {
-		lane, err := p.lane(i)
+	for i := range min(count, p.depth) {
+		q, err := p.deviceQueue(i)
 		if err != nil {
 			return err
 		}
 		p.queues = slices.Grow(p.queues, 1)[:i+1]
-		p.queues[i].Queue, p.queues[i].last = lane, nil
+		p.queues[i] = queue{Queue: q, downloads: p.queues[i].downloads}
 	}
-	p.kernel, err = p.target.Kernel.Get()
+	p.instance, err = p.target.Kernel.Get()
 	return err
 }
 
-func (p *pipeline) lane(i int) (*device.Queue, error) {
-	for len(p.lanes) <= i {
-		lane, err := p.target.Device.Queue()
+// deviceQueue returns opened[i], which it opens if need be.
+func (p *pipeline) deviceQueue(i int) (*device.Queue, error) {
+	for len(p.opened) <= i {
+		q, err := p.target.Device.Queue()
 		if err != nil {
 			return nil, err
 		}
-		p.lanes = append(p.lanes, lane)
+		p.opened = append(p.opened, q)
 	}
-	return p.lanes[i], nil
+	return p.opened[i], nil
 }
 
-func (p *pipeline) trip(i int) *trip { return &p.trips[i%maxTrips] }
+func (p *pipeline) batch(i int) *batch { return &p.batches[i%maxBatches] }
 
-func (p *pipeline) fail(err error) {
-	if p.err == nil {
-		p.err = err
-	}
-}
+// fail records the first failure. A nil error changes nothing.
+func (p *pipeline) fail(err error) { p.err = cmp.Or(p.err, err) }
 
-// advance does whatever needs no waiting.
+// advance moves batches through every stage that needs no waiting.
 func (p *pipeline) advance() {
-	for p.retired < p.awaited && p.trip(p.retired).task.Done() {
-		p.retire(p.trip(p.retired))
+	for p.retired < p.awaited && p.batch(p.retired).task.Done() {
+		p.retire(p.batch(p.retired))
 		p.retired++
 	}
 	for {
-		for p.submitted < p.loaded && p.ready(p.trip(p.submitted)) {
-			p.submit(p.trip(p.submitted))
+		for p.submitted < p.made && p.maySubmit(p.batch(p.submitted)) {
+			p.submit(p.batch(p.submitted))
 			p.submitted++
 		}
-		if p.err != nil || p.loaded-p.retired == maxTrips || !p.load(p.trip(p.loaded), p.loaded%maxTrips) {
+		if p.err != nil || p.made-p.retired == maxBatches || !p.makeBatch() {
 			return
 		}
-		p.loaded++
+		p.made++
 	}
 }
 
-// ready reports whether a trip can be submitted. Other queues than the first must
-// wait for the shared uploads.
-func (p *pipeline) ready(t *trip) bool {
-	return t.task.Done() && (p.shared.open == 0 || t.queue == &p.queues[0] || p.err != nil)
+// maySubmit reports whether a batch is packed, and need not wait for the uploads of the Shared
+// buffers. Those go to the first queue, so only that queue's batches are sure to follow them.
+func (p *pipeline) maySubmit(b *batch) bool {
+	return b.task.Done() && (p.shared.pending == 0 || b.queue == &p.queues[0] || p.err != nil)
 }
 
-// finish runs the pipeline until it is empty.
 func (p *pipeline) finish() {
-	for turn := 1; p.retired < p.loaded; p.advance() {
-		// Waiting for the device's only trip would leave it idle afterwards.
-		onDevice, packing := p.submitted-p.awaited, p.submitted < p.loaded && !p.trip(p.submitted).task.Done()
-		if onDevice > 1 || onDevice == 1 && !packing {
-			p.await(p.trip(p.awaited))
+	for spins := 1; p.retired < p.made; p.advance() {
+		onDevice := p.submitted - p.awaited
+		packing := p.submitted < p.made && !p.batch(p.submitted).task.Done()
+		switch {
+		case onDevice > 1, onDevice == 1 && !packing: // else the device would be idle after the wait
+			p.await(p.batch(p.awaited))
 			p.awaited++
-		} else if p.launch.Pool.Help() {
-			turn = 1
-		} else {
-			pool.Spin(turn)
-			turn++
+		case p.launch.Pool.Help():
+			spins = 1
+		default:
+			pool.Spin(spins)
+			spins++
 		}
 	}
-	p.end()
+	p.close()
 }
 
-// end gives everything back, and adds what was done to the device's outcome.
-func (p *pipeline) end() {
-	t, quiet := p.target, true
-	p.fail(p.starved)
+// close gives everything back, and adds what was done to the target's outcome.
+func (p *pipeline) close() {
+	t := p.target
+	p.fail(p.outOfMemory)
+	drained := true
 	for i := range p.queues {
 		q := &p.queues[i]
-		if p.err != nil && q.Drain() != nil {
-			quiet = false
+		if p.err != nil && t.Device.Backend.Drain(q.Queue) != nil {
+			drained = false
 		}
-		q.returns = drop(q.returns, len(q.returns))
+		q.downloads = emptied(q.downloads)
 	}
 	for p.active > 0 {
-		p.abandon(p.pieces[0], quiet)
+		p.abandon(p.pieces[0], drained)
 	}
-	p.shared.release(p, p.err != nil)
-	if p.kernel != nil {
-		t.Kernel.Put(p.kernel)
+	p.release(&p.shared, p.err != nil)
+	if p.instance != nil {
+		t.Kernel.Put(p.instance)
 	}
-	// In reverse, so that the next launch finds each lane's staging as large as it needs.
-	for _, lane := range slices.Backward(p.lanes) {
+	// In reverse, so that the next launch finds each queue's staging as large as it needs.
+	for _, q := range slices.Backward(p.opened) {
 		if p.err == nil {
-			lane.Release()
+			q.Release()
 		} else {
-			lane.Discard()
+			q.Discard()
 		}
 	}
-	if p.holdsCrew {
+	p.opened = p.opened[:0]
+	if p.holdsPool {
 		p.launch.Pool.Release()
 	}
-	t.Items, t.Pieces = t.Items+p.tally.Items, t.Pieces+p.tally.Pieces
-	t.BytesIn, t.BytesOut = t.BytesIn+p.tally.BytesIn, t.BytesOut+p.tally.BytesOut
-	t.Time, t.Err = max(t.Time, p.tally.Time), p.err
-	p.lanes, p.kernel, p.loading, p.holdsCrew = p.lanes[:0], nil, nil, false
+	t.Items += p.outcome.Items
+	t.Pieces += p.outcome.Pieces
+	t.BytesIn += p.outcome.BytesIn
+	t.BytesOut += p.outcome.BytesOut
+	t.Time = max(t.Time, p.outcome.Time)
+	t.Err = p.err
+	p.invocation = device.Invocation{}
 }

@@ -3,6 +3,8 @@ package pipeline
 import (
 	"errors"
 	"time"
+
+	"github.com/hpart/hpart/runtime/internal/device"
 )
 
 // A Step is a kind of work in a trace.
@@ -26,35 +28,43 @@ type Span struct {
 	Amount int64
 }
 
-// A stepper traces the steps of one trip.
-type stepper struct {
-	*pipeline
-	queue *queue
+// A stepTracer adds one target's consecutive steps to a launch's Spans. The zero stepTracer does nothing.
+type stepTracer struct {
+	launch *Launch
+	target int
+	// queue is nil for a synchronous device.
+	queue *device.Queue
 	start time.Time
 }
 
-func (p *pipeline) startSteps(q *queue) (s stepper) {
-	if p.launch.Tracing {
-		s = stepper{p, q, time.Now()}
+func (l *Launch) startSteps(target int, q *device.Queue) stepTracer {
+	if !l.Tracing {
+		return stepTracer{}
 	}
-	return s
+	return stepTracer{l, target, q, time.Now()}
 }
 
-// end, when tracing, waits for what has been enqueued and records it.
-func (s *stepper) end(step Step, amount int64) error {
-	if s.pipeline == nil || amount == 0 {
+// end waits for the step that has just been enqueued, and records it.
+func (s *stepTracer) end(step Step, amount int64) error {
+	if s.launch == nil || amount == 0 {
 		return nil
 	}
-	l, q := s.launch, s.queue
-	err := errors.Join(q.FlushStrips(), q.Finish(q.Handle))
-	span := Span{Step: step, Target: s.index, Queue: q.Number, Start: s.start, End: time.Now(), Amount: amount}
-	s.start = span.End
-	l.addSpan(span)
+	err := errors.Join(s.queue.FlushStrips(), s.queue.Finish())
+	s.record(step, amount)
 	return err
 }
 
-func (l *Launch) addSpan(span Span) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.Spans = append(l.Spans, span)
+// record adds a step that has just ended, and starts the next.
+func (s *stepTracer) record(step Step, amount int64) {
+	if s.launch == nil || amount == 0 {
+		return
+	}
+	span := Span{Step: step, Target: s.target, Queue: 1, Start: s.start, End: time.Now(), Amount: amount}
+	if s.queue != nil {
+		span.Queue = s.queue.Number
+	}
+	s.start = span.End
+	s.launch.mu.Lock()
+	defer s.launch.mu.Unlock()
+	s.launch.Spans = append(s.launch.Spans, span)
 }

@@ -219,13 +219,14 @@ func churn(d *opencl.DeviceInfo) error {
 	if err == nil {
 		_, err = program.Build(d, "")
 	}
-	caller, host := opencl.NewCaller(), make([]byte, 1<<17)[:64]
+	chain, host := opencl.NewChain(), make([]byte, 1<<17)[:64]
 	for i := 0; i < 500 && err == nil; i++ {
 		kernel, kernelErr := program.NewKernel("k")
 		queue, queueErr := context.NewQueue(d)
 		mem, memErr := context.NewBuffer(64)
 		if err = errors.Join(kernelErr, queueErr, memErr); err == nil {
-			err = errors.Join(caller.Copy(queue, opencl.ToDevice, mem, 0, host), caller.Copy(queue, opencl.ToHost, mem, 0, host), caller.Finish(queue))
+			chain.Queue = queue
+			err = errors.Join(chain.Copy(opencl.ToDevice, mem, 0, host), chain.Copy(opencl.ToHost, mem, 0, host), chain.Finish(queue))
 		}
 		mem.Release()
 		queue.Release()

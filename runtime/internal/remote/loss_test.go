@@ -267,11 +267,11 @@ func TestRefusedKernelIsNoticed(t *testing.T) {
 	must(t, err)
 	k, err := program.NewKernel("k")
 	must(t, err)
-	caller := opencl.NewCaller()
+	chain := opencl.NewChain()
+	chain.Queue = queue
 	run := func(group int64) error {
-		_, err := caller.Run(queue, k, 1, [3]int64{}, [3]int64{8}, [3]int64{group}, false)
-		must(t, err)
-		return caller.Finish(queue)
+		must(t, chain.Kernel(k, 1, [3]int64{}, [3]int64{8}, [3]int64{group}))
+		return chain.Finish(queue)
 	}
 	must(t, run(4))
 	wantError(t, run(8), "node "+first, "INVALID_WORK_GROUP_SIZE")

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"sync"
 	"unsafe"
+
+	"github.com/hpart/hpart/runtime/internal/address"
 )
 
 // A transfer to or from another node goes through packed memory of its own, for two
@@ -46,7 +48,7 @@ func (b *hostBox) end() uintptr {
 func (b *hostBox) exchange(packed []byte, toHost bool) {
 	for z := range b.size[2] {
 		for y := range b.size[1] {
-			row := unsafe.Slice((*byte)(pointer(b.start+z*b.slicePitch+y*b.rowPitch)), b.size[0])
+			row := unsafe.Slice((*byte)(address.Pointer(b.start+z*b.slicePitch+y*b.rowPitch)), b.size[0])
 			if toHost {
 				copy(row, packed)
 			} else {
@@ -71,7 +73,7 @@ const (
 	extentArg = 4
 )
 
-var noOrigin = heap[uintptr](3)
+var noOrigin = address.Stable[uintptr](3)
 
 // repack finds the host's side of a transfer, and changes its arguments to say
 // that it is packed.
@@ -83,11 +85,11 @@ func (c *cluster) repack(kind callKind, args []uintptr) hostBox {
 	}
 	var origin [3]uintptr
 	if kind == readsRows || kind == writesRows {
-		origin, box.size = *(*[3]uintptr)(pointer(args[hostOriginArg])), *(*[3]uintptr)(pointer(args[regionArg]))
-		args[hostOriginArg] = address(noOrigin)
+		origin, box.size = *(*[3]uintptr)(address.Pointer(args[hostOriginArg])), *(*[3]uintptr)(address.Pointer(args[regionArg]))
+		args[hostOriginArg] = address.Of(noOrigin)
 	} else {
 		const elementSize = 0x1111
-		box.size = *(*[3]uintptr)(pointer(args[extentArg]))
+		box.size = *(*[3]uintptr)(address.Pointer(args[extentArg]))
 		box.size[0] *= uintptr(number(query(c.getImageInfo, args[1], elementSize)))
 	}
 	if box.rowPitch = args[last-rowPitchArg]; box.rowPitch == 0 {
@@ -114,7 +116,7 @@ func (c *cluster) transfer(s *site, kind callKind, function uintptr, given []uin
 		}
 		t.host.exchange(t.packed, false)
 	}
-	args[blockingArg], args[len(args)-hostArg] = 0, address(t.packed)
+	args[blockingArg], args[len(args)-hostArg] = 0, address.Of(t.packed)
 	event, status := s.enqueue(function, args, true, t.packed)
 	if status != 0 {
 		return status
@@ -157,7 +159,7 @@ func (c *cluster) awaitDownloads(s *site, box *hostBox) uintptr {
 
 // await waits for events, and gives up a reference to each.
 func (s *site) await(events []uintptr) uintptr {
-	status, ok := s.run(api.waitForEvents, []uintptr{uintptr(len(events)), address(events)}, events)
+	status, ok := s.run(api.waitForEvents, []uintptr{uintptr(len(events)), address.Of(events)}, events)
 	for i := 0; ok && i < len(events); i++ {
 		direct(api.releaseEvent, events[i])
 	}
@@ -173,7 +175,7 @@ func (s *site) settle(status uintptr) uintptr {
 	all.mu.Lock()
 	defer all.mu.Unlock()
 	var ended []*transfer
-	state := heap[int32](1)
+	state := address.Stable[int32](1)
 	for i := 0; i < len(all.pending) && s.Err() == nil; i++ {
 		t := all.pending[i]
 		direct(api.getEventInfo, t.event, executionStatus, unsafe.Sizeof(state[0]), uintptr(unsafe.Pointer(&state[0])), 0)
@@ -216,7 +218,7 @@ func (all *transfers) take(size int) []byte {
 		if len(all.spare) > 0 {
 			all.spare = slices.Delete(all.spare, 0, 1) // make room for one of a size in use
 		}
-		return heap[byte](size)
+		return address.Stable[byte](size)
 	}
 	packed := all.spare[best][:size]
 	all.spare = slices.Delete(all.spare, best, best+1)

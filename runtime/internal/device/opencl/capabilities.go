@@ -15,6 +15,9 @@ type Capabilities struct {
 	// OptionVendor names the vendor whose build options its compiler takes, or is "".
 	OptionVendor string
 
+	// Synchronous says that the device has no queues: each command is a call, and has ended
+	// when it returns. Only native code is so.
+	Synchronous bool
 	// FinishWaits says that clFinish is known to wait for all of a queue's commands.
 	FinishWaits bool
 	// FinishReportsFaults says that waiting for a later command reports a failed
@@ -51,6 +54,9 @@ type Capabilities struct {
 	MaxIterations int
 	// MiscompilesLoopedBarriers says that a kernel with both a barrier and a loop may give wrong results.
 	MiscompilesLoopedBarriers bool
+	// SkipsZeroArguments says that it sends a node a kernel's arguments only if they differ
+	// from the last, and takes those to be zeros at first.
+	SkipsZeroArguments bool
 	// WaitsOnlyByDefault says that it aborts on wait_group_events if it is told to build OpenCL C 1.x.
 	WaitsOnlyByDefault bool
 }
@@ -88,6 +94,7 @@ var drivers = []struct {
 	}},
 	{poclRemote, func(c *Capabilities) {
 		c.Remote = true
+		c.SkipsZeroArguments = true
 	}},
 	{poclCPU, func(c *Capabilities) {
 		c.WritesSideBySide = true

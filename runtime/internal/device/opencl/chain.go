@@ -3,6 +3,8 @@ package opencl
 import (
 	"time"
 	"unsafe"
+
+	"github.com/hpart/hpart/runtime/internal/address"
 )
 
 // A Chain enqueues commands that wait for events and yield them. It serves one
@@ -21,13 +23,13 @@ type Chain struct {
 }
 
 // NewChain returns a Chain on the heap, where its address is stable.
-func NewChain() *Chain { return &heap[Chain](1)[0] }
+func NewChain() *Chain { return &address.Stable[Chain](1)[0] }
 
 // enqueue supplies the queue before args, and the three arguments for events after.
 func (c *Chain) enqueue(name string, function uintptr, args ...uintptr) error {
 	var after, event uintptr
 	if len(c.After) > 0 {
-		after = address(c.After)
+		after = address.Of(c.After)
 	}
 	if c.Record {
 		event = uintptr(unsafe.Pointer(&c.event))
@@ -63,9 +65,9 @@ func RefusesGroup(err error) bool {
 // earlier commands.
 func (c *Chain) Barrier() error { return c.enqueue("clEnqueueBarrierWithWaitList", api.barrier) }
 
-// Poison enqueues the setting of all bits in mem's first size bytes.
-func (c *Chain) Poison(mem Mem, size int64) error {
-	c.word = ^uintptr(0)
+// Fill enqueues the setting of mem's first size bytes to value.
+func (c *Chain) Fill(mem Mem, size int64, value byte) error {
+	c.word = ^uintptr(0) / 0xFF * uintptr(value)
 	return c.enqueue("clEnqueueFillBuffer", api.fillBuffer, uintptr(mem), c.wordAddress(), 1, 0, uintptr(size))
 }
 
@@ -74,25 +76,52 @@ func (c *Chain) corner(slot int, offset, pitch int64) uintptr {
 	return c.triple(slot, [3]int64{offset % pitch, offset / pitch})
 }
 
-// Transfer enqueues a copy between rows of a buffer of size bytes and rows of the
-// same pitch that begin at the start of host.
-func (c *Chain) Transfer(dir Direction, mem Mem, size int64, rows Rows, host []byte) error {
-	name, plain, rect := "clEnqueueWriteBuffer", api.writeBuffer, api.writeRect
+// Direction says which way a copy goes.
+type Direction bool
+
+// The directions.
+const (
+	ToDevice Direction = false
+	ToHost   Direction = true
+)
+
+// Copy enqueues a copy between host and the bytes of mem from offset on.
+func (c *Chain) Copy(dir Direction, mem Mem, offset int64, host []byte) error {
+	name, function := "clEnqueueWriteBuffer", api.writeBuffer
 	if dir == ToHost {
-		name, plain, rect = "clEnqueueReadBuffer", api.readBuffer, api.readRect
+		name, function = "clEnqueueReadBuffer", api.readBuffer
 	}
-	part := func(r Rows, row, column int64) error {
-		at := address(host[row*rows.Pitch+column:])
-		if r.Count == 1 {
-			return c.enqueue(name, plain, uintptr(mem), 0, uintptr(r.Offset), uintptr(r.Width), at)
-		}
-		return c.enqueue(name, rect, uintptr(mem), 0, c.corner(0, r.Offset, r.Pitch), c.triple(1, [3]int64{}),
-			c.triple(2, [3]int64{r.Width, r.Count, 1}), uintptr(r.Pitch), 0, uintptr(r.Pitch), 0, at)
-	}
+	return c.enqueue(name, function, uintptr(mem), 0, uintptr(offset), uintptr(len(host)), address.Of(host))
+}
+
+// Transfer enqueues a copy between rows of a buffer of size bytes and rows that begin at the
+// start of host, and lie hostPitch apart.
+func (c *Chain) Transfer(dir Direction, mem Mem, size int64, rows Rows, host []byte, hostPitch int64) error {
 	if rows.Count == 1 {
-		return part(rows, 0, 0)
+		return c.Copy(dir, mem, rows.Offset, host[:rows.Width])
 	}
-	return rows.rectangles(size, part)
+	name, function := "clEnqueueWriteBufferRect", api.writeRect
+	if dir == ToHost {
+		name, function = "clEnqueueReadBufferRect", api.readRect
+	}
+	return rows.rectangles(size, func(r Rows, row, column int64) error {
+		host := host[row*hostPitch+column:]
+		if r.Count == 1 {
+			return c.Copy(dir, mem, r.Offset, host[:r.Width])
+		}
+		return c.enqueue(name, function, uintptr(mem), 0,
+			c.corner(0, r.Offset, r.Pitch), c.triple(1, [3]int64{}), c.triple(2, [3]int64{r.Width, r.Count, 1}),
+			uintptr(r.Pitch), 0, uintptr(hostPitch), 0, address.Of(host))
+	})
+}
+
+// TransferPixels enqueues a copy between a box of an image and packed pixels.
+func (c *Chain) TransferPixels(dir Direction, image Mem, origin, extent [3]int64, host []byte) error {
+	name, function := "clEnqueueWriteImage", api.writeImage
+	if dir == ToHost {
+		name, function = "clEnqueueReadImage", api.readImage
+	}
+	return c.enqueue(name, function, uintptr(image), 0, c.triple(0, origin), c.triple(1, extent), 0, 0, address.Of(host))
 }
 
 // CopyBuffer enqueues a copy from rows of one buffer of the context to as many rows, as

@@ -11,6 +11,7 @@ import (
 	"unsafe"
 
 	"github.com/hpart/hpart/internal/signals"
+	"github.com/hpart/hpart/runtime/internal/address"
 )
 
 // A DeviceInfo is what a driver says of one of its devices.
@@ -175,23 +176,16 @@ func describe(platform, id uintptr) *DeviceInfo {
 // returns nil if the driver does not know the answer.
 func query(function uintptr, leading ...uintptr) []byte {
 	// The buffers' addresses go through a slice, so they must be on the heap.
-	size := heap[uintptr](1)
-	if int32(call(function, append(leading, 0, 0, address(size))...)) != 0 || size[0] == 0 {
+	size := address.Stable[uintptr](1)
+	if int32(call(function, append(leading, 0, 0, address.Of(size))...)) != 0 || size[0] == 0 {
 		return nil
 	}
-	data := heap[byte](int(size[0]))
-	if int32(call(function, append(leading, size[0], address(data), 0)...)) != 0 {
+	data := address.Stable[byte](int(size[0]))
+	if int32(call(function, append(leading, size[0], address.Of(data), 0)...)) != 0 {
 		return nil
 	}
 	return data
 }
-
-// heap returns a slice that does not move, so that its address stays good.
-//
-//go:noinline
-func heap[T any](n int) []T { return make([]T, n) }
-
-func address[T any](s []T) uintptr { return uintptr(unsafe.Pointer(unsafe.SliceData(s))) }
 
 func number(data []byte) int64 {
 	switch len(data) {

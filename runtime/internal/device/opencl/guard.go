@@ -4,6 +4,8 @@ import (
 	"runtime"
 	"slices"
 	"unsafe"
+
+	"github.com/hpart/hpart/runtime/internal/address"
 )
 
 // Any call on an object of another node may wait for that node, and PoCL waits for
@@ -126,12 +128,12 @@ func invokeRemote(function uintptr, args []uintptr) (result uintptr, remote bool
 	var s *site
 	switch kind {
 	case createsContext:
-		if n := c.devices[*(*uintptr)(pointer(args[2]))]; n != nil {
+		if n := c.devices[*(*uintptr)(address.Pointer(args[2]))]; n != nil {
 			s = n.site
 		}
 	case awaitsEvents:
 		if args[0] > 0 {
-			s = c.siteOf(*(*uintptr)(pointer(args[1])))
+			s = c.siteOf(*(*uintptr)(address.Pointer(args[1])))
 		}
 	default:
 		s = c.siteOf(args[0])
@@ -214,10 +216,10 @@ func (c *cluster) invoke(s *site, kind callKind, function uintptr, args []uintpt
 // copyEvents makes two arguments, a count and a list of events, refer to a copy of the
 // list, which it returns.
 func copyEvents(args []uintptr) []uintptr {
-	events := heap[uintptr](int(args[0]))
+	events := address.Stable[uintptr](int(args[0]))
 	if len(events) > 0 {
-		copy(events, unsafe.Slice((*uintptr)(pointer(args[1])), len(events)))
-		args[1] = address(events)
+		copy(events, unsafe.Slice((*uintptr)(address.Pointer(args[1])), len(events)))
+		args[1] = address.Of(events)
 	}
 	return events
 }
@@ -225,13 +227,13 @@ func copyEvents(args []uintptr) []uintptr {
 // store writes a result where the caller asked for it, if it did.
 func store[T any](at uintptr, value T) {
 	if at != 0 {
-		*(*T)(pointer(at)) = value
+		*(*T)(address.Pointer(at)) = value
 	}
 }
 
 func (c *cluster) create(s *site, function uintptr, args []uintptr) uintptr {
-	own, status, before := slices.Clone(args), heap[int32](1), s.refusals()
-	own[len(own)-1] = address(status)
+	own, status, before := slices.Clone(args), address.Stable[int32](1), s.refusals()
+	own[len(own)-1] = address.Of(status)
 	handle, ok := s.run(function, own, status)
 	if !ok {
 		store(args[len(args)-1], int32(s.status))
@@ -247,7 +249,7 @@ func (c *cluster) create(s *site, function uintptr, args []uintptr) uintptr {
 
 // enqueue makes a call whose last arguments are the events to wait for, and one to return.
 func (s *site) enqueue(function uintptr, args []uintptr, wantEvent bool, used ...any) (event, status uintptr) {
-	own, result, before := slices.Clone(args), heap[uintptr](1), s.refusals()
+	own, result, before := slices.Clone(args), address.Stable[uintptr](1), s.refusals()
 	if wantEvent {
 		own[len(own)-1] = uintptr(unsafe.Pointer(&result[0]))
 	}

@@ -33,7 +33,7 @@ var load = sync.OnceValue(func() error {
 	if err != nil {
 		return err
 	}
-	for name, address := range map[string]*uintptr{
+	for name, function := range map[string]*uintptr{
 		"clGetPlatformIDs": &api.getPlatformIDs, "clGetPlatformInfo": &api.getPlatformInfo,
 		"clGetDeviceIDs": &api.getDeviceIDs, "clGetDeviceInfo": &api.getDeviceInfo,
 		"clCreateSubDevices": &api.createSubDevices,
@@ -63,7 +63,7 @@ var load = sync.OnceValue(func() error {
 		"clCreateUserEvent": &api.createUserEvent, "clSetUserEventStatus": &api.setUserEventStatus,
 		"clSetEventCallback": &api.setEventCallback, "clGetContextInfo": &api.getContextInfo,
 	} {
-		if *address, err = find(name); err != nil {
+		if *function, err = find(name); err != nil {
 			return fmt.Errorf("the OpenCL library is older than version 1.2: %w", err)
 		}
 	}

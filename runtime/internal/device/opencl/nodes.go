@@ -6,10 +6,10 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
-	"unsafe"
 
 	"github.com/hpart/hpart/internal/icd"
 
+	"github.com/hpart/hpart/runtime/internal/address"
 	"github.com/hpart/hpart/runtime/internal/remote"
 )
 
@@ -155,8 +155,8 @@ func (s *site) open() error {
 	}
 	s.building.Add(1) // there is no context to ask with
 	defer s.building.Add(-1)
-	status := heap[int32](1)
-	handle, ok := s.run(api.createContext, []uintptr{0, uintptr(len(ids)), address(ids), 0, 0, address(status)}, ids, status)
+	status := address.Stable[int32](1)
+	handle, ok := s.run(api.createContext, []uintptr{0, uintptr(len(ids)), address.Of(ids), 0, 0, address.Of(status)}, ids, status)
 	if !ok {
 		return s.Err()
 	}
@@ -173,6 +173,3 @@ func (s *site) open() error {
 func direct(function uintptr, args ...uintptr) uintptr {
 	return icd.Call(function, args...)
 }
-
-// pointer returns an argument of a call as what it is.
-func pointer(arg uintptr) unsafe.Pointer { return *(*unsafe.Pointer)(unsafe.Pointer(&arg)) }

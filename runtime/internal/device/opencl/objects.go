@@ -7,6 +7,7 @@ import (
 	"unsafe"
 
 	"github.com/hpart/hpart/internal/signals"
+	"github.com/hpart/hpart/runtime/internal/address"
 )
 
 // Handles of OpenCL objects. Releasing the zero handle does nothing.
@@ -59,7 +60,7 @@ func (d *DeviceInfo) NewContext(others ...*DeviceInfo) (Context, error) {
 	if d.PartsJoinContext {
 		members = append(members, d.parts()...)
 	}
-	ids := heap[uintptr](len(members) + 1)[:0]
+	ids := address.Stable[uintptr](len(members) + 1)[:0]
 	for _, member := range members {
 		member.prepare()
 		if !slices.Contains(ids, member.id) {
@@ -206,7 +207,7 @@ func (c Context) NewSampler(normalized, addressing, filter uint32) (Sampler, err
 }
 
 func cString(s string) []byte {
-	data := heap[byte](len(s) + 1)
+	data := address.Stable[byte](len(s) + 1)
 	copy(data, s)
 	return data
 }
@@ -215,7 +216,7 @@ func cString(s string) []byte {
 func (c Context) NewProgram(source string) (Program, error) {
 	data := cString(source)
 	defer runtime.KeepAlive(data)
-	start := address(data)
+	start := address.Of(data)
 	var status int32
 	handle := call(api.createProgram, uintptr(c), 1, uintptr(unsafe.Pointer(&start)), 0, uintptr(unsafe.Pointer(&status)))
 	return created[Program]("clCreateProgramWithSource", handle, status)
@@ -223,10 +224,10 @@ func (c Context) NewProgram(source string) (Program, error) {
 
 // NewProgramFromBinary returns an unbuilt program.
 func (c Context) NewProgramFromBinary(d *DeviceInfo, binary []byte) (Program, error) {
-	data := heap[byte](len(binary))
+	data := address.Stable[byte](len(binary))
 	copy(data, binary)
 	defer runtime.KeepAlive(data)
-	start, size := address(data), uintptr(len(data))
+	start, size := address.Of(data), uintptr(len(data))
 	const contextDevices = 0x1081
 	target := d.buildTarget(api.getContextInfo, uintptr(c), contextDevices)
 	var status int32
@@ -256,10 +257,10 @@ func (p Program) Binary() ([]byte, error) {
 	const binarySizes, binaries = 0x1165, 0x1166
 	const word = int(unsafe.Sizeof(uintptr(0)))
 	sizes := query(api.getProgramInfo, uintptr(p), binarySizes)
-	starts, all := heap[uintptr](len(sizes)/word), make([][]byte, len(sizes)/word)
+	starts, all := address.Stable[uintptr](len(sizes)/word), make([][]byte, len(sizes)/word)
 	for i := range all {
-		all[i] = heap[byte](int(number(sizes[i*word:][:word])))
-		starts[i] = address(all[i])
+		all[i] = address.Stable[byte](int(number(sizes[i*word:][:word])))
+		starts[i] = address.Of(all[i])
 	}
 	built := slices.IndexFunc(all, func(data []byte) bool { return len(data) > 0 })
 	if built < 0 {

@@ -6,6 +6,7 @@ import (
 	"unsafe"
 
 	"github.com/hpart/hpart/internal/signals"
+	"github.com/hpart/hpart/runtime/internal/address"
 )
 
 const (
@@ -28,10 +29,10 @@ func (d *DeviceInfo) divide(properties [4]uintptr) (parts []*DeviceInfo) {
 	if !lists(query(api.getDeviceInfo, d.root, devicePartitions), properties[0]) {
 		return nil // Rusticl 22 would call a null pointer
 	}
-	ids, count := heap[uintptr](64), heap[uint32](1)
+	ids, count := address.Stable[uintptr](64), address.Stable[uint32](1)
 	var status uintptr
 	signals.Preserve(func() { // Intel's runtime starts here, unless a context has started it
-		status = call(api.createSubDevices, d.root, uintptr(unsafe.Pointer(&properties)), uintptr(len(ids)), address(ids), address(count))
+		status = call(api.createSubDevices, d.root, uintptr(unsafe.Pointer(&properties)), uintptr(len(ids)), address.Of(ids), address.Of(count))
 	})
 	if int32(status) != 0 {
 		return nil

@@ -1,6 +1,10 @@
 package opencl
 
-import "unsafe"
+import (
+	"unsafe"
+
+	"github.com/hpart/hpart/runtime/internal/address"
+)
 
 // Pinned is host memory that a device copies to and from at full speed.
 type Pinned struct {
@@ -14,7 +18,7 @@ func (p Pinned) Mem() Mem { return p.mem }
 // NewPinned allocates pinned memory, and maps it through q.
 func (c Context) NewPinned(q Queue, size int64) (Pinned, error) {
 	if c.Remote() { // a mapping would move all of it over the network
-		return Pinned{Bytes: heap[byte](int(size))}, nil
+		return Pinned{Bytes: address.Stable[byte](int(size))}, nil
 	}
 	mem, err := c.newBuffer(memReadWrite|memAllocHostPtr, size, nil)
 	if err != nil {
@@ -65,7 +69,7 @@ func mapWhole(q Queue, mem Mem, size int64) (Pinned, error) {
 // Release unmaps the memory through q and frees it.
 func (p Pinned) Release(q Queue) {
 	if p.mem != 0 {
-		call(api.unmap, uintptr(q), uintptr(p.mem), address(p.Bytes), 0, 0, 0)
+		call(api.unmap, uintptr(q), uintptr(p.mem), address.Of(p.Bytes), 0, 0, 0)
 		_ = NewCaller().Finish(q) // the driver keeps the memory while a command uses it
 		p.mem.Release()
 	}

@@ -3,24 +3,6 @@ package opencl
 // Rows are Count runs of Width bytes in a buffer, Pitch apart from Offset on.
 type Rows struct{ Offset, Width, Count, Pitch int64 }
 
-// CopyRows enqueues a copy between rows of a buffer of size bytes and rows that
-// lie hostPitch apart in host.
-func (c *Caller) CopyRows(q Queue, dir Direction, mem Mem, size int64, rows Rows, host []byte, hostPitch int64) error {
-	name, function := "clEnqueueWriteBufferRect", api.writeRect
-	if dir == ToHost {
-		name, function = "clEnqueueReadBufferRect", api.readRect
-	}
-	return rows.rectangles(size, func(r Rows, row, column int64) error {
-		host := host[row*hostPitch+column:]
-		if r.Count == 1 {
-			return c.Copy(q, dir, mem, r.Offset, host[:r.Width])
-		}
-		return c.call(name, function, uintptr(q), uintptr(mem), 0,
-			c.triple(0, [3]int64{r.Offset % r.Pitch, r.Offset / r.Pitch}), c.triple(1, [3]int64{}), c.triple(2, [3]int64{r.Width, r.Count, 1}),
-			uintptr(r.Pitch), 0, uintptr(hostPitch), 0, address(host), 0, 0, 0)
-	})
-}
-
 // rectangles cuts the rows into parts that every driver takes, and says at which
 // row and column each starts. NVIDIA's wants room in the buffer for a whole pitch
 // after the last row, and no row to straddle a multiple of the pitch. Rusticl 25 and 26

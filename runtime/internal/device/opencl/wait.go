@@ -1,6 +1,7 @@
 package opencl
 
 import (
+	"cmp"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -77,7 +78,7 @@ func (c *Caller) Await(e Event) error {
 		c.word = uintptr(e)
 		return c.call("clWaitForEvents", api.waitForEvents, 1, c.wordAddress())
 	}, func() bool {
-		ended, _ := c.Ended(e) // a failure is for Ended and Settle to report
+		ended, _ := c.Ended(e) // a failure is for Outcome to report
 		return ended
 	})
 }
@@ -93,16 +94,16 @@ func untilEnded(wait func() error, ended func() bool) error {
 	}
 }
 
-// Settle releases an event whose queue has finished, and reports whether its
-// command failed, which clFinish need not do.
-func (c *Caller) Settle(e Event) error {
-	defer c.ReleaseEvent(e)
-	return c.Outcome(e)
+// Outcome returns the first failure among the commands of some events. Each command should
+// have ended, and is waited for if it has not.
+func (c *Caller) Outcome(events ...Event) (err error) {
+	for _, e := range events {
+		err = cmp.Or(err, c.outcome(e))
+	}
+	return err
 }
 
-// Outcome returns the failure of an event's command, if any. The command should have
-// ended, and is waited for if it has not.
-func (c *Caller) Outcome(e Event) error {
+func (c *Caller) outcome(e Event) error {
 	ended, err := c.Ended(e)
 	if ended {
 		return err

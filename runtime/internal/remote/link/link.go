@@ -112,7 +112,7 @@ func (t *linkTimer) trunk(nodes []*device.Device, dir opencl.Direction, lone []c
 // A copyEnd is memory on a node, and a queue there.
 type copyEnd struct {
 	device *device.Device
-	lane   *device.Queue
+	queue  *device.Queue
 	memory device.Memory
 }
 
@@ -120,13 +120,13 @@ type copyEnd struct {
 func (t *linkTimer) end(d *device.Device, bytes int64) *copyEnd {
 	e := &copyEnd{device: d}
 	if t.err == nil {
-		e.lane, t.err = d.Queue()
+		e.queue, t.err = d.Queue()
 	}
 	if t.err == nil {
 		e.memory, t.err = d.ExactBuffer(bytes)
 	}
 	if t.err == nil { // filling it makes the node allocate it
-		t.err = errors.Join(e.lane.Fill(e.lane.Handle, e.memory.Mem, bytes, 1), e.lane.Finish(e.lane.Handle))
+		t.err = errors.Join(e.queue.Chain.Fill(e.memory.Mem, bytes, 1), e.queue.Finish())
 	}
 	return e
 }
@@ -135,8 +135,8 @@ func (e *copyEnd) release() {
 	if e.memory.Mem != 0 {
 		e.device.Recycle(e.memory)
 	}
-	if e.lane != nil {
-		e.lane.Release()
+	if e.queue != nil {
+		e.queue.Release()
 	}
 }
 
@@ -147,7 +147,7 @@ func (t *linkTimer) time(dir opencl.Direction, copies []trialCopy) float64 {
 		end, host := t.end(c.device, c.bytes), make([]byte, c.bytes)
 		defer end.release()
 		runs = append(runs, func() error {
-			return cmp.Or(end.lane.Copy(end.lane.Handle, dir, end.memory.Mem, 0, host), end.lane.Finish(end.lane.Handle))
+			return cmp.Or(end.queue.Chain.Copy(dir, end.memory.Mem, 0, host), end.queue.Finish())
 		})
 	}
 	return t.together(runs, t.longest/2)
@@ -165,9 +165,7 @@ func (t *linkTimer) exchange(nodes []*device.Device) float64 {
 			defer func() { source.release(); target.release(); parcel.release() }()
 			rows := opencl.Rows{Width: leastTimed, Count: 1, Pitch: leastTimed}
 			move := func(on, from, to *copyEnd) error {
-				chain := opencl.NewChain()
-				chain.Queue = on.lane.Handle
-				return cmp.Or(chain.CopyBuffer(from.memory.Mem, leastTimed, rows, to.memory.Mem, leastTimed, rows), chain.Finish(chain.Queue))
+				return cmp.Or(on.device.Backend.CopyBuffer(on.queue.Chain, &from.memory, rows, &to.memory, rows), on.queue.Finish())
 			}
 			runs = append(runs, func() error { return cmp.Or(move(source, source, parcel), move(target, parcel, target)) })
 		}

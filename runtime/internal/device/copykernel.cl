@@ -25,8 +25,8 @@
 #define STRIP(n) global uchar *buffer##n, long8 strip##n
 #define PICK(n) if (tile >= strip##n.FIRST_TILE) { buffer = buffer##n; strip = strip##n; }
 
-kernel void hpart_move(global uchar *anchor, long2 tiles, STRIP(0), STRIP(1), STRIP(2), STRIP(3),
-                       STRIP(4), STRIP(5), STRIP(6), STRIP(7))
+kernel void hpart_copy_strips(global uchar *anchor, long2 tiles, STRIP(0), STRIP(1), STRIP(2), STRIP(3),
+                              STRIP(4), STRIP(5), STRIP(6), STRIP(7))
 {
     long ups = tiles.x, downs = tiles.y, all = ups + downs;
     for (long turn = get_group_id(0); turn < all; turn += get_num_groups(0)) {
@@ -57,6 +57,7 @@ kernel void hpart_move(global uchar *anchor, long2 tiles, STRIP(0), STRIP(1), ST
     }
 }
 
+// Reports the address at which a kernel sees the anchor.
 kernel void hpart_locate(global uchar *anchor, global ulong *address)
 {
     *address = (ulong)anchor;
@@ -64,7 +65,7 @@ kernel void hpart_locate(global uchar *anchor, global ulong *address)
 
 // Copies a few words to the host in one work-group, and then sets a flag there. The job has
 // the offset in the buffer, the distances of the words and the flag from the anchor, and the count.
-kernel void hpart_deliver(global uchar *anchor, global const uchar *buffer, long4 job, long stamp)
+kernel void hpart_small_download(global uchar *anchor, global const uchar *buffer, long4 job, long stamp)
 {
     global const uint *from = (global const uint *)(buffer + job.s0);
     global volatile uint *to = (global volatile uint *)(anchor + job.s1);
@@ -80,8 +81,8 @@ kernel void hpart_deliver(global uchar *anchor, global const uchar *buffer, long
 
 // Copies a few words from the host to each of up to three buffers, with a work-group for each.
 // A job has the offset in the buffer, the distance of the words from the anchor, and the count.
-kernel void hpart_fetch(global const uchar *anchor, global uchar *buffer0, long4 job0,
-                        global uchar *buffer1, long4 job1, global uchar *buffer2, long4 job2)
+kernel void hpart_small_uploads(global const uchar *anchor, global uchar *buffer0, long4 job0,
+                                global uchar *buffer1, long4 job1, global uchar *buffer2, long4 job2)
 {
     size_t n = get_group_id(0);
     long4 job = job2;

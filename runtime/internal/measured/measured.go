@@ -1,0 +1,58 @@
+// Package measured is the table of the engines' constants that depend on the hardware.
+//
+// All were chosen on one kind of machine: an NVIDIA H100 80GB on PCIe 5 (50 GB/s each way,
+// NVIDIA's driver 580), beside 16 Xeon cores of a virtual machine. Each comment gives the
+// observation on that machine from which its constant follows. A value that suits another
+// machine badly costs time there, and never changes a result.
+package measured
+
+import "time"
+
+// The link, and the device's copy engine.
+const (
+	// CopyCallBytes is roughly what the link moves in the time that one more copy command costs.
+	CopyCallBytes = 128 << 10
+	// SmallGapBytes between two runs cost less to carry than to skip, unless the gap recurs between rows.
+	SmallGapBytes = 128
+	// WideRowBytes is the width below which the copy engine is slow on a rectangle of many rows.
+	WideRowBytes = 64
+	// RowsWorthACopy is the number of regular rows that pay for a rectangle copy of their own.
+	RowsWorthACopy = 8
+	// InlineCopyBytes is about what the driver copies along with a command, sooner than the
+	// copy kernel would have started.
+	InlineCopyBytes = 64 << 10
+	// InlineCopies is the most uploads that the driver makes sooner, one by one, than the
+	// copy kernel makes them together.
+	InlineCopies = 3
+	// CopyKernelGroups keep half a megabyte in flight, which fills the link and leaves most
+	// of the GPU to other kernels. An odd number gives each work-group both directions.
+	CopyKernelGroups = 127
+	// SmallCopyBytes is the most that one work-group copies. The host has such a download
+	// 5 us sooner than from the copy engine and the driver's wait.
+	SmallCopyBytes = 8 << 10
+)
+
+// Staging and merging on the host.
+const (
+	// BatchesInFlight keep the worker pool and the device busy, and their staging in the processor's cache.
+	BatchesInFlight = 8
+	// StagingChunkBytes is what a worker packs or unpacks at a time: about 20 us of copying.
+	StagingChunkBytes = 128 << 10
+	// SoloCopyBytes are copied before another thread would have woken.
+	SoloCopyBytes = 256 << 10
+	// HostChunkBytes is what a thread takes at a time when it copies or merges within the
+	// host's memory: enough to be worth waking it, and within its cache.
+	HostChunkBytes = 256 << 10
+)
+
+// Threads. Waking one takes 25 to 30 us.
+const (
+	// WorkerLinger is how long an idle worker stays awake when more work is likely: a few
+	// times what waking the pool takes.
+	WorkerLinger = 300 * time.Microsecond
+	// PollPatience is how long a thread polls for the end of a device's work before it sleeps.
+	PollPatience = 400 * time.Microsecond
+	// ShortPacket is the run time below which one more enqueue costs more than is gained by
+	// leaving pieces for other devices to steal.
+	ShortPacket = 500 * time.Microsecond
+)
