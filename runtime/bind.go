@@ -235,7 +235,7 @@ func (c *call) bindBuffer(b int) (err error) {
 	if c.args[first].kind == imageArg {
 		data.Image, _ = c.image(first) // bindArg has checked it
 		buffer.PixelSize, c.launch.Args[first].Buffer = data.Image.PixelSize, b
-		data.SuitsNative = true
+		data.SuitsNative, c.views[b].Image = true, data.Image
 		return nil
 	}
 	buffer.Aligned = true

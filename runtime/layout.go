@@ -78,8 +78,7 @@ func (c *call) findShape(urgent bool) (*shape, error) {
 		return nil, err
 	}
 	ch := c.settleLocal(s)
-	s.onHost = ordinary || k.KeepsState || c.engine.options.Reference ||
-		slices.ContainsFunc(c.buffers, func(b plan.Buffer) bool { return b.PixelSize != 0 })
+	s.onHost = ordinary || k.KeepsState || c.engine.options.Reference || c.imageAlias
 	for _, evaluator := range ch.evaluators() {
 		if err := evaluator.Check(); err != nil && !c.ragged {
 			return nil, err

@@ -13,7 +13,8 @@ func Alloc[T any](c *Context, n int) ([]T, error) { return allocSlice[T](n, c.Ra
 
 // AllocManaged returns n zeroed elements whose contents stay wherever launches
 // leave them. Any part of it may be an argument; a launch then moves only the bytes
-// that its devices lack, and brings nothing home.
+// that its devices lack, and brings nothing home. It takes the host's memory only as the
+// host or the CPU needs it.
 //
 // The host may use the slice freely until its first launch, copy or fill. After that it
 // must [Context.Acquire] what it touches. The memory is valid until [Free] or Close.
@@ -56,6 +57,7 @@ func (c *Context) alloc(size int, managed bool) (unsafe.Pointer, error) {
 
 // Manage makes s managed memory, as if it had come from [AllocManaged], and keeps its
 // contents. [Free] or Close brings them home, and leaves s to the caller again.
+// If s is all of a slice from [Alloc], it stays pinned, and is freed as before.
 func Manage[T any](c *Context, s []T) error {
 	return c.RawManage(unsafe.Pointer(unsafe.SliceData(s)), len(s)*sizeOf[T]())
 }

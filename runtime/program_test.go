@@ -1,6 +1,7 @@
 package hpart
 
 import (
+	"bytes"
 	_ "embed"
 	"flag"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"unsafe"
 
 	"github.com/hpart/hpart/compiler"
 	"github.com/hpart/hpart/runtime/internal/device"
@@ -66,20 +68,37 @@ func (p *randomProgram) pick(lengths ...int) (all []twin) {
 	return all
 }
 
+// view returns the context, at times so that what it queues comes after an earlier job, or is timed.
+func (p *randomProgram) view() *Context {
+	switch p.IntN(8) {
+	case 0:
+		return p.c.Timed()
+	case 1:
+		if len(p.jobs) > 0 {
+			return p.c.After(p.jobs[max(len(p.jobs)-1-p.IntN(3), 0)])
+		}
+	}
+	return p.c
+}
+
 func (p *randomProgram) launch(name string, r Range, args ...Arg) {
+	p.launchKernel(steps().Kernel(name), r, args...)
+}
+
+func (p *randomProgram) launchKernel(k *Kernel, r Range, args ...Arg) {
 	splits := [][]float64{nil, {100, 0}, {0, 100}, {50, 50}, {25, 75}}
 	split, how := splits[p.IntN(len(splits))], p.IntN(8)
 	if p.queuedOnly {
 		how = max(how, 1)
 	}
-	p.log = append(p.log, fmt.Sprint(name, r.Global, split, how))
-	switch view := p.c.With(Overrides{Split: split}); how {
+	p.log = append(p.log, fmt.Sprint(k.name, r.Global, split, how))
+	switch view := p.view().With(Overrides{Split: split}); how {
 	case 0:
-		p.check(view.Run(steps().Kernel(name), r, args...))
+		p.check(view.Run(k, r, args...))
 	case 1:
-		p.jobs = append(p.jobs, view.Submit(steps().Kernel(name), r, args...))
+		p.jobs = append(p.jobs, view.Submit(k, r, args...))
 	default:
-		p.check(view.Async().Run(steps().Kernel(name), r, args...))
+		p.check(view.Async().Run(k, r, args...))
 	}
 }
 
@@ -224,11 +243,106 @@ func (p *randomProgram) hostStep() {
 	}
 }
 
+func (p *randomProgram) imageStep() {
+	width, height := 4<<p.IntN(2), 8<<p.IntN(3)
+	if p.IntN(4) == 0 {
+		n := 4 * height
+		s := p.pick(n, n)
+		p.launchKernel(filters().Kernel("shift"), line(n), Buffer(s[0].real), imageOf(4, s[1]))
+		for i, v := range s[0].want {
+			s[1].want[(i+int(s[0].want[0]%16))%n] = v
+		}
+		return
+	}
+	s := p.pick(width*height, width*height)
+	for range 1 + p.IntN(3) {
+		p.launchKernel(filters().Kernel("smear"), grid(4, height), imageOf(width, s[0]), imageOf(width, s[1]))
+		smear(width, 4, s[0].want, s[1].want)
+		s[0], s[1] = s[1], s[0]
+	}
+}
+
+// randomRect returns a rectangle without its Data, whose sizes are multiples of a unit.
+func (p *randomProgram) randomRect(unit int) Rect {
+	r := Rect{Width: unit * (1 + p.IntN(max(1024/unit, 2)))}
+	if p.IntN(2) == 0 {
+		r.Width, r.Height, r.Depth = unit*(1+p.IntN(max(24/unit, 1))), 1+p.IntN(min(256/unit+1, 20)), p.IntN(3)
+	}
+	return p.respaced(r, unit)
+}
+
+// respaced returns a rectangle of the same size, with random pitches.
+func (p *randomProgram) respaced(r Rect, unit int) Rect {
+	r.RowPitch = r.Width + unit*p.IntN(2)*p.IntN(max(40/unit, 2))
+	r.SlicePitch = r.RowPitch*max(r.Height, 1) + unit*p.IntN(2)
+	return r
+}
+
+// rowsOf returns the offset of each row of a rectangle, and the elements that hold it at any offset below 4.
+func rowsOf(r Rect) (offsets []int, elements int) {
+	for z := range max(r.Depth, 1) {
+		for y := range max(r.Height, 1) {
+			offsets = append(offsets, z*r.SlicePitch+y*r.RowPitch)
+		}
+	}
+	return offsets, (offsets[len(offsets)-1]+r.Width)/4 + 2
+}
+
+// placed returns a rectangle at an offset of some memory, and the copy's bytes from there on.
+func placed(r Rect, t twin, offset int) (Rect, []byte) {
+	r.Data = unsafe.Pointer(&bytesOf(t.real)[offset])
+	return r, bytesOf(t.want)[offset:]
+}
+
+func (p *randomProgram) copyStep() {
+	dst := p.randomRect(1 + 3*p.IntN(2))
+	src := p.respaced(dst, 1)
+	interleaved := p.IntN(4) == 0
+	if interleaved { // two columns of one matrix, at times with different steps
+		dst.Width, dst.Depth = min(dst.Width, 16), 0
+		dst.RowPitch, dst.SlicePitch = 2*dst.Width, 0
+		src = dst
+		src.RowPitch *= 1 + p.IntN(2)
+	}
+	dstRows, dstSize := rowsOf(dst)
+	srcRows, srcSize := rowsOf(src)
+	s, dstAt, srcAt := p.pick(dstSize, srcSize+4), p.IntN(4), p.IntN(4)
+	if interleaved {
+		s[0], dstAt = s[1], srcAt+dst.Width
+	}
+	dst, to := placed(dst, s[0], dstAt)
+	src, from := placed(src, s[1], srcAt)
+	p.log = append(p.log, fmt.Sprint("copy ", dst, src))
+	p.jobs = append(p.jobs, p.view().Copy(dst, src))
+	for i := range dstRows {
+		copy(to[dstRows[i]:][:dst.Width], from[srcRows[i]:])
+	}
+}
+
+func (p *randomProgram) fillStep() {
+	pattern := bytesOf(randomInts(p.Uint64(), 32))[:1<<p.IntN(8)]
+	dst := p.randomRect(len(pattern))
+	rows, size := rowsOf(dst)
+	dst, to := placed(dst, p.pick(size)[0], p.IntN(4))
+	p.log = append(p.log, fmt.Sprint("fill ", dst, len(pattern)))
+	p.jobs = append(p.jobs, p.view().Fill(dst, pattern))
+	for _, row := range rows {
+		copy(to[row:], bytes.Repeat(pattern, dst.Width/len(pattern)))
+	}
+}
+
 func newRandomProgram(t *testing.T, c *Context, seed uint64, ordinary int) *randomProgram {
 	p := &randomProgram{Rand: rand.New(rand.NewPCG(seed, 7)), t: t, c: c, log: []string{fmt.Sprint("seed ", seed)}}
 	for b := range 3 + ordinary {
 		next := twin{make([]uint32, twinSize), make([]uint32, twinSize)}
-		if b < 3 {
+		switch {
+		case b == 2 && seed%3 == 0:
+			next.real = make([]uint32, twinSize+1)[1:]
+			mustDo(Manage(c, next.real))
+		case b == 2 && seed%3 == 1:
+			next.real = must(Alloc[uint32](c, twinSize))
+			mustDo(Manage(c, next.real))
+		case b < 3:
 			next.real = must(AllocManaged[uint32](c, twinSize))
 		}
 		for i := range next.want {
@@ -241,10 +355,17 @@ func newRandomProgram(t *testing.T, c *Context, seed uint64, ordinary int) *rand
 }
 
 func (p *randomProgram) run() {
-	for range 80 {
-		if p.IntN(5) == 0 {
+	for range 100 {
+		switch p.IntN(10) {
+		case 0, 1:
 			p.hostStep()
-		} else {
+		case 2:
+			p.copyStep()
+		case 3:
+			p.fillStep()
+		case 4:
+			p.imageStep()
+		default:
 			p.kernelStep()
 		}
 	}

@@ -1,6 +1,7 @@
 package device
 
 import (
+	"github.com/hpart/hpart/compiler/region"
 	"github.com/hpart/hpart/runtime/internal/device/native"
 	"github.com/hpart/hpart/runtime/internal/device/opencl"
 )
@@ -39,6 +40,9 @@ type Backend interface {
 	Transfer(chain *opencl.Chain, t Transfer) error
 	// CopyBuffer starts a copy from rows of one buffer to as many rows, as wide, of another.
 	CopyBuffer(chain *opencl.Chain, from *Memory, source opencl.Rows, to *Memory, target opencl.Rows) error
+	// Fill starts to give each byte of a span the pattern's value at its offset, modulo the
+	// pattern's length, which is a power of two up to 128.
+	Fill(chain *opencl.Chain, m *Memory, span region.Span, pattern []byte) error
 	// Poison starts to set every byte of a buffer to PoisonByte.
 	Poison(chain *opencl.Chain, m *Memory) error
 

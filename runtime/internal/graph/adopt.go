@@ -378,23 +378,25 @@ func (c *hostCopy) copyClosed(chain *opencl.Chain) error {
 	if err != nil {
 		return err
 	}
-	hull, w := c.part.set.Hull(), c.window
-	between, err := context.NewBuffer(hull.Len())
+	size, w := bytesOf(c.strides), c.window
+	between, err := context.NewBuffer(size)
 	if err != nil {
 		return err
 	}
 	defer between.Release() // the driver keeps it for its commands
-	for r := range rows(c.part.set) {
-		own, user, host := r, r, c.part.buffer.Host[r.Offset:]
-		own.Offset, user.Offset = r.Offset-hull.Start, r.Offset-w.origin
+	done := int64(0)
+	for _, s := range c.strides {
+		user, onHost := c.sides(s)
+		own := packedAt(done, user)
+		done += s.bytes()
 		if c.direction == opencl.ToHost {
-			err = chain.CopyBuffer(w.memory.Mem, w.memory.Size(), user, between, hull.Len(), own)
+			err = chain.CopyBuffer(w.memory.Mem, w.memory.Size(), user, between, size, own)
 		}
 		if err == nil {
-			err = chain.Transfer(c.direction, between, hull.Len(), own, host, r.Pitch)
+			err = chain.Transfer(c.direction, between, size, own, c.host.Host[onHost.Offset:], onHost.Pitch)
 		}
 		if err == nil && c.direction == opencl.ToDevice {
-			err = chain.CopyBuffer(between, hull.Len(), own, w.memory.Mem, w.memory.Size(), user)
+			err = chain.CopyBuffer(between, size, own, w.memory.Mem, w.memory.Size(), user)
 		}
 		if err != nil {
 			return err

@@ -10,6 +10,7 @@ import (
 	"unsafe"
 
 	"github.com/hpart/hpart/compiler/region"
+	"github.com/hpart/hpart/runtime/internal/address"
 	"github.com/hpart/hpart/runtime/internal/device"
 	"github.com/hpart/hpart/runtime/internal/device/opencl"
 )
@@ -36,10 +37,8 @@ type registry struct {
 // maxSize keeps every sum of sizes far from overflow.
 const maxSize = 1 << 56
 
-func address(memory []byte) uintptr { return uintptr(unsafe.Pointer(unsafe.SliceData(memory))) }
-
 func overlap(a, b []byte) bool {
-	return address(a) < address(b)+uintptr(len(b)) && address(b) < address(a)+uintptr(len(a))
+	return address.Of(a) < address.Of(b)+uintptr(len(b)) && address.Of(b) < address.Of(a)+uintptr(len(a))
 }
 
 // checkMemory returns an error unless there can be size bytes at p.
@@ -56,7 +55,7 @@ func checkMemory(p unsafe.Pointer, size int64) error {
 // search returns the position of the first allocation that ends after an address.
 func (r *registry) search(at uintptr) int {
 	i, _ := slices.BinarySearchFunc(r.list, at, func(a allocation, at uintptr) int {
-		return cmp.Compare(address(a.memory)+uintptr(len(a.memory))-1, at)
+		return cmp.Compare(address.Of(a.memory)+uintptr(len(a.memory))-1, at)
 	})
 	return i
 }
@@ -65,7 +64,7 @@ func (r *registry) search(at uintptr) int {
 func (r *registry) add(a allocation) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	i := r.search(address(a.memory))
+	i := r.search(address.Of(a.memory))
 	if i < len(r.list) && overlap(r.list[i].memory, a.memory) {
 		return false
 	}
@@ -77,7 +76,7 @@ func (r *registry) remove(start uintptr) (a allocation, ok bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	i := r.search(start)
-	if i == len(r.list) || address(r.list[i].memory) != start {
+	if i == len(r.list) || address.Of(r.list[i].memory) != start {
 		return a, false
 	}
 	a = r.list[i]
@@ -93,8 +92,12 @@ type View struct {
 	Host   []byte
 	// Pinned says that all of Host is.
 	Pinned bool
-	// Written says that the kernel may write it. The caller of Find sets it.
+	// Written says that the kernel may write it, and Image, unless it is zero, that the
+	// kernel sees it as one. The caller of Find sets them.
 	Written bool
+	Image   opencl.Image
+	// overwritten says that all of it is written, and none read.
+	overwritten bool
 }
 
 func (v *View) span() region.Span {
@@ -106,9 +109,9 @@ func (g *Graph) Find(memory []byte) (View, error) {
 	r, view := &g.registry, View{Host: memory}
 	r.mu.RLock()
 	defer r.mu.RUnlock()
-	for i := r.search(address(memory)); i < len(r.list) && overlap(memory, r.list[i].memory); i++ {
+	for i := r.search(address.Of(memory)); i < len(r.list) && overlap(memory, r.list[i].memory); i++ {
 		a := &r.list[i]
-		offset := int64(address(memory) - address(a.memory))
+		offset := int64(address.Of(memory) - address.Of(a.memory))
 		beyond := offset + int64(len(memory)) - int64(len(a.memory))
 		switch {
 		case offset >= 0 && beyond <= 0:
@@ -130,13 +133,16 @@ func (g *Graph) Alloc(size int64, managed bool) (unsafe.Pointer, error) {
 	if size == 0 {
 		return nil, nil
 	}
-	a, err := g.allocatePinned(size)
+	allocate := g.allocatePinned
+	if managed { // a page takes no memory until the host or the CPU writes it
+		allocate = allocatePages
+	}
+	a, err := allocate(size)
 	if err != nil {
 		return nil, err
 	}
 	if managed {
 		a.buffer = g.newBuffer(a.memory)
-		a.buffer.pinned = a.pinned
 	}
 	return g.register(a)
 }
@@ -181,9 +187,31 @@ func (g *Graph) Manage(p unsafe.Pointer, size int64) error {
 		return nil
 	}
 	memory, pinner := unsafe.Slice((*byte)(p), size), new(runtime.Pinner)
+	if g.managePinned(memory) {
+		return nil
+	}
 	pinner.Pin(p)
 	_, err = g.register(allocation{memory: memory, free: pinner.Unpin, buffer: g.newBuffer(memory), borrowed: true})
 	return err
+}
+
+// managePinned makes a buffer of some memory that is all of an allocation from Alloc, and
+// reports whether it is.
+func (g *Graph) managePinned(memory []byte) bool {
+	r := &g.registry
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	i := r.search(address.Of(memory))
+	if i == len(r.list) {
+		return false
+	}
+	a := &r.list[i]
+	if a.buffer != nil || address.Of(a.memory) != address.Of(memory) || len(a.memory) != len(memory) {
+		return false
+	}
+	a.buffer = g.newBuffer(memory)
+	a.buffer.pinned = a.pinned
+	return true
 }
 
 // Free releases the allocation that starts at p, once the operations on it have ended.

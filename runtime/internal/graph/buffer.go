@@ -5,16 +5,18 @@ import (
 	"slices"
 
 	"github.com/hpart/hpart/compiler/region"
+	"github.com/hpart/hpart/runtime/internal/address"
 	"github.com/hpart/hpart/runtime/internal/plan"
 )
 
 // A Buffer is host memory, and the copies of it that devices hold.
 //
 // Invariant: once all submitted operations have ended, each byte is right in exactly
-// the memories whose valid set has it, unless it is lost there; and there is at
-// least one.
+// the memories whose valid set has it, unless it is lost there. There is at least
+// one, or else a pattern gives the byte.
 type Buffer struct {
-	Host []byte
+	graph *Graph
+	Host  []byte
 	// pinned says that Host is, for the device whose Reach covers pinned memory.
 	pinned bool
 
@@ -23,10 +25,15 @@ type Buffer struct {
 	// windows has, for each device, what it has allocated, in order and disjoint.
 	windows [][]*window
 
-	parts              []*part
+	index              partIndex
 	named              map[partKey]*part
 	bound              map[boundKey]*bound
 	weight, keptWeight int
+
+	// patterns has what fills have left, oldest first.
+	patterns []*pattern
+	// hasImages and versioned say that it has ever had an image object, and a Version.
+	hasImages, versioned bool
 
 	adoption
 	// transient says that the buffer lasts for one submission.
@@ -43,16 +50,16 @@ type loss struct {
 // newBuffer returns a buffer whose contents are in memory, which is not empty.
 func (g *Graph) newBuffer(memory []byte) *Buffer {
 	b := &Buffer{
-		Host: memory, valid: make([]ledger, len(g.nodes)+1), windows: make([][]*window, len(g.nodes)),
+		graph: g, Host: memory, valid: make([]ledger, len(g.nodes)+1), windows: make([][]*window, len(g.nodes)),
 		named: map[partKey]*part{}, bound: map[boundKey]*bound{},
 	}
-	b.valid[host] = ledger{b.all()}
+	b.valid[host].add(region.Set{b.all()})
 	return b
 }
 
 func (b *Buffer) all() region.Span { return region.Span{End: int64(len(b.Host))} }
 
-func (b *Buffer) address() uintptr { return address(b.Host) }
+func (b *Buffer) address() uintptr { return address.Of(b.Host) }
 
 func (b *Buffer) whole() *part { return b.part(region.Set{b.all()}) }
 
@@ -66,7 +73,7 @@ func (g *Graph) settleAll(b *Buffer) {
 // settle waits for the operations on some bytes of one memory.
 func (g *Graph) settle(b *Buffer, span region.Span, at int) {
 	var users Op
-	access{b.part(region.Set{span}), at, true}.follow(&users)
+	access{region: b.part(region.Set{span}), at: at, write: true}.follow(&users)
 	for _, op := range slices.Backward(users.after) {
 		g.wait(op, over)
 	}
@@ -116,9 +123,9 @@ func spanOf(use *plan.Use, size int64) region.Span {
 func (p *part) missing(at int) region.Set {
 	switch h := &p.in[at]; {
 	case !h.known:
-		return without(p.set, region.Set(p.buffer.valid[at]))
+		return p.buffer.valid[at].missing(p.set)
 	case len(h.stale) > 0:
-		return without(common(h.stale, p.set), region.Set(p.buffer.valid[at]))
+		return p.buffer.valid[at].missing(common(h.stale, p.set))
 	}
 	return nil
 }
@@ -138,9 +145,14 @@ func (g *Graph) fetch(p *part, at int) {
 // bring copies bytes that a memory lacks from wherever they are: from the host if it
 // has them, and from a device that has failed only if no other has.
 func (g *Graph) bring(b *Buffer, missing region.Set, to int) {
+	if len(b.patterns) > 0 {
+		rest := b.withoutPatterns(missing)
+		g.fillIn(b, missing, to)
+		missing = rest
+	}
 	var upload region.Set
 	if to != host {
-		upload = common(missing, region.Set(b.valid[host]))
+		upload = b.valid[host].common(missing)
 		missing = missing.Subtract(upload)
 	}
 	if to != host && g.nodes[to-1].device.Info.Node() != "" {
@@ -149,8 +161,8 @@ func (g *Graph) bring(b *Buffer, missing region.Set, to int) {
 	for _, wantSound := range [...]bool{true, false} {
 		for _, n := range g.nodes {
 			from := n.index + 1
-			there := common(missing, region.Set(b.valid[from]))
-			if len(there) == 0 || wantSound && (n.strikes > 0 || n.unsound() != nil) {
+			there := b.valid[from].common(missing)
+			if len(there) == 0 || wantSound && !n.isSound() {
 				continue
 			}
 			if missing = missing.Subtract(there); to != host && g.peers(n, g.nodes[to-1]) {
@@ -181,8 +193,8 @@ func (g *Graph) bringFromWriters(b *Buffer, missing region.Set, to int) region.S
 	for i := range g.nodes {
 		n := g.nodes[(to+i)%len(g.nodes)]
 		from := n.index + 1
-		there := common(common(missing, written[from]), region.Set(b.valid[from]))
-		if len(there) > 0 && n.strikes == 0 && n.unsound() == nil && g.peers(n, g.nodes[to-1]) {
+		there := b.valid[from].common(common(missing, written[from]))
+		if len(there) > 0 && n.isSound() && g.peers(n, g.nodes[to-1]) {
 			g.copy(b, there, from, to)
 			missing = missing.Subtract(there)
 		}
@@ -208,10 +220,15 @@ func (p *part) tolerance() int { return len(p.set) + 16 }
 // wrote notes that one memory alone now has a part's bytes. It returns those that the
 // host had.
 func (p *part) wrote(at int) (left region.Set) {
-	if p == nil || p.sole == at && len(p.copied) == 0 && p.in[at].known && len(p.in[at].stale) == 0 {
+	if p == nil {
+		return nil
+	}
+	p.changed()
+	if p.sole == at && len(p.copied) == 0 && p.in[at].known && len(p.in[at].stale) == 0 {
 		return nil
 	}
 	b, elsewhere := p.buffer, p.set
+	b.dropPatterns(p.set)
 	b.valid[at].add(p.missing(at))
 	if p.sole == at {
 		elsewhere = common(p.copied, p.set)
@@ -220,7 +237,7 @@ func (p *part) wrote(at int) (left region.Set) {
 		if m == at {
 			continue
 		}
-		gone := common(elsewhere, region.Set(b.valid[m]))
+		gone := b.valid[m].common(elsewhere)
 		if p.invalidate(gone, m); m == host {
 			left = gone
 		}

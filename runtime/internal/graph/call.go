@@ -35,30 +35,40 @@ func (g *Graph) startCall(op *Op) {
 	if op.attended && op.step == kernelStep {
 		return
 	}
-	n := op.node
-	n.calls = append(n.calls, op)
-	if n.calling {
+	q := &op.node.calls[0]
+	if op.step == downloadStep {
+		q = &op.node.calls[1]
+	}
+	q.ready = append(q.ready, op)
+	if q.running {
 		return
 	}
-	n.calling = true
-	if n.caller == nil {
-		n.caller = func() { g.makeCalls(n) }
+	q.running = true
+	if q.run == nil {
+		q.run = func() { g.makeCalls(q) }
 	}
 	g.watchers.Add(1)
-	g.Pool.Go(&n.caller)
+	g.Pool.Go(&q.run)
 }
 
-// makeCalls runs a device's calls until none is left.
-func (g *Graph) makeCalls(n *node) {
+// A callQueue has operations that are ready, and says whether a goroutine is making their calls.
+type callQueue struct {
+	ready   []*Op
+	running bool
+	run     func()
+}
+
+// makeCalls runs a queue's calls until none is left.
+func (g *Graph) makeCalls(q *callQueue) {
 	defer g.watchers.Done()
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	for len(n.calls) > 0 {
-		op := n.calls[0]
-		n.calls = slices.Delete(n.calls, 0, 1)
+	for len(q.ready) > 0 {
+		op := q.ready[0]
+		q.ready = slices.Delete(q.ready, 0, 1)
 		g.takeCall(op)
 	}
-	n.calling = false
+	q.running = false
 }
 
 // takeCall releases the lock while it runs a started operation. It reports false, and does

@@ -59,30 +59,24 @@ func (b *Buffer) stages(set region.Set, at int) (all []region.Set) {
 func (g *Graph) send(b *Buffer, set region.Set, source, target *window, staged bool) {
 	from, to := source.at(), target.at()
 	moved := set
-	if g.tasks+len(g.userOps) == 0 { // or the gaps could tie other bytes to a task, which may wait for them
+	if !g.awaitsUser() { // or the gaps could tie other bytes to a task, which may wait for them
 		moved = b.bridge(set, from)
 	}
 	p := b.part(moved)
 	b.copied(p, set, to)
 	op := g.transfer(p, source, target)
 	op.writes(p, to)
-	op.name, op.amount, op.staged = string(op.step), p.set.Bytes(), staged
-	if target != nil {
-		target.node.BytesIn += op.amount
-	}
-	if source != nil {
-		source.node.BytesOut += op.amount
-	}
+	op.staged = staged
 	op.freight.sending = sending{p, from, to}
 	g.submit(op)
 }
 
 // A freight is what a copy's operation has that others lack, in one allocation.
 type freight struct {
-	// sending has no part for the packing of a parcel.
+	// sending has a part if the copy only spreads bytes, and can be taken back.
 	sending
 	// cargo has the lost bytes among those that the copy read. It passes them on as
-	// lost, and the others as sound.
+	// lost, and the others as sound. If cargo is nil, any lost byte fails the copy.
 	cargo *[]loss
 
 	ownCargo []loss
@@ -90,13 +84,7 @@ type freight struct {
 	receipt  device.CompletionFlag
 }
 
-func (g *Graph) newFreight(c hostCopy) *freight {
-	f := g.free.freights.take()
-	f.hostCopy, f.cargo = c, &f.ownCargo
-	return f
-}
-
-// A sending is a copy as it was booked.
+// A sending is a copy as it was booked. One from nowhere is from a pattern.
 type sending struct {
 	part     *part
 	from, to int
@@ -107,8 +95,14 @@ type sending struct {
 func (s *sending) undo() {
 	b := s.part.buffer
 	p := b.part(s.part.set) // the buffer may have forgotten the part
-	p.invalidate(common(common(b.sound(s.from, p.set), region.Set(b.valid[s.from])), region.Set(b.valid[s.to])), s.to)
+	good := p.set.Subtract(b.withoutPatterns(p.set))
+	if s.from != nowhere {
+		good = b.valid[s.from].common(b.sound(s.from, p.set))
+	}
+	p.invalidate(b.valid[s.to].common(good), s.to)
 }
+
+func (op *Op) carriesLosses() bool { return op.freight != nil && op.freight.cargo != nil }
 
 // carryLosses notes what is lost where a copy has read, and marks it where it has written.
 func (op *Op) carryLosses() {
@@ -128,43 +122,47 @@ func (op *Op) carryLosses() {
 	}
 }
 
-// transfer returns the operation that writes a part to a window, or to the host if
-// that is nil.
+// transfer returns the operation that copies a part between two windows, either of which
+// may be the host's. It lacks only its write.
 func (g *Graph) transfer(p *part, source, target *window) *Op {
-	if source == nil {
-		op := g.newOp(target.node, uploadStep)
-		op.reads(p, host)
-		op.freight = g.newFreight(hostCopy{opencl.ToDevice, p, target})
-		op.command = &op.freight.hostCopy
-		return op
+	c := hostCopy{direction: opencl.ToDevice, window: target, host: p.buffer, strides: p.strides()}
+	if source != nil && target != nil {
+		return g.transferBetweenPeers(p, source, target)
 	}
 	if target == nil {
-		op := g.newOp(source.node, downloadStep)
-		op.reads(p, source.node.index+1)
-		op.freight = g.newFreight(hostCopy{opencl.ToHost, p, source})
-		op.command, op.attended = &op.freight.hostCopy, g.submission.attended
-		return op
+		c.direction, c.window = opencl.ToHost, source
 	}
-	// A driver moves a whole buffer to the device that uses it, so the bytes travel
-	// in one that holds nothing else.
-	parcel := new(device.Memory)
+	op := g.newHostCopy(c)
+	op.reads(p, source.at())
+	op.freight.cargo = &op.freight.ownCargo
+	return op
+}
+
+// transferBetweenPeers is transfer for two devices. A driver moves a whole buffer to the
+// device that uses it, so the bytes travel in one that holds nothing else.
+func (g *Graph) transferBetweenPeers(p *part, source, target *window) *Op {
+	packed, bytes := new(device.Memory), p.set.Bytes()
 	pack := g.newOp(source.node, copyStep)
-	pack.reads(p, source.node.index+1)
-	pack.name, pack.amount, pack.command = "pack", p.set.Bytes(), &parcelCopy{p, source, parcel, true}
-	pack.freight = g.newFreight(hostCopy{})
-	cargo := pack.freight.cargo
+	pack.reads(p, source.at())
+	pack.name, pack.amount, pack.command = "pack", bytes, &packedCopy{p.strides(), source, packed, true}
+	pack.freight = g.free.freights.take()
+	cargo := &pack.freight.ownCargo
+	pack.freight.cargo = cargo
 	g.submit(pack)
 	op := g.newOp(target.node, copyStep)
 	op.need(pack)
-	op.command, op.freight = &parcelCopy{p, target, parcel, false}, &freight{cargo: cargo}
+	op.name, op.amount, op.command = string(copyStep), bytes, &packedCopy{p.strides(), target, packed, false}
+	op.freight = &freight{cargo: cargo}
 	op.ended = func(err error) {
 		if err == nil {
-			source.node.device.Recycle(*parcel)
+			source.node.device.Recycle(*packed)
 		} else {
-			parcel.Free()
+			packed.Free()
 		}
 	}
-	target.node.BytesDirect += pack.amount
+	source.node.BytesOut += bytes
+	target.node.BytesIn += bytes
+	target.node.BytesDirect += bytes
 	return op
 }
 
@@ -175,7 +173,7 @@ func (b *Buffer) bridge(set region.Set, from int) region.Set {
 	if len(set) < manyRuns || b.damaged() {
 		return set
 	}
-	return common(set.Coalesce(smallGap), region.Set(b.valid[from]))
+	return b.valid[from].common(set.Coalesce(smallGap))
 }
 
 // byWindow cuts a set at the ends of a memory's windows. The host has none.
@@ -193,96 +191,4 @@ func (b *Buffer) byWindow(set region.Set, at int) iter.Seq2[*window, region.Set]
 			}
 		}
 	}
-}
-
-// rows covers a set exactly, with runs of one width and pitch taken together.
-func rows(set region.Set) iter.Seq[opencl.Rows] {
-	const minRows, maxPitch = 3, 1 << 30
-	return func(yield func(opencl.Rows) bool) {
-		for len(set) > 0 {
-			r := opencl.Rows{Offset: set[0].Start, Width: set[0].Len(), Count: 1, Pitch: set[0].Len()}
-			n := 1
-			for n < len(set) && set[n].Len() == r.Width && set[n].Start-set[n-1].Start == set[1].Start-r.Offset {
-				n++
-			}
-			if n >= minRows && set[1].Start-r.Offset <= maxPitch {
-				r.Count, r.Pitch = int64(n), set[1].Start-r.Offset
-			}
-			if set = set[r.Count:]; !yield(r) {
-				return
-			}
-		}
-	}
-}
-
-// A hostCopy moves a part between the host and a window.
-type hostCopy struct {
-	direction opencl.Direction
-	part      *part
-	window    *window
-}
-
-func (c *hostCopy) run(chain *opencl.Chain, _ *stream) error {
-	w := c.window
-	if w.buffer.closed && w.node == w.buffer.home {
-		return c.copyClosed(chain)
-	}
-	for r := range rows(c.part.set) {
-		if err := w.node.device.Backend.Transfer(chain, c.transfer(r)); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// transfer returns the copy of some of the buffer's rows.
-func (c *hostCopy) transfer(r opencl.Rows) device.Transfer {
-	t := device.Transfer{Direction: c.direction, Memory: &c.window.memory, Rows: r, Host: c.part.buffer.Host[r.Offset:], HostPitch: r.Pitch}
-	t.Offset -= c.window.origin
-	return t
-}
-
-// A parcelCopy moves a part between a window and a buffer in which its runs lie end to end.
-type parcelCopy struct {
-	part   *part
-	window *window
-	parcel *device.Memory
-	pack   bool
-}
-
-func (c *parcelCopy) run(chain *opencl.Chain, s *stream) (err error) {
-	d, w, done := s.node.device, c.window, int64(0)
-	if c.pack {
-		*c.parcel, err = d.ExactBuffer(c.part.set.Bytes())
-	}
-	for r := range rows(c.part.set) {
-		packed := opencl.Rows{Offset: done, Width: r.Width, Count: r.Count, Pitch: r.Width}
-		r.Offset, done = r.Offset-w.origin, done+r.Width*r.Count
-		switch {
-		case err != nil:
-			return err
-		case c.pack:
-			err = d.Backend.CopyBuffer(chain, &w.memory, r, c.parcel, packed)
-		default:
-			err = d.Backend.CopyBuffer(chain, c.parcel, packed, &w.memory, r)
-		}
-	}
-	return err
-}
-
-// A windowCopy moves a part from one window of a device to another.
-type windowCopy struct {
-	part     *part
-	from, to *window
-}
-
-func (c *windowCopy) run(chain *opencl.Chain, _ *stream) error {
-	for source := range rows(c.part.set) {
-		target := source
-		source.Offset, target.Offset = source.Offset-c.from.origin, target.Offset-c.to.origin
-		if err := c.to.node.device.Backend.CopyBuffer(chain, &c.from.memory, source, &c.to.memory, target); err != nil {
-			return err
-		}
-	}
-	return nil
 }

@@ -4,7 +4,6 @@ import (
 	"time"
 
 	"github.com/hpart/hpart/runtime/internal/device"
-	"github.com/hpart/hpart/runtime/internal/device/opencl"
 )
 
 // A loop whose host looks at a small result after each launch leaves the device idle
@@ -48,9 +47,9 @@ func (g *Graph) byCourier(op *Op, s *stream) (sent bool, err error) {
 // courier can make it.
 func (op *Op) errand() (device.Transfer, bool) {
 	c := &op.freight.hostCopy
-	span := c.part.set[0]
-	t := c.transfer(opencl.Rows{Offset: span.Start, Width: span.Len(), Count: 1})
-	return t, c.part.buffer.pinned && len(c.part.set) == 1 && t.SuitsSmallCopier()
+	block := c.bounceBlock()
+	t := c.transfer(c.strides[0], block)
+	return t, (c.host.pinned || block != nil) && len(c.strides) == 1 && t.SuitsSmallCopier()
 }
 
 // setAside keeps a small upload of the launch in hand, which needs no event, so that it can

@@ -226,6 +226,9 @@ func (g *Graph) FailUserOps(err error) {
 	}
 }
 
+// awaitsUser reports whether an open operation may end only when the user's program lets it.
+func (g *Graph) awaitsUser() bool { return g.tasks+len(g.userOps) > 0 }
+
 // Import returns an operation that the graph's may follow, for one of any graph.
 func (g *Graph) Import(op *Op) *Op {
 	if op.graph == nil || op.graph == g {

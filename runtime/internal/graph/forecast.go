@@ -1,7 +1,5 @@
 package graph
 
-import "github.com/hpart/hpart/compiler/region"
-
 // A Forecast is what a launch would have to do before its kernels could start.
 type Forecast struct {
 	// In has the bytes that each part lacks, and Out those of them that the host lacks too.
@@ -34,11 +32,11 @@ func (g *Graph) Foresee(l *Launch, f *Forecast) {
 			if u.in == nil || v.Buffer.home == n {
 				continue
 			}
-			missing := u.in.missing(at)
+			missing := v.Buffer.withoutPatterns(u.in.missing(at))
 			if v.Buffer.home != nil {
 				in, out = in+u.in.set.Bytes(), out+u.in.set.Bytes()
 			} else if len(missing) > 0 {
-				in, out = in+missing.Bytes(), out+without(missing, region.Set(v.Buffer.valid[host])).Bytes()
+				in, out = in+missing.Bytes(), out+v.Buffer.valid[host].missing(missing).Bytes()
 			}
 		}
 		f.In, f.Out = append(f.In, in), append(f.Out, out)

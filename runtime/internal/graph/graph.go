@@ -63,6 +63,8 @@ type Graph struct {
 	// idleAt is when the last open operation ended, and paused the sum of all pauses.
 	idleAt, paused time.Duration
 
+	// versions counts the numbers that Version has given out.
+	versions uint64
 	ordinary ordinaryMemory
 	// userOps has the open ones. If refusal is not nil, new ones fail with it.
 	userOps map[*Op]bool

@@ -55,10 +55,12 @@ func (g *Graph) kernelOp(l *Launch, piece int) *Op {
 	op.seconds, op.timed, op.part = part.Seconds, l.Timed, piece
 	op.amount = c.WorkGroups()
 	for i := range c.uses {
-		op.reads(c.uses[i].in, c.uses[i].at)
+		u := &c.uses[i]
+		op.access(access{region: u.in, at: u.at, image: u.image})
 	}
 	for i := range c.uses {
-		op.writes(c.uses[i].out, c.uses[i].at)
+		u := &c.uses[i]
+		op.access(access{region: u.out, at: u.at, write: true, image: u.image})
 	}
 	if n.adopted != nil && len(s.adopted) > 0 && !n.adopted.unordered && part.Cores == 0 {
 		op.stream = n.adopted
@@ -114,6 +116,9 @@ func (c *kernelCommand) locate() error {
 		w, err := c.window(&c.uses[i])
 		if err != nil {
 			return err
+		}
+		if im := c.uses[i].image; im != nil {
+			w.Mem, w.Image = im.memory.Mem, &im.format
 		}
 		c.Windows = append(c.Windows, w)
 	}

@@ -1,7 +1,6 @@
 package graph
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 
@@ -50,6 +49,8 @@ type use struct {
 	offset int64
 	at     int
 	window *window
+	// image is nil unless the argument is one.
+	image *image
 	// private says that the buffer is the piece's own copy.
 	private bool
 }
@@ -108,6 +109,14 @@ func (g *Graph) submitKernels(l *Launch, views []View, simple bool) {
 			g.gather(u, &l.Plan.Pieces[piece].Uses[b], &l.Plan.Buffers[b], views[b])
 		}
 		g.fetch(u.in, u.at)
+		if u.in != nil && u.at == host {
+			u.in.readInPlace = true
+		}
+	}
+	for i := range s.uses {
+		if u := &s.uses[i]; u.image != nil && u.image.window != nil {
+			g.loadImage(u)
+		}
 	}
 	for piece := range l.Parts {
 		op := g.kernelOp(l, piece)
@@ -142,45 +151,82 @@ func (g *Graph) bookWrites(l *Launch) {
 
 // prepare finds each piece its memory.
 func (g *Graph) prepare(l *Launch, views []View) error {
-	s, short := &g.submission, false
-	for piece, part := range l.Parts {
-		n := g.nodes[part.Device]
-		for b, v := range views {
-			sharing, planned := &l.Plan.Buffers[b], &l.Plan.Pieces[piece].Uses[b]
-			if v.Buffer.readOnly && len(planned.Down)+len(planned.Partial) > 0 {
-				return fmt.Errorf("it writes %s, a buffer that was made read-only", l.Kernel.Params[sharing.Members[0].Param].Name)
-			}
-			u := use{buffer: v.Buffer, offset: v.Offset, private: g.needsCopy(sharing, v.Buffer, l.Parts)}
-			if u.private {
-				block, err := g.Blocks.Get(planned.Window.Len())
-				if err != nil {
-					return err
-				}
-				s.blocks, u.buffer, u.offset = append(s.blocks, block), g.transientBuffer(block), -planned.Window.Start
-			}
-			u.bound, u.at = u.buffer.bind(planned, sharing.Size, u.offset), n.memory(u.buffer)
-			if u.in == nil && u.out == nil {
-				u.at = nowhere
-			} else if u.at != host {
-				s.needs = append(s.needs, need{n, u.buffer, u.span})
-				if u.window = u.buffer.windowOver(n.index, u.span); u.window != nil {
-					u.window.used = s.number
-				} else {
-					short = true
-				}
+	s := &g.submission
+	for piece := range l.Parts {
+		for b := range views {
+			u, err := g.newUse(l, piece, b, &views[b])
+			if err != nil {
+				return err
 			}
 			s.uses = append(s.uses, u)
 		}
 	}
-	if !short {
-		return nil
+	if slices.ContainsFunc(s.uses, func(u use) bool { return u.at > host && u.window == nil }) {
+		err := g.reserveWindows()
+		if err != nil {
+			return err
+		}
 	}
+	for i := range s.uses {
+		u, v, part := &s.uses[i], &views[i%len(views)], &l.Parts[i/len(views)]
+		switch {
+		case v.Image.Kind == 0:
+		case part.Kernel.Synchronous():
+			u.image = &image{format: v.Image}
+		default:
+			err := g.findImage(u, v)
+			if err != nil {
+				return u.window.node.refuse(err)
+			}
+		}
+	}
+	return nil
+}
+
+// newUse says where a piece finds one of the launch's buffers. It lacks a window that is yet to be made.
+func (g *Graph) newUse(l *Launch, piece, b int, v *View) (use, error) {
+	s, n := &g.submission, g.nodes[l.Parts[piece].Device]
+	sharing, planned := &l.Plan.Buffers[b], &l.Plan.Pieces[piece].Uses[b]
+	u := use{buffer: v.Buffer, offset: v.Offset, private: g.needsCopy(sharing, v.Buffer, l.Parts)}
+	if v.Buffer.readOnly && len(planned.Down)+len(planned.Partial) > 0 {
+		return u, fmt.Errorf("it writes %s, a buffer that was made read-only", l.Kernel.Params[sharing.Members[0].Param].Name)
+	}
+	if u.private {
+		block, err := g.Blocks.Get(planned.Window.Len())
+		if err != nil {
+			return u, err
+		}
+		s.blocks = append(s.blocks, block)
+		u.buffer, u.offset = g.transientBuffer(block), -planned.Window.Start
+	}
+	u.bound, u.at = u.buffer.bind(planned, sharing.Size, u.offset), n.memory(u.buffer)
+	untouched := u.in == nil && u.out == nil
+	switch {
+	case v.Image.Kind != 0 && !l.Parts[piece].Kernel.Synchronous():
+		u.at = n.index + 1 // even a CPU's driver needs an image object
+		if untouched {     // only an access keeps that object until the kernel has run
+			u.bound = &bound{in: u.buffer.part(region.Set{{Start: u.offset, End: u.offset + 1}}), span: u.span}
+		}
+	case untouched:
+		u.at = nowhere
+	}
+	if u.at > host {
+		s.needs = append(s.needs, need{n, u.buffer, u.span})
+		u.window = u.buffer.windowOver(n.index, u.span)
+	}
+	if u.window != nil {
+		u.window.used = s.number
+	}
+	return u, nil
+}
+
+// reserveWindows gives each use of the launch in hand its window.
+func (g *Graph) reserveWindows() error {
+	s := &g.submission
 	for _, n := range g.nodes {
 		err := g.reserve(n, s.needs)
-		if errors.Is(err, ErrNoRoom) {
-			return &DeviceError{Device: n.index, Name: n.name, Err: err}
-		} else if err != nil {
-			return n.blame(err)
+		if err != nil {
+			return n.refuse(err)
 		}
 	}
 	for i := range s.uses {
@@ -194,7 +240,7 @@ func (g *Graph) prepare(l *Launch, views []View) error {
 // needsCopy reports whether pieces must work on private copies of an argument: for a
 // merge, to align it, or because all its buffer is too large for constant memory.
 func (g *Graph) needsCopy(s *plan.Sharing, b *Buffer, parts []Part) bool {
-	return s.Strategy >= plan.Partials || !s.Aligned || s.Constant && slices.ContainsFunc(parts, func(p Part) bool {
+	return s.Strategy >= plan.Partials || !s.Aligned && s.PixelSize == 0 || s.Constant && slices.ContainsFunc(parts, func(p Part) bool {
 		n := g.nodes[p.Device]
 		return n.memory(b) != host && b.sizeFor(b.all()) > min(n.device.Info.ConstantMemory, 64<<10)
 	})
@@ -208,9 +254,7 @@ func (g *Graph) spoil(b *Buffer, stale region.Set, kernel *Op) {
 	memory := b.Host
 	op := g.hostOp("", stale.Bytes(), func() error {
 		for _, span := range stale {
-			for i := span.Start; i < span.End; i++ {
-				memory[i] = 0xFF
-			}
+			device.PoisonBytes(memory[span.Start:span.End])
 		}
 		return nil
 	})

@@ -1,6 +1,7 @@
 package graph
 
 import (
+	"errors"
 	"time"
 
 	"github.com/hpart/hpart/compiler/artifact"
@@ -29,14 +30,13 @@ type node struct {
 	// adopted is the user's own queue.
 	adopted *stream
 	// parts has a queue for each number of cores that a launch was kept to.
-	parts map[int]*stream
-	lane  *device.Queue // for its anchor
-	blank device.Memory
+	parts  map[int]*stream
+	lane   *device.Queue // for its anchor
+	blank  device.Memory
+	bounce bounceBuffer
 
-	// calls has the native operations that are ready. calling says that caller is running them.
-	calls   []*Op
-	calling bool
-	caller  func()
+	// calls has a queue for synchronous downloads, and one for the other synchronous operations.
+	calls [2]callQueue
 
 	// eventless says that commands need no events to report failures, and prompt
 	// that they start without a flush.
@@ -85,6 +85,9 @@ func (n *node) close() {
 		}
 		s.queue.Release()
 	}
+	if n.bounce.release != nil {
+		n.bounce.release()
+	}
 	if n.blank.Free(); n.lane != nil {
 		n.lane.Release()
 	}
@@ -103,6 +106,14 @@ func (n *node) blame(err error) error {
 	return &DeviceError{Device: n.index, Name: n.name, Err: err}
 }
 
+// refuse returns the error of a device that cannot take its part of a launch. A lack of room is no fault.
+func (n *node) refuse(err error) error {
+	if errors.Is(err, ErrNoRoom) {
+		return &DeviceError{Device: n.index, Name: n.name, Err: err}
+	}
+	return n.blame(err)
+}
+
 // maxStrikes failures in a row make a device unsound.
 const maxStrikes = 3
 
@@ -115,6 +126,9 @@ func (n *node) unsound() error {
 	}
 	return nil
 }
+
+// isSound reports whether the device is alive, and has not failed since its last good kernel.
+func (n *node) isSound() bool { return n.strikes == 0 && n.unsound() == nil }
 
 // expect enters an operation in the device's timetable.
 func (n *node) expect(op *Op, g *Graph) {

@@ -109,6 +109,8 @@ const (
 	copyStep     step = "copy"
 	taskStep     step = "task"
 	mergeStep    step = "merge"
+	fillStep     step = "fill"
+	imageStep    step = "image"
 )
 
 func (g *Graph) newOp(n *node, s step) *Op {
@@ -132,6 +134,9 @@ func (op *Op) need(other *Op) {
 
 // submit adds an operation whose accesses are complete.
 func (g *Graph) submit(op *Op) {
+	if op.node != nil {
+		g.syncImages(op)
+	}
 	g.lastID++
 	op.id = g.lastID
 	for _, a := range op.accesses {
@@ -211,7 +216,12 @@ func (g *Graph) advance(op *Op) {
 
 // queuesBehind reports whether the driver can keep the order of op and an earlier operation.
 func (op *Op) queuesBehind(earlier *Op) bool {
-	return earlier.state == started && op.node != nil && earlier.node == op.node && !op.native && !earlier.native
+	if earlier.state != started || op.node == nil || earlier.node != op.node || op.native || earlier.native {
+		return false
+	}
+	// The host's part of a bounced copy is not in the queue.
+	touchesHost := op.step == uploadStep || op.step == downloadStep
+	return !touchesHost || earlier.step != downloadStep || !op.bounces() && !earlier.bounces()
 }
 
 // skip fails an operation without running it. It must still end after all that it
@@ -235,7 +245,7 @@ func (op *Op) inherited() error {
 	}
 	for _, a := range op.accesses {
 		if b := a.region.buffer; !a.write {
-			if err := b.lostIn(a.at, a.region.set); err != nil && (op.freight == nil || len(b.sound(a.at, a.region.set)) == 0) {
+			if err := b.lostIn(a.at, a.region.set); err != nil && (!op.carriesLosses() || len(b.sound(a.at, a.region.set)) == 0) {
 				return err
 			}
 		}
@@ -276,14 +286,16 @@ func (g *Graph) runTask(op *Op, task func() error) {
 // finish ends an operation, all of whose predecessors have ended.
 func (g *Graph) finish(op *Op) {
 	for _, a := range op.accesses {
-		if a.write && !op.spoils {
+		// A copy between an image and its window moves lost bytes as it does the others.
+		if a.write && !op.spoils && (op.step != imageStep || op.err != nil) {
 			a.region.buffer.written(a.at, a.region.set, op.err)
 		}
 	}
-	if f := op.freight; f != nil && op.err == nil {
+	if op.err == nil && op.carriesLosses() {
 		op.carryLosses()
-	} else if f != nil && f.part != nil {
-		f.undo()
+	}
+	if op.err != nil && op.freight != nil && op.freight.part != nil {
+		op.freight.undo()
 	}
 	if op.unheld && g.failure == nil {
 		g.failure = op.err

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"sync/atomic"
+
+	"github.com/hpart/hpart/runtime/internal/address"
 )
 
 // Ordinary memory is no buffer's: nobody knows where an allocation of it ends, or when the
@@ -130,7 +132,7 @@ func lossesOutside(all []ordinaryLoss, memory []byte) (rest []ordinaryLoss) {
 			rest = append(rest, l)
 			continue
 		}
-		start := int(address(memory) - address(l.memory))
+		start := int(address.Of(memory) - address.Of(l.memory))
 		before, after := l.memory[:max(start, 0)], l.memory[min(start+len(memory), len(l.memory)):]
 		for _, l.memory = range [...][]byte{before, after} {
 			if len(l.memory) > 0 {

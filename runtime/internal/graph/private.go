@@ -21,12 +21,6 @@ func (g *Graph) hostOp(s step, bytes int64, task func() error) *Op {
 	return op
 }
 
-func copySet(to []byte, toOffset int64, from []byte, fromOffset int64, set region.Set) {
-	for _, span := range set {
-		copy(to[span.Start+toOffset:span.End+toOffset], from[span.Start+fromOffset:])
-	}
-}
-
 func (g *Graph) threads() merge.Threads { return merge.Threads{Pool: g.Pool, Most: g.Threads} }
 
 // gather fills a private copy.

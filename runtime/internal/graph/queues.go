@@ -70,7 +70,7 @@ func (n *node) streamFor(op *Op, timed bool) (_ *stream, err error) {
 		}
 	}
 	var own **stream
-	parcel, _ := op.command.(*parcelCopy)
+	parcel, _ := op.command.(*packedCopy)
 	switch large, remote := op.amount >= smallCopy, n.device.Info.Node() != ""; {
 	case remote && parcel != nil && parcel.pack:
 		own = &n.down
@@ -78,6 +78,8 @@ func (n *node) streamFor(op *Op, timed bool) (_ *stream, err error) {
 		// A parcel crosses the network in its receiver's queue. In one queue with the
 		// packing, all parcels of all nodes would travel one after another.
 		own, n.parcels = &n.arrivals[n.parcels%len(n.arrivals)], n.parcels+1
+	case op.profile != nil && n.eventless: // the queues for copies may keep no times
+		return n.computeStream(op, true)
 	case op.step == uploadStep && large && n.sideBySide && n.isBusy(op):
 		own = &n.up
 	case op.step == downloadStep && (large && (!op.attended || op.staged) || n.behind(op, true) == nil):
@@ -160,7 +162,7 @@ func (n *node) computeStream(op *Op, timed bool) (*stream, error) {
 	if op.wish != nil && op.wish.node == n {
 		return op.wish, nil
 	}
-	if next := n.behind(op, op.step == kernelStep); next != nil && (op.step != kernelStep || next.timed == timed) {
+	if next := n.behind(op, op.step == kernelStep); next != nil && (op.step != kernelStep && op.profile == nil || next.timed == timed) {
 		return next, nil
 	}
 	var oldest *stream

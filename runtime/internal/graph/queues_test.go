@@ -34,7 +34,7 @@ func (b *board) launch(k *kernel, written int64, read ...int64) int {
 	b.lastID++
 	op := &Op{id: b.lastID, node: b.node, kernel: k}
 	s.add(op)
-	access{tile(written), 1, true}.record(op)
+	access{region: tile(written), at: 1, write: true}.record(op)
 	return s.number
 }
 

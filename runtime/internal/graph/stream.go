@@ -96,6 +96,9 @@ func (g *Graph) issue(op *Op) {
 	if op.lock != nil && !g.acquireLock(op, s) {
 		return
 	}
+	if op.bounces() {
+		op.beginBounce()
+	}
 	waits, err := g.waitsFor(op, s)
 	record := timed || s.wantsEvent(op)
 	if len(waits) > 0 || err != nil {
@@ -186,7 +189,7 @@ func (s *stream) wantsEvent(op *Op) bool {
 		return true
 	}
 	return !s.node.eventless || op.eventful || (s.sequence+1)%fenceEvery == 0 || op.step == downloadStep && (!op.attended || op.staged) || s == s.node.up ||
-		slices.ContainsFunc(op.blocked, func(other *Op) bool { return other.node != op.node })
+		slices.ContainsFunc(op.blocked, func(other *Op) bool { return other.node != op.node || other.native })
 }
 
 func (g *Graph) failed(op *Op, err error) error {
@@ -349,6 +352,9 @@ func (g *Graph) retire(upTo *Op, waited error) {
 			s.fenced = nil
 		}
 		g.judge(op, waited)
+		if op.bounces() {
+			op.endBounce()
+		}
 		g.measure(op)
 		for _, event := range op.events {
 			g.chain.ReleaseEvent(event)

@@ -112,7 +112,7 @@ func (g *Graph) place(v *View) {
 	s := &g.submission
 	switch {
 	case v.Buffer == nil:
-		s.touch(touch{memory: v.Host, written: v.Written})
+		s.touch(touch{v.Host, v.Written, v.overwritten})
 		v.Buffer, v.Offset = g.transientBuffer(v.Host), 0
 		v.Buffer.pinned = v.Pinned
 	case v.Written:

@@ -21,6 +21,8 @@ type window struct {
 	// before the span, so that bytes are aligned as they are on the host.
 	origin int64
 	memory device.Memory
+	// images has those within it, oldest first.
+	images []*image
 	// used is the last submission that needed it.
 	used int64
 }
@@ -127,10 +129,6 @@ func (g *Graph) reserve(n *node, needs []need) error {
 	return nil
 }
 
-func hull(a, b region.Span) region.Span {
-	return region.Span{Start: min(a.Start, b.Start), End: max(a.End, b.End)}
-}
-
 // discard frees windows of the launch in hand, which hold nothing yet.
 func (g *Graph) discard(b *Buffer, n *node, span region.Span) {
 	for _, w := range slices.Clone(b.windowsIn(n.index, span)) {
@@ -169,7 +167,21 @@ func (g *Graph) widen(need need) error {
 			}
 		}
 	}
-	for n.Held+b.sizeFor(grown()) > n.capacity {
+	err := g.makeRoom(n, func() int64 { return b.sizeFor(grown()) })
+	if err != nil {
+		return err
+	}
+	w, err := g.allocate(b, n, grown())
+	if err == nil {
+		g.install(w, slices.Clone(b.windowsIn(n.index, span)))
+	}
+	return err
+}
+
+// makeRoom evicts the windows that were used longest ago, until a device can take some
+// more bytes. How many it needs may depend on what it holds.
+func (g *Graph) makeRoom(n *node, bytes func() int64) error {
+	for n.Held+bytes() > n.capacity {
 		var oldest *window
 		for _, w := range n.windows {
 			if w.evictable() && w.used != g.submission.number && (oldest == nil || w.used < oldest.used) {
@@ -181,11 +193,7 @@ func (g *Graph) widen(need need) error {
 		}
 		g.evict(oldest)
 	}
-	w, err := g.allocate(b, n, grown())
-	if err == nil {
-		g.install(w, slices.Clone(b.windowsIn(n.index, span)))
-	}
-	return err
+	return nil
 }
 
 func (g *Graph) allocate(b *Buffer, n *node, span region.Span) (w *window, err error) {
@@ -211,10 +219,13 @@ func (g *Graph) install(w *window, old []*window) {
 		g.wait(fill, over)
 	}
 	for _, from := range old {
+		for len(from.images) > 0 {
+			g.dropImage(from.images[0])
+		}
 		g.settle(b, from.span, at)
-		if p := b.part(common(region.Set{from.span}, region.Set(b.valid[at]))); p != nil {
+		if p := b.part(b.valid[at].common(region.Set{from.span})); p != nil {
 			op := g.newOp(n, copyStep)
-			op.name, op.amount, op.command = "grow", p.set.Bytes(), &windowCopy{p, from, w}
+			op.name, op.amount, op.command = "grow", p.set.Bytes(), &windowCopy{p.strides(), from, w}
 			g.submit(op)
 			if g.wait(op, over); op.err != nil {
 				b.written(at, p.set, op.err)
@@ -234,11 +245,11 @@ func (w *window) run(chain *opencl.Chain, _ *stream) error {
 // evict brings home what only a window holds, waits for that, and frees it.
 func (g *Graph) evict(w *window) {
 	b, at := w.buffer, w.node.index+1
-	held := common(region.Set{w.span}, region.Set(b.valid[at]))
-	alone := held
+	held := b.valid[at].common(region.Set{w.span})
+	alone := b.withoutPatterns(held)
 	for m := range b.valid {
 		if m != at {
-			alone = without(alone, region.Set(b.valid[m]))
+			alone = b.valid[m].missing(alone)
 		}
 	}
 	g.copy(b, alone, at, host)
@@ -258,13 +269,24 @@ func (w *window) remove(reuse bool) {
 		return slices.DeleteFunc(all, func(other *window) bool { return other == w })
 	}
 	b.windows[n.index] = drop(b.windows[n.index])
-	if b.home != n {
-		n.windows, n.Held = drop(n.windows), n.Held-w.memory.Size()
+	for _, im := range w.images {
+		n.freeMemory(im.memory, reuse)
 	}
-	if reuse && b.home != n && n.strikes == 0 {
-		n.device.Recycle(w.memory)
-	} else {
+	if b.home == n {
 		w.memory.Free()
+		return
+	}
+	n.windows = drop(n.windows)
+	n.freeMemory(w.memory, reuse)
+}
+
+// freeMemory frees a window's or an image's memory, or keeps it for another.
+func (n *node) freeMemory(m device.Memory, reuse bool) {
+	n.Held -= m.Size()
+	if reuse && n.strikes == 0 {
+		n.device.Recycle(m)
+	} else {
+		m.Free()
 	}
 }
 

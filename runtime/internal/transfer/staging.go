@@ -24,15 +24,16 @@ func (s *Staged) Span() region.Span {
 // Pack fills a part of the staging from the host. With bypass, what it writes does
 // not stay in the processor's caches.
 func (s *Staged) Pack(staging []byte, part region.Span, bypass bool) {
-	s.each(staging, part, func(staged, host []byte) { move(staged, host, bypass) })
+	s.each(staging, part, func(staged, host []byte) { Move(staged, host, bypass) })
 }
 
 // Unpack is the reverse of Pack.
 func (s *Staged) Unpack(staging []byte, part region.Span, bypass bool) {
-	s.each(staging, part, func(staged, host []byte) { move(host, staged, bypass) })
+	s.each(staging, part, func(staged, host []byte) { Move(host, staged, bypass) })
 }
 
-func move(to, from []byte, bypass bool) {
+// Move copies between slices of one length. With bypass, what it writes does not stay in the processor's caches.
+func Move(to, from []byte, bypass bool) {
 	if bypass {
 		stream(to, from)
 	} else {

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"sync/atomic"
 
+	"github.com/hpart/hpart/compiler/region"
 	"github.com/hpart/hpart/runtime/internal/device"
 	"github.com/hpart/hpart/runtime/internal/device/native"
 	"github.com/hpart/hpart/runtime/internal/device/opencl"
@@ -23,6 +24,7 @@ const (
 	Download Step = "download"
 	// Copy is one between two buffers.
 	Copy Step = "copy"
+	Fill Step = "fill"
 	// Finish is learning the outcome of a kernel, or of a pipeline's batch, that has run.
 	Finish Step = "finish"
 	Drain  Step = "drain"
@@ -96,6 +98,13 @@ func (b *backend) CopyBuffer(chain *opencl.Chain, from *device.Memory, source op
 		return err
 	}
 	return b.Backend.CopyBuffer(chain, from, source, to, target)
+}
+
+func (b *backend) Fill(chain *opencl.Chain, m *device.Memory, span region.Span, pattern []byte) error {
+	if err := b.try(Fill); err != nil {
+		return err
+	}
+	return b.Backend.Fill(chain, m, span, pattern)
 }
 
 func (b *backend) Outcome(caller *opencl.Caller, events []opencl.Event) error {

@@ -24,7 +24,7 @@ var api struct {
 	createKernel, setKernelArg, getKernelGroupInfo, releaseKernel,
 	readBuffer, writeBuffer, readRect, writeRect, readImage, writeImage, fillBuffer, mapBuffer, unmap,
 	runKernel, flush, finish, waitForEvents, getEventInfo, releaseEvent,
-	copyBuffer, copyRect, barrier, marker, getExtensionFunction, getProfile, getQueueInfo, getMemInfo,
+	copyBuffer, copyRect, copyToImage, copyFromImage, barrier, marker, getExtensionFunction, getProfile, getQueueInfo, getMemInfo,
 	retainContext, retainQueue, retainMem, retainEvent, createUserEvent, setUserEventStatus, setEventCallback, getContextInfo uintptr
 }
 
@@ -55,6 +55,7 @@ var load = sync.OnceValue(func() error {
 		"clFlush": &api.flush, "clFinish": &api.finish, "clWaitForEvents": &api.waitForEvents,
 		"clGetEventInfo": &api.getEventInfo, "clReleaseEvent": &api.releaseEvent,
 		"clEnqueueCopyBuffer": &api.copyBuffer, "clEnqueueCopyBufferRect": &api.copyRect,
+		"clEnqueueCopyBufferToImage": &api.copyToImage, "clEnqueueCopyImageToBuffer": &api.copyFromImage,
 		"clEnqueueBarrierWithWaitList": &api.barrier, "clGetEventProfilingInfo": &api.getProfile,
 		"clGetCommandQueueInfo": &api.getQueueInfo, "clGetMemObjectInfo": &api.getMemInfo,
 		"clEnqueueMarkerWithWaitList": &api.marker, "clGetExtensionFunctionAddressForPlatform": &api.getExtensionFunction,

@@ -2,7 +2,6 @@ package graph
 
 import (
 	"slices"
-	"sort"
 
 	"github.com/hpart/hpart/compiler/region"
 )
@@ -16,6 +15,7 @@ type part struct {
 	buffer *Buffer
 	set    region.Set
 	hull   region.Span
+	band   band
 	// near has the parts that share a byte with it, itself among them.
 	near []*part
 	in   []history // for each memory
@@ -24,6 +24,12 @@ type part struct {
 	// bytes, other than those in copied.
 	sole   int
 	copied region.Set
+
+	// readInPlace says that a kernel has read it in the host's memory.
+	readInPlace bool
+	// version is 0 unless Version has given its present contents a number.
+	version       uint64
+	cachedStrides []stride
 }
 
 // Memories are numbered from the host's; each device's is one more than the device.
@@ -66,7 +72,7 @@ func (b *Buffer) part(set region.Set) *part {
 			return p
 		}
 	}
-	p := &part{buffer: b, set: slices.Clone(set), hull: key.hull, in: make([]history, len(b.valid)), sole: nowhere}
+	p := &part{buffer: b, set: slices.Clone(set), hull: key.hull, band: bandOf(set), in: make([]history, len(b.valid)), sole: nowhere}
 	b.named[key] = p
 	b.link(p)
 	return p
@@ -74,13 +80,14 @@ func (b *Buffer) part(set region.Set) *part {
 
 func (b *Buffer) link(p *part) {
 	p.near = append(p.near[:0], p)
-	for _, other := range b.parts {
+	for other := range b.index.candidates(p) {
 		if meet(p.hull, other.hull) && within(other.set, p.hull).Overlaps(within(p.set, other.hull)) {
 			p.near, other.near = append(p.near, other), append(other.near, p)
 			b.weight += 2
 		}
 	}
-	b.parts, b.weight = append(b.parts, p), b.weight+partWeight+len(p.set)/4
+	b.index.add(p)
+	b.weight += partWeight + len(p.set)/4
 }
 
 // A buffer forgets its idle parts when they and their links weigh too much.
@@ -94,17 +101,13 @@ func (b *Buffer) tidy() {
 	if b.weight <= max(maxWeight, 2*b.keptWeight) && len(b.bound) <= maxBound {
 		return
 	}
-	old := b.parts
-	b.parts, b.weight = nil, 0
+	b.index, b.weight = nil, 0
 	clear(b.bound)
-	for key, p := range b.named {
-		if !p.busy() {
-			delete(b.named, key)
-		}
-	}
-	for _, p := range old {
+	old := b.named
+	b.named = map[partKey]*part{}
+	for key, p := range old {
 		if p.busy() {
-			p.near = nil
+			b.named[key], p.near = p, nil
 			b.link(p)
 		}
 	}
@@ -126,17 +129,16 @@ type access struct {
 	region *part
 	at     int
 	write  bool
+	// image, if not nil, is what the operation uses in the place of the memory's window.
+	image *image
 }
 
-func (op *Op) reads(p *part, at int) {
-	if p != nil {
-		op.accesses = append(op.accesses, access{p, at, false})
-	}
-}
+func (op *Op) reads(p *part, at int)  { op.access(access{region: p, at: at}) }
+func (op *Op) writes(p *part, at int) { op.access(access{region: p, at: at, write: true}) }
 
-func (op *Op) writes(p *part, at int) {
-	if p != nil {
-		op.accesses = append(op.accesses, access{p, at, true})
+func (op *Op) access(a access) {
+	if a.region != nil {
+		op.accesses = append(op.accesses, a)
 	}
 }
 
@@ -197,54 +199,5 @@ func (a access) record(op *Op) {
 			h.readers = slices.DeleteFunc(h.readers, (*Op).isOver)
 		}
 		h.readers = append(h.readers, op)
-	}
-}
-
-func meet(a, b region.Span) bool { return a.Start < b.End && b.Start < a.End }
-
-// bounds returns the positions of the spans that share a byte with span.
-func bounds(set region.Set, span region.Span) (first, end int) {
-	if len(set) == 1 && meet(set[0], span) {
-		return 0, 1
-	}
-	first = sort.Search(len(set), func(i int) bool { return set[i].End > span.Start })
-	return first, first + sort.Search(len(set)-first, func(i int) bool { return set[first+i].Start >= span.End })
-}
-
-func within(set region.Set, span region.Span) region.Set {
-	first, end := bounds(set, span)
-	return set[first:end]
-}
-
-// common is Intersect, in a time that depends on the sets' overlap alone. It may
-// return a, which must therefore be no ledger.
-func common(a, b region.Set) region.Set {
-	if len(a) == 0 || len(b) == 0 {
-		return nil
-	}
-	hull := a.Hull()
-	if b = within(b, hull); len(b) == 1 && b[0].Start <= hull.Start && hull.End <= b[0].End {
-		return a
-	}
-	return within(a, b.Hull()).Intersect(b)
-}
-
-// without is Subtract for a large b.
-func without(a, b region.Set) region.Set { return a.Subtract(within(b, a.Hull())) }
-
-// A ledger is a set that changes in place.
-type ledger region.Set
-
-func (l *ledger) add(set region.Set) {
-	if len(set) > 0 {
-		hull := set.Hull()
-		first, end := bounds(region.Set(*l), region.Span{Start: hull.Start - 1, End: hull.End + 1})
-		*l = slices.Replace(*l, first, end, region.Set(*l)[first:end].Union(set)...)
-	}
-}
-
-func (l *ledger) remove(set region.Set) {
-	if first, end := bounds(region.Set(*l), set.Hull()); first < end {
-		*l = slices.Replace(*l, first, end, region.Set(*l)[first:end].Subtract(set)...)
 	}
 }

@@ -1,0 +1,290 @@
+package graph
+
+import (
+	"cmp"
+
+	"github.com/hpart/hpart/compiler/region"
+	"github.com/hpart/hpart/runtime/internal/device"
+	"github.com/hpart/hpart/runtime/internal/device/opencl"
+)
+
+// A GPU's driver copies ordinary memory several times slower than pinned memory, and may
+// block meanwhile. So such a copy goes by way of pinned memory of the device's:
+//
+//	a small one   a command in a queue, like any other, on a block of the bounce buffer
+//	a large one   a synchronous operation, which keeps the link busy with one batch while
+//	              the host's threads pack or unpack another
+
+// A hostCopy moves bytes between a window and the host's memory of any buffer.
+type hostCopy struct {
+	direction opencl.Direction
+	window    *window
+	host      *Buffer
+	strides   []stride
+	route     route
+	// block is its part of the bounce buffer, once it is being enqueued. It stays empty if that is full.
+	block region.Span
+}
+
+// A route is what lies between the host's memory and the driver.
+type route uint8
+
+const (
+	direct route = iota
+	bounced
+	staged
+)
+
+const (
+	bounceBytes = 4 << 20
+	// A batch is an eighth of its copy, within these bounds.
+	minBatch, maxBatch = 512 << 10, 4 << 20
+)
+
+// newHostCopy returns the operation of a copy, without its accesses.
+func (g *Graph) newHostCopy(c hostCopy) *Op {
+	n := c.window.node
+	op := g.newOp(n, uploadStep)
+	op.amount = bytesOf(c.strides)
+	if c.direction == opencl.ToHost {
+		op.step, op.attended = downloadStep, g.submission.attended
+		n.BytesOut += op.amount
+	} else {
+		n.BytesIn += op.amount
+	}
+	c.route = c.chooseRoute(op.amount)
+	op.name = string(op.step)
+	op.native = op.native || c.route == staged
+	op.freight = g.free.freights.take()
+	op.freight.hostCopy = c
+	op.command = &op.freight.hostCopy
+	return op
+}
+
+func (c *hostCopy) chooseRoute(bytes int64) route {
+	n := c.window.node
+	switch {
+	case c.host.pinned || n.device.InPlace || n.device.Info.Synchronous || n.device.Info.Node() != "":
+		return direct
+	case c.window.buffer.home == n: // the copy keeps its place behind the user's queue
+		return direct
+	case bytes < smallCopy:
+		return bounced
+	case c.direction == opencl.ToHost || n.sideBySide:
+		return staged
+	}
+	return direct
+}
+
+// sides returns a stride's rows in the window's memory, and in the host's.
+func (c *hostCopy) sides(s stride) (onDevice, onHost opencl.Rows) {
+	if c.direction == opencl.ToHost {
+		return c.window.rows(s.from), s.to
+	}
+	return c.window.rows(s.to), s.from
+}
+
+// transfer returns the driver's part of a stride. If packed is not nil, that has the rows
+// end to end, in the place of the host's memory.
+func (c *hostCopy) transfer(s stride, packed []byte) device.Transfer {
+	onDevice, onHost := c.sides(s)
+	t := device.Transfer{Direction: c.direction, Memory: &c.window.memory, Rows: onDevice, Host: packed, HostPitch: onHost.Width}
+	if packed == nil {
+		t.Host, t.HostPitch = c.host.Host[onHost.Offset:], onHost.Pitch
+	}
+	return t
+}
+
+func (c *hostCopy) enqueue(chain *opencl.Chain, strides []stride, packed []byte) error {
+	for _, s := range strides {
+		err := c.window.node.device.Backend.Transfer(chain, c.transfer(s, packed))
+		if err != nil {
+			return err
+		}
+		if packed != nil {
+			packed = packed[s.bytes():]
+		}
+	}
+	return nil
+}
+
+func (c *hostCopy) run(chain *opencl.Chain, _ *stream) error {
+	w := c.window
+	switch {
+	case w.buffer.closed && w.node == w.buffer.home:
+		return c.copyClosed(chain)
+	case c.route == staged:
+		return c.stage()
+	}
+	return c.enqueue(chain, c.strides, c.bounceBlock())
+}
+
+// hostPart returns the host's part of a stride whose rows are packed at an offset.
+func (c *hostCopy) hostPart(s stride, at int64) stride {
+	if c.direction == opencl.ToHost {
+		return stride{packedAt(at, s.from), s.to}
+	}
+	return stride{s.from, packedAt(at, s.to)}
+}
+
+// move carries out a stride from hostPart.
+func (c *hostCopy) move(s stride, packed []byte, bypass bool) {
+	if c.direction == opencl.ToHost {
+		copyRows(c.host.Host, packed, s, bypass)
+	} else {
+		copyRows(packed, c.host.Host, s, bypass)
+	}
+}
+
+// A bounceBuffer is a device's pinned memory for small copies. It is made at first need.
+type bounceBuffer struct {
+	memory  []byte
+	release func()
+	tried   bool
+	free    ledger
+}
+
+// take returns an aligned block, or an empty one if there is no room.
+func (b *bounceBuffer) take(d *device.Device, size int64) region.Span {
+	if !b.tried {
+		b.tried = true
+		memory, release, err := d.Pin(bounceBytes)
+		if err == nil { // or else the driver copies ordinary memory
+			b.memory, b.release = memory, release
+			b.free.add(region.Set{{End: bounceBytes}})
+		}
+	}
+	size = (size + windowAlign - 1) &^ (windowAlign - 1)
+	for span := range b.free.overlapping(region.Span{End: bounceBytes}) {
+		if span.Len() >= size {
+			span.End = span.Start + size
+			b.free.remove(region.Set{span})
+			return span
+		}
+	}
+	return region.Span{}
+}
+
+func (c *hostCopy) bounceBlock() []byte {
+	if c.block.Len() == 0 {
+		return nil
+	}
+	return c.window.node.bounce.memory[c.block.Start:c.block.End]
+}
+
+func (c *hostCopy) moveBounced() {
+	done := int64(0)
+	for _, s := range c.strides {
+		c.move(c.hostPart(s, done), c.bounceBlock(), false)
+		done += s.bytes()
+	}
+}
+
+// bounces reports whether the operation is a copy by way of the bounce buffer.
+func (op *Op) bounces() bool { return op.freight != nil && op.freight.hostCopy.route == bounced }
+
+// beginBounce gives a copy that is about to be enqueued its block, and packs an upload.
+func (op *Op) beginBounce() {
+	c := &op.freight.hostCopy
+	c.block = op.node.bounce.take(op.node.device, op.amount)
+	if c.block.Len() > 0 && c.direction == opencl.ToDevice {
+		c.moveBounced()
+	}
+}
+
+// endBounce unpacks a download that has run, and gives back the block.
+func (op *Op) endBounce() {
+	c := &op.freight.hostCopy
+	if c.block.Len() == 0 {
+		return
+	}
+	if op.err == nil && c.direction == opencl.ToHost {
+		c.moveBounced()
+	}
+	op.node.bounce.free.add(region.Set{c.block})
+}
+
+// A stagingSlot is a queue with pinned memory, and the batch that it has in flight.
+type stagingSlot struct {
+	queue  *device.Queue
+	memory []byte
+	batch  []stride
+}
+
+// stage carries out a large copy, with two slots that take turns.
+func (c *hostCopy) stage() (err error) {
+	size := min(max(bytesOf(c.strides)/8, minBatch), maxBatch)
+	var slots [2]stagingSlot
+	all := batches(c.strides, size)
+	for i := 0; i < len(all)+len(slots) && err == nil; i++ {
+		slot := &slots[i%len(slots)]
+		err = c.endBatch(slot)
+		if err == nil && i < len(all) {
+			err = c.startBatch(slot, all[i], size)
+		}
+	}
+	for _, slot := range slots {
+		switch {
+		case slot.queue == nil:
+		case err == nil:
+			slot.queue.Release()
+		default:
+			_ = slot.queue.Finish() // its commands touch none of the user's memory
+			slot.dropEvents()
+			slot.queue.Discard()
+		}
+	}
+	return err
+}
+
+func (c *hostCopy) startBatch(slot *stagingSlot, batch []stride, size int64) (err error) {
+	if slot.queue == nil {
+		slot.queue, err = c.window.node.device.Queue()
+	}
+	if err == nil {
+		slot.memory, err = slot.queue.Staging(size)
+	}
+	if err != nil {
+		return err
+	}
+	slot.batch = batch
+	if c.direction == opencl.ToDevice {
+		c.moveBatch(slot, false)
+	}
+	chain := slot.queue.Chain
+	chain.After, chain.Record, chain.Events = nil, !c.window.node.eventless, nil
+	return cmp.Or(c.enqueue(chain, batch, slot.memory), slot.queue.Flush())
+}
+
+func (c *hostCopy) endBatch(slot *stagingSlot) error {
+	if slot.batch == nil {
+		return nil
+	}
+	chain := slot.queue.Chain
+	err := slot.queue.Finish()
+	err = cmp.Or(err, c.window.node.device.Backend.Outcome(&chain.Caller, chain.Events))
+	slot.dropEvents()
+	if err == nil && c.direction == opencl.ToHost {
+		c.moveBatch(slot, bytesOf(c.strides) >= uncachedBytes)
+	}
+	slot.batch = nil
+	return err
+}
+
+func (slot *stagingSlot) dropEvents() {
+	chain := slot.queue.Chain
+	for _, event := range chain.Events {
+		chain.ReleaseEvent(event)
+	}
+	chain.Record, chain.Events = false, nil
+}
+
+// moveBatch packs or unpacks a slot's batch.
+func (c *hostCopy) moveBatch(slot *stagingSlot, bypass bool) {
+	strides, done := make([]stride, len(slot.batch)), int64(0)
+	for i, s := range slot.batch {
+		strides[i] = c.hostPart(s, done)
+		done += s.bytes()
+	}
+	c.host.graph.inParallel(strides, func(s stride) { c.move(s, slot.memory, bypass) })
+}

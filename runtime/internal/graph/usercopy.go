@@ -1,0 +1,193 @@
+package graph
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/hpart/hpart/compiler/region"
+	"github.com/hpart/hpart/runtime/internal/address"
+	"github.com/hpart/hpart/runtime/internal/device/opencl"
+)
+
+// The user's copies go from one buffer to another, and ordinary memory is a transient buffer
+// that only the host has. Each byte takes one leg, which depends on where it is:
+//
+//	from a device   to the same device, if the target is managed and there is room; else to the host
+//	from the host   to the device that alone works on the target's bytes; else to the host
+
+// A leg is the part of a copy that goes between two windows, either of which may be the host's.
+type leg struct {
+	source, target *window
+	runs           mapping
+}
+
+// Copy submits a copy between any two memories.
+func (g *Graph) Copy(target, source Rect, order Order) (*Op, error) {
+	to, err := g.findBox(target)
+	if err != nil {
+		return nil, fmt.Errorf("the copy's destination: %w", err)
+	}
+	from, err := g.findBox(source)
+	if err != nil {
+		return nil, fmt.Errorf("the copy's source: %w", err)
+	}
+	if to.width != from.width || to.height != from.height || to.depth != from.depth {
+		return nil, fmt.Errorf("the copy's source is %dx%dx%d bytes, and its destination %dx%dx%d", from.width, from.height, from.depth, to.width, to.height, to.depth)
+	}
+	order.Unheld = true
+	if to.width == 0 {
+		return g.Marker(order), nil
+	}
+	runs := mappingOf(&to, &from)
+	distance := int64(address.Of(to.Host) - address.Of(from.Host))
+	if overlap(to.Host, from.Host) && runs.set(targetSide).Shift(distance).Overlaps(runs.set(sourceSide)) {
+		return nil, errors.New("the copy's source and destination overlap")
+	}
+	to.markWritten()
+	op := g.submitCopy(&to.View, &from.View, runs, &order)
+	g.Throttle()
+	return op, nil
+}
+
+func (g *Graph) submitCopy(to, from *View, runs mapping, order *Order) *Op {
+	g.Lock()
+	defer g.Unlock()
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	s := g.begin(order)
+	defer s.reset()
+	g.place(from)
+	g.place(to)
+	runs.shift(to.Offset, from.Offset)
+	g.reserveForCopy(to.Buffer, from.Buffer, runs)
+	g.enter()
+	legs := g.legs(to.Buffer, from.Buffer, runs)
+	simple := len(legs) == 1 && s.isSimple() && !g.Poison
+	for _, l := range legs {
+		read, written := from.Buffer.part(l.runs.set(sourceSide)), to.Buffer.part(l.runs.set(targetSide))
+		g.fetch(read, l.source.at())
+		op := g.newLeg(l, to.Buffer, from.Buffer)
+		s.work(op)
+		op.reads(read, l.source.at())
+		op.writes(written, l.target.at())
+		if simple {
+			s.conclude(op)
+		}
+		g.submit(op)
+		g.spoil(to.Buffer, written.wrote(l.target.at()), op)
+		if to.Buffer.home != nil {
+			g.deliver(written)
+		}
+	}
+	if simple {
+		return s.ends[0]
+	}
+	return g.leave()
+}
+
+// reserveForCopy gives devices windows for the target's bytes, as far as they have room.
+func (g *Graph) reserveForCopy(to, from *Buffer, runs mapping) {
+	if to.transient || to.home != nil {
+		return
+	}
+	rest := runs.set(sourceSide)
+	for _, n := range g.nodes {
+		there := from.valid[n.index+1].common(rest)
+		if from.home == n || len(g.nodes) == 1 && !n.device.InPlace {
+			there = rest
+		}
+		if len(there) == 0 || !n.isSound() {
+			continue
+		}
+		rest = rest.Subtract(there)
+		for _, w := range from.windowsIn(n.index, there.Hull()) {
+			w.used = g.submission.number
+		}
+		span := runs.only(sourceSide, there).set(targetSide).Hull()
+		if to.sizeFor(span) <= min(n.capacity/2, n.device.Info.MaxAllocation) {
+			_ = g.widen(need{n, to, span}) // without a window, the bytes go to the host
+		}
+	}
+}
+
+// legs cuts a copy by where its bytes are, and where they should go.
+func (g *Graph) legs(to, from *Buffer, runs mapping) (legs []leg) {
+	onHost := runs.set(sourceSide)
+	wanted := onHost // from a device
+	if to.transient {
+		wanted = from.valid[host].missing(wanted)
+	}
+	for _, n := range g.nodes {
+		if !n.isSound() {
+			continue
+		}
+		there := from.valid[n.index+1].common(wanted)
+		wanted, onHost = wanted.Subtract(there), onHost.Subtract(there)
+		for source, set := range from.byWindow(there, n.index+1) {
+			legs = g.appendLegs(legs, source, to, runs.only(sourceSide, set))
+		}
+	}
+	return g.appendLegs(legs, nil, to, runs.only(sourceSide, onHost))
+}
+
+// appendLegs adds the legs of some runs that are read from one window, or from the host.
+func (g *Graph) appendLegs(legs []leg, source *window, to *Buffer, runs mapping) []leg {
+	rest := runs.set(targetSide)
+	for _, n := range g.nodes {
+		var suited region.Set
+		switch {
+		case len(rest) == 0 || to.home != nil && to.home != n:
+		case source != nil && source.node == n || source == nil && (to.home == n || len(g.nodes) == 1 && !n.device.InPlace):
+			suited = rest
+		case source == nil && n.isSound():
+			suited = to.usedOnlyBy(n, rest)
+		}
+		for target, set := range to.byWindow(suited, n.index+1) {
+			legs = append(legs, leg{source, target, runs.only(targetSide, set)})
+			rest = rest.Subtract(set)
+		}
+	}
+	if len(rest) > 0 {
+		legs = append(legs, leg{source, nil, runs.only(targetSide, rest)})
+	}
+	return legs
+}
+
+// usedOnlyBy returns the bytes of a set that a device holds, and that no other seems to need.
+func (b *Buffer) usedOnlyBy(n *node, set region.Set) region.Set {
+	set = b.valid[n.index+1].common(set)
+	for at := host + 1; at < len(b.valid); at++ {
+		if at != n.index+1 {
+			set = b.valid[at].missing(set)
+		}
+	}
+	if len(set) == 0 {
+		return nil
+	}
+	for _, p := range b.part(set).near {
+		if p.readInPlace {
+			set = set.Subtract(p.set)
+		}
+	}
+	return set
+}
+
+// newLeg returns the operation of a leg, without its accesses.
+func (g *Graph) newLeg(l leg, to, from *Buffer) *Op {
+	strides := l.runs.strides()
+	bytes := bytesOf(strides)
+	switch {
+	case l.source == nil && l.target == nil:
+		return g.hostOp(copyStep, bytes, func() error {
+			g.inParallel(strides, func(s stride) { copyRows(to.Host, from.Host, s, bytes >= uncachedBytes) })
+			return nil
+		})
+	case l.source == nil:
+		return g.newHostCopy(hostCopy{direction: opencl.ToDevice, window: l.target, host: from, strides: strides})
+	case l.target == nil:
+		return g.newHostCopy(hostCopy{direction: opencl.ToHost, window: l.source, host: to, strides: strides})
+	}
+	op := g.newOp(l.source.node, copyStep)
+	op.name, op.amount, op.command = string(copyStep), bytes, &windowCopy{strides, l.source, l.target}
+	return op
+}

@@ -1,0 +1,89 @@
+package hpart
+
+import (
+	_ "embed"
+	"sync"
+	"testing"
+
+	"github.com/hpart/hpart/compiler"
+)
+
+//go:embed testdata/filters.cl
+var filterSource string
+
+var filters = sync.OnceValue(func() *Program {
+	return NewProgram(must(compiler.CompileSource("filters.cl", []byte(filterSource), compiler.Options{})).Program)
+})
+
+// imageOf passes memory as an image of one channel, whose rows are width long.
+func imageOf(width int, pixels twin) Arg {
+	return Image(ImageLayout{Order: OrderR, Type: UnsignedInt32, Width: width, Height: len(pixels.real) / width}, pixels.real)
+}
+
+// smear does what that kernel does, to the first columns of two images.
+func smear(width, columns int, in, out []uint32) {
+	for at := range out {
+		above, below := at, at
+		if at >= width {
+			above -= width
+		}
+		if at < len(in)-width {
+			below += width
+		}
+		if at%width < columns {
+			out[at] = in[above] + 3*in[at] + in[below]
+		}
+	}
+}
+
+func TestAChainOfFiltersMovesOnlyTheHaloRows(t *testing.T) {
+	const width, height, row = 16, 64, 16 * 4
+	for name, opts := range map[string]Options{"discrete": {Discrete: true}, "one in place": {Discrete: true, InPlace: "first", CPU: BackendNative}} {
+		c := on(open(t, opts), 25, 75).Async()
+		in, out := numbered(c, width*height), numbered(c, width*height)
+		for step := range 6 {
+			got := moved(c, func() {
+				mustDo(c.Run(filters().Kernel("smear"), grid(width, height), imageOf(width, in), imageOf(width, out)))
+			})[1]
+			want := Traffic{BytesIn: row, BytesOut: row, Kernels: 1, Held: got.Held}
+			if step == 0 {
+				want.BytesIn, want.BytesOut = 49*row, 0
+			}
+			if got != want {
+				t.Fatalf("%s: step %d has %+v, want %+v", name, step, got, want)
+			}
+			smear(width, width, in.want, out.want)
+			in, out = out, in
+		}
+		if bytesIn, bytesOut := crossing(moved(c, func() { mustDo(blend(c, in, out)) })); bytesIn+bytesOut != 0 {
+			t.Errorf("%s: using the images as buffers moved %d bytes in and %d out", name, bytesIn, bytesOut)
+		}
+		in.verify(t, c)
+		out.verify(t, c)
+	}
+}
+
+func TestAnImageThatIsOnlyMeasured(t *testing.T) {
+	c := on(open(t, Options{Discrete: true}), 50, 50).Async()
+	pixels, out := numbered(c, 16*5), numbered(c, 8)
+	user, end := c.NewJob()
+	mustDo(c.After(user).Run(filters().Kernel("measure"), line(8), imageOf(16, pixels), Buffer(out.real)))
+	go end(nil)
+	mustDo(Free(c, pixels.real))
+	twin{out.real, []uint32{5, 5, 5, 5, 5, 5, 5, 5}}.verify(t, c)
+}
+
+func TestManyImagesInOneBuffer(t *testing.T) {
+	const width, size, count = 4, 32, 20
+	c := on(open(t, Options{Discrete: true}), 0, 100).Async()
+	all := numbered(c, size*count)
+	for i := range count - 1 {
+		in, out := all.part(i*size, (i+1)*size), all.part((i+1)*size, (i+2)*size)
+		mustDo(c.Run(filters().Kernel("smear"), grid(width, size/width), imageOf(width, in), imageOf(width, out)))
+		smear(width, width, in.want, out.want)
+	}
+	if got := c.Traffic()[1]; got.Held > 4*size*(count+8) || got.BytesOut != 0 {
+		t.Errorf("the device has %+v", got)
+	}
+	all.verify(t, c)
+}
