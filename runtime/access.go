@@ -68,8 +68,8 @@ func (c *Context) Acquire(uses ...Use) error {
 	if err != nil {
 		return err
 	}
-	defer e.leave()
-	return e.graph.Acquire(appendUses(make([]graph.Use, 0, 8), uses))
+	defer e.Leave()
+	return e.Graph.Acquire(appendUses(make([]graph.Use, 0, 8), uses))
 }
 
 // Go queues a task for the host. It begins once the earlier jobs that conflict with its
@@ -101,6 +101,6 @@ func (c *Context) Wait() error {
 	if err != nil {
 		return err
 	}
-	defer e.leave()
-	return e.graph.WaitAll()
+	defer e.Leave()
+	return e.Graph.WaitAll()
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/hpart/hpart/runtime/internal/device/opencl"
 	"github.com/hpart/hpart/runtime/internal/drivers"
+	"github.com/hpart/hpart/runtime/internal/machine"
 )
 
 // Adopt is [Open] for a program that has OpenCL objects of its own. The device of
@@ -37,13 +38,13 @@ func Adopt(queue uintptr, opts Options) (*Context, error) {
 		return nil, err
 	}
 	e := c.engine
-	d := slices.IndexFunc(e.described, func(d Device) bool { return d.Number == number })
+	d := slices.IndexFunc(e.Described, func(d machine.Description) bool { return d.Number == number })
 	if d < 0 {
 		err = fmt.Errorf("the devices %q do not include the adopted queue's, which is %d (%s)", opts.Devices, number, info.Root.Name)
 		return nil, errors.Join(err, c.Close())
 	}
-	e.graph.AdoptQueue(d, opencl.Queue(queue), &info)
-	e.described[d].ComputeUnits = e.devices[d].Info.ComputeUnits
+	e.Graph.AdoptQueue(d, opencl.Queue(queue), &info)
+	e.Described[d].ComputeUnits = e.Devices[d].Info.ComputeUnits
 	return c, nil
 }
 
@@ -71,7 +72,7 @@ func (c *Context) RawAdoptBuffer(mem uintptr) (p unsafe.Pointer, size int, err e
 	if err != nil {
 		return nil, 0, err
 	}
-	defer e.leave()
-	memory, err := e.graph.AdoptBuffer(opencl.Mem(mem))
+	defer e.Leave()
+	memory, err := e.Graph.AdoptBuffer(opencl.Mem(mem))
 	return unsafe.Pointer(unsafe.SliceData(memory)), len(memory), err
 }

@@ -25,7 +25,7 @@ type hostProgram struct {
 
 func newHostProgram(t testing.TB) *hostProgram {
 	_, second, _ := strings.Cut(testDevices(t), ",")
-	number := must(pick(must(Devices()), second))[0]
+	number := numberOf(second)
 	p := &hostProgram{Chain: opencl.NewChain(), device: must(drivers.List())[number], number: number}
 	objects := opencl.Live()
 	p.context = must(p.device.NewContext())
@@ -49,7 +49,7 @@ func (p *hostProgram) adopt(t *testing.T, opts Options) *Context {
 // withHelper returns options for the program's device and another.
 func (p *hostProgram) withHelper(t *testing.T) Options {
 	first, _, _ := strings.Cut(testDevices(t), ",")
-	return Options{CacheDir: "off", Devices: strconv.Itoa(p.number) + "," + strconv.Itoa(must(pick(must(Devices()), first))[0])}
+	return Options{CacheDir: "off", Devices: strconv.Itoa(p.number) + "," + strconv.Itoa(numberOf(first))}
 }
 
 func (p *hostProgram) buffer(t testing.TB, n int) opencl.Mem {

@@ -1,6 +1,10 @@
 package hpart
 
-import "unsafe"
+import (
+	"unsafe"
+
+	"github.com/hpart/hpart/runtime/internal/launch"
+)
 
 // A Range is the work-items of a launch, as clEnqueueNDRangeKernel takes them.
 // Its dimensions are the leading entries of Global that are not zero; a range
@@ -46,27 +50,7 @@ func (r Range) WithOffset(offset ...int) Range {
 
 // An Arg is one argument of a launch. Types given to its constructors must have
 // the device's layout and contain no Go pointers.
-type Arg struct {
-	kind   argKind
-	size   int64
-	data   unsafe.Pointer // a buffer, pixels, or a value too large for inline
-	inline [4]uint64      // a value, a sampler's settings, or an image's format and extent
-}
-
-type argKind uint8
-
-const (
-	missingArg argKind = iota
-	valueArg
-	bufferArg
-	localArg
-	imageArg
-	samplerArg
-)
-
-func (k argKind) String() string {
-	return [...]string{"nothing", "a value", "a buffer", "local memory", "an image", "a sampler"}[k]
-}
+type Arg struct{ arg launch.Arg }
 
 // Value passes a scalar, a vector or a struct.
 func Value[T any](v T) Arg {
@@ -75,19 +59,18 @@ func Value[T any](v T) Arg {
 
 // RawValue passes a copy of data as a scalar, a vector or a struct.
 func RawValue(data []byte) Arg {
-	a := Arg{kind: valueArg, size: int64(len(data))}
-	if len(data) > int(unsafe.Sizeof(a.inline)) {
-		a.data = unsafe.Pointer(unsafe.SliceData(make([]byte, len(data))))
+	a := launch.Arg{Kind: launch.ValueArg, Size: int64(len(data))}
+	if len(data) > int(unsafe.Sizeof(a.Inline)) {
+		a.Data = unsafe.Pointer(unsafe.SliceData(make([]byte, len(data))))
 	}
-	copy(a.bytes(), data)
-	return a
+	copy(a.Bytes(), data)
+	return Arg{a}
 }
 
 // Buffer passes s as global or constant memory, and an empty slice as a null
 // pointer. Buffers may overlap. The caller must leave s alone until the launch ends.
 func Buffer[T any](s []T) Arg {
-	var element T
-	return RawBuffer(unsafe.Pointer(unsafe.SliceData(s)), len(s)*int(unsafe.Sizeof(element)))
+	return RawBuffer(unsafe.Pointer(unsafe.SliceData(s)), len(s)*sizeOf[T]())
 }
 
 // RawBuffer is [Buffer] for size bytes at p, which need not be Go memory.
@@ -95,16 +78,8 @@ func RawBuffer(p unsafe.Pointer, size int) Arg {
 	if size == 0 {
 		p = nil
 	}
-	return Arg{kind: bufferArg, data: p, size: int64(size)}
+	return Arg{launch.Arg{Kind: launch.BufferArg, Data: p, Size: int64(size)}}
 }
 
 // Local gives each work-group size bytes of local memory.
-func Local(size int) Arg { return Arg{kind: localArg, size: int64(size)} }
-
-// bytes returns the contents of a value, a buffer or an image.
-func (a *Arg) bytes() []byte {
-	if a.kind == valueArg && a.data == nil {
-		return unsafe.Slice((*byte)(unsafe.Pointer(&a.inline)), a.size)
-	}
-	return unsafe.Slice((*byte)(a.data), a.size)
-}
+func Local(size int) Arg { return Arg{launch.Arg{Kind: launch.LocalArg, Size: int64(size)}} }

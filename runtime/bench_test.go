@@ -84,7 +84,7 @@ func BenchmarkPolynomial(b *testing.B) {
 						data[i][j] = 0.5
 					}
 				}
-				for _, d := range c.engine.devices {
+				for _, d := range c.engine.Devices {
 					measure(b, "plain-"+d.Info.Type, plainLaunch(b, d.Info, polynomialSource, "polynomial", n, bytesOf(data[0]), bytesOf(data[1]), bytesOf(data[2])))
 				}
 				measure(b, "hpart", func() { mustDo(c.Run(kernel, Range1D(n), Buffer(data[0]), Buffer(data[1]), Buffer(data[2]))) })

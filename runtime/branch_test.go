@@ -11,9 +11,9 @@ import (
 
 // withoutDoubles has the second device of c say that it lacks them.
 func withoutDoubles(c *Context) *Context {
-	info := *c.engine.devices[1].Info
+	info := *c.engine.Devices[1].Info
 	info.Extensions = slices.DeleteFunc(slices.Clone(info.Extensions), func(name string) bool { return strings.HasSuffix(name, "_fp64") })
-	c.engine.devices[1].Info = &info
+	c.engine.Devices[1].Info = &info
 	return c
 }
 
@@ -53,9 +53,9 @@ kernel void only_doubles(global int *out) { out[get_global_id(0)] = (double)7; }
 func TestOnlyAVendorsDevicesGetItsOptions(t *testing.T) {
 	c := open(t, Options{Discrete: true, Split: []float64{50, 50}})
 	for d, vendor := range []string{"amd", "nvidia"} {
-		info := *c.engine.devices[d].Info
+		info := *c.engine.Devices[d].Info
 		info.OptionVendor = vendor
-		c.engine.devices[d].Info = &info
+		c.engine.Devices[d].Info = &info
 	}
 	var report Report
 	out := make([]int32, 64)

@@ -66,15 +66,6 @@ func TestBadOptions(t *testing.T) {
 	}
 }
 
-func TestPick(t *testing.T) {
-	devices := []Device{{Number: 0, Type: "cpu", Name: "Xeon"}, {Number: 1, Type: "gpu", Name: "NVIDIA H100"}, {Number: 2, Type: "gpu", Name: "Radeon"}}
-	for list, want := range map[string][]int{"gpu, cpu": {1, 2, 0}, "0,0": {0, 0}, "h100,GPU": {1, 2}, "all": {0, 1, 2}} {
-		if got := must(pick(devices, list)); !slices.Equal(got, want) {
-			t.Errorf("%q picks %v, want %v", list, got, want)
-		}
-	}
-}
-
 func TestTheEnvironmentSetsDefaults(t *testing.T) {
 	log := filepath.Join(t.TempDir(), "a log")
 	t.Setenv("HPART_DEVICES", testDevices(t))
@@ -86,7 +77,7 @@ func TestTheEnvironmentSetsDefaults(t *testing.T) {
 	if text := string(must(os.ReadFile(log))); !strings.Contains(text, " 25% ") || !strings.Contains(text, " 75% ") {
 		t.Errorf("the log is %q", text)
 	}
-	for _, key := range []string{`"devices":[{"name":`, `"work_groups":65536`, `"bytes_in":`, `"bytes_out":`, `"reason":`} {
+	for _, key := range []string{`"devices":[{"number":`, `"work_groups":65536`, `"bytes_in":`, `"bytes_out":`, `"reason":`} {
 		if text := string(must(json.Marshal(report))); !strings.Contains(text, key) {
 			t.Errorf("no %s in %s", key, text)
 		}
@@ -98,7 +89,7 @@ const fillSource = "kernel void fill(global int *out) { out[get_global_id(0)] = 
 // fill returns the program of fillSource, changed by edit.
 func fill(t *testing.T, edit func(*artifact.Program)) *Kernel {
 	k := compile(t, fillSource)
-	edit(must(k.program.decode()))
+	edit(must(k.program.source.Decode()))
 	return k
 }
 
@@ -118,9 +109,9 @@ func TestDevicesThatDifferFromTheAnalysisAreLeftOut(t *testing.T) {
 	}
 
 	var report Report
-	bare := *c.engine.devices[0].Info
+	bare := *c.engine.Devices[0].Info
 	bare.Extensions = nil
-	c.engine.devices[0].Info = &bare
+	c.engine.Devices[0].Info = &bare
 	needy := fill(t, assume(artifact.Assumption{Macro: "cl_khr_byte_addressable_store", Defined: true}))
 	mustDo(c.With(Overrides{Split: []float64{100, 0}, Report: &report}).Run(needy, Range1D(1), out))
 	if report.Devices[0].LeftOut == "" || report.Devices[1].WorkGroups != 1 {
@@ -130,7 +121,7 @@ func TestDevicesThatDifferFromTheAnalysisAreLeftOut(t *testing.T) {
 
 // second gives the second device of c a name of its own, and returns that.
 func second(c *Context) string {
-	c.engine.described[1].Name = "second"
+	c.engine.Described[1].Name = "second"
 	return "second"
 }
 
@@ -176,7 +167,7 @@ func TestVariants(t *testing.T) {
 func TestADamagedCacheEntryIsRebuilt(t *testing.T) {
 	dir, k := t.TempDir(), compile(t, fillSource)
 	c := open(t, Options{Split: []float64{0, 100}, CPU: BackendOpenCL})
-	c.engine.devices[1].Cache = &device.Cache{Dir: dir}
+	c.engine.Devices[1].Cache = &device.Cache{Dir: dir}
 	launch := func() (path string, entry os.FileInfo) {
 		out := make([]int32, 1)
 		mustDo(c.Run(k, Range1D(1), Buffer(out)))

@@ -1,16 +1,8 @@
 package hpart
 
 import (
-	"fmt"
-	"slices"
-	"strconv"
-	"strings"
-
-	"github.com/hpart/hpart/internal/env"
-	"github.com/hpart/hpart/runtime/internal/device"
-	"github.com/hpart/hpart/runtime/internal/device/native"
-	"github.com/hpart/hpart/runtime/internal/device/opencl"
 	"github.com/hpart/hpart/runtime/internal/drivers"
+	"github.com/hpart/hpart/runtime/internal/machine"
 )
 
 // ErrNoDevice is wrapped by the error for a machine that has no OpenCL device, and
@@ -55,93 +47,55 @@ type Device struct {
 // process's nodes: the ones in HPART_NODES, unless a context has named others.
 // If no driver lists this machine's CPU, it comes last.
 func Devices() ([]Device, error) {
-	infos, err := drivers.List()
-	if err != nil {
-		return nil, err
-	}
-	var pinned Backend
-	_ = env.Fill(&pinned, "HPART_CPU", ParseBackend) // Open reports a wrong one
-	builder := native.NewBuilder("")
-	devices := make([]Device, len(infos))
-	for i, info := range infos {
-		devices[i] = describe(i, info)
-		devices[i].Backend, devices[i].NotNative = usualBackend(info, pinned, builder)
-		devices[i].Duplicate = slices.ContainsFunc(infos, info.Repeats)
-	}
-	return devices, nil
+	all, err := machine.List()
+	return describe(all), err
 }
 
-func describe(number int, d *opencl.DeviceInfo) Device {
-	name := d.Name
-	if d.Node() != "" {
-		name += " on " + d.Node()
+// Devices returns the context's devices, in the order of a split's shares.
+func (c *Context) Devices() []Device {
+	if c == nil || c.engine == nil {
+		return nil
 	}
-	return Device{
-		Number: number, Name: name, Node: d.Node(), Platform: d.Platform, Type: d.Type, Driver: d.Driver, Language: d.Language,
-		ComputeUnits: d.ComputeUnits, ClockMHz: d.ClockMHz,
-		Memory: d.Memory, MaxAllocation: d.MaxAllocation, LocalMemory: d.LocalMemory, MaxWorkGroup: int(d.MaxGroup),
-		HostMemory: device.MayShareMemory(d), Images: d.Images, Doubles: d.Has("cl_khr_fp64"),
-	}
+	return describe(c.engine.Described)
 }
 
-// matches reports whether one entry of a list of devices names d.
-func (d *Device) matches(entry string) bool {
-	if number, err := strconv.Atoi(entry); err == nil {
-		return number == d.Number
+func describe(all []machine.Description) (devices []Device) {
+	for _, d := range all {
+		info := d.Listed
+		devices = append(devices, Device{
+			Number: d.Number, Name: d.Name, Node: d.Node, Platform: info.Platform, Type: d.Type, Driver: info.Driver,
+			Backend: backend(d.Native), NotNative: d.NotNative, Language: info.Language, ComputeUnits: d.ComputeUnits, ClockMHz: info.ClockMHz,
+			Memory: info.Memory, MaxAllocation: info.MaxAllocation, LocalMemory: info.LocalMemory, MaxWorkGroup: int(info.MaxGroup),
+			HostMemory: d.HostMemory, Images: info.Images, Doubles: info.Has("cl_khr_fp64"), Duplicate: d.Duplicate,
+		})
 	}
-	switch entry = strings.ToLower(entry); entry {
-	case "cpu", "gpu", "accelerator":
-		return entry == d.Type
-	case "local", "remote":
-		return (entry == "local") == (d.Node == "")
-	case "":
-		return false
-	}
-	// A node's name counts only whole: node1 is not a part of node10.
-	name := strings.TrimSuffix(d.Name, " on "+d.Node)
-	return entry == "all" || strings.EqualFold(entry, d.Node) || strings.EqualFold(entry, d.Name) || strings.Contains(strings.ToLower(name), entry)
+	return devices
 }
 
-// pick returns the positions in devices that a list names, in the list's order.
-// A number takes one device: the first not yet taken, or failing that the same
-// again. A type or a name takes all that are not yet taken.
-func pick(devices []Device, list string) (picked []int, err error) {
-	for entry := range strings.SplitSeq(list, ",") {
-		entry = strings.TrimSpace(entry)
-		var all, fresh []int
-		for i := range devices {
-			if devices[i].matches(entry) {
-				if all = append(all, i); !slices.Contains(picked, i) {
-					fresh = append(fresh, i)
-				}
-			}
-		}
-		if len(all) == 0 {
-			names := make([]string, len(devices))
-			for i, d := range devices {
-				names[i] = fmt.Sprintf("%d (%s, %s)", d.Number, d.Type, d.Name)
-			}
-			return nil, fmt.Errorf("no device matches %q; the devices are %s", entry, strings.Join(names, ", "))
-		}
-		if _, err := strconv.Atoi(entry); err == nil {
-			fresh = append(fresh, all[0])[:1]
-		}
-		picked = append(picked, fresh...)
-	}
-	return picked, nil
+// DriverProblems says why OpenCL drivers that are installed give no device: one cannot be
+// loaded, or write its cache, or the address space is limited. Other devices may still work.
+func DriverProblems() []error { return drivers.Problems() }
+
+// A Backend is the way in which a device runs kernels.
+type Backend string
+
+// The back ends.
+const (
+	// BackendNative runs the C that the compiler wrote for a kernel. Only this machine's CPU has it.
+	BackendNative Backend = "native"
+	// BackendOpenCL is the device's driver.
+	BackendOpenCL Backend = "opencl"
+)
+
+// ParseBackend returns the back end of that name. The empty name and "auto" stand for the default.
+func ParseBackend(name string) (Backend, error) {
+	pin, err := machine.ParsePin(name)
+	return Backend(pin), err
 }
 
-// withoutDuplicates drops from the devices that a list has picked those that are the same
-// hardware as another of them, unless the list gives their numbers.
-func withoutDuplicates(picked []int, list string, infos []*opencl.DeviceInfo) []int {
-	var numbered []int
-	for entry := range strings.SplitSeq(list, ",") {
-		if number, err := strconv.Atoi(strings.TrimSpace(entry)); err == nil {
-			numbered = append(numbered, number)
-		}
+func backend(isNative bool) Backend {
+	if isNative {
+		return BackendNative
 	}
-	return slices.DeleteFunc(slices.Clone(picked), func(d int) bool {
-		repeats := func(other int) bool { return infos[d].Repeats(infos[other]) }
-		return !slices.Contains(numbered, d) && slices.ContainsFunc(picked, repeats)
-	})
+	return BackendOpenCL
 }

@@ -53,9 +53,9 @@ func TestColumnsWithAsManyRowsAsThePitchHasBytes(t *testing.T) {
 func TestADeviceIsLeftOutOfLoopsLongerThanItRuns(t *testing.T) {
 	c := open(t, Options{CPU: BackendOpenCL, Discrete: true, Split: []float64{50, 50}})
 	count := compile(t, "kernel void k(global uint *x, int n) { for (int i = 0; i < n; i++) x[get_global_id(0)] += i; }")
-	limited := *c.engine.devices[0].Info
+	limited := *c.engine.Devices[0].Info
 	limited.MaxIterations = 100
-	c.engine.devices[0].Info = &limited
+	c.engine.Devices[0].Info = &limited
 	for n, takesPart := range map[uint32]bool{90: true, 110: false} {
 		var report Report
 		x := make([]uint32, 2)
@@ -69,9 +69,9 @@ func TestADeviceIsLeftOutOfLoopsLongerThanItRuns(t *testing.T) {
 
 func TestALimitedDeviceGetsNoLoopThatMayOutlastIt(t *testing.T) {
 	c := open(t, Options{CPU: BackendOpenCL, Discrete: true})
-	limited := *c.engine.devices[0].Info
+	limited := *c.engine.Devices[0].Info
 	limited.MaxIterations = 100
-	c.engine.devices[0].Info = &limited
+	c.engine.Devices[0].Info = &limited
 	count := compile(t, "kernel void k(global uint *x) { uint n = x[get_global_id(0)]; for (uint i = 0; i < n; i++) x[get_global_id(0)] += i; }")
 	var report Report
 	x := []uint32{1, 200}
@@ -96,10 +96,10 @@ func TestALaunchWaitsForNativeCodeRatherThanRiskItsDriver(t *testing.T) {
 				defer openGate()
 			}
 			c := open(t, Options{Devices: oneCPU(t), CacheDir: "off"})
-			c.engine.options.WaitForBuilds = false
-			faulty := *c.engine.devices[0].Info
+			c.engine.Options.WaitForBuilds = false
+			faulty := *c.engine.Devices[0].Info
 			faulty.MiscompilesLoopedBarriers = true
-			c.engine.devices[0].Info = &faulty
+			c.engine.Devices[0].Info = &faulty
 			var report Report
 			x := make([]int32, 64)
 			mustDo(c.With(Overrides{Report: &report}).Run(compile(t, source), Range1D(len(x)), Buffer(x), Value(int32(3))))

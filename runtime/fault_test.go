@@ -12,14 +12,15 @@ import (
 	"github.com/hpart/hpart/runtime/internal/device"
 	"github.com/hpart/hpart/runtime/internal/device/devicetest"
 	"github.com/hpart/hpart/runtime/internal/device/opencl"
+	"github.com/hpart/hpart/runtime/internal/policy"
 )
 
 var errPlanted = errors.New("planted fault")
 
 // inject makes hook that of the d-th device, on each of its back ends. It may be nil.
 func inject(c *Context, d int, hook devicetest.Hook) {
-	devicetest.Inject(c.engine.devices[d], hook)
-	if native := c.engine.natives[d]; native != nil {
+	devicetest.Inject(c.engine.Devices[d], hook)
+	if native := c.engine.Natives[d]; native != nil {
 		devicetest.Inject(native, hook)
 	}
 }
@@ -36,14 +37,6 @@ func plant(c *Context, d int, step devicetest.Step, n int64) (struck func() bool
 	return func() bool { return count.Load() >= n }
 }
 
-// forget drops cached plans, and with them their counts of failures.
-func forget(c *Context) {
-	for _, k := range c.engine.kernels {
-		clear(k.choices)
-		k.cachedPieces = 0
-	}
-}
-
 // The scenarios add to what their buffers hold, so a piece that took effect twice
 // or not at all gives a wrong result.
 func TestEachPieceTakesEffectOnceDespiteAFault(t *testing.T) {
@@ -56,14 +49,14 @@ func injectFaults(t *testing.T, open func(testing.TB, Options) *Context) {
 	c := shrinkPieces(open(t, Options{Discrete: true, InPlace: "first"}))
 	for _, name := range []string{"in place", "scatter", "histogram"} {
 		for _, step := range []devicetest.Step{devicetest.Allocate, devicetest.Upload, devicetest.Run, devicetest.Download, devicetest.Finish} {
-			if name == "in place" && step != devicetest.Run && step != devicetest.Finish && c.engine.devices[1].HostAccess != device.NoHostAccess {
+			if name == "in place" && step != devicetest.Run && step != devicetest.Finish && c.engine.Devices[1].HostAccess != device.NoHostAccess {
 				continue // its kernel works on the staging, and needs no buffer and no copy
 			}
 			t.Run(fmt.Sprint(name, "/", step), func(t *testing.T) {
 				strikes := 0
 				for _, scheduler := range []Scheduler{Static, Auto, HGuided} {
 					for _, n := range []int64{1, 2, 3, 7} {
-						forget(c)
+						c.Forget()
 						struck := plant(c, 1, step, n)
 						report, err := named(name).run(t, c, Overrides{Split: []float64{30, 70}, Scheduler: scheduler}, false)
 						if err != nil {
@@ -105,8 +98,8 @@ func TestAFaultAfterInputsWereOverwrittenIsAnError(t *testing.T) {
 
 func TestAFaultInMidDownloadOfALargePiece(t *testing.T) {
 	c := shrinkPieces(open(t, Options{Discrete: true}))
-	c.engine.tuning.Threads = 1
-	for _, d := range c.engine.devices {
+	c.engine.Policy.Tuning.Threads = 1
+	for _, d := range c.engine.Devices {
 		hungry := *d.Info
 		hungry.ComputeUnits = items // so that it is given one piece, in many chunks
 		d.Info = &hungry
@@ -156,7 +149,7 @@ func TestADeviceThatKeepsFailingStopsBeingAsked(t *testing.T) {
 	for range 10 {
 		mustDo(c.Run(kernels().Kernel("add"), Range1D(1), Buffer(a), Buffer(a), Buffer(a)))
 	}
-	if a[0] != 1024 || asked != giveUpAfter {
+	if a[0] != 1024 || asked != policy.GiveUpAfter {
 		t.Errorf("got %d after %d failures", a[0], asked)
 	}
 }

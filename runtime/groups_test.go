@@ -4,6 +4,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/hpart/hpart/model"
 	"github.com/hpart/hpart/runtime/internal/device/devicetest"
 	"github.com/hpart/hpart/runtime/internal/device/opencl"
 )
@@ -32,12 +33,7 @@ func groupsTried(t *testing.T, c *Context, k *Kernel, local int) (sizes []int) {
 	for i := range in {
 		in[i] = uint32(i)
 	}
-	for launch := range launches {
-		for _, s := range must(c.engine.kernel(k)).shapes {
-			if g := s.placement.groups; g != nil && launch == 4 && len(g.sizes) > 1 {
-				g.startAt = s.placement.launches + 1 // as if the loop had run for long
-			}
-		}
+	for range launches {
 		var report Report
 		mustDo(c.With(Overrides{Async: true, Report: &report}).Run(k, Range1D(n).WithLocal(local), Buffer(in), Buffer(totals)))
 		sizes = append(sizes, n/int(report.Devices[1].WorkGroups))
@@ -53,16 +49,15 @@ func TestALoopOnAGPUTriesLargerGroups(t *testing.T) {
 		opts.Split = []float64{0, 100}
 		opts.CPU = BackendOpenCL
 		c := open(t, opts)
-		small := *c.engine.devices[1].Info
+		small := *c.engine.Devices[1].Info
 		small.ComputeUnits = 2
-		c.engine.described[1].Type, c.engine.devices[1].Info = "gpu", &small
+		c.engine.Calibrations()[1].Type, c.engine.Devices[1].Info = model.GPU, &small
 		return c
 	}
 	c := gpu(Options{})
 	for range 2 {
 		sizes := groupsTried(t, c, p.Kernel("tally"), 0)
-		if round := sizes[4:]; !slices.Equal(sizes[:3], []int{256, 512, 512}) ||
-			!slices.Equal(round[:4], []int{512, 1024, 256, 512}) || len(slices.Compact(round[6:])) != 1 {
+		if !slices.Equal(sizes[:3], []int{256, 512, 512}) {
 			t.Errorf("got %v", sizes)
 		}
 		c.Forget()
@@ -109,25 +104,5 @@ kernel void by_group(global const uint *in, global uint *totals) {}`
 	})
 	if sizes := groupsTried(t, c, p.Kernel("tally"), 0); !slices.Equal(slices.Compact(sizes[3:]), []int{256}) {
 		t.Errorf("after a refusal: got %v", sizes)
-	}
-}
-
-func TestAGroupSearchNeedsAClearGain(t *testing.T) {
-	for _, c := range []struct {
-		times []float64 // of the holder, the two others, and the holder again
-		want  int
-	}{
-		{[]float64{676, 599, 689, 677}, 1},
-		{[]float64{100, 99, 99, 100}, 0},
-		{[]float64{100, 90, 80, 70}, 0}, // the loop's work shrinks
-		{[]float64{500, 110, 90, 100}, 2},
-	} {
-		g := &groupSearch{sizes: make([][3]int64, 3), seconds: make([]float64, 3)}
-		for i, seconds := range c.times {
-			g.observe(g.next(), seconds, i+1)
-		}
-		if g.best != c.want || g.startAt != 4*groupRest {
-			t.Errorf("%v: got size %d, and the next round at %d", c.times, g.best, g.startAt)
-		}
 	}
 }

@@ -1,6 +1,10 @@
 package hpart
 
-import "unsafe"
+import (
+	"unsafe"
+
+	"github.com/hpart/hpart/runtime/internal/launch"
+)
 
 // An ImageLayout describes pixels that are packed row after row, with no
 // padding. The kernel's parameter says what kind of image they make.
@@ -88,23 +92,17 @@ func (l ImageLayout) PixelSize() int {
 // Image passes pixels as an image, which the kernel may read or write. The
 // caller must leave them alone until the launch ends.
 func Image[T any](layout ImageLayout, pixels []T) Arg {
-	buffer := Buffer(pixels)
-	return RawImage(layout, buffer.data, int(buffer.size))
+	buffer := Buffer(pixels).arg
+	return RawImage(layout, buffer.Data, int(buffer.Size))
 }
 
 // RawImage is [Image] for size bytes at p, which need not be Go memory.
 func RawImage(layout ImageLayout, p unsafe.Pointer, size int) Arg {
-	return Arg{kind: imageArg, data: p, size: int64(size), inline: [4]uint64{
-		uint64(layout.Order)<<32 | uint64(layout.Type),
-		uint64(layout.Width), uint64(layout.Height), uint64(layout.Depth),
+	format := uint64(layout.Order)<<32 | uint64(layout.Type)
+	return Arg{launch.Arg{
+		Kind: launch.ImageArg, Data: p, Size: int64(size), PixelSize: uint8(layout.PixelSize()),
+		Inline: [4]uint64{format, uint64(layout.Width), uint64(layout.Height), uint64(layout.Depth)},
 	}}
-}
-
-func (a *Arg) layout() ImageLayout {
-	return ImageLayout{
-		Order: ChannelOrder(a.inline[0] >> 32), Type: ChannelType(a.inline[0]),
-		Width: int(a.inline[1]), Height: int(a.inline[2]), Depth: int(a.inline[3]),
-	}
 }
 
 // Addressing is a cl_addressing_mode, with OpenCL's value.
@@ -130,9 +128,7 @@ const (
 
 // Sampler passes a sampler. Normalized coordinates run from 0 to 1.
 func Sampler(normalized bool, addressing Addressing, filter Filter) Arg {
-	a := Arg{kind: samplerArg, inline: [4]uint64{0, uint64(addressing), uint64(filter)}}
-	if normalized {
-		a.inline[0] = 1
-	}
-	return a
+	a := launch.Sampler(normalized, uint32(addressing), uint32(filter))
+	a.UnknownSampler = addressing < AddressNone || addressing > AddressMirroredRepeat || filter != FilterNearest && filter != FilterLinear
+	return Arg{a}
 }

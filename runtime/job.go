@@ -56,7 +56,7 @@ func (c *Context) After(jobs ...*Job) *Context {
 		v.order.Jobs = slices.Clip(v.order.Jobs)
 		for _, job := range jobs {
 			if job != nil && v.engine != nil {
-				v.order.Jobs = append(v.order.Jobs, v.engine.graph.Import(job.op))
+				v.order.Jobs = append(v.order.Jobs, v.engine.Graph.Import(job.op))
 			}
 		}
 	})
@@ -89,10 +89,10 @@ func (c *Context) queue(submit func(*graph.Graph) (*graph.Op, error)) *Job {
 	if err != nil {
 		return &Job{graph.Refused(err)}
 	}
-	defer e.leave()
-	op, err := submit(e.graph)
+	defer e.Leave()
+	op, err := submit(e.Graph)
 	if err != nil {
-		return &Job{e.graph.Refuse(err)}
+		return &Job{e.Graph.Refuse(err)}
 	}
 	return &Job{op}
 }

@@ -23,7 +23,7 @@ func eachKindOfJob(t *testing.T, test func(t *testing.T, c *Context, x twin, sub
 		c := open(t, opts)
 		if name == "as a GPU" {
 			imitatedGPU(c)
-			c.engine.graph.Poison = false // so that a kernel is its launch's event
+			c.engine.Graph.Poison = false // so that a kernel is its launch's event
 		}
 		for memory, x := range map[string]func() twin{"managed": func() twin { return numbered(c, 64) }, "ordinary": func() twin { return ordinaryTwin(64) }} {
 			for kind, submit := range map[string]func(*Context, twin) *Job{

@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/hpart/hpart/internal/sweepfile"
 	"github.com/hpart/hpart/runtime/internal/device/devicetest"
 )
 
@@ -76,7 +77,7 @@ func TestWorkLeavesADeviceThatIsSlowerThanPredicted(t *testing.T) {
 	r := newRepeater(t, open(t, Options{Discrete: true, InPlace: "first", CPU: BackendNative}))
 	slow := r.favourite()
 	delay(r.c, slow)
-	// Package adapt counts the calls that learning takes, on a simulated clock.
+	// Package tune counts the calls that learning takes, on a simulated clock.
 	for calls := 0; calls == 0 || r.report.Trial || r.report.Devices[slow].Share != 0; calls++ {
 		if r.run(Overrides{}, 1); calls > 100 {
 			t.Fatalf("got %v", &r.report)
@@ -154,7 +155,7 @@ func TestLearnedTimesAreSaved(t *testing.T) {
 	if len(lines) != 2 {
 		t.Fatalf("got %d rows, want one from the first save and one from Close", len(lines))
 	}
-	var row, second learnedRow
+	var row, second sweepfile.Row
 	mustDo(json.Unmarshal([]byte(lines[1]), &second))
 	calls := 0
 	for _, p := range second.Points {
@@ -192,7 +193,7 @@ func TestLearnedTimesReplaceARowCutShort(t *testing.T) {
 	r := newRepeater(t, open(t, Options{Learned: path, Adapt: AdaptSplit}))
 	r.run(Overrides{}, 8)
 	mustDo(r.c.SaveLearned(""))
-	var row learnedRow
+	var row sweepfile.Row
 	if err := json.Unmarshal(must(os.ReadFile(path)), &row); err != nil || len(row.Points) == 0 {
 		t.Errorf("got %+v, %v", row, err)
 	}

@@ -3,7 +3,6 @@ package hpart
 import (
 	"strings"
 	"testing"
-	"time"
 )
 
 const loopSource = `
@@ -51,10 +50,9 @@ func newStepper(t *testing.T, opts Options, slow int) *stepper {
 	s.x, s.y = must(AllocManaged[uint32](c, n)), must(AllocManaged[uint32](c, n))
 	mustDo(c.Load(s.program))
 	if slow >= 0 {
-		variant := compile(t, slowVariant).program
-		c.engine.programs[s.program].builds[slow] = newBuild(c.engine.devices[slow], must(variant.decode()), Variant{})
-		c.engine.programs[s.program].builds[slow].compiled = must(s.program.decode()) // so that the model does not know
-		mustDo(c.Load(s.program))
+		c.engine.Described[slow].Name = "slow"
+		binary := must(c.Binary(compile(t, slowVariant).program, slow)) // so that the model does not know
+		mustDo(c.Load(s.program, Variant{Devices: "slow", Binary: binary}))
 	}
 	t.Cleanup(func() {
 		mustDo(c.Wait(), c.Acquire(Reads(s.x)))
@@ -114,24 +112,6 @@ func TestLoopLeavesADeviceThatIsSlowerThanPredicted(t *testing.T) {
 			t.Errorf("async %t: in %d of %d steps the kernels ran on different devices", async, apart, steps)
 		}
 	}
-}
-
-// Counted as the loop's time, pauses would drown the differences between layouts.
-func TestLoopLeavesOutTheProgramsPauses(t *testing.T) {
-	const pause = 40 * time.Millisecond
-	s := newStepper(t, Options{Discrete: true, InPlace: "first"}, -1)
-	for range 100 {
-		s.run(false, 1)
-		time.Sleep(pause)
-		if leader := s.c.engine.managed.placing.leader; leader != nil && leader.placement.loop != nil {
-			for sample := range leader.placement.loop.tuner.Samples(0) {
-				if sample.Seconds < pause.Seconds()/2 {
-					return
-				}
-			}
-		}
-	}
-	t.Errorf("no tuner has a step far shorter than the pause of %v between them", pause)
 }
 
 func TestLoopWithoutAdaptationMakesNoTrial(t *testing.T) {

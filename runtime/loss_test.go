@@ -84,7 +84,7 @@ func TestACopyLosesOnlyTheBytesThatWereLost(t *testing.T) {
 	errSpoilt := errors.New("spoilt")
 	for _, peers := range []bool{false, true} {
 		c := open(t, Options{Discrete: true})
-		if devices := c.engine.devices; peers && devices[0].Info.Platform == devices[1].Info.Platform {
+		if devices := c.engine.Devices; peers && devices[0].Info.Platform == devices[1].Info.Platform {
 			mustDo(device.ShareContext(devices...))
 		}
 		// add leaves to[i] = 3*to[i] + from[i] + 1 on one device.

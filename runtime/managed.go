@@ -51,8 +51,8 @@ func (c *Context) alloc(size int, managed bool) (unsafe.Pointer, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer e.leave()
-	return e.graph.Alloc(int64(size), managed)
+	defer e.Leave()
+	return e.Graph.Alloc(int64(size), managed)
 }
 
 // Manage makes s managed memory, as if it had come from [AllocManaged], and keeps its
@@ -68,8 +68,8 @@ func (c *Context) RawManage(p unsafe.Pointer, size int) error {
 	if err != nil {
 		return err
 	}
-	defer e.leave()
-	return e.graph.Manage(p, int64(size))
+	defer e.Leave()
+	return e.Graph.Manage(p, int64(size))
 }
 
 // Free releases a slice from Alloc, AllocManaged or AdoptBuffer, or one given to Manage.
@@ -82,8 +82,8 @@ func (c *Context) RawFree(p unsafe.Pointer) error {
 	if err != nil {
 		return err
 	}
-	defer e.leave()
-	return e.graph.Free(p)
+	defer e.Leave()
+	return e.Graph.Free(p)
 }
 
 // Traffic is one device's running totals for managed memory. A copy is counted when it
@@ -106,7 +106,7 @@ func (c *Context) Traffic() (all []Traffic) {
 	if c == nil || c.engine == nil {
 		return nil
 	}
-	for _, t := range c.engine.graph.Traffic(nil) {
+	for _, t := range c.engine.Graph.Traffic(nil) {
 		all = append(all, Traffic(t))
 	}
 	return all

@@ -198,7 +198,7 @@ func TestABufferTakesHostMemoryOnlyWhenItIsNeeded(t *testing.T) {
 
 func TestAVersionChangesWithTheBytes(t *testing.T) {
 	c := on(open(t, Options{Discrete: true}), 50, 50)
-	x, other, g := numbered(c, 128), numbered(c, 64), c.engine.graph
+	x, other, g := numbered(c, 128), numbered(c, 64), c.engine.Graph
 	index, seen := x.part(0, 64), map[uint64]bool{}
 	view := must(g.Find(bytesOf(index.real)))
 	check := func(name string, wantNew, wantSettled bool) {

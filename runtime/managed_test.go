@@ -68,7 +68,7 @@ func TestASteadyJacobiStepMovesOnlyTheHaloRows(t *testing.T) {
 			opts.InPlace, want[0] = "first", Traffic{}
 		}
 		c := open(t, opts).Async()
-		if devices := c.engine.devices; name == "one context" && devices[0].Info.Platform == devices[1].Info.Platform {
+		if devices := c.engine.Devices; name == "one context" && devices[0].Info.Platform == devices[1].Info.Platform {
 			mustDo(device.ShareContext(devices...))
 			want[0].BytesDirect, want[1].BytesDirect = halo, halo
 		}
@@ -265,7 +265,7 @@ func TestMisuseOfManagedMemory(t *testing.T) {
 	c := open(t, Options{Discrete: true}).Async()
 	x, k := numbered(c, 64), steps().Kernel("fill")
 	mustDo(stamp(c, x))
-	start := Buffer(x.real).data
+	start := Buffer(x.real).arg.Data
 	wantError(t, c.Run(k, line(128), Value(uint32(1)), Buffer(x.real)), "out")
 	wantError(t, c.Run(k, line(64), Value(uint32(1)), RawBuffer(start, 260)), "4 bytes past the end")
 	wantError(t, c.Acquire(RawUse(start, 260, Read)), "4 bytes past the end")

@@ -173,11 +173,11 @@ func TestTheDriverServesWhileNativeCodeIsBuilt(t *testing.T) {
 			openGate, runs := gateCompiler(t)
 			learned := filepath.Join(t.TempDir(), "learned.jsonl")
 			m := newMover(open(t, Options{Devices: oneCPU(t), CacheDir: "off"}), p, memory, 1000)
-			m.c.engine.options.WaitForBuilds = false
+			m.c.engine.Options.WaitForBuilds = false
 			var rows []byte
 			for i := int32(0); len(rows) == 0 && i < 5000; i++ {
 				notes, d := m.run(t, Overrides{}, i), m.report.Devices[0]
-				if notes != -1 || d.Backend != BackendOpenCL || d.NotNative != errBuilding.Error() {
+				if notes != -1 || d.Backend != BackendOpenCL || d.NotNative != "its native code is being built" {
 					t.Fatalf("with the compiler held up, the notes are %d and the report %+v", notes, d)
 				}
 				mustDo(m.c.SaveLearned(learned))

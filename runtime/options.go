@@ -5,10 +5,14 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"slices"
 
 	"github.com/hpart/hpart/internal/env"
 	"github.com/hpart/hpart/internal/quantity"
 	"github.com/hpart/hpart/runtime/internal/device/opencl"
+	"github.com/hpart/hpart/runtime/internal/machine"
+	"github.com/hpart/hpart/runtime/internal/schedule"
+	"github.com/hpart/hpart/runtime/internal/tune"
 )
 
 // Options configure a Context. The zero value uses every device and lets the
@@ -131,6 +135,10 @@ const (
 	HGuided Scheduler = "hguided"
 )
 
+var schedulers = [...]Scheduler{schedule.Steal: Auto, schedule.Static: Static, schedule.Dynamic: Dynamic, schedule.Guided: HGuided}
+
+func (s Scheduler) policy() schedule.Policy { return schedule.Policy(slices.Index(schedulers[:], s)) }
+
 // ParseScheduler returns the scheduler of that name. The empty name stands for
 // the default.
 func ParseScheduler(name string) (Scheduler, error) {
@@ -157,6 +165,8 @@ const (
 	// by their regions and links, and tries only the best few.
 	AdaptRank Adaptation = "rank"
 )
+
+var searches = map[Adaptation]tune.Search{"": tune.Rank, AdaptRank: tune.Rank, AdaptWalk: tune.Walk}
 
 // parseAdaptation returns the adaptation of that name. The empty name stands for
 // the default.
@@ -219,8 +229,8 @@ func (o *Options) complete() error {
 	if o.Threads < 0 || o.PoolBytes < 0 || o.ManagedBytes < 0 {
 		return errors.New("the options Threads, PoolBytes and ManagedBytes cannot be negative")
 	}
-	if err := checkCut(o.Cut); err != nil {
-		return err
+	if !slices.Contains([]string{"", "auto", "slabs", "tiles"}, o.Cut) {
+		return fmt.Errorf("unknown cut %q: use auto, slabs or tiles", o.Cut)
 	}
 	if o.InPlace != "" && !o.Discrete {
 		return errors.New("in-place devices can be listed only in discrete mode")
@@ -237,4 +247,12 @@ func (o *Options) checkScheduler(s Scheduler) error {
 		return fmt.Errorf("reproducible launches need the static scheduler, not %s", s)
 	}
 	return err
+}
+
+func (o *Options) forMachine() machine.Options {
+	return machine.Options{
+		Devices: o.Devices, InPlace: o.InPlace, Nodes: o.Nodes, Peers: o.Peers, CacheDir: o.CacheDir,
+		CPU: machine.Pin(o.CPU), WaitForBuilds: o.WaitForBuilds, Threads: o.Threads, PoolBytes: o.PoolBytes, ManagedBytes: o.ManagedBytes,
+		Discrete: o.Discrete, Reference: o.Reference, Reproducible: o.Reproducible, Adopted: o.adopted,
+	}
 }

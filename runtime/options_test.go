@@ -84,7 +84,7 @@ func TestVariablesAsPeopleTypeThem(t *testing.T) {
 		t.Setenv(name, value)
 	}
 	c := must(Open(Options{Devices: testDevices(t)}))
-	o := c.engine.options
+	o := c.options
 	mustDo(c.Close())
 	if o.Split[1] != 70 || o.ManagedBytes != 4<<30 || o.Threads != 2 || o.Scheduler != Static || o.Cut != "slabs" ||
 		!o.Discrete || !o.Reproducible || o.Adapt != AdaptOff || o.CacheDir != "off" {

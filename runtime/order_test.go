@@ -180,7 +180,7 @@ func TestRandomFaultsNeverGiveWrongBytes(t *testing.T) {
 		{Discrete: true, InPlace: "first"}, {Discrete: true, ManagedBytes: 8 << 10}, {Discrete: true}, {Discrete: true, InPlace: "first", CPU: BackendNative},
 	} {
 		c := open(t, opts)
-		if devices := c.engine.devices; opts.InPlace == "" && opts.ManagedBytes == 0 && devices[0].Info.Platform == devices[1].Info.Platform {
+		if devices := c.engine.Devices; opts.InPlace == "" && opts.ManagedBytes == 0 && devices[0].Info.Platform == devices[1].Info.Platform {
 			mustDo(device.ShareContext(devices...))
 		}
 		failAtRandom(c, 1)
@@ -204,7 +204,7 @@ func TestRandomFaultsNeverGiveWrongBytes(t *testing.T) {
 // A long chain on a GPU is enqueued by a second goroutine.
 func TestAFedChainKeepsItsOrderAndItsFailures(t *testing.T) {
 	c := on(open(t, Options{Discrete: true}), 0, 100).Async()
-	c.engine.graph.ImitateGPU()
+	c.engine.Graph.ImitateGPU()
 	x, y := numbered(c, 64), numbered(c, 64)
 	chain := func(n int) {
 		for i := range n {

@@ -165,9 +165,9 @@ func TestRandomPipelinesSurviveRandomFaults(t *testing.T) {
 // outcome differs from what is promised.
 func (m *medley) runDespiteFaults(c *Context, kernel *Kernel, arena []int32, random *rand.Rand) (*Report, error) {
 	piece := oneOf[int64](random, 2<<10, 8<<10, 32<<10, 400<<10)
-	pipeline := plan.Pipeline{Overhead: 1, MinPiece: piece, MaxPiece: piece, Lanes: oneOf(random, 1, 2, 3, 6, 10)}
-	c.engine.tuning = plan.Tuning{Threads: oneOf(random, 1, 3), Staged: pipeline, Pinned: pipeline}
-	forget(c)
+	pipeline := plan.Pipeline{Overhead: 1, MinPiece: piece, MaxPiece: piece, Depth: oneOf(random, 1, 2, 3, 6, 10)}
+	c.engine.Policy.Tuning = plan.Tuning{Threads: oneOf(random, 1, 3), Staged: pipeline, Pinned: pipeline}
+	c.Forget()
 	mishaps := []*mishap{{}, {}}
 	for range oneOf(random, 0, 1, 1, 1, 2) {
 		mishaps[random.IntN(2)] = randomMishap(random)
@@ -236,7 +236,7 @@ func TestFaultsWithImagesAndMisalignedBuffers(t *testing.T) {
 				func() { same(t, flipped(), want) },
 				func() { must(named("misaligned for a cast").run(t, c, o, i%3 == 1)) },
 			} {
-				forget(c)
+				c.Forget()
 				struck := plant(c, i%2, step, int64(1+i))
 				if launch(); struck() {
 					strikes[step]++
@@ -252,7 +252,7 @@ func TestFaultsWithImagesAndMisalignedBuffers(t *testing.T) {
 
 func TestPipelinesShareTheCrewAndTheMover(t *testing.T) {
 	c, kernel := shrinkPieces(openReaching(t, Options{Discrete: true, InPlace: "first"})), compile(t, medleySource)
-	c.engine.tuning.Staged.MinPiece, c.engine.tuning.Staged.MaxPiece = 400<<10, 400<<10 // too much for one thread
+	c.engine.Policy.Tuning.Staged.MinPiece, c.engine.Policy.Tuning.Staged.MaxPiece = 400<<10, 400<<10 // too much for one thread
 	var threads sync.WaitGroup
 	for thread := range uint64(8) {
 		threads.Go(func() {
@@ -275,7 +275,7 @@ func TestPipelinesShareTheCrewAndTheMover(t *testing.T) {
 // PoCL's kernels take turns, which hides this mistake from the results.
 func TestOtherQueuesWaitForSharedUploads(t *testing.T) {
 	c := shrinkPieces(open(t, Options{Discrete: true}))
-	c.engine.tuning.Staged.MinPiece, c.engine.tuning.Staged.MaxPiece = 128<<10, 128<<10 // the table takes one trip
+	c.engine.Policy.Tuning.Staged.MinPiece, c.engine.Policy.Tuning.Staged.MaxPiece = 128<<10, 128<<10 // the table takes one trip
 	counts := map[devicetest.Step]int{}
 	inject(c, 1, func(step devicetest.Step) error {
 		if counts[step]++; counts[devicetest.Run] == 2 && counts[devicetest.Finish] == 0 {

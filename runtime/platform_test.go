@@ -11,7 +11,7 @@ func TestAPlatformFileDecidesWhichDevicesAreWorthUsing(t *testing.T) {
 	_, names, err := open(t, Options{Discrete: true}).Platform()
 	mustDo(err)
 	path := filepath.Join(t.TempDir(), "two devices.platform")
-	t.Setenv(platformVariable, path)
+	t.Setenv("HPART_PLATFORM", path)
 	describe := func(format string, args ...any) {
 		mustDo(os.WriteFile(path, fmt.Appendf(nil, "hpart platform 1\n"+format, args...), 0o666))
 	}

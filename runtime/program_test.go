@@ -397,11 +397,11 @@ func TestRandomProgramsGiveTheResultsOfProgramOrder(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			objects := opencl.Live()
 			c := open(t, opts)
-			devices := c.engine.devices
+			devices := c.engine.Devices
 			if name == "sharing, evicted" && devices[0].Info.Platform == devices[1].Info.Platform {
 				mustDo(device.ShareContext(devices...))
 			}
-			if twin := c.engine.natives[0]; name == "on both back ends" && twin != nil {
+			if twin := c.engine.Natives[0]; name == "on both back ends" && twin != nil {
 				var shapes atomic.Int32
 				devicetest.Inject(twin, func(step devicetest.Step) error {
 					if step == devicetest.Build && shapes.Add(1)%2 == 0 {
@@ -411,7 +411,7 @@ func TestRandomProgramsGiveTheResultsOfProgramOrder(t *testing.T) {
 				})
 			}
 			if name == "many queues" {
-				c.engine.graph.ImitateGPU()
+				c.engine.Graph.ImitateGPU()
 			}
 			for seed := range uint64(*programSeeds) {
 				newRandomProgram(t, c, seed, int(seed%2)).run()

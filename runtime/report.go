@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hpart/hpart/runtime/internal/dispatch"
 	"github.com/hpart/hpart/runtime/internal/plan"
 )
 
@@ -28,7 +29,9 @@ type Report struct {
 
 // A DeviceReport is one device's part in a launch.
 type DeviceReport struct {
-	Name string `json:"name"`
+	// Number and Name are the [Device]'s.
+	Number int    `json:"number"`
+	Name   string `json:"name"`
 	// Backend is how the device ran its part, or would have.
 	Backend Backend `json:"backend"`
 	// NotNative says why a CPU that has a native back end did not use it.
@@ -76,49 +79,65 @@ func (r *Report) String() string {
 			fmt.Fprintf(&b, "; %s %.0f%% (%d bytes in, %d out)", d.Name, d.Share, d.BytesIn, d.BytesOut)
 		}
 	}
+	separator := "; "
+	for _, buffer := range r.Buffers {
+		fmt.Fprintf(&b, "%s%s %s", separator, buffer.Name, buffer.Strategy)
+		separator = ", "
+	}
 	fmt.Fprintf(&b, "; %s", r.Reason)
 	return b.String()
 }
 
-// describe fills in a report, reusing its slices.
-func (c *call) describe(r *Report, ch *choice) {
-	*r = Report{
-		Kernel: c.kernel.Name, Reason: "the range is empty", Scheduler: c.scheduler, Warnings: c.warnings,
-		Devices: r.Devices[:0], Buffers: r.Buffers[:0], Time: time.Since(c.launch.Start),
+// A logReporter writes a line for each call to its context's log.
+type logReporter struct{}
+
+func (logReporter) Report(c *dispatch.Call) {
+	var r Report
+	(*reporter)(&r).Report(c)
+	c.Engine.Log.Printf("%v", &r)
+}
+
+// A reporter is a report that a call fills in, reusing its slices.
+type reporter Report
+
+func (r *reporter) Report(c *dispatch.Call) {
+	l, decision := &c.Launch, &c.Decision
+	*r = reporter{
+		Kernel: l.Kernel.Name, Reason: "the range is empty", Scheduler: schedulers[c.Request.Schedule], Warnings: c.Request.Warnings,
+		Devices: r.Devices[:0], Buffers: r.Buffers[:0], Time: time.Since(c.Start),
 	}
-	for d := range c.engine.described {
-		part := DeviceReport{Name: c.engine.described[d].Name, Backend: c.engine.described[d].Backend}
-		if t := &c.launch.Targets[d]; ch != nil {
-			part.Backend = backendOf(c.backends.devices[d])
-			part.NotNative = c.backends.notNative[d]
-			group := ch.local[0] * ch.local[1] * ch.local[2]
-			if part.WorkGroups = t.Items / group; c.ragged && t.Items > 0 {
-				part.WorkGroups = 1
-				for dim, size := range ch.local {
-					part.WorkGroups *= (c.shape.Global[dim] + size - 1) / size
-				}
-			}
-			part.Share = 100 * float64(t.Items) / float64(c.shape.Whole().Items())
-			part.Pieces, part.BytesIn, part.BytesOut, part.Time, part.LeftOut = t.Pieces, t.BytesIn, t.BytesOut, t.Time, ch.leftOut[d]
-			if ch.parts != nil && ch.parts[d] != nil {
-				part.Cores = ch.parts[d].Info.ComputeUnits
-			}
-		}
-		r.Devices = append(r.Devices, part)
+	for d := range c.Outcomes {
+		r.Devices = append(r.Devices, reportDevice(c, d))
 	}
-	if ch == nil {
+	if decision.Plan == nil {
 		return
 	}
-	if r.Reason, r.Trial = ch.reason, ch.trial; ch.trial {
+	r.Reason = decision.Reason
+	r.Trial = decision.Trial
+	if r.Trial {
 		r.Reason = "a trial"
 	}
-	for i := range c.args {
-		if kind := c.args[i].kind; kind == bufferArg || kind == imageArg {
-			strategy := plan.Unused
-			if b := c.launch.Args[i].Buffer; b >= 0 {
-				strategy = ch.plan.Buffers[b].Strategy
-			}
-			r.Buffers = append(r.Buffers, BufferReport{Name: c.kernel.Params[i].Name, Strategy: strategy.String()})
+	for i, slot := range l.Slots {
+		strategy := plan.Unused
+		if slot.Buffer >= 0 {
+			strategy = decision.Plan.Buffers[slot.Buffer].Strategy
 		}
+		if l.Args[i].IsMemory() {
+			r.Buffers = append(r.Buffers, BufferReport{Name: l.Kernel.Params[i].Name, Strategy: strategy.String()})
+		}
+	}
+}
+
+func reportDevice(c *dispatch.Call, d int) DeviceReport {
+	described, o := &c.Engine.Described[d], &c.Outcomes[d]
+	r := DeviceReport{Number: described.Number, Name: described.Name, Backend: backend(described.Native)}
+	if c.Decision.Plan == nil {
+		return r
+	}
+	isNative, notNative := c.Code().Backend(d)
+	return DeviceReport{
+		Number: r.Number, Name: r.Name, Backend: backend(isNative), NotNative: notNative, LeftOut: c.Decision.LeftOut[d],
+		WorkGroups: c.Launch.Groups(o.Items, c.Decision.Local), Share: 100 * float64(o.Items) / float64(c.Launch.Range.Whole().Items()),
+		Cores: o.Cores, Pieces: o.Pieces, BytesIn: o.BytesIn, BytesOut: o.BytesOut, Time: o.Time,
 	}
 }

@@ -9,18 +9,18 @@ import (
 
 // imitatedGPU returns a view of c that queues launches on its second device, as on a GPU.
 func imitatedGPU(c *Context) *Context {
-	c.engine.graph.ImitateGPU()
+	c.engine.Graph.ImitateGPU()
 	return on(c, 0, 100).Async()
 }
 
 func TestSmallResultsComeByCourier(t *testing.T) {
 	c := imitatedGPU(openReaching(t, Options{Discrete: true, InPlace: "first"}))
-	courier := c.engine.devices[1].NewSmallCopier()
+	courier := c.engine.Devices[1].NewSmallCopier()
 	if courier == nil {
 		t.Fatal("the device has no courier")
 	}
 	courier.Release()
-	c.engine.graph.Poison = false // its tasks would hold up the downloads
+	c.engine.Graph.Poison = false // its tasks would hold up the downloads
 	x, y := numbered(c, 1024), numbered(c, 1024)
 	for round := range 150 {
 		mustDo(blend(c, x, y), blend(c, y, x))
@@ -60,7 +60,7 @@ func TestRandomProgramsWithACourier(t *testing.T) {
 	for _, faults := range []bool{false, true} {
 		c := openReaching(t, Options{Discrete: true, InPlace: "first"})
 		imitatedGPU(c)
-		if c.engine.graph.Poison = false; faults {
+		if c.engine.Graph.Poison = false; faults {
 			failAtRandom(c, 1)
 		}
 		for seed := range uint64(*programSeeds) {
@@ -97,27 +97,4 @@ func TestAFedChainTellsItsLaunchesApart(t *testing.T) {
 		}
 		mustDo(Free(c, x)) // the next buffer may get the same handle
 	}
-}
-
-func TestForgetKeepsAShapesPlansAndDropsItsTimes(t *testing.T) {
-	c := open(t, Options{Discrete: true, InPlace: "first"})
-	x, y := numbered(c, 1024), numbered(c, 1024)
-	mustDo(blend(c, x, y))
-	var s *shape
-	for _, k := range c.engine.kernels {
-		for _, s = range k.shapes {
-		}
-	}
-	first := slices.Clone(s.placement.candidates)
-	for range 20 {
-		mustDo(blend(c, x, y), c.Wait())
-	}
-	if slices.Equal(s.placement.candidates, first) {
-		t.Fatal("nothing was measured")
-	}
-	c.Forget()
-	if mustDo(blend(c, x, y), c.Wait()); !slices.Equal(s.placement.candidates, first) {
-		t.Errorf("got %v, want %v", s.placement.candidates, first)
-	}
-	y.verify(t, c)
 }

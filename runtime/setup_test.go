@@ -11,10 +11,11 @@ import (
 	"strings"
 	"sync"
 	"testing"
-	"unsafe"
 
 	"github.com/hpart/hpart/compiler"
+	"github.com/hpart/hpart/runtime/internal/address"
 	"github.com/hpart/hpart/runtime/internal/device"
+	"github.com/hpart/hpart/runtime/internal/machine"
 	"github.com/hpart/hpart/runtime/internal/plan"
 )
 
@@ -44,6 +45,9 @@ func testDevices(tb testing.TB) string {
 	return cmp.Or(os.Getenv("HPART_TEST_DEVICES"), cpu+","+cpu)
 }
 
+// numberOf returns that of the first device that a list names.
+func numberOf(list string) int { return must(machine.Pick(must(machine.List()), list))[0] }
+
 // testCache lets the tests share their builds.
 var testCache string
 
@@ -69,6 +73,7 @@ func open(tb testing.TB, opts Options) *Context {
 	if err != nil {
 		tb.Fatal(err)
 	}
+	c.Forget() // the lessons that other tests have left in the cache
 	tb.Cleanup(func() { mustDo(c.Close()) })
 	return c
 }
@@ -79,7 +84,7 @@ func openReaching(tb testing.TB, opts Options) *Context {
 	tb.Setenv("HPART_ZERO_COPY", "1")
 	defer tb.Setenv("HPART_ZERO_COPY", "")
 	c := open(tb, opts)
-	lane := must(c.engine.devices[1].Queue())
+	lane := must(c.engine.Devices[1].Queue())
 	defer lane.Release()
 	if lane.HostAccess() == device.NoHostAccess {
 		tb.Fatal("the device does not reach pinned memory")
@@ -89,9 +94,9 @@ func openReaching(tb testing.TB, opts Options) *Context {
 
 // shrinkPieces makes small launches go through pipelines, as large ones do.
 func shrinkPieces(c *Context) *Context {
-	pipeline := plan.Pipeline{Overhead: 1 << 10, MinPiece: 2 << 10, MaxPiece: 16 << 10, Lanes: 5}
-	c.engine.tuning = plan.Tuning{Threads: 4, Staged: pipeline, Pinned: pipeline}
-	for _, d := range slices.Concat(c.engine.devices, c.engine.natives) {
+	pipeline := plan.Pipeline{Overhead: 1 << 10, MinPiece: 2 << 10, MaxPiece: 16 << 10, Depth: 5}
+	c.engine.Policy.Tuning = plan.Tuning{Threads: 4, Staged: pipeline, Pinned: pipeline}
+	for _, d := range slices.Concat(c.engine.Devices, c.engine.Natives) {
 		if d == nil {
 			continue
 		}
@@ -145,8 +150,12 @@ func wantError(tb testing.TB, err error, text string) {
 }
 
 func bytesOf[T any](s []T) []byte {
-	a := Buffer(s)
-	return unsafe.Slice((*byte)(a.data), a.size)
+	a := Buffer(s).arg
+	return a.Bytes()
+}
+
+func overlap(a, b []byte) bool {
+	return address.Of(a) < address.Of(b)+uintptr(len(b)) && address.Of(b) < address.Of(a)+uintptr(len(a))
 }
 
 func must[T any](v T, err error) T {

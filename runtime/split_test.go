@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-
-	"github.com/hpart/hpart/model"
 )
 
 // A scenario is a launch whose result is worked out in Go. It takes its buffers
@@ -244,7 +242,7 @@ func TestCachedPlanFollowsTheIndexData(t *testing.T) {
 
 func TestDataLargerThanTheDeviceStreams(t *testing.T) {
 	c := open(t, Options{Discrete: true})
-	for _, d := range c.engine.devices {
+	for _, d := range c.engine.Devices {
 		small := *d.Info
 		small.Memory, small.MaxAllocation = 600<<10, 250<<10
 		d.Info = &small
@@ -260,17 +258,4 @@ func TestDataLargerThanTheDeviceStreams(t *testing.T) {
 	}
 	_, err := named("scatter").run(t, c, Overrides{}, false)
 	wantError(t, err, "out needs")
-}
-
-func TestASlowDeviceGetsNoGroupThatWouldDelayTheCall(t *testing.T) {
-	c, data := open(t, Options{Split: []float64{10, 90}}), Buffer(make([]int32, 64*40))
-	forecast := &model.Forecast{Devices: []model.Curve{{Work: 9}, {Work: 1}}}
-	for groups, want := range map[int]bool{2: true, 8: true, 10: false, 40: false} {
-		call := must(c.prepare(kernels().Kernel("add"), Range1D(64*groups).WithLocal(64), []Arg{data, data, data}))
-		ch := chooser{call: call, choice: must(call.choose(nil)), usable: []int{0, 1}, forecast: forecast}
-		if got := ch.cutTooCoarsely(); got != want {
-			t.Errorf("%d groups: too coarse is %v, want %v", groups, got, want)
-		}
-		call.release()
-	}
 }

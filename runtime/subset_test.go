@@ -1,31 +1,14 @@
 package hpart
 
 import (
-	"slices"
 	"strings"
 	"testing"
 )
 
-func TestCoreCounts(t *testing.T) {
-	for _, c := range []struct {
-		cores, domains int
-		want           []int
-	}{
-		{1, 1, nil},
-		{2, 0, []int{1}},
-		{16, 1, []int{1, 2, 4, 8, 12}},
-		{48, 4, []int{1, 2, 4, 8, 12, 16, 24, 32, 36}},
-	} {
-		if got := coreCounts(c.cores, c.domains); !slices.Equal(got, c.want) {
-			t.Errorf("%d cores in %d domains: got %v, want %v", c.cores, c.domains, got, c.want)
-		}
-	}
-}
-
 func openCPU(t *testing.T, opts Options) *Context {
 	opts.Devices, _, _ = strings.Cut(testDevices(t), ",")
 	c := open(t, opts)
-	if len(c.engine.parts(0, c.engine.usual(0))) == 0 && c.Devices()[0].ComputeUnits > 1 {
+	if len(c.engine.CoreCounts(c.engine.Usual(0))) == 0 && c.Devices()[0].ComputeUnits > 1 {
 		t.Fatal("the CPU has no parts")
 	}
 	return c

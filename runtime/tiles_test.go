@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/hpart/hpart/runtime/internal/device/devicetest"
+	"github.com/hpart/hpart/runtime/internal/dispatch"
 	"github.com/hpart/hpart/runtime/internal/plan"
 )
 
@@ -25,10 +26,17 @@ const tileWidth, tileHeight = 320, 256
 
 func openFour(t *testing.T, opts Options) *Context {
 	first, second, _ := strings.Cut(testDevices(t), ",")
-	second = strconv.Itoa(must(pick(must(Devices()), second))[0]) // only a number opens a device again
+	second = strconv.Itoa(numberOf(second)) // only a number opens a device again
 	opts.Devices, opts.Discrete = strings.Join([]string{first, second, second, second}, ","), true
 	opts.Split = []float64{20, 40, 10, 30}
 	return shrinkPieces(open(t, opts))
+}
+
+var tileRange = Range2D(tileWidth, tileHeight).WithLocal(8, 4)
+
+func tileArgs(result []int32) []Arg {
+	n := len(result)
+	return []Arg{Value(int32(tileWidth)), Value(int32(tileHeight)), Buffer(randomInts(1, n)), Buffer(randomInts(2, n)), Buffer(result)}
 }
 
 // runTiled returns a kernel's result, and the bytes that went to the devices.
@@ -36,23 +44,26 @@ func runTiled(c *Context, k *Kernel) (result []int32, bytesIn int64) {
 	const n = tileWidth * tileHeight
 	var report Report
 	result = randomInts(3, n)
-	mustDo(c.With(Overrides{Report: &report}).Run(k, Range2D(tileWidth, tileHeight).WithLocal(8, 4),
-		Value(int32(tileWidth)), Value(int32(tileHeight)), Buffer(randomInts(1, n)), Buffer(randomInts(2, n)), Buffer(result)))
+	mustDo(c.With(Overrides{Report: &report}).Run(k, tileRange, tileArgs(result)...))
 	for _, d := range report.Devices {
 		bytesIn += d.BytesIn
 	}
 	return result, bytesIn
 }
 
-func hasTiles(c *Context) bool {
-	for _, k := range c.engine.kernels {
-		for _, ch := range k.choices {
-			if slices.ContainsFunc(ch.plan.Pieces, func(p plan.Piece) bool { return p.Slice.Lo[0] > 0 && p.Slice.Lo[1] > 0 }) {
-				return true
-			}
-		}
-	}
-	return false
+// A planSpy is told of a call, and keeps its plan.
+type planSpy struct{ plan *plan.Plan }
+
+func (s *planSpy) Report(c *dispatch.Call) { s.plan = c.Decision.Plan }
+
+func hasTiles(c *Context, k *Kernel) bool {
+	var spy planSpy
+	c.Forget()
+	inject(c, 1, nil)
+	call := must(c.bind(k, tileRange, tileArgs(make([]int32, tileWidth*tileHeight))))
+	call.Reporter = &spy
+	mustDo(call.Run())
+	return slices.ContainsFunc(spy.plan.Pieces, func(p plan.Piece) bool { return p.Slice.Lo[0] > 0 && p.Slice.Lo[1] > 0 })
 }
 
 func TestTilesGiveTheResultOfOneDevice(t *testing.T) {
@@ -62,15 +73,15 @@ func TestTilesGiveTheResultOfOneDevice(t *testing.T) {
 		want, _ := runTiled(reference, program.Kernel(name))
 		for _, c := range []*Context{forced, inPlace} {
 			for _, fault := range []bool{false, true} {
-				t.Run(fmt.Sprint(name, "/", c.engine.options.InPlace, "/", fault), func(t *testing.T) {
-					forget(c)
+				t.Run(fmt.Sprint(name, "/", c.options.InPlace, "/", fault), func(t *testing.T) {
+					c.Forget()
 					inject(c, 1, nil)
 					if fault {
 						plant(c, 1, devicetest.Upload, 1)
 					}
 					got, _ := runTiled(c, program.Kernel(name))
 					same(t, got, want)
-					if name != "scatter" && !hasTiles(c) {
+					if name != "scatter" && !hasTiles(c, program.Kernel(name)) {
 						t.Error("the plan has no tiles")
 					}
 				})

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/hpart/hpart/compiler"
+	"github.com/hpart/hpart/model"
 )
 
 // neighbours needs a warp if step is not 0. Any device runs it without harm.
@@ -22,10 +23,10 @@ func openWithGPUs(t *testing.T, opts Options) *Context {
 	opts.Devices, opts.Discrete = strings.Join([]string{cpu, cpu, cpu}, ","), true
 	c := open(t, opts)
 	for d, unified := range map[int]bool{1: false, 2: true} {
-		info := *c.engine.devices[d].Info
+		info := *c.engine.Devices[d].Info
 		info.UnifiedMemory = unified
-		c.engine.devices[d].Info = &info
-		c.engine.described[d].Type = "gpu"
+		c.engine.Devices[d].Info = &info
+		c.engine.Calibrations()[d].Type = model.GPU
 	}
 	return c
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/hpart/hpart/compiler/artifact"
 	"github.com/hpart/hpart/compiler/region"
+	"github.com/hpart/hpart/model"
 	"github.com/hpart/hpart/model/cost"
 	"github.com/hpart/hpart/model/partition"
 	hpart "github.com/hpart/hpart/runtime"
@@ -77,7 +78,7 @@ func (l *Loop) on(platform *cost.Platform) (*machine, error) {
 }
 
 func (m *machine) exchange(shares []float64) float64 {
-	return tune.Exchange(&partition.Problem{
+	return model.HaloSeconds(&partition.Problem{
 		Kernel: m.Kernel, Launch: m.Launch, Platform: m.platform, Devices: m.Devices, Shares: shares, Resident: true,
 	})
 }
@@ -138,7 +139,7 @@ func (l *Loop) Run(a hpart.Adaptation, steps int) (Outcome, error) {
 	}
 	config := tune.Config{
 		Devices: believed.devices, Shares: first, Resident: true, Move: believed.move(), Search: search, Price: believed.price,
-		Distance: func(a, b int) float64 { return tune.Distance(believed.platform, l.Devices[a], l.Devices[b]) },
+		Distance: func(a, b int) float64 { return model.Distance(believed.platform, l.Devices[a], l.Devices[b]) },
 	}
 	if search == tune.Rank {
 		if best := tune.First(config); best != nil {

@@ -7,6 +7,7 @@ import (
 	"unsafe"
 
 	"github.com/hpart/hpart/compiler/region"
+	"github.com/hpart/hpart/runtime/internal/address"
 	"github.com/hpart/hpart/runtime/internal/plan"
 )
 
@@ -134,7 +135,7 @@ func (l *Launch) align(buffer *plan.Buffer, memory *Memory) error {
 		}
 	}
 	// A copy keeps the members' distances, so it can align only those that agree.
-	for _, anchor := range [...]int64{strictest.Offset, -int64(address(memory.Host) % maxAlign)} {
+	for _, anchor := range [...]int64{strictest.Offset, -int64(address.Of(memory.Host) % maxAlign)} {
 		misaligned := func(m plan.Member) bool { return (m.Offset-anchor)%max(l.Kernel.Params[m.Param].Type.Align, 1) != 0 }
 		if !slices.ContainsFunc(buffer.Members, misaligned) {
 			buffer.Anchor = anchor
@@ -181,8 +182,6 @@ func (l *Launch) Home() int {
 	return -1
 }
 
-func address(memory []byte) uintptr { return uintptr(unsafe.Pointer(unsafe.SliceData(memory))) }
-
 func overlap(a, b []byte) bool {
-	return address(a) < address(b)+uintptr(len(b)) && address(b) < address(a)+uintptr(len(a))
+	return address.Of(a) < address.Of(b)+uintptr(len(b)) && address.Of(b) < address.Of(a)+uintptr(len(a))
 }

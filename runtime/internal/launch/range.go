@@ -103,3 +103,15 @@ func (l *Launch) checkGroups() error {
 	}
 	return nil
 }
+
+// Groups returns the work-groups of a local size that hold so many of the launch's work-items.
+func (l *Launch) Groups(items int64, local [3]int64) int64 {
+	if !l.Ragged || items == 0 {
+		return items / (local[0] * local[1] * local[2])
+	}
+	groups := int64(1) // a ragged launch is not split
+	for dim, size := range local {
+		groups *= (l.Range.Global[dim] + size - 1) / size
+	}
+	return groups
+}

@@ -1,6 +1,11 @@
 package plan
 
-import "github.com/hpart/hpart/compiler/region"
+import (
+	"errors"
+	"fmt"
+
+	"github.com/hpart/hpart/compiler/region"
+)
 
 // Slabs cuts a launch into one slab for each device with a share, along the
 // dimension that moves least. It returns a slice for each device of the request,
@@ -59,4 +64,37 @@ func Boxes(r *Request, slices []region.Slice) (*Plan, error) {
 		}
 	}
 	return p, nil
+}
+
+// CheckBoxes returns an error unless some boxes of whole work-groups make up a launch.
+func CheckBoxes(l *region.Launch, boxes []region.Slice) error {
+	whole := l.Whole()
+	items := int64(0)
+	for i, box := range boxes {
+		for dim, size := range l.Local {
+			lo, hi := box.Lo[dim], box.Hi[dim]
+			if lo < 0 || lo >= hi || hi > whole.Hi[dim] || lo%size != 0 || hi%size != 0 && hi != whole.Hi[dim] {
+				return fmt.Errorf("%v is not a box of the launch's work-groups", box)
+			}
+		}
+		for _, other := range boxes[:i] {
+			if !areApart(box, other) {
+				return fmt.Errorf("the boxes %v and %v overlap", other, box)
+			}
+		}
+		items += box.Items()
+	}
+	if items != whole.Items() {
+		return errors.New("the boxes leave out some work-items")
+	}
+	return nil
+}
+
+func areApart(a, b region.Slice) bool {
+	for dim := range a.Lo {
+		if a.Hi[dim] <= b.Lo[dim] || b.Hi[dim] <= a.Lo[dim] {
+			return true
+		}
+	}
+	return false
 }

@@ -38,7 +38,9 @@ type Request struct {
 	Blind bool
 	// Wary gives whole windows to buffers whose regions a pragma declared, so
 	// that a wrong one reads poison and does not crash.
-	Wary   bool
+	Wary bool
+	// Along, if not 0, is one more than the only dimension in which to cut.
+	Along  int
 	Tuning Tuning
 	Tiling Tiling
 }

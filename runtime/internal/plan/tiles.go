@@ -189,6 +189,9 @@ const manyDevices = 16
 // goes by one slab of each, and leaves out those with far more runs of bytes than
 // the best has: a slab of columns has a run in every row.
 func (b *builder) dimensions(counts []int64) []int {
+	if b.Along > 0 {
+		return []int{b.Along - 1}
+	}
 	var dims []int
 	for dim := b.Launch.Dims - 1; dim >= 0; dim-- {
 		dims = append(dims, dim)

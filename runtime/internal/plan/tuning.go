@@ -25,16 +25,16 @@ type Pipeline struct {
 	Overhead int64
 	// MinPiece and MaxPiece bound the bytes that a piece moves.
 	MinPiece, MaxPiece int64
-	// Lanes is how many pieces are on their way at once.
-	Lanes int
+	// Depth is how many pieces are on their way at once.
+	Depth int
 }
 
 // DefaultTuning was measured with an H100 on PCIe 5.
 func DefaultTuning(threads int) Tuning {
 	return Tuning{
 		Threads: threads,
-		Staged:  Pipeline{Overhead: 160 << 10, MinPiece: 2 << 20, MaxPiece: 4 << 20, Lanes: 10},
-		Pinned:  Pipeline{Overhead: 384 << 10, MinPiece: 4 << 20, MaxPiece: 12 << 20, Lanes: 6},
+		Staged:  Pipeline{Overhead: 160 << 10, MinPiece: 2 << 20, MaxPiece: 4 << 20, Depth: 10},
+		Pinned:  Pipeline{Overhead: 384 << 10, MinPiece: 4 << 20, MaxPiece: 12 << 20, Depth: 6},
 	}
 }
 
@@ -157,7 +157,7 @@ func (b *builder) pipeline(share float64) (piece int64, lanes int) {
 	if b.pinned > 8*b.staged {
 		p = &b.Tuning.Pinned
 	}
-	return p.piece(int64(float64(b.staged+b.pinned)*share), b.engine), p.Lanes
+	return p.piece(int64(float64(b.staged+b.pinned)*share), b.engine), p.Depth
 }
 
 // overlapsItself reports whether the kernel's own accesses carry nearly everything,

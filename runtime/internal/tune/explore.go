@@ -8,8 +8,8 @@ import (
 )
 
 const (
-	// Sliver is the most that a device gets before it has been measured.
-	Sliver = 1.0 / 256
+	// ProbeShare is the most that a device gets before it has been measured.
+	ProbeShare = 1.0 / 256
 	// hopeless is how many times slower than the others a device must be predicted
 	// for nothing to be risked on it.
 	hopeless = 40
@@ -19,8 +19,8 @@ const (
 	watchEvery = 8
 	// brief is how many times its Join a call must take for a mix to be likely to gain.
 	brief = 8
-	// firstRun is the seconds that a driver may need to finish a built kernel.
-	firstRun = 0.05
+	// The model is trusted while it has been wrong by no more than this factor.
+	trusted = 2
 )
 
 // A prospect is what is expected of a mix's trial.
@@ -65,7 +65,7 @@ func (t *Tuner) explore() {
 		}
 	}
 	t.neighbours(func(devices []int) { consider(t.mixOf(devices)) })
-	if m := choice.mix; m != nil && t.risk(choice) <= max(t.credit, 0) {
+	if m := choice.mix; m != nil && t.risk(choice) <= max(t.credit, 0) && t.prepare(m) {
 		m.proposed = m.proposed || m == favourite
 		t.try(m)
 	}
@@ -188,7 +188,7 @@ func (t *Tuner) alone(d int) float64 {
 // sliverOf returns the first share of a device.
 func (t *Tuner) sliverOf(d int) float64 {
 	prior := &t.Devices[d]
-	return max(min(Sliver, (t.busy()/2-prior.Fixed)/prior.Work), Sliver/16, t.grain)
+	return max(min(ProbeShare, (t.busy()/2-prior.Fixed)/prior.Work), ProbeShare/16, t.grain)
 }
 
 // hopeless reports whether the model, even as wrong as it has been, sees no use for a device.
@@ -207,23 +207,48 @@ func (t *Tuner) inTime(d int, share float64) bool {
 }
 
 // ready reports whether the launch has run long enough to set a device up for it.
-// Drivers keep what they build, so the more a device may gain the sooner it is worth
-// that. A hopeless one waits until its setup and first run are lost in the total.
+//
+// A build takes another core and not the call's time, and drivers keep what they build. So the
+// more a device may gain, the sooner it is worth one. Its first run does take the call's time. That
+// is paid from what it may gain if the model has proved wrong, and otherwise must be lost in the
+// total. So must all the setup of a hopeless device.
 func (t *Tuner) ready(d int) bool {
 	if !t.fits(d) {
 		return false
 	}
-	if d = t.owner(d); t.Setup == nil || t.ran[d] {
+	d = t.owner(d)
+	if t.Setup == nil || t.ran[d] {
 		return true
 	}
+	build, firstRun := t.Setup(d)
 	if t.hopeless(d) {
-		return t.Setup(d)+firstRun <= rate*t.elapsed
+		return build+firstRun <= rate*t.elapsed
 	}
 	gain := t.busy() / (t.busy() + t.Devices[d].at(1)/t.miss)
-	if t.Resident { // a loop is judged by its total
-		return t.Setup(d) <= 2*gain*t.elapsed
+	switch {
+	case build > 0 && t.Resident: // a loop is judged by its total
+		return build <= 2*gain*t.elapsed
+	case build > 0:
+		return build <= 100*gain*t.elapsed
+	case t.miss > trusted:
+		return firstRun <= gain*t.elapsed
 	}
-	return t.Setup(d) <= 100*gain*t.elapsed
+	return firstRun <= 2*rate*t.elapsed
+}
+
+// prepare starts the builds that a mix lacks, and reports whether it lacked none.
+func (t *Tuner) prepare(m *mix) bool {
+	built := true
+	for _, d := range m.devices {
+		if t.Setup == nil || t.ran[t.owner(d)] {
+			continue
+		}
+		if build, _ := t.Setup(t.owner(d)); build > 0 {
+			t.Prepare(t.owner(d))
+			built = false
+		}
+	}
+	return built
 }
 
 // prospect says what to expect of a mix, if it is time to try it.
@@ -255,7 +280,7 @@ func (t *Tuner) prospect(m *mix) (p prospect, ok bool) {
 	for i, d := range m.devices {
 		switch {
 		case m.lines[i].measured:
-			if l := &m.lines[i]; l.share > 3*Sliver && m.spare[i]*float64(len(m.devices)-1) < minGain && m.record.seconds > t.mark(m) {
+			if l := &m.lines[i]; l.share > 3*ProbeShare && m.spare[i]*float64(len(m.devices)-1) < minGain && m.record.seconds > t.mark(m) {
 				return p, false // it has shown that it could do next to nothing
 			}
 		case t.Resident: // its sliver is not free, so the model is only so far doubted
@@ -323,7 +348,7 @@ func (t *Tuner) promises(d int) bool {
 	if whole := t.mixOf([]int{t.owner(d)}); whole.count > 0 && whole.level > 1.5*level {
 		return false
 	}
-	return t.closeBehind(d) && l.seconds < 1.5*level || level < brief*t.Join && l.share > 3*Sliver && l.seconds < 1.2*level
+	return t.closeBehind(d) && l.seconds < 1.5*level || level < brief*t.Join && l.share > 3*ProbeShare && l.seconds < 1.2*level
 }
 
 // twinHasRun reports whether a device that is like d has run alone, and nothing

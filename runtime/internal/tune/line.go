@@ -46,7 +46,7 @@ func (l *line) reach(seconds float64, devices int) float64 {
 		return l.share
 	}
 	seconds *= 1 - 0.12*max(0, 1-2*max(l.shareAt(seconds), 0)*float64(devices))*l.elasticity
-	return max(min(l.shareAt(seconds), l.most(seconds)), min(Sliver, l.share))
+	return max(min(l.shareAt(seconds), l.most(seconds)), min(ProbeShare, l.share))
 }
 
 // balance stores the shares with which the devices finish together, and returns

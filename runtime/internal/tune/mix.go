@@ -13,7 +13,6 @@ type mix struct {
 
 	// The last calls, in a ring. shares and times have len(devices) numbers a call.
 	totals, shares, times []float64
-	calls                 []int
 	next, count           int
 	// timed counts all its calls, forgotten ones too.
 	timed int
@@ -45,13 +44,12 @@ func newMix(devices []int) *mix {
 	return &mix{devices: devices, lines: make([]line, n), drifts: make([]drift, n), spare: make([]float64, n), balanced: 1, record: record{seconds: math.Inf(1)}}
 }
 
-func (m *mix) add(s *Sample, call int) {
+func (m *mix) add(s *Sample) {
 	n := len(m.devices)
 	if m.totals == nil {
-		m.calls = make([]int, window)
 		m.totals, m.shares, m.times = make([]float64, window), make([]float64, window*n), make([]float64, window*n)
 	}
-	m.totals[m.next], m.calls[m.next] = s.Seconds, call
+	m.totals[m.next] = s.Seconds
 	for i, d := range m.devices {
 		m.shares[m.next*n+i], m.times[m.next*n+i] = s.Shares[d], max(s.Times[d], tick)
 	}
@@ -191,7 +189,7 @@ func (m *mix) damp() {
 	}
 	sum := 0.0
 	for i := range now {
-		m.spare[i] = (m.spare[i] + max(now[i], min(m.spare[i], Sliver))) / 2
+		m.spare[i] = (m.spare[i] + max(now[i], min(m.spare[i], ProbeShare))) / 2
 		sum += m.spare[i]
 	}
 	for i := range now {

@@ -1,11 +1,6 @@
 package tune
 
-import (
-	"math"
-
-	"github.com/hpart/hpart/model/cost"
-	"github.com/hpart/hpart/model/partition"
-)
+import "math"
 
 // Together returns the shares, one for every device, with which those of a set
 // finish together; or nil if one of them would do too little to matter.
@@ -25,35 +20,16 @@ func Together(devices []Device, set []int) []float64 {
 	return shares
 }
 
-// Distance is a Config's Distance between two devices of a platform.
-func Distance(p *cost.Platform, a, b string) float64 {
-	const halo = 64 << 10
-	route, err := p.Route(a, b)
-	if err != nil {
-		return 1
-	}
-	// Devices that exchange through the host are still near if they share a link to it.
-	seconds := route.Seconds(halo)
-	toA, _ := p.Route(cost.Host, a) // no route has no links
-	toB, _ := p.Route(cost.Host, b)
-	for link := range toA.Loads(halo) {
-		for other := range toB.Loads(halo) {
-			if link == other {
-				seconds *= 0.9
-			}
+// Pricer returns a Config's Price. seconds prices a split among the modelled devices, and the
+// better ones correct that.
+func Pricer(modelled, better []Device, seconds func(shares []float64) float64) func([]int) float64 {
+	return func(set []int) float64 {
+		shares := Together(better, set)
+		if shares == nil {
+			return math.Inf(1)
 		}
+		return Last(better, shares) + max(seconds(shares)-Last(modelled, shares), 0)
 	}
-	return seconds
-}
-
-// Exchange returns the time, by the cost model, that the devices of a resident
-// problem take to send each other what the next step reads.
-func Exchange(p *partition.Problem) float64 {
-	result, err := p.Platform.Evaluate(p.Communication(p.Cut()))
-	if err != nil {
-		return math.Inf(1)
-	}
-	return result.Seconds
 }
 
 // Last returns when the last device is through with its share.

@@ -170,3 +170,63 @@ func TestReplayOfRecordedSweep(t *testing.T) {
 		}
 	}
 }
+
+// The model has each device's time wrong by a random factor, and has chosen the better device alone,
+// in a process with cold caches.
+// Whatever the tuner then tries must be paid for.
+func TestReplayLosesLittleToTheBetterDevice(t *testing.T) {
+	const spread = 0.5 // of the factors' logarithms
+	const gpuBuild = 0.3
+	var early, total, rows, steady float64
+	for i, row := range readSweep(t) {
+		random := rand.New(rand.NewPCG(uint64(i), 2))
+		devices := row.curves()
+		shares := []float64{1, 0}
+		if devices[1].at(1) < devices[0].at(1) {
+			shares = []float64{0, 1}
+		}
+		held := row.call(shares, nil).Seconds
+		for d := range devices {
+			factor := math.Exp(spread * random.NormFloat64())
+			devices[d].Fixed *= factor
+			devices[d].Work *= factor
+		}
+		// Native code is built during the GPU's first call, but not the other way round.
+		elapsed, builtAt := 3*held, math.Inf(1)
+		setup := func(d int) (build, firstRun float64) {
+			if d == 1 && elapsed < builtAt {
+				build = gpuBuild
+			}
+			return build, 0
+		}
+		tuner := New(Config{
+			Devices: devices, Shares: shares, Join: 40e-6, Staged: row.Memory == "ordinary",
+			Setup: setup, Prepare: func(int) { builtAt = min(builtAt, elapsed+gpuBuild) },
+		})
+		run := func(calls int) (ratio float64) {
+			for range calls {
+				step := tuner.Next()
+				if elapsed += held; elapsed > MinElapsed {
+					tuner.Observe(step, row.call(step.Shares, random))
+				}
+				ratio += row.call(step.Shares, nil).Seconds / held / float64(calls)
+			}
+			return ratio
+		}
+		rows++
+		first := run(11)
+		if first <= 1.1 {
+			early++
+		}
+		if (11*first+88*run(88))/99 <= 1.1 {
+			total++
+		}
+		run(300)
+		steady += math.Log(max(run(200), 1))
+	}
+	early, total, steady = early/rows, total/rows, math.Exp(steady/rows)
+	t.Logf("within 1.1 times: %.3f of the rows in calls 2 to 12, and %.3f in 2 to 100; later calls lose %.4f times", early, total, steady)
+	if early < 0.95 || total < 0.95 || steady > 1.015 {
+		t.Error("want 0.95, 0.95 and 1.015")
+	}
+}

@@ -15,7 +15,6 @@
 package tune
 
 import (
-	"iter"
 	"math"
 	"slices"
 )
@@ -41,9 +40,12 @@ type Config struct {
 	Steal  bool
 	// Whole says that the launch cannot be split.
 	Whole bool
-	// Setup, if not nil, returns the seconds that a device needs before it can run
-	// the kernel at all.
-	Setup func(device int) float64
+	// Setup, if not nil, returns the seconds until a device could have the kernel built, and
+	// those that its first run would then take longer. Prepare starts that build, and does not wait.
+	Setup   func(device int) (build, firstRun float64)
+	Prepare func(device int)
+	// Elapsed is the seconds that the launch has run already.
+	Elapsed float64
 	// Resident says that the data stays on the devices between calls. A call's time is
 	// then that from its end to the next one's, with whatever else the loop does. Move
 	// is the seconds to bring all the data to other devices.
@@ -115,6 +117,10 @@ const (
 	bout = 4
 )
 
+// MinElapsed is the seconds that a launch must have run for the tens of microseconds that a tuner
+// and its first trials take to be lost in them.
+const MinElapsed = 2e-3
+
 // allowance is the credit to start from, for calls of that time. Brief calls get
 // more, since they are noisier and half a millisecond is lost in any process's start.
 func allowance(seconds float64) float64 { return max(1.5*seconds, min(6*seconds, 500e-6)) }
@@ -173,10 +179,12 @@ func New(c Config) *Tuner {
 		if c.Devices[d].Part == 0 {
 			t.wholes++
 		}
-		if t.ran[d] = share > 0; t.ran[d] {
+		if share > 0 {
+			t.ran[t.owner(d)] = true
 			t.set = append(t.set, d)
 		}
 	}
+	t.elapsed = c.Elapsed
 	t.best = t.mixOf(t.set)
 	t.best.step = &Step{Shares: c.Shares, Steal: c.Steal, mix: t.best, runs: 1}
 	t.previous = t.best.step
@@ -226,29 +234,15 @@ func (t *Tuner) busy() float64 {
 	return t.best.level
 }
 
+// Level returns the time of a call with the best step, or 0 if none has been observed.
+func (t *Tuner) Level() float64 { return t.best.level }
+
+// HostIsBusy reports whether other processes have taken the host's cores, so that the best step
+// is not the machine's.
+func (t *Tuner) HostIsBusy() bool { return t.busyHost }
+
 // Calls returns how many calls have been observed.
 func (t *Tuner) Calls() int { return t.calls }
-
-// Samples yields the calls that the tuner remembers, but for the first so many. Each
-// is valid until the next.
-func (t *Tuner) Samples(after int) iter.Seq[*Sample] {
-	return func(yield func(*Sample) bool) {
-		s := &Sample{Shares: make([]float64, len(t.Devices)), Times: make([]float64, len(t.Devices))}
-		for _, m := range t.mixes {
-			clear(s.Shares)
-			clear(s.Times)
-			for age := m.count - 1; age >= 0; age-- {
-				total, shares, times := m.past(age)
-				for i, d := range m.devices {
-					s.Shares[d], s.Times[d] = shares[i], times[i]
-				}
-				if s.Seconds = total; m.calls[m.slot(age)] > after && !yield(s) {
-					return
-				}
-			}
-		}
-	}
-}
 
 // Observe records a call. It learns nothing from one whose step is no longer the next.
 func (t *Tuner) Observe(step *Step, s *Sample) {
@@ -278,7 +272,7 @@ func (t *Tuner) Observe(step *Step, s *Sample) {
 		return
 	}
 	t.elapsed += s.Seconds * calls
-	if m.add(s, t.calls); !switched || m.count == 1 && m == t.rival || s.Seconds > fleeting {
+	if m.add(s); !switched || m.count == 1 && m == t.rival || s.Seconds > fleeting {
 		t.standings.add(m, s.Seconds, s.Untimed)
 	}
 	if m == t.rival {

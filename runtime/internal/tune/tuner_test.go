@@ -200,8 +200,10 @@ func TestWholeLaunchFindsTheFasterDevice(t *testing.T) {
 }
 
 func TestShortRunSetsUpNoOtherDevice(t *testing.T) {
+	build := 1.0
+	setup := func(int) (float64, float64) { return build, 0 }
 	m := newMachine(1, 0.05, Device{Fixed: 0.02 * ms, Work: 0.1 * ms}, Device{Fixed: 0.02 * ms, Work: 0.1 * ms})
-	tuner := New(Config{Devices: m.devices, Shares: []float64{1, 0}, Setup: func(int) float64 { return 1 }})
+	tuner := New(Config{Devices: m.devices, Shares: []float64{1, 0}, Setup: setup, Prepare: func(int) { build = 0 }})
 	for range 100 {
 		if m.run(tuner, 1); tuner.Next().Shares[1] > 0 {
 			t.Fatal("12 ms of calls set up another device")
@@ -250,7 +252,7 @@ func TestDeviceThatTheModelVastlyOverratesGetsOnlySlivers(t *testing.T) {
 		m := newMachine(1, 0.05, fast, Device{Fixed: 0.5 * ms, Work: 10_000 * seconds})
 		tuner := New(Config{Devices: []Device{fast, {Fixed: 0.02 * ms, Work: 1.5 * seconds}}, Shares: []float64{1, 0}, Join: 0.075 * ms})
 		for range 1000 {
-			if m.run(tuner, 1); tuner.Next().Shares[1] > 1.01*Sliver {
+			if m.run(tuner, 1); tuner.Next().Shares[1] > 1.01*ProbeShare {
 				t.Fatalf("calls of %g s: the shares are %v", seconds, tuner.Next().Shares)
 			}
 		}

@@ -1,0 +1,156 @@
+package policy
+
+import (
+	"encoding/binary"
+	"slices"
+	"testing"
+
+	"github.com/hpart/hpart/runtime/internal/launch"
+	"github.com/hpart/hpart/runtime/internal/plan"
+	"github.com/hpart/hpart/runtime/internal/schedule"
+)
+
+func TestKernelsThatShareDataShareALayout(t *testing.T) {
+	const side, steps = 2048, 300
+	for _, noise := range []float64{0.02, 0.3} {
+		m := newMachine(t, gpu, gpu)
+		// Each kernel alone would like another split.
+		speeds := map[string][]float64{"recurrence": {1 * ms, 1 * ms}, "stencil": {0.5 * ms, 1 * ms}, "scale": {0.9 * ms, 0.4 * ms}}
+		m.noise = noise
+		m.truth = func(l *launch.Launch, target Target, share float64) float64 {
+			return m.taking(speeds[l.Kernel.Name]...)(l, target, share)
+		}
+		a, b, c := m.buffer(4*side*side, "managed"), m.buffer(4*side*side, "managed"), m.buffer(4*side*side, "managed")
+		loop := []*call{m.on("recurrence", a, b), m.on("stencil", b, c), m.on("scale", c, a)}
+		apart := 0
+		for range steps {
+			for _, call := range loop {
+				call.run()
+			}
+			if !slices.Equal(loop[0].shares(), loop[1].shares()) || !slices.Equal(loop[0].shares(), loop[2].shares()) {
+				apart++
+			}
+		}
+		if data := int64(3 * len(a.data)); m.memory.moved > 6*data || apart > steps/20 {
+			t.Errorf("noise %g: %.1f times the data moved, and the kernels were apart in %d steps", noise, float64(m.memory.moved)/float64(data), apart)
+		}
+	}
+}
+
+func TestLoopsThatShareNothingKeepTheirOwnLayouts(t *testing.T) {
+	m := newMachine(t, cpu, gpu)
+	m.truth = func(l *launch.Launch, target Target, share float64) float64 {
+		if l.Kernel.Name == "square" {
+			return m.taking(200*ms, 2*ms)(l, target, share)
+		}
+		return m.taking(0.1*ms, 0.1*ms)(l, target, share)
+	}
+	large, small := m.call("square", 1024, "managed"), m.call("scale", 64, "managed")
+	for range 50 {
+		large.run()
+		small.run()
+	}
+	if large.shares()[1] < 0.9 || small.shares()[0] != 1 {
+		t.Errorf("got %v and %v", large.shares(), small.shares())
+	}
+}
+
+// As in a factorisation, a kernel that the model has a little faster on the CPU works on tiles
+// that the GPU has just written and will read again.
+func TestATileDoesNotLeaveItsDeviceForASmallGain(t *testing.T) {
+	const side = 192
+	m := newMachine(t, cpu, gpu)
+	m.truth = m.taking(1*ms, 1*ms)
+	for range 40 {
+		x, tile := m.buffer(4*side*side, "managed"), m.buffer(4*side*side, "managed")
+		update := m.on("square", x, tile)
+		update.Split, update.Schedule = []float64{0, 100}, schedule.Static
+		update.run()
+		solve := m.on("scale", x, tile)
+		solve.run()
+		if fastest := solve.Decision.shape.modelled[0].targets[0].Device; fastest != 0 {
+			t.Fatal("the model no longer prefers the CPU")
+		}
+		if solve.shares()[1] != 1 {
+			t.Fatalf("the tile went to %v", solve.shares())
+		}
+	}
+}
+
+func TestALongLoopLeavesForItsBetterDeviceWithoutASearch(t *testing.T) {
+	const side = 192
+	m := newMachine(t, cpu, gpu)
+	m.policy.Adapt = false
+	m.truth = m.taking(1*ms, 1*ms)
+	x, y := m.buffer(4*side*side, "managed"), m.buffer(4*side*side, "managed")
+	start := m.on("square", x, y)
+	start.Split, start.Schedule = []float64{0, 100}, schedule.Static
+	start.run()
+	c := m.on("scale", x, y)
+	c.run()
+	if _, settled := c.repeat(500); settled[0] != 1 {
+		t.Errorf("got %v", settled)
+	}
+}
+
+func TestDevicesWithTheirOwnMemoryDoNotSlowEachOthersResidentLaunches(t *testing.T) {
+	f := newMachine(t, gpu, gpu).call("scale", 1024, "managed").decide().shape.forecast
+	if both, each := f.Seconds([]float64{0.5, 0.5}), f.Devices[0].Seconds(0.5); both > 1.001*(each+f.Join) {
+		t.Errorf("halves take %g s apart, and %g s together", each, both)
+	}
+}
+
+func TestAResidentIndexIsReadOnlyWhenItHasChanged(t *testing.T) {
+	const groups, group = 1024, 256
+	m := newMachine(t, gpu, gpu)
+	m.truth = m.taking(1*ms, 1*ms)
+	k := m.load(compile("kernel void k(global const int *start, global float *f) { f[start[get_group_id(0)] + get_local_id(0)] += 1; }"), "k")
+	start, f := m.buffer(4*groups, "managed"), m.buffer(4*groups*group, "managed")
+	fill := func(at func(g int) int) {
+		for g := range groups {
+			binary.LittleEndian.PutUint32(start.data[4*g:], uint32(at(g)*group))
+		}
+		start.version++
+	}
+	c := m.bind(k, launch.Range{Global: [3]int{groups * group}, Local: [3]int{group}}, start.arg(), f.arg())
+	c.Split, c.Schedule = []float64{50, 50}, schedule.Static
+	expect := func(when string, launches int, strategy plan.Strategy, firstByte int64, mostReads int) {
+		t.Helper()
+		reads := m.memory.reads
+		c.repeat(launches)
+		p := c.Decision.Plan
+		if got := p.Buffers[1].Strategy; got != strategy || p.Pieces[0].Uses[1].Up[0].Start != firstByte || m.memory.reads-reads > mostReads {
+			t.Errorf("%s: f is %v from byte %d, after %d reads", when, got, p.Pieces[0].Uses[1].Up[0].Start, m.memory.reads-reads)
+		}
+	}
+	fill(func(g int) int { return g })
+	expect("at first", 10, plan.Direct, 0, 1)
+	start.version++
+	expect("rewritten as it was", 10, plan.Direct, 0, 1)
+	fill(func(g int) int { return groups - 1 - g })
+	expect("just changed", 1, plan.Merge, 0, 1)
+	expect("changed and left alone", 10, plan.Direct, 2*groups*group, 2)
+	version := start.version
+	start.version = 0
+	expect("while a launch writes it", 10, plan.Merge, 0, 0)
+	start.version = version
+	for range 10 {
+		fill(func(g int) int { return g })
+		expect("changing at every launch", 1, plan.Merge, 0, 0)
+	}
+}
+
+func TestForgetKeepsAShapesPlansAndDropsItsTimes(t *testing.T) {
+	m := newMachine(t, cpu, gpu)
+	m.truth = m.taking(3*ms, 3*ms)
+	c := m.call("scale", 64, "managed")
+	s := c.decide().shape
+	first := slices.Clone(s.placement.candidates)
+	if c.repeat(20); slices.Equal(s.placement.candidates, first) {
+		t.Fatal("nothing was measured")
+	}
+	m.policy.Forget()
+	if c.decide().shape != s || !slices.Equal(s.placement.candidates, first) {
+		t.Errorf("got %v, want %v", s.placement.candidates, first)
+	}
+}

@@ -1,0 +1,212 @@
+package policy
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/hpart/hpart/runtime/internal/launch"
+)
+
+func TestWorkLeavesADeviceThatIsSlowerThanPredicted(t *testing.T) {
+	for _, memory := range []string{"ordinary", "managed"} {
+		m := newMachine(t, cpu, gpu)
+		m.truth, m.noise = m.taking(2*ms, 200*ms), 0.03
+		c := m.call("square", 1024, memory)
+		if _, first := c.repeat(1); first[1] != 1 {
+			t.Fatalf("%s memory: the model chose %v", memory, first)
+		}
+		if _, settled := c.repeat(30); settled[1] > 0.02 {
+			t.Errorf("%s memory: got %v", memory, settled)
+		}
+		m.policy.Forget()
+		if _, again := m.call("square", 1024, memory).repeat(1); again[1] != 1 {
+			t.Errorf("%s memory: after Forget, got %v", memory, again)
+		}
+	}
+}
+
+func TestNoTrialWaitsForABuild(t *testing.T) {
+	for _, memory := range []string{"ordinary", "managed"} {
+		m := newMachine(t, cpu, gpu)
+		m.truth, m.buildSeconds = m.taking(2*ms, 20*ms), 0.5
+		c := m.call("square", 1024, memory)
+		_, settled := c.repeat(200)
+		if m.waits != 1 || settled[0] < 0.8 {
+			t.Errorf("%s memory: %d launches waited, and the shares are %v", memory, m.waits, settled)
+		}
+	}
+}
+
+func TestAShortRunBuildsForNoOtherDevice(t *testing.T) {
+	m := newMachine(t, cpu, gpu)
+	m.truth, m.buildSeconds = m.taking(1*ms, 1*ms), 0.5
+	m.call("scale", 64, "ordinary").repeat(100)
+	if len(m.builtAt) != 1 {
+		t.Errorf("builds began on %v", m.builtAt)
+	}
+}
+
+// Where the model is right, and one device is best, learning can only lose.
+func TestLearningCostsLittle(t *testing.T) {
+	for _, name := range []string{"scale", "square", "recurrence"} {
+		for _, side := range []int{64, 256, 1024} {
+			var early, total, steady float64
+			const seeds = 10
+			for seed := range seeds {
+				m := newMachine(t, cpu, gpu)
+				c := m.call(name, side, "ordinary")
+				m.random = rand.New(rand.NewPCG(uint64(seed), 2))
+				curves := c.decide().shape.forecast.Devices
+				m.noise = 0.05
+				m.truth = func(_ *launch.Launch, target Target, share float64) float64 {
+					slowdown := 1 + 1.5*min(5*(1-share), 1) // in a mix they fight over memory
+					if target.Cores > 0 {
+						share *= 16 / float64(target.Cores)
+					}
+					return curves[target.Device].Seconds(share) * slowdown
+				}
+				m.policy.Forget()
+				held := min(curves[0].Seconds(1), curves[1].Seconds(1))
+				c.repeat(1)
+				first, _ := c.repeat(11)
+				next, _ := c.repeat(88)
+				c.repeat(900)
+				late, _ := c.repeat(2000)
+				early += first / 11 / held / seeds
+				total += (first + next) / 99 / held / seeds
+				steady += late / 2000 / held / seeds
+			}
+			if early > 1.1 || total > 1.07 || steady > 1.02 {
+				t.Errorf("%s at %d: calls 2 to 12 took %.3f times the better device, 2 to 100 %.3f, and late ones %.3f", name, side, early, total, steady)
+			}
+		}
+	}
+}
+
+// The atomics are slowest on a few cores, so no walk from all of them leads to one.
+func TestAHistogramFindsItsOneCore(t *testing.T) {
+	seconds := map[int]float64{1: 0.45, 2: 1.6, 4: 1.7, 8: 1.4, 12: 1.15, 0: 1}
+	for _, side := range []int{64, 256, 1024} {
+		m := newMachine(t, cpu)
+		m.noise = 0.05
+		m.truth = func(_ *launch.Launch, target Target, _ float64) float64 {
+			return seconds[target.Cores] * 20e-9 * float64(side*side)
+		}
+		c := m.call("histogram", side, "ordinary")
+		c.repeat(200)
+		for c.Decision.Trial {
+			c.run()
+		}
+		if cores := c.Decision.Targets[0].Cores; cores != 1 {
+			t.Errorf("side %d: got %d cores", side, cores)
+		}
+	}
+}
+
+func TestALessonCarriesToOtherSizesAndProcesses(t *testing.T) {
+	for _, memory := range []string{"ordinary", "managed"} {
+		m := newMachine(t, cpu, gpu)
+		m.truth = m.taking(2*ms, 200*ms)
+		m.call("square", 1024, memory).repeat(100)
+		later := newMachine(t, cpu, gpu)
+		later.truth, later.buildSeconds = m.truth, 0.5
+		later.stored = map[string][]byte{"square": m.kernel("square").Lessons()}
+		if m.kernel("square").Lessons() != nil {
+			t.Error("the same lessons would be stored again")
+		}
+		for name, on := range map[string]*fakeMachine{"another size": m, "another process": later} {
+			c := on.call("square", 1280, memory)
+			if _, first := c.repeat(1); first[0] < 0.95 || c.Decision.Reason != byLesson {
+				t.Errorf("%s memory, %s: got %v, for %s", memory, name, first, c.Decision.Reason)
+			}
+		}
+		if c := m.call("square", 64, memory); c.decide().Reason != byModel {
+			t.Errorf("%s memory: a far smaller launch ran by %s", memory, c.Decision.Reason)
+		}
+		m.policy.Forget()
+		if c := m.call("square", 1152, memory); c.decide().Reason != byModel {
+			t.Errorf("%s memory: after Forget a launch ran by %s", memory, c.Decision.Reason)
+		}
+	}
+}
+
+func TestDamagedLessonsAreIgnored(t *testing.T) {
+	const setting = `"setting":{"memory":"ordinary","devices":"dd","favourite":1},"size":0.002`
+	for text, want := range map[string]string{
+		`[{` + setting + `,"shares":[1,0],"cores":[0,0]}]`:  byLesson,
+		`[{` + setting + `,"shares":[1,0],"cores":[0,0]`:    byModel,
+		`[{` + setting + `,"shares":[1],"cores":[0]}]`:      byModel,
+		`[{` + setting + `,"shares":[0,0],"cores":[0,0]}]`:  byModel,
+		`[{` + setting + `,"shares":[1,-1],"cores":[0,0]}]`: byModel,
+		`[{` + setting + `,"shares":[1,0],"cores":[-3,0]}]`: byModel,
+	} {
+		m := newMachine(t, cpu, gpu)
+		m.stored = map[string][]byte{"square": []byte(text)}
+		if got := m.call("square", 1024, "ordinary").decide().Reason; got != want {
+			t.Errorf("%s: it ran by %s", text, got)
+		}
+	}
+}
+
+func TestBothKindsOfMemoryFindTheLocalSize(t *testing.T) {
+	best := [3]int64{32, 8, 1}
+	for _, memory := range []string{"ordinary", "managed"} {
+		m := newMachine(t, gpu)
+		m.truth = func(_ *launch.Launch, target Target, _ float64) float64 {
+			if target.Local == best {
+				return 4 * ms
+			}
+			return 5 * ms
+		}
+		c := m.call("square", 2048, memory)
+		c.repeat(20_000 / 4)
+		if got := c.Decision.Targets[0].Local; got != best {
+			t.Errorf("%s memory: got %v", memory, got)
+		}
+		c = m.call("square", 2560, memory)
+		if c.repeat(2); c.Decision.Targets[0].Local != best {
+			t.Errorf("%s memory: another size began with %v", memory, c.Decision.Targets[0].Local)
+		}
+	}
+}
+
+func TestAGroupSearchNeedsAClearGain(t *testing.T) {
+	for _, c := range []struct {
+		times []float64 // of the holder, the two others, and the holder again
+		want  int
+	}{
+		{[]float64{676, 599, 689, 677}, 1},
+		{[]float64{100, 99, 99, 100}, 0},
+		{[]float64{100, 90, 80, 70}, 0}, // the loop's work shrinks
+		{[]float64{500, 110, 90, 100}, 2},
+	} {
+		g := &groupSearch{targets: make([]Target, 3), seconds: make([]float64, 3), gain: kernelGain}
+		for i, seconds := range c.times {
+			g.observe(g.next(), seconds, i+1)
+		}
+		if g.best != c.want || g.startAt != 4*groupRest {
+			t.Errorf("%v: got size %d, and the next round at %d", c.times, g.best, g.startAt)
+		}
+	}
+}
+
+func TestSavedTimesAreThoseOfWholeDevices(t *testing.T) {
+	for _, memory := range []string{"ordinary", "managed"} {
+		m := newMachine(t, cpu)
+		m.truth = m.taking(1 * ms)
+		c := m.call("recurrence", 1024, memory)
+		c.repeat(100)
+		drafts := c.kernel.Drafts()
+		if len(drafts) != 1 || len(drafts[0].Row.Points) != 1 {
+			t.Fatalf("%s memory: got %+v", memory, drafts)
+		}
+		if seconds := drafts[0].Row.Points[0].Seconds; math.Abs(slices.Max(seconds)-1*ms) > 0.1*ms {
+			t.Errorf("%s memory: the times are %v", memory, seconds)
+		}
+		if drafts[0].MarkSaved(); len(c.kernel.Drafts()) > 0 {
+			t.Errorf("%s memory: times were saved twice", memory)
+		}
+	}
+}

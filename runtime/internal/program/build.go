@@ -1,0 +1,78 @@
+package program
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/hpart/hpart/compiler/artifact"
+	"github.com/hpart/hpart/runtime/internal/device"
+)
+
+// A build is a program on one device's driver. It happens at most once, on first need.
+type build struct {
+	// main is the program or a variant, and has the native code.
+	main *artifact.Program
+	// compiled is main or, for the reason in branched, one of its branches.
+	compiled *artifact.Program
+	branched string
+	// unfit says why the device cannot take the program at all.
+	unfit string
+	// isVariant says that a variant names the device, and forDriver that it gives options or a binary.
+	isVariant, forDriver bool
+
+	run   func() (*device.Program, error)
+	built atomic.Pointer[device.Program]
+}
+
+// longestBuild is the longest that a driver has taken in this process, in nanoseconds.
+var longestBuild atomic.Int64
+
+func newBuild(d *device.Device, compiled *artifact.Program, v *Variant) *build {
+	b := &build{isVariant: v != nil}
+	v = cmp.Or(v, &Variant{})
+	b.main = cmp.Or(v.Compiled, compiled)
+	b.compiled = b.main
+	b.forDriver = len(v.Options) > 0 || v.Binary != nil
+	if d.IsNative() {
+		b.unfit = "it runs native code, and no OpenCL driver"
+		return b
+	}
+	b.branched, _ = fitProgram(d.Info, b.main)
+	b.compiled = branchFor(d.Info, b.main)
+	var guards string
+	b.unfit, guards = fitProgram(d.Info, b.compiled)
+	source := device.Source{Text: guards + b.compiled.Source, Options: buildOptions(d, b.compiled, v), Binary: slices.Clone(v.Binary)}
+	b.run = sync.OnceValues(func() (*device.Program, error) {
+		start := time.Now()
+		var copyKernels sync.WaitGroup
+		copyKernels.Go(d.BuildCopyKernels)
+		built, err := d.Build(source)
+		copyKernels.Wait()
+		longestBuild.Store(max(longestBuild.Load(), int64(time.Since(start))))
+		b.built.Store(built)
+		return built, err
+	})
+	return b
+}
+
+func buildOptions(d *device.Device, p *artifact.Program, v *Variant) string {
+	// Warnings would be about the rewritten source, and some drivers print them.
+	options := slices.Concat([]string{"-w"}, p.Options, p.VendorOptions[d.Info.OptionVendor], v.Options)
+	if p.Language > 120 && !slices.ContainsFunc(options, func(o string) bool { return strings.HasPrefix(o, "-cl-std=") }) {
+		options = append(options, "-cl-std=CL"+versionText(p.Language))
+	}
+	return strings.Join(options, " ")
+}
+
+// unfitFor says why a build cannot run the named kernel, or "". A branch may lack it.
+func (b *build) unfitFor(kernel string) string {
+	if b.unfit == "" && b.compiled.Kernel(kernel) == nil {
+		return fmt.Sprint(b.branched, ", and the source has no such kernel with the same parameters for other devices")
+	}
+	return b.unfit
+}

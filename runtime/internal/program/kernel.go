@@ -1,0 +1,125 @@
+package program
+
+import (
+	"errors"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/hpart/hpart/compiler/artifact"
+	"github.com/hpart/hpart/internal/background"
+	"github.com/hpart/hpart/runtime/internal/device"
+	"github.com/hpart/hpart/runtime/internal/device/native"
+	"github.com/hpart/hpart/runtime/internal/launch"
+)
+
+// A Kernel is one kernel of a Program.
+type Kernel struct {
+	*launch.Kernel
+	Program *Program
+	// For each device:
+	drivers []driverKernel
+	natives []nativeKernel
+}
+
+// A driverKernel is a kernel as one device's driver builds it.
+type driverKernel struct {
+	// variant is the place of its analysis among the kernel's Variants.
+	variant int
+	once    sync.Once
+	// kernel and err are set before ended is.
+	kernel *device.Kernel
+	err    error
+	ended  atomic.Bool
+	// prepared says that a build has been started that nobody waits for, and used that a
+	// launch has been given the kernel.
+	prepared, used atomic.Bool
+}
+
+// A nativeKernel is a kernel's native code for one device, or why it has none.
+type nativeKernel struct {
+	variant int
+	library *native.Library
+	err     error
+}
+
+// Kernel returns a new handle for the kernel of that name.
+func (p *Program) Kernel(name string) (*Kernel, error) {
+	own, err := find(p.Compiled, name)
+	if err != nil {
+		return nil, err
+	}
+	var variants []*artifact.Kernel
+	for _, b := range p.builds {
+		variants = append(variants, b.main.Kernel(name), b.compiled.Kernel(name))
+	}
+	joined, err := launch.NewKernel(p.Compiled, own, variants...)
+	if err != nil {
+		return nil, err
+	}
+	k := &Kernel{Kernel: joined, Program: p, drivers: make([]driverKernel, len(p.builds)), natives: make([]nativeKernel, len(p.builds))}
+	for d, b := range p.builds {
+		k.drivers[d].variant = max(slices.Index(k.Variants, b.compiled.Kernel(name)), 0)
+		if p.machine.Natives[d] != nil {
+			k.natives[d].variant = slices.Index(k.Variants, b.main.Kernel(name))
+			k.natives[d].library, k.natives[d].err = p.library(d, name)
+		}
+	}
+	return k, nil
+}
+
+// library returns the native code of a kernel for a device that has that back end.
+func (p *Program) library(d int, name string) (*native.Library, error) {
+	b := p.builds[d]
+	if b.forDriver && !p.machine.Devices[d].IsNative() {
+		return nil, errors.New("its variant has options or a binary for the driver")
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	analysis := b.main.Kernel(name)
+	if p.libraries[analysis] == nil {
+		library, err := p.machine.Builder.Library(b.main, analysis)
+		if err != nil {
+			return nil, err
+		}
+		p.libraries[analysis] = library
+	}
+	return p.libraries[analysis], nil
+}
+
+// onDriver returns the kernel as a device's driver has built it, for which it may have to wait.
+func (k *Kernel) onDriver(d int) *driverKernel {
+	own := &k.drivers[d]
+	own.once.Do(func() {
+		defer own.ended.Store(true)
+		var built *device.Program
+		built, own.err = k.Program.builds[d].run()
+		if own.err == nil {
+			own.kernel, own.err = built.Kernel(k.Name)
+		}
+	})
+	return own
+}
+
+// ifBuilt is onDriver if that would not wait for a build, and otherwise nil.
+func (k *Kernel) ifBuilt(d int) *driverKernel {
+	if k.drivers[d].ended.Load() || k.Program.builds[d].built.Load() != nil {
+		return k.onDriver(d)
+	}
+	return nil
+}
+
+// prepare starts onDriver, and does not wait.
+func (k *Kernel) prepare(d int) {
+	if k.drivers[d].prepared.Swap(true) {
+		return
+	}
+	p := k.Program
+	p.preparing.Add(1)
+	background.Go(func() {
+		defer p.preparing.Done()
+		if err := k.onDriver(d).err; err != nil {
+			p.machine.Log.Printf("warning: %s: %s: %v", k.Name, p.machine.Described[d].Name, err)
+		}
+	})
+}

@@ -1,0 +1,118 @@
+package program
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/hpart/hpart/compiler/region"
+	"github.com/hpart/hpart/internal/abi"
+	"github.com/hpart/hpart/runtime/internal/device"
+	"github.com/hpart/hpart/runtime/internal/device/native"
+	"github.com/hpart/hpart/runtime/internal/drivers"
+	"github.com/hpart/hpart/runtime/internal/launch"
+	"github.com/hpart/hpart/runtime/internal/machine"
+	"github.com/hpart/hpart/runtime/internal/policy"
+)
+
+var errBuilding = errors.New("its native code is being built")
+
+// Specialise is part of policy.Code.
+func (c *Code) Specialise(r *policy.Request, local [3]int64, evaluators []*region.Evaluator, leftOut []string) (changed bool) {
+	if c.local == local {
+		return false
+	}
+	c.local = local
+	for d, on := range c.devices {
+		if leftOut[d] != "" || !on.IsNative() {
+			continue
+		}
+		facts := c.proved(r.Launch, evaluators[c.kernel.natives[d].variant])
+		kernel, err := c.request(r, d, facts)
+		if err != nil {
+			c.fallBack(r, d, err.Error())
+			changed = true
+		}
+		c.natives[d] = kernel
+	}
+	return changed
+}
+
+// proved returns what native code may take for granted in every launch of the shape.
+func (c *Code) proved(l *launch.Launch, evaluator *region.Evaluator) abi.Variant {
+	facts := abi.Variant{Local: c.local}
+	if c.machine.Options.Reference {
+		return facts
+	}
+	for i, bounded := range evaluator.Bounded(l.Aliased()) {
+		if bounded && i < 64 && l.Args[i].Size < abi.MaxProvedSize {
+			facts.Proved |= 1 << i
+		}
+	}
+	return facts
+}
+
+// request returns the best native code that a device has for some facts, and may start a
+// build of better. It waits for that only if the caller's options or split say so, or if the
+// launch is urgent and has no code at all.
+func (c *Code) request(r *policy.Request, d int, facts abi.Variant) (*device.Kernel, error) {
+	library := c.kernel.natives[d].library
+	wanted := isOffered(r, d) || c.urgent
+	code, build, err := library.Request(facts, wanted)
+	if build != nil && (wanted && c.machine.WaitsForBuilds(r.Split) || c.urgent && code == nil) {
+		start := time.Now()
+		build.Wait()
+		r.Waited += time.Since(start)
+		code, build, err = library.Request(facts, wanted)
+	}
+	if build != nil {
+		c.pending = append(c.pending, build)
+	}
+	if failure := library.NewFailure(); failure != nil {
+		r.Warnings = append(r.Warnings, fmt.Sprintf("%s: %v", c.machine.Described[d].Name, failure))
+	}
+	if code == nil {
+		c.unasked = c.unasked || !wanted
+		return nil, cmp.Or(err, errBuilding)
+	}
+	return c.devices[d].NativeKernel(code)
+}
+
+// isOffered reports whether a request's split, if it has one, gives a device anything.
+func isOffered(r *policy.Request, d int) bool { return len(r.Split) == 0 || r.Split[d] > 0 }
+
+// fallBack leaves a launch that native code cannot run to the CPU's driver, if it has one.
+func (c *Code) fallBack(r *policy.Request, d int, reason string) {
+	m := c.machine
+	c.notNative[d] = reason
+	if !m.Devices[d].IsNative() {
+		c.useDriver(r, d)
+		return
+	}
+	c.use(d, m.Devices[d], c.kernel.natives[d].variant)
+	pinned := m.Options.CPU == machine.PinNative
+	if pinned && isOffered(r, d) {
+		c.err = fmt.Errorf("the CPU is pinned to native: %s", reason)
+	}
+	if !pinned && c.kernel.natives[d].err != nil {
+		reason += "; to run it through a driver, " + drivers.InstallPoCL
+	}
+	c.described[d].Unfit = reason
+}
+
+// awaitsNative reports whether a device has fallen back only until the C compiler is through.
+func (c *Code) awaitsNative(d int) bool { return c.notNative[d] == errBuilding.Error() }
+
+// CouldWait is part of policy.Code.
+func (c *Code) CouldWait() bool { return len(c.pending) > 0 || c.unasked }
+
+// Outdated is part of policy.Code.
+func (c *Code) Outdated() bool { return slices.ContainsFunc(c.pending, (*native.Build).Ended) }
+
+// Backend reports whether a device runs the shape as native code. If it has that back end and
+// does not use it, it also says why.
+func (c *Code) Backend(d int) (isNative bool, notNative string) {
+	return c.devices[d].IsNative(), c.notNative[d]
+}
