@@ -2,8 +2,8 @@
 // programs. They compute nothing of use, and serve for training only.
 //
 // A kernel reads up to four inputs, each in its own pattern, into a value v in
-// [0, 1]; iterates some chains of arithmetic that depend on v; and stores the
-// result. Every step of a chain is a contraction of [0, 1], and branches test only
+// [0, 1]; passes v through up to six stages of arithmetic, inline or in helpers; and
+// stores it. Every step of a chain is a contraction of [0, 1], and branches test only
 // integers, so that devices agree up to rounding and nothing overflows or underflows.
 package synthetic
 
@@ -26,25 +26,33 @@ const (
 	// maxBytes and maxSteps bound the data and arithmetic of the largest launch.
 	maxBytes = 192 << 20
 	maxSteps = 4e10
+	// maxImageSide is what every device with images supports.
+	maxImageSide = 8192
+
+	barrier = "barrier(CLK_LOCAL_MEM_FENCE);"
 )
 
 // sizes places a kernel's sizes between its smallest and its largest, on a logarithmic
 // scale. Most are large, since only there do devices share.
-var sizes = []float64{0, 0.4, 0.65, 0.85, 1}
+var sizes = []float64{0, 0.5, 0.8, 1}
 
 // Generate returns the kernel with the given index in the seed's sequence.
 func Generate(seed uint64, index int) (*workload.Workload, error) {
-	g := &generator{Rand: rand.New(rand.NewPCG(seed, uint64(index)))}
+	g := &generator{Rand: rand.New(rand.NewPCG(seed, uint64(index))), width: narrowest, maxItems: math.Inf(1)}
 	g.real = pick(g, "float", "float", "float", "float", "float4", "float2", "double")
 	g.planar = g.chance(0.35)
 	g.grouped = g.chance(0.25)
 	g.tiled = g.planar && (g.grouped || g.chance(0.2))
-	if g.width = narrowest; g.planar {
+	if g.planar {
 		g.width *= pick(g, 1, 4, 16)
 	}
 
-	g.readInputs()
+	g.line("uint seed = i * 0x9e3779b9u;")
 	if g.grouped {
+		g.line("int lid = get_local_id(1) * get_local_size(0) + get_local_id(0);")
+	}
+	g.readInputs()
+	if g.grouped && g.chance(0.7) {
 		g.exchange()
 	}
 	g.compute()
@@ -67,9 +75,11 @@ type generator struct {
 	tiled   bool   // its work-groups are square
 	width   int    // of a two-dimensional range; sizes are multiples of tileSide rows
 
-	params, args, body []string
+	declarations, params, args, body []string
 	// bytes and steps are the data and the rough amount of arithmetic of a work-item.
 	bytes, steps float64
+	// maxItems is the most work-items that the kernel's images allow.
+	maxItems float64
 }
 
 func pick[T any](g *generator, choices ...T) T { return choices[g.IntN(len(choices))] }
@@ -92,6 +102,60 @@ func (g *generator) param(declaration, name, formula string) {
 
 func (g *generator) scalar(name string, value int) { g.param("int ", name, fmt.Sprint(value)) }
 
+// declare adds to what stands before the kernel.
+func (g *generator) declare(format string, args ...any) {
+	g.declarations = append(g.declarations, fmt.Sprintf(format, args...)+"\n")
+}
+
+// record adds a parameter with a struct for each work-item, and returns how many fields that has.
+func (g *generator) record(name, qualifiers, contents string) int {
+	fields := make([]string, g.spread(2, 12))
+	for k := range fields {
+		fields[k] = fmt.Sprint("field", k)
+	}
+	g.declare("typedef struct { real %s; } %s_record;", strings.Join(fields, ", "), name)
+	g.param(qualifiers+name+"_record *", name, contents)
+	g.bytes += float64(len(fields)) * g.realBytes()
+	return len(fields)
+}
+
+// An imageFormat is a workload's function for an image, and the bytes of a pixel.
+type imageFormat struct {
+	function string
+	bytes    float64
+}
+
+var (
+	floatImage     = imageFormat{"float_image", 4}
+	rgba8Image     = imageFormat{"rgba8_image", 4}
+	rgbaFloatImage = imageFormat{"rgba_float_image", 16}
+)
+
+// image adds a parameter with a pixel for each work-item, and returns the place of that pixel.
+func (g *generator) image(access, name string, format imageFormat) string {
+	width := g.width
+	pixel := "(int2)(get_global_id(0), get_global_id(1))"
+	if !g.planar {
+		width = tileSide * narrowest // which divides every size
+		pixel = fmt.Sprintf("(int2)(i %% %d, i / %[1]d)", width)
+	}
+	g.param(access+" image2d_t ", name, fmt.Sprintf("%s(%d, n / %[2]d)", format.function, width))
+	g.bytes += format.bytes
+	g.maxItems = float64(width * maxImageSide)
+	return pixel
+}
+
+// meanOfLanes returns v as one float.
+func (g *generator) meanOfLanes() string {
+	switch g.real {
+	case "float2":
+		return "0.5f * (v.x + v.y)"
+	case "float4":
+		return "dot(v, (float4)(0.25f))"
+	}
+	return "(float)v"
+}
+
 func (g *generator) realBytes() float64 {
 	return map[string]float64{"float": 4, "float2": 8, "float4": 16, "double": 8}[g.real]
 }
@@ -105,14 +169,14 @@ func (g *generator) source() string {
 	if g.planar {
 		index = fmt.Sprintf("get_global_id(1) * %d + get_global_id(0)", g.width)
 	}
-	fmt.Fprintf(&b, "typedef %s real;\n__kernel void synthetic(%s)\n{\n\tint i = %s;\n\t%s\n}\n",
-		g.real, strings.Join(g.params, ", "), index, strings.Join(g.body, "\n\t"))
+	fmt.Fprintf(&b, "typedef %s real;\n%s__kernel void synthetic(%s)\n{\n\tint i = %s;\n\t%s\n}\n",
+		g.real, strings.Join(g.declarations, ""), strings.Join(g.params, ", "), index, strings.Join(g.body, "\n\t"))
 	return b.String()
 }
 
 func (g *generator) workload() string {
 	least := tileSide * g.width
-	largest := max(min(maxBytes/g.bytes, maxSteps/g.steps)/float64(g.spread(1, 4)), float64(least))
+	largest := max(min(maxBytes/g.bytes, maxSteps/g.steps, g.maxItems)/float64(g.spread(1, 4)), float64(least))
 	smallest := min(float64(g.spread(1024, 8192)), largest)
 	var list []string
 	for _, place := range sizes {
@@ -121,7 +185,8 @@ func (g *generator) workload() string {
 	}
 	// A CPU's driver compiles a kernel again for each local size that the runtime
 	// chooses, so most kernels name one.
-	global, local := "n", ""
+	global := "n"
+	local := ""
 	switch {
 	case g.tiled:
 		local = fmt.Sprintf("%d, %[1]d", tileSide)
