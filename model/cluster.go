@@ -31,7 +31,8 @@ type NodeLink struct {
 
 // channels returns the link's two directions.
 func (l *NodeLink) channels() (up, down *cost.Channel, err error) {
-	if up, err = cost.Fit(nodePlace(l.Node)+"-up", l.Up); err == nil {
+	up, err = cost.Fit(nodePlace(l.Node)+"-up", l.Up)
+	if err == nil {
 		down, err = cost.Fit(nodePlace(l.Node)+"-down", l.Down)
 	}
 	return up, down, err
@@ -56,7 +57,9 @@ func (c *Cluster) With(newer *Cluster) *Cluster {
 	for _, link := range c.Links {
 		if newer.Link(link.Node) == nil {
 			// A few nodes may not fill the host's link.
-			both.Links, both.Up, both.Down = append(both.Links, link), max(newer.Up, c.Up), max(newer.Down, c.Down)
+			both.Links = append(both.Links, link)
+			both.Up = max(newer.Up, c.Up)
+			both.Down = max(newer.Down, c.Down)
 		}
 	}
 	return both
@@ -125,7 +128,8 @@ func (c *Cluster) Platform(devices []Calibration, numbers []int, peers bool) (_ 
 		case d.Node != "":
 			node := nodePlace(d.Node)
 			if peers {
-				place.Via, place.Pack = "", c.pack(rates)
+				place.Via = ""
+				place.Pack = c.pack(rates)
 			}
 			if onNode[d.Node] == 1 {
 				place.Name = node
@@ -137,19 +141,24 @@ func (c *Cluster) Platform(devices []Calibration, numbers []int, peers bool) (_ 
 				if err != nil {
 					return nil, nil, err
 				}
-				if wired[d.Node], links = true, append(links, link); place.Name != node {
+				wired[d.Node] = true
+				links = append(links, link)
+				if place.Name != node {
 					places = append(places, cost.Place{Name: node, Kind: cost.Switch})
 				}
 			}
 		case d.HostMemory:
-			place.In, place.Via = cost.Host, ""
+			place.In = cost.Host
+			place.Via = ""
 		default:
 			links = append(links, ratedLink(cost.Host, place.Name, rates))
 		}
-		places, names = append(places, place), append(names, place.Name)
+		places = append(places, place)
+		names = append(names, place.Name)
 	}
 	if len(wired) > 0 {
-		places, links = append(places, cost.Place{Name: networkPlace, Kind: cost.Switch}), append(links, c.trunk(links))
+		places = append(places, cost.Place{Name: networkPlace, Kind: cost.Switch})
+		links = append(links, c.trunk(links))
 	}
 	platform, err := cost.NewPlatform(places, links)
 	return platform, names, err
@@ -184,13 +193,16 @@ func (c *Cluster) nodeLink(node string, rates Rates) (link cost.Link, err error)
 // trunk returns the host's link. It is at least as fast as any node's, and taken
 // to be no faster unless that was measured.
 func (c *Cluster) trunk(links []cost.Link) cost.Link {
-	up, down := &cost.Channel{Name: "host-up"}, &cost.Channel{Name: "host-down"}
+	up := &cost.Channel{Name: "host-up"}
+	down := &cost.Channel{Name: "host-down"}
 	if c != nil {
-		up.Bandwidth, down.Bandwidth = c.Up, c.Down
+		up.Bandwidth = c.Up
+		down.Bandwidth = c.Down
 	}
 	for _, link := range links {
 		if link.A == networkPlace {
-			up.Bandwidth, down.Bandwidth = max(up.Bandwidth, bandwidth(link.Channel)), max(down.Bandwidth, bandwidth(link.Back))
+			up.Bandwidth = max(up.Bandwidth, bandwidth(link.Channel))
+			down.Bandwidth = max(down.Bandwidth, bandwidth(link.Back))
 		}
 	}
 	return cost.Link{A: cost.Host, B: networkPlace, Channel: up, Back: down}

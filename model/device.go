@@ -49,8 +49,8 @@ type Device struct {
 	Topology *cost.Platform `json:"-"`
 	Place    string         `json:"-"`
 
-	// apart says that HostMemory was set by Resident, for a device with memory of its own.
-	apart bool
+	// resident says that HostMemory was set by Resident, for a device with memory of its own.
+	resident bool
 }
 
 // Guessed returns the device's rates, with an untrained model's guess for each that
@@ -66,7 +66,7 @@ func (d Device) Resident() Device {
 	if !d.HostMemory {
 		d.Rates.Memory = d.Guessed().Memory
 		d.HostMemory = true
-		d.apart = true
+		d.resident = true
 	}
 	return d
 }

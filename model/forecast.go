@@ -67,7 +67,9 @@ func (f *Forecast) Seconds(shares []float64) float64 {
 			used++
 		}
 	}
-	last, previous, slowdown := 0.0, 0.0, 1.0
+	last := 0.0
+	previous := 0.0
+	slowdown := 1.0
 	for i, s := range shares {
 		if s <= 0 {
 			continue
@@ -75,7 +77,9 @@ func (f *Forecast) Seconds(shares []float64) float64 {
 		c := &f.Devices[i]
 		factor := c.slowdown(load)
 		if t := c.Seconds(s) * factor; t > last {
-			last, previous, slowdown = t, last, factor
+			previous = last
+			last = t
+			slowdown = factor
 		} else if t > previous {
 			previous = t
 		}
@@ -168,7 +172,8 @@ const steps = 10
 // bestStep stores the best mix of two devices.
 func (f *Forecast) bestStep(a, b int, shares []float64) {
 	try := func(step int) float64 {
-		shares[a], shares[b] = float64(steps-step)/steps, float64(step)/steps
+		shares[a] = float64(steps-step) / steps
+		shares[b] = float64(step) / steps
 		return f.Seconds(shares)
 	}
 	best, least := 1, try(1)
@@ -189,7 +194,9 @@ func (f *Forecast) together(devices []int, shares []float64) float64 {
 		load += f.Devices[i].Load
 	}
 	// Each share is (t/slowdown - Fixed)/Work, and they sum to 1.
-	work, rate, ready := 1.0, 0.0, 0.0
+	work := 1.0
+	rate := 0.0
+	ready := 0.0
 	for _, i := range devices {
 		c := &f.Devices[i]
 		factor := c.slowdown(load)

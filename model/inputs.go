@@ -59,7 +59,8 @@ func (p *Prior) inputs(v *features.Vector) [numInputs]float64 {
 	returned := v[features.OutSplit] + v[features.OutWhole]
 	moved := 1 + returned + v[features.InSplit] + v[features.InWhole]
 
-	cpu, gpu := p.terms(v, &reference[cpuClass]), p.terms(v, &reference[gpuClass])
+	cpu := p.terms(v, &reference[cpuClass])
+	gpu := p.terms(v, &reference[gpuClass])
 	cpuTime := cpu.latency + cpu.kernel.whole()
 	gpuTime := gpu.latency + gpu.kernel.whole() + gpu.link.whole()
 	const microsecond = 1e-6

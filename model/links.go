@@ -35,7 +35,8 @@ func (p *Prior) path(d *Device, r *Rates) path {
 	if d.Topology != nil && !d.HostMemory {
 		up, noWayUp := d.Topology.Route(cost.Host, d.Place)
 		down, noWayDown := d.Topology.Route(d.Place, cost.Host)
-		way.routed, way.routes = noWayUp == nil && noWayDown == nil, [...]cost.Route{up, down}
+		way.routed = noWayUp == nil && noWayDown == nil
+		way.routes = [...]cost.Route{up, down}
 	}
 	return way
 }
@@ -48,10 +49,12 @@ func (way *path) seconds(direction int, bytes, pinnedShare float64) float64 {
 	ordinary := bytes - pinned
 	ramp := way.rampBytes * rise(ordinary, way.rampBytes) / way.copyRate
 	if way.routed {
-		route, staging := way.routes[direction], max(1, way.pinned[direction]/way.ordinary[direction])
+		route := way.routes[direction]
+		staging := max(1, way.pinned[direction]/way.ordinary[direction])
 		return (route.Seconds(bytes)-route.Seconds(0))*(pinnedShare+(1-pinnedShare)*staging) + ramp
 	}
-	direct, staged := cost.Channel{Bandwidth: way.pinned[direction]}, cost.Channel{Bandwidth: way.ordinary[direction]}
+	direct := cost.Channel{Bandwidth: way.pinned[direction]}
+	staged := cost.Channel{Bandwidth: way.ordinary[direction]}
 	return direct.L(pinned, 1) + staged.L(ordinary, 1) + ramp
 }
 
@@ -80,8 +83,9 @@ type linkLoad struct {
 
 func (l line) at(share float64) float64 { return l.fixed + share*l.slope }
 
-// share returns nil if no link is on the routes of two devices, and the platform has no
-// table of its own, which could bend a curve too far for the simpler search.
+// share returns the loads that a launch puts on shared links. It returns nil, so that the
+// simpler search runs, if no link is on the routes of two devices and the platform has no table
+// of its own. Such a table could bend a curve too far for that search.
 func (p *Prior) share(v *features.Vector, devices []Device) *sharing {
 	if len(devices) < 2 || !slices.ContainsFunc(devices, func(d Device) bool { return d.Topology != nil }) {
 		return nil
@@ -90,7 +94,9 @@ func (p *Prior) share(v *features.Vector, devices []Device) *sharing {
 		platform *cost.Platform
 		link     int
 	}
-	s, numbers, shared := &sharing{devices: make([][directions]crossing, len(devices))}, make(map[key]int), false
+	s := &sharing{devices: make([][directions]crossing, len(devices))}
+	numbers := make(map[key]int)
+	shared := false
 	var firstUser []int
 	bytes := [directions]line{{v[features.InWhole], v[features.InSplit]}, {v[features.OutWhole], v[features.OutSplit]}}
 	pinned := [directions]float64{min(v[features.PinnedIn], 1), min(v[features.PinnedOut], 1)}
@@ -106,7 +112,8 @@ func (p *Prior) share(v *features.Vector, devices []Device) *sharing {
 			for link, seconds := range way.routes[direction].Loads(m.whole()) {
 				number, known := numbers[key{d.Topology, link}]
 				if !known {
-					number, firstUser = len(firstUser), append(firstUser, i)
+					number = len(firstUser)
+					firstUser = append(firstUser, i)
 					numbers[key{d.Topology, link}] = number
 				}
 				shared = shared || firstUser[number] != i
@@ -115,7 +122,8 @@ func (p *Prior) share(v *features.Vector, devices []Device) *sharing {
 			}
 		}
 	}
-	if s.links = len(firstUser); !shared {
+	s.links = len(firstUser)
+	if !shared {
 		return nil
 	}
 	return s
@@ -154,7 +162,8 @@ func (f *Forecast) sharedSeconds(shares []float64) float64 {
 	var own []float64
 	for d, share := range shares {
 		if share > 0 {
-			devices, own = append(devices, d), append(own, share)
+			devices = append(devices, d)
+			own = append(own, share)
 		}
 	}
 	return f.delayed(devices, own).Seconds(own)
@@ -165,7 +174,8 @@ func (f *Forecast) sharedSeconds(shares []float64) float64 {
 // and shares on delays, so it goes back and forth between the two.
 func (f *Forecast) sharedTogether(devices []int) (least float64, best []float64) {
 	const rounds, settled = 4, 0.999
-	all, shares := make([]int, len(devices)), make([]float64, len(devices))
+	all := make([]int, len(devices))
+	shares := make([]float64, len(devices))
 	for i := range all {
 		all[i] = i
 	}
@@ -187,8 +197,8 @@ func (f *Forecast) sharedTogether(devices []int) (least float64, best []float64)
 }
 
 // sharedShares is Shares where links are shared. order has the devices by their time
-// alone. So that many are planned quickly, they are tried in batches that grow with
-// the number kept, and bends decide only the shares of those.
+// alone. To plan quickly for many devices, it tries them in batches that grow with the
+// number kept, and with straight curves; only the final shares follow the bends.
 func (f *Forecast) sharedShares(order []int, shares []float64) {
 	const growth, many = 8, 16
 	search := f
@@ -204,13 +214,17 @@ func (f *Forecast) sharedShares(order []int, shares []float64) {
 		if len(kept) == 1 {
 			gain = f.margin()
 		}
-		if t, own := search.sharedTogether(tried); t*gain < least {
-			kept, least, best = tried, t, own
+		t, own := search.sharedTogether(tried)
+		if t*gain < least {
+			kept = tried
+			least = t
+			best = own
 		}
 		rest = rest[n:]
 	}
 	if search != f && len(kept) > 1 {
-		if _, own := f.sharedTogether(kept); own != nil {
+		_, own := f.sharedTogether(kept)
+		if own != nil {
 			best = own
 		}
 	}
@@ -224,7 +238,8 @@ func (f *Forecast) Moving(shares []float64) float64 {
 	moving, total := 0.0, 0.0
 	for i, share := range shares {
 		if share > 0 {
-			moving, total = moving+f.Devices[i].moving.at(share), total+f.Devices[i].Seconds(share)
+			moving += f.Devices[i].moving.at(share)
+			total += f.Devices[i].Seconds(share)
 		}
 	}
 	if !(total > 0) {

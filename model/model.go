@@ -106,8 +106,9 @@ func (f *Forecast) Correct(from *Forecast, factors []float64) {
 // memory is moved, so if all of them work in place, all memory counts as ordinary.
 func seenBy(devices []Device, v *features.Vector) features.Vector {
 	seen := *v
-	if !slices.ContainsFunc(devices, func(d Device) bool { return !d.HostMemory || d.apart }) {
-		seen[features.PinnedIn], seen[features.PinnedOut] = 0, 0
+	if !slices.ContainsFunc(devices, func(d Device) bool { return !d.HostMemory || d.resident }) {
+		seen[features.PinnedIn] = 0
+		seen[features.PinnedOut] = 0
 	}
 	return seen
 }

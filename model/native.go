@@ -50,7 +50,8 @@ func (p *Prior) idleLanes(v *features.Vector, d *Device) float64 {
 // counters and most addresses are computed once for a whole gang.
 func (p *Prior) sparedCycles(v *features.Vector) float64 {
 	k := p.of(nativeClass)
-	narrow, wide := features.Count(artifact.Int32Op), features.Count(artifact.Int64Op)
+	narrow := features.Count(artifact.Int32Op)
+	wide := features.Count(artifact.Int64Op)
 	shared := 1 - min(v[features.NativeIntegers]/max(v[narrow]+v[wide], 1e-9), 1)
 	return (k[narrow]*v[narrow] + k[wide]*v[wide]) * shared / (1 + p[sharedIntegers])
 }

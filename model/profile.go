@@ -97,7 +97,8 @@ func (p *Profile) Describe(id Identity, d Device) Calibration {
 		}
 		return described
 	}
-	described.Rates, described.Recorded = c.ratesFor(d), c.Recorded
+	described.Rates = c.ratesFor(d)
+	described.Recorded = c.Recorded
 	switch {
 	case c.Driver != id.Driver:
 		described.Doubt = "calibrated under the driver " + c.Driver
@@ -133,7 +134,9 @@ func (p *Profile) nearest(id Identity, d Device) *Calibration {
 // root of the cores: somewhere between a few and all of them, they saturate.
 func (c *Calibration) ratesFor(d Device) Rates {
 	r, units := c.Rates, d.units()/c.units()
-	r.Flops, r.FlatFlops, r.Specials = r.Flops*units, r.FlatFlops*units, r.Specials*units
+	r.Flops = r.Flops * units
+	r.FlatFlops = r.FlatFlops * units
+	r.Specials = r.Specials * units
 	r.Memory *= math.Sqrt(units)
 	if d.HostMemory {
 		return Rates{Flops: r.Flops, FlatFlops: r.FlatFlops, Specials: r.Specials, Memory: r.Memory, Latency: r.Latency}
@@ -144,7 +147,8 @@ func (c *Calibration) ratesFor(d Device) Rates {
 		}
 		return min(rate*math.Sqrt(d.cores()/c.cores()), max(rate, pinned))
 	}
-	r.Ordinary, r.OrdinaryDown = staged(r.Ordinary, r.Pinned), staged(r.OrdinaryDown, r.PinnedDown)
+	r.Ordinary = staged(r.Ordinary, r.Pinned)
+	r.OrdinaryDown = staged(r.OrdinaryDown, r.PinnedDown)
 	r.OrdinaryBoth = staged(r.OrdinaryBoth, r.PinnedBoth)
 	return r
 }

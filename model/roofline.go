@@ -115,7 +115,8 @@ func (p *Prior) terms(v *features.Vector, d *Device) terms {
 
 // missed returns the share of a launch's bytes that no cache still holds from the call before.
 func (p *Prior) missed(v *features.Vector, d *Device) float64 {
-	bytes, knee := v[features.Footprint], p.of(d.class())[cacheBytes]
+	bytes := v[features.Footprint]
+	knee := p.of(d.class())[cacheBytes]
 	if d.class() != nativeClass {
 		return rise(bytes, knee)
 	}
@@ -295,5 +296,6 @@ func (e *estimate) forecast(f *Forecast, c *correction) {
 		}
 	}
 	f.Join = e.join * c[e.joinedBy]
-	f.slabs, f.sharing = e.slabs, e.sharing
+	f.slabs = e.slabs
+	f.sharing = e.sharing
 }

@@ -50,20 +50,26 @@ func (f *Forecast) addBends(v *features.Vector, devices []Device) {
 		for kind, part := range [...]float64{byArithmetic: 1 - memory, byMemory: memory} {
 			p := &b[kind]
 			p.start = p.table.Seconds(0)
-			if p.whole = p.table.Seconds(p.size) - p.start; p.whole > 0 {
+			p.whole = p.table.Seconds(p.size) - p.start
+			if p.whole > 0 {
 				// Times as short as a launch's are mostly noise.
 				p.weight = kernel * part * slowdowns[kind] * rise(p.whole, d.Rates.Latency)
 				work += kernel * part * (slowdowns[kind] - 1)
 			}
 		}
-		if b[byMemory].weight *= split; !(b[byArithmetic].weight+b[byMemory].weight > 0) {
+		b[byMemory].weight *= split
+		if !(b[byArithmetic].weight+b[byMemory].weight > 0) {
 			continue
 		}
-		b[byArithmetic].weight, b[byMemory].weight = b[byArithmetic].weight/work, b[byMemory].weight/work
+		b[byArithmetic].weight = b[byArithmetic].weight / work
+		b[byMemory].weight = b[byMemory].weight / work
 		if bends == nil {
 			bends = make([]bend, len(devices))
 		}
-		bends[i], c.bend, c.Work, f.bent = b, &bends[i], work, true
+		bends[i] = b
+		c.bend = &bends[i]
+		c.Work = work
+		f.bent = true
 	}
 }
 
@@ -71,9 +77,12 @@ func (f *Forecast) addBends(v *features.Vector, devices []Device) {
 // the place of the measured ones. They can tell of a limit that no probe reached, so they
 // also slow the whole launch, by the factors returned.
 func tablesOf(v *features.Vector, d *Device) (b bend, slowdowns [2]float64) {
-	b[byArithmetic].size, b[byMemory].size, slowdowns = v[features.WorkItems], v[features.Footprint], [2]float64{1, 1}
+	b[byArithmetic].size = v[features.WorkItems]
+	b[byMemory].size = v[features.Footprint]
+	slowdowns = [2]float64{1, 1}
 	if s := d.Speeds; s != nil {
-		b[byArithmetic].table, b[byMemory].table = s.Arithmetic, s.Memory
+		b[byArithmetic].table = s.Arithmetic
+		b[byMemory].table = s.Memory
 	}
 	times, memoryTimes := ownTables(d)
 	if p := &b[byArithmetic]; times != nil {
@@ -81,11 +90,13 @@ func tablesOf(v *features.Vector, d *Device) (b bend, slowdowns [2]float64) {
 		for op := range counts {
 			counts[op] = v[features.Count(artifact.Operation(op))]
 		}
-		p.table, p.size = times, p.size*balance.Operations(&counts)
+		p.table = times
+		p.size = p.size * balance.Operations(&counts)
 		slowdowns[byArithmetic] = slowdown(times, p.size, bestSpeed(times, p.size, d.Topology.Place(d.Place).Launch))
 	}
 	if p := &b[byMemory]; memoryTimes != nil {
-		p.table, slowdowns[byMemory] = memoryTimes, slowdown(memoryTimes, p.size, d.Guessed().Memory)
+		p.table = memoryTimes
+		slowdowns[byMemory] = slowdown(memoryTimes, p.size, d.Guessed().Memory)
 	}
 	return b, slowdowns
 }
@@ -130,7 +141,8 @@ func slowdown(t cost.Table, size, speed float64) float64 {
 // straight returns the forecast without its bends.
 func (f *Forecast) straight() *Forecast {
 	other := *f
-	other.Devices, other.bent = slices.Clone(f.Devices), false
+	other.Devices = slices.Clone(f.Devices)
+	other.bent = false
 	for i := range other.Devices {
 		other.Devices[i].bend = nil
 	}

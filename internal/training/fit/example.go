@@ -75,7 +75,8 @@ func isFault(p sweepfile.Point) bool { return p.Skipped == sweepfile.Failed }
 func (e *Example) Devices() []model.Device {
 	devices := make([]model.Device, len(e.Row.Machine.Devices))
 	for i, d := range e.Row.Machine.Devices {
-		if devices[i] = d.Device; e.Row.Memory == sweepfile.Managed {
+		devices[i] = d.Device
+		if e.Row.Memory == sweepfile.Managed {
 			devices[i] = d.Resident()
 		}
 	}
@@ -120,9 +121,9 @@ type split struct {
 // beside a measurement.
 const estimateWeight = 0.3
 
-// A device within rivalFactor of the best time could take a tenth of the work, if
-// that time is over rivalSeconds.
-const rivalFactor, rivalSeconds = 10, 100e-6
+// A device within shareableFactor of the best time could take a tenth of the work, if
+// that time is over shareableSeconds.
+const shareableFactor, shareableSeconds = 10, 100e-6
 
 // typical returns a point's time. Of two, it takes the lesser: disturbances only ever
 // add time, and two are too few for a median to drop one.
@@ -139,7 +140,7 @@ func newSample(e *Example) sample {
 	for i := range e.Row.Points {
 		best = min(best, math.Log(typical(&e.Row.Points[i])))
 	}
-	sum, rivals := 0.0, 0
+	sum, competitive := 0.0, 0
 	for i := range e.Row.Points {
 		p := &e.Row.Points[i]
 		seconds, weight := typical(p), 1.0
@@ -155,14 +156,14 @@ func newSample(e *Example) sample {
 		weight *= max(math.Exp(-regret), 0.2)
 		if slices.Max(p.Split) == 100 {
 			weight *= 3
-			if regret < math.Log(rivalFactor) {
-				rivals++
+			if regret < math.Log(shareableFactor) {
+				competitive++
 			}
 		}
 		s.splits = append(s.splits, split{Shares(p), best + regret, regret, weight})
 		sum += weight
 	}
-	s.contested = rivals > 1 && best > math.Log(rivalSeconds)
+	s.contested = competitive > 1 && best > math.Log(shareableSeconds)
 	for i := range s.splits {
 		s.splits[i].weight /= sum
 	}

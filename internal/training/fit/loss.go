@@ -42,7 +42,9 @@ type timeLoss struct {
 func (l *timeLoss) evaluate(i int, factors []float64) float64 {
 	s := &l.samples[i]
 	n := len(s.splits)
-	l.times, l.choice, l.slope = resize(l.times, n), resize(l.choice, n), resize(l.slope, n)
+	l.times = resize(l.times, n)
+	l.choice = resize(l.choice, n)
+	l.slope = resize(l.slope, n)
 	l.forecast.Correct(&l.estimates[i], factors)
 	total := 0.0
 	for j := range s.splits {
@@ -51,7 +53,8 @@ func (l *timeLoss) evaluate(i int, factors []float64) float64 {
 		predicted := math.Log(l.times[j])
 		loss, slope := robust(predicted - sp.logTime)
 		total += sp.weight * loss
-		l.slope[j], l.choice[j] = sp.weight*slope, -predicted/temperature
+		l.slope[j] = sp.weight * slope
+		l.choice[j] = -predicted / temperature
 	}
 	if s.Row.Partial { // its best split is unknown
 		return total
@@ -71,7 +74,6 @@ func (l *timeLoss) evaluate(i int, factors []float64) float64 {
 // the predicted times is taken by differences, so that training runs the very
 // formulas that the planner does and not a copy of them.
 func (l *timeLoss) gradient(i int, outputs, gradient []float64) {
-	const step = 1e-5
 	s := &l.samples[i]
 	l.factors = resize(l.factors, len(outputs))
 	c := l.factors
@@ -81,14 +83,14 @@ func (l *timeLoss) gradient(i int, outputs, gradient []float64) {
 	l.evaluate(i, c)
 	for k := range outputs {
 		factor := c[k]
-		c[k] *= 1 + step
+		c[k] *= 1 + differenceStep
 		l.forecast.Correct(&l.estimates[i], c)
 		c[k] = factor
 		sum := 0.0
 		for j := range s.splits {
 			sum += l.slope[j] * (l.forecast.Seconds(s.splits[j].shares)/l.times[j] - 1)
 		}
-		gradient[k] = l.settings.weight(s) * (sum/step + 2*l.settings.Penalty*outputs[k])
+		gradient[k] = l.settings.weight(s) * (sum/differenceStep + 2*l.settings.Penalty*outputs[k])
 	}
 }
 

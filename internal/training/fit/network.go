@@ -50,7 +50,8 @@ func trainNetwork(t task) (network.Network, error) {
 			if len(order) == 0 {
 				order = random.Perm(len(t.inputs))
 			}
-			loss.batch[row], order = order[0], order[1:]
+			loss.batch[row] = order[0]
+			order = order[1:]
 			for j, x := range t.inputs[loss.batch[row]] {
 				g.batch[row*width+j] = float32(x + t.noise*random.NormFloat64())
 			}
@@ -104,12 +105,14 @@ func newGraph(widths []int, loss *lossOp, random *rand.Rand) (*graph, error) {
 		if last {
 			spread /= 20
 		}
-		weights, bias := g.parameter(widths[i], widths[i+1], weightDecay), g.parameter(1, widths[i+1], 0)
+		weights := g.parameter(widths[i], widths[i+1], weightDecay)
+		bias := g.parameter(1, widths[i+1], 0)
 		for j := range weights.values {
 			weights.values[j] = float32(spread * random.NormFloat64())
 		}
 		var err error
-		if x, err = layer(x, ones, weights.node, bias.node, !last); err != nil {
+		x, err = layer(x, ones, weights.node, bias.node, !last)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -21,7 +21,8 @@ func (op *lossOp) Do(values ...gorgonia.Value) (gorgonia.Value, error) {
 	width := op.task.outputs
 	all := values[0].Data().([]float32)
 	result := make([]float32, len(all))
-	outputs, gradient := make([]float64, width), make([]float64, width)
+	outputs := make([]float64, width)
+	gradient := make([]float64, width)
 	for row, example := range op.batch {
 		for k := range outputs {
 			outputs[k] = float64(all[row*width+k])

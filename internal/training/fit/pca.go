@@ -36,8 +36,10 @@ func Project(inputs [][]float64, variance float64) (network.Projection, [][]floa
 		if !(spread > leastSpread) {
 			spread = leastSpread
 		}
-		p.Low, p.High = append(p.Low, float32(floats.Min(column))), append(p.High, float32(floats.Max(column)))
-		p.Mean, p.Scale = append(p.Mean, float32(mean)), append(p.Scale, float32(1/spread))
+		p.Low = append(p.Low, float32(floats.Min(column)))
+		p.High = append(p.High, float32(floats.Max(column)))
+		p.Mean = append(p.Mean, float32(mean))
+		p.Scale = append(p.Scale, float32(1/spread))
 		for i, x := range column {
 			scaled.Set(i, j, (x-mean)/spread)
 		}
@@ -52,7 +54,8 @@ func Project(inputs [][]float64, variance float64) (network.Projection, [][]floa
 		}
 		var vectors mat.Dense
 		analysis.VectorsTo(&vectors)
-		axes, kept = &vectors, componentsToKeep(analysis.VarsTo(nil), variance)
+		axes = &vectors
+		kept = componentsToKeep(analysis.VarsTo(nil), variance)
 	}
 	p.Components.Bias = make([]float32, kept)
 	for k := range kept {
@@ -74,7 +77,8 @@ func Project(inputs [][]float64, variance float64) (network.Projection, [][]floa
 func componentsToKeep(variances []float64, share float64) int {
 	left := share * floats.Sum(variances)
 	for i, v := range variances {
-		if left -= v; left <= 0 {
+		left -= v
+		if left <= 0 {
 			return i + 1
 		}
 	}

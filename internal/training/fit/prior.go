@@ -10,7 +10,7 @@ import (
 	"github.com/hpart/hpart/model"
 )
 
-var constants = len(model.Prior{})
+const constants = len(model.Prior{})
 
 // A priorFit fits the prior's constants to the samples' log times, by
 // Levenberg-Marquardt steps on the robust loss.
@@ -29,7 +29,6 @@ type priorFit struct {
 	used [][]int
 
 	settings Settings
-	forecast model.Forecast
 }
 
 func newPriorFit(samples []sample) *priorFit {
@@ -55,11 +54,16 @@ func (f *priorFit) fit(settings Settings) model.Prior {
 		curvature, gradient := f.linearise()
 		before := loss
 		for range tries {
-			if next, ok := descend(f.position, curvature, gradient, damping); ok {
-				if l := f.loss(next); l < loss {
-					f.position, loss, damping = next, l, damping/4
-					break
-				}
+			next, ok := descend(f.position, curvature, gradient, damping)
+			nextLoss := loss
+			if ok {
+				nextLoss = f.loss(next)
+			}
+			if nextLoss < loss {
+				f.position = next
+				loss = nextLoss
+				damping /= 4
+				break
 			}
 			damping *= 6
 		}
@@ -104,115 +108,37 @@ func (f *priorFit) stiffness(constant int) float64 {
 	return f.settings.Stiffness
 }
 
-func (f *priorFit) predict(p *model.Prior, s *sample) {
-	p.Predict(&f.forecast, &s.Features, s.devices)
-}
-
-// errors stores the error of the forecast's log time for each split.
-func (f *priorFit) errors(out []float64, s *sample) []float64 {
-	out = resize(out, len(s.splits))
-	for j := range s.splits {
-		out[j] = math.Log(f.forecast.Seconds(s.splits[j].shares)) - s.splits[j].logTime
-	}
-	return out
-}
-
 func (f *priorFit) loss(position *mat.VecDense) (total float64) {
 	p := f.priorAt(position)
 	for k := range constants {
 		total += f.stiffness(k) * position.AtVec(k) * position.AtVec(k)
 	}
-	var errs []float64
+	var forecast model.Forecast
 	for i := range f.samples {
 		s := &f.samples[i]
-		f.predict(&p, s)
-		errs = f.errors(errs, s)
-		for j, err := range errs {
-			loss, _ := robust(err)
-			total += f.settings.weight(s) * s.splits[j].weight * loss
+		p.Predict(&forecast, &s.Features, s.devices)
+		for _, sp := range s.splits {
+			loss, _ := robust(math.Log(forecast.Seconds(sp.shares)) - sp.logTime)
+			total += f.settings.weight(s) * sp.weight * loss
 		}
 	}
 	return total
 }
 
-// terms appends the places of the numbers that make up a forecast.
-func terms(out []*float64, f *model.Forecast) []*float64 {
-	for i := range f.Devices {
-		c := &f.Devices[i]
-		out = append(out, &c.Fixed, &c.Work, &c.Load, &c.Sensitivity)
-	}
-	return append(out, &f.Join)
-}
-
-// linearise returns the loss's gradient and the reweighted Gauss-Newton estimate
-// of its curvature. Derivatives are taken by differences, in two steps: of the times
-// by the forecast's few terms, and of those by the many constants.
+// linearise returns the reweighted Gauss-Newton estimate of the loss's curvature, and its gradient.
 func (f *priorFit) linearise() (*mat.SymDense, *mat.VecDense) {
-	const step = 1e-5
-	p := f.priorAt(f.position)
-	values := p[:]
-	curvature, gradient := make([]float64, constants*constants), make([]float64, constants)
-	all := make([]int, constants)
-	for k := range all {
-		all[k] = k
-	}
-	var errs, times, base, byTerm, rows []float64
-	var places []*float64
+	curvature := make([]float64, constants*constants)
+	gradient := make([]float64, constants)
+	j := jacobian{prior: f.priorAt(f.position)}
 	for i := range f.samples {
 		s := &f.samples[i]
-		n := len(s.splits)
-		f.predict(&p, s)
-		errs, times, places = f.errors(errs, s), resize(times, n), terms(places[:0], &f.forecast)
-		for j := range times {
-			times[j] = f.forecast.Seconds(s.splits[j].shares)
-		}
-		base, byTerm = resize(base, len(places)), resize(byTerm, len(places)*n)
-		for t, place := range places {
-			base[t] = *place
-			*place *= 1 + step
-			for j := range times {
-				byTerm[t*n+j] = (f.forecast.Seconds(s.splits[j].shares)/times[j] - 1) / step
-			}
-			*place = base[t]
-		}
-
-		// rows has the derivatives of the errors, times the root of their weights, by each constant.
-		for j, err := range errs {
-			root := math.Sqrt(f.settings.weight(s) * s.splits[j].weight / math.Hypot(err, tolerance))
-			errs[j] *= root
-			for t := range places {
-				byTerm[t*n+j] *= root
-			}
-		}
-		candidates := f.used[i]
-		if candidates == nil {
-			candidates = all
-		}
-		used := f.used[i][:0]
-		rows = resize(rows, constants*n)
-		for _, k := range candidates {
-			x := values[k]
-			values[k] *= 1 + step
-			f.predict(&p, s) // into the same places
-			values[k] = x
-			row, matters := rows[len(used)*n:][:n], false
-			clear(row)
-			for t, place := range places {
-				if *place != base[t] && base[t] != 0 {
-					floats.AddScaled(row, (*place/base[t]-1)/step, byTerm[t*n:][:n])
-					matters = true
-				}
-			}
-			if matters || f.used[i] != nil {
-				used = append(used, k)
-			}
-		}
-		f.used[i] = used
+		j.byTerms(s, f.settings.weight(s))
+		f.used[i] = j.byConstants(s, f.used[i])
+		used := f.used[i]
 		for a, k := range used {
-			row := rows[a*n:][:n]
-			gradient[k] += floats.Dot(row, errs)
+			gradient[k] += floats.Dot(j.row(a), j.residuals)
 			for b := a; b < len(used); b++ {
-				curvature[k*constants+used[b]] += floats.Dot(row, rows[b*n:][:n])
+				curvature[k*constants+used[b]] += floats.Dot(j.row(a), j.row(b))
 			}
 		}
 	}

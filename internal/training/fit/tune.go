@@ -31,36 +31,36 @@ type Settings struct {
 	Caution float64 `json:"caution"`
 }
 
-func (s *Settings) weight(of *sample) float64 {
+func (s *Settings) weight(example *sample) float64 {
 	weight := 1.0
-	if of.Row.Synthetic {
+	if example.Row.Synthetic {
 		weight = s.Synthetic
 	}
-	if of.contested {
+	if example.contested {
 		weight *= s.Contested
 	}
 	return weight
 }
 
-// A knob is a setting and the values to try. The search starts from the first of each.
-type knob struct {
+// A hyperparameter is a setting and the values to try. The search starts from the first of each.
+type hyperparameter struct {
 	of     func(*Settings) *float64
 	values []float64
 }
 
-// The knobs, by what has to be trained again when one turns.
+// The hyperparameters, by what has to be trained again when one changes.
 var (
-	priorKnobs = []knob{
+	priorSearch = []hyperparameter{
 		{func(s *Settings) *float64 { return &s.Contested }, []float64{3, 1}},
 		{func(s *Settings) *float64 { return &s.Synthetic }, []float64{0.3, 0.1, 1}},
 		{func(s *Settings) *float64 { return &s.Stiffness }, []float64{1, 4, 0.25}},
 	}
-	headKnobs = []knob{
+	headSearch = []hyperparameter{
 		{func(s *Settings) *float64 { return &s.Noise }, []float64{0.8, 0.3}},
 		{func(s *Settings) *float64 { return &s.Penalty }, []float64{0.05, 0.25}},
 		{func(s *Settings) *float64 { return &s.Variance }, []float64{0.99, 0.9}},
 	}
-	freeKnobs = []knob{
+	freeSearch = []hyperparameter{
 		{func(s *Settings) *float64 { return &s.Trust }, []float64{1, 0.5, 0.25}},
 		{func(s *Settings) *float64 { return &s.Caution }, []float64{0.03, 0, 0.06, 0.1}},
 	}
@@ -69,7 +69,7 @@ var (
 // untuned returns the settings from which the search starts.
 func untuned() Settings {
 	var s Settings
-	for _, k := range slices.Concat(priorKnobs, headKnobs, freeKnobs) {
+	for _, k := range slices.Concat(priorSearch, headSearch, freeSearch) {
 		*k.of(&s) = k.values[0]
 	}
 	return s
@@ -89,25 +89,25 @@ type innerFold struct {
 }
 
 // Tune chooses the settings by cross-validation within the examples, whose families
-// it deals into three folds. It turns one knob at a time, and keeps a value if the
+// it deals into three folds. It varies one setting at a time, and keeps a value if the
 // held-out families lose clearly less time. With fewer than three families it returns untuned.
 func Tune(examples []Example, opts Options) (Settings, error) {
 	t := tuner{best: untuned(), folds: divide(examples)}
 	if t.folds == nil {
 		return t.best, nil
 	}
-	err := t.search(priorKnobs, func(f *innerFold, s Settings) error {
+	err := t.search(priorSearch, func(f *innerFold, s Settings) error {
 		f.parameters.Prior = f.fit.fit(s)
 		return nil
 	})
 	if err == nil {
-		err = t.search(headKnobs, func(f *innerFold, s Settings) (err error) {
+		err = t.search(headSearch, func(f *innerFold, s Settings) (err error) {
 			f.parameters.Head, err = trainHead(f.fit.samples, &f.parameters.Prior, s, opts, 1)
 			return err
 		})
 	}
 	if err == nil {
-		err = t.search(freeKnobs, func(*innerFold, Settings) error { return nil })
+		err = t.search(freeSearch, func(*innerFold, Settings) error { return nil })
 	}
 	return t.best, err
 }
@@ -121,7 +121,8 @@ func divide(examples []Example) []innerFold {
 			families = append(families, kinship[s.Row.Program].Family)
 		}
 	}
-	if families = slices.Compact(slices.Sorted(slices.Values(families))); len(families) < innerFolds {
+	families = slices.Compact(slices.Sorted(slices.Values(families)))
+	if len(families) < innerFolds {
 		return nil
 	}
 	folds := make([]innerFold, innerFolds)
@@ -144,15 +145,17 @@ type tuner struct {
 	folds []innerFold
 }
 
-// search turns some knobs. It leaves the folds trained with the best settings.
-func (t *tuner) search(knobs []knob, train func(*innerFold, Settings) error) error {
+// search varies some hyperparameters. It leaves the folds trained with the best settings.
+func (t *tuner) search(hyperparameters []hyperparameter, train func(*innerFold, Settings) error) error {
 	least := math.Inf(1)
 	try := func(s Settings) error {
-		folds, losses := slices.Clone(t.folds), make([]float64, len(t.folds))
+		folds := slices.Clone(t.folds)
+		losses := make([]float64, len(t.folds))
 		var group errgroup.Group
 		for i := range folds {
 			group.Go(func() (err error) {
-				if err = train(&folds[i], s); err == nil {
+				err = train(&folds[i], s)
+				if err == nil {
 					losses[i], err = folds[i].loss(s)
 				}
 				return err
@@ -162,12 +165,14 @@ func (t *tuner) search(knobs []knob, train func(*innerFold, Settings) error) err
 			return err
 		}
 		if loss := losses[0] + losses[1] + losses[2]; loss < (1-clearGain)*least {
-			t.best, t.folds, least = s, folds, loss
+			t.best = s
+			t.folds = folds
+			least = loss
 		}
 		return nil
 	}
 	err := try(t.best)
-	for _, k := range knobs {
+	for _, k := range hyperparameters {
 		for _, value := range k.values[1:] {
 			if s := t.best; err == nil {
 				*k.of(&s) = value
@@ -223,7 +228,8 @@ func (s *Settings) Finish(p model.Parameters) model.Parameters {
 	for _, n := range p.Head.Networks {
 		n = slices.Clone(n)
 		last := &n[len(n)-1]
-		last.Weights, last.Bias = scaled(last.Weights), scaled(last.Bias)
+		last.Weights = scaled(last.Weights)
+		last.Bias = scaled(last.Bias)
 		head.Networks = append(head.Networks, n)
 	}
 	p.Head = head

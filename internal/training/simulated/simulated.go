@@ -50,16 +50,22 @@ func randomKernel(random *rand.Rand) features.Vector {
 	v[features.LoadUnit] = float64(4 + 4*random.IntN(8))
 	v[features.StoreUnit] = float64(4 + 4*random.IntN(3))
 	v[features.Accesses] = (v[features.LoadUnit] + v[features.StoreUnit]) / 4
-	v[features.Dimensions], v[features.GroupSize], v[features.Transfers] = 1, 1, 2
+	v[features.Dimensions] = 1
+	v[features.GroupSize] = 1
+	v[features.Transfers] = 2
 	return v
 }
 
 func launch(v features.Vector, items float64, memory sweepfile.Memory) features.Vector {
-	v[features.WorkItems], v[features.Width], v[features.Slabs] = items, items, items
-	v[features.InSplit], v[features.OutSplit] = items*v[features.LoadUnit], items*v[features.StoreUnit]
+	v[features.WorkItems] = items
+	v[features.Width] = items
+	v[features.Slabs] = items
+	v[features.InSplit] = items * v[features.LoadUnit]
+	v[features.OutSplit] = items * v[features.StoreUnit]
 	v[features.Footprint] = v[features.InSplit] + v[features.OutSplit]
 	if memory == sweepfile.Pinned {
-		v[features.PinnedIn], v[features.PinnedOut] = 1, 1
+		v[features.PinnedIn] = 1
+		v[features.PinnedOut] = 1
 	}
 	return v
 }

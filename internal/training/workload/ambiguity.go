@@ -90,7 +90,8 @@ func checkNumbers(formulas string, areCounts bool) error {
 		return quantity.Separators(formulas)
 	}
 	for _, at := range run.FindAllStringSubmatchIndex(formulas, -1) {
-		before, numbers := strings.TrimSpace(formulas[:at[4]]), formulas[at[4]:at[5]]
+		before := strings.TrimSpace(formulas[:at[4]])
+		numbers := formulas[at[4]:at[5]]
 		inCall := callStart.MatchString(before)
 		switch {
 		case inCall && strings.HasSuffix(before, "(") && quantity.MaybeGrouped(numbers),

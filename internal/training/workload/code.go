@@ -95,7 +95,8 @@ func (c *Code) Compile(name string) (*artifact.Program, *artifact.Kernel, error)
 			return nil, nil, err
 		}
 		defer func() { _ = os.RemoveAll(root) }()
-		if dir, err = c.unpackHeaders(root); err != nil {
+		dir, err = c.unpackHeaders(root)
+		if err != nil {
 			return nil, nil, err
 		}
 	}

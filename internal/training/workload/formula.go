@@ -80,7 +80,8 @@ func (s scope) counts(formulas string, isRange bool) ([]int64, error) {
 		if !ok {
 			return nil, fmt.Errorf("in %q: want numbers, separated by commas", formulas)
 		}
-		if counts[i], err = asCount(f); err != nil {
+		counts[i], err = asCount(f)
+		if err != nil {
 			return nil, fmt.Errorf("in %q: %w", formulas, err)
 		}
 	}
@@ -181,7 +182,8 @@ func (f function) call(values []any) (any, error) {
 	args := make([]float64, len(values))
 	for i, v := range values {
 		var ok bool
-		if args[i], ok = asFloat(v); !ok {
+		args[i], ok = asFloat(v)
+		if !ok {
 			return nil, fmt.Errorf("%s takes numbers", f.usage)
 		}
 	}

@@ -99,7 +99,8 @@ func (w *Workload) at(kernel *artifact.Kernel, n int64) (*Launch, error) {
 }
 
 func (w *Workload) setRange(launch *Launch, variables scope) (err error) {
-	if launch.Global, err = variables.counts(w.global, true); err != nil {
+	launch.Global, err = variables.counts(w.global, true)
+	if err != nil {
 		return fmt.Errorf("global: %w", err)
 	}
 	if len(launch.Global) > 3 {
@@ -108,7 +109,8 @@ func (w *Workload) setRange(launch *Launch, variables scope) (err error) {
 	if w.local == "" {
 		return nil
 	}
-	if launch.Local, err = variables.counts(w.local, true); err != nil {
+	launch.Local, err = variables.counts(w.local, true)
+	if err != nil {
 		return fmt.Errorf("local: %w", err)
 	}
 	divides := func(global, local int64) bool { return global%local == 0 }
@@ -149,7 +151,8 @@ func newArg(param *artifact.Param, formula string, variables scope) (Arg, error)
 	case contents.count > maxCount/arg.stride:
 		return arg, errors.New("the buffer is larger than 2^40 bytes")
 	}
-	arg.pattern, arg.Bytes = contents, contents.count*arg.stride
+	arg.pattern = contents
+	arg.Bytes = contents.count * arg.stride
 	return arg, nil
 }
 

@@ -36,7 +36,9 @@ func readLines(text string) []line {
 		whole = strings.Join(blockComment.Split(whole, -1), " ")
 		l := line{number: i + 1, code: whole, ini: slashComment.Split(whole, 2)[0]}
 		if at := commentMark.FindStringIndex(whole); at != nil {
-			l.code, l.mark, l.comment = whole[:at[0]], whole[at[0]:at[1]], whole[at[1]:]
+			l.code = whole[:at[0]]
+			l.mark = whole[at[0]:at[1]]
+			l.comment = whole[at[1]:]
 		}
 		if strings.TrimSpace(l.code) != "" {
 			lines = append(lines, l)

@@ -220,9 +220,12 @@ func (p *parser) call(name string) formula {
 		return p.fail(err)
 	}
 	outer := *p
-	p.isRange, p.blankSeparates = false, false // only commas separate arguments
+	// Only commas separate arguments.
+	p.isRange = false
+	p.blankSeparates = false
 	args := p.list(")")
-	p.isRange, p.blankSeparates = outer.isRange, outer.blankSeparates
+	p.isRange = outer.isRange
+	p.blankSeparates = outer.blankSeparates
 	return func(s scope) (any, error) {
 		values, err := args(s)
 		if err != nil {
