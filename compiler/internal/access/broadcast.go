@@ -49,7 +49,7 @@ func (a *analysis) share(p *pointer, size int64, parts []part) {
 func (a *analysis) firstItems() map[*sym.Expr]*sym.Expr {
 	with := make(map[*sym.Expr]*sym.Expr)
 	for _, c := range a.guard.Conjuncts() {
-		if c.Op != sym.Equal || !c.Y.Is(0) {
+		if isFirst := c.Op == sym.Equal && c.Y.Is(0) || c.Op == sym.Less && c.Y.Is(1); !isFirst {
 			continue
 		}
 		id := unwrap(c.X, sym.Int)

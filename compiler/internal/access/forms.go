@@ -112,7 +112,7 @@ func multiples(x, iter *sym.Expr, visits *int) (step *sym.Expr, most int64) {
 }
 
 // solveGuardedSteps solves the recurrences that step under a condition. Those under the same
-// condition share their count. It returns the conditions under which a count is the loop's own.
+// condition share their count. It returns the conditions under which a count is better known.
 func (a *analysis) solveGuardedSteps(open []recurrence, iter *sym.Expr, solved map[*sym.Expr]*sym.Expr) (unbroken []*sym.Expr) {
 	var conditions []*sym.Expr
 	groups := make(map[*sym.Expr][]guardedStep)
@@ -150,6 +150,9 @@ func (a *analysis) solveGuardedSteps(open []recurrence, iter *sym.Expr, solved m
 			count = a.Select(always, iter, count)
 			solved[when] = always
 			unbroken = append(unbroken, always)
+		} else if test, period := a.periodicTest(when, iter, open); test != nil {
+			count = a.Select(test, a.Op(sym.Min, count, a.Op(sym.Div, iter, period)), count)
+			unbroken = append(unbroken, test)
 		}
 		maps.Copy(solved, after(count))
 	}

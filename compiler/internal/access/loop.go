@@ -81,6 +81,9 @@ func (a *analysis) tryLoop(s *types.Loop) bool {
 	for _, condition := range unbroken {
 		a.assume(condition, a.records[records:])
 	}
+	if _, endless := s.Cond.(*types.IntConst); s.DoWhile || s.Cond == nil || endless {
+		a.noteLastTest(iter, again, a.records[records:])
+	}
 	a.writeOut(with[reached], records)
 	for i := blocks; i < len(a.blocks); i++ {
 		a.blocks[i].Guard = inside(a.blocks[i].Guard)
@@ -108,6 +111,25 @@ func (a *analysis) tryLoop(s *types.Loop) bool {
 	a.land(end, e.jumps)
 	a.exit(e)
 	return true
+}
+
+// noteLastTest serves a loop that is tested after its body, and that work-items leave at
+// different times. It adds to the guards that the test held in the iteration before.
+func (a *analysis) noteLastTest(iter, again *sym.Expr, records []record) {
+	const shallow = 16
+	before := map[*sym.Expr]*sym.Expr{iter: a.Op(sym.Sub, iter, a.Const(1))}
+	for _, test := range again.Conjuncts() {
+		if test.Uses&sym.UsesItems == 0 || test.Uses&(sym.UsesLoad|sym.UsesUnknown) != 0 || test.Newest != iter.Serial || test.Depth > shallow {
+			continue
+		}
+		cameRound := a.Op(sym.Or, a.Op(sym.Less, iter, a.Const(1)), a.Replace(test, iter.Serial, before))
+		a.spend(len(records))
+		for i := range records {
+			if r := &records[i]; r.Kind != artifact.Wait && r.Offset.Newest >= iter.Serial {
+				r.Guard = a.Op(sym.And, r.Guard, cameRound)
+			}
+		}
+	}
 }
 
 // iterate follows one iteration, up to the jump back.

@@ -389,3 +389,55 @@ kernel void base_that_changes(global int *a, global int *b)
     }
     b[anyones] = 1;
 }
+
+// launch 8 n=16 m=4
+// slice 2:4
+// a: write 8..16
+// b: write 8..16
+// c: write 8..16
+// d: write 8..27
+kernel void stepped_every_few_iterations(global int *a, global int *b, global int *c, global int *d, int n, int m)
+{
+    int p = 4 * GID, q = p, r = p, s = p;
+    for (int j = 8; j < n + 8; j++) {
+        if ((j - 7) % 4 == 0)
+            a[p++] = 1;
+        if (j % m == 1 && a)
+            b[q++] = 1;
+        if (!(j & 3))
+            c[r++] = 1;
+        if (2 * j % 4 == 0)
+            d[s++] = 1;
+    }
+}
+
+// launch 64/16
+// slice 16:32
+// a: write 20..40, must 20..40
+// b: write 20..40, must 20..40
+// race: none
+kernel void tested_after_the_body(global int *a, global int *b)
+{
+    int i = LID;
+    do {
+        a[GROUP * 20 + i] = i;
+        i += 16;
+    } while (i < 20);
+    for (i = LID;; i += 16) {
+        b[GROUP * 20 + i] = i;
+        if (i + 16 >= 20)
+            break;
+    }
+}
+
+// launch 64/16
+// slice 16:32
+// a: write 16..32, must 16..32
+kernel void base_from_the_items_below_one(global int *a)
+{
+    local int base;
+    if (LID < 1)
+        base = GID;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    a[base + LID] = 1;
+}

@@ -55,6 +55,20 @@ func (g *generator) loopIdiom() {
 		}
 		`+pick(g.dice, "", "at = hi;\n")+`USE`,
 
+		`int at = $s, m = `+pick(g.dice, "$t", "-3", "$c")+`;
+		$W j = `+pick(g.dice, "$s", "slot % 5", "$s - 4")+`;
+		`+loop+`if (`+pick(g.dice, "j % $c == $s", "(j - 2) % 3 == 0", "((j + slot) & 3) == $s", "m && j % m == 0", "(uchar)j % 3 == 1", "2 * j % 4 == 0")+`) {
+			USE
+			at += `+pick(g.dice, "1", "$t")+`;
+		}
+		j += `+pick(g.dice, "1", "1", "-1", "2")+`;
+		}
+		USE`,
+
+		`$W at = slot % 7;
+		`+pick(g.dice, "do {\nUSE\nat += $c;\n} while (at < $t + 9);", "for (;;) {\nUSE\nif (at >= $t + 9) break;\nat += $c;\nUSE\n}")+`
+		USE`,
+
 		`int at, k = $s, set = `+pick(g.dice, data(), "slot < $n")+`;
 		if (set) at = slot % 9 + $t;
 		if (set) USE`,
