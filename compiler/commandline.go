@@ -37,7 +37,8 @@ func ParseOptions(text string) (Options, error) {
 			return Options{}, fmt.Errorf("unknown build option %q: use -D, -U, -I, -g, -O or one that starts with -cl-", word)
 		}
 		if value == "" {
-			if i++; i == len(args) {
+			i++
+			if i == len(args) {
 				return Options{}, fmt.Errorf("the build option %s needs a value", flag)
 			}
 			value = args[i]

@@ -134,7 +134,8 @@ func TestLauncherLayoutsInGo(t *testing.T) {
 		config := types.Config{Importer: importer.Default(), Sizes: types.SizesFor("gc", arch), Error: func(err error) { errs = append(errs, err) }}
 		checked, _ := config.Check("main", positions, []*ast.File{file}, nil)
 		// The runtime is not at hand, and its uses go unchecked.
-		if errs = slices.DeleteFunc(errs, func(err error) bool { return strings.Contains(err.Error(), "could not import") }); len(errs) > 0 {
+		errs = slices.DeleteFunc(errs, func(err error) bool { return strings.Contains(err.Error(), "could not import") })
+		if len(errs) > 0 {
 			t.Errorf("on %s: %v", arch, errs)
 		}
 		if got := checked.Scope().Lookup("hpartKModel").(*types.Const).Val().ExactString(); got != fmt.Sprintf("%q", awkwardModel) {

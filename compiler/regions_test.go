@@ -78,13 +78,15 @@ func checkFacts(t *testing.T, k *artifact.Kernel, lines []string) {
 		case word == "slice":
 			for d, bounds := range strings.Split(rest, "x") {
 				lo, hi, _ := strings.Cut(bounds, ":")
-				slice.Lo[d], slice.Hi[d] = number(t, lo), number(t, hi)
+				slice.Lo[d] = number(t, lo)
+				slice.Hi[d] = number(t, hi)
 			}
 			continue
 		case !isFact:
 			continue
 		case name == "blocked":
-			if blocked = true; len(k.Blockers) == 0 || !strings.Contains(k.Blockers[0].String(), rest) {
+			blocked = true
+			if len(k.Blockers) == 0 || !strings.Contains(k.Blockers[0].String(), rest) {
 				t.Errorf("blockers are %v, want %q", k.Blockers, rest)
 			}
 		case name == "race":

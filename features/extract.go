@@ -18,14 +18,17 @@ func Extract(k *artifact.Kernel, l *region.Launch, e *region.Evaluator, memory [
 	copy(v[:], p.Counts[:])
 	copy(v[LoadUniform:], p.Loads[:])
 	copy(v[StoreUniform:], p.Stores[:])
-	v[Accesses], v[InLoops], v[Guessed] = p.Accesses, p.InLoops, p.Guessed
+	v[Accesses] = p.Accesses
+	v[InLoops] = p.InLoops
+	v[Guessed] = p.Guessed
 
 	v[WorkItems], v[GroupSize] = 1, 1
 	for d := range l.Global {
 		v[WorkItems] *= float64(l.Global[d])
 		v[GroupSize] *= float64(max(l.Local[d], 1))
 	}
-	v[Dimensions], v[Width] = float64(l.Dims), float64(l.Global[0])
+	v[Dimensions] = float64(l.Dims)
+	v[Width] = float64(l.Global[0])
 	v[GroupRows] = float64(max(l.Local[1], 1) * max(l.Local[2], 1))
 	if k.Native != nil && k.Native.Refusal == nil {
 		v.addNative(k.Native, l)
@@ -144,7 +147,10 @@ func cheapestHalf(l *region.Launch, e *region.Evaluator, whole []region.Traffic)
 		s := float64(half.Hi[d]) / float64(l.Global[d])
 		traffic := e.Traffic(half)
 		if cost := moved(traffic) / s; part == nil || cost < alike*least {
-			part, share, slabs, least = traffic, s, n, cost
+			part = traffic
+			share = s
+			slabs = n
+			least = cost
 		}
 		if alike*least <= moved(whole) {
 			break // no cut moves less than its share

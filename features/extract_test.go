@@ -144,7 +144,8 @@ func TestNativeFeatures(t *testing.T) {
 			t.Errorf("%s has rows of %g and %g gathers, want %g and %g", test.kernel, v[features.NativeRow], v[features.NativeGathers], test.row, test.gathers)
 		}
 		k.Native = nil // as in an artifact of version 1
-		if v = features.Extract(k, test.launch, region.New(k, test.launch), nil); v[features.NativeRow] != 0 {
+		v = features.Extract(k, test.launch, region.New(k, test.launch), nil)
+		if v[features.NativeRow] != 0 {
 			t.Errorf("%s has rows of %g without native code", test.kernel, v[features.NativeRow])
 		}
 	}

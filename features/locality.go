@@ -56,7 +56,8 @@ func meanDistance(element *artifact.Type, bytes int64, read func(offset, size in
 	size, place := element.Size, 0.0
 	for range samples {
 		// Steps of the golden ratio fall in with no period of the data.
-		if place += golden; place >= 1 {
+		place += golden
+		if place >= 1 {
 			place--
 		}
 		pair := read(int64(place*float64(bytes/size-1))*size, 2*size)

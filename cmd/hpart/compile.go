@@ -108,7 +108,8 @@ func launcherOptions(c *cli.Context) (options compiler.LauncherOptions, err erro
 		options.Package = goPackage(c.String("o"))
 	}
 	if path := c.String("model"); path != "" {
-		if options.Model, err = os.ReadFile(path); err == nil {
+		options.Model, err = os.ReadFile(path)
+		if err == nil {
 			_, err = model.Decode(path, options.Model)
 		}
 	}

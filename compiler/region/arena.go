@@ -19,7 +19,8 @@ func (a *arena) state(room int) *state {
 		return &state{variables: make([]variable, 0, room), exact: true, arena: a}
 	}
 	s, at := &a.states[a.usedStates], a.usedVariables
-	a.usedStates, a.usedVariables = a.usedStates+1, at+room
+	a.usedStates = a.usedStates + 1
+	a.usedVariables = at + room
 	*s = state{variables: a.variables[at : at : at+room], exact: true, arena: a}
 	return s
 }

@@ -64,7 +64,8 @@ func (p *prover) readSteps() {
 }
 
 func (p *prover) findBarriers(s *step) {
-	s.barrierBefore, s.barrierAfter = -1, len(p.steps)
+	s.barrierBefore = -1
+	s.barrierAfter = len(p.steps)
 	next, _ := slices.BinarySearchFunc(p.barriers, s.index, func(b *step, index int) int { return b.index - index })
 	passed := func(b *step) bool { return among(b.conditions, s.conditions) }
 	if i := slices.IndexFunc(p.barriers[next:], passed); i >= 0 {

@@ -33,7 +33,8 @@ func newBox(s *state, offset linear, size int64) box {
 	}
 	b := box{start: reach.lo, length: size, clip: Span{r.lo, r.hi + size}}
 	if !reach.finite() {
-		b.start, b.length = b.clip.Start, b.clip.Len()
+		b.start = b.clip.Start
+		b.length = b.clip.Len()
 		return b
 	}
 	var few [4]dim
@@ -93,7 +94,8 @@ func (b *box) limit(size int64) {
 		b.clip = Span{}
 		return
 	}
-	b.start, outer.count = b.start+first*outer.stride, last-first+1
+	b.start = b.start + first*outer.stride
+	outer.count = last - first + 1
 }
 
 func (b *box) runs() int64 {
@@ -110,7 +112,9 @@ func (b *box) coarsen(keepFine bool) {
 		if n := b.runs(); n <= manyRuns || n <= maxRuns && (keepFine || b.dims[0].stride > fineStride) {
 			return
 		}
-		b.length, b.dims, b.exact = b.extent(b.dims[:1]), b.dims[1:], false
+		b.length = b.extent(b.dims[:1])
+		b.dims = b.dims[1:]
+		b.exact = false
 		b.normalize()
 	}
 }

@@ -157,7 +157,8 @@ func (t *theory) consistent(patience int, clauses ...*clause) (used []int, may b
 }
 
 func (p *problem) assume(c *clause) {
-	if p.work--; p.work < 0 {
+	p.work--
+	if p.work < 0 {
 		return
 	}
 	switch c.kind {
@@ -193,7 +194,8 @@ func (p *problem) with(i int, part *clause) *problem {
 // solvable asks about the inequalities alone.
 func (p *problem) solvable() bool {
 	n := len(p.used)
-	if p.work -= len(p.forms) * n / 8; p.work < 0 {
+	p.work -= len(p.forms) * n / 8
+	if p.work < 0 {
 		return true
 	}
 	s := system{bounds: make([]interval, n), rows: make([]row, len(p.forms)), work: &p.work}
@@ -232,7 +234,8 @@ func (p *problem) search() (used []int, may bool) {
 		}
 	}
 	for _, q := range fewest {
-		if used, may = q.search(); may {
+		used, may = q.search()
+		if may {
 			return used, true
 		}
 	}

@@ -123,7 +123,8 @@ func (w *walker) eval(x *sym.Expr) linear {
 }
 
 func (w *walker) compute(x *sym.Expr) linear {
-	if w.work--; w.work < 0 && x.Op > sym.Load {
+	w.work--
+	if w.work < 0 && x.Op > sym.Load {
 		return w.within(x, everything)
 	}
 	switch x.Op {
@@ -231,7 +232,8 @@ func (w *walker) decide(x *sym.Expr) (holds, known bool) {
 			return d.holds, true
 		}
 	}
-	if w.work--; w.work < 0 {
+	w.work--
+	if w.work < 0 {
 		return false, false
 	}
 	switch x.Op {

@@ -52,7 +52,8 @@ func (w *walker) constrain(s *state, l linear, next func(*state)) {
 }
 
 func (w *walker) assume(s *state, x *sym.Expr, holds bool, next func(*state)) {
-	if w.work--; w.work < 0 {
+	w.work--
+	if w.work < 0 {
 		s.exact = false
 		next(s)
 		return

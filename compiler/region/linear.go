@@ -43,7 +43,9 @@ func combine(a int64, x linear, b int64, y linear) (sum linear, ok bool) {
 		case len(xs) == 0 || ys[0].variable < xs[0].variable:
 			t, ys = term{ys[0].variable, mix(0, ys[0].coefficient)}, ys[1:]
 		default:
-			t, xs, ys = term{xs[0].variable, mix(xs[0].coefficient, ys[0].coefficient)}, xs[1:], ys[1:]
+			t = term{xs[0].variable, mix(xs[0].coefficient, ys[0].coefficient)}
+			xs = xs[1:]
+			ys = ys[1:]
 		}
 		if t.coefficient != 0 {
 			sum.terms = append(sum.terms, t)

@@ -142,7 +142,8 @@ func dataIn(offset *sym.Expr) []*sym.Expr {
 // id is. It would not if it wrapped around, and landed in the buffer again.
 func (s *scope) keepsStride(offset *sym.Expr) *clause {
 	const vast = 1 << 30
-	if s.work--; s.work < 0 {
+	s.work--
+	if s.work < 0 {
 		return always
 	}
 	switch offset.Op {

@@ -32,7 +32,8 @@ func compareRows(p, q probe) int {
 
 // after returns an empty probe where p stops.
 func (p probe) after() probe {
-	p.start, p.count = p.start+p.count*p.stride, 0
+	p.start = p.start + p.count*p.stride
+	p.count = 0
 	return p
 }
 
@@ -44,23 +45,27 @@ func (e *Evaluator) Probes() Probes {
 	p := Probes{probes: slices.SortedFunc(maps.Keys(e.scans.found), compareProbes)}
 	ends := make([]probe, 0, 2*len(p.probes))
 	for _, at := range p.probes {
-		ends, p.found = append(ends, at, at.after()), append(p.found, e.scans.found[at])
+		ends = append(ends, at, at.after())
+		p.found = append(p.found, e.scans.found[at])
 	}
 	slices.SortFunc(ends, compareProbes)
 	open := 0
 	for i, piece := range ends {
-		if open++; piece.count == 0 {
+		open++
+		if piece.count == 0 {
 			open -= 2
 		}
 		for open > 0 && piece.start < ends[i+1].start {
 			piece.count = min((ends[i+1].start-piece.start)/piece.stride, pieceLength)
-			p.pieces, piece = append(p.pieces, piece), piece.after()
+			p.pieces = append(p.pieces, piece)
+			piece = piece.after()
 		}
 	}
 	for _, at := range p.probes {
 		from, _ := slices.BinarySearchFunc(p.pieces, at, compareProbes)
 		to, _ := slices.BinarySearchFunc(p.pieces, at.after(), compareProbes)
-		p.from, p.to = append(p.from, from), append(p.to, to)
+		p.from = append(p.from, from)
+		p.to = append(p.to, to)
 	}
 	return p
 }

@@ -134,13 +134,15 @@ func (e *Evaluator) measure() Profile {
 				flow.Stores += times * float64(size)
 			}
 			flow.Accesses += times
-			flow.Worst, flow.Uniform = max(flow.Worst, strides[i]), flow.Uniform || strides[i] == Uniform
+			flow.Worst = max(flow.Worst, strides[i])
+			flow.Uniform = flow.Uniform || strides[i] == Uniform
 			result.Accesses += times
 			tally(w, times)
 		}
 	}
 	if total > 0 {
-		result.InLoops, result.Guessed = result.InLoops/total, result.Guessed/total
+		result.InLoops = result.InLoops / total
+		result.Guessed = result.Guessed / total
 	}
 	return result
 }
@@ -170,7 +172,8 @@ func (p *profiler) strideOf(a *artifact.Access, size int64) Stride {
 	var offsets [2]int64
 	known := true
 	for i := range offsets {
-		p.data, p.item[d] = int64(i), p.item[d]+int64(i)
+		p.data = int64(i)
+		p.item[d] = p.item[d] + int64(i)
 		p.point.Moved()
 		offset, ok := p.point.Eval(a.Offset)
 		offsets[i], known = offset, known && ok
@@ -211,7 +214,9 @@ func (p *profiler) weigh(guard *sym.Expr) weight {
 			}
 		}
 		p.point.Set(condition.X, int64(p.iteration*trips))
-		w.times, w.inLoop, w.guessed = w.times*max(trips, 1), true, w.guessed || !certain
+		w.times = w.times * max(trips, 1)
+		w.inLoop = true
+		w.guessed = w.guessed || !certain
 	case condition.Op == sym.And:
 		for _, part := range condition.Conjuncts() {
 			w = p.branch(w, part)

@@ -196,7 +196,8 @@ type counter struct{ side, depth int }
 // Where that may be only because a counter is used in a way that is not linear, as in
 // lid ^ (1 << k), it asks again for each of the counter's values.
 func (p *prover) collides(m meeting, fixed map[counter]int64) bool {
-	if p.work -= nodeCost; p.work < 0 {
+	p.work -= nodeCost
+	if p.work < 0 {
 		return true
 	}
 	scopes, free := p.enter(m, fixed)

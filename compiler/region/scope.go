@@ -143,7 +143,8 @@ func (s *scope) value(x *sym.Expr) linear {
 const nodeCost = 4
 
 func (s *scope) compute(x *sym.Expr) linear {
-	if s.work -= nodeCost; s.work < 0 {
+	s.work -= nodeCost
+	if s.work < 0 {
 		return s.some(everything)
 	}
 	if s.launch == nil {
@@ -250,7 +251,8 @@ func (s *scope) test(x *sym.Expr, holds bool) *clause {
 }
 
 func (s *scope) state(x *sym.Expr, holds bool) *clause {
-	if s.work -= nodeCost; s.work < 0 {
+	s.work -= nodeCost
+	if s.work < 0 {
 		return always
 	}
 	switch {

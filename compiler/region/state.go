@@ -53,7 +53,9 @@ func (s *state) clone() *state {
 	variables := append(c.variables, s.variables...)
 	*c = *s
 	c.variables = variables
-	c.facts, c.decisions, c.loops = slices.Clone(s.facts), slices.Clip(s.decisions), slices.Clip(s.loops)
+	c.facts = slices.Clone(s.facts)
+	c.decisions = slices.Clip(s.decisions)
+	c.loops = slices.Clip(s.loops)
 	return c
 }
 
@@ -244,5 +246,6 @@ func (s *state) factor(v int, n, shift int64) {
 			s.variables[i].parts = &rewritten
 		}
 	}
-	s.variables[v].parts, s.variables[v].free = &parts, false
+	s.variables[v].parts = &parts
+	s.variables[v].free = false
 }

@@ -271,7 +271,8 @@ func (s *system) equate(e row) {
 		rest := row{e.constant, slices.Clone(e.factors)}
 		for i, g := range e.factors {
 			if i != v {
-				change.factors[i], rest.factors[i] = -(g / f), g%f
+				change.factors[i] = -(g / f)
+				rest.factors[i] = g % f
 			}
 		}
 		if slices.Equal(rest.factors, e.factors) {
@@ -324,7 +325,9 @@ func (s *system) cheapestVariable() (best int, exact bool) {
 		}
 		cost, whole := below*above, !steepBelow || !steepAbove
 		if least < 0 || whole && !exact || whole == exact && cost < least {
-			best, least, exact = v, cost, whole
+			best = v
+			least = cost
+			exact = whole
 		}
 	}
 	return best, exact

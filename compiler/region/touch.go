@@ -42,7 +42,9 @@ func (e *Evaluator) touches(slice Slice, scans *scanner, allExact bool) []touch 
 			return old.touches
 		}
 	}
-	w.slice, w.scans, w.loaded = slice, scans, false
+	w.slice = slice
+	w.scans = scans
+	w.loaded = false
 	found := e.spare[:0]
 	if found == nil {
 		found = make([]touch, 0, len(e.kernel.Accesses))
@@ -50,8 +52,10 @@ func (e *Evaluator) touches(slice Slice, scans *scanner, allExact bool) []touch 
 	if slice.Items() > 0 {
 		found = e.walk(found, allExact)
 	}
-	if e.spare = found; !w.loaded && !w.sharp && len(e.walks) < keptWalks {
-		e.walks, e.spare = append(e.walks, walk{slice, found, allExact}), nil
+	e.spare = found
+	if !w.loaded && !w.sharp && len(e.walks) < keptWalks {
+		e.walks = append(e.walks, walk{slice, found, allExact})
+		e.spare = nil
 	}
 	return found
 }
@@ -75,7 +79,8 @@ func (e *Evaluator) walk(found []touch, allExact bool) []touch {
 		found = append(found, t)
 	}
 	for i := range e.kernel.Accesses {
-		if a = &e.kernel.Accesses[i]; a.Covered {
+		a = &e.kernel.Accesses[i]
+		if a.Covered {
 			continue
 		}
 		if uneven {
@@ -116,7 +121,8 @@ type cases struct {
 }
 
 func (c *cases) refill(states int) {
-	c.walker.forks, c.work = max(0, c.forks-states), workPerStep
+	c.walker.forks = max(0, c.forks-states)
+	c.work = workPerStep
 }
 
 // start returns the state of all executions.

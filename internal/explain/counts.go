@@ -101,7 +101,9 @@ func (p *printer) trips(iter, again *sym.Expr) *sym.Expr {
 	for _, test := range again.Conjuncts() {
 		low, high, extra := test.X, test.Y, int64(0)
 		if test.Op == sym.Not && test.X.Op == sym.Less {
-			low, high, extra = test.X.Y, test.X.X, 1
+			low = test.X.Y
+			high = test.X.X
+			extra = 1
 		} else if test.Op != sym.Less {
 			continue
 		}

@@ -51,7 +51,9 @@ func (p *printer) simplified(x *sym.Expr) *sym.Expr {
 		}
 	}
 	n := x.Node
-	n.X, n.Y, n.Z = p.plain(n.X), p.plain(n.Y), p.plain(n.Z)
+	n.X = p.plain(n.X)
+	n.Y = p.plain(n.Y)
+	n.Z = p.plain(n.Z)
 	switch {
 	case n.Op == sym.Wrap, n.Op == sym.Narrow, n.Op == sym.ToFloat:
 		return n.X
@@ -275,7 +277,8 @@ func (p *printer) place(param int, offset, size *sym.Expr) string {
 // divided returns x/n if x is plainly a multiple of n, and else nil.
 func (p *printer) divided(x *sym.Expr, n int64, visits *int) *sym.Expr {
 	const enough = 256
-	if *visits++; n <= 0 || *visits > enough {
+	*visits++
+	if n <= 0 || *visits > enough {
 		return nil
 	}
 	switch {

@@ -55,7 +55,8 @@ func (p *printer) region(a *artifact.Access) string {
 			}
 			continue
 		}
-		switch c = p.Replace(c, 0, once); {
+		c = p.Replace(c, 0, once)
+		switch {
 		case c.Is(0):
 			return ""
 		case !c.Is(1) && !slices.Contains(conditions, c):

@@ -96,7 +96,8 @@ func limitedCounters(guard *sym.Expr) map[*sym.Expr]bool {
 			var counters []*sym.Expr
 			known := test.Uses&sym.UsesUnknown == 0
 			test.Walk(make(map[*sym.Expr]bool), func(x *sym.Expr) bool {
-				if known = known && (x.Op != sym.Load || !varies(x.X)); x.Op == sym.Iter {
+				known = known && (x.Op != sym.Load || !varies(x.X))
+				if x.Op == sym.Iter {
 					counters = append(counters, x)
 				}
 				return known && x.Op != sym.Trips

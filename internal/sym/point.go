@@ -42,7 +42,8 @@ func (p *Point) Moved() { p.changed(0) }
 
 // Set gives a loop counter a value.
 func (p *Point) Set(iter *Expr, value int64) {
-	p.counters[iter.ID], p.set[iter.ID] = value, true
+	p.counters[iter.ID] = value
+	p.set[iter.ID] = true
 	p.changed(iter.Serial)
 }
 
@@ -66,7 +67,8 @@ func (p *Point) Eval(e *Expr) (int64, bool) {
 	if r := p.memo[e.ID]; r.when != 0 && r.when >= p.changes[p.changesUpTo(e.Newest)-1].when {
 		return r.value, r.known
 	}
-	if p.steps++; p.steps > maxSteps {
+	p.steps++
+	if p.steps > maxSteps {
 		return 0, false
 	}
 	value, known := p.compute(e)
@@ -129,7 +131,8 @@ func (p *Point) Trips(iter, again *Expr) (n int64, certain bool) {
 	n, certain = -1, true
 	for _, test := range again.Conjuncts() {
 		k, known := p.firstFailure(iter, test)
-		if certain = certain && known; n < 0 || k >= 0 && k < n {
+		certain = certain && known
+		if n < 0 || k >= 0 && k < n {
 			n = k
 		}
 	}

@@ -106,7 +106,8 @@ func TestSimplifyingAndStoringKeepValues(t *testing.T) {
 		}
 		point := NewPoint(table.Len(), func(x *Expr) (int64, bool) { return g.args[x.Index], true })
 		if got, known := point.Eval(exprs[line]); known {
-			if checked++; s.value.Cmp(big.NewInt(got)) != 0 {
+			checked++
+			if s.value.Cmp(big.NewInt(got)) != 0 {
 				t.Fatalf("seed %d: got %d, want %d of\n%s", seed, got, s.value, strings.Join(listing.Lines, "\n"))
 			}
 		}

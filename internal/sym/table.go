@@ -198,7 +198,8 @@ func (t *Table) intern(n Node) *Expr {
 		return e
 	}
 	if t.nodes == nil {
-		t.nodes, t.neither = make(map[Node]*Expr), make(map[*Expr]*Expr)
+		t.nodes = make(map[Node]*Expr)
+		t.neither = make(map[*Expr]*Expr)
 	}
 	if len(t.slab) == 0 {
 		t.slab = make([]Expr, 128)
@@ -208,7 +209,9 @@ func (t *Table) intern(n Node) *Expr {
 	*e = Expr{Node: n, ID: int32(len(t.nodes)), Newest: n.Serial, Uses: leafUses(n)}
 	for _, x := range [...]*Expr{n.X, n.Y, n.Z} {
 		if x != nil {
-			e.Newest, e.Depth, e.Uses = max(e.Newest, x.Newest), max(e.Depth, x.Depth+1), e.Uses|x.Uses
+			e.Newest = max(e.Newest, x.Newest)
+			e.Depth = max(e.Depth, x.Depth+1)
+			e.Uses = e.Uses | x.Uses
 		}
 	}
 	if n.Op == Trips {
@@ -260,7 +263,9 @@ func (t *Table) Replace(e *Expr, oldest int32, with map[*Expr]*Expr) *Expr {
 		return r
 	}
 	n := e.Node
-	n.X, n.Y, n.Z = t.Replace(n.X, oldest, with), t.Replace(n.Y, oldest, with), t.Replace(n.Z, oldest, with)
+	n.X = t.Replace(n.X, oldest, with)
+	n.Y = t.Replace(n.Y, oldest, with)
+	n.Z = t.Replace(n.Z, oldest, with)
 	r := e
 	if n != e.Node {
 		r = t.New(n)

@@ -176,7 +176,9 @@ func (t *Table) Import(e *Expr, copies map[*Expr]*Expr) *Expr {
 	c, ok := copies[e]
 	if !ok {
 		n := e.Node
-		n.X, n.Y, n.Z = t.Import(n.X, copies), t.Import(n.Y, copies), t.Import(n.Z, copies)
+		n.X = t.Import(n.X, copies)
+		n.Y = t.Import(n.Y, copies)
+		n.Z = t.Import(n.Z, copies)
 		c = t.intern(n)
 		copies[e] = c
 	}

@@ -64,7 +64,8 @@ func (v *verifier) blame(p *artifact.Program, s setting) ([]Pragma, error) {
 		if err != nil {
 			return nil, err
 		}
-		if suspect.Certain = alone || len(suspects) == 1; suspect.Certain {
+		suspect.Certain = alone || len(suspects) == 1
+		if suspect.Certain {
 			guilty = append(guilty, suspect)
 		}
 	}

@@ -82,10 +82,12 @@ func Run(p *artifact.Program, l *launch.Launch, opts Options) (_ *Result, err er
 			err = errors.Join(err, ctx.Close())
 		}
 	}()
-	if v.want, err = l.Clone(launch.Allocate); err != nil {
+	v.want, err = l.Clone(launch.Allocate)
+	if err != nil {
 		return nil, err
 	}
-	if v.got, err = l.Clone(launch.Allocate); err != nil {
+	v.got, err = l.Clone(launch.Allocate)
+	if err != nil {
 		return nil, err
 	}
 	reference, err := v.open(hpart.Options{Devices: opts.Devices, Reference: true})

@@ -202,7 +202,8 @@ func (u *unit) newAnalysis(inline int) *analysis {
 type exhausted struct{}
 
 func (a *analysis) spend(steps int) {
-	if a.work -= steps; a.work < 0 {
+	a.work -= steps
+	if a.work < 0 {
 		panic(exhausted{})
 	}
 }
@@ -233,7 +234,10 @@ func (a *analysis) run(f *types.Func, byValue func(*types.Var) value) {
 				panic(r)
 			}
 			a.work = math.MaxInt
-			a.records, a.blocks, a.opaque, a.seesGroups = nil, nil, true, true
+			a.records = nil
+			a.blocks = nil
+			a.opaque = true
+			a.seesGroups = true
 			a.keepsState = a.keepsState || a.shapeOf(f).keepsState
 			a.block(f.Def.NameTok, "simplify its branches", "%s has too many paths to analyse", f.Name)
 		}

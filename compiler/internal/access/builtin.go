@@ -175,7 +175,9 @@ func (a *analysis) vectorAccess(c *types.Call, args []value) value {
 	a.noteBytes(p, r)
 	if step > size {
 		// The aligned forms of three halves may touch the fourth.
-		r.Size, r.Partial, r.Times = a.Const(step-size), true, 0
+		r.Size = a.Const(step - size)
+		r.Partial = true
+		r.Times = 0
 		a.noteBytes(a.advance(p, a.Const(size)), r)
 	}
 	return a.anything(c.Type())

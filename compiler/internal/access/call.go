@@ -54,8 +54,10 @@ func (u *unit) shapeOf(f *types.Func) *shape {
 			if n.Func != nil && n.Func.Defined() {
 				callee := u.shapeOf(n.Func)
 				s.inlined = min(s.inlined+callee.inlined, 2*inlineBudget)
-				s.matters, s.reaches = s.matters || callee.matters, s.reaches || callee.reaches
-				s.keepsState, s.misaligned = s.keepsState || callee.keepsState, s.misaligned || callee.misaligned
+				s.matters = s.matters || callee.matters
+				s.reaches = s.reaches || callee.reaches
+				s.keepsState = s.keepsState || callee.keepsState
+				s.misaligned = s.misaligned || callee.misaligned
 				s.dropsConst = s.dropsConst || callee.dropsConst
 			}
 			s.reaches = s.reaches || n.Builtin != nil && n.Builtin.Class == types.ClassBarrier
@@ -150,7 +152,9 @@ func (a *analysis) invoke(f *types.Func, args []value, discarded bool) value {
 	}
 	kept := slices.DeleteFunc(a.trail[mark:], func(c change) bool { return c.object.gone == a.frame })
 	a.trail = a.trail[:mark+len(kept)]
-	a.frame, a.guard, a.labels = caller, guard, labels
+	a.frame = caller
+	a.guard = guard
+	a.labels = labels
 	if f.Result.Kind == types.Void {
 		return value{}
 	}

@@ -83,7 +83,8 @@ func (a *analysis) evalNode(e types.Expr) value {
 	case *types.Call:
 		return a.call(e, false)
 	case *types.StmtExpr:
-		if a.exec(e.Body); e.Result != nil {
+		a.exec(e.Body)
+		if e.Result != nil {
 			return a.eval(e.Result)
 		}
 	case *types.BlockLit:

@@ -55,7 +55,8 @@ func (a *analysis) since(mark int) []change {
 	var first []change
 	for _, c := range a.trail[mark:] {
 		if c.object.visit != a.visit {
-			c.object.visit, c.object.slot = a.visit, len(first)
+			c.object.visit = a.visit
+			c.object.slot = len(first)
 			first = append(first, c)
 		}
 	}
@@ -213,7 +214,8 @@ func (a *analysis) separate(outer *sym.Expr, jumps []*jump, takenIf func(*jump) 
 		if taken == nil {
 			taken = a.unknown(sym.Bool)
 		}
-		j.guard, outer = a.Op(sym.And, outer, taken), a.Op(sym.And, outer, a.Not(taken))
+		j.guard = a.Op(sym.And, outer, taken)
+		outer = a.Op(sym.And, outer, a.Not(taken))
 	}
 }
 

@@ -24,7 +24,8 @@ import (
 // there too, since two groups may each be of one mind about any other, and yet disagree.
 func suitsAnyGroup(kernel *types.Func) bool {
 	g := &groupUses{suits: true, names: map[*types.Var]string{}, roles: map[*types.Var]localRole{}, seen: map[*types.Func]bool{kernel: true}}
-	g.users, g.turns = map[*types.Var]user{}, map[*types.Var]turns{}
+	g.users = map[*types.Var]user{}
+	g.turns = map[*types.Var]turns{}
 	for _, s := range kernel.Body.List {
 		if decl, ok := s.(*types.Decl); ok && g.initial(decl.Var) != "" && !decl.Var.Assigned {
 			g.names[decl.Var] = g.initial(decl.Var)
@@ -152,7 +153,8 @@ func (g *groupUses) usesLocal(e types.Expr, role localRole, index func(types.Exp
 		case *types.PtrAdd:
 			e, indices = n.Ptr, append(indices, n.Index)
 		case *types.Convert: // a builtin's parameter is volatile
-			if e = n.X; n.Kind != types.PtrToPtr || n.Type().Elem.Size() != e.Type().Elem.Size() {
+			e = n.X
+			if n.Kind != types.PtrToPtr || n.Type().Elem.Size() != e.Type().Elem.Size() {
 				return false
 			}
 		case *types.VarRef:
@@ -162,7 +164,8 @@ func (g *groupUses) usesLocal(e types.Expr, role localRole, index func(types.Exp
 			if last, ok := g.users[n.Var]; ok && last != g.user {
 				g.suits = false
 			}
-			if g.users[n.Var] = g.user; g.user == itemsInTurn {
+			g.users[n.Var] = g.user
+			if g.user == itemsInTurn {
 				g.takeTurns(n.Var, role, g.atCounter(whole))
 			}
 			g.roles[n.Var] |= role
@@ -179,7 +182,8 @@ func (g *groupUses) usesLocal(e types.Expr, role localRole, index func(types.Exp
 func (g *groupUses) takeTurns(v *types.Var, role localRole, atCounter bool) {
 	t, used := g.turns[v]
 	t = turns{role: role, mixed: t.mixed || used && t.role != role, astray: t.astray || !atCounter}
-	g.turns[v], g.suits = t, g.suits && (!t.mixed || !t.astray)
+	g.turns[v] = t
+	g.suits = g.suits && (!t.mixed || !t.astray)
 }
 
 // sumIn returns the call in a statement that only adds atomically to 32 bits, or nil.
@@ -210,7 +214,8 @@ func isWord(t *types.Type) bool { return t.IsInteger() && t.Size() == 4 }
 // choreOf returns the body of a statement that a group runs once for each value of a
 // counter, or once in all; or nil.
 func (g *groupUses) choreOf(s types.Stmt) types.Stmt {
-	switch g.counter, g.user = nil, anyItem; s := s.(type) {
+	g.counter, g.user = nil, anyItem
+	switch s := s.(type) {
 	case *types.If:
 		if test, ok := s.Cond.(*types.Binary); ok && test.Op == types.Eq && g.query(test.X) == localID && isZero(test.Y) && s.Else == nil {
 			g.user = firstItem

@@ -37,7 +37,9 @@ func (u *unit) kernel(f *types.Func) *artifact.Kernel {
 	}
 	findIndexes(k)
 	findCastAlignments(k, f)
-	k.Blockers, k.NeedsWarp, k.KeepsState = a.blockers, a.needsWarp || a.opaque, a.keepsState
+	k.Blockers = a.blockers
+	k.NeedsWarp = a.needsWarp || a.opaque
+	k.KeepsState = a.keepsState
 	k.SeesGroups = a.seesGroups || a.opaque || f.ReqdWorkGroupSize != [3]int64{}
 	k.AnyGroup = k.SeesGroups && !a.opaque && !k.NeedsWarp && k.RequiredLocal == [3]int64{} && suitsAnyGroup(f)
 	if !k.NeedsWarp {
@@ -103,7 +105,11 @@ func (a *analysis) accesses(f *types.Func) []artifact.Access {
 		times := r.Times
 		if distinct[r.object.param] >= maxAccesses {
 			key := r
-			key.Offset, key.Guard, key.Times, key.tok, key.commutes = nil, nil, 0, 0, ""
+			key.Offset = nil
+			key.Guard = nil
+			key.Times = 0
+			key.tok = 0
+			key.commutes = ""
 			if _, ok := widened[key]; !ok {
 				widened[key] = a.anywhere(r.object, r)
 			}

@@ -61,7 +61,10 @@ func (a *analysis) tryLoop(s *types.Loop) bool {
 	again := a.after(top, a.guard)
 	a.undo(end.mark)
 	if !stable {
-		a.guard, a.jumps, a.records, a.blocks = e.guard, a.jumps[:e.jumps], a.records[:records], a.blocks[:blocks]
+		a.guard = e.guard
+		a.jumps = a.jumps[:e.jumps]
+		a.records = a.records[:records]
+		a.blocks = a.blocks[:blocks]
 		return false
 	}
 	unbroken := a.solve(open, iter, again, with)
@@ -76,7 +79,9 @@ func (a *analysis) tryLoop(s *types.Loop) bool {
 	a.spend(len(a.records) - records + len(a.blocks) - blocks)
 	for i := records; i < len(a.records); i++ {
 		r := &a.records[i]
-		r.Offset, r.Size, r.Guard = inside(r.Offset), inside(r.Size), inside(r.Guard)
+		r.Offset = inside(r.Offset)
+		r.Size = inside(r.Size)
+		r.Guard = inside(r.Guard)
 	}
 	for _, condition := range unbroken {
 		a.assume(condition, a.records[records:])

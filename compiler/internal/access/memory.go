@@ -198,7 +198,10 @@ func (a *analysis) noteBytes(p *pointer, r record) {
 	}
 	times := r.Times
 	for _, t := range p.targets {
-		r.object, r.Offset, r.Guard, r.Times = t.object, t.offset, a.Op(sym.And, a.guard, t.when), times
+		r.object = t.object
+		r.Offset = t.offset
+		r.Guard = a.Op(sym.And, a.guard, t.when)
+		r.Times = times
 		switch t.object.space {
 		case types.Local:
 			a.seesGroups = true
@@ -297,7 +300,8 @@ func hasPadding(t *types.Type) bool {
 	left := looks
 	var padded func(t *types.Type) bool
 	padded = func(t *types.Type) bool {
-		if left--; left < 0 {
+		left--
+		if left < 0 {
 			return true
 		}
 		switch t.Kind {
@@ -308,7 +312,8 @@ func hasPadding(t *types.Type) bool {
 		case types.Struct:
 			var size int64
 			for _, f := range t.Record.Fields {
-				if size += f.Type.Size(); padded(f.Type) {
+				size += f.Type.Size()
+				if padded(f.Type) {
 					return true
 				}
 			}
@@ -362,7 +367,8 @@ func (a *analysis) write(e types.Expr, p place, v value) {
 	// Devices load the whole vector, change the lanes and store it.
 	a.note(p, artifact.Access{Kind: artifact.Read})
 	lane := p
-	lane.typ, lane.partial = withSpace(p.typ.Elem, p.typ), true
+	lane.typ = withSpace(p.typ.Elem, p.typ)
+	lane.partial = true
 	s, ok := e.(*types.Swizzle)
 	if !ok || hasLanes(s.X) {
 		for i := range p.typ.Len {
@@ -387,6 +393,7 @@ func (a *analysis) write(e types.Expr, p place, v value) {
 // withSpace returns t with the address space and volatility of like.
 func withSpace(t, like *types.Type) *types.Type {
 	qualified := *t
-	qualified.Space, qualified.Volatile = like.Space, like.Volatile
+	qualified.Space = like.Space
+	qualified.Volatile = like.Volatile
 	return &qualified
 }

@@ -27,7 +27,8 @@ func (a *analysis) writesOnBothPaths(list []artifact.Access) []artifact.Access {
 			} else {
 				parent = a.Const(1)
 			}
-			if other.guard = a.Op(sym.And, parent, a.Not(a.after(parent, w.guard))); written[other] {
+			other.guard = a.Op(sym.And, parent, a.Not(a.after(parent, w.guard)))
+			if written[other] {
 				return parent
 			}
 		}

@@ -20,7 +20,8 @@ func (a *analysis) param(v *types.Var, o *object, accesses []artifact.Access) ar
 		declaredConst = t.Const || t.Space == types.Constant
 		a.seesGroups = a.seesGroups || t.Space == types.Local
 	case types.Image:
-		p.Kind, declaredConst = artifact.Image, t.Access == types.Read
+		p.Kind = artifact.Image
+		declaredConst = t.Access == types.Read
 	case types.Sampler:
 		p.Kind = artifact.Sampler
 	case types.Pipe:
@@ -53,16 +54,25 @@ func describe(t *types.Type, described *int) *artifact.Type {
 	case t.Kind == types.Pointer:
 		d.Kind, d.Name = artifact.Scalar, "ulong"
 	case t.IsArithmetic():
-		d.Kind, d.Name = artifact.Scalar, types.Basic(t.Kind).String()
+		d.Kind = artifact.Scalar
+		d.Name = types.Basic(t.Kind).String()
 	case t.Kind == types.Vector:
 		plain := types.Type{Kind: types.Vector, Elem: types.Basic(t.Elem.Kind), Len: t.Len}
-		d.Kind, d.Name, d.Elem, d.Len = artifact.Vector, plain.String(), describe(t.Elem, described), t.Len
+		d.Kind = artifact.Vector
+		d.Name = plain.String()
+		d.Elem = describe(t.Elem, described)
+		d.Len = t.Len
 	case t.Kind == types.Array:
-		d.Kind, d.Elem, d.Len = artifact.Array, describe(t.Elem, described), max(t.Len, 0)
+		d.Kind = artifact.Array
+		d.Elem = describe(t.Elem, described)
+		d.Len = max(t.Len, 0)
 	case t.IsRecord() && t.Record.Complete && *described > enough:
-		d.Kind, d.Elem, d.Len = artifact.Array, describe(types.Basic(types.UChar), described), d.Size
+		d.Kind = artifact.Array
+		d.Elem = describe(types.Basic(types.UChar), described)
+		d.Len = d.Size
 	case t.IsRecord() && t.Record.Complete:
-		d.Kind, d.Name = artifact.Struct, t.Record.Typedef
+		d.Kind = artifact.Struct
+		d.Name = t.Record.Typedef
 		if t.Kind == types.Union {
 			d.Kind = artifact.Union
 		}
@@ -73,13 +83,20 @@ func describe(t *types.Type, described *int) *artifact.Type {
 			d.Fields = append(d.Fields, artifact.Field{Name: f.Name, Offset: f.Offset, Type: describe(f.Type, described)})
 		}
 	case t.Kind == types.Image:
-		d.Kind, d.Name = artifact.Opaque, t.Image.Name
+		d.Kind = artifact.Opaque
+		d.Name = t.Image.Name
 	case t.Kind == types.Void || t.IsRecord():
-		d.Kind, d.Name, d.Size, d.Align = artifact.Opaque, "void", 1, 1
+		d.Kind = artifact.Opaque
+		d.Name = "void"
+		d.Size = 1
+		d.Align = 1
 	default:
 		plain := *t
-		plain.Space, plain.Const, plain.Volatile = types.Private, false, false
-		d.Kind, d.Name = artifact.Opaque, plain.String()
+		plain.Space = types.Private
+		plain.Const = false
+		plain.Volatile = false
+		d.Kind = artifact.Opaque
+		d.Name = plain.String()
 	}
 	return d
 }

@@ -206,7 +206,8 @@ func (a *analysis) closedForm(r recurrence, iter *sym.Expr) *sym.Expr {
 // d may itself depend on p.
 func (a *analysis) increment(x, p *sym.Expr, visits *int) *sym.Expr {
 	const enough = 1024
-	if *visits++; *visits > enough || x.Newest < p.Serial {
+	*visits++
+	if *visits > enough || x.Newest < p.Serial {
 		return nil
 	}
 	switch x.Op {

@@ -126,11 +126,13 @@ func (a *analysis) induce(pair [2]recurrence, iter, again *sym.Expr) []guess {
 	premise, fits := a.Const(1), a.Const(1)
 	atTop, atFirst := make(map[*sym.Expr]*sym.Expr), make(map[*sym.Expr]*sym.Expr)
 	for i, r := range pair {
-		firsts[i], tops[i] = r.first, a.unknown(sym.Int)
+		firsts[i] = r.first
+		tops[i] = a.unknown(sym.Int)
 		if r.first.Op != sym.Const {
 			firsts[i] = a.unknown(sym.Int)
 		}
-		atTop[r.placeholder], atFirst[r.placeholder] = tops[i], firsts[i]
+		atTop[r.placeholder] = tops[i]
+		atFirst[r.placeholder] = firsts[i]
 		premise = a.Op(sym.And, premise, a.inRange(firsts[i], r.placeholder.Type, modest))
 	}
 	// A loop that comes round at all does so at first, which only the tests on the pair are taken to say.

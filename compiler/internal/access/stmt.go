@@ -115,7 +115,8 @@ func (a *analysis) execSwitch(s *types.Switch) {
 	}
 	none, hasDefault := a.Const(1), false
 	for _, c := range s.Cases {
-		if hasDefault = hasDefault || c.Default; !c.Default {
+		hasDefault = hasDefault || c.Default
+		if !c.Default {
 			none = a.Op(sym.And, none, a.Not(matches(c)))
 		}
 	}

@@ -53,7 +53,8 @@ func (u *unit) summaryOf(f *types.Func) *summary {
 			e.size = r.Size.Value
 		}
 		if r.object != nil {
-			if e.param = r.object.param; e.param < 0 {
+			e.param = r.object.param
+			if e.param < 0 {
 				continue
 			}
 		}

@@ -171,7 +171,10 @@ func (a *analysis) fill(s *types.Loop) []change {
 	if a.filling <= 0 || a.tangled > 0 || a.guard.Is(0) || !fillsTable(s) {
 		return nil
 	}
-	mark, guard, records, inline := len(a.trail), a.guard, len(a.records), a.inline
+	mark := len(a.trail)
+	guard := a.guard
+	records := len(a.records)
+	inline := a.inline
 	a.uncounted++
 	var changes []change
 	for k := 0; k <= shortLoop && a.filling > 0; k++ {

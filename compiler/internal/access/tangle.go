@@ -70,7 +70,8 @@ func findTangle(f *types.Func) *tangle {
 		return nil
 	}
 	t := narrow(f.Body, knots)
-	t.run, t.labelled = &types.Block{List: t.home.List[t.first:t.end]}, labelled
+	t.run = &types.Block{List: t.home.List[t.first:t.end]}
+	t.labelled = labelled
 	t.findBypassed()
 	return t
 }
@@ -206,7 +207,8 @@ func (a *analysis) unravel(t *tangle, s types.Stmt, floor *sym.Expr) {
 		return
 	}
 	discard := func(e types.Expr) {
-		if a.guard = floor; e != nil {
+		a.guard = floor
+		if e != nil {
 			a.discard(e)
 		}
 	}

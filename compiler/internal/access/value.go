@@ -153,7 +153,8 @@ func build(t *types.Type, limit int, leaf func(offset int64, t sym.Type) *sym.Ex
 	visits := 4 * limit
 	var visit func(t *types.Type, offset int64)
 	visit = func(t *types.Type, offset int64) {
-		if visits--; visits < 0 || len(parts) == limit {
+		visits--
+		if visits < 0 || len(parts) == limit {
 			return
 		}
 		switch {

@@ -13,7 +13,10 @@ func (a *analysis) anywhere(o *object, like record) record {
 	if o.variable.Type.Kind == types.Image {
 		return a.wholeImage(o, like.Kind, like.tok)
 	}
-	like.object, like.Offset, like.Guard, like.Partial = o, a.somewhere(like.grain), a.Const(1), true
+	like.object = o
+	like.Offset = a.somewhere(like.grain)
+	like.Guard = a.Const(1)
+	like.Partial = true
 	return like
 }
 
@@ -35,7 +38,8 @@ func (a *analysis) tameWildAccesses(f *types.Func) {
 		reaches := false
 		for _, o := range a.params {
 			if isBuffer(o) && o.escaped && a.mayReach(f, r, o) {
-				a.records, reaches = append(a.records, a.anywhere(o, r)), true
+				a.records = append(a.records, a.anywhere(o, r))
+				reaches = true
 			}
 		}
 		if !reaches && r.space == types.Global {
@@ -89,7 +93,8 @@ func holdsPointer(t *types.Type) bool {
 	left := looks
 	var holds func(t *types.Type) bool
 	holds = func(t *types.Type) bool {
-		if left--; left < 0 || t.Kind == types.Pointer {
+		left--
+		if left < 0 || t.Kind == types.Pointer {
 			return true
 		}
 		if t.Kind == types.Array {

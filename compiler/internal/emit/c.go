@@ -86,9 +86,13 @@ func C(p *artifact.Program, opts Options) ([]File, error) {
 	for _, r := range l.records.list {
 		r.name = global(r.label)
 	}
-	l.Program, l.ArtifactName, l.ModelName = global("program"), global("artifact"), global("model")
-	l.Check, l.Guard = "hpart_layout_"+start, "HPART_LAUNCHER_"+start+"_H"
-	l.Artifact, l.Model = cPieces(artifact.Encode(p)), cPieces(opts.Model)
+	l.Program = global("program")
+	l.ArtifactName = global("artifact")
+	l.ModelName = global("model")
+	l.Check = "hpart_layout_" + start
+	l.Guard = "HPART_LAUNCHER_" + start + "_H"
+	l.Artifact = cPieces(artifact.Encode(p))
+	l.Model = cPieces(opts.Model)
 	for _, r := range l.records.list {
 		l.Types = append(l.Types, l.declare(r))
 	}
@@ -115,11 +119,14 @@ func (l *cLauncher) function(k *artifact.Kernel, name string) function {
 		}
 		names[i] = locals.declare(name)
 	}
-	f.Context, f.Range, f.List = locals.declare("ctx"), locals.declare("range"), locals.declare("args")
+	f.Context = locals.declare("ctx")
+	f.Range = locals.declare("range")
+	f.List = locals.declare("args")
 
 	for i, p := range k.Params {
 		param, arg := l.parameter(&f, &p, names[i], locals)
-		f.Params, f.Args = append(f.Params, param), append(f.Args, arg)
+		f.Params = append(f.Params, param)
+		f.Args = append(f.Args, arg)
 	}
 	return f
 }

@@ -21,7 +21,8 @@ func (l *cLauncher) typeName(t *artifact.Type) string {
 
 // align returns the alignment of the C type for t.
 func (l *cLauncher) align(t *artifact.Type) int64 {
-	if t = innermost(t); isRecord(t) {
+	t = innermost(t)
+	if isRecord(t) {
 		return max(t.Align, 1)
 	}
 	return t.Size

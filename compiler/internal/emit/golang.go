@@ -68,8 +68,11 @@ func Go(p *artifact.Program, opts Options) ([]File, error) {
 	for _, r := range l.records.list {
 		r.name = exported(r.label)
 	}
-	l.Program, l.ArtifactName, l.ModelName = exported("program"), private("Artifact"), private("Model")
-	l.Artifact, l.Model = goQuote(artifact.Encode(p)), goQuote(opts.Model)
+	l.Program = exported("program")
+	l.ArtifactName = private("Artifact")
+	l.ModelName = private("Model")
+	l.Artifact = goQuote(artifact.Encode(p))
+	l.Model = goQuote(opts.Model)
 	variables := make([]string, len(kernels))
 	for i, k := range kernels {
 		variables[i] = private("Kernel" + camel(k.Name))
@@ -99,7 +102,8 @@ func (l *goLauncher) function(k *artifact.Kernel, name string) function {
 	for i, p := range k.Params {
 		names[i] = locals.declare(plain(p.Name))
 	}
-	f.Context, f.Range = locals.declare("ctx"), locals.declare("r")
+	f.Context = locals.declare("ctx")
+	f.Range = locals.declare("r")
 
 	// Pixels and void pointers take a slice of anything.
 	var typeParams []string
@@ -129,7 +133,8 @@ func (l *goLauncher) function(k *artifact.Kernel, name string) function {
 		default:
 			param, arg = name+" []"+l.typeName(element), fmt.Sprintf("hpart.Buffer(%s)", name)
 		}
-		f.Params, f.Args = append(f.Params, param), append(f.Args, arg)
+		f.Params = append(f.Params, param)
+		f.Args = append(f.Args, arg)
 	}
 	if len(typeParams) > 0 {
 		f.TypeParams = "[" + strings.Join(typeParams, ", ") + " any]"

@@ -20,7 +20,8 @@ func (l *goLauncher) typeName(t *artifact.Type) string {
 
 // align returns the most alignment that the Go type for t can have.
 func (l *goLauncher) align(t *artifact.Type) int64 {
-	if t = innermost(t); t.Kind == artifact.Vector {
+	t = innermost(t)
+	if t.Kind == artifact.Vector {
 		t = t.Elem
 	}
 	if isRecord(t) {

@@ -30,7 +30,8 @@ func (s *scope) has(name string) bool {
 func (s *scope) declare(name string) string {
 	free := name
 	for n := 1; s.has(free) || s.reserved(free); n++ {
-		if free = name + "_"; n > 1 {
+		free = name + "_"
+		if n > 1 {
 			free += fmt.Sprint(n)
 		}
 	}

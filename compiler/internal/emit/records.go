@@ -102,7 +102,8 @@ func innermost(t *artifact.Type) *artifact.Type {
 
 // unit is what a local-memory parameter is counted in.
 func unit(t *artifact.Type) (size int64, name string) {
-	if t = innermost(t); isVoid(t) {
+	t = innermost(t)
+	if isVoid(t) {
 		return 1, "bytes"
 	}
 	return t.Size, comment(cmp.Or(t.Name, string(t.Kind)) + " elements")

@@ -54,7 +54,8 @@ func (p *preprocessor) condition(directive pptoken) bool {
 }
 
 func (c *conditionParser) next() {
-	if c.tok = c.p.expanded(); c.tok.kind == token.EOF {
+	c.tok = c.p.expanded()
+	if c.tok.kind == token.EOF {
 		c.tok.pos = c.end
 	}
 }
@@ -81,10 +82,12 @@ func (c *conditionParser) expect(punctuator symbolID) {
 // descend guards the stack; the caller undoes it by c.depth--.
 func (c *conditionParser) descend() {
 	c.p.spend(c.tok.pos, costOperator)
-	if c.nodes++; c.nodes > maxConditionSize {
+	c.nodes++
+	if c.nodes > maxConditionSize {
 		c.p.fatalf(c.tok.pos, "the condition exceeds the limit of %d operands", maxConditionSize)
 	}
-	if c.depth++; c.depth > maxNesting {
+	c.depth++
+	if c.depth > maxNesting {
 		c.p.fatalf(c.tok.pos, "the condition is nested deeper than the limit of %d", maxNesting)
 	}
 }
@@ -118,7 +121,8 @@ func (c *conditionParser) unary() *node {
 		return n
 	case t.sym == '+' || t.sym == '-' || t.sym == '~' || t.sym == '!':
 		c.next()
-		n.op, n.operands = c.p.text(t), []*node{c.unary()}
+		n.op = c.p.text(t)
+		n.operands = []*node{c.unary()}
 		return n
 	case t.sym == '(':
 		c.next()
@@ -143,7 +147,8 @@ func (c *conditionParser) unary() *node {
 // defined reads the operand of "defined", up to its last token.
 func (c *conditionParser) defined() value {
 	read := func() {
-		if c.tok = c.p.unexpanded(); c.tok.kind == token.EOF {
+		c.tok = c.p.unexpanded()
+		if c.tok.kind == token.EOF {
 			c.tok.pos = c.end
 		}
 	}
@@ -158,7 +163,8 @@ func (c *conditionParser) defined() value {
 	}
 	defined, dependsOn := c.p.isDefined(c.tok.sym)
 	if parenthesized {
-		if read(); c.tok.sym != ')' {
+		read()
+		if c.tok.sym != ')' {
 			c.expected("')'")
 		}
 	}
@@ -231,9 +237,13 @@ func nextCharacter(s string) (char int32, rest string) {
 	start, end, base := 1, min(len(s), 4), 8
 	digits := "01234567"
 	if s[1] == 'x' {
-		start, end, base, digits = 2, len(s), 16, "0123456789abcdefABCDEF"
+		start = 2
+		end = len(s)
+		base = 16
+		digits = "0123456789abcdefABCDEF"
 	}
-	if end -= len(strings.TrimLeft(s[start:end], digits)); end > start {
+	end -= len(strings.TrimLeft(s[start:end], digits))
+	if end > start {
 		n, _ := strconv.ParseUint(s[start:end], base, 32) // saturates, if too long
 		return int32(n), s[end:]
 	}

@@ -155,7 +155,8 @@ func (p *preprocessor) nextBranch(directive pptoken) bool {
 	if c.taken {
 		return false
 	}
-	if c.taken = word == "else"; !c.taken {
+	c.taken = word == "else"
+	if !c.taken {
 		c.taken, _ = p.test(directive)
 	}
 	return c.taken

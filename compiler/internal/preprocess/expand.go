@@ -176,7 +176,8 @@ func (p *preprocessor) readArguments(c *call, name pptoken) {
 			if len(p.args)-c.first <= len(c.macro.params) { // one too many is enough to report
 				p.args = append(p.args, argument{start: start, end: len(c.tokens)})
 			}
-			if start = len(c.tokens); t.sym == ',' {
+			start = len(c.tokens)
+			if t.sym == ',' {
 				continue
 			}
 			p.inCall--
@@ -227,7 +228,9 @@ func (p *preprocessor) expandedArgument(c *call, param int) []pptoken {
 			tokens = p.expandLine(tokens)
 		}
 		a := &p.args[i] // only now: the expansion may have moved p.args
-		a.expanded, a.isExpanded, a.isOwn = tokens, true, hasMacro
+		a.expanded = tokens
+		a.isExpanded = true
+		a.isOwn = hasMacro
 	}
 	return p.args[i].expanded
 }
@@ -246,7 +249,8 @@ func (p *preprocessor) expandLine(tokens []pptoken) []pptoken {
 
 // openLine makes tokens all that there is to read, until closeLine.
 func (p *preprocessor) openLine(tokens []pptoken) {
-	if p.nesting++; p.nesting > maxNesting && len(tokens) > 0 {
+	p.nesting++
+	if p.nesting > maxNesting && len(tokens) > 0 {
 		p.fatalf(tokens[0].pos, "macro calls are nested deeper than the limit of %d", maxNesting)
 	}
 	p.contexts = append(p.contexts, context{tokens: tokens})

@@ -79,7 +79,8 @@ func (p *preprocessor) load(path string) (*source, error) {
 	if _, err := io.Copy(&content, io.LimitReader(f, maxSourceBytes+1)); err != nil {
 		return nil, err
 	}
-	if p.budget.loadedBytes += content.Len(); p.budget.loadedBytes > maxSourceBytes {
+	p.budget.loadedBytes += content.Len()
+	if p.budget.loadedBytes > maxSourceBytes {
 		return nil, errTooLarge
 	}
 	src, err := newSource(path, content.String())
@@ -156,7 +157,8 @@ func (p *preprocessor) include(directive pptoken) {
 	h, ok := p.lex.literalHeader()
 	if !ok {
 		line := p.expandLine(p.lex.restOfLine(nil))
-		if h, ok = p.computedHeader(line); !ok {
+		h, ok = p.computedHeader(line)
+		if !ok {
 			p.fatalf(directive.pos, `expected "FILENAME" or <FILENAME> after #%s`, p.text(directive))
 		}
 	}

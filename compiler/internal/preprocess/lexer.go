@@ -152,7 +152,8 @@ func (l *lexer) scan() pptoken {
 	l.p.spend(t.pos, 1)
 	switch next := l.peek(start + 1); {
 	case isDigit(c) || c == '.' && isDigit(next):
-		t.kind, l.offset = token.Number, l.numberEnd(start)
+		t.kind = token.Number
+		l.offset = l.numberEnd(start)
 	case c == '"' || c == '\'':
 		t.kind, l.offset = l.quotedEnd(start)
 	case c == 'L' && (next == '"' || next == '\''):
@@ -219,7 +220,8 @@ func (l *lexer) word() (token.Kind, symbolID) {
 		name = utf8.AppendRune(name, r)
 		i += size
 	}
-	if l.offset = i; i > start {
+	l.offset = i
+	if i > start {
 		return token.Ident, l.p.intern(string(name))
 	}
 	_, size := utf8.DecodeRuneInString(text[start:])
@@ -280,7 +282,8 @@ func (l *lexer) punctuator() (token.Kind, symbolID) {
 		l.offset++
 		return token.Other, symbolID(c)
 	}
-	if l.offset += size; size == 1 {
+	l.offset += size
+	if size == 1 {
 		return token.Punct, symbolID(c)
 	}
 	return token.Punct, l.p.intern(l.text[start:l.offset])

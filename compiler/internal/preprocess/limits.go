@@ -33,7 +33,8 @@ type budget struct {
 }
 
 func (p *preprocessor) spend(pos token.Pos, steps int) {
-	if p.budget.steps += steps; p.budget.steps > maxSteps {
+	p.budget.steps += steps
+	if p.budget.steps > maxSteps {
 		p.outOfSteps(pos)
 	}
 }

@@ -64,7 +64,9 @@ func (p *preprocessor) macroName(l *lexer) (pptoken, bool) {
 func (p *preprocessor) undefine(l *lexer) {
 	if name, ok := p.macroName(l); ok {
 		s := &p.symbols.all[name.sym]
-		s.macro, s.undefined, s.claimed = nil, true, true
+		s.macro = nil
+		s.undefined = true
+		s.claimed = true
 	}
 }
 
@@ -125,7 +127,8 @@ func (p *preprocessor) readParameters(l *lexer, m *macro) bool {
 		}
 		m.params = append(m.params, t.sym)
 		p.symbols.all[t.sym].param = uint16(len(m.params))
-		if t = l.scan(); t.sym == symEllipsis && !m.variadic {
+		t = l.scan()
+		if t.sym == symEllipsis && !m.variadic {
 			m.variadic, t = true, l.scan()
 		}
 		if t.sym == ')' {
@@ -195,7 +198,8 @@ func closingParen(list []pptoken, open int) int {
 		case '(':
 			depth++
 		case ')':
-			if depth--; depth == 0 {
+			depth--
+			if depth == 0 {
 				return i
 			}
 		}

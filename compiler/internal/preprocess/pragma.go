@@ -75,7 +75,8 @@ func (p *preprocessor) saveOrRestore(save bool, name string) {
 	if save {
 		p.pushed[id] = append(stack, s.macro)
 	} else if n := len(stack); n > 0 {
-		s.macro, p.pushed[id] = stack[n-1], stack[:n-1]
+		s.macro = stack[n-1]
+		p.pushed[id] = stack[:n-1]
 		s.undefined = s.undefined && s.macro == nil
 	}
 }

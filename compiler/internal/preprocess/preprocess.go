@@ -99,7 +99,9 @@ func Run(cfg Config, files *token.Files, log *diag.Log) Result {
 	}
 	p.symbols.init()
 	if !p.run() {
-		p.output, p.emitted, p.undefined = nil, 0, nil
+		p.output = nil
+		p.emitted = 0
+		p.undefined = nil
 	}
 	tokens := make([]token.Token, 0, p.emitted+1)
 	for _, chunk := range p.output {
@@ -128,7 +130,8 @@ func (p *preprocessor) run() (finished bool) {
 			if p.lex.parent == nil {
 				p.end = p.lex.lastPos()
 			}
-			if p.leave(); p.lex == nil {
+			p.leave()
+			if p.lex == nil {
 				return true
 			}
 		case t.sym == symPragmaOperator:

@@ -50,7 +50,8 @@ func (s *source) splice() {
 		}
 		start := at + n
 		with, end := replacement(in, start)
-		if at = end; end == start+1 {
+		at = end
+		if end == start+1 {
 			continue
 		}
 		if copied == 0 {
@@ -64,7 +65,8 @@ func (s *source) splice() {
 		}
 		s.shifts = append(s.shifts, shift{int32(out.Len()), int32(end - out.Len())})
 	}
-	if s.text = in; copied > 0 {
+	s.text = in
+	if copied > 0 {
 		out.WriteString(in[copied:])
 		s.text = out.String()
 	}

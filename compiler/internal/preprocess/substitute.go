@@ -29,7 +29,8 @@ func (p *preprocessor) substitute(c *call, body []pptoken) []pptoken {
 		switch {
 		case t.param != 0 && pasting && c.isElidableComma(body, i) && !leftEmpty:
 			// GNU's ", ## __VA_ARGS__": the comma goes if the argument was left out.
-			if out = append(out, p.rawArgument(c, int(t.param))...); c.omitted {
+			out = append(out, p.rawArgument(c, int(t.param))...)
+			if c.omitted {
 				out = out[:start-1]
 			}
 			p.spend(c.pos, max(len(out)-start, 0))

@@ -293,7 +293,8 @@ func (p *parser) record() *Record {
 		r.Tag = p.want(ident, "a name or '{'")
 	}
 	r.Pack = p.pack
-	if r.HasBody = p.got(lbrace); r.HasBody {
+	r.HasBody = p.got(lbrace)
+	if r.HasBody {
 		p.nest()
 		for !p.got(rbrace) {
 			if !p.got(semi) {
@@ -461,7 +462,8 @@ func (p *parser) params() *Params {
 		p.next()
 	}
 	for more := p.sym != rparen; more; more = p.got(Comma) {
-		if params.Variadic = p.got(ellipsis); params.Variadic {
+		params.Variadic = p.got(ellipsis)
+		if params.Variadic {
 			break
 		}
 		param := p.parameter("a parameter")

@@ -215,7 +215,8 @@ func (p *parser) blockLiteral() Expr {
 	case p.beginsType(p.at):
 		b.Result = p.typeName()
 		d := &b.Result.Declarator
-		if b.Params = d.FuncParams(); b.Params != nil {
+		b.Params = d.FuncParams()
+		if b.Params != nil {
 			d.Steps = d.Steps[:len(d.Steps)-1]
 		}
 	case p.sym != lbrace:
@@ -237,7 +238,8 @@ func (p *parser) selection() Expr {
 			t = p.typeName()
 		}
 		p.want(colon, "':'")
-		s.Types, s.Values = append(s.Types, t), append(s.Values, p.assignment())
+		s.Types = append(s.Types, t)
+		s.Values = append(s.Values, p.assignment())
 	}
 	p.want(rparen, "',' or ')'")
 	s.Span = p.from(start)

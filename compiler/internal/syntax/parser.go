@@ -143,7 +143,8 @@ func (p *parser) fail(tok int, format string, args ...any) {
 
 // nest and unnest bracket a recursion that counts against MaxNesting.
 func (p *parser) nest() {
-	if p.nesting++; p.nesting > MaxNesting {
+	p.nesting++
+	if p.nesting > MaxNesting {
 		p.fail(p.at, "nesting is deeper than the limit of %d levels", MaxNesting)
 	}
 }
@@ -152,7 +153,8 @@ func (p *parser) unnest() { p.nesting-- }
 
 // chain and unchain bracket a recursion that counts against MaxDepth.
 func (p *parser) chain() {
-	if p.depth++; p.depth > MaxDepth {
+	p.depth++
+	if p.depth > MaxDepth {
 		p.fail(p.at, "chain of operators or statements is longer than the limit of %d", MaxDepth)
 	}
 }

@@ -34,7 +34,8 @@ func (p *parser) blockItem() Stmt {
 func (p *parser) beginsDeclaration() bool {
 	i := p.at
 	for p.syms[i] == kwExtension || p.syms[i] == kwAttribute {
-		if i = p.after(i); p.syms[i-1] == kwExtension {
+		i = p.after(i)
+		if p.syms[i-1] == kwExtension {
 			continue
 		}
 		for open := 0; p.syms[i] != eof && (open > 0 || p.syms[i] == lparen); {
@@ -44,7 +45,8 @@ func (p *parser) beginsDeclaration() bool {
 			case rparen:
 				open--
 			}
-			if i = p.after(i); open == 0 {
+			i = p.after(i)
+			if open == 0 {
 				break
 			}
 		}

@@ -151,7 +151,8 @@ func (fs *Files) Locate(pos Pos) Position {
 	p := Position{File: f.name, Line: index + 1, Column: offset - start + 1, SourceLine: f.text[start:end]}
 	if n := sort.Search(len(f.renumbered), func(i int) bool { return f.renumbered[i].offset > offset }); n > 0 {
 		r := f.renumbered[n-1]
-		p.File, p.Line = r.name, r.line+index-f.lineIndex(r.offset)
+		p.File = r.name
+		p.Line = r.line + index - f.lineIndex(r.offset)
 	}
 	return p
 }

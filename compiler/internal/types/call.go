@@ -22,19 +22,22 @@ func (c *checker) call(e *syntax.Call) Expr {
 			if x := c.pseudoCall(name, e); x != nil {
 				return x
 			}
-			if builtin = c.builtin(name); builtin == nil {
+			builtin = c.builtin(name)
+			if builtin == nil {
 				return c.undeclared(n.NameTok, "function")
 			}
 		}
 	}
 	if set == nil && builtin == nil {
-		if n.Block = c.value(e.Func); n.Block.Type().Kind != BlockPtr {
+		n.Block = c.value(e.Func)
+		if n.Block.Type().Kind != BlockPtr {
 			return c.badf(n.NameTok, "cannot call a value of type '%s'", n.Block.Type())
 		}
 	}
 	n.Args = make([]Expr, len(e.Args))
 	for i, arg := range e.Args {
-		if n.Args[i] = c.value(arg); n.Args[i].Type().Kind == Void {
+		n.Args[i] = c.value(arg)
+		if n.Args[i].Type().Kind == Void {
 			n.Args[i] = c.badf(arg.Range().Start, "an argument cannot be void")
 		}
 	}
@@ -105,9 +108,11 @@ func (c *checker) choose(funcs []*Func, b *Builtin, args []Expr) (best *candidat
 	remember := funcs == nil && len(args) <= len(shape.args)
 	if remember {
 		for i, arg := range args {
-			shape.args[i], shape.null[i] = arg.Type(), isNull(arg)
+			shape.args[i] = arg.Type()
+			shape.null[i] = isNull(arg)
 		}
-		if best = c.chosen[shape]; best != nil {
+		best = c.chosen[shape]
+		if best != nil {
 			return best, false
 		}
 	}
@@ -118,7 +123,8 @@ func (c *checker) choose(funcs []*Func, b *Builtin, args []Expr) (best *candidat
 	if b != nil {
 		all = c.builtinCandidates(all, b, args)
 	}
-	if best, ambiguous = c.resolve(all, args); remember {
+	best, ambiguous = c.resolve(all, args)
+	if remember {
 		c.chosen[shape] = best
 	}
 	return best, ambiguous
@@ -132,7 +138,8 @@ func (c *checker) callOverloaded(n *Call, funcs []*Func, b *Builtin) Expr {
 	if best == nil {
 		return c.unresolved(n, funcs, b, ambiguous)
 	}
-	if n.Func = best.fn; n.Func != nil {
+	n.Func = best.fn
+	if n.Func != nil {
 		return c.callDeclared(n, n.Func.typ, -1)
 	}
 	for i, arg := range n.Args {
@@ -142,7 +149,8 @@ func (c *checker) callOverloaded(n *Call, funcs []*Func, b *Builtin) Expr {
 			n.Args[i] = c.promote(arg)
 		}
 	}
-	n.Builtin, n.typ = b.onFloats(best.result), best.result
+	n.Builtin = b.onFloats(best.result)
+	n.typ = best.result
 	c.use(builtinFeatures(n))
 	c.useBuiltin(n)
 	return c.addCall(n)

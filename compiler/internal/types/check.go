@@ -120,7 +120,8 @@ func (c *checker) openScope() { c.level++ }
 func (c *checker) closeScope() {
 	for n := len(c.bound); n > 0 && c.bound[n-1].level == c.level; n-- {
 		b := c.bound[n-1]
-		c.names[b.name], c.bound = b.hides, c.bound[:n-1]
+		c.names[b.name] = b.hides
+		c.bound = c.bound[:n-1]
 	}
 	c.level--
 }
@@ -150,7 +151,8 @@ func (c *checker) bind(name string, tok int, meaning any) {
 		c.conflict(tok, old.tok, "redefinition of '%s'", c.text(tok))
 	}
 	b := &binding{name, meaning, tok, c.level, old}
-	c.names[name], c.bound = b, append(c.bound, b)
+	c.names[name] = b
+	c.bound = append(c.bound, b)
 }
 
 func (c *checker) text(tok int) string { return c.tokens[tok].Text }
@@ -171,7 +173,8 @@ func (c *checker) conflict(tok, earlier int, format string, args ...any) {
 	if earlier >= 0 {
 		d.Notes = append(d.Notes, c.log.At(diag.Note, c.tokens[earlier].Pos, "'%s' is declared here", c.text(earlier)))
 	}
-	if c.log.Add(d); c.log.Full() {
+	c.log.Add(d)
+	if c.log.Full() {
 		panic(bailout{})
 	}
 }
@@ -197,7 +200,8 @@ func (c *checker) badf(tok int, format string, args ...any) Expr {
 
 // descend counts one level of the tree; the caller decrements c.depth.
 func (c *checker) descend(at Span) {
-	if c.depth++; c.depth > syntax.MaxDepth {
+	c.depth++
+	if c.depth > syntax.MaxDepth {
 		c.fatalf(at.Start, "chain of operators or statements is longer than the limit of %d", syntax.MaxDepth)
 	}
 }

@@ -24,7 +24,8 @@ func clang(t *testing.T, source string, version int, flags ...string) (string, m
 	cmd := exec.Command("clang", append(flags, "-x", "cl", "-target", "spir64", "-w", "-ferror-limit=0", "-fno-caret-diagnostics",
 		fmt.Sprintf("-cl-std=CL%d.%d", version/100, version/10%10), "-")...)
 	var stderr strings.Builder
-	cmd.Stdin, cmd.Stderr = strings.NewReader(source), &stderr
+	cmd.Stdin = strings.NewReader(source)
+	cmd.Stderr = &stderr
 	out, err := cmd.Output()
 	errs := map[int]string{}
 	for _, m := range regexp.MustCompile(`<stdin>:(\d+):\d+: error: (.*)`).FindAllStringSubmatch(stderr.String(), -1) {

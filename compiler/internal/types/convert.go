@@ -75,7 +75,8 @@ func convertible(x Expr, t *Type) bool {
 // assignTo converts x to t as an assignment does. An error names the context.
 func (c *checker) assignTo(x Expr, t *Type, context string) Expr {
 	from, tok := x.Type(), x.Range().Start
-	switch t = t.unqualified(); {
+	t = t.unqualified()
+	switch {
 	case convertible(x, t):
 		c.narrowWide(x, t)
 		return c.convert(c.spreadBool(x, t), t)
@@ -170,7 +171,8 @@ func (c *checker) cast(e *syntax.Cast) Expr {
 	c.use(t.features())
 	if list, ok := e.X.(*syntax.InitList); ok {
 		v := c.temporary(t, e.Start)
-		if c.initialise(v, list); v.Type.Kind == Invalid {
+		c.initialise(v, list)
+		if v.Type.Kind == Invalid {
 			return bad(e.Span)
 		}
 		return &CompoundLit{expr{e.Span, v.Type}, v}

@@ -204,7 +204,8 @@ func (c *checker) index(e *syntax.Index) Expr {
 func (c *checker) selector(e *syntax.Selector) Expr {
 	x := c.expr(e.X)
 	if e.Arrow {
-		if x = c.load(x); x.Type().Kind != Pointer {
+		x = c.load(x)
+		if x.Type().Kind != Pointer {
 			return c.badf(e.Name-1, "'->' needs a pointer, not '%s'", x.Type())
 		}
 		x = c.deref(e.X.Range(), e.Start, x)
@@ -318,12 +319,14 @@ func (c *checker) typeOp(e *syntax.TypeOp) Expr {
 	case t.Kind == Invalid:
 		return bad(e.Span)
 	case e.Op == syntax.AsType:
-		if x = c.load(x); !c.canReinterpret(x, t, e.Start) {
+		x = c.load(x)
+		if !c.canReinterpret(x, t, e.Start) {
 			return bad(e.Span)
 		}
 		return &Convert{expr{e.Span, t.unqualified()}, x, Bitcast}
 	case e.Op == syntax.ConvertVector:
-		if x = c.load(x); t.Kind != Vector || x.Type().Lanes() != t.Lanes() {
+		x = c.load(x)
+		if t.Kind != Vector || x.Type().Lanes() != t.Lanes() {
 			return c.badf(e.Start, "cannot convert '%s' to '%s'", x.Type(), t)
 		}
 		b := c.builtin("convert_" + t.unqualified().String())

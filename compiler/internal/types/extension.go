@@ -24,7 +24,8 @@ func subGroupBuiltin(_ *checker, b *Builtin) {
 	if !ok {
 		return
 	}
-	switch name = strings.TrimPrefix(name, "non_uniform_"); name {
+	name = strings.TrimPrefix(name, "non_uniform_")
+	switch name {
 	case "barrier":
 		is(fixed, "void = cl_mem_fence_flags", "void = cl_mem_fence_flags, memory_scope")
 	case "elect":
@@ -216,10 +217,12 @@ func libmBuiltin(c *checker, b *Builtin, name string) {
 			stem = "rint"
 		}
 		plain := Builtin{Name: stem}
-		if floatBuiltin(c, &plain); ok && (plain.Class == ClassMath || plain.Class == ClassSpecial) {
+		floatBuiltin(c, &plain)
+		if ok && (plain.Class == ClassMath || plain.Class == ClassSpecial) {
 			*b = plain
 			b.forms = b.forms[:1]
-			b.forms[0].kinds, b.forms[0].lanes = floats[i:i+1], scalarOnly
+			b.forms[0].kinds = floats[i : i+1]
+			b.forms[0].lanes = scalarOnly
 			return
 		}
 	}

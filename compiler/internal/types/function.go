@@ -18,14 +18,16 @@ func (c *checker) funcType(result *Type, params *syntax.Params) *Type {
 			break // void through a typedef
 		}
 		if p.Declarator.Name >= 0 {
-			v.Name, v.NameTok = c.text(p.Declarator.Name), p.Declarator.Name
+			v.Name = c.text(p.Declarator.Name)
+			v.NameTok = p.Declarator.Name
 			c.bind(v.Name, v.NameTok, v)
 		}
 		if k := v.Type.Kind; k == Void || k == Function || k == BlockPtr || v.Type.Space != Private {
 			c.errorf(v.NameTok, "a parameter cannot have the type '%s'", v.Type)
 			v.Type = Basic(Invalid)
 		}
-		t.sig.params, t.sig.vars = append(t.sig.params, v.Type.unqualified()), append(t.sig.vars, v)
+		t.sig.params = append(t.sig.params, v.Type.unqualified())
+		t.sig.vars = append(t.sig.vars, v)
 	}
 	c.closeScope()
 	return t
@@ -71,7 +73,8 @@ func (c *checker) funcDecl(whole *syntax.Decl, d *syntax.Declarator, t *Type) {
 	c.restrictFunc(fn, s, d)
 
 	decl := locate(whole, d, len(t.sig.params))
-	if fn.Decls = append(fn.Decls, decl); len(fn.Decls) == 1 || whole.Body != nil {
+	fn.Decls = append(fn.Decls, decl)
+	if len(fn.Decls) == 1 || whole.Body != nil {
 		fn.Params = t.sig.vars
 	}
 	uses := t.Elem.features()
@@ -142,13 +145,16 @@ func locate(whole *syntax.Decl, d *syntax.Declarator, params int) *FuncDecl {
 		Lparen: -1, Rparen: -1, Lbrace: -1, Rbrace: -1, Kernel: whole.Specs.Kernel,
 	}
 	if list := d.FuncParams(); list != nil {
-		decl.Lparen, decl.Rparen = list.Start, list.End-1
+		decl.Lparen = list.Start
+		decl.Rparen = list.End - 1
 		for _, p := range list.List[:params] {
 			decl.Params = append(decl.Params, ParamDecl{p.Span, p.Declarator.Name})
 		}
 	}
 	if b := whole.Body; b != nil {
-		decl.End, decl.Lbrace, decl.Rbrace = b.End, b.Start, b.End-1
+		decl.End = b.End
+		decl.Lbrace = b.Start
+		decl.Rbrace = b.End - 1
 	}
 	return decl
 }
@@ -170,7 +176,8 @@ func (c *checker) kernelAttributes(fn *Func, attrs []syntax.Attr) {
 		}
 		for i, arg := range a.Args {
 			if n, ok := c.attrConstant(arg, "a required size"); ok {
-				if *into[i] = n.Value; n.Value < 1 || n.Value >= 1<<32 {
+				*into[i] = n.Value
+				if n.Value < 1 || n.Value >= 1<<32 {
 					c.errorf(n.Start, "a required size must be positive and fit in 32 bits")
 				}
 			}

@@ -44,7 +44,8 @@ func verify(u unit) error {
 		inspectInits(v.Init, visit)
 	}
 	for _, fn := range u.Funcs {
-		if variables = append(variables, fn.Locals...); fn.Defined() {
+		variables = append(variables, fn.Locals...)
+		if fn.Defined() {
 			Inspect(fn.Body, visit)
 		}
 	}

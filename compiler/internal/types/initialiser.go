@@ -51,7 +51,8 @@ func (p position) child() subobject {
 }
 
 func (p *position) advance() {
-	if p.index++; p.t.Kind == Union {
+	p.index++
+	if p.t.Kind == Union {
 		p.index = int64(len(p.t.Record.Fields))
 	}
 }
@@ -145,7 +146,8 @@ func (f *flattener) visit(cursor []position, tok int) {
 }
 
 func (f *flattener) spend(work int64, tok int) {
-	if f.initWork += int(min(work, MaxInitWork+1)); f.initWork > MaxInitWork {
+	f.initWork += int(min(work, MaxInitWork+1))
+	if f.initWork > MaxInitWork {
 		f.fatalf(tok, "initialisers repeat or override more than the limit of %d entries", MaxInitWork)
 	}
 }
@@ -169,7 +171,8 @@ func (f *flattener) braced(obj subobject, list *syntax.InitList) (length int64) 
 		}
 		var repeats int64
 		if item.Path != nil {
-			if cursor, repeats = f.designate(obj, item.Path); cursor == nil {
+			cursor, repeats = f.designate(obj, item.Path)
+			if cursor == nil {
 				return length
 			}
 		}
@@ -178,7 +181,8 @@ func (f *flattener) braced(obj subobject, list *syntax.InitList) (length int64) 
 		}
 		designated := len(cursor)
 		if !isList {
-			if cursor = f.elide(cursor, x); cursor == nil {
+			cursor = f.elide(cursor, x)
+			if cursor == nil {
 				return length
 			}
 		}
@@ -265,7 +269,8 @@ func (f *flattener) repeat(p *position, n int64, tok int) {
 	from := p.child()
 	start := len(f.inits)
 	for start > 0 && f.inits[start-1].Offset >= from.offset && f.inits[start-1].Offset < from.offset+from.t.Size() {
-		if start--; !from.t.isAggregate() {
+		start--
+		if !from.t.isAggregate() {
 			break
 		}
 	}

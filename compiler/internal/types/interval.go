@@ -82,7 +82,8 @@ func rangeOfExpr(e Expr, depth int) interval {
 	r := whole
 	switch e := e.(type) {
 	case *IntConst:
-		if r = point(e.Value); !e.typ.IsSigned() {
+		r = point(e.Value)
+		if !e.typ.IsSigned() {
 			r = hull(new(big.Int).SetUint64(uint64(e.Value)))
 		}
 	case *Convert:

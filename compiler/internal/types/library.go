@@ -38,7 +38,8 @@ func (c *checker) describe(name string) *Builtin {
 		workItemBuiltin, integerBuiltin, floatBuiltin, relationalBuiltin, conversionBuiltin, vectorMemoryBuiltin,
 		atomicBuiltin, groupBuiltin, imageBuiltin, queueBuiltin, subGroupBuiltin, vendorBuiltin, clangBuiltin,
 	} {
-		if family(c, b); b.Class != 0 {
+		family(c, b)
+		if b.Class != 0 {
 			return b
 		}
 	}
@@ -224,12 +225,16 @@ func conversionBuiltin(c *checker, b *Builtin) {
 		rest, rounding := cutRounding(rest)
 		rest, saturate := strings.CutSuffix(rest, "_sat")
 		if t := c.numericType(rest); t != nil && (!saturate || t.Scalar().IsInteger()) {
-			b.Class, b.target, b.Rounding, b.Saturate = ClassConvert, t, rounding, saturate
+			b.Class = ClassConvert
+			b.target = t
+			b.Rounding = rounding
+			b.Saturate = saturate
 		}
 	case "to":
 		for _, space := range []Space{Private, Global, Local} {
 			if rest == space.String() {
-				b.Class, b.target = ClassAddressSpace, c.inSpace(Basic(Void), space)
+				b.Class = ClassAddressSpace
+				b.target = c.inSpace(Basic(Void), space)
 			}
 		}
 	case "get":
@@ -256,7 +261,9 @@ func vectorMemoryBuiltin(_ *checker, b *Builtin) {
 	default:
 		return
 	}
-	b.Lanes, b.Step, b.Rounding = lanes, lanes, rounding
+	b.Lanes = lanes
+	b.Step = lanes
+	b.Rounding = rounding
 	if lanes == 3 && strings.HasSuffix(stem, "a_half") {
 		b.Step = 4
 	}
@@ -298,15 +305,24 @@ func c11AtomicBuiltin(b *Builtin, name string) {
 	case "exchange":
 		b.Atomic, text = AtomicXchg, "t = m*A, t"
 	case "compare_exchange_strong", "compare_exchange_weak":
-		b.Atomic, text, orders = AtomicCmpXchg, "bool = m*A, m*t, t", orders+orders
+		b.Atomic = AtomicCmpXchg
+		text = "bool = m*A, m*t, t"
+		orders = orders + orders
 	case "flag_test_and_set":
-		b.Atomic, text, kinds = AtomicXchg, "bool = m*A", fixed
+		b.Atomic = AtomicXchg
+		text = "bool = m*A"
+		kinds = fixed
 	case "flag_clear":
-		b.Atomic, text, kinds = AtomicStore, "void = w*A", fixed
+		b.Atomic = AtomicStore
+		text = "void = w*A"
+		kinds = fixed
 	case "fetch_add", "fetch_sub", "fetch_min", "fetch_max":
-		b.Atomic, text = AtomicOp(slices.Index(atomicNames, name[len("fetch_"):])), "t = m*A, t"
+		b.Atomic = AtomicOp(slices.Index(atomicNames, name[len("fetch_"):]))
+		text = "t = m*A, t"
 	case "fetch_and", "fetch_or", "fetch_xor":
-		b.Atomic, text, kinds = AtomicOp(slices.Index(atomicNames, name[len("fetch_"):])), "t = m*A, t", words[:4]
+		b.Atomic = AtomicOp(slices.Index(atomicNames, name[len("fetch_"):]))
+		text = "t = m*A, t"
+		kinds = words[:4]
 	default:
 		return
 	}
@@ -364,9 +380,11 @@ func imageBuiltin(c *checker, b *Builtin) {
 	switch b.Name {
 	case "get_image_width", "get_image_height", "get_image_depth", "get_image_channel_data_type",
 		"get_image_channel_order", "get_image_num_mip_levels", "get_image_num_samples":
-		b.Class, b.target = ClassImageQuery, Basic(Int)
+		b.Class = ClassImageQuery
+		b.target = Basic(Int)
 	case "get_image_array_size":
-		b.Class, b.target = ClassImageQuery, Basic(ULong)
+		b.Class = ClassImageQuery
+		b.target = Basic(ULong)
 	case "get_image_dim":
 		b.Class = ClassImageQuery
 	}
@@ -375,9 +393,13 @@ func imageBuiltin(c *checker, b *Builtin) {
 		pixel := c.vector([]Kind{Float, Half, Int, UInt}[i], 4)
 		switch verb {
 		case "read":
-			b.Class, b.Effects, b.target = ClassImageRead, []Access{Read}, pixel
+			b.Class = ClassImageRead
+			b.Effects = []Access{Read}
+			b.target = pixel
 		case "write":
-			b.Class, b.Effects, b.target = ClassImageWrite, []Access{Write}, pixel
+			b.Class = ClassImageWrite
+			b.Effects = []Access{Write}
+			b.target = pixel
 		}
 	}
 }

@@ -75,7 +75,8 @@ func (c *checker) floating(at Span, text string) Expr {
 		c.use(UsesHalf)
 	case 'l', 'L':
 	default:
-		if digits = text; c.config.SinglePrecisionConstant {
+		digits = text
+		if c.config.SinglePrecisionConstant {
 			kind = Float
 		}
 	}
@@ -150,7 +151,8 @@ func unquote(text string, quote byte) (units []rune, prefix string) {
 		} else if wide {
 			r, size = utf8.DecodeRuneInString(s)
 		}
-		if s = s[size:]; !isCharacter || wide {
+		s = s[size:]
+		if !isCharacter || wide {
 			units = append(units, r)
 			continue
 		}
@@ -169,7 +171,9 @@ func escape(s string) (r rune, size int) {
 	digits, start, end := "0123456789abcdef", 2, len(s)
 	switch {
 	case s[1] >= '0' && s[1] <= '7':
-		digits, start, end = digits[:8], 1, 4
+		digits = digits[:8]
+		start = 1
+		end = 4
 	case s[1] == 'u':
 		end = 6
 	case s[1] == 'U':

@@ -275,13 +275,15 @@ func (c *checker) assignment(e *syntax.Binary) Expr {
 	}
 	n := &OpAssign{expr: expr{e.Span, t}, Op: binaryOps[e.Op], LHS: lhs, RHS: rhs, Comp: t}
 	if t.Kind == Pointer && rhs.Type().IsInteger() && (n.Op == Add || n.Op == Sub) {
-		if n.Scale = c.stride(t, e.OpTok); n.Op == Sub {
+		n.Scale = c.stride(t, e.OpTok)
+		if n.Op == Sub {
 			n.Scale = -n.Scale
 		}
 		c.narrowWide(rhs, Basic(Long))
 		return n
 	}
-	switch n.Comp = c.operandType(e.OpTok, n.Op, t, rhs.Type()); {
+	n.Comp = c.operandType(e.OpTok, n.Op, t, rhs.Type())
+	switch {
 	case n.Comp.Kind == Invalid:
 		return bad(e.Span)
 	case n.Comp.Lanes() != t.Lanes():

@@ -65,7 +65,8 @@ func (c *checker) rank(args []Expr, k *candidate) bool {
 	}
 	k.costs = make([]cost, len(args))
 	for i, arg := range args {
-		if k.costs[i] = splat; i < len(k.params) {
+		k.costs[i] = splat
+		if i < len(k.params) {
 			k.costs[i] = conversionCost(arg, k.params[i])
 		}
 	}
@@ -110,7 +111,8 @@ func (c *checker) resolve(all []*candidate, args []Expr) (best *candidate, ambig
 	if slices.ContainsFunc(viable, func(k *candidate) bool { return !isDubious(k) }) {
 		viable = slices.DeleteFunc(viable, isDubious)
 	}
-	if best = winner(viable); best != nil || len(viable) == 0 {
+	best = winner(viable)
+	if best != nil || len(viable) == 0 {
 		return best, false
 	}
 	// A device without half or double lacks those forms, and there sqrt(1) is clear.

@@ -83,7 +83,8 @@ func (c *checker) makePredeclared(name string) *Type {
 		t.Kind, t.Atomic = Int, true
 	default:
 		if plain, ok := strings.CutPrefix(name, "atomic_"); ok {
-			t.Kind, t.Atomic = c.makePredeclared(plain).Kind, true
+			t.Kind = c.makePredeclared(plain).Kind
+			t.Atomic = true
 		}
 	}
 	return t

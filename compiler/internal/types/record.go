@@ -51,8 +51,10 @@ func (c *checker) record(spec *syntax.Record, alone bool) *Type {
 }
 
 func (c *checker) defineRecord(r *Record, spec *syntax.Record) {
-	r.defining, r.members = true, map[string]int{}
-	r.Packed, r.Align = hasAttr(r.attrs, "packed"), 1
+	r.defining = true
+	r.members = map[string]int{}
+	r.Packed = hasAttr(r.attrs, "packed")
+	r.Align = 1
 	for _, m := range spec.Members {
 		d, ok := m.(*syntax.Decl)
 		if !ok {
@@ -111,11 +113,13 @@ func (c *checker) addField(r *Record, spec *syntax.Record, s *syntax.Specs, d *s
 	if spec.Pack > 0 {
 		align = min(align, spec.Pack)
 	}
-	if f.Type, f.align = t, align; !spec.Union {
+	f.Type, f.align = t, align
+	if !spec.Union {
 		f.Offset = roundUp(r.Size, align)
 	}
 	r.Fields = append(r.Fields, f)
-	r.Size, r.Align = max(r.Size, f.Offset+t.Size()), max(r.Align, align)
+	r.Size = max(r.Size, f.Offset+t.Size())
+	r.Align = max(r.Align, align)
 	if r.Size > MaxObjectSize {
 		c.fatalf(tok, "the struct is larger than the limit of %d bytes", MaxObjectSize)
 	}
@@ -156,7 +160,8 @@ func (c *checker) path(t *Type, tok int) []int {
 			c.errorf(tok, "no member named '%s' in '%s'", name, t.unqualified())
 			return nil
 		}
-		if path = append(path, i); r.Fields[i].Name == name {
+		path = append(path, i)
+		if r.Fields[i].Name == name {
 			return path
 		}
 		r = r.Fields[i].Type.Record
@@ -187,7 +192,9 @@ func (c *checker) enum(spec *syntax.Enum, alone bool) *Type {
 		return t
 	}
 	kind := c.enumerators(t, spec)
-	t.Kind, t.Enum.align, t.Enum.complete = kind, c.alignment(t.Enum.attrs), true
+	t.Kind = kind
+	t.Enum.align = c.alignment(t.Enum.attrs)
+	t.Enum.complete = true
 	for _, early := range t.Enum.early {
 		early.Kind = kind
 	}
@@ -198,7 +205,8 @@ func (c *checker) enum(spec *syntax.Enum, alone bool) *Type {
 func (c *checker) enumerators(t *Type, spec *syntax.Enum) Kind {
 	var fixed *Type
 	if spec.Underlying != nil {
-		if fixed = c.typeName(spec.Underlying).unqualified(); !fixed.IsInteger() {
+		fixed = c.typeName(spec.Underlying).unqualified()
+		if !fixed.IsInteger() {
 			c.errorf(spec.Underlying.Start, "an enum must be based on an integer type, not '%s'", fixed)
 			fixed = nil
 		}
@@ -222,13 +230,15 @@ func (c *checker) enumerators(t *Type, spec *syntax.Enum) Kind {
 		}
 		switch {
 		case fixed != nil:
-			value.typ, value.Value = fixed, fixed.Wrap(value.Value)
+			value.typ = fixed
+			value.Value = fixed.Wrap(value.Value)
 		case value.typ.Kind == ULong:
 			large, highest = append(large, value), math.MaxInt64
 		default:
 			lowest, highest = min(lowest, value.Value), max(highest, value.Value)
 			if value.typ.Wrap(value.Value) != value.Value {
-				large, value.typ = append(large, value), Basic(Long)
+				large = append(large, value)
+				value.typ = Basic(Long)
 			}
 		}
 		next = value.Value + 1

@@ -53,7 +53,8 @@ func (c *checker) single(s syntax.Stmt) Stmt {
 	case *syntax.Goto:
 		l := c.label(s.Name)
 		n := &Goto{stmt{s.Span}, l.Label}
-		l.Gotos, c.gotos = append(l.Gotos, n), append(c.gotos, jump{s.Name, l})
+		l.Gotos = append(l.Gotos, n)
+		c.gotos = append(c.gotos, jump{s.Name, l})
 		out = n
 	case *syntax.Branch:
 		out = c.branch(s)
@@ -84,7 +85,9 @@ func (c *checker) stmt(s syntax.Stmt, list []Stmt) []Stmt {
 		if l.defined {
 			c.conflict(s.Start, l.Start, "redefinition of the label '%s'", l.Name)
 		}
-		l.defined, l.Span, l.within = true, s.Span, c.stmtExpr
+		l.defined = true
+		l.Span = s.Span
+		l.within = c.stmtExpr
 		c.fn.Labels = append(c.fn.Labels, l.Label)
 		return append(list, l.Label)
 	case *syntax.Case:
@@ -178,7 +181,8 @@ func (c *checker) switchStmt(s *syntax.Switch) Stmt {
 	c.breaks, c.inSwitch = breaks, inSwitch
 
 	var isBlock bool
-	if n.Body, isBlock = inner.(*Block); !isBlock {
+	n.Body, isBlock = inner.(*Block)
+	if !isBlock {
 		n.Body = &Block{stmt{inner.Range()}, []Stmt{inner}}
 	}
 	direct := 0
@@ -208,7 +212,8 @@ func (c *checker) caseStmt(s *syntax.Case) Stmt {
 		if !ok || t.Kind == Invalid {
 			return n
 		}
-		n.Lo, n.Hi = t.Wrap(lo.Value), t.Wrap(hi.Value)
+		n.Lo = t.Wrap(lo.Value)
+		n.Hi = t.Wrap(hi.Value)
 	}
 	c.inSwitch.Cases = append(c.inSwitch.Cases, n)
 	return n
@@ -220,7 +225,8 @@ func (c *checker) checkCasesDistinct(n *Switch) {
 	defaults := 0
 	for _, k := range n.Cases {
 		if k.Default {
-			if defaults++; defaults > 1 {
+			defaults++
+			if defaults > 1 {
 				c.errorf(k.Start, "the switch already has a default")
 			}
 		} else if order(k.Lo, k.Hi) <= 0 {
@@ -292,7 +298,9 @@ func (c *checker) statementExpr(e *syntax.StmtExpr) Expr {
 	if _, ok := source[len(source)-1].(*syntax.ExprStmt); ok {
 		last := len(n.Body.List) - 1 - (len(e.Body.List) - len(source))
 		if x := n.Body.List[last].(*ExprStmt).X; x.Type().Kind != Void {
-			n.Body.List, n.Result, n.typ = n.Body.List[:last], x, x.Type()
+			n.Body.List = n.Body.List[:last]
+			n.Result = x
+			n.typ = x.Type()
 			c.passWide(n, x)
 		}
 	}

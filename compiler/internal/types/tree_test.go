@@ -35,7 +35,8 @@ func dump(n Node) string {
 	case *Swizzle:
 		head += fmt.Sprint(n.Lanes)
 	case *Call:
-		if head = "own"; n.Builtin != nil {
+		head = "own"
+		if n.Builtin != nil {
 			head = n.Builtin.Name
 		}
 	}
@@ -205,7 +206,8 @@ func TestDescriptors(t *testing.T) {
 		},
 	} {
 		got := *lastValue(mustCompile(t, head+source+";}", 200)).(*Call).Builtin
-		if got.forms, got.target = nil, nil; !reflect.DeepEqual(got, want) {
+		got.forms, got.target = nil, nil
+		if !reflect.DeepEqual(got, want) {
 			t.Errorf("%s\n got %+v\nwant %+v", source, got, want)
 		}
 	}

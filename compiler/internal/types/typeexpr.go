@@ -28,7 +28,9 @@ func (c *checker) qualify(t *Type, q quals) *Type {
 	if !q.spaceSet {
 		q.space, q.spaceSet = t.Space, t.spaceSet
 	}
-	q.isConst, q.isVolatile, q.restricts = q.isConst || t.Const, q.isVolatile || t.Volatile, q.restricts || t.Restrict
+	q.isConst = q.isConst || t.Const
+	q.isVolatile = q.isVolatile || t.Volatile
+	q.restricts = q.restricts || t.Restrict
 	if q == t.quals() || t.Kind == Invalid {
 		return t
 	}
@@ -38,7 +40,11 @@ func (c *checker) qualify(t *Type, q quals) *Type {
 	}
 	u := *t
 	u.plain = t.unqualified()
-	u.Space, u.spaceSet, u.Const, u.Volatile, u.Restrict = q.space, q.spaceSet, q.isConst, q.isVolatile, q.restricts
+	u.Space = q.space
+	u.spaceSet = q.spaceSet
+	u.Const = q.isConst
+	u.Volatile = q.isVolatile
+	u.Restrict = q.restricts
 	if t.Kind == Array {
 		u.Elem = c.qualify(t.Elem, q)
 	}
@@ -149,7 +155,8 @@ func (c *checker) specsType(s *syntax.Specs, alone bool) *Type {
 	var t *Type
 	switch {
 	case s.Name >= 0:
-		if t, _ = c.lookup(c.text(s.Name)).(*Type); t == nil {
+		t, _ = c.lookup(c.text(s.Name)).(*Type)
+		if t == nil {
 			t = c.predeclaredType(c.text(s.Name))
 			if t != nil {
 				c.usePredeclaredType(s.Name, t)

@@ -78,7 +78,8 @@ func (c *checker) takeWide(x Expr) *wideExpr {
 
 // narrowWide notes that x is converted to t.
 func (c *checker) narrowWide(x Expr, t *Type) {
-	if t = t.Scalar(); c.isWide(x) && t.IsInteger() && t.Kind != Bool {
+	t = t.Scalar()
+	if c.isWide(x) && t.IsInteger() && t.Kind != Bool {
 		c.wide.uses = append(c.wide.uses, wideUse{c.takeWide(x), 8 * int(t.Size())})
 	}
 }
@@ -137,7 +138,8 @@ func (c *checker) assignWide(n *OpAssign, rhs Expr) {
 	}
 	y := c.takeWide(rhs)
 	w := &wideExpr{op: n.Op, x: &wideExpr{tree: n.LHS}, y: y, tree: n, in: c.fn}
-	w.unsigned, w.treeUnsigned = y.unsigned, !n.Comp.IsSigned()
+	w.unsigned = y.unsigned
+	w.treeUnsigned = !n.Comp.IsSigned()
 	c.wide.uses = append(c.wide.uses, wideUse{w, 64})
 }
 
