@@ -1,9 +1,9 @@
 // Package compiler turns an OpenCL C file into a program whose kernels the
-// runtime can split over devices, and writes launchers for it. It needs neither
-// OpenCL nor another compiler.
+// runtime can split over devices. It needs neither OpenCL nor another compiler.
 package compiler
 
 import (
+	"io"
 	"path/filepath"
 
 	"github.com/hpart/hpart/compiler/artifact"
@@ -55,6 +55,7 @@ type compilation struct {
 	// native is empty in a branch for a lesser device.
 	native  native.Output
 	program artifact.Program
+	passed  int // passes that have succeeded
 }
 
 // A stage says which compilations of a file run a pass. See branch.go.
@@ -66,19 +67,41 @@ const (
 	analysing               // those whose code is new
 )
 
-// passes run in order, until one logs an error.
+// passes run in order, until one logs an error. Each can be dumped by its name.
 var passes = [...]struct {
+	name  string
 	stage stage
 	run   func(*compilation)
+	dump  func(*compilation, io.Writer) // nil for native code, whose own passes are dumped
 }{
-	{reading, func(c *compilation) { c.unit = preprocess.Run(c.config, c.files, c.log) }},
-	{reading, func(c *compilation) { c.tree = syntax.Parse(c.unit.Tokens, c.checks.Version, c.log) }},
-	{reading, func(c *compilation) { c.checked = types.Check(c.tree, c.checks, c.log) }},
-	{reading, func(c *compilation) { c.program.Source = rewrite.Source(c.files, c.unit, c.checked) }},
-	{reading, (*compilation).recordAssumptions},
-	{generating, (*compilation).generateNative},
-	{analysing, (*compilation).analyze},
+	{"preprocess", reading, (*compilation).preprocess, (*compilation).dumpTokens},
+	{"parse", reading, (*compilation).parse, (*compilation).dumpSyntax},
+	{"check", reading, (*compilation).check, (*compilation).dumpTypedTree},
+	{"rewrite", reading, (*compilation).rewrite, (*compilation).dumpSource},
+	{"assumptions", reading, (*compilation).recordAssumptions, (*compilation).dumpAssumptions},
+	{"native", generating, (*compilation).generateNative, nil},
+	{"access", analysing, (*compilation).analyze, (*compilation).dumpAccesses},
 }
+
+// Passes returns the names that Options.Dump takes, in order.
+func Passes() (names []string) {
+	for _, pass := range passes {
+		if pass.dump == nil {
+			names = append(names, native.Passes()...)
+		} else {
+			names = append(names, pass.name)
+		}
+	}
+	return names
+}
+
+func (c *compilation) preprocess() { c.unit = preprocess.Run(c.config, c.files, c.log) }
+
+func (c *compilation) parse() { c.tree = syntax.Parse(c.unit.Tokens, c.checks.Version, c.log) }
+
+func (c *compilation) check() { c.checked = types.Check(c.tree, c.checks, c.log) }
+
+func (c *compilation) rewrite() { c.program.Source = rewrite.Source(c.files, c.unit, c.checked) }
 
 // generateNative makes each kernel's C for the CPU, and finds which conditions are uniform.
 func (c *compilation) generateNative() {
@@ -99,9 +122,21 @@ func (c *compilation) run(s stage) bool {
 	for _, pass := range passes {
 		if pass.stage == s && !c.log.HasErrors() {
 			pass.run(c)
+			if !c.log.HasErrors() {
+				c.passed++
+			}
 		}
 	}
 	return !c.log.HasErrors()
+}
+
+// dumpChosen prints what the pass that the options name has left, if it has succeeded.
+func (c *compilation) dumpChosen() {
+	for _, pass := range passes[:c.passed] {
+		if pass.name == c.dump.Pass {
+			pass.dump(c, c.dump.To)
+		}
+	}
 }
 
 // read starts a compilation, and runs its first stage.
@@ -123,7 +158,9 @@ func compile(path string, source []byte, opts Options) (*Result, error) {
 		return nil, err
 	}
 	c := s.readMain()
-	if !c.run(generating) || !c.run(analysing) {
+	compiled := c.run(generating) && c.run(analysing)
+	c.dumpChosen()
+	if !compiled {
 		return nil, c.log.List()
 	}
 	s.addBranches(c)

@@ -215,3 +215,25 @@ func FuzzCompile(f *testing.F) {
 		}
 	})
 }
+
+func TestDumps(t *testing.T) {
+	const source = "#define TWO 2\nkernel void k(global double *x) { x[get_global_id(0)] = TWO; }"
+	dump := func(pass, source string) (string, error) {
+		var text strings.Builder
+		_, err := compiler.CompileSource("k.cl", []byte(source), compiler.Options{Dump: pass, DumpTo: &text})
+		return text.String(), err
+	}
+	wanted := map[string]string{
+		"preprocess": "] = 2 ;", "parse": "*syntax.Index", "check": "Call <ulong> get_global_id ( 0 )",
+		"rewrite": "kernel void k(global double *x, ", "assumptions": "cl_khr_fp64", "access": "k.cl:2: write x: offset",
+	}
+	for _, pass := range compiler.Passes() {
+		text, err := dump(pass, source)
+		if err != nil || text == "" || !strings.Contains(text, wanted[pass]) {
+			t.Errorf("after %s (error: %v):\n%s", pass, err, text)
+		}
+	}
+	if text, err := dump("preprocess", source+" }"); err == nil || !strings.Contains(text, wanted["preprocess"]) {
+		t.Errorf("a pass before the one that fails gave %q and %v", text, err)
+	}
+}

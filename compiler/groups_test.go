@@ -46,7 +46,7 @@ func TestOnlyKernelsWhoseResultsIgnoreTheGroupSuitAny(t *testing.T) {
 		{"out[i] =", "if (i < n) barrier(CLK_LOCAL_MEM_FENCE); out[i] =", false},
 		{"return x % 64", "if (get_global_id(0) < 256) barrier(CLK_LOCAL_MEM_FENCE); return x % 64", false},
 		{flush, "if (i >= n) return; barrier(CLK_LOCAL_MEM_FENCE);", false},
-		// These rely on which work-item does a chore.
+		// These rely on which work-item runs a cooperative statement.
 		{"barrier(CLK_LOCAL_MEM_FENCE);\n    out[i]", "out[i]", false},
 		{"barrier(CLK_LOCAL_MEM_FENCE);\n    for", "for", false},
 		{"n;\n    }", "n;\n    } if (id == 0) table[0] = 1;", false},

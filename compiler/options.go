@@ -23,13 +23,10 @@ type Options struct {
 	// BuildOptions are OpenCL's other options, such as -cl-std=CL2.0 and -g, one to a
 	// string. A vendor's, such as -cl-nv-verbose, go to that vendor's devices alone.
 	BuildOptions []string
-	// Dump names one of NativePasses. DumpTo then gets each kernel as it is after that pass.
+	// Dump names one of Passes. DumpTo then gets the program as it is after that pass.
 	Dump   string
 	DumpTo io.Writer
 }
-
-// NativePasses returns the names of the passes that make native code, in order. The last prints the C.
-func NativePasses() []string { return native.Passes() }
 
 const defaultLanguage, latestLanguage = 120, 300
 
@@ -53,8 +50,8 @@ func (s *settings) setLanguage(language int) {
 
 func (s *settings) configure(opts Options) error {
 	s.setLanguage(defaultLanguage)
-	if opts.Dump != "" && !slices.Contains(NativePasses(), opts.Dump) {
-		return fmt.Errorf("there is no pass %q: the passes are %s", opts.Dump, strings.Join(NativePasses(), ", "))
+	if opts.Dump != "" && !slices.Contains(Passes(), opts.Dump) {
+		return fmt.Errorf("there is no pass %q: the passes are %s", opts.Dump, strings.Join(Passes(), ", "))
 	}
 	s.dump = native.Dump{Pass: opts.Dump, To: opts.DumpTo}
 	for _, option := range opts.BuildOptions {

@@ -14,7 +14,7 @@ import (
 	"github.com/hpart/hpart/cmd/internal/cmdline"
 	"github.com/hpart/hpart/cmd/internal/depfile"
 	"github.com/hpart/hpart/cmd/internal/output"
-	"github.com/hpart/hpart/compiler"
+	"github.com/hpart/hpart/internal/launcher"
 	"github.com/hpart/hpart/internal/toolchain"
 	"github.com/hpart/hpart/model"
 )
@@ -67,12 +67,12 @@ func writeLauncher(c *cli.Context) error {
 			return err
 		}
 	}
-	launcher, err := compiler.Launcher(compiled.Program, options)
+	generated, err := launcher.Write(compiled.Program, options)
 	if err != nil {
 		return err
 	}
 	var files []output.File
-	for _, f := range launcher {
+	for _, f := range generated {
 		files = append(files, output.File{Path: filepath.Join(c.String("o"), f.Name), Parts: [][]byte{f.Data}})
 	}
 	inputs := compiled.Files
@@ -92,19 +92,19 @@ func writeLauncher(c *cli.Context) error {
 	return output.Update(files)
 }
 
-func launcherOptions(c *cli.Context) (options compiler.LauncherOptions, err error) {
-	options = compiler.LauncherOptions{
-		Language: compiler.Language(c.String("lang")),
+func launcherOptions(c *cli.Context) (options launcher.Options, err error) {
+	options = launcher.Options{
+		Language: launcher.Language(c.String("lang")),
 		Package:  c.String("package"), Prefix: c.String("prefix"), Source: c.Bool("emit-cl"),
 	}
 	switch {
-	case options.Language != compiler.C && options.Language != compiler.Go:
+	case options.Language != launcher.C && options.Language != launcher.Go:
 		return options, cmdline.Misusef("--lang is c or go, not %q", options.Language)
-	case options.Language == compiler.C && options.Package != "":
+	case options.Language == launcher.C && options.Package != "":
 		return options, cmdline.Misusef("--package needs --lang go")
 	case !wantsDependencies(c) && slices.ContainsFunc([]string{"MT", "MQ", "MP"}, c.IsSet):
 		return options, cmdline.Misusef("-MT, -MQ and -MP need -MD or -MF")
-	case options.Language == compiler.Go && options.Package == "":
+	case options.Language == launcher.Go && options.Package == "":
 		options.Package = goPackage(c.String("o"))
 	}
 	if path := c.String("model"); path != "" {

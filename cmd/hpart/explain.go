@@ -19,7 +19,7 @@ import (
 )
 
 func explainCommand() *cli.Command {
-	dump := &cli.StringFlag{Name: "dump", Usage: "print only the native code after `PASS`: " + strings.Join(compiler.NativePasses(), ", ")}
+	dump := &cli.StringFlag{Name: "dump", Usage: "print only the program as it is after `PASS`: " + strings.Join(compiler.Passes(), ", ")}
 	return &cli.Command{
 		Name:      "explain",
 		Usage:     "show whether and how each kernel can be split, and what it costs",

@@ -1,6 +1,9 @@
 package region
 
-import "github.com/hpart/hpart/internal/sym"
+import (
+	"github.com/hpart/hpart/internal/arith"
+	"github.com/hpart/hpart/internal/sym"
+)
 
 // arithmetic evaluates x, given its operands a and b.
 func (w *walker) arithmetic(x *sym.Expr, a, b linear) linear {
@@ -38,7 +41,7 @@ func (w *walker) multiply(x *sym.Expr, a, b linear) linear {
 	case b.isConstant():
 		return w.sum(x, linear{}, b.constant, a)
 	}
-	step := product(gcd(a.step(), a.constant), gcd(b.step(), b.constant))
+	step := product(arith.GCD(a.step(), a.constant), arith.GCD(b.step(), b.constant))
 	if !finite(step) {
 		step = 1
 	}
@@ -93,8 +96,8 @@ func (w *walker) factor(v int, n, shift int64) {
 	r := w.state.variables[v].add(interval{shift, shift})
 	rows := r.floorDiv(n)
 	switch {
-	case floorMod(r.lo, n) != 0 && w.cut(atMost(v, (rows.lo+1)*n-1-shift)):
-	case floorMod(r.hi+1, n) != 0 && w.cut(atMost(v, rows.hi*n-1-shift)):
+	case arith.FloorMod(r.lo, n) != 0 && w.cut(atMost(v, (rows.lo+1)*n-1-shift)):
+	case arith.FloorMod(r.hi+1, n) != 0 && w.cut(atMost(v, rows.hi*n-1-shift)):
 	case w.forks >= 0 && w.state.factors < maxFactors:
 		w.state.factor(v, n, shift)
 		w.request.factored = true
@@ -207,10 +210,11 @@ func (w *walker) mixBits(x *sym.Expr, a, b linear) linear {
 	}
 	ra, rb := w.rangeOf(a), w.rangeOf(b)
 	if ra.magnitude() < rb.magnitude() {
-		a, b, ra, rb = b, a, rb, ra
+		a, b = b, a
+		ra, rb = rb, ra
 	}
 	if m := powerAbove(rb.magnitude()); rb.lo >= 0 && finite(m) {
-		if gcd(a.step(), a.constant)%m == 0 {
+		if arith.GCD(a.step(), a.constant)%m == 0 {
 			return w.sum(x, a, 1, b)
 		}
 		if high, _, ok := w.divide(a, m); ok {

@@ -7,7 +7,7 @@ import (
 	"github.com/hpart/hpart/internal/sym"
 )
 
-// Two steps are parted if either work-item passes a barrier on the way from the first to
+// Two steps are ordered if either work-item passes a barrier on the way from the first to
 // the second. Most barriers show that by their guards alone: one whose conditions are all
 // among a step's own is passed by whoever takes the step. For the others, the proof may
 // assume that they were missed:
@@ -21,7 +21,7 @@ type step struct {
 	index int
 	// conditions are the guard's conjuncts, and loops the Reached among them, outermost first.
 	conditions, loops []*sym.Expr
-	// The nearest barriers that whoever takes the step passes, by index; or -1 and len(steps).
+	// The indexes of the nearest barriers that every work-item taking the step passes; or -1 and len(steps).
 	barrierBefore, barrierAfter int
 }
 
@@ -90,8 +90,8 @@ func (p *prover) holdsBarrier(loop *sym.Expr) bool {
 	return slices.ContainsFunc(p.barriers, func(b *step) bool { return b.isIn(loop) })
 }
 
-// alwaysParted reports whether the guards alone show a barrier between the steps of a meeting.
-func (p *prover) alwaysParted(m meeting) bool {
+// alwaysHasBarrier reports whether the guards alone show a barrier between the steps of a meeting.
+func (p *prover) alwaysHasBarrier(m meeting) bool {
 	a, b := m.steps[0], m.steps[1]
 	if !m.carried {
 		return a.barrierAfter < b.index || b.barrierBefore > a.index
@@ -109,8 +109,8 @@ func (s *step) isInEveryRound(loop *sym.Expr) bool {
 	return s.isIn(loop) && among(s.conditions[slices.Index(s.conditions, loop)+1:], loop.Y.Conjuncts())
 }
 
-// unparted says that the work-items of a meeting miss the barriers nearest to their steps.
-func (p *prover) unparted(m meeting, scopes [2][]*scope) *clause {
+// noBarrierBetween says that the work-items of a meeting miss the barriers nearest to their steps.
+func (p *prover) noBarrierBetween(m meeting, scopes [2][]*scope) *clause {
 	a, b := m.steps[0], m.steps[1]
 	var missed []*clause
 	for _, barrier := range p.barriers {
@@ -157,8 +157,8 @@ func sharedScope(barrier, s *step, scopes []*scope) *scope {
 	return scopes[depth]
 }
 
-// misses says that one of a barrier's conditions, from the first on, fails; the known
-// ones do not. It enters the barrier's other loops at their first iteration.
+// misses says that one of a barrier's conditions fails, counting from the index first and
+// leaving out those in known. It enters the barrier's other loops at their first iteration.
 func misses(barrier *step, first int, known []*sym.Expr, s *scope) *clause {
 	var fails []*clause
 	for _, c := range barrier.conditions[first:] {

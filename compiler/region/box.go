@@ -3,6 +3,8 @@ package region
 import (
 	"cmp"
 	"slices"
+
+	"github.com/hpart/hpart/internal/arith"
 )
 
 // A box is a strided set of bytes: the runs of length bytes that start at
@@ -88,8 +90,8 @@ func (b *box) limit(size int64) {
 	b.dims = slices.Clone(b.dims)
 	outer := &b.dims[len(b.dims)-1]
 	inner := b.extent(b.dims[:len(b.dims)-1])
-	first := max(0, floorDiv(b.clip.Start-b.start-inner, outer.stride)+1)
-	last := min(outer.count-1, floorDiv(b.clip.End-1-b.start, outer.stride))
+	first := max(0, arith.FloorDiv(b.clip.Start-b.start-inner, outer.stride)+1)
+	last := min(outer.count-1, arith.FloorDiv(b.clip.End-1-b.start, outer.stride))
 	if first > last {
 		b.clip = Span{}
 		return

@@ -18,10 +18,10 @@ type theory struct {
 type symbol struct {
 	interval
 	definition *clause // or nil
-	// operands are what it is computed from. If bent is set, the definition says
+	// operands are what it is computed from. If nonlinear is set, the definition says
 	// less than it could if they were constants.
-	operands []linear
-	bent     bool
+	operands  []linear
+	nonlinear bool
 }
 
 // A clause says that a form is at most 0, or that all or some of its parts hold.
@@ -142,12 +142,12 @@ type problem struct {
 
 // consistent reports whether some clauses may hold together, as far as so much work can
 // tell. If so, it returns the symbols of the case in which they may.
-func (t *theory) consistent(patience int, clauses ...*clause) (used []int, may bool) {
+func (t *theory) consistent(budget int, clauses ...*clause) (used []int, may bool) {
 	all := allOf(clauses...)
 	if all == never {
 		return nil, false
 	}
-	reserve := max(0, t.work-patience)
+	reserve := max(0, t.work-budget)
 	t.work -= reserve
 	p := problem{theory: t}
 	p.assume(all)
@@ -242,11 +242,11 @@ func (p *problem) search() (used []int, may bool) {
 	return nil, false
 }
 
-// bends reports whether some symbols are computed from the symbol v by way of a bent one.
-func (t *theory) bends(symbols []int, v int) bool {
+// dependsNonlinearly reports whether some symbols are computed from the symbol v by way of a nonlinear one.
+func (t *theory) dependsNonlinearly(symbols []int, v int) bool {
 	type visit struct {
-		symbol int
-		bent   bool
+		symbol    int
+		nonlinear bool
 	}
 	seen := make(map[visit]bool)
 	var leads func(at visit) bool
@@ -257,7 +257,7 @@ func (t *theory) bends(symbols []int, v int) bool {
 		seen[at] = true
 		s := &t.symbols[at.symbol]
 		return slices.ContainsFunc(s.operands, func(l linear) bool {
-			return slices.ContainsFunc(l.terms, func(t term) bool { return leads(visit{t.variable, at.bent || s.bent}) })
+			return slices.ContainsFunc(l.terms, func(t term) bool { return leads(visit{t.variable, at.nonlinear || s.nonlinear}) })
 		})
 	}
 	return slices.ContainsFunc(symbols, func(i int) bool { return leads(visit{symbol: i}) })

@@ -1,6 +1,9 @@
 package region
 
-import "github.com/hpart/hpart/internal/sym"
+import (
+	"github.com/hpart/hpart/internal/arith"
+	"github.com/hpart/hpart/internal/sym"
+)
 
 // A walker evaluates expressions to linear forms over a state's variables.
 //
@@ -64,7 +67,7 @@ func (w *walker) opaque(x *sym.Expr, r interval, step, phase int64) linear {
 		return constant(r.lo)
 	}
 	step = max(step, 1)
-	phase = floorMod(phase, step)
+	phase = arith.FloorMod(phase, step)
 	steps := r.add(interval{step - 1 - phase, -phase}).floorDiv(step)
 	if steps.lo > steps.hi {
 		// No execution evaluates x here, so any value will do.
@@ -198,7 +201,7 @@ func (w *walker) wrap(x *sym.Expr) linear {
 	if x.CanOverflow() {
 		bounds = everything
 	}
-	return w.opaque(x, bounds, gcd(l.step(), period), l.constant)
+	return w.opaque(x, bounds, arith.GCD(l.step(), period), l.constant)
 }
 
 func (w *walker) choose(x *sym.Expr) linear {
@@ -214,7 +217,7 @@ func (w *walker) choose(x *sym.Expr) linear {
 
 // either returns a variable for x, which equals a or b and lies in r.
 func (w *walker) either(x *sym.Expr, a, b linear, r interval) linear {
-	return w.opaque(x, r, gcd(gcd(a.step(), b.step()), a.constant-b.constant), a.constant)
+	return w.opaque(x, r, arith.GCD(arith.GCD(a.step(), b.step()), a.constant-b.constant), a.constant)
 }
 
 func (w *walker) decideOrFork(condition *sym.Expr) (holds, known bool) {

@@ -3,6 +3,7 @@ package region
 import (
 	"encoding/binary"
 
+	"github.com/hpart/hpart/internal/arith"
 	"github.com/hpart/hpart/internal/sym"
 )
 
@@ -36,7 +37,7 @@ func (a *Arg) Rows(bytes Set) Set {
 	}
 	var rows Set
 	for _, span := range bytes {
-		rows = rows.extend(Span{floorDiv(span.Start, pitch) * pitch, -floorDiv(-span.End, pitch) * pitch}, 0)
+		rows = rows.extend(Span{arith.FloorDiv(span.Start, pitch) * pitch, -arith.FloorDiv(-span.End, pitch) * pitch}, 0)
 	}
 	return rows
 }

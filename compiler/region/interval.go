@@ -1,6 +1,10 @@
 package region
 
-import "math/bits"
+import (
+	"math/bits"
+
+	"github.com/hpart/hpart/internal/arith"
+)
 
 // infinity is where arithmetic saturates. A lower bound of -infinity or an upper
 // bound of infinity is no bound; the sum of two values never overflows an int64.
@@ -49,7 +53,7 @@ func (a interval) mul(b interval) interval { return a.scale(b.lo).hull(a.scale(b
 
 // floorDiv divides by m, which is positive, rounding down.
 func (a interval) floorDiv(m int64) interval {
-	q := interval{floorDiv(a.lo, m), floorDiv(a.hi, m)}
+	q := interval{arith.FloorDiv(a.lo, m), arith.FloorDiv(a.hi, m)}
 	if a.lo == -infinity {
 		q.lo = -infinity
 	}
@@ -71,24 +75,7 @@ func product(x, y int64) int64 {
 	return int64(lo)
 }
 
-func floorDiv(x, m int64) int64 {
-	q := x / m
-	if x%m < 0 {
-		q--
-	}
-	return q
-}
-
-func floorMod(x, m int64) int64 { return x - m*floorDiv(x, m) }
-
 func abs(v int64) int64 { return max(v, -v) }
-
-func gcd(x, y int64) int64 {
-	for y != 0 {
-		x, y = y, x%y
-	}
-	return abs(x)
-}
 
 // powerAbove returns the smallest power of two above v, or infinity.
 func powerAbove(v int64) int64 { return min(int64(1)<<bits.Len64(uint64(v)), infinity) }

@@ -1,5 +1,7 @@
 package region
 
+import "github.com/hpart/hpart/internal/arith"
+
 // A linear is a constant plus multiples of a state's variables. Its constant and
 // coefficients are finite, its terms are sorted by variable, and it is immutable.
 type linear struct {
@@ -94,7 +96,7 @@ func (l linear) without(variable int) linear {
 func (l linear) step() int64 {
 	var g int64
 	for _, t := range l.terms {
-		g = gcd(g, t.coefficient)
+		g = arith.GCD(g, t.coefficient)
 	}
 	return g
 }

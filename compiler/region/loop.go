@@ -1,6 +1,9 @@
 package region
 
-import "github.com/hpart/hpart/internal/sym"
+import (
+	"github.com/hpart/hpart/internal/arith"
+	"github.com/hpart/hpart/internal/sym"
+)
 
 // lastIteration bounds a loop's counter: it returns a k at which again fails for
 // every execution of s, or infinity.
@@ -68,7 +71,7 @@ func (w *walker) guessLast(s *state, iter, test *sym.Expr) (k int64, ok bool) {
 	if !ok || step <= 0 || !finite(start) {
 		return 0, false
 	}
-	return max(0, -floorDiv(start, step)), true
+	return max(0, -arith.FloorDiv(start, step)), true
 }
 
 // survives reports whether again holds in all executions of s throughout the

@@ -1,6 +1,9 @@
 package region
 
-import "github.com/hpart/hpart/internal/sym"
+import (
+	"github.com/hpart/hpart/internal/arith"
+	"github.com/hpart/hpart/internal/sym"
+)
 
 // The functions here state integer operations in a theory. Where one operand is a
 // constant they are exact: all come down to division by a constant and to choice.
@@ -45,7 +48,7 @@ func (p *prover) operate(op sym.Op, x, y linear) linear {
 			return result
 		}
 	}
-	return p.once(op, x, y, func() linear { return p.bend(op, x, y) })
+	return p.once(op, x, y, func() linear { return p.nonlinearResult(op, x, y) })
 }
 
 func (p *prover) byConstant(op sym.Op, x linear, c int64) (linear, bool) {
@@ -77,7 +80,7 @@ func (p *prover) quotient(x linear, m int64) linear {
 	if r := p.rangeOf(x).floorDiv(m); r.point() {
 		return constant(r.lo)
 	}
-	whole, rest := constant(floorDiv(x.constant, m)), constant(floorMod(x.constant, m))
+	whole, rest := constant(arith.FloorDiv(x.constant, m)), constant(arith.FloorMod(x.constant, m))
 	for _, t := range x.terms {
 		if t.coefficient%m == 0 {
 			whole.terms = append(whole.terms, term{t.variable, t.coefficient / m})
@@ -152,8 +155,8 @@ func (p *prover) choose(holds, fails *clause, a, b linear) linear {
 		return b
 	}
 	// Their common step stays in sight, for the divisions that follow.
-	step := max(1, gcd(gcd(a.step(), b.step()), a.constant-b.constant))
-	phase := floorMod(a.constant, step)
+	step := max(1, arith.GCD(arith.GCD(a.step(), b.step()), a.constant-b.constant))
+	phase := arith.FloorMod(a.constant, step)
 	r := p.rangeOf(a).hull(p.rangeOf(b))
 	i, v := p.declare(r.add(interval{-phase, -phase}).floorDiv(step), a, b)
 	v = p.sum(constant(phase), step, v)
@@ -183,7 +186,7 @@ func (p *prover) convert(x linear, t sym.Type) linear {
 			return p.choose(p.notAbove(linear{}, x), p.below(x, linear{}), x, p.some(interval{infinity / 2, infinity}))
 		}
 		i, other := p.declare(bounds, x)
-		p.symbols[i].bent = true
+		p.symbols[i].nonlinear = true
 		return p.keptWithin(x, interval{max(bounds.lo, -infinity/2), infinity / 2}, other)
 	})
 }
@@ -202,8 +205,8 @@ func (p *prover) narrow(x linear, t sym.Type) linear {
 	})
 }
 
-// bend returns the result of an operation that is not linear.
-func (p *prover) bend(op sym.Op, x, y linear) linear {
+// nonlinearResult returns the result of an operation that is not linear.
+func (p *prover) nonlinearResult(op sym.Op, x, y linear) linear {
 	rx, ry := p.rangeOf(x), p.rangeOf(y)
 	natural := rx.lo >= 0 && ry.lo >= 0
 	r := everything
@@ -225,13 +228,13 @@ func (p *prover) bend(op sym.Op, x, y linear) linear {
 	if op == sym.BitOr || op == sym.BitXor {
 		above := func(a linear, rb interval) bool {
 			m := powerAbove(rb.hi)
-			return rb.lo >= 0 && finite(m) && gcd(a.step(), a.constant)%m == 0
+			return rb.lo >= 0 && finite(m) && arith.GCD(a.step(), a.constant)%m == 0
 		}
 		if above(x, ry) || above(y, rx) {
 			return p.sum(x, 1, y)
 		}
 	}
 	i, v := p.declare(r, x, y)
-	p.symbols[i].bent = true
+	p.symbols[i].nonlinear = true
 	return v
 }

@@ -5,12 +5,12 @@ import "github.com/hpart/hpart/internal/sym"
 // Possible reports whether a condition may hold for a work-item of some
 // launch. False is a proof.
 func Possible(condition *sym.Expr) bool {
-	const patience = 1 << 16
+	const budget = 1 << 16
 	p := &prover{results: make(map[operation]linear)}
-	p.work = patience
+	p.work = budget
 	s := &scope{prover: p}
 	s.common = s
-	_, may := p.consistent(patience, s.test(condition, true))
+	_, may := p.consistent(budget, s.test(condition, true))
 	return may
 }
 

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/hpart/hpart/compiler/artifact"
+	"github.com/hpart/hpart/internal/arith"
 	"github.com/hpart/hpart/internal/sym"
 )
 
@@ -26,7 +27,7 @@ func (p *prover) dataPremise(m meeting, scopes [2][]*scope) *clause {
 	}
 	for depth, loop := range a.loops {
 		if usesData(loop.Y) && b.isIn(loop) && !usesData(a.Offset) {
-			// Rows that meet after one step are no rows, as in a[lid + j].
+			// Rows are not taken to be apart if they overlap within one iteration, as a[lid + j] does.
 			ahead := p.sum(scopes[0][depth+1].counter, -1, scopes[1][depth+1].counter)
 			premise = allOf(premise, p.below(ahead, constant(2)), p.below(constant(-2), ahead))
 		}
@@ -159,7 +160,7 @@ func (s *scope) keepsStride(offset *sym.Expr) *clause {
 	for _, t := range index.terms {
 		t.coefficient = int64(int32(t.coefficient))
 		if r := s.symbols[t.variable].interval; r.hi-r.lo >= vast {
-			stride = gcd(stride, t.coefficient)
+			stride = arith.GCD(stride, t.coefficient)
 		} else if t.coefficient != 0 {
 			rest.terms = append(rest.terms, t)
 		}

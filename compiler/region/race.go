@@ -171,7 +171,7 @@ func (p *prover) races(a, b *step) bool {
 	for common < min(len(a.loops), len(b.loops)) && a.loops[common] == b.loops[common] {
 		common++
 	}
-	// Only a barrier ties one work-item's iterations to another's.
+	// Without a barrier in the loop, two work-items may be in any two of its iterations.
 	depth := 0
 	for ; depth < common && (a == b || p.holdsBarrier(a.loops[depth])); depth++ {
 		if p.meets(meeting{[2]*step{a, b}, depth, true}) || a != b && p.meets(meeting{[2]*step{b, a}, depth, true}) {
@@ -182,7 +182,7 @@ func (p *prover) races(a, b *step) bool {
 }
 
 func (p *prover) meets(m meeting) bool {
-	if p.alwaysParted(m) {
+	if p.alwaysHasBarrier(m) {
 		return false
 	}
 	p.start()
@@ -203,27 +203,27 @@ func (p *prover) collides(m meeting, fixed map[counter]int64) bool {
 	scopes, free := p.enter(m, fixed)
 	collision, distance := p.collision(m, scopes)
 	symbolOf := func(c counter) int { return scopes[c.side][c.depth+1].counter.terms[0].variable }
-	bentIn := func(symbols []int) int {
+	nonlinearCounter := func(symbols []int) int {
 		const fewIterations = 256
 		return slices.IndexFunc(free, func(c counter) bool {
-			return p.symbols[symbolOf(c)].hi <= fewIterations && p.bends(symbols, symbolOf(c))
+			return p.symbols[symbolOf(c)].hi <= fewIterations && p.dependsNonlinearly(symbols, symbolOf(c))
 		})
 	}
 
-	// An address that is bent gets one short try for all values at once.
-	patience := p.work
-	bent := bentIn(distance.symbols())
-	if bent >= 0 {
-		patience = shortTry
+	// An address that is nonlinear gets one short try for all values at once.
+	budget := p.work
+	nonlinear := nonlinearCounter(distance.symbols())
+	if nonlinear >= 0 {
+		budget = shortTry
 	}
-	used, may := p.consistent(patience, collision)
-	if may && bent < 0 {
-		bent = bentIn(used)
+	used, may := p.consistent(budget, collision)
+	if may && nonlinear < 0 {
+		nonlinear = nonlinearCounter(used)
 	}
-	if !may || bent < 0 {
+	if !may || nonlinear < 0 {
 		return may
 	}
-	c := free[bent]
+	c := free[nonlinear]
 	defer func() { delete(fixed, c) }()
 	for k := range p.symbols[symbolOf(c)].hi + 1 {
 		put(&fixed, c, k)
@@ -273,7 +273,7 @@ func (p *prover) collision(m meeting, scopes [2][]*scope) (*clause, linear) {
 		order = p.below(scopes[0][m.shared+1].counter, scopes[1][m.shared+1].counter)
 	}
 	premise := p.dataPremise(m, scopes)
-	all := allOf(p.overlap(distance, sizes[0], sizes[1]), p.distinct, order, premise, s.test(a.Guard, true), t.test(b.Guard, true), p.unparted(m, scopes))
+	all := allOf(p.overlap(distance, sizes[0], sizes[1]), p.distinct, order, premise, s.test(a.Guard, true), t.test(b.Guard, true), p.noBarrierBetween(m, scopes))
 	return all, distance
 }
 
@@ -309,8 +309,11 @@ func (p *prover) describe(a, b *step) *artifact.Note {
 	var name string
 	if params := p.kernel.Params; b.Memory >= len(params) {
 		name = p.kernel.Locals[b.Memory-len(params)]
-	} else if name = params[b.Memory].Name; params[b.Memory].Kind != artifact.Local {
-		flag = "CLK_GLOBAL_MEM_FENCE"
+	} else {
+		name = params[b.Memory].Name
+		if params[b.Memory].Kind != artifact.Local {
+			flag = "CLK_GLOBAL_MEM_FENCE"
+		}
 	}
 	return &artifact.Note{
 		Pos: b.Pos,

@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/hpart/hpart/compiler/artifact"
+	"github.com/hpart/hpart/internal/arith"
 	"github.com/hpart/hpart/internal/sym"
 )
 
@@ -97,7 +98,7 @@ func locate(r interval, offset linear, load *sym.Expr, size int64) (probe, bool)
 	}
 	stride := max(offset.step(), 1)
 	r = r.meet(interval{0, size - int64(load.Type.Bits+7)/8})
-	start := r.lo + floorMod(offset.constant-r.lo, stride)
+	start := r.lo + arith.FloorMod(offset.constant-r.lo, stride)
 	if start > r.hi {
 		return probe{}, false
 	}

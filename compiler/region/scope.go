@@ -1,6 +1,9 @@
 package region
 
-import "github.com/hpart/hpart/internal/sym"
+import (
+	"github.com/hpart/hpart/internal/arith"
+	"github.com/hpart/hpart/internal/sym"
+)
 
 // A scope is one work-item in one iteration of some loops. It turns expressions
 // into forms and clauses. An expression belongs to the outermost scope in which it
@@ -112,7 +115,7 @@ func (s *scope) guessLast(iter, test *sym.Expr) (k int64, ok bool) {
 	if comparison.Op == sym.Less && test != comparison {
 		first = first.plus(1)
 	}
-	return max(0, -floorDiv(-s.rangeOf(first).hi, abs(step.constant))), true
+	return max(0, -arith.FloorDiv(-s.rangeOf(first).hi, abs(step.constant))), true
 }
 
 // home returns the scope to which an expression belongs.

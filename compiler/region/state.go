@@ -3,6 +3,7 @@ package region
 import (
 	"slices"
 
+	"github.com/hpart/hpart/internal/arith"
 	"github.com/hpart/hpart/internal/sym"
 )
 
@@ -136,7 +137,7 @@ func (s *state) rangeOf(l linear) interval {
 			if c == 0 {
 				continue
 			}
-			g := gcd(c, t.coefficient)
+			g := arith.GCD(c, t.coefficient)
 			a, b := abs(t.coefficient)/g, abs(c)/g
 			if (c > 0) == (t.coefficient > 0) {
 				if upper, ok := combine(a, l, -b, fact); ok {
@@ -187,9 +188,9 @@ func (s *state) tighten(fact linear) bool {
 		}
 		v := &s.variables[t.variable]
 		if t.coefficient > 0 {
-			v.hi = min(v.hi, floorDiv(-rest, t.coefficient))
+			v.hi = min(v.hi, arith.FloorDiv(-rest, t.coefficient))
 		} else {
-			v.lo = max(v.lo, -floorDiv(-rest, -t.coefficient))
+			v.lo = max(v.lo, -arith.FloorDiv(-rest, -t.coefficient))
 		}
 		if v.lo > v.hi {
 			return false
@@ -222,7 +223,7 @@ func (s *state) ragged() (linear, bool) {
 // by n. That is exact if the range of v + shift starts and ends on multiples of n.
 func (s *state) factor(v int, n, shift int64) {
 	r := s.variables[v].add(interval{shift, shift})
-	s.exact = s.exact && floorMod(r.lo, n) == 0 && floorMod(r.hi+1, n) == 0
+	s.exact = s.exact && arith.FloorMod(r.lo, n) == 0 && arith.FloorMod(r.hi+1, n) == 0
 	s.factors++
 	quotient := s.add(name{}, r.floorDiv(n), true)
 	remainder := s.add(name{}, interval{0, n - 1}, true)

@@ -1,6 +1,10 @@
 package region
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/hpart/hpart/internal/arith"
+)
 
 // A system is a set of linear inequalities over the integers. Its one question is
 // whether it may have a solution, which it answers by eliminating variables as the
@@ -153,12 +157,12 @@ func (s *system) reduce(r row) row {
 				r = fixed
 			}
 		}
-		divisor = gcd(divisor, r.factors[v])
+		divisor = arith.GCD(divisor, r.factors[v])
 	}
 	if divisor <= 1 {
 		return r
 	}
-	reduced := row{floorDiv(r.constant, divisor), make([]int64, len(r.factors))}
+	reduced := row{arith.FloorDiv(r.constant, divisor), make([]int64, len(r.factors))}
 	for v, f := range r.factors {
 		reduced.factors[v] = f / divisor
 	}
@@ -188,9 +192,9 @@ func (s *system) narrow(r row) (moved, possible bool) {
 		}
 		b := s.bounds[v]
 		if f > 0 {
-			b.lo = max(b.lo, -floorDiv(rest, f))
+			b.lo = max(b.lo, -arith.FloorDiv(rest, f))
 		} else {
-			b.hi = min(b.hi, floorDiv(rest, -f))
+			b.hi = min(b.hi, arith.FloorDiv(rest, -f))
 		}
 		if b.lo > b.hi {
 			return true, false
@@ -348,7 +352,7 @@ func (s *system) eliminate(v int) {
 			if above.factors[v] >= 0 {
 				continue
 			}
-			shared := gcd(below.factors[v], above.factors[v])
+			shared := arith.GCD(below.factors[v], above.factors[v])
 			if r, ok := below.mix(-above.factors[v]/shared, above, below.factors[v]/shared); ok {
 				rows = append(rows, r)
 			}

@@ -2,6 +2,7 @@ package region
 
 import (
 	"github.com/hpart/hpart/compiler/artifact"
+	"github.com/hpart/hpart/internal/arith"
 	"github.com/hpart/hpart/internal/sym"
 )
 
@@ -107,7 +108,7 @@ func storeOf(s *state, a *artifact.Access, offset linear, size interval) Store {
 	if !s.boxRange(offset, -1).finite() {
 		period &= -period // what wrapping at 2^64 leaves of it
 	}
-	return Store{a, period, floorMod(offset.constant, period), size.lo}
+	return Store{a, period, arith.FloorMod(offset.constant, period), size.lo}
 }
 
 // cases finds the states in which guards hold. The guards of a kernel form a

@@ -47,8 +47,8 @@ func (f DriverFault) String() string {
 	return fmt.Sprintf("the driver of %s (%s) %s: %s", f.Device, f.Driver, verdict, f.Evidence)
 }
 
-// A witness is a device, and the results of the whole launch on it.
-type witness struct {
+// A deviceRun is a device, and the results of the whole launch on it.
+type deviceRun struct {
 	hpart.Device
 	results *launch.Launch
 }
@@ -71,7 +71,7 @@ func (v *verifier) findCause(result *Result, p *artifact.Program, s setting, dev
 		return nil
 	}
 
-	var witnesses []witness
+	var runs []deviceRun
 	for _, d := range suspects {
 		first, err := v.runWhole(p, d)
 		if err != nil {
@@ -85,16 +85,16 @@ func (v *verifier) findCause(result *Result, p *artifact.Program, s setting, dev
 			result.Cause, result.Racy = Race, true
 			return nil
 		}
-		witnesses = append(witnesses, first)
+		runs = append(runs, first)
 	}
 
-	if slices.ContainsFunc(witnesses, func(w witness) bool { return !v.agree(w, witnesses[0]) }) {
-		sound, err := v.splitsAlike(p, witnesses[0])
+	if slices.ContainsFunc(runs, func(w deviceRun) bool { return !v.agree(w, runs[0]) }) {
+		sound, err := v.splitsAlike(p, runs[0])
 		if err != nil {
 			return err
 		}
 		if sound {
-			return v.judgeDrivers(result, p, witnesses)
+			return v.judgeDrivers(result, p, runs)
 		}
 	}
 
@@ -132,41 +132,43 @@ func unlike(devices []hpart.Device) (kinds []hpart.Device) {
 	return kinds
 }
 
-func (v *verifier) agree(a, b witness) bool { return compare(a.results, b.results, v.tolerance) == nil }
+func (v *verifier) agree(a, b deviceRun) bool {
+	return compare(a.results, b.results, v.tolerance) == nil
+}
 
 // runWhole runs the launch on one device, with the analysis ignored.
-func (v *verifier) runWhole(p *artifact.Program, d hpart.Device, buildOptions ...string) (witness, error) {
+func (v *verifier) runWhole(p *artifact.Program, d hpart.Device, buildOptions ...string) (deviceRun, error) {
 	number := strconv.Itoa(d.Number)
 	ctx, err := v.open(hpart.Options{Devices: number, CPU: d.Backend, Reference: true})
 	if err != nil {
-		return witness{}, err
+		return deviceRun{}, err
 	}
 	program := hpart.NewProgram(p)
 	if len(buildOptions) > 0 {
 		err = ctx.Load(program, hpart.Variant{Devices: number, Options: buildOptions})
 	}
 	if err != nil {
-		return witness{}, err
+		return deviceRun{}, err
 	}
-	return v.testify(ctx, program)
+	return v.runOn(ctx, program)
 }
 
-// testify runs the launch from its inputs, on a context's first device or on several like it.
-func (v *verifier) testify(ctx *hpart.Context, p *hpart.Program) (witness, error) {
+// runOn runs the launch from its inputs, on a context's first device or on several like it.
+func (v *verifier) runOn(ctx *hpart.Context, p *hpart.Program) (deviceRun, error) {
 	results, err := v.inputs.Clone(launch.Allocate)
 	if err != nil {
-		return witness{}, err
+		return deviceRun{}, err
 	}
-	return witness{ctx.Devices()[0], results}, results.Run(ctx, p)
+	return deviceRun{ctx.Devices()[0], results}, results.Run(ctx, p)
 }
 
 // splitsAlike reports whether a device, opened twice, gives what it gives whole.
-func (v *verifier) splitsAlike(p *artifact.Program, whole witness) (bool, error) {
+func (v *verifier) splitsAlike(p *artifact.Program, whole deviceRun) (bool, error) {
 	ctx, err := v.open(hpart.Options{Devices: fmt.Sprintf("%d,%[1]d", whole.Number), CPU: whole.Backend, Split: []float64{37, 63}, Discrete: true})
 	if err != nil {
 		return false, err
 	}
-	split, err := v.testify(ctx, hpart.NewProgram(distrust(p, v.inputs.Kernel, nil)))
+	split, err := v.runOn(ctx, hpart.NewProgram(ignorePragmas(p, v.inputs.Kernel, nil)))
 	return err == nil && v.agree(whole, split), err
 }
 
@@ -174,44 +176,44 @@ func (v *verifier) splitsAlike(p *artifact.Program, whole witness) (bool, error)
 const grossDifference = 1e-2
 
 // judgeDrivers looks for the wrong one among suspects that disagree. A driver is accused if it
-// comes round to another's results without its optimiser, or if two others outvote it.
-func (v *verifier) judgeDrivers(result *Result, p *artifact.Program, suspects []witness) error {
+// gives another's results without its optimiser, or if two others outvote it.
+func (v *verifier) judgeDrivers(result *Result, p *artifact.Program, suspects []deviceRun) error {
 	result.Cause = Devices
-	witnesses, err := v.callOthers(p, suspects)
+	runs, err := v.addOtherDrivers(p, suspects)
 	if err != nil {
 		return err
 	}
-	same := func(a, b witness) bool {
+	same := func(a, b deviceRun) bool {
 		return compare(a.results, b.results, max(v.tolerance, grossDifference)) == nil
 	}
-	// backers returns the drivers that have the same results, each once.
-	backers := func(w witness) (drivers []string) {
-		for _, other := range witnesses {
+	// agreeing returns the drivers that have the same results, each once.
+	agreeing := func(w deviceRun) (drivers []string) {
+		for _, other := range runs {
 			if same(w, other) && !slices.Contains(drivers, driverOf(other.Device)) {
 				drivers = append(drivers, driverOf(other.Device))
 			}
 		}
 		return drivers
 	}
-	majority := slices.MaxFunc(witnesses, func(a, b witness) int { return len(backers(a)) - len(backers(b)) })
+	majority := slices.MaxFunc(runs, func(a, b deviceRun) int { return len(agreeing(a)) - len(agreeing(b)) })
 	for _, w := range suspects {
 		fault := DriverFault{Device: w.Name, Driver: driverOf(w.Device)}
-		if len(backers(majority)) > len(backers(w)) {
-			fault.Evidence = "its results differ even when the launch is not split, while these agree: " + strings.Join(backers(majority), ", ")
+		if len(agreeing(majority)) > len(agreeing(w)) {
+			fault.Evidence = "its results differ even when the launch is not split, while these agree: " + strings.Join(agreeing(majority), ", ")
 			result.accuse(fault)
 			continue
 		}
 		plain, err := v.runWhole(p, w.Device, "-cl-opt-disable")
-		if err == nil && !same(plain, w) && len(backers(plain)) > 0 {
-			fault.Evidence = "built with -cl-opt-disable, it gives the results of " + strings.Join(backers(plain), ", ")
+		if err == nil && !same(plain, w) && len(agreeing(plain)) > 0 {
+			fault.Evidence = "built with -cl-opt-disable, it gives the results of " + strings.Join(agreeing(plain), ", ")
 			result.accuse(fault)
 		}
 	}
 	return nil
 }
 
-// callOthers adds to some witnesses the machine's other drivers that can run the launch, and native code.
-func (v *verifier) callOthers(p *artifact.Program, known []witness) ([]witness, error) {
+// addOtherDrivers adds to some runs the machine's other drivers that can run the launch, and native code.
+func (v *verifier) addOtherDrivers(p *artifact.Program, known []deviceRun) ([]deviceRun, error) {
 	devices, err := hpart.Devices()
 	if err != nil {
 		return nil, err
@@ -220,7 +222,7 @@ func (v *verifier) callOthers(p *artifact.Program, known []witness) ([]witness, 
 	for _, d := range devices {
 		for _, backend := range []hpart.Backend{hpart.BackendOpenCL, hpart.BackendNative} {
 			d.Backend = backend
-			heard := slices.ContainsFunc(all, func(w witness) bool { return driverOf(w.Device) == driverOf(d) })
+			heard := slices.ContainsFunc(all, func(w deviceRun) bool { return driverOf(w.Device) == driverOf(d) })
 			if heard || d.Node != "" || backend == hpart.BackendNative && !d.HostMemory {
 				continue
 			}

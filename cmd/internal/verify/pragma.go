@@ -49,7 +49,7 @@ func pragmas(k *artifact.Kernel) []Pragma {
 func (v *verifier) blame(p *artifact.Program, s setting) ([]Pragma, error) {
 	suspects := pragmas(v.inputs.Kernel)
 	differs := func(ignored []Pragma) (bool, error) {
-		trial, err := v.try(s, hpart.NewProgram(distrust(p, v.inputs.Kernel, ignored)))
+		trial, err := v.try(s, hpart.NewProgram(ignorePragmas(p, v.inputs.Kernel, ignored)))
 		return trial.Difference != nil, err
 	}
 	if len(suspects) == 0 {
@@ -75,10 +75,10 @@ func (v *verifier) blame(p *artifact.Program, s setting) ([]Pragma, error) {
 	return guilty, nil
 }
 
-// distrust returns a program in which the accesses that the ignored pragmas bound
+// ignorePragmas returns a program in which the accesses that the ignored pragmas bound
 // may go anywhere. Devices hold the whole of each buffer that has a pragma, so
 // that an access outside a wrong region meets poison, and does not crash.
-func distrust(p *artifact.Program, k *artifact.Kernel, ignored []Pragma) *artifact.Program {
+func ignorePragmas(p *artifact.Program, k *artifact.Kernel, ignored []Pragma) *artifact.Program {
 	kernel := k.Widen(func(a artifact.Access) bool {
 		return slices.ContainsFunc(ignored, func(p Pragma) bool { return p.covers(a) })
 	})

@@ -114,7 +114,7 @@ func Run(p *artifact.Program, l *launch.Launch, opts Options) (_ *Result, err er
 	if err != nil {
 		return nil, err
 	}
-	trusting := hpart.NewProgram(distrust(p, l.Kernel, nil))
+	trusting := hpart.NewProgram(ignorePragmas(p, l.Kernel, nil))
 	for _, s := range settings {
 		trial, err := v.try(s, trusting)
 		if err != nil {

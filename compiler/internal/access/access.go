@@ -92,16 +92,16 @@ type analysis struct {
 	serial int32     // the last Serial given out
 	guard  *sym.Expr // the condition for being here; 0 in dead code
 
-	params  []*object // what each parameter points to; nil for values
-	objects map[*types.Var]*object
-	exposed []*object // private variables that pointers can reach
-	trail   []change
-	frame   *frame
-	jumps   []*jump // taken, and still to land
-	depth   int     // enclosing loops
-	tangled int     // enclosing tangles
-	labels  int     // labels passed
-	visit   int     // numbers the calls of since
+	params            []*object // what each parameter points to; nil for values
+	objects           map[*types.Var]*object
+	exposed           []*object // private variables that pointers can reach
+	trail             []change
+	frame             *frame
+	jumps             []*jump // taken, and still to land
+	depth             int     // enclosing loops
+	unstructuredDepth int     // enclosing unstructured regions
+	labels            int     // labels passed
+	visit             int     // numbers the calls of since
 
 	misaligned    bool // as in the outermost function's shape
 	usesResult    bool // the outermost function's caller may use its result
@@ -110,7 +110,7 @@ type analysis struct {
 	order order
 	named map[string]*sym.Expr // the kernel's constants, which pragmas may use
 
-	roaming   map[loopVariable]*roaming
+	pointees  map[loopVariable]*pointeeSet
 	selectors map[*sym.Expr]int // how many objects each picks from
 	numbered  int64             // the last number given to an object
 
@@ -129,7 +129,7 @@ type analysis struct {
 
 	inline    int // nodes that may still be inlined
 	work      int // steps left
-	filling   int // steps that fill may still take
+	fillWork  int // steps that fill may still take
 	searches  int // loops for which bounds have been sought
 	uncounted int // while positive, operations are not counted
 }
@@ -140,11 +140,11 @@ type findings struct {
 	seesGroups bool
 	needsWarp  bool
 	keepsState bool
-	fences     bool // it has a memory fence
-	opaque     bool // it can do anything to any buffer
+	fences     bool // the function has a memory fence
+	opaque     bool // the function can do anything to any buffer
 	// wildObserved says that the address in a wild pointer is looked at.
 	wildObserved bool
-	// copiesUnset says that it reads bytes of a variable that were never set.
+	// copiesUnset says that the function reads bytes of a variable that were never set.
 	copiesUnset bool
 }
 
@@ -187,7 +187,7 @@ func (u *unit) newAnalysis(inline int) *analysis {
 		objects: make(map[*types.Var]*object),
 		blockOf: make(map[*sym.Expr]int),
 
-		roaming:   make(map[loopVariable]*roaming),
+		pointees:  make(map[loopVariable]*pointeeSet),
 		selectors: make(map[*sym.Expr]int),
 		undefined: make(map[*sym.Expr]bool),
 		lives:     make(map[*types.Var]int),

@@ -21,11 +21,11 @@ import (
 // A broadcast is what has been stored in an object in local memory, and which of it was loaded.
 type broadcast struct{ stored, loaded []part }
 
-// share notes a store to local memory, if whoever makes it stores the same.
+// share notes a store to local memory, if its value is the same for the whole work-group.
 func (a *analysis) share(p *pointer, size int64, parts []part) {
-	// A summary, which uses its result, sees only some of the stores.
+	// usesResult is set for a summary, which sees only some of the kernel's stores.
 	t, ok := p.single()
-	if !ok || t.object.space != types.Local || t.offset.Op != sym.Const || a.depth+a.tangled > 0 || a.usesResult || a.rewritten[t.object.variable] {
+	if !ok || t.object.space != types.Local || t.offset.Op != sym.Const || a.depth+a.unstructuredDepth > 0 || a.usesResult || a.rewritten[t.object.variable] {
 		return
 	}
 	var u sym.Uniformity

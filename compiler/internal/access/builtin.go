@@ -59,7 +59,7 @@ func (a *analysis) callBuiltin(c *types.Call, args []value, discarded bool) valu
 			arg.pointer.escape()
 		}
 	case types.ClassMemory:
-		a.scribbleArguments(c, args)
+		a.memoryBuiltin(c, args)
 		return args[0]
 	case types.ClassPipe, types.ClassEnqueue, types.ClassTarget:
 		a.refuse(c.NameTok, b.Name)
@@ -111,8 +111,8 @@ func (a *analysis) touchArguments(c *types.Call, args []value, first int) {
 	}
 }
 
-// scribbleArguments follows memcpy, memmove and memset.
-func (a *analysis) scribbleArguments(c *types.Call, args []value) {
+// memoryBuiltin follows memcpy, memmove and memset.
+func (a *analysis) memoryBuiltin(c *types.Call, args []value) {
 	bytes := a.integer(args[2], c.Args[2].Type())
 	for i, kind := range [...]artifact.AccessKind{artifact.Write, artifact.Read} {
 		if c.Args[i].Type().Kind == types.Pointer {

@@ -8,19 +8,19 @@ import (
 
 // A shape is what a look at a function's text tells, callees included.
 type shape struct {
-	nodes   int // of its own body
-	inlined int // with every call replaced by its callee; saturates
-	tangle  *tangle
+	nodes        int // of its own body
+	inlined      int // with every call replaced by its callee; saturates
+	unstructured *unstructuredRegion
 	// mentions counts the uses of each variable, other than to initialise it.
 	mentions map[*types.Var]int
-	// matters says that following it in detail can tell more than its summary does.
+	// matters says that inlining the function can tell more than its summary does.
 	matters bool
-	// reaches says that it may touch global or local memory, or wait at a barrier.
+	// reaches says that the function may touch global or local memory, or wait at a barrier.
 	reaches    bool
 	keepsState bool
-	// misaligned says that it names a member of a packed struct, which need not lie where its type would.
+	// misaligned says that the function names a member of a packed struct, which need not lie where its type would.
 	misaligned bool
-	// dropsConst says that it may write through a pointer that was const.
+	// dropsConst says that the function may write through a pointer that was const.
 	dropsConst bool
 }
 
@@ -35,7 +35,7 @@ func (u *unit) shapeOf(f *types.Func) *shape {
 		s.matters = s.matters || isPointer(p.Type)
 		s.reaches = s.reaches || p.Type.Kind == types.Image
 	}
-	knotted := len(f.Labels) > 0
+	hasJumps := len(f.Labels) > 0
 	types.Inspect(f.Body, func(n types.Node) bool {
 		s.nodes++
 		s.dropsConst = s.dropsConst || dropsConst(n)
@@ -43,7 +43,7 @@ func (u *unit) shapeOf(f *types.Func) *shape {
 		case *types.Loop:
 			s.matters = true
 		case *types.Switch:
-			knotted = knotted || n.Irregular
+			hasJumps = hasJumps || n.Irregular
 		case *types.Member:
 			align := n.Field.Type.Align()
 			s.misaligned = s.misaligned || n.Offset%align != 0 || n.X.Type().Align() < align
@@ -71,8 +71,8 @@ func (u *unit) shapeOf(f *types.Func) *shape {
 	})
 	s.inlined += s.nodes
 	s.matters = s.matters || s.reaches
-	if knotted {
-		s.tangle = findTangle(f)
+	if hasJumps {
+		s.unstructured = findUnstructured(f)
 	}
 	return s
 }
@@ -130,7 +130,7 @@ func (a *analysis) invoke(f *types.Func, args []value, discarded bool) value {
 	for i, p := range f.Params {
 		o, parts := a.objectOf(p, p.NameTok), asParts(args[i], p.Type, 0)
 		a.lives[p]++
-		a.entrust(o, parts)
+		a.escapeIfUntracked(o, parts)
 		a.set(o, parts)
 	}
 	labels := a.labels

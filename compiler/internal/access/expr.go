@@ -56,7 +56,7 @@ func (a *analysis) evalNode(e types.Expr) value {
 		return a.evalUnary(e)
 	case *types.Binary:
 		v := a.evalOperands(e, e.X, e.Y)
-		return a.recall(e, a.binary(e.Op, v[0], v[1], e.X.Type(), e.Y.Type(), t))
+		return a.repeatedFloatTest(e, a.binary(e.Op, v[0], v[1], e.X.Type(), e.Y.Type(), t))
 	case *types.Logical:
 		return a.evalLogical(e)
 	case *types.Cond:

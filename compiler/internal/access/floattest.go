@@ -25,11 +25,11 @@ type floatTest struct {
 	operands [2]floatOperand
 }
 
-// recall returns the outcome that the same comparison had before, if it is one of
+// repeatedFloatTest returns the outcome that the same comparison had before, if it is one of
 // floats that cannot have changed. Otherwise it returns outcome.
-func (a *analysis) recall(e *types.Binary, outcome value) value {
+func (a *analysis) repeatedFloatTest(e *types.Binary, outcome value) value {
 	t := e.X.Type()
-	if !e.Op.IsComparison() || !t.IsFloat() || t.Kind == types.Vector || a.tangled > 0 {
+	if !e.Op.IsComparison() || !t.IsFloat() || t.Kind == types.Vector || a.unstructuredDepth > 0 {
 		return outcome
 	}
 	test := floatTest{op: e.Op, kind: t.Kind}

@@ -167,8 +167,8 @@ func (a *analysis) after(prefix, guard *sym.Expr) *sym.Expr {
 	return a.Op(sym.And, a.after(prefix, guard.X), guard.Y)
 }
 
-// A region of code that all paths enter at the top and leave at the bottom ends
-// with the guard that it began with, however its own paths went.
+// An entry is the state at the top of a statement. If no jump leaves the statement and no
+// label is in it, exit restores the entry's guard, which is simpler than the joined one.
 type entry struct {
 	guard  *sym.Expr
 	jumps  int
@@ -202,7 +202,7 @@ func (a *analysis) choice(cond *sym.Expr, then, otherwise func()) {
 	a.exit(e)
 }
 
-// separate gives jumps that leave a loop or a tangle guards that extend outer and exclude
+// separate gives jumps that leave a loop or an unstructured region guards that extend outer and exclude
 // one another. takenIf returns the condition under which a jump is the one taken, or nil.
 func (a *analysis) separate(outer *sym.Expr, jumps []*jump, takenIf func(*jump) *sym.Expr) {
 	for i, j := range jumps {

@@ -113,7 +113,7 @@ func multiples(x, iter *sym.Expr, visits *int) (step *sym.Expr, most int64) {
 
 // solveGuardedSteps solves the recurrences that step under a condition. Those under the same
 // condition share their count. It returns the conditions under which a count is better known.
-func (a *analysis) solveGuardedSteps(open []recurrence, iter *sym.Expr, solved map[*sym.Expr]*sym.Expr) (unbroken []*sym.Expr) {
+func (a *analysis) solveGuardedSteps(open []recurrence, iter *sym.Expr, solved map[*sym.Expr]*sym.Expr) (sharpening []*sym.Expr) {
 	var conditions []*sym.Expr
 	groups := make(map[*sym.Expr][]guardedStep)
 	for _, r := range open {
@@ -149,14 +149,14 @@ func (a *analysis) solveGuardedSteps(open []recurrence, iter *sym.Expr, solved m
 			always := a.Op(sym.And, a.Replace(when, iter.Serial, after(a.Const(0))), a.Replace(when, iter.Serial, after(iter)))
 			count = a.Select(always, iter, count)
 			solved[when] = always
-			unbroken = append(unbroken, always)
+			sharpening = append(sharpening, always)
 		} else if test, period := a.periodicTest(when, iter, open); test != nil {
 			count = a.Select(test, a.Op(sym.Min, count, a.Op(sym.Div, iter, period)), count)
-			unbroken = append(unbroken, test)
+			sharpening = append(sharpening, test)
 		}
 		maps.Copy(solved, after(count))
 	}
-	return unbroken
+	return sharpening
 }
 
 // isConvex reports whether a condition depends only on a group's values, and holds
@@ -183,9 +183,9 @@ func isConvex(when, iter *sym.Expr, group []guardedStep) bool {
 	})
 }
 
-// setAnew returns the form of a flag, or of a variable that the loop assigns without
+// lastAssignment returns the form of a flag, or of a variable that the loop assigns without
 // stepping it; or nil.
-func (a *analysis) setAnew(r recurrence, iter *sym.Expr) *sym.Expr {
+func (a *analysis) lastAssignment(r recurrence, iter *sym.Expr) *sym.Expr {
 	const shallow = 24
 	if r.next.Depth > shallow {
 		return nil
@@ -207,7 +207,7 @@ func (a *analysis) setAnew(r recurrence, iter *sym.Expr) *sym.Expr {
 			when, x = unset, set
 		}
 	}
-	if x == nil || !tellsAnything(x) {
+	if x == nil || !hasBounds(x) {
 		return nil
 	}
 	if !when.Is(1) {
@@ -236,8 +236,8 @@ func (a *analysis) assignment(next, placeholder *sym.Expr, visits *int) (when, x
 	return a.Select(next.X, thenWhen, elseWhen), x
 }
 
-// tellsAnything reports whether x has bounds, whatever its Unknowns are.
-func tellsAnything(x *sym.Expr) bool {
+// hasBounds reports whether x has bounds, whatever its Unknowns are.
+func hasBounds(x *sym.Expr) bool {
 	tells := true
 	x.Walk(make(map[*sym.Expr]bool), func(x *sym.Expr) bool {
 		bounded := x.IsCondition() || x.Op == sym.Mod || x.Op == sym.BitAnd || x.Op == sym.Min && x.X.Op == sym.Max

@@ -18,10 +18,11 @@ import (
 //	for (int s = get_local_id(0); s < BINS; s += get_local_size(0))
 //	    atomic_add(&totals[s], sums[s]);
 //
-// Such loops, and blocks for the group's first work-item, are the group's chores. Invariant:
-// a chore stands in the kernel's outermost block, depends on no work-item's own values, and
-// only fills local memory or adds it up; all else asks nothing of the group. Barriers stand
-// there too, since two groups may each be of one mind about any other, and yet disagree.
+// Such loops, and blocks for the group's first work-item, are cooperative statements. The
+// invariant is that each stands in the kernel's outermost block, depends on no work-item's own
+// values, and only fills local memory or adds it up; other code does not query the group.
+// Barriers must stand in that block too: a condition that is uniform in each of two groups
+// need not be uniform once they are joined.
 func suitsAnyGroup(kernel *types.Func) bool {
 	g := &groupUses{suits: true, names: map[*types.Var]string{}, roles: map[*types.Var]localRole{}, seen: map[*types.Func]bool{kernel: true}}
 	g.users = map[*types.Var]user{}
@@ -33,9 +34,9 @@ func suitsAnyGroup(kernel *types.Func) bool {
 			g.suits = g.suits && !g.returns
 			clear(g.users)
 			clear(g.turns)
-		} else if body := g.choreOf(s); body != nil {
-			chore := g.isChore(body)
-			g.suits = g.suits && !g.returns && chore
+		} else if body := g.cooperativeBody(s); body != nil {
+			harmless := g.onlyFillsOrSums(body)
+			g.suits = g.suits && !g.returns && harmless
 		} else {
 			types.Inspect(s, g.visit)
 		}
@@ -54,8 +55,8 @@ const (
 	summed                       // added to, or added to global memory
 )
 
-// A user is who touches a local variable. A barrier must part two of them, or the kernel
-// relies on which work-item does what.
+// A user says which work-items touch a local variable. Two different users need a barrier
+// between them, or the kernel relies on which work-item does what.
 type user int
 
 const (
@@ -64,12 +65,12 @@ const (
 	itemsInTurn
 )
 
-// A turns is what work-items in turn have done to a local variable since the last barrier.
-// Uses in different roles keep their order only if each is at the counter: any other
-// element is the same work-item's for some sizes alone.
+// A turns is what cooperative loops have done to a local variable since the last barrier.
+// Uses in different roles keep their order only if each is at the loop's counter, since
+// the owner of any other element depends on the group's size.
 type turns struct {
-	role          localRole
-	mixed, astray bool
+	role              localRole
+	mixed, offCounter bool
 }
 
 // The queries of a group's first dimension.
@@ -81,9 +82,9 @@ type groupUses struct {
 	returns bool
 	// names has the variables that only ever hold a query.
 	names map[*types.Var]string
-	// counter is that of the chore in hand.
+	// counter is the counter of the cooperative loop being checked.
 	counter *types.Var
-	// user runs the statement in hand, and users has those since the last barrier.
+	// user runs the statement being checked. users has each variable's user since the last barrier.
 	user  user
 	users map[*types.Var]user
 	turns map[*types.Var]turns
@@ -91,7 +92,7 @@ type groupUses struct {
 	seen  map[*types.Func]bool
 }
 
-// visit looks at code outside the chores. It steps over what is allowed there.
+// visit looks at code outside the cooperative statements. It steps over what is allowed there.
 func (g *groupUses) visit(n types.Node) bool {
 	switch n := n.(type) {
 	case *types.ExprStmt:
@@ -181,9 +182,9 @@ func (g *groupUses) usesLocal(e types.Expr, role localRole, index func(types.Exp
 
 func (g *groupUses) takeTurns(v *types.Var, role localRole, atCounter bool) {
 	t, used := g.turns[v]
-	t = turns{role: role, mixed: t.mixed || used && t.role != role, astray: t.astray || !atCounter}
+	t = turns{role: role, mixed: t.mixed || used && t.role != role, offCounter: t.offCounter || !atCounter}
 	g.turns[v] = t
-	g.suits = g.suits && (!t.mixed || !t.astray)
+	g.suits = g.suits && (!t.mixed || !t.offCounter)
 }
 
 // sumIn returns the call in a statement that only adds atomically to 32 bits, or nil.
@@ -211,9 +212,9 @@ func isBarrier(s types.Stmt) bool {
 
 func isWord(t *types.Type) bool { return t.IsInteger() && t.Size() == 4 }
 
-// choreOf returns the body of a statement that a group runs once for each value of a
+// cooperativeBody returns the body of a statement that a group runs once for each value of a
 // counter, or once in all; or nil.
-func (g *groupUses) choreOf(s types.Stmt) types.Stmt {
+func (g *groupUses) cooperativeBody(s types.Stmt) types.Stmt {
 	g.counter, g.user = nil, anyItem
 	switch s := s.(type) {
 	case *types.If:
@@ -237,11 +238,11 @@ func (g *groupUses) choreOf(s types.Stmt) types.Stmt {
 	return nil
 }
 
-// isChore reports whether a statement only fills local memory, or adds it up.
-func (g *groupUses) isChore(s types.Stmt) bool {
+// onlyFillsOrSums reports whether a statement only fills local memory, or adds it up.
+func (g *groupUses) onlyFillsOrSums(s types.Stmt) bool {
 	switch s := s.(type) {
 	case *types.Block:
-		return !slices.ContainsFunc(s.List, func(s types.Stmt) bool { return !g.isChore(s) })
+		return !slices.ContainsFunc(s.List, func(s types.Stmt) bool { return !g.onlyFillsOrSums(s) })
 	case *types.If: // it may only skip a sum of zero
 		tested, then := s.Cond, s.Then
 		if test, ok := tested.(*types.Binary); ok && test.Op == types.Ne && isZero(test.Y) {
@@ -251,7 +252,7 @@ func (g *groupUses) isChore(s types.Stmt) bool {
 			then = block.List[0]
 		}
 		c := sumIn(then)
-		return c != nil && s.Else == nil && g.isChore(then) && g.element(loaded(tested)) != nil && g.element(loaded(tested)) == g.element(loaded(c.Args[1]))
+		return c != nil && s.Else == nil && g.onlyFillsOrSums(then) && g.element(loaded(tested)) != nil && g.element(loaded(tested)) == g.element(loaded(c.Args[1]))
 	case *types.ExprStmt:
 		common := true
 		index := func(e types.Expr) { common = common && g.isCommon(e) }

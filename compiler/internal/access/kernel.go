@@ -24,8 +24,8 @@ func (u *unit) kernel(f *types.Func) *artifact.Kernel {
 		a.opaque = true
 		a.block(f.Def.NameTok, "write long or double", "the file uses long long or long double, whose sizes differ between devices")
 	}
-	a.tameWildAccesses(f)
-	a.doubtWrites()
+	a.widenWildAccesses(f)
+	a.markUnsetWrites()
 	a.applyPragmas(f)
 
 	k := &artifact.Kernel{Name: f.Name, Pos: a.position(f.Def.NameTok), RequiredLocal: f.ReqdWorkGroupSize}
@@ -54,7 +54,7 @@ func (u *unit) kernel(f *types.Func) *artifact.Kernel {
 // follow runs a kernel on symbols.
 func (u *unit) follow(f *types.Func) *analysis {
 	a := u.newAnalysis(inlineBudget)
-	a.filling = fillBudget
+	a.fillWork = fillBudget
 	a.followsFloats = slices.ContainsFunc(f.Params, isReadableImage)
 	if len(f.Pragmas) > 0 {
 		a.named = make(map[string]*sym.Expr)

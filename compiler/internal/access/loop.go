@@ -45,14 +45,14 @@ func (a *analysis) execLoop(s *types.Loop) {
 }
 
 // tryLoop follows a loop. If it turns out to point a pointer at another object,
-// tryLoop leaves no trace but to note where it roams, and returns false.
+// tryLoop leaves no trace but to note its pointees, and returns false.
 func (a *analysis) tryLoop(s *types.Loop) bool {
 	e, end := a.enter(), a.open(a.frame.breaks, s)
 	records, blocks, derivations := len(a.records), len(a.blocks), len(a.derivations)
 	a.serial++
 	iter := a.New(sym.Node{Op: sym.Iter, Serial: a.serial})
 	reached := a.unknown(sym.Bool)
-	variables := a.loosen(s)
+	variables := a.insertPlaceholders(s)
 	top := a.Op(sym.And, e.guard, reached)
 	a.guard = top
 	a.iterate(s, end)
@@ -67,8 +67,8 @@ func (a *analysis) tryLoop(s *types.Loop) bool {
 		a.blocks = a.blocks[:blocks]
 		return false
 	}
-	unbroken := a.solve(open, iter, again, with)
-	// What leaves the loop depends on when it is left.
+	sharpening := a.solve(open, iter, again, with)
+	// An Unknown that is derived in the loop also depends on again, which ends the loop.
 	a.spend(len(a.derivations) - derivations)
 	for i := derivations; i < len(a.derivations); i++ {
 		a.derivations[i].from = append(a.derivations[i].from, again)
@@ -83,18 +83,18 @@ func (a *analysis) tryLoop(s *types.Loop) bool {
 		r.Size = inside(r.Size)
 		r.Guard = inside(r.Guard)
 	}
-	for _, condition := range unbroken {
+	for _, condition := range sharpening {
 		a.assume(condition, a.records[records:])
 	}
 	if _, endless := s.Cond.(*types.IntConst); s.DoWhile || s.Cond == nil || endless {
 		a.noteLastTest(iter, again, a.records[records:])
 	}
-	a.writeOut(with[reached], records)
+	a.unrollRecords(with[reached], records)
 	for i := blocks; i < len(a.blocks); i++ {
 		a.blocks[i].Guard = inside(a.blocks[i].Guard)
 	}
 
-	// Whichever way the loop is left, it is in the first iteration not to come round again.
+	// Every exit is taken in the first iteration in which again fails, which is Trips.
 	last := map[*sym.Expr]*sym.Expr{iter: a.Op(sym.Trips, iter, again), with[reached]: a.Const(1)}
 	outside := func(x *sym.Expr) *sym.Expr { return a.Replace(inside(x), iter.Serial, last) }
 	exits := a.jumps[e.jumps:]
@@ -170,8 +170,8 @@ func (a *analysis) iterate(s *types.Loop, end *landing) {
 	}
 }
 
-// loosen puts placeholders in the variables that a loop may change.
-func (a *analysis) loosen(s *types.Loop) []carried {
+// insertPlaceholders puts placeholders in the variables that a loop may change.
+func (a *analysis) insertPlaceholders(s *types.Loop) []carried {
 	var variables []carried
 	for _, o := range a.changedBy(s) {
 		if len(o.parts) == 0 {
@@ -179,21 +179,21 @@ func (a *analysis) loosen(s *types.Loop) []carried {
 		}
 		a.spend(len(o.parts))
 		c := carried{object: o, before: o.parts}
-		roaming := a.roaming[loopVariable{s, o.variable}]
+		pointees := a.pointees[loopVariable{s, o.variable}]
 		for _, p := range o.parts {
-			if p.pointer != nil && roaming != nil {
-				roaming.admit(p.pointer)
+			if p.pointer != nil && pointees != nil {
+				pointees.admit(p.pointer)
 			}
 		}
 		for _, p := range o.parts {
 			switch {
 			case p.x != nil:
 				p.x = a.unknown(p.typ)
-			case p.pointer == nowhere, roaming != nil && roaming.wild:
+			case p.pointer == nowhere, pointees != nil && pointees.wild:
 				p.pointer.escape()
 				continue
-			case roaming != nil:
-				p.pointer = a.roam(roaming)
+			case pointees != nil:
+				p.pointer = a.anyPointee(pointees)
 			default:
 				p.pointer = &pointer{slices.Clone(p.pointer.targets)}
 				for i := range p.pointer.targets {

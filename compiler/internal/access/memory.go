@@ -39,7 +39,7 @@ func (a *analysis) objectOf(v *types.Var, tok int) *object {
 	o = &object{variable: v, space: v.Type.Space, param: -1, null: a.Const(0)}
 	a.objects[v] = o
 	if o.space == types.Private {
-		o.filling = newFilling(v)
+		o.init = newInitState(v)
 	}
 	switch {
 	case o.space == types.Local:
@@ -100,20 +100,20 @@ func (a *analysis) declare(v *types.Var) *object {
 	for i, init := range v.Init {
 		t := init.Value.Type()
 		fresh := asParts(values[i], t, init.Offset)
-		a.entrust(o, fresh)
+		a.escapeIfUntracked(o, fresh)
 		parts = overwrite(parts, init.Offset, t.Size(), fresh)
 	}
 	a.set(o, parts)
-	if v.Type.IsInteger() && v.HasInit && len(parts) == 1 && !v.Assigned && !v.AddrTaken && a.named != nil && a.frame.outermost && a.depth+a.tangled == 0 {
+	if v.Type.IsInteger() && v.HasInit && len(parts) == 1 && !v.Assigned && !v.AddrTaken && a.named != nil && a.frame.outermost && a.depth+a.unstructuredDepth == 0 {
 		a.named[v.Name] = parts[0].x
 	}
 	return o
 }
 
-// entrust is told of all that is stored in a variable. Only a plain pointer
-// variable is certain to give back the pointer that was put in.
-func (a *analysis) entrust(o *object, parts []part) {
-	if o.variable.AddrTaken || !isPointer(o.variable.Type) || a.tangled > 0 {
+// escapeIfUntracked marks the pointers that are stored in a variable as escaped, unless it
+// is a plain pointer variable, the only kind from which a load surely returns them.
+func (a *analysis) escapeIfUntracked(o *object, parts []part) {
+	if o.variable.AddrTaken || !isPointer(o.variable.Type) || a.unstructuredDepth > 0 {
 		escapeAll(parts)
 	}
 }
@@ -260,7 +260,7 @@ func (a *analysis) update(p place, size int64, parts []part) {
 	a.noteChange(p.pointer, size, !p.partial)
 	t, single := p.pointer.single()
 	if single && t.object.isVariable() && t.offset.Op == sym.Const {
-		a.entrust(t.object, parts)
+		a.escapeIfUntracked(t.object, parts)
 		a.set(t.object, overwrite(t.object.parts, t.offset.Value, size, asParts(value{parts: parts}, nil, t.offset.Value)))
 		return
 	}

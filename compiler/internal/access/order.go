@@ -24,7 +24,7 @@ type use struct {
 type order struct {
 	frame          *frame // of the innermost operator; nil if there is none
 	reads, changes []use
-	// contested has, for each operator, the variables on which the order of its operands tells.
+	// contested has, for each operator, the variables whose values depend on the order of its operands.
 	contested map[types.Node][]*object
 }
 

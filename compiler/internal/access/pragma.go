@@ -13,6 +13,7 @@ import (
 	"github.com/hpart/hpart/compiler/artifact"
 	"github.com/hpart/hpart/compiler/internal/diag"
 	"github.com/hpart/hpart/compiler/internal/types"
+	"github.com/hpart/hpart/internal/arith"
 	"github.com/hpart/hpart/internal/sym"
 )
 
@@ -63,7 +64,7 @@ func (a *analysis) applyPragma(f *types.Func, pragma types.Pragma, analysed []re
 		if old := &a.records[i]; old.object == buffer && old.Kind == kind {
 			old.Covered = true
 			if kind == artifact.Write {
-				grain = gcd(grain, old.grain)
+				grain = arith.GCD(grain, old.grain)
 			}
 		}
 	}

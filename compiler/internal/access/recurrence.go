@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/hpart/hpart/compiler/internal/types"
+	"github.com/hpart/hpart/internal/arith"
 	"github.com/hpart/hpart/internal/sym"
 )
 
@@ -31,7 +32,7 @@ func (a *analysis) recurrences(s *types.Loop, iter *sym.Expr, variables []carrie
 	}
 	for _, c := range variables {
 		key := loopVariable{s, c.object.variable}
-		roams := a.roaming[key] != nil
+		retargeted := a.pointees[key] != nil
 		for _, p := range c.top {
 			first, next := partAt(c.before, p), partAt(c.object.parts, p)
 			if a.guard.Is(0) {
@@ -40,9 +41,9 @@ func (a *analysis) recurrences(s *types.Loop, iter *sym.Expr, variables []carrie
 			switch {
 			case p.x != nil:
 				add(recurrence{p.x, first.x, next.x, false})
-			case roams && !a.roaming[key].admit(next.pointer):
+			case retargeted && !a.pointees[key].admit(next.pointer):
 				stable = false
-			case roams:
+			case retargeted:
 				var selector, offset recurrence
 				selector.placeholder, offset.placeholder = a.takeApart(p.pointer)
 				selector.first, offset.first = a.takeApart(first.pointer)
@@ -55,10 +56,10 @@ func (a *analysis) recurrences(s *types.Loop, iter *sym.Expr, variables []carrie
 					add(recurrence{t.offset, first.pointer.targets[i].offset, next.pointer.targets[i].offset, true})
 				}
 			default:
-				if a.roaming[key] == nil {
-					a.roaming[key] = new(roaming)
+				if a.pointees[key] == nil {
+					a.pointees[key] = new(pointeeSet)
 				}
-				a.roaming[key].admit(next.pointer)
+				a.pointees[key].admit(next.pointer)
 				stable = false
 			}
 		}
@@ -80,9 +81,9 @@ func (a *analysis) recurrences(s *types.Loop, iter *sym.Expr, variables []carrie
 }
 
 // solve adds the forms of the open recurrences to solved. It returns what solveGuardedSteps does.
-func (a *analysis) solve(open []recurrence, iter, again *sym.Expr, solved map[*sym.Expr]*sym.Expr) (unbroken []*sym.Expr) {
+func (a *analysis) solve(open []recurrence, iter, again *sym.Expr, solved map[*sym.Expr]*sym.Expr) (sharpening []*sym.Expr) {
 	again = a.Replace(again, iter.Serial, maps.Clone(solved))
-	unbroken = a.solveGuardedSteps(open, iter, solved)
+	sharpening = a.solveGuardedSteps(open, iter, solved)
 	for _, r := range open {
 		if solved[r.placeholder] != nil {
 			continue
@@ -99,11 +100,11 @@ func (a *analysis) solve(open []recurrence, iter, again *sym.Expr, solved map[*s
 			continue
 		}
 		r.next = a.Replace(r.next, iter.Serial, known)
-		if x := a.setAnew(r, iter); x != nil {
+		if x := a.lastAssignment(r, iter); x != nil {
 			solved[r.placeholder] = x
 		}
 	}
-	return unbroken
+	return sharpening
 }
 
 // assume simplifies the addresses of the records whose guards include a condition.
@@ -167,7 +168,7 @@ func (a *analysis) closedForm(r recurrence, iter *sym.Expr) *sym.Expr {
 		if !ok {
 			return nil
 		}
-		unit := a.Const(max(gcd(lo, hi), 1))
+		unit := a.Const(max(arith.GCD(lo, hi), 1))
 		if step.Op != sym.Select || step.Y.Op != sym.Const || step.Z.Op != sym.Const {
 			unit = a.Const(1)
 		}
@@ -251,11 +252,4 @@ func constantBounds(x *sym.Expr) (lo, hi int64, ok bool) {
 		return lo + x.Y.Value, hi + x.Y.Value, ok && -small < x.Y.Value && x.Y.Value < small
 	}
 	return 0, 0, false
-}
-
-func gcd(x, y int64) int64 {
-	for y != 0 {
-		x, y = y, x%y
-	}
-	return max(x, -x)
 }

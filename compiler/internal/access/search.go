@@ -67,8 +67,8 @@ func (a *analysis) inRange(x *sym.Expr, t sym.Type, bound int64) *sym.Expr {
 	return a.Op(sym.And, a.atMost(a.Const(max(lo, -bound)), x), a.atMost(x, a.Const(min(hi, bound))))
 }
 
-// partner returns the one other recurrence that r's values are made from, if one of the two halves something.
-func partner(r recurrence, open []recurrence, iter *sym.Expr) (other recurrence, found bool) {
+// otherEnd returns the one other recurrence that r's values are made from, if one of the two halves something.
+func otherEnd(r recurrence, open []recurrence, iter *sym.Expr) (other recurrence, found bool) {
 	const shallow = 16
 	var others []recurrence
 	halves, foreign := false, r.address || r.next.Depth > 4*shallow
@@ -105,7 +105,7 @@ func (a *analysis) solveSearches(open []recurrence, iter, again *sym.Expr, solve
 		if solved[r.placeholder] != nil || a.searches == maxSearches {
 			continue
 		}
-		other, ok := partner(r, open, iter)
+		other, ok := otherEnd(r, open, iter)
 		if !ok {
 			continue
 		}
@@ -135,7 +135,7 @@ func (a *analysis) induce(pair [2]recurrence, iter, again *sym.Expr) []guess {
 		atFirst[r.placeholder] = firsts[i]
 		premise = a.Op(sym.And, premise, a.inRange(firsts[i], r.placeholder.Type, modest))
 	}
-	// A loop that comes round at all does so at first, which only the tests on the pair are taken to say.
+	// If the loop repeats at all, its tests held for the first values. Only tests on the pair are used.
 	var tests []*sym.Expr
 	for _, test := range again.Conjuncts() {
 		ofOthers := func(x *sym.Expr) bool { return x != pair[0].placeholder && x != pair[1].placeholder }

@@ -21,10 +21,10 @@ func (a *analysis) barrier(tok int) {
 	a.wait(tok)
 }
 
-// wait records that no work-item goes on until all have come. A tangle's statements
-// have no known order, so there it parts nothing.
+// wait records that no work-item goes on until all have come. An unstructured region's statements
+// have no known order, so a barrier there orders nothing.
 func (a *analysis) wait(tok int) {
-	if a.tangled == 0 {
+	if a.unstructuredDepth == 0 {
 		nothing := a.Const(0)
 		where := sym.Formulas{Offset: nothing, Size: nothing, Guard: a.guard}
 		a.records = append(a.records, record{Access: artifact.Access{Kind: artifact.Wait, Formulas: where}, tok: tok})
@@ -151,7 +151,7 @@ type derivation struct {
 }
 
 func (a *analysis) derive(unknown *sym.Expr, from ...*sym.Expr) {
-	if a.tangled == 0 {
+	if a.unstructuredDepth == 0 {
 		a.derivations = append(a.derivations, derivation{unknown, from})
 	}
 }

@@ -43,7 +43,7 @@ func (a *analysis) execLive(s types.Stmt) {
 	case *types.Switch:
 		a.execSwitch(s)
 	case *types.Goto:
-		if f.shape.tangle == nil {
+		if f.shape.unstructured == nil {
 			a.leave(s.Label, f.returns.mark, nil)
 		}
 		a.guard = a.Const(0)
@@ -73,7 +73,7 @@ func (a *analysis) execLive(s types.Stmt) {
 	}
 }
 
-// leaveFor breaks or continues. A loop or switch that is part of a tangle has no landing.
+// leaveFor breaks or continues. A loop or switch that is part of an unstructured region has no landing.
 func (a *analysis) leaveFor(l *landing) {
 	if l != nil {
 		a.leave(l, l.mark, nil)
@@ -90,11 +90,11 @@ func (a *analysis) open(landings map[types.Stmt]*landing, s types.Stmt) *landing
 
 func (a *analysis) execBlock(b *types.Block) {
 	list := b.List
-	if t := a.frame.shape.tangle; t != nil && t.home == b {
+	if t := a.frame.shape.unstructured; t != nil && t.home == b {
 		for _, s := range list[:t.first] {
 			a.exec(s)
 		}
-		a.execTangle(t)
+		a.execUnstructured(t)
 		list = list[t.end:]
 	}
 	for _, s := range list {

@@ -83,8 +83,8 @@ func (a *analysis) oneOf(table *object, t *types.Type) *sym.Expr {
 	return a.shallow(a.Op(sym.Min, a.Op(sym.Max, x, lo), hi), typ)
 }
 
-// writeOut replaces the records of a short loop, from the first on, that choose by its counter.
-func (a *analysis) writeOut(reached *sym.Expr, first int) {
+// unrollRecords replaces the records of a short loop, from the first on, that choose by its counter.
+func (a *analysis) unrollRecords(reached *sym.Expr, first int) {
 	iter, records := reached.X, a.records[first:]
 	chooses := make(map[*sym.Expr]bool)
 	var choosesBy func(x *sym.Expr) bool
@@ -103,7 +103,7 @@ func (a *analysis) writeOut(reached *sym.Expr, first int) {
 	count := 0
 	for _, r := range records {
 		if r.Kind == artifact.Wait {
-			return // the records' order would no longer tell what a barrier parts
+			return // the records' order would no longer tell which side of the barrier each is on
 		}
 		if choosesBy(r.Offset) {
 			count++
@@ -168,7 +168,7 @@ func fillsTable(s *types.Loop) bool {
 // fill runs a short loop that fills a table, one iteration after another, and returns
 // the variables as it leaves them; or nil. It leaves no other trace.
 func (a *analysis) fill(s *types.Loop) []change {
-	if a.filling <= 0 || a.tangled > 0 || a.guard.Is(0) || !fillsTable(s) {
+	if a.fillWork <= 0 || a.unstructuredDepth > 0 || a.guard.Is(0) || !fillsTable(s) {
 		return nil
 	}
 	mark := len(a.trail)
@@ -177,7 +177,7 @@ func (a *analysis) fill(s *types.Loop) []change {
 	inline := a.inline
 	a.uncounted++
 	var changes []change
-	for k := 0; k <= shortLoop && a.filling > 0; k++ {
+	for k := 0; k <= shortLoop && a.fillWork > 0; k++ {
 		work := a.work
 		cond := a.test(s.Cond)
 		if cond.Is(0) {
@@ -193,7 +193,7 @@ func (a *analysis) fill(s *types.Loop) []change {
 		if s.Post != nil {
 			a.discard(s.Post)
 		}
-		a.filling -= work - a.work
+		a.fillWork -= work - a.work
 	}
 	a.uncounted--
 	a.undo(mark)

@@ -20,8 +20,8 @@ import (
 // maskBits is how many runs of bytes a variable is divided into, at most.
 const maskBits = 62
 
-// A filling follows how a variable without an initialiser gets its value.
-type filling struct {
+// An initState follows how a variable without an initialiser gets its value.
+type initState struct {
 	size, run int64 // of the variable, and of the bytes that one bit stands for
 	element   int64 // the size of the variable or, if it is an array, of an element
 
@@ -35,8 +35,8 @@ type filling struct {
 	copied    bool  // several scalars are read at once, and mask lacks one
 }
 
-// newFilling returns the filling of a private variable, or nil if it needs none.
-func newFilling(v *types.Var) *filling {
+// newInitState returns the initState of a private variable, or nil if it needs none.
+func newInitState(v *types.Var) *initState {
 	element := v.Type
 	for element.Kind == types.Array {
 		element = element.Elem
@@ -45,7 +45,7 @@ func newFilling(v *types.Var) *filling {
 	if v.Storage != types.Auto || v.HasInit || !composite && v.Assigned || v.Type.Size() == 0 {
 		return nil
 	}
-	f := &filling{size: v.Type.Size(), run: 1, element: element.Size()}
+	f := &initState{size: v.Type.Size(), run: 1, element: element.Size()}
 	for f.run*maskBits < f.size {
 		f.run *= 2
 	}
@@ -56,7 +56,7 @@ func newFilling(v *types.Var) *filling {
 }
 
 // bits returns the bits that stand for any of the bytes from start to end.
-func (f *filling) bits(start, end int64) int64 {
+func (f *initState) bits(start, end int64) int64 {
 	start, end = max(start, 0), min(end, f.size)
 	if start >= end {
 		return 0
@@ -65,7 +65,7 @@ func (f *filling) bits(start, end int64) int64 {
 }
 
 // valueBits returns the bits of a value of type t at an offset, without its padding.
-func (f *filling) valueBits(t *types.Type, offset int64) (bits int64) {
+func (f *initState) valueBits(t *types.Type, offset int64) (bits int64) {
 	switch {
 	case t.Size() <= f.run:
 	case t.Kind == types.Vector:
@@ -85,7 +85,7 @@ func (f *filling) valueBits(t *types.Type, offset int64) (bits int64) {
 }
 
 // certain returns the bits that are set on all paths to here.
-func (f *filling) certain() int64 {
+func (f *initState) certain() int64 {
 	if f.mask == nil || len(f.mask.parts) == 0 {
 		return 0
 	}
@@ -107,8 +107,8 @@ func commonBits(x *sym.Expr, seen map[*sym.Expr]bool) int64 {
 }
 
 func (a *analysis) setMask(o *object, bits int64) {
-	if o.filling != nil && o.filling.mask != nil {
-		a.set(o.filling.mask, []part{{typ: sym.Long, x: a.Const(bits)}})
+	if o.init != nil && o.init.mask != nil {
+		a.set(o.init.mask, []part{{typ: sym.Long, x: a.Const(bits)}})
 	}
 }
 
@@ -123,14 +123,14 @@ func (a *analysis) noteChange(p *pointer, size int64, certain bool) {
 		}
 		start, end := t.extent(size)
 		a.noteUse(&a.order.changes, t.object, start, end)
-		f := t.object.filling
+		f := t.object.init
 		if f == nil {
 			continue
 		}
 		f.everSet |= f.bits(start, end)
 		f.piecewise = f.piecewise || size < f.element
-		// A tangle's statements are followed in a row, whichever of them run.
-		if certain && t.offset.Op == sym.Const && t.when.Is(1) && a.tangled == 0 {
+		// An unstructured region's statements are followed in a row, whichever of them run.
+		if certain && t.offset.Op == sym.Const && t.when.Is(1) && a.unstructuredDepth == 0 {
 			partly := f.bits(0, start) | f.bits(end, f.size)
 			a.setMask(t.object, f.certain()|f.bits(start, end)&^partly)
 		}
@@ -173,7 +173,7 @@ func (a *analysis) noteCopy(p *pointer) {
 func (a *analysis) noteReadOf(t target, typ *types.Type, lanes []int) {
 	start, end := t.extent(typ.Size())
 	a.noteUse(&a.order.reads, t.object, start, end)
-	f := t.object.filling
+	f := t.object.init
 	if f == nil || a.guard.Is(0) {
 		return
 	}
@@ -200,14 +200,14 @@ func (a *analysis) noteReadOf(t target, typ *types.Type, lanes []int) {
 // only assigns whole, before it reads it, unless it sets it nowhere.
 func (a *analysis) findUnset() {
 	for _, o := range a.objects {
-		if f := o.filling; f != nil && (f.copied && f.piecewise || f.readUnset&^f.everSet != 0) {
+		if f := o.init; f != nil && (f.copied && f.piecewise || f.readUnset&^f.everSet != 0) {
 			a.copiesUnset = true
 		}
 	}
 }
 
-// doubtWrites marks the writes of a kernel that copies values that were never set.
-func (a *analysis) doubtWrites() {
+// markUnsetWrites marks the writes of a kernel that copies values that were never set.
+func (a *analysis) markUnsetWrites() {
 	for i := range a.records {
 		if r := &a.records[i]; a.copiesUnset && r.Kind == artifact.Write {
 			r.Padded = true

@@ -38,7 +38,7 @@ type object struct {
 	frozen    int       // while positive, its contents are not followed
 	null      *sym.Expr // whether a parameter is the null pointer
 
-	filling *filling // of a private variable without an initialiser
+	init *initState // of a private variable without an initialiser
 
 	// escaped says that a wild pointer may point to it, and observed that the
 	// program can see its address.
@@ -47,7 +47,7 @@ type object struct {
 	number            int64       // see numberOf
 
 	visit, slot int    // where the latest call of since listed it
-	gone        *frame // the latest call with whose return it ended
+	gone        *frame // the latest call whose return ended the variable's life
 }
 
 // A pointer points to the one of its targets whose condition holds; with none, it

@@ -20,9 +20,9 @@ func (a *analysis) anywhere(o *object, like record) record {
 	return like
 }
 
-// tameWildAccesses replaces each access through a wild pointer by one to every
+// widenWildAccesses replaces each access through a wild pointer by one to every
 // buffer that it could reach.
-func (a *analysis) tameWildAccesses(f *types.Func) {
+func (a *analysis) widenWildAccesses(f *types.Func) {
 	var wild []record
 	a.records = slices.DeleteFunc(a.records, func(r record) bool {
 		same := func(w record) bool {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/hpart/hpart/compiler"
 	"github.com/hpart/hpart/compiler/artifact"
+	"github.com/hpart/hpart/compiler/internal/native"
 	"github.com/hpart/hpart/internal/abi"
 )
 
@@ -56,12 +57,12 @@ func TestWhatThePassesFind(t *testing.T) {
 }
 
 func TestEveryPassCanBeDumped(t *testing.T) {
-	for _, pass := range compiler.NativePasses() {
+	for _, pass := range native.Passes() {
 		if text := dump(t, fixture(t, "passes.cl"), pass); !strings.Contains(text, "kernel rows") {
 			t.Errorf("after %s: %s", pass, text)
 		}
 	}
-	if _, err := compiler.CompileSource("test.cl", nil, compiler.Options{Dump: "parse"}); err == nil || !strings.Contains(err.Error(), "uniformity") {
+	if _, err := compiler.CompileSource("test.cl", nil, compiler.Options{Dump: "link"}); err == nil || !strings.Contains(err.Error(), "uniformity") {
 		t.Errorf("an unknown pass gave %v", err)
 	}
 }

@@ -487,8 +487,11 @@ func (p *parser) initializer() Expr {
 		if p.sym == ident && p.peek() == colon { // GNU's old "name: value"
 			item.Path = []Designator{{Tok: p.next()}}
 			p.next()
-		} else if item.Path = p.designators(nil); item.Path != nil {
-			p.got(Assign)
+		} else {
+			item.Path = p.designators(nil)
+			if item.Path != nil {
+				p.got(Assign)
+			}
 		}
 		item.Value = p.initializer()
 		list.Items = append(list.Items, item)

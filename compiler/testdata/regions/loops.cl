@@ -116,7 +116,7 @@ kernel void ping_pong(global int *a, global int *b, global const int *other, int
 // slice 2:4
 // a: write 0..1000
 // b: write 2..4, must 2..4
-kernel void tangled(global int *a, global int *b)
+kernel void unstructured(global int *a, global int *b)
 {
     int i = GID, k = 0;
 again:
@@ -156,7 +156,7 @@ kernel void sparse(global const int *row, global const int *column, global const
 // A variable that is declared among the gotos is lost too, if a pointer reaches it.
 // launch 1
 // a: write 0..1000
-kernel void tangled_through_pointer(global int *a, int n)
+kernel void unstructured_through_pointer(global int *a, int n)
 {
     if (n == 1)
         goto done;

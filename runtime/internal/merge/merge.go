@@ -14,6 +14,7 @@ import (
 	"slices"
 
 	"github.com/hpart/hpart/compiler/region"
+	"github.com/hpart/hpart/internal/arith"
 )
 
 // A Source is one piece's copy of the buffer from offset Origin on. The piece may have
@@ -59,9 +60,9 @@ func NewElements(stores []region.Store) *Elements {
 			e.fixed = append(e.fixed, s.Phase, s.Phase+s.Size)
 			continue
 		}
-		divisor = gcd(gcd(divisor, s.Period), gcd(s.Phase, s.Size))
+		divisor = arith.GCD(arith.GCD(divisor, s.Period), arith.GCD(s.Phase, s.Size))
 		if e.period = max(e.period, 1); e.period <= maxPeriod {
-			e.period = e.period / gcd(e.period, s.Period) * min(s.Period, maxPeriod+1)
+			e.period = e.period / arith.GCD(e.period, s.Period) * min(s.Period, maxPeriod+1)
 		}
 		if s.Period > maxPeriod {
 			e.period = maxPeriod + 1
@@ -204,10 +205,3 @@ func clip(a, b region.Span) region.Span {
 }
 
 func mod(a, m int64) int64 { return (a%m + m) % m }
-
-func gcd(a, b int64) int64 {
-	for b != 0 {
-		a, b = b, a%b
-	}
-	return max(a, -a)
-}

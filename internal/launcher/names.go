@@ -1,4 +1,4 @@
-package emit
+package launcher
 
 import (
 	"fmt"

@@ -21,17 +21,17 @@ type loopVariable struct {
 	variable *types.Var
 }
 
-// A roaming lists the objects that a loopVariable has been seen to point into.
-type roaming struct {
+// A pointeeSet lists the objects that a loopVariable has been seen to point into.
+type pointeeSet struct {
 	objects []*object
 	wild    bool
 }
 
-// maxRoaming is the most objects between which a pointer is followed.
-const maxRoaming = 8
+// maxPointees is the most objects between which a pointer is followed.
+const maxPointees = 8
 
 // admit adds the targets of p, and reports whether all were there already.
-func (r *roaming) admit(p *pointer) bool {
+func (r *pointeeSet) admit(p *pointer) bool {
 	if p == nil {
 		r.wild = true
 		return false
@@ -43,7 +43,7 @@ func (r *roaming) admit(p *pointer) bool {
 			r.wild = r.wild || t.object.param < 0 && t.object.space != types.Local
 		}
 	}
-	r.wild = r.wild || len(r.objects) > maxRoaming
+	r.wild = r.wild || len(r.objects) > maxPointees
 	return len(r.objects) == known
 }
 
@@ -56,8 +56,8 @@ func (a *analysis) numberOf(o *object) *sym.Expr {
 	return a.Const(o.number)
 }
 
-// roam returns a pointer to any of some objects, made of new placeholders.
-func (a *analysis) roam(r *roaming) *pointer {
+// anyPointee returns a pointer to any of some objects, made of new placeholders.
+func (a *analysis) anyPointee(r *pointeeSet) *pointer {
 	selector, offset := a.unknown(sym.Long), a.unknown(sym.Long)
 	a.selectors[selector] = len(r.objects)
 	p := new(pointer)
@@ -74,13 +74,13 @@ func (a *analysis) takeApart(p *pointer) (selector, offset *sym.Expr) {
 	}
 	first := p.targets[0].when
 	selector, offset = a.Const(0), p.targets[0].offset
-	roams := first.Op == sym.Equal && a.selectors[first.X] == len(p.targets)
+	retargeted := first.Op == sym.Equal && a.selectors[first.X] == len(p.targets)
 	for _, t := range p.targets {
-		roams = roams && t.when == a.Op(sym.Equal, first.X, a.numberOf(t.object))
+		retargeted = retargeted && t.when == a.Op(sym.Equal, first.X, a.numberOf(t.object))
 		selector = a.Select(t.when, a.numberOf(t.object), selector)
 		offset = a.Select(t.when, t.offset, offset)
 	}
-	if roams {
+	if retargeted {
 		selector = first.X
 	}
 	return selector, offset

@@ -1,4 +1,4 @@
-package compiler_test
+package launcher_test
 
 import (
 	"bytes"
@@ -20,17 +20,18 @@ import (
 
 	"github.com/hpart/hpart/compiler"
 	"github.com/hpart/hpart/compiler/artifact"
+	"github.com/hpart/hpart/internal/launcher"
 )
 
-var updateLaunchers = flag.Bool("update-launchers", false, "rewrite the snapshots in testdata/launchers")
+var updateLaunchers = flag.Bool("update", false, "rewrite the snapshots in testdata")
 
-func launcherFor(t *testing.T, name, source string, opts compiler.LauncherOptions) (*artifact.Program, []compiler.File) {
+func launcherFor(t *testing.T, name, source string, opts launcher.Options) (*artifact.Program, []launcher.File) {
 	t.Helper()
 	compiled, err := compiler.CompileSource(name, []byte(source), compiler.Options{})
 	if err != nil {
 		t.Fatalf("%v\nin\n%s", err, source)
 	}
-	files, err := compiler.Launcher(compiled.Program, opts)
+	files, err := launcher.Write(compiled.Program, opts)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -39,22 +40,22 @@ func launcherFor(t *testing.T, name, source string, opts compiler.LauncherOption
 
 // The snapshots leave out the artifact, which changes with the analysis.
 func TestLauncherSnapshots(t *testing.T) {
-	source, err := os.ReadFile("testdata/launchers/shapes.cl")
+	source, err := os.ReadFile("testdata/shapes.cl")
 	if err != nil {
 		t.Fatal(err)
 	}
 	embedded := regexp.MustCompile("(?s)\\(\"hpart-artifact .*\"\\),\n|`hpart-artifact .*`")
-	for _, language := range []compiler.Language{compiler.C, compiler.Go} {
-		_, files := launcherFor(t, "shapes.cl", string(source), compiler.LauncherOptions{Language: language})
+	for _, language := range []launcher.Language{launcher.C, launcher.Go} {
+		_, files := launcherFor(t, "shapes.cl", string(source), launcher.Options{Language: language})
 		for _, f := range files {
-			path, got := "testdata/launchers/"+f.Name+".golden", embedded.ReplaceAll(f.Data, []byte("ARTIFACT\n"))
+			path, got := "testdata/"+f.Name+".golden", embedded.ReplaceAll(f.Data, []byte("ARTIFACT\n"))
 			if *updateLaunchers {
 				if err := os.WriteFile(path, got, 0o666); err != nil {
 					t.Fatal(err)
 				}
 			}
 			if want, err := os.ReadFile(path); err != nil || !bytes.Equal(got, want) {
-				t.Errorf("%s differs (%v); if that is intended, run with -update-launchers. Got:\n%s", path, err, got)
+				t.Errorf("%s differs (%v); if that is intended, run with -update. Got:\n%s", path, err, got)
 			}
 		}
 	}
@@ -87,7 +88,7 @@ func randomRecords(rng *rand.Rand, count int) string {
 var awkwardModel = []byte(strings.Repeat("\"\\ ??/ ???= `*/\r\n\xe97", 400))
 
 func TestLauncherLayoutsInC(t *testing.T) {
-	_, files := launcherFor(t, "9 *%\xe9.cl", randomRecords(rand.New(rand.NewPCG(1, 2)), 120), compiler.LauncherOptions{Model: awkwardModel})
+	_, files := launcherFor(t, "9 *%\xe9.cl", randomRecords(rand.New(rand.NewPCG(1, 2)), 120), launcher.Options{Model: awkwardModel})
 	dir := t.TempDir()
 	const printModel = `#include <stdio.h>
 		hpart_status hpart_run(hpart_context *c, hpart_program *p, const char *k, const hpart_range *r, const hpart_arg *a, size_t n)
@@ -106,7 +107,7 @@ func TestLauncherLayoutsInC(t *testing.T) {
 			if _, err := exec.LookPath(words[0]); err != nil && os.Getenv("CI") == "" {
 				t.Skip(err)
 			}
-			args := append(words[1:], "-Wall", "-Wextra", "-Wpedantic", "-Werror", "-I../cmd/libhpart", filepath.Join(dir, files[0].Name), "-o", program)
+			args := append(words[1:], "-Wall", "-Wextra", "-Wpedantic", "-Werror", "-I../../cmd/libhpart", filepath.Join(dir, files[0].Name), "-o", program)
 			if log, err := exec.Command(words[0], args...).CombinedOutput(); err != nil || len(log) > 0 {
 				t.Fatalf("%v\n%.3000s", err, log)
 			}
@@ -120,7 +121,7 @@ func TestLauncherLayoutsInC(t *testing.T) {
 // The launcher's own assertions make a wrong layout a type error.
 func TestLauncherLayoutsInGo(t *testing.T) {
 	_, files := launcherFor(t, "_k.cl", randomRecords(rand.New(rand.NewPCG(3, 4)), 120),
-		compiler.LauncherOptions{Language: compiler.Go, Model: awkwardModel})
+		launcher.Options{Language: launcher.Go, Model: awkwardModel})
 	if files[0].Name != "k_hpart.go" {
 		t.Errorf("the file is called %s", files[0].Name)
 	}
@@ -145,16 +146,16 @@ func TestLauncherLayoutsInGo(t *testing.T) {
 }
 
 func TestLauncherRefusals(t *testing.T) {
-	program, _ := launcherFor(t, "k.cl", "kernel void k() {}", compiler.LauncherOptions{})
-	for _, opts := range []compiler.LauncherOptions{
-		{Language: "rust"}, {Prefix: "a-b"}, {Prefix: "1"}, {Language: compiler.Go, Package: "func"}, {Model: []byte{0}},
+	program, _ := launcherFor(t, "k.cl", "kernel void k() {}", launcher.Options{})
+	for _, opts := range []launcher.Options{
+		{Language: "rust"}, {Prefix: "a-b"}, {Prefix: "1"}, {Language: launcher.Go, Package: "func"}, {Model: []byte{0}},
 	} {
-		if _, err := compiler.Launcher(program, opts); err == nil {
+		if _, err := launcher.Write(program, opts); err == nil {
 			t.Errorf("%+v was accepted", opts)
 		}
 	}
 	program.Name = `a"b.cl`
-	if _, err := compiler.Launcher(program, compiler.LauncherOptions{}); err == nil {
+	if _, err := launcher.Write(program, launcher.Options{}); err == nil {
 		t.Error("a header that cannot be included was written")
 	}
 }

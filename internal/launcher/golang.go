@@ -1,4 +1,4 @@
-package emit
+package launcher
 
 import (
 	"cmp"
@@ -36,8 +36,8 @@ type goFunction struct {
 	Variable string // holds the kernel, so that a call does not look it up
 }
 
-// Go returns a launcher in Go.
-func Go(p *artifact.Program, opts Options) ([]File, error) {
+// writeGo returns a launcher in Go.
+func writeGo(p *artifact.Program, opts Options) ([]File, error) {
 	start, err := prefix(p, opts)
 	if err != nil {
 		return nil, err

@@ -1,4 +1,4 @@
-package emit
+package launcher
 
 import (
 	"fmt"
@@ -51,7 +51,8 @@ func (l *goLauncher) declare(r *record) declaration {
 		if align := l.align(f.Type); f.Offset%align == 0 && r.Size%align == 0 {
 			r.goAlign = max(r.goAlign, align)
 		} else {
-			m.Type, m.Note = fmt.Sprintf("[%d]byte", f.Type.Size), "an unaligned "+m.Type
+			m.Note = "an unaligned " + m.Type
+			m.Type = fmt.Sprintf("[%d]byte", f.Type.Size)
 		}
 		d.Members = append(d.Members, m)
 		if f.Offset > 0 {

@@ -1,10 +1,10 @@
-// Package emit writes launchers: for each kernel of a program, a typed function
+// Package launcher writes launchers: for each kernel of a program, a typed function
 // in C or Go that hands its arguments and the embedded artifact to the runtime.
 //
 // The Go code here chooses names and lays out types; the text around them is in
 // the templates folder. Everything that comes from the user's source passes
 // through a scope, which makes it an unused identifier, or through comment.
-package emit
+package launcher
 
 import (
 	"bytes"
@@ -19,21 +19,55 @@ import (
 	"github.com/hpart/hpart/compiler/artifact"
 )
 
-// Options are those of compiler.LauncherOptions with the same names.
+// A Language is one in which a launcher can be written.
+type Language string
+
+// The languages.
+const (
+	C  Language = "c" // C99, which is also C++
+	Go Language = "go"
+)
+
+// Options say how to write a launcher.
 type Options struct {
+	// Language defaults to C.
+	Language Language
+	// Package is the Go package. It defaults to main.
 	Package string
-	Prefix  string
-	Model   []byte
+	// Prefix starts every name that the launcher declares, so that several can
+	// share a program. It defaults to the name of the kernel's file.
+	Prefix string
+	// Model is the contents of a model file to embed, or nil.
+	Model []byte
+	// Source adds FILE_hpart.cl: the rewritten source that devices build.
+	Source bool
 }
 
-// A File is part of a launcher.
+// A File is part of a launcher. Its name has no directory.
 type File struct {
 	Name string
 	Data []byte
 }
 
-// Source returns the rewritten source as a file.
-func Source(p *artifact.Program) File {
+// Write returns the source of one typed function for each of the program's
+// kernels: FILE_hpart.c and FILE_hpart.h, or FILE_hpart.go. The result depends
+// on nothing but the arguments.
+func Write(p *artifact.Program, opts Options) (files []File, err error) {
+	switch opts.Language {
+	case C, "":
+		files, err = writeC(p, opts)
+	case Go:
+		files, err = writeGo(p, opts)
+	default:
+		err = fmt.Errorf("unknown language %q: use c or go", opts.Language)
+	}
+	if err == nil && opts.Source {
+		files = append(files, rewrittenSource(p))
+	}
+	return files, err
+}
+
+func rewrittenSource(p *artifact.Program) File {
 	return File{fileName(p, ".cl"), fmt.Appendf(nil, "// %s\n\n%s", notice(p), p.Source)}
 }
 

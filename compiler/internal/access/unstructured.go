@@ -6,11 +6,11 @@ import (
 	"github.com/hpart/hpart/internal/sym"
 )
 
-// A tangle is the run of statements in which a function's control flow is not
+// An unstructuredRegion is the run of statements in which a function's control flow is not
 // structured: a goto leads backwards or into a loop, or a case label stands
 // inside one. Any statement of it is taken to run any number of times, and the
 // variables that it changes are not followed. Code before and after is unaffected.
-type tangle struct {
+type unstructuredRegion struct {
 	home       *types.Block // the run is home.List[first:end]
 	first, end int
 	run        *types.Block
@@ -20,10 +20,10 @@ type tangle struct {
 	bypassed []*types.Var
 }
 
-// findTangle returns the tangle of f, or nil.
-func findTangle(f *types.Func) *tangle {
-	// knots holds the statements with a goto, a label or an irregular switch in them.
-	knots, labelled := make(map[types.Stmt]bool), make(map[types.Stmt]bool)
+// findUnstructured returns the unstructured region of f, or nil.
+func findUnstructured(f *types.Func) *unstructuredRegion {
+	// jumps holds the statements with a goto, a label or an irregular switch in them.
+	jumps, labelled := make(map[types.Stmt]bool), make(map[types.Stmt]bool)
 	irregular := false
 	var path []types.Node
 	var visit func(n types.Node)
@@ -42,15 +42,15 @@ func findTangle(f *types.Func) *tangle {
 		path = append(path, n)
 		switch n := n.(type) {
 		case *types.Goto:
-			mark(knots)
+			mark(jumps)
 		case *types.Label:
-			mark(knots)
+			mark(jumps)
 			mark(labelled)
 			irregular = irregular || !isRegular(n, path)
 		case *types.Case:
 			if switches[len(switches)-1].Irregular {
 				irregular = true
-				mark(knots)
+				mark(jumps)
 				mark(labelled)
 			}
 		case *types.Switch:
@@ -69,7 +69,7 @@ func findTangle(f *types.Func) *tangle {
 	if !irregular {
 		return nil
 	}
-	t := narrow(f.Body, knots)
+	t := enclose(f.Body, jumps)
 	t.run = &types.Block{List: t.home.List[t.first:t.end]}
 	t.labelled = labelled
 	t.findBypassed()
@@ -77,7 +77,7 @@ func findTangle(f *types.Func) *tangle {
 }
 
 // findBypassed lists the variables that are in scope at a place to jump to.
-func (t *tangle) findBypassed() {
+func (t *unstructuredRegion) findBypassed() {
 	add := func(list []types.Stmt) {
 		for _, s := range list {
 			if d, ok := s.(*types.Decl); ok && d.Var.Type.Space == types.Private {
@@ -127,11 +127,11 @@ func isRegular(l *types.Label, path []types.Node) bool {
 	return true
 }
 
-// narrow returns the shortest run of statements under b that holds all knots.
-func narrow(b *types.Block, knots map[types.Stmt]bool) *tangle {
-	t := &tangle{home: b, first: len(b.List)}
+// enclose returns the shortest run of statements under b that holds all jumps.
+func enclose(b *types.Block, jumps map[types.Stmt]bool) *unstructuredRegion {
+	t := &unstructuredRegion{home: b, first: len(b.List)}
 	for i, s := range b.List {
-		if knots[s] {
+		if jumps[s] {
 			t.first, t.end = min(t.first, i), i+1
 		}
 	}
@@ -143,16 +143,16 @@ func narrow(b *types.Block, knots map[types.Stmt]bool) *tangle {
 	case *types.Block:
 		inner = s
 	case *types.If:
-		if !knots[s.Else] && !hasStatements(s.Cond) {
+		if !jumps[s.Else] && !hasStatements(s.Cond) {
 			inner = s.Then
 		}
 	case *types.Loop:
-		if !knots[s.Init] && !hasStatements(s.Cond) && !hasStatements(s.Post) {
+		if !jumps[s.Init] && !hasStatements(s.Cond) && !hasStatements(s.Post) {
 			inner = s.Body
 		}
 	}
-	if block, ok := inner.(*types.Block); ok && knots[block] {
-		return narrow(block, knots)
+	if block, ok := inner.(*types.Block); ok && jumps[block] {
+		return enclose(block, jumps)
 	}
 	return t
 }
@@ -168,7 +168,7 @@ func hasStatements(e types.Expr) (found bool) {
 	return found
 }
 
-func (a *analysis) execTangle(t *tangle) {
+func (a *analysis) execUnstructured(t *unstructuredRegion) {
 	if a.guard.Is(0) {
 		return
 	}
@@ -181,11 +181,11 @@ func (a *analysis) execTangle(t *tangle) {
 		a.forget(o)
 		o.frozen++
 	}
-	a.tangled++
+	a.unstructuredDepth++
 	a.guard = a.Op(sym.And, e.guard, a.unknown(sym.Bool))
 	a.count(artifact.LoopIteration, 1) // a goto may lead backwards
-	a.unravel(t, t.run, a.guard)
-	a.tangled--
+	a.execUnordered(t, t.run, a.guard)
+	a.unstructuredDepth--
 	for _, o := range frozen {
 		o.frozen--
 	}
@@ -196,8 +196,8 @@ func (a *analysis) execTangle(t *tangle) {
 	a.land(end, e.jumps)
 }
 
-// unravel follows each part of s as if it could be reached whenever floor holds.
-func (a *analysis) unravel(t *tangle, s types.Stmt, floor *sym.Expr) {
+// execUnordered follows each part of s as if it could be reached whenever floor holds.
+func (a *analysis) execUnordered(t *unstructuredRegion, s types.Stmt, floor *sym.Expr) {
 	a.guard = floor
 	if s == nil {
 		return
@@ -215,23 +215,23 @@ func (a *analysis) unravel(t *tangle, s types.Stmt, floor *sym.Expr) {
 	switch s := s.(type) {
 	case *types.Block:
 		for _, item := range s.List {
-			a.unravel(t, item, floor)
+			a.execUnordered(t, item, floor)
 		}
 	case *types.If:
 		a.test(s.Cond)
-		a.unravel(t, s.Then, floor)
-		a.unravel(t, s.Else, floor)
+		a.execUnordered(t, s.Then, floor)
+		a.execUnordered(t, s.Else, floor)
 	case *types.Loop:
 		if s.Init != nil {
-			a.unravel(t, s.Init, floor)
+			a.execUnordered(t, s.Init, floor)
 		}
 		a.guard = floor
 		a.test(s.Cond)
-		a.unravel(t, s.Body, floor)
+		a.execUnordered(t, s.Body, floor)
 		discard(s.Post)
 	case *types.Switch:
 		a.eval(s.Tag)
-		a.unravel(t, s.Body, floor)
+		a.execUnordered(t, s.Body, floor)
 	case *types.Label, *types.Case:
 	default:
 		a.refuse(s.Range().Start, "a jump inside a statement expression")

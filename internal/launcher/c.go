@@ -1,4 +1,4 @@
-package emit
+package launcher
 
 import (
 	"fmt"
@@ -55,8 +55,8 @@ type cLauncher struct {
 	records *records
 }
 
-// C returns a launcher in C: its source, then its header.
-func C(p *artifact.Program, opts Options) ([]File, error) {
+// writeC returns a launcher in C: its source, then its header.
+func writeC(p *artifact.Program, opts Options) ([]File, error) {
 	start, err := prefix(p, opts)
 	if err != nil {
 		return nil, err
