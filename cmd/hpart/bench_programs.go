@@ -11,7 +11,7 @@ import (
 
 func init() {
 	benchSuites["programs"] = benchSuite{
-		usage: "whole runs of jacobi, kmeans and cholesky, beside hand-written OpenCL and StarPU",
+		usage: "whole runs of jacobi, kmeans, cholesky, maxwell, cg and filters, beside hand-written OpenCL and StarPU",
 		takes: []string{"budget", "devices", "sizes", "starpu"},
 		run:   benchPrograms,
 	}

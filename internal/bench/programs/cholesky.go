@@ -30,7 +30,8 @@ func (c cholesky) arrays() []int { return []int{4 * c.side * c.side * tileNumber
 // vector returns u. It is long enough for every task to change its tile by far more
 // than the error allowed.
 func (c cholesky) vector() []float64 {
-	u, random := make([]float64, c.side*c.count), rand.New(rand.NewPCG(1, 2))
+	u := make([]float64, c.side*c.count)
+	random := rand.New(rand.NewPCG(1, 2))
 	for i := range u {
 		u[i] = math.Copysign(2+2*random.Float64(), random.NormFloat64()) / math.Sqrt(float64(len(u)))
 	}
@@ -40,7 +41,7 @@ func (c cholesky) vector() []float64 {
 // tiled returns the array for a matrix.
 func (c cholesky) tiled(entry func(i, j int) float64) []byte {
 	array := make([]byte, c.arrays()[0])
-	tiles := c.pieces([][]byte{array})
+	tiles := c.tiles([][]byte{array})
 	_ = inParallel(c.side*c.count, func(from, to int) error { // it cannot fail
 		for j := from; j < to; j++ {
 			for row := j / c.side; row < c.count; row++ {
@@ -94,9 +95,14 @@ func (c cholesky) sample() (problem, float64) {
 }
 
 func (c cholesky) onHpart(ctx *hpart.Context, p *hpart.Program, host [][]byte, s setting) (err error) {
-	queue, tiles, side := ctx.Async(), c.pieces(host), hpart.Value(int32(c.side))
-	factor, solve, update := p.Kernel("factor"), p.Kernel("solve"), p.Kernel("update")
-	rows, blocks := s.apply(solveKnob, hpart.Range1D(c.side)), s.apply(updateKnob, hpart.Range2D(c.side/4, c.side/4))
+	queue := ctx.Async()
+	tiles := c.tiles(host)
+	side := hpart.Value(int32(c.side))
+	factor := p.Kernel("factor")
+	solve := p.Kernel("solve")
+	update := p.Kernel("update")
+	rows := s.apply(solveKnob, hpart.Range1D(c.side))
+	blocks := s.apply(updateKnob, hpart.Range2D(c.side/4, c.side/4))
 	tile := func(row, column int) hpart.Arg { return hpart.Buffer(tiles[tileNumber(row, column)]) }
 	for step := 0; step < c.count && err == nil; step++ {
 		err = queue.Run(factor, hpart.Range1D(c.side).WithLocal(c.side), side, tile(step, step))
@@ -112,8 +118,12 @@ func (c cholesky) onHpart(ctx *hpart.Context, p *hpart.Program, host [][]byte, s
 	return errors.Join(err, ctx.Acquire(hpart.Reads(host[0])))
 }
 
-func (c cholesky) pieces(host [][]byte) [][]byte {
+func (c cholesky) tiles(host [][]byte) [][]byte {
 	return slices.Collect(slices.Chunk(host[0], 4*c.side*c.side))
+}
+
+func (c cholesky) buffers(d *plain.Device, host [][]byte, inPlace bool) ([]*plain.Buffer, error) {
+	return newBuffers(d, c.tiles(host), inPlace)
 }
 
 // The knobs of cholesky.
@@ -135,18 +145,23 @@ func (c cholesky) knobs() []knob {
 // its row's queue writes a tile, and other queues read it only once it is final, so
 // one event for each tile orders everything.
 func (c cholesky) byHand(d *byHand, buffers []*plain.Buffer, _ [][]byte, s setting) (err error) {
-	factor, solve, update, queues := d.kernels[0], d.kernels[1], d.kernels[2], d.queues[:s[queueKnob][0]]
+	factor := d.kernels[0]
+	solve := d.kernels[1]
+	update := d.kernels[2]
+	queues := d.queues[:s[queueKnob][0]]
 	for _, kernel := range d.kernels {
 		if err := kernel.SetInts(int32(c.side)); err != nil {
 			return err
 		}
 	}
-	group := &plain.Range{Dims: 1, Global: [3]int{c.side, 1, 1}, Local: [3]int{c.side, 1, 1}}
-	rows := &plain.Range{Dims: 1, Global: group.Global, Local: s[solveKnob]}
-	blocks := &plain.Range{Dims: 2, Global: [3]int{c.side / 4, c.side / 4, 1}, Local: s[updateKnob]}
+	group := line(c.side, [3]int{c.side, 1, 1})
+	rows := line(c.side, s[solveKnob])
+	blocks := square(c.side/4, s[updateKnob])
 	final := make([]plain.Event, len(buffers))
 	task := func(step, row, column int) {
-		q, own, other := queues[row%len(queues)], tileNumber(row, column), tileNumber(column, step)
+		q := queues[row%len(queues)]
+		own := tileNumber(row, column)
+		other := tileNumber(column, step)
 		if step == 0 {
 			q.Upload(buffers[own])
 		}

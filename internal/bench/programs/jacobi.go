@@ -23,26 +23,10 @@ func (j jacobi) angle() float64 {
 	return unit * math.Ceil(math.Sqrt(2/float64(j.steps))/unit)
 }
 
-func (j jacobi) input() [][]byte {
-	sines := make([]float32, j.side)
-	for i := 1; i < j.side-1; i++ {
-		sines[i] = float32(math.Sin(j.angle() * float64(i)))
-	}
-	grid := make([]byte, j.arrays()[0])
-	u := numbers[float32](grid)
-	for y, height := range sines {
-		for x, sine := range sines {
-			u[y*j.side+x] = height * sine
-		}
-	}
-	return [][]byte{grid}
-}
+func (j jacobi) input() [][]byte { return [][]byte{sineGrid(j.side, j.angle(), j.angle())} }
 
 func (j jacobi) checker(input [][]byte) func([][]byte) error {
-	start, scale := numbers[float32](input[0]), math.Pow(math.Cos(j.angle()), float64(j.steps))
-	return func(host [][]byte) error {
-		return compare(numbers[float32](host[0]), func(i int) (float64, float64) { return scale * float64(start[i]), 1e-5 })
-	}
+	return scaledChecker(input[0], math.Pow(math.Cos(j.angle()), float64(j.steps)), 1e-5)
 }
 
 func (j jacobi) sample() (problem, float64) { return jacobi{j.side, 4}, float64(j.steps) / 4 }
@@ -55,7 +39,9 @@ func (j jacobi) onHpart(ctx *hpart.Context, p *hpart.Program, host [][]byte, s s
 }
 
 func (j jacobi) launch(ctx *hpart.Context, p *hpart.Program, host [][]byte, s setting) error {
-	kernel, side, u, next := p.Kernel("jacobi"), int32(j.side), host[0], host[1]
+	kernel := p.Kernel("jacobi")
+	side := int32(j.side)
+	u, next := host[0], host[1]
 	grid := s.apply(0, hpart.Range2D(j.side, j.side))
 	for range j.steps {
 		if err := ctx.Run(kernel, grid, hpart.Value(side), hpart.Value(side), hpart.Buffer(u), hpart.Buffer(next)); err != nil {
@@ -66,11 +52,11 @@ func (j jacobi) launch(ctx *hpart.Context, p *hpart.Program, host [][]byte, s se
 	return nil
 }
 
-func (j jacobi) pieces(host [][]byte) [][]byte { return host }
-
-func (j jacobi) knobs() []knob {
-	return []knob{{"local", [][3]int{{256, 1, 1}, {}, {128, 1, 1}, {128, 2, 1}, {128, 4, 1}, {64, 4, 1}, {32, 8, 1}, {1024, 1, 1}}}}
+func (j jacobi) buffers(d *plain.Device, host [][]byte, inPlace bool) ([]*plain.Buffer, error) {
+	return newBuffers(d, host, inPlace)
 }
+
+func (j jacobi) knobs() []knob { return []knob{{"local", gridSizes}} }
 
 // byHand has a kernel for each direction, so that a step sets no argument.
 func (j jacobi) byHand(d *byHand, buffers []*plain.Buffer, _ [][]byte, s setting) error {
@@ -80,7 +66,7 @@ func (j jacobi) byHand(d *byHand, buffers []*plain.Buffer, _ [][]byte, s setting
 	}
 	q.Set(d.kernels[0], 2, buffers[0], buffers[1])
 	q.Set(d.kernels[1], 2, buffers[1], buffers[0])
-	grid := &plain.Range{Dims: 2, Global: [3]int{j.side, j.side, 1}, Local: s[0]}
+	grid := square(j.side, s[0])
 	q.Upload(buffers[0])
 	for step := range j.steps {
 		q.Run(d.kernels[step%2], grid, nil)

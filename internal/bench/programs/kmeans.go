@@ -42,7 +42,8 @@ func (k kmeans) input() [][]byte {
 
 // recentre moves each colour to the mean of its pixels, and clears the sums.
 func recentre(host [][]byte) {
-	palette, sums := numbers[[4]int32](host[paletteArray]), numbers[[4]uint32](host[sumArray])
+	palette := numbers[[4]int32](host[paletteArray])
+	sums := numbers[[4]uint32](host[sumArray])
 	for c, sum := range sums {
 		for channel := 0; channel < 3 && sum[3] > 0; channel++ {
 			palette[c][channel] = int32(sum[channel] / sum[3])
@@ -73,7 +74,9 @@ func (k kmeans) checker([][]byte) func([][]byte) error {
 }
 
 func checkRound(host [][]byte) error {
-	pixels, palette, labels := numbers[[4]uint8](host[pixelArray]), numbers[[4]int32](host[paletteArray]), host[labelArray]
+	pixels := numbers[[4]uint8](host[pixelArray])
+	palette := numbers[[4]int32](host[paletteArray])
+	labels := host[labelArray]
 	err := inParallel(len(pixels), func(from, to int) error {
 		for i := from; i < to; i++ {
 			if want := nearest(pixels[i], palette); int(labels[i]) != want {
@@ -99,7 +102,9 @@ func checkRound(host [][]byte) error {
 func nearest(pixel [4]uint8, palette [][4]int32) (label int) {
 	least := int32(math.MaxInt32)
 	for c := range palette {
-		r, g, b := int32(pixel[0])-palette[c][0], int32(pixel[1])-palette[c][1], int32(pixel[2])-palette[c][2]
+		r := int32(pixel[0]) - palette[c][0]
+		g := int32(pixel[1]) - palette[c][1]
+		b := int32(pixel[2]) - palette[c][2]
 		if distance := r*r + g*g + b*b; distance < least {
 			least, label = distance, c
 		}
@@ -110,8 +115,13 @@ func nearest(pixel [4]uint8, palette [][4]int32) (label int) {
 func (k kmeans) sample() (problem, float64) { return kmeans{k.pixels, 1}, float64(k.rounds) }
 
 func (k kmeans) onHpart(ctx *hpart.Context, p *hpart.Program, host [][]byte, s setting) error {
-	kernel, queue, all := p.Kernel("kmeans"), ctx.Async(), s.apply(0, hpart.Range1D(k.pixels))
-	pixels, palette, sums, labels := host[pixelArray], host[paletteArray], host[sumArray], host[labelArray]
+	kernel := p.Kernel("kmeans")
+	queue := ctx.Async()
+	all := s.apply(0, hpart.Range1D(k.pixels))
+	pixels := host[pixelArray]
+	palette := host[paletteArray]
+	sums := host[sumArray]
+	labels := host[labelArray]
 	for range k.rounds {
 		if err := ctx.Acquire(hpart.Writes(palette), hpart.Writes(sums)); err != nil {
 			return err
@@ -124,15 +134,16 @@ func (k kmeans) onHpart(ctx *hpart.Context, p *hpart.Program, host [][]byte, s s
 	return ctx.Acquire(hpart.Reads(sums), hpart.Reads(labels))
 }
 
-func (k kmeans) pieces(host [][]byte) [][]byte { return host }
-
-func (k kmeans) knobs() []knob {
-	return []knob{{"local", [][3]int{{256, 1, 1}, {}, {128, 1, 1}, {512, 1, 1}, {1024, 1, 1}}}}
+func (k kmeans) buffers(d *plain.Device, host [][]byte, inPlace bool) ([]*plain.Buffer, error) {
+	return newBuffers(d, host, inPlace)
 }
+
+func (k kmeans) knobs() []knob { return []knob{{"local", lineSizes}} }
 
 // byHand waits once in each round.
 func (k kmeans) byHand(d *byHand, buffers []*plain.Buffer, host [][]byte, s setting) error {
-	q, all := d.queues[0], &plain.Range{Dims: 1, Global: [3]int{k.pixels, 1, 1}, Local: s[0]}
+	q := d.queues[0]
+	all := line(k.pixels, s[0])
 	q.Set(d.kernels[0], 0, buffers[pixelArray], buffers[paletteArray], buffers[labelArray], buffers[sumArray])
 	q.Upload(buffers[pixelArray])
 	for round := range k.rounds {

@@ -28,15 +28,11 @@ type version struct {
 }
 
 func (t *trial) newVersion(device int, host [][]byte) (*version, error) {
-	v := &version{trial: t, device: &t.program.byHand[device], host: host}
-	for _, piece := range t.pieces(host) {
-		buffer, err := t.Plain[device].NewBuffer(piece, device == pair.CPU)
-		if err != nil {
-			return nil, err
-		}
-		v.buffers, t.cleanups = append(v.buffers, buffer), append(t.cleanups, buffer.Release)
+	buffers, err := t.buffers(t.Plain[device], host, device == pair.CPU)
+	for _, buffer := range buffers {
+		t.cleanups = append(t.cleanups, buffer.Release)
 	}
-	return v, nil
+	return &version{trial: t, device: &t.program.byHand[device], host: host, buffers: buffers}, err
 }
 
 func (v *version) run(p problem, s setting, checked bool) (time.Duration, error) {
@@ -109,7 +105,8 @@ func (t *trial) enterPlain() (settings [2]setting, err error) {
 		return settings, err
 	}
 	var gpuTime time.Duration
-	if settings[pair.GPU], gpuTime, err = gpu.tune(plainGPU); err != nil {
+	settings[pair.GPU], gpuTime, err = gpu.tune(plainGPU)
+	if err != nil {
 		return settings, err
 	}
 	unpinned.enterWith(plainUnpinned, settings[pair.GPU])
@@ -130,7 +127,8 @@ func (s *session) startHarness() (err error) {
 		return nil
 	}
 	if s.scratch == "" {
-		if s.scratch, err = os.MkdirTemp("", "hpart-bench"); err != nil {
+		s.scratch, err = os.MkdirTemp("", "hpart-bench")
+		if err != nil {
 			return err
 		}
 	}
@@ -147,7 +145,8 @@ func (t *trial) enterStarPU(c cholesky, settings [2]setting) error {
 	}
 	matrix := starpu.Matrix{Source: t.program.source, Pinned: true, Side: c.side, Count: c.count, Tiles: t.start[0]}
 	for d, s := range settings {
-		matrix.Solve[d], matrix.Update[d] = s[solveKnob], s[updateKnob]
+		matrix.Solve[d] = s[solveKnob]
+		matrix.Update[d] = s[updateKnob]
 	}
 	if err := t.harness.LoadMatrix(matrix); err != nil {
 		return err
@@ -172,7 +171,8 @@ func (t *trial) enterStarPU(c cholesky, settings [2]setting) error {
 func (t *trial) bestSchedule() (best starpu.Schedule, err error) {
 	var least time.Duration
 	try := func(s starpu.Schedule) {
-		if err = cmp.Or(err, t.stopped()); err != nil {
+		err = cmp.Or(err, t.stopped())
+		if err != nil {
 			return
 		}
 		var elapsed time.Duration

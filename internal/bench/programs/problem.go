@@ -1,20 +1,15 @@
 package programs
 
 import (
+	"errors"
 	"fmt"
-	"math"
-	"runtime"
-	"unsafe"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/hpart/hpart/examples"
-	"github.com/hpart/hpart/internal/bench/timing"
 	"github.com/hpart/hpart/internal/plain"
 	hpart "github.com/hpart/hpart/runtime"
 )
 
-// A program is an example, at each of the sizes.
+// A program is a whole application, at each of the sizes.
 type program struct {
 	name, source string
 	// kernels names those that the hand-written version makes, in its order.
@@ -35,6 +30,15 @@ var catalogue = []program{
 	{"cholesky", examples.Source("cholesky"), []string{"factor", "solve", "update"}, map[string]problem{
 		"tiny": cholesky{64, 4}, "small": cholesky{256, 8}, "medium": cholesky{256, 16}, "large": cholesky{512, 16},
 	}},
+	{"maxwell", maxwellSource, []string{"update_hx", "update_hy", "update_ez"}, map[string]problem{
+		"tiny": maxwell{256, 10}, "small": maxwell{1024, 500}, "medium": maxwell{4096, 200}, "large": maxwell{8192, 100},
+	}},
+	{"cg", cgSource, cgKernels, map[string]problem{
+		"tiny": cg{256, 16}, "small": cg{512, 200}, "medium": cg{2048, 200}, "large": cg{4096, 100},
+	}},
+	{"filters", filtersSource, []string{"blur_rows", "blur_columns", "sharpen", "despeckle"}, map[string]problem{
+		"tiny": filters{128, 2}, "small": filters{1024, 12}, "medium": filters{4096, 12}, "large": filters{8192, 12},
+	}},
 }
 
 // A problem is a program at one size. Its data is a list of arrays. A run starts with
@@ -51,11 +55,11 @@ type problem interface {
 	// more work the whole has.
 	sample() (problem, float64)
 
-	// onHpart runs it as the example does, on managed arrays. The example has no setting.
+	// onHpart runs it on managed arrays. A nil setting leaves the local sizes to hpart.
 	onHpart(ctx *hpart.Context, p *hpart.Program, host [][]byte, s setting) error
 
-	// pieces cuts the arrays into the buffers of the hand-written version.
-	pieces(host [][]byte) [][]byte
+	// buffers makes those of the hand-written version. After an error it returns those that it has made.
+	buffers(d *plain.Device, host [][]byte, inPlace bool) ([]*plain.Buffer, error)
 	// knobs lists the choices that the hand-written version has. The first of each
 	// is the likeliest.
 	knobs() []knob
@@ -67,6 +71,12 @@ type knob struct {
 	name    string
 	choices [][3]int
 }
+
+// The local sizes to try for ranges of one and two dimensions. Zero leaves it to the driver.
+var (
+	lineSizes = [][3]int{{256, 1, 1}, {}, {128, 1, 1}, {512, 1, 1}, {1024, 1, 1}}
+	gridSizes = [][3]int{{256, 1, 1}, {}, {128, 1, 1}, {128, 2, 1}, {128, 4, 1}, {64, 4, 1}, {32, 8, 1}, {1024, 1, 1}}
+)
 
 // A setting has a choice for each knob.
 type setting [][3]int
@@ -81,29 +91,47 @@ func (s setting) apply(knob int, r hpart.Range) hpart.Range {
 	return r
 }
 
-func numbers[T any](array []byte) []T {
-	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(array))), len(array)/int(unsafe.Sizeof(*new(T))))
+func line(items int, local [3]int) *plain.Range {
+	return &plain.Range{Dims: 1, Global: [3]int{items, 1, 1}, Local: local}
 }
 
-// inParallel calls part for stretches that cover 0 to n, on all cores.
-func inParallel(n int, part func(from, to int) error) error {
-	var group errgroup.Group
-	threads := runtime.GOMAXPROCS(0)
-	for t := range threads {
-		group.Go(func() error { return part(n*t/threads, n*(t+1)/threads) })
-	}
-	return group.Wait()
+func square(side int, local [3]int) *plain.Range {
+	return &plain.Range{Dims: 2, Global: [3]int{side, side, 1}, Local: local}
 }
 
-// compare checks each number against what want gives for its index: a value and the
-// error allowed.
-func compare(got []float32, want func(i int) (value, allowed float64)) error {
-	return inParallel(len(got), func(from, to int) error {
-		for i := from; i < to; i++ {
-			if value, allowed := want(i); !(math.Abs(float64(got[i])-value) <= allowed) {
-				return fmt.Errorf("%w: number %d is %g, not %g", timing.ErrWrong, i, got[i], value)
-			}
+// zeroWord is the pattern that clears an array.
+var zeroWord = make([]byte, 4)
+
+// newBuffers makes a buffer for each piece of host memory.
+func newBuffers(d *plain.Device, pieces [][]byte, inPlace bool) (buffers []*plain.Buffer, err error) {
+	for _, piece := range pieces {
+		buffer, err := d.NewBuffer(piece, inPlace)
+		if err != nil {
+			return buffers, err
 		}
-		return nil
-	})
+		buffers = append(buffers, buffer)
+	}
+	return buffers, nil
+}
+
+// A launcher queues a program's kernels on hpart. After an error it queues no more.
+type launcher struct {
+	queue   *hpart.Context
+	program *hpart.Program
+	err     error
+}
+
+func newLauncher(ctx *hpart.Context, p *hpart.Program) *launcher {
+	return &launcher{queue: ctx.Async(), program: p}
+}
+
+func (l *launcher) run(kernel string, r hpart.Range, args ...hpart.Arg) {
+	if l.err == nil {
+		l.err = l.queue.Run(l.program.Kernel(kernel), r, args...)
+	}
+}
+
+// read brings the answer to the host, and returns the first error.
+func (l *launcher) read(answer []byte) error {
+	return errors.Join(l.err, l.queue.Acquire(hpart.Reads(answer)))
 }

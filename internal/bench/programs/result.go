@@ -40,6 +40,7 @@ type Row struct {
 	Problem string                    `json:"problem"`
 	Timings map[string]*timing.Timing `json:"timings"`
 	Halo    *Halo                     `json:"halo,omitempty"`
+	Traffic *Traffic                  `json:"traffic,omitempty"`
 	// NotCounted names what the timings' joules leave out.
 	NotCounted []string `json:"not_counted,omitempty"`
 	Error      string   `json:"error,omitempty"`
@@ -85,17 +86,22 @@ func (r *Result) String() string {
 		text.WriteString("A CPU stands in for the GPU: this tests the benchmark and says nothing about speed.\n")
 	}
 	text.WriteString("\nWhole runs in ms: median, and half the distance between the quartiles.\n")
-	lines := []string{"program\tproblem\t" + strings.Join(contenderNames, "\t") + "\tover plain\tover StarPU"}
+	lines := []string{"program\tproblem\t" + strings.Join(contenderNames, "\t") + "\tover plain\tover StarPU\tmoved"}
 	for _, row := range r.Rows {
 		cells := []string{row.Program, row.Problem}
 		for _, name := range contenderNames {
 			cells = append(cells, row.Timings[name].String())
 		}
 		cells = append(cells, timing.Ratio(row.speedUp(plainCPU, plainGPU, plainUnpinned)), timing.Ratio(row.speedUp(starPU)))
+		moved := "-"
+		if row.Traffic != nil {
+			moved = fmt.Sprintf("%.2f", row.Traffic.factor(row.Traffic.Default))
+		}
+		cells = append(cells, moved)
 		lines = append(lines, strings.Join(cells, "\t"))
 	}
 	text.WriteString(timing.Align(strings.Join(lines, "\n") + "\n"))
-	text.WriteString("The targets are 0.95 over plain and 1.00 over StarPU.\n")
+	fmt.Fprintf(&text, "The targets are 0.95 over plain, 1.00 over StarPU, and at most %.1f times the data and halos moved.\n", trafficTarget)
 	if len(r.Rows) < r.Planned {
 		fmt.Fprintf(&text, "Only %d of %d rows were measured.\n", len(r.Rows), r.Planned)
 	}
@@ -124,6 +130,9 @@ func (r *Row) details() string {
 	}
 	if len(r.NotCounted) > 0 {
 		lines = append(lines, "  the energy leaves out: "+strings.Join(r.NotCounted, "; "))
+	}
+	if r.Traffic != nil {
+		lines = append(lines, "  "+r.Traffic.String())
 	}
 	if h := r.Halo; h != nil {
 		lines = append(lines, fmt.Sprintf("  a steady step in halves moves %g bytes to the CPU and %g from it, %g to the GPU and %g from it; a row has %d",

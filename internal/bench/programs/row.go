@@ -3,7 +3,6 @@ package programs
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"time"
 	"unsafe"
@@ -34,6 +33,8 @@ type trial struct {
 	cleanups                        []func() error
 	// metering says that runs go unchecked, so that the energy is theirs alone.
 	metering bool
+	// mostMoved is the most bytes that a run with the default options copied.
+	mostMoved int64
 }
 
 // enter adds a contender to the race. Its run starts from the input, and can check the result.
@@ -75,6 +76,9 @@ func (s *session) measure(ctx context.Context, p *built, row *Row, deadline time
 	if j, ok := t.problem.(jacobi); ok {
 		row.Halo, err = j.halo(s.Context, p.compiled, t.managed)
 	}
+	if problem, ok := t.problem.(sliceable); ok && t.stopped() == nil {
+		row.Traffic, err = t.traffic(problem)
+	}
 	return err
 }
 
@@ -92,11 +96,13 @@ func (t *trial) allocate() (err error) {
 		t.cleanups = append(t.cleanups, func() error { return hpart.Free(t.Context, array) })
 	}
 	if len(t.pinned) < total {
-		if t.pinned, err = t.Plain[pair.GPU].Pin(total); err != nil {
+		t.pinned, err = t.Plain[pair.GPU].Pin(total)
+		if err != nil {
 			return err
 		}
 	}
-	t.ordinary, t.pinnedArrays = t.carve(make([]byte, total)), t.carve(t.pinned)
+	t.ordinary = t.carve(make([]byte, total))
+	t.pinnedArrays = t.carve(t.pinned)
 	return nil
 }
 
@@ -104,7 +110,8 @@ func (t *trial) allocate() (err error) {
 func (t *trial) carve(memory []byte) (arrays [][]byte) {
 	for _, size := range t.arrays() {
 		memory = memory[-uintptr(unsafe.Pointer(&memory[0]))%pageBytes:]
-		arrays, memory = append(arrays, memory[:size:size]), memory[size:]
+		arrays = append(arrays, memory[:size:size])
+		memory = memory[size:]
 	}
 	return arrays
 }
@@ -129,33 +136,19 @@ func (t *trial) timed(host [][]byte, checked bool, run func() error) (time.Durat
 }
 
 func (t *trial) enterHpart(tuned setting) {
-	var everything []hpart.Use
-	for _, array := range t.managed {
-		everything = append(everything, hpart.Overwrites(array))
-	}
 	enter := func(name string, ctx *hpart.Context, s setting) {
 		t.enter(name, "", func(checked bool) (time.Duration, error) {
-			if err := ctx.Acquire(everything...); err != nil {
-				return 0, err
+			elapsed, used, err := t.runHpart(ctx, s, checked)
+			t.row.Timings[name].Setting = used.String()
+			if name == hpartDefault {
+				t.mostMoved = max(t.mostMoved, used.bytes())
 			}
-			ctx.Forget()
-			before := ctx.Traffic()
-			elapsed, err := t.timed(t.managed, checked, func() error { return t.onHpart(ctx, t.program.compiled, t.managed, s) })
-			t.row.Timings[name].Setting = describeTraffic(before, ctx.Traffic())
-			return elapsed, errors.Join(err, ctx.Wait())
+			return elapsed, err
 		})
 	}
 	enter(hpartDefault, t.Context, nil)
 	enter(hpartTuned, t.Context, tuned)
 	enter(hpartGPU, t.Context.With(hpart.Overrides{Split: []float64{0, 100}}), nil)
-}
-
-func describeTraffic(before, after []hpart.Traffic) string {
-	const mebibyte = 1 << 20
-	cpu, gpu := pair.CPU, pair.GPU
-	return fmt.Sprintf("%d kernels on the CPU and %d on the GPU, with %.1f MiB up and %.1f down",
-		after[cpu].Kernels-before[cpu].Kernels, after[gpu].Kernels-before[gpu].Kernels,
-		float64(after[gpu].BytesIn-before[gpu].BytesIn)/mebibyte, float64(after[gpu].BytesOut-before[gpu].BytesOut)/mebibyte)
 }
 
 // race times the contenders, after a run of each in which drivers compile.

@@ -1,4 +1,4 @@
-// Package programs times whole runs of the example programs on hpart, beside
+// Package programs times whole runs of programs of many launches on hpart, beside
 // hand-written OpenCL on each single device and beside StarPU. docs/benchmarks.md
 // gives the method.
 package programs
@@ -88,7 +88,8 @@ func Run(ctx context.Context, o Options) (result *Result, err error) {
 		o.Sizes = sizeNames[1:]
 	}
 	s := &session{Options: o}
-	if s.Pair, err = pair.Open(o.Devices); err != nil {
+	s.Pair, err = pair.Open(o.Devices)
+	if err != nil {
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, s.close()) }()
@@ -118,7 +119,8 @@ func Run(ctx context.Context, o Options) (result *Result, err error) {
 			} else if err != nil {
 				row.Error = err.Error()
 			}
-			if result.Rows = append(result.Rows, row); o.Progress != nil {
+			result.Rows = append(result.Rows, row)
+			if o.Progress != nil {
 				o.Progress(row.details())
 			}
 		}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"unsafe"
 
 	"github.com/hpart/hpart/internal/bench/timing"
 	hpart "github.com/hpart/hpart/runtime"
@@ -23,7 +24,7 @@ func need(t *testing.T, present bool, what string) {
 	}
 }
 
-func TestEveryContenderIsRightAndJacobiMovesOnlyHalos(t *testing.T) {
+func TestEveryContenderIsRightAndMovesOnlyDataAndHalos(t *testing.T) {
 	devices, _ := hpart.Devices()
 	need(t, slices.ContainsFunc(devices, func(d hpart.Device) bool { return d.Type == "cpu" }), "an OpenCL CPU device")
 	packages, _ := exec.Command("pkg-config", "--list-all").Output() // one broken package fails the command
@@ -42,6 +43,14 @@ func TestEveryContenderIsRightAndJacobiMovesOnlyHalos(t *testing.T) {
 			t.Errorf("%s lacks a timing:\n%v", row.Program, result)
 		}
 	}
+	for i, p := range catalogue {
+		row := &result.Rows[i]
+		_, counted := p.problems["tiny"].(sliceable)
+		traffic := row.Traffic
+		if counted && (traffic == nil || traffic.Halves < traffic.Data/4 || traffic.factor(traffic.Halves) > trafficTarget) {
+			t.Errorf("%s: %v", row.Program, traffic)
+		}
+	}
 	// The ends of a row are border, which no other row reads.
 	if h := result.Rows[0].Halo; h.In[1] != float64(h.RowBytes-8) || h.Out[1] != float64(h.RowBytes-8) {
 		t.Errorf("a steady step moves %+v, not one row each way", h)
@@ -58,6 +67,19 @@ func TestCheckersRefuseWorkThatWasNotDone(t *testing.T) {
 		}
 		if err := problem.checker(input)(host); !errors.Is(err, timing.ErrWrong) {
 			t.Errorf("%s: the input passes for the result: %v", p.name, err)
+		}
+	}
+}
+
+func TestEveryPassOfTheFiltersShows(t *testing.T) {
+	f := filters{side: 160, passes: 12}
+	check := f.checker(nil)
+	picture := plane{f.side, numbers[pixel](f.input()[0])}
+	for pass := 1; pass <= f.passes; pass++ {
+		picture = picture.pass()
+		result := unsafe.Slice(&picture.pixels[0][0], f.imageBytes())
+		if err := check([][]byte{result}); (err == nil) != (pass == f.passes) {
+			t.Errorf("after pass %d: %v", pass, err)
 		}
 	}
 }
