@@ -158,7 +158,7 @@ func reportLines(report *hpart.Report) []string {
 			continue
 		}
 		if d.Share > 0 {
-			ran = append(ran, fmt.Sprintf("%s (%s)", d.Name, d.Backend))
+			ran = append(ran, fmt.Sprintf("device %d, %s (%s)", d.Number, d.Name, d.Backend))
 		}
 		rows = append(rows, fmt.Sprintf("%s\t%.0f%%\t%s\t%d\t%s\t%s\t%v", d.Name, d.Share, d.Backend, d.WorkGroups,
 			formatBytes(d.BytesIn), formatBytes(d.BytesOut), d.Time.Round(time.Microsecond)))
@@ -172,7 +172,7 @@ func reportLines(report *hpart.Report) []string {
 		strategies = append(strategies, b.Name+" "+b.Strategy)
 	}
 	if len(ran) > 0 {
-		rows = append(rows, "ran on: "+strings.Join(ran, ", "))
+		rows = append(rows, "ran on: "+strings.Join(ran, "; "))
 	}
 	if len(strategies) > 0 {
 		rows = append(rows, "buffers: "+strings.Join(strategies, ", "))
