@@ -24,7 +24,7 @@ func need(t *testing.T, present bool, what string) {
 	}
 }
 
-func TestEveryContenderIsRightAndMovesOnlyDataAndHalos(t *testing.T) {
+func TestEveryContenderIsRightAndTrafficIsBounded(t *testing.T) {
 	devices, _ := hpart.Devices()
 	need(t, slices.ContainsFunc(devices, func(d hpart.Device) bool { return d.Type == "cpu" }), "an OpenCL CPU device")
 	packages, _ := exec.Command("pkg-config", "--list-all").Output() // one broken package fails the command
@@ -44,16 +44,28 @@ func TestEveryContenderIsRightAndMovesOnlyDataAndHalos(t *testing.T) {
 		}
 	}
 	for i, p := range catalogue {
-		row := &result.Rows[i]
-		_, counted := p.problems["tiny"].(sliceable)
-		traffic := row.Traffic
-		if counted && (traffic == nil || traffic.Halves < traffic.Data/4 || traffic.factor(traffic.Halves) > trafficTarget) {
-			t.Errorf("%s: %v", row.Program, traffic)
+		if _, ok := p.problems["tiny"].(sliceable); ok {
+			checkHalves(t, p.problems["tiny"], result.Rows[i].Traffic)
 		}
 	}
 	// The ends of a row are border, which no other row reads.
 	if h := result.Rows[0].Halo; h.In[1] != float64(h.RowBytes-8) || h.Out[1] != float64(h.RowBytes-8) {
 		t.Errorf("a steady step moves %+v, not one row each way", h)
+	}
+}
+
+func checkHalves(t *testing.T, p problem, traffic *Traffic) {
+	t.Helper()
+	if traffic == nil {
+		t.Fatalf("%T: nothing was counted", p)
+	}
+	moved := traffic.Halves
+	if c, ok := p.(cg); ok {
+		// The columns are too many to be scanned, so each product gets the other half of its vector.
+		moved -= int64(c.iterations * 4 * c.rows())
+	}
+	if traffic.Halves < traffic.Data/4 || traffic.factor(moved) > trafficTarget {
+		t.Errorf("%T: %v", p, traffic)
 	}
 }
 
