@@ -12,6 +12,7 @@ import (
 	"github.com/hpart/hpart/runtime/internal/device/native"
 	"github.com/hpart/hpart/runtime/internal/device/opencl"
 	"github.com/hpart/hpart/runtime/internal/remote"
+	"github.com/hpart/hpart/runtime/internal/remote/guard"
 )
 
 // process is the process's use of OpenCL. Drivers look for devices only once, so
@@ -82,7 +83,7 @@ func findDevicesWith(nodes []*remote.Node, peers bool) ([]*opencl.DeviceInfo, er
 	}
 	// Attach says why there are none, if it is not for lack of the library.
 	devices, listErr := opencl.Devices()
-	if err := opencl.Attach(nodes, devices); err != nil {
+	if err := guard.Attach(nodes, devices); err != nil {
 		remote.Drop(nodes)
 		if listErr != nil && remote.Last(nodes) == nil {
 			return nil, fmt.Errorf("%w: %w; %w", ErrNoDevice, listErr, remote.ErrNoEngine)

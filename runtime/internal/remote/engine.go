@@ -116,6 +116,7 @@ func findEngine() (string, error) {
 // no node for the time that this process was stopped.
 const Tick = 100 * time.Millisecond
 
+// await runs load, and returns an error if a node is lost meanwhile or leaves a request unanswered.
 func await(nodes []*Node, peers bool, load func()) error {
 	done := make(chan struct{})
 	go func() {
@@ -148,7 +149,8 @@ func await(nodes []*Node, peers bool, load func()) error {
 			continue
 		}
 		// A daemon starts its own drivers for its first caller.
-		if silence += Tick; silence >= 2*n.Timeout {
+		silence += Tick
+		if silence >= 2*n.Timeout {
 			hint := "is it pocld 6.0?"
 			if peers {
 				hint = "is it pocld 6.0, and can it reach the other nodes?"

@@ -38,7 +38,7 @@ type Node struct {
 
 	threads threads
 	started atomic.Bool
-	signs   atomic.Int64
+	traffic atomic.Int64
 	// asked is when the client last sent something, and answered when the daemon did.
 	asked, answered atomic.Int64
 }
@@ -58,16 +58,16 @@ func newHealth() *Health {
 }
 
 // Lost is closed when the node is lost, which is for good.
-func (f *Health) Lost() <-chan struct{} { return f.ctx.Done() }
+func (h *Health) Lost() <-chan struct{} { return h.ctx.Done() }
 
 // Err names the node that was lost and says why, or is nil.
-func (f *Health) Err() error { return context.Cause(f.ctx) }
+func (h *Health) Err() error { return context.Cause(h.ctx) }
 
 // Lose gives the node up.
 func (n *Node) Lose(why string) { n.lose(fmt.Errorf("node %s is lost: %s", n.Name(), why)) }
 
-// Signs returns a count that grows with the session's traffic.
-func (n *Node) Signs() int64 { return n.signs.Load() }
+// Traffic returns a count that grows with the session's traffic.
+func (n *Node) Traffic() int64 { return n.traffic.Load() }
 
 // Dial connects to all the nodes at once, or to none. Its error names each node that
 // does not answer within the timeout.
@@ -79,13 +79,13 @@ func Dial(specs []nodelist.Spec, peers bool, timeout time.Duration) ([]*Node, er
 		}
 	}
 	nodes, failures := make([]*Node, len(specs)), make([]error, len(specs))
-	fate := newHealth()
+	health := newHealth()
 	var group sync.WaitGroup
 	for i, spec := range specs {
 		if !peers {
-			fate = newHealth()
+			health = newHealth()
 		}
-		nodes[i] = &Node{Spec: spec, Health: fate, Timeout: timeout}
+		nodes[i] = &Node{Spec: spec, Health: health, Timeout: timeout}
 		group.Go(func() {
 			if err := nodes[i].dial(); err != nil {
 				failures[i] = fmt.Errorf("node %s: %w", spec.Name(), err)
@@ -126,7 +126,7 @@ func discard(socket io.Closer) {
 }
 
 func (n *Node) dial() (err error) {
-	n.transport, err = openTransport(n.Address, n.Timeout, func() { n.signs.Add(1) })
+	n.transport, err = openTransport(n.Address, n.Timeout, func() { n.traffic.Add(1) })
 	if err != nil {
 		return err
 	}
@@ -155,6 +155,7 @@ func cause(err error) error {
 	return err
 }
 
+// broke gives the node up for an error on one of its connections.
 func (n *Node) broke(err error) {
 	closed := n.transport.Err(time.Second) // a tunnel tells how its daemon ended, a moment after its sockets
 	switch {
@@ -196,82 +197,4 @@ func (n *Node) Probe(port int) error {
 			n.transport.Describe(port), n.Timeout)
 	}
 	return n.transport.Err(0)
-}
-
-// listen opens two consecutive ports for the client, which can call nothing but TCP.
-func (n *Node) listen() (err error) {
-	for range 100 {
-		if n.listeners[0], err = net.Listen("tcp4", "127.0.0.1:0"); err != nil {
-			break
-		}
-		if n.listeners[1], err = net.Listen("tcp4", fmt.Sprintf("127.0.0.1:%d", n.localPort()+1)); err == nil {
-			return nil
-		}
-		discard(n.listeners[0])
-	}
-	return fmt.Errorf("no local port for the client: %w", err)
-}
-
-func (n *Node) localPort() int { return n.listeners[0].Addr().(*net.TCPAddr).Port }
-
-const (
-	relayBytes = 256 << 10
-	// bulkBytes is more than a command has.
-	bulkBytes = 4 << 10
-)
-
-// relay serves the client's first call to a listener, and no other.
-func (n *Node) relay(socket int) {
-	client, err := acceptClient(n.listeners[socket])
-	discard(n.listeners[socket])
-	if err != nil {
-		n.Lose(err.Error())
-		return
-	}
-	if socket == CommandPort { // the first that it calls
-		n.threads.claim(fmt.Sprint("pocl-", n.localPort()))
-	}
-	daemon := n.daemon[socket]
-	context.AfterFunc(n.ctx, func() { discard(daemon) })
-	go n.deliver(daemon, client)
-
-	buffer := make([]byte, relayBytes)
-	for {
-		size, err := client.Read(buffer)
-		if err != nil {
-			n.Lose("PoCL closed the connection")
-			discard(client)
-			return
-		}
-		n.asked.Store(sequence.Add(1))
-		n.threads.sent.Store(true)
-		if _, err := daemon.Write(buffer[:size]); err != nil {
-			n.broke(err)
-		} else if size > bulkBytes {
-			n.signs.Add(1) // a long upload gets no answer until it ends
-		}
-	}
-}
-
-// sequence orders the traffic of all nodes.
-var sequence atomic.Int64
-
-func (n *Node) deliver(daemon, client net.Conn) {
-	buffer, replies := make([]byte, relayBytes), replyScanner{refusals: &n.Refusals}
-	for {
-		size, err := daemon.Read(buffer)
-		if err == nil {
-			n.signs.Add(1)
-			n.answered.Store(sequence.Add(1))
-			if n.started.Load() {
-				replies.scan(buffer[:size])
-			}
-			n.threads.await(&n.callers)
-			_, err = client.Write(buffer[:size])
-		}
-		if err != nil {
-			n.broke(err)
-			return
-		}
-	}
 }

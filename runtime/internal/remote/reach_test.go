@@ -17,6 +17,7 @@ import (
 	hpart "github.com/hpart/hpart/runtime"
 	"github.com/hpart/hpart/runtime/internal/device/opencl"
 	"github.com/hpart/hpart/runtime/internal/remote"
+	"github.com/hpart/hpart/runtime/internal/remote/guard"
 )
 
 // inNetworkOf returns a command that runs in a process's network namespace.
@@ -90,7 +91,7 @@ func TestOtherProcessesCannotUseTheLocalEnd(t *testing.T) {
 	must(t, remote.Start(nodes, false, func() { _, _ = opencl.Devices() }))
 	devices, err := opencl.Devices()
 	must(t, err)
-	must(t, opencl.Attach(nodes, devices))
+	must(t, guard.Attach(nodes, devices))
 }
 
 func TestDaemonIsRefusedWithoutANamespace(t *testing.T) {

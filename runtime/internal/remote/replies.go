@@ -32,15 +32,19 @@ type replyScanner struct {
 func (s *replyScanner) scan(stream []byte) {
 	for len(stream) > 0 {
 		skipped := min(s.skip, uint64(len(stream)))
-		s.skip, stream = s.skip-skipped, stream[skipped:]
+		s.skip -= skipped
+		stream = stream[skipped:]
 		taken := min(headerBytes-len(s.header), len(stream))
-		if s.header, stream = append(s.header, stream[:taken]...), stream[taken:]; len(s.header) < headerBytes {
+		s.header = append(s.header, stream[:taken]...)
+		stream = stream[taken:]
+		if len(s.header) < headerBytes {
 			return
 		}
 		if binary.LittleEndian.Uint32(s.header[failedAt:]) != 0 {
 			s.refusals.Status.Store(int32(binary.LittleEndian.Uint32(s.header[statusAt:])))
 			s.refusals.Count.Add(1)
 		}
-		s.skip, s.header = binary.LittleEndian.Uint64(s.header[dataBytesAt:]), s.header[:0]
+		s.skip = binary.LittleEndian.Uint64(s.header[dataBytesAt:])
+		s.header = s.header[:0]
 	}
 }

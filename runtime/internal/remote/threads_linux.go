@@ -41,10 +41,10 @@ type callers struct {
 }
 
 // Call runs a call of PoCL's that may send these nodes a request.
-func (f *Health) Call(call func()) {
+func (h *Health) Call(call func()) {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
-	c, thread := &f.callers, unix.Gettid()
+	c, thread := &h.callers, unix.Gettid()
 	c.mu.Lock()
 	c.threads = append(c.threads, thread)
 	c.mu.Unlock()
@@ -60,6 +60,7 @@ func (c *callers) list() []int {
 	return slices.Clone(c.threads)
 }
 
+// ampleRun is far more processor time than a thread needs to get past either race.
 const ampleRun = time.Millisecond
 
 // loader is the thread that is loading PoCL, or 0.
@@ -116,24 +117,25 @@ func (t *threads) await(c *callers) {
 	}
 	if thread := int(loader.Load()); thread != 0 {
 		t.find()
-		settle(thread, func() bool { return loader.Load() != 0 })
+		awaitSleep(thread, func() bool { return loader.Load() != 0 })
 	}
 	for _, thread := range t.own {
-		settle(thread, func() bool { return true })
+		awaitSleep(thread, func() bool { return true })
 	}
 	for _, thread := range c.list() {
-		settle(thread, func() bool { return slices.Contains(c.list(), thread) })
+		awaitSleep(thread, func() bool { return slices.Contains(c.list(), thread) })
 	}
 }
 
-// settle waits for a thread to sleep or to run for long enough, while it matters.
-func settle(thread int, matters func() bool) {
+// awaitSleep waits for a thread to sleep or to run for ampleRun, as long as matters says so.
+func awaitSleep(thread int, matters func() bool) {
 	if asleep(thread) {
 		return
 	}
 	pause := unix.NsecToTimespec(int64(20 * time.Microsecond)) // finer than Go's timers
 	for before := ran(thread); matters(); {
-		if _ = unix.Nanosleep(&pause, nil); asleep(thread) || ran(thread)-before >= ampleRun {
+		_ = unix.Nanosleep(&pause, nil) // a shorter pause does no harm
+		if asleep(thread) || ran(thread)-before >= ampleRun {
 			return
 		}
 	}

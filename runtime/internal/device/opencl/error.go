@@ -15,7 +15,7 @@ type Error struct {
 }
 
 func (e *Error) Error() string {
-	if err := lostError(e.Status); err != nil {
+	if err := interceptedError(e.Status); err != nil {
 		return err.Error()
 	}
 	if e.Status == failedEvent || e.Status == -1 && strings.HasPrefix(e.Call, "running") {

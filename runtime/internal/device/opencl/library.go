@@ -64,7 +64,8 @@ var load = sync.OnceValue(func() error {
 		"clCreateUserEvent": &api.createUserEvent, "clSetUserEventStatus": &api.setUserEventStatus,
 		"clSetEventCallback": &api.setEventCallback, "clGetContextInfo": &api.getContextInfo,
 	} {
-		if *function, err = find(name); err != nil {
+		*function, err = find(name)
+		if err != nil {
 			return fmt.Errorf("the OpenCL library is older than version 1.2: %w", err)
 		}
 	}
@@ -91,9 +92,13 @@ var (
 // calls the driver. That thread must then count as the driver's, for a kernel may trap.
 var kernelsOnCaller atomic.Bool
 
+// invoke makes every call of the package. args must be on the heap.
 func invoke(function uintptr, args []uintptr) uintptr {
-	if result, remote := invokeRemote(function, args); remote {
-		return result
+	if i := interceptor.Load(); i != nil {
+		result, made := (*i).Call(function, args)
+		if made {
+			return result
+		}
 	}
 	if serial.Load() {
 		serialMu.Lock()

@@ -17,7 +17,7 @@ func (p Pinned) Mem() Mem { return p.mem }
 
 // NewPinned allocates pinned memory, and maps it through q.
 func (c Context) NewPinned(q Queue, size int64) (Pinned, error) {
-	if c.Remote() { // a mapping would move all of it over the network
+	if c.isRemote() { // a mapping would move all of it over the network
 		return Pinned{Bytes: address.Stable[byte](int(size))}, nil
 	}
 	mem, err := c.newBuffer(memReadWrite|memAllocHostPtr, size, nil)

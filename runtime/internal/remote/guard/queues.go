@@ -1,8 +1,8 @@
-package opencl
+package guard
 
 import "sync"
 
-// A queuePool keeps a site's queues for ever. pocld 6.0 can crash if a queue is
+// A queuePool keeps a domain's queues for ever. pocld 6.0 can crash if a queue is
 // freed just after any command has ended.
 type queuePool struct {
 	mu    sync.Mutex
@@ -16,7 +16,8 @@ func (p *queuePool) add(queue uintptr, kind queueKind) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.kinds == nil {
-		p.kinds, p.idle = map[uintptr]queueKind{}, map[queueKind][]uintptr{}
+		p.kinds = map[uintptr]queueKind{}
+		p.idle = map[queueKind][]uintptr{}
 	}
 	p.kinds[queue] = kind
 }
@@ -30,26 +31,29 @@ func (p *queuePool) put(queue uintptr) {
 }
 
 // take returns an idle queue, or 0.
-func (p *queuePool) take(kind queueKind) (queue uintptr) {
+func (p *queuePool) take(kind queueKind) uintptr {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if idle := p.idle[kind]; len(idle) > 0 {
-		queue, p.idle[kind] = idle[len(idle)-1], idle[:len(idle)-1]
+	idle := p.idle[kind]
+	if len(idle) == 0 {
+		return 0
 	}
-	return queue
+	p.idle[kind] = idle[:len(idle)-1]
+	return idle[len(idle)-1]
 }
 
 // createQueue takes the arguments of clCreateCommandQueue.
-func (c *cluster) createQueue(s *site, function uintptr, args []uintptr) uintptr {
+func (g *guard) createQueue(d *domain, function uintptr, args []uintptr) uintptr {
 	kind := queueKind{device: args[1], properties: args[2]}
-	if queue := s.queues.take(kind); queue != 0 {
-		c.count(s, queue, 1)
+	queue := d.queues.take(kind)
+	if queue != 0 {
+		g.count(d, queue, 1)
 		store[int32](args[len(args)-1], 0)
 		return queue
 	}
-	queue := c.create(s, function, args)
+	queue = g.create(d, function, args)
 	if queue != 0 {
-		s.queues.add(queue, kind)
+		d.queues.add(queue, kind)
 	}
 	return queue
 }
