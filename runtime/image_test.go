@@ -82,3 +82,23 @@ func TestImages(t *testing.T) {
 		})
 	}
 }
+
+// PoCL aborts if a sub-device's queue copies an image.
+func TestImagesOnSomeOfACPUsCores(t *testing.T) {
+	const width, height = 96, 80
+	flip, clamp := compile(t, imageSource), Sampler(false, AddressClampToEdge, FilterNearest)
+	in, want := randomInts(1, 4*width*height), make([]int32, 4*width*height)
+	for i := range width * height {
+		x, y := i%width, i/width
+		copy(want[4*i:][:4], in[4*((height-1-y)*width+min(x+1, width-1)):])
+	}
+	for _, c := range []*Context{
+		open(t, Options{CPU: BackendOpenCL, Threads: 1}),
+		open(t, Options{CPU: BackendOpenCL, Threads: 1, Discrete: true}),
+		open(t, Options{CPU: BackendOpenCL}).With(Overrides{Cores: 1, Split: []float64{30, 70}}),
+	} {
+		out := randomInts(2, len(in))
+		mustDo(c.Run(flip, Range2D(width, height), Image(rgba(width, height, 0), in), clamp, Image(rgba(width, height, 0), out)))
+		same(t, out, want)
+	}
+}

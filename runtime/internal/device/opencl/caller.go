@@ -8,9 +8,6 @@ import (
 
 // A Caller makes the calls of a launch without allocating: whatever C needs the
 // address of lives in the Caller. It serves one goroutine at a time.
-//
-// No enqueue blocks. Host memory given to one must not be on a stack, and must
-// stay alive until the queue has finished.
 type Caller struct {
 	args   [14]uintptr
 	sizes  [3][3]uintptr
@@ -25,6 +22,7 @@ func (c *Caller) call(name string, function uintptr, args ...uintptr) error {
 	return check(name, invoke(function, c.args[:copy(c.args[:], args)]))
 }
 
+// triple stores three sizes in one of the Caller's slots, and returns their address.
 func (c *Caller) triple(slot int, v [3]int64) uintptr {
 	c.sizes[slot] = [3]uintptr{uintptr(v[0]), uintptr(v[1]), uintptr(v[2])}
 	return uintptr(unsafe.Pointer(&c.sizes[slot]))
@@ -46,13 +44,4 @@ func (c *Caller) SetHandle(k Kernel, index int, handle uintptr) error {
 // SetLocal sets an argument to size bytes of local memory.
 func (c *Caller) SetLocal(k Kernel, index int, size int64) error {
 	return c.call("clSetKernelArg", api.setKernelArg, uintptr(k), uintptr(index), uintptr(size), 0)
-}
-
-// Mark returns an event, which the caller must release, for all that is in the queue.
-func (c *Caller) Mark(q Queue) (Event, error) {
-	if err := c.call("clEnqueueMarkerWithWaitList", api.marker, uintptr(q), 0, 0, c.wordAddress()); err != nil {
-		return 0, err
-	}
-	live.Add(1)
-	return Event(c.word), nil
 }

@@ -12,7 +12,7 @@ import (
 type Capabilities struct {
 	// Rank chooses among the platforms that list one device: the highest is used.
 	Rank int
-	// OptionVendor names the vendor whose build options its compiler takes, or is "".
+	// OptionVendor names the vendor whose build options the driver's compiler takes, or is "".
 	OptionVendor string
 
 	// Synchronous says that the device has no queues: each command is a call, and has ended
@@ -31,33 +31,35 @@ type Capabilities struct {
 	// CachesBuilds says that the driver keeps built programs itself, and that asking it
 	// for a binary compiles every kernel a second time.
 	CachesBuilds bool
-	// InlinePTX says that its compiler takes NVIDIA's assembly language.
+	// InlinePTX says that the driver's compiler takes NVIDIA's assembly language.
 	InlinePTX bool
 	// NVML says that NVIDIA's management library counts the device's energy.
 	NVML bool
 	// Remote says that the device is on another machine, behind PoCL-Remote.
 	Remote bool
 
-	// NeedsKernelLock says that it aborts if one kernel runs twice at once with different sizes.
+	// NeedsKernelLock says that the driver aborts if one kernel runs twice at once with different sizes.
 	NeedsKernelLock bool
-	// OneCallAtATime says that it is not thread-safe.
+	// OneCallAtATime says that the driver is not thread-safe.
 	OneCallAtATime bool
 	// KernelsOnCaller says that kernels run on the thread that enqueues them, and may trap there.
 	KernelsOnCaller bool
 	// WaiterWorks says that a thread that waits for a kernel runs some of its work-groups.
 	WaiterWorks bool
-	// PartsJoinContext says that a context takes queues only on the sub-devices that it was made with.
-	PartsJoinContext bool
-	// CutsBufferImages says that it takes the width of an image1d_buffer_t for its bytes.
+	// SubDevicesJoinContext says that a context takes queues only on the sub-devices that it was made with.
+	SubDevicesJoinContext bool
+	// SubDevicesLackImages says that the driver aborts if a sub-device's queue copies to or from an image.
+	SubDevicesLackImages bool
+	// CutsBufferImages says that the driver takes the width of an image1d_buffer_t for its bytes.
 	CutsBufferImages bool
 	// MaxIterations, if not 0, is how many iterations of loops a work-item gets before they silently end.
 	MaxIterations int
 	// MiscompilesLoopedBarriers says that a kernel with both a barrier and a loop may give wrong results.
 	MiscompilesLoopedBarriers bool
-	// SkipsZeroArguments says that it sends a node a kernel's arguments only if they differ
+	// SkipsZeroArguments says that the driver sends a node a kernel's arguments only if they differ
 	// from the last, and takes those to be zeros at first.
 	SkipsZeroArguments bool
-	// WaitsOnlyByDefault says that it aborts on wait_group_events if it is told to build OpenCL C 1.x.
+	// WaitsOnlyByDefault says that the driver aborts on wait_group_events if it is told to build OpenCL C 1.x.
 	WaitsOnlyByDefault bool
 }
 
@@ -99,12 +101,13 @@ var drivers = []struct {
 	{poclCPU, func(c *Capabilities) {
 		c.WritesSideBySide = true
 		c.NeedsKernelLock = true
+		c.SubDevicesLackImages = true
 	}},
 	{poclWithoutThreads, func(c *Capabilities) {
 		c.KernelsOnCaller = true
 	}},
 	{pocl5CPU, func(c *Capabilities) {
-		// Its default method at times miscompiles a loop with barriers that is followed
+		// This version's default method at times miscompiles a loop with barriers that is followed
 		// by one whose length differs between work-items. Its method "cbs" gets other such kernels wrong.
 		c.MiscompilesLoopedBarriers = true
 	}},
@@ -114,7 +117,7 @@ var drivers = []struct {
 	{intelCPU, func(c *Capabilities) {
 		c.FinishWaits = true
 		c.WaiterWorks = true
-		c.PartsJoinContext = true
+		c.SubDevicesJoinContext = true
 	}},
 	{platform("rusticl"), func(c *Capabilities) {
 		c.Rank = -2

@@ -1,20 +1,22 @@
 package opencl
 
 import (
-	"time"
 	"unsafe"
 
 	"github.com/hpart/hpart/runtime/internal/address"
 )
 
-// A Chain enqueues commands that wait for events and yield them. It serves one
-// goroutine at a time.
+// A Chain enqueues commands in a queue. Each may wait for events, and yield one.
+// A Chain serves one goroutine at a time.
+//
+// No enqueue blocks. Host memory given to one must not be on a stack, and must
+// stay alive until the command has ended.
 type Chain struct {
 	Caller
 	Queue Queue
 	// After is what the next command waits for. That command empties it.
 	After []Event
-	// Record says to add an event for each command to Events. Their taker must
+	// Record says to add an event for each command to Events. Whoever takes them must
 	// release them.
 	Record bool
 	Events []Event
@@ -34,11 +36,14 @@ func (c *Chain) enqueue(name string, function uintptr, args ...uintptr) error {
 	if c.Record {
 		event = uintptr(unsafe.Pointer(&c.event))
 	}
-	all := append(append(append(c.args[:0], uintptr(c.Queue)), args...), uintptr(len(c.After)), after, event)
+	all := append(c.args[:0], uintptr(c.Queue))
+	all = append(all, args...)
+	all = append(all, uintptr(len(c.After)), after, event)
 	if err := check(name, invoke(function, all)); err != nil {
 		return err
 	}
-	if c.After = c.After[:0]; c.Record {
+	c.After = c.After[:0]
+	if c.Record {
 		live.Add(1)
 		c.Events = append(c.Events, c.event)
 	}
@@ -115,15 +120,6 @@ func (c *Chain) Transfer(dir Direction, mem Mem, size int64, rows Rows, host []b
 	})
 }
 
-// TransferPixels enqueues a copy between a box of an image and packed pixels.
-func (c *Chain) TransferPixels(dir Direction, image Mem, origin, extent [3]int64, host []byte) error {
-	name, function := "clEnqueueWriteImage", api.writeImage
-	if dir == ToHost {
-		name, function = "clEnqueueReadImage", api.readImage
-	}
-	return c.enqueue(name, function, uintptr(image), 0, c.triple(0, origin), c.triple(1, extent), 0, 0, address.Of(host))
-}
-
 // CopyBuffer enqueues a copy from rows of one buffer of the context to as many rows, as
 // wide, of another.
 func (c *Chain) CopyBuffer(from Mem, fromSize int64, source Rows, to Mem, toSize int64, target Rows) error {
@@ -146,52 +142,4 @@ func (c *Chain) CopyBuffer(from Mem, fromSize int64, source Rows, to Mem, toSize
 			return part(Rows{Offset: s.Offset + row*s.Pitch + column, Pitch: s.Pitch}, t)
 		})
 	})
-}
-
-// Flush makes sure that a queue's commands will start.
-func (c *Caller) Flush(q Queue) error { return c.call("clFlush", api.flush, uintptr(q)) }
-
-// Ended reports whether an event's command is over, and if so whether it failed.
-func (c *Caller) Ended(e Event) (bool, error) {
-	const executionStatus = 0x11D3
-	err := c.call("clGetEventInfo", api.getEventInfo, uintptr(e), executionStatus, unsafe.Sizeof(c.status), uintptr(unsafe.Pointer(&c.status)), 0)
-	if err == nil && c.status < 0 {
-		err = &Error{Call: "running a command", Status: c.status}
-	}
-	return err != nil || c.status == 0, err
-}
-
-// RetainEvent adds a reference to an event, which Drop removes.
-func (c *Caller) RetainEvent(e Event) {
-	_ = c.call("clRetainEvent", api.retainEvent, uintptr(e)) // it fails only for what is no event
-	live.Add(1)
-}
-
-// ReleaseEvent releases an event without allocating.
-func (c *Caller) ReleaseEvent(e Event) {
-	_ = c.call("clReleaseEvent", api.releaseEvent, uintptr(e)) // see release
-	live.Add(-1)
-}
-
-// GiveAway returns a reference to an event that the user's program will release.
-func (c *Caller) GiveAway(e Event) uintptr {
-	c.RetainEvent(e)
-	live.Add(-1)
-	return uintptr(e)
-}
-
-// Times returns how long after the first event's command was enqueued it started,
-// and the last one's ended. It fails unless their queue is a timed one.
-func (c *Caller) Times(first, last Event) (start, end time.Duration, err error) {
-	const queuedAt, startedAt, endedAt = 0x1280, 0x1282, 0x1283
-	read := func(e Event, name uintptr) time.Duration {
-		into := unsafe.Pointer(&c.sizes)
-		if err == nil {
-			err = c.call("clGetEventProfilingInfo", api.getProfile, uintptr(e), name, 8, uintptr(into), 0)
-		}
-		return *(*time.Duration)(into)
-	}
-	queued := read(first, queuedAt)
-	start, end = read(first, startedAt)-queued, read(last, endedAt)-queued
-	return start, end, err
 }

@@ -17,7 +17,7 @@ import (
 // A DeviceInfo is what a driver says of one of its devices.
 type DeviceInfo struct {
 	id, platform uintptr
-	root         uintptr // the device that this is a part of, or id
+	root         uintptr // the device that this is a sub-device of, or id
 
 	Name, Vendor, Driver      string
 	Platform, PlatformVersion string
@@ -109,6 +109,7 @@ const (
 	deviceVersion        = 0x102F
 	deviceExtensions     = 0x1030
 	deviceUnifiedMemory  = 0x1035
+	deviceParent         = 0x1042
 	deviceLanguage       = 0x103D
 	deviceAllLanguages   = 0x1066
 	deviceFeatures       = 0x106F

@@ -1,7 +1,7 @@
 // Package opencl is a thin binding to OpenCL 1.2 that needs no C compiler. It opens
 // the system's ICD loader at first use, so a program starts without one.
 //
-// Calls made on every launch are methods of [Caller], and allocate nothing.
+// Calls made on every launch are methods of [Caller] and [Chain], and allocate nothing.
 package opencl
 
 import (

@@ -11,7 +11,7 @@ func (c *Chain) FillPattern(mem Mem, offset, size int64, pattern []byte) error {
 // CopyImage enqueues a copy between a box of an image and packed pixels at an offset of a buffer.
 func (c *Chain) CopyImage(image Mem, origin, extent [3]int64, buffer Mem, offset int64, toImage bool) error {
 	if toImage {
-		return c.enqueue("clEnqueueCopyBufferToImage", api.copyToImage, uintptr(buffer), uintptr(image), uintptr(offset), c.triple(0, origin), c.triple(1, extent))
+		return c.enqueueOnImage("clEnqueueCopyBufferToImage", api.copyToImage, uintptr(buffer), uintptr(image), uintptr(offset), c.triple(0, origin), c.triple(1, extent))
 	}
-	return c.enqueue("clEnqueueCopyImageToBuffer", api.copyFromImage, uintptr(image), uintptr(buffer), c.triple(0, origin), c.triple(1, extent), uintptr(offset))
+	return c.enqueueOnImage("clEnqueueCopyImageToBuffer", api.copyFromImage, uintptr(image), uintptr(buffer), c.triple(0, origin), c.triple(1, extent), uintptr(offset))
 }

@@ -13,24 +13,25 @@ import (
 // A wait is over only when an event says so. Rusticl 22's clFinish returns at once if the
 // queue has been flushed, so on a driver that is not known to be sound Finish awaits a marker.
 //
-// Where the thread that waits also runs work-groups, a part of a device would get one core
+// Where the thread that waits also runs work-groups, a sub-device would get one core
 // more than it has. There the caller sleeps until the driver calls back.
 
-// A manner is how to wait for a device.
-type manner struct{ byMarker, byCallback bool }
+// A waitMethod says how to wait for a device: for a marker in place of clFinish, and asleep
+// until a callback.
+type waitMethod struct{ byMarker, byCallback bool }
 
-// manners has an entry for each device, by its handle, on which clFinish will not do.
-var manners struct {
+// waitMethods has an entry for each device, by its handle, on which clFinish will not do.
+var waitMethods struct {
 	sync.Map
 	some atomic.Bool
 }
 
-// noteManner must precede any wait for a queue of the device.
-func (d *DeviceInfo) noteManner() {
-	aside := d.WaiterWorks && d.ComputeUnits < d.AllUnits
-	if aside || !d.FinishWaits {
-		manners.Store(d.id, manner{byMarker: true, byCallback: aside})
-		manners.some.Store(true)
+// registerWaitMethod must precede any wait for a queue of the device.
+func (d *DeviceInfo) registerWaitMethod() {
+	byCallback := d.WaiterWorks && d.ComputeUnits < d.AllUnits
+	if byCallback || !d.FinishWaits {
+		waitMethods.Store(d.id, waitMethod{byMarker: true, byCallback: byCallback})
+		waitMethods.some.Store(true)
 	}
 }
 
@@ -42,18 +43,18 @@ func (c *Caller) ask(function, object, name uintptr) uintptr {
 	return c.word
 }
 
-func (c *Caller) mannerOf(q Queue) manner {
-	if q == 0 || !manners.some.Load() {
-		return manner{}
+func (c *Caller) waitMethodOf(q Queue) waitMethod {
+	if q == 0 || !waitMethods.some.Load() {
+		return waitMethod{}
 	}
-	found, _ := manners.Load(c.ask(api.getQueueInfo, uintptr(q), queueDevice))
-	m, _ := found.(manner)
+	found, _ := waitMethods.Load(c.ask(api.getQueueInfo, uintptr(q), queueDevice))
+	m, _ := found.(waitMethod)
 	return m
 }
 
 // Finish waits for everything in the queue.
 func (c *Caller) Finish(q Queue) error {
-	if !c.mannerOf(q).byMarker {
+	if !c.waitMethodOf(q).byMarker {
 		return c.call("clFinish", api.finish, uintptr(q))
 	}
 	marker, err := c.Mark(q)
@@ -67,10 +68,10 @@ func (c *Caller) Finish(q Queue) error {
 
 // Await waits for an event. It succeeds only if the event has ended.
 func (c *Caller) Await(e Event) error {
-	if manners.some.Load() {
+	if waitMethods.some.Load() {
 		const eventQueue = 0x11D0
 		q := Queue(c.ask(api.getEventInfo, uintptr(e), eventQueue))
-		if c.mannerOf(q).byCallback && c.Flush(q) == nil {
+		if c.waitMethodOf(q).byCallback && c.Flush(q) == nil {
 			awaitCallback(e)
 		}
 	}
@@ -116,15 +117,15 @@ func (c *Caller) outcome(e Event) error {
 	return err
 }
 
-// sleepers has a channel for each callback that is due, by the number that it will be given.
-var sleepers struct {
+// callbackWaiters has a channel for each callback that is due, by the number that it will be given.
+var callbackWaiters struct {
 	sync.Map
 	last atomic.Uintptr
 }
 
-var wakeSleeper = sync.OnceValue(func() uintptr {
+var wakeWaiter = sync.OnceValue(func() uintptr {
 	return purego.NewCallback(func(_, _, number uintptr) uintptr {
-		if woken, ok := sleepers.LoadAndDelete(number); ok {
+		if woken, ok := callbackWaiters.LoadAndDelete(number); ok {
 			close(woken.(chan struct{}))
 		}
 		return 0
@@ -134,10 +135,10 @@ var wakeSleeper = sync.OnceValue(func() uintptr {
 // awaitCallback sleeps until an event has ended, unless the driver takes no callback.
 func awaitCallback(e Event) {
 	const complete = 0
-	number, woken := sleepers.last.Add(1), make(chan struct{})
-	sleepers.Store(number, woken)
-	defer sleepers.Delete(number)
-	if int32(call(api.setEventCallback, uintptr(e), complete, wakeSleeper(), number)) == 0 {
+	number, woken := callbackWaiters.last.Add(1), make(chan struct{})
+	callbackWaiters.Store(number, woken)
+	defer callbackWaiters.Delete(number)
+	if int32(call(api.setEventCallback, uintptr(e), complete, wakeWaiter(), number)) == 0 {
 		<-woken
 	}
 }

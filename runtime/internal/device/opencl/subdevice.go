@@ -25,7 +25,7 @@ var subDevices = struct {
 }{byUnits: map[[2]uintptr]*DeviceInfo{}, byDomain: map[uintptr][]*DeviceInfo{}}
 
 // divide returns the sub-devices that some properties describe, or none.
-func (d *DeviceInfo) divide(properties [4]uintptr) (parts []*DeviceInfo) {
+func (d *DeviceInfo) divide(properties [4]uintptr) (subs []*DeviceInfo) {
 	if !lists(query(api.getDeviceInfo, d.root, devicePartitions), properties[0]) {
 		return nil // Rusticl 22 would call a null pointer
 	}
@@ -38,11 +38,12 @@ func (d *DeviceInfo) divide(properties [4]uintptr) (parts []*DeviceInfo) {
 		return nil
 	}
 	for _, id := range ids[:min(int(count[0]), len(ids))] {
-		part := *d
-		part.id, part.ComputeUnits = id, int(number(query(api.getDeviceInfo, id, deviceComputeUnits)))
-		parts = append(parts, &part)
+		sub := *d
+		sub.id = id
+		sub.ComputeUnits = int(number(query(api.getDeviceInfo, id, deviceComputeUnits)))
+		subs = append(subs, &sub)
 	}
-	return parts
+	return subs
 }
 
 // lists reports whether a query's answer has a handle or a property.
@@ -55,25 +56,25 @@ func lists(answer []byte, wanted uintptr) bool {
 	return false
 }
 
-// parts returns all that Limit and Domains can.
-func (d *DeviceInfo) parts() []*DeviceInfo {
-	parts := slices.Clone(d.Domains())
+// allSubDevices returns all that Limit and Domains can.
+func (d *DeviceInfo) allSubDevices() []*DeviceInfo {
+	subs := slices.Clone(d.Domains())
 	for units := 1; units < d.ComputeUnits; units++ {
-		parts = append(parts, d.Limit(units))
+		subs = append(subs, d.Limit(units))
 	}
-	return parts
+	return subs
 }
 
 // buildTarget returns the device for which to build, given the query that lists an object's
-// devices. Where parts join a context, only what is built for the whole serves them all.
+// devices. Where sub-devices join a context, only what is built for the whole serves them all.
 func (d *DeviceInfo) buildTarget(function, object, devices uintptr) uintptr {
-	if d.PartsJoinContext && lists(query(function, object, devices), d.root) {
+	if d.SubDevicesJoinContext && lists(query(function, object, devices), d.root) {
 		return d.root
 	}
 	return d.id
 }
 
-// Limit returns a part of the device with at most so many compute units, or the
+// Limit returns a sub-device with at most so many compute units, or the
 // device itself if it has no more than that or cannot be divided.
 func (d *DeviceInfo) Limit(units int) *DeviceInfo {
 	if units >= d.ComputeUnits {
@@ -83,17 +84,18 @@ func (d *DeviceInfo) Limit(units int) *DeviceInfo {
 	defer subDevices.Unlock()
 	key := [2]uintptr{d.root, uintptr(units)}
 	if subDevices.byUnits[key] == nil {
-		parts := d.divide([4]uintptr{byCounts, uintptr(units)})
-		if len(parts) == 0 {
+		subs := d.divide([4]uintptr{byCounts, uintptr(units)})
+		if len(subs) == 0 {
 			return d
 		}
-		parts[0].ComputeUnits, subDevices.byUnits[key] = units, parts[0]
+		subs[0].ComputeUnits = units
+		subDevices.byUnits[key] = subs[0]
 	}
 	return subDevices.byUnits[key]
 }
 
-// Domains returns a part of the device for each of its NUMA domains, or none if it
-// has only one, is itself a part, or the driver does not tell them apart.
+// Domains returns a sub-device for each of its NUMA domains, or none if it
+// has only one, is itself a sub-device, or the driver does not tell them apart.
 func (d *DeviceInfo) Domains() []*DeviceInfo {
 	if d.id != d.root {
 		return nil
