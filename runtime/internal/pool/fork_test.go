@@ -12,7 +12,7 @@ import (
 func TestCloseDoesNotWaitForAForkedChild(t *testing.T) {
 	var c Pool
 	c.Each(2, 2, func(int) {})
-	inherited, err := syscall.Dup(int(c.members[0].bell.Fd()))
+	inherited, err := syscall.Dup(int(c.workers[0].wakeWriter.Fd()))
 	if err != nil {
 		t.Fatal(err)
 	}

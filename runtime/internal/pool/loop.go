@@ -4,43 +4,45 @@ import (
 	"math/bits"
 	"sync/atomic"
 	"time"
+
+	"github.com/hpart/hpart/runtime/internal/measured"
 )
 
-// A Body is what a loop does. Its chunks run in any order, but one at a time in each seat.
-type Body interface{ Run(seat, chunk int) }
+// A Body is what a loop does. Its chunks run in any order, but one at a time on each of the loop's threads.
+type Body interface{ Run(thread, chunk int) }
 
-// A Loop is a row of chunks for a fixed number of threads, its seats.
+// A Loop is a row of chunks for a fixed number of threads.
 //
-// Each seat owns a stretch of the row, and helps the others when it is through. The
-// caller has seat 0, and a member gets the same seat whenever the loop has the crew to
-// itself. So a loop that is repeated finds its data in the same core's cache.
+// Each thread owns a share of the row, and helps the others when it is through. The caller
+// is thread 0, and a worker is the same thread whenever the loop has the pool to itself. So a
+// loop that is repeated finds its data in the same core's cache.
 //
-//	chunks   0 1 2 3 | 4 5 6 7 | 8 9 10 11
-//	seat     caller  | member 0| member 1
+//	chunks   0 1 2 3 | 4 5 6 7  | 8 9 10 11
+//	thread   caller  | worker 0 | worker 1
 //
-// Members leave a loop between chunks for a Task, since a device is waiting for that.
+// Workers leave a loop between chunks for a Task, since a device is waiting for the task.
 type Loop struct {
 	Body            Body
 	Chunks, Threads int
 	// Cores is how many threads, the callers too, loops that run at once should spread over.
 	Cores int
-	// Long says that it lasts long enough for a sleeping member to wake and help.
+	// Long says that the loop lasts long enough for a sleeping worker to wake and help.
 	Long bool
 
-	stretches []stretch
+	shares []share
 }
 
 const cacheLine = 128
 
-// A stretch is the chunks of one seat that nobody has taken.
-type stretch struct {
+// A share is the chunks of one thread that nobody has taken.
+type share struct {
 	next atomic.Int64
 	end  int64
 	_    [cacheLine - 16]byte
 }
 
 // take returns the next chunk, if there is one.
-func (s *stretch) take() (int, bool) {
+func (s *share) take() (int, bool) {
 	if s.next.Load() >= s.end {
 		return 0, false
 	}
@@ -51,23 +53,23 @@ func (s *stretch) take() (int, bool) {
 // maxLoops can have help at once. Any more run on their callers alone.
 const maxLoops = 8
 
-// A board announces the open loops. Idle members watch its tickets, and take no lock.
+// A loopTable announces the open loops, each in a slot. Idle workers poll its tickets, and take no lock.
 //
-// Invariant: a member touches a slot's loop only while it is counted in the slot's
+// Invariant: a worker touches a slot's loop only while it is counted in the slot's
 // users, and has seen the slot's ticket since it was counted.
-type board struct {
+type loopTable struct {
 	_       [cacheLine]byte
 	tickets [maxLoops]atomic.Uint64 // 0 for a slot with no open loop
 	_       [cacheLine]byte
 	slots   [maxLoops]slot
 
-	// The crew's lock guards the rest.
+	// The pool's lock guards the rest.
 	taken  uint8 // a bit for each slot
 	serial uint64
-	// seated counts the members' seats in all open loops.
-	seated int
-	// opened is when the latest loop was.
-	opened time.Time
+	// helpers counts the workers' threads in all open loops.
+	helpers int
+	// lastOpened is when the latest loop was opened.
+	lastOpened time.Time
 }
 
 type slot struct {
@@ -76,8 +78,8 @@ type slot struct {
 	_     [cacheLine - 12]byte
 }
 
-// A ticket names one run of a loop, and says who may help: so many members from the
-// first on, counted round the pool of them.
+// A ticket names one run of a loop, and says which workers may help: so many from a first
+// one on, counted round a ring of the pool's first workers.
 type ticket uint64
 
 const (
@@ -86,46 +88,61 @@ const (
 	MaxThreads = 1<<fieldBits - 1
 )
 
-func newTicket(serial uint64, first, helpers, pool int) ticket {
-	return ticket(serial<<(3*fieldBits) | uint64(first)<<(2*fieldBits) | uint64(helpers)<<fieldBits | uint64(pool))
+func newTicket(serial uint64, first, helpers, ring int) ticket {
+	return ticket(serial<<(3*fieldBits) | uint64(first)<<(2*fieldBits) | uint64(helpers)<<fieldBits | uint64(ring))
 }
 
-// seat returns that of a member, or 0 if it has none.
-func (t ticket) seat(member int) int {
-	first, helpers, pool := int(t>>(2*fieldBits)&MaxThreads), int(t>>fieldBits&MaxThreads), int(t&MaxThreads)
-	if member >= pool {
+// thread returns which of the loop's threads a worker is, or 0 if it is none.
+func (t ticket) thread(worker int) int {
+	first := int(t >> (2 * fieldBits) & MaxThreads)
+	helpers := int(t >> fieldBits & MaxThreads)
+	ring := int(t & MaxThreads)
+	if worker >= ring {
 		return 0
 	}
-	if place := (member - first + pool) % pool; place < helpers {
-		return place + 1
+	position := (worker - first + ring) % ring
+	if position >= helpers {
+		return 0
 	}
-	return 0
+	return position + 1
+}
+
+// ticketFor returns a slot whose loop the worker may help with and is not through with, and
+// the slot's ticket. The ticket is 0 if there is no such slot.
+func (table *loopTable) ticketFor(w *worker) (slot int, _ ticket) {
+	for slot := range table.tickets {
+		t := ticket(table.tickets[slot].Load())
+		if t != 0 && t != w.finished[slot] && t.thread(w.number) > 0 {
+			return slot, t
+		}
+	}
+	return 0, 0
 }
 
 // Run returns when all of a loop's chunks have run.
-func (c *Pool) Run(l *Loop) {
-	if l.Threads > len(l.stretches) {
-		l.stretches = make([]stretch, l.Threads)
+func (p *Pool) Run(l *Loop) {
+	if l.Threads > len(l.shares) {
+		l.shares = make([]share, l.Threads)
 	}
-	for seat := range l.Threads {
-		l.stretches[seat].next.Store(int64(l.Chunks * seat / l.Threads))
-		l.stretches[seat].end = int64(l.Chunks * (seat + 1) / l.Threads)
+	for thread := range l.Threads {
+		l.shares[thread].next.Store(int64(l.Chunks * thread / l.Threads))
+		l.shares[thread].end = int64(l.Chunks * (thread + 1) / l.Threads)
 	}
-	place := c.open(l)
+	slot := p.openLoop(l)
 	l.work(0, l.Threads, nil)
-	if place < maxLoops {
-		c.shut(place, l)
+	if slot < maxLoops {
+		p.closeLoop(slot, l)
 	}
 }
 
-// work runs the chunks of so many stretches, from the seat's own on. It reports false
-// if it stopped because tasks had chunks waiting.
-func (l *Loop) work(seat, stretches int, waiting *atomic.Int32) bool {
-	for i := range stretches {
-		s := &l.stretches[(seat+i)%l.Threads]
+// work runs the chunks of so many shares, from the thread's own on. It stops early, and reports
+// false, if taskChunks is not nil and counts any.
+func (l *Loop) work(thread, shares int, taskChunks *atomic.Int32) bool {
+	for i := range shares {
+		s := &l.shares[(thread+i)%l.Threads]
 		for chunk, ok := s.take(); ok; chunk, ok = s.take() {
-			l.Body.Run(seat, chunk)
-			if waiting != nil && waiting.Load() > 0 {
+			l.Body.Run(thread, chunk)
+			if taskChunks != nil && taskChunks.Load() > 0 {
 				return false
 			}
 		}
@@ -133,105 +150,90 @@ func (l *Loop) work(seat, stretches int, waiting *atomic.Int32) bool {
 	return true
 }
 
-// open announces a loop and wakes its members. It returns the slot, or maxLoops.
-func (c *Pool) open(l *Loop) int {
-	b, now := &c.board, time.Now()
-	pool := min(max(l.Cores, l.Threads), MaxThreads) - 1
-	c.lock()
-	place := bits.TrailingZeros8(^b.taken)
-	if place == maxLoops || pool == 0 {
-		c.mu.Unlock()
+// openLoop announces a loop and wakes its workers. It returns the slot, or maxLoops if the loop gets no help.
+func (p *Pool) openLoop(l *Loop) int {
+	table, now := &p.loops, time.Now()
+	ring := min(max(l.Cores, l.Threads), MaxThreads) - 1
+	p.lock()
+	slot := bits.TrailingZeros8(^table.taken)
+	if slot == maxLoops || ring == 0 {
+		p.mu.Unlock()
 		return maxLoops
 	}
-	b.serial++
-	t := newTicket(b.serial, b.seated%pool, l.Threads-1, pool)
-	b.taken |= 1 << place
-	b.seated += l.Threads - 1
-	b.slots[place].loop = l
-	b.tickets[place].Store(uint64(t))
+	table.serial++
+	t := newTicket(table.serial, table.helpers%ring, l.Threads-1, ring)
+	table.taken |= 1 << slot
+	table.helpers += l.Threads - 1
+	table.slots[slot].loop = l
+	table.tickets[slot].Store(uint64(t))
 
-	// Members come too late for a short loop, but in time for those that follow it closely.
-	var room [64]*member
-	woken := room[:0]
-	if l.Long || now.Sub(b.opened) < linger {
-		woken = c.rouse(t, pool, woken)
+	// Workers wake too late for a short loop, but in time for those that follow it closely.
+	var room [64]*worker
+	toWake := room[:0]
+	if l.Long || now.Sub(table.lastOpened) < measured.WorkerLinger {
+		toWake = p.enlistForLoop(t, ring, toWake)
 	}
-	b.opened = now
-	c.mu.Unlock()
-	for _, m := range woken {
-		_, _ = m.bell.Write(loopRing) // if it sleeps on, the others do its part
-	}
-	return place
+	table.lastOpened = now
+	p.mu.Unlock()
+	wake(toWake, wakeForLoop)
+	return slot
 }
 
-// rouse hires the members that a ticket lacks, and appends those that must be woken.
-func (c *Pool) rouse(t ticket, pool int, woken []*member) []*member {
-	last := pool - 1
-	for last >= len(c.members) && t.seat(last) == 0 {
+// enlistForLoop starts the workers that a ticket lacks, and appends to toWake those that the caller must wake.
+func (p *Pool) enlistForLoop(t ticket, ring int, toWake []*worker) []*worker {
+	last := ring - 1
+	for last >= len(p.workers) && t.thread(last) == 0 {
 		last--
 	}
-	for range last + 1 - len(c.members) {
-		c.hire(true)
+	for range last + 1 - len(p.workers) {
+		p.addWorker(true)
 	}
-	others := c.asleep[:0]
-	for _, m := range c.asleep {
-		if t.seat(m.number) > 0 {
-			woken = append(woken, m)
+	others := p.asleep[:0]
+	for _, w := range p.asleep {
+		if t.thread(w.number) > 0 {
+			toWake = append(toWake, w)
 		} else {
-			others = append(others, m)
+			others = append(others, w)
 		}
 	}
-	c.asleep = others
-	return woken
+	p.asleep = others
+	return toWake
 }
 
-// shut waits for the members that are still in a loop, none of whose chunks is left to take.
-func (c *Pool) shut(place int, l *Loop) {
-	b := &c.board
-	b.tickets[place].Store(0)
-	for turn := 1; b.slots[place].users.Load() > 0; turn++ {
+// closeLoop waits for the workers that are still in a loop, none of whose chunks is left to take.
+func (p *Pool) closeLoop(slot int, l *Loop) {
+	table := &p.loops
+	table.tickets[slot].Store(0)
+	for spins := 1; table.slots[slot].users.Load() > 0; spins++ {
 		pause()
-		Spin(turn)
+		Spin(spins)
 	}
-	c.lock()
-	b.slots[place].loop = nil
-	b.taken &^= 1 << place
-	b.seated -= l.Threads - 1
-	c.mu.Unlock()
+	p.lock()
+	table.slots[slot].loop = nil
+	table.taken &^= 1 << slot
+	table.helpers -= l.Threads - 1
+	p.mu.Unlock()
 }
 
-// invitation returns a slot whose loop has a seat for a member that is not through with
-// it, and its ticket. The ticket is 0 if there is none.
-func (b *board) invitation(m *member) (int, ticket) {
-	for place := range b.tickets {
-		t := ticket(b.tickets[place].Load())
-		if t != 0 && t != m.finished[place] && t.seat(m.number) > 0 {
-			return place, t
-		}
-	}
-	return 0, 0
-}
-
-// join works on a loop, and reports whether there was one.
-func (c *Pool) join(m *member) bool {
-	b := &c.board
-	place, t := b.invitation(m)
+// joinLoop makes a worker help with a loop, and reports whether there was one.
+func (p *Pool) joinLoop(w *worker) bool {
+	slot, t := p.loops.ticketFor(w)
 	if t == 0 {
 		return false
 	}
-	m.keen = true
-	s := &b.slots[place]
+	w.expectsLoop = true
+	s := &p.loops.slots[slot]
 	s.users.Add(1)
 	defer s.users.Add(-1)
-	if ticket(b.tickets[place].Load()) != t {
-		return true
+	if ticket(p.loops.tickets[slot].Load()) != t {
+		return true // the loop has closed meanwhile
 	}
-	stretches := s.loop.Threads
-	if s.loop.Chunks == stretches && !s.loop.Long {
-		stretches = 1 // looking at the others would take as long as a chunk
+	shares := s.loop.Threads
+	if s.loop.Chunks == shares && !s.loop.Long {
+		shares = 1 // looking at the others' shares would take as long as a chunk
 	}
-	if s.loop.work(t.seat(m.number), stretches, &c.unclaimed) {
-		m.finished[place] = t
+	if s.loop.work(t.thread(w.number), shares, &p.unclaimed) {
+		w.finished[slot] = t
 	}
 	return true
 }

@@ -6,13 +6,15 @@ import (
 	"sync/atomic"
 	"testing"
 	"time"
+
+	"github.com/hpart/hpart/runtime/internal/measured"
 )
 
-type bodyFunc func(seat, chunk int)
+type bodyFunc func(thread, chunk int)
 
-func (f bodyFunc) Run(seat, chunk int) { f(seat, chunk) }
+func (f bodyFunc) Run(thread, chunk int) { f(thread, chunk) }
 
-// There are more callers than the board has slots, and tasks run between their loops.
+// There are more callers than the loopTable has slots, and tasks run between their loops.
 func TestEveryChunkOfALoopRunsOnce(t *testing.T) {
 	var c Pool
 	defer c.Close()
@@ -21,14 +23,14 @@ func TestEveryChunkOfALoopRunsOnce(t *testing.T) {
 		callers.Go(func() {
 			l := Loop{Threads: 1 + caller%4, Cores: 4, Long: caller%2 == 0}
 			for l.Chunks = 0; l.Chunks < 40; l.Chunks++ {
-				counts, inSeat := make([]int, l.Chunks), make([]atomic.Int32, l.Threads)
-				l.Body = bodyFunc(func(seat, chunk int) {
-					if inSeat[seat].Add(1) > 1 {
-						t.Errorf("two threads have seat %d", seat)
+				counts, busy := make([]int, l.Chunks), make([]atomic.Int32, l.Threads)
+				l.Body = bodyFunc(func(thread, chunk int) {
+					if busy[thread].Add(1) > 1 {
+						t.Errorf("two goroutines are thread %d", thread)
 					}
 					counts[chunk]++
 					runtime.Gosched()
-					inSeat[seat].Add(-1)
+					busy[thread].Add(-1)
 				})
 				c.Run(&l)
 				c.Each(3, 3, func(int) {})
@@ -43,20 +45,20 @@ func TestEveryChunkOfALoopRunsOnce(t *testing.T) {
 	callers.Wait()
 }
 
-// Each chunk waits for the others, so the loop ends only if each seat takes its own.
-func TestSeatsKeepTheirChunks(t *testing.T) {
+// Each chunk waits for the others, so the loop ends only if each thread takes its own.
+func TestThreadsKeepTheirChunks(t *testing.T) {
 	var c Pool
 	defer c.Close()
 	for range 10 {
 		var arrived atomic.Int32
-		c.Run(&Loop{Chunks: 3, Threads: 3, Cores: 8, Long: true, Body: bodyFunc(func(seat, chunk int) {
-			if seat != chunk {
-				t.Errorf("seat %d ran chunk %d", seat, chunk)
+		c.Run(&Loop{Chunks: 3, Threads: 3, Cores: 8, Long: true, Body: bodyFunc(func(thread, chunk int) {
+			if thread != chunk {
+				t.Errorf("thread %d ran chunk %d", thread, chunk)
 			}
 			arrived.Add(1)
 			for deadline := time.Now().Add(30 * time.Second); arrived.Load() < 3; runtime.Gosched() {
 				if time.Now().After(deadline) {
-					t.Error("no member came")
+					t.Error("no worker came")
 					return
 				}
 			}
@@ -65,9 +67,9 @@ func TestSeatsKeepTheirChunks(t *testing.T) {
 		job := func() { close(done) }
 		c.Go(&job)
 		<-done
-		time.Sleep(2 * linger)
+		time.Sleep(2 * measured.WorkerLinger)
 	}
-	if len(c.members) != 2 {
-		t.Errorf("%d members served a loop of three seats", len(c.members))
+	if len(c.workers) != 2 {
+		t.Errorf("%d workers served a loop of three threads", len(c.workers))
 	}
 }

@@ -1,9 +1,9 @@
 // Package pool is the one pool of threads for the host's work: native kernels, which
-// are a [Loop] each, and copies and merges, which are tasks.
+// are a [Loop] each, and copies and merges, which are a [Task] each.
 //
-// A task is a row of chunks. All members work on the oldest task, so that the first
+// A task is a row of chunks. All workers work on the oldest task, so that the first
 // piece of a launch is ready for its device as soon as can be. Whoever waits for a
-// task works too: the members only ever make it end sooner.
+// task works on it too: the workers only ever make it end sooner.
 package pool
 
 import (
@@ -17,95 +17,108 @@ type Work interface{ Do(chunk int) }
 
 // A Task is work in progress. It can be started again once it is done.
 type Task struct {
+	// The pool's lock guards these. The chunks from next on are unclaimed.
 	work         Work
-	next, chunks int // guarded by the crew's lock
-	left         atomic.Int32
+	next, chunks int
+
+	unfinished atomic.Int32
 }
 
 // Done reports whether every chunk has been carried out.
-func (t *Task) Done() bool { return t.left.Load() == 0 }
+func (t *Task) Done() bool { return t.unfinished.Load() == 0 }
 
-// A Pool is safe for concurrent use. Its zero value has no members yet.
+// A Pool is safe for concurrent use. Its zero value is ready, and starts workers as they are needed.
 type Pool struct {
-	unclaimed atomic.Int32 // chunks
+	// unclaimed counts the chunks of all tasks that no thread has taken.
+	unclaimed atomic.Int32
 	holds     atomic.Int32
 	running   sync.WaitGroup
-	board     board
+	loops     loopTable
 
 	mu              sync.Mutex
 	tasks           []*Task // that have unclaimed chunks, oldest first
-	members, asleep []*member
+	workers, asleep []*worker
 }
 
-// lock never sleeps: being woken would take longer than a chunk.
-func (c *Pool) lock() {
-	for turn := 1; !c.mu.TryLock(); turn++ {
-		Spin(turn)
+// lock locks mu, and never sleeps: being woken would take longer than a chunk.
+func (p *Pool) lock() {
+	for spins := 1; !p.mu.TryLock(); spins++ {
+		Spin(spins)
 	}
 }
 
-// Start begins a task, for up to so many threads beside those that wait for it.
-func (c *Pool) Start(t *Task, work Work, chunks, helpers int) {
+// Start begins a task, for up to helpers threads beside those that wait for it.
+func (p *Pool) Start(t *Task, work Work, chunks, helpers int) {
 	if chunks == 0 {
 		return
 	}
-	t.left.Store(int32(chunks))
-	c.lock()
-	t.work, t.next, t.chunks = work, 0, chunks
-	c.tasks = append(c.tasks, t)
-	wanted := min(helpers, int(c.unclaimed.Add(int32(chunks)))-1)
-	var room [64]*member
-	woken := room[:0]
-	for awake := len(c.members) - len(c.asleep); awake < wanted; awake++ {
-		if last := len(c.asleep) - 1; last >= 0 {
-			woken, c.asleep = append(woken, c.asleep[last]), c.asleep[:last]
-		} else {
-			c.hire(false)
-		}
-	}
-	c.mu.Unlock()
-	for _, m := range woken {
-		_, _ = m.bell.Write(taskRing) // if it sleeps on, the others do its part
-	}
+	t.unfinished.Store(int32(chunks))
+	p.lock()
+	t.work = work
+	t.next = 0
+	t.chunks = chunks
+	p.tasks = append(p.tasks, t)
+	unclaimed := int(p.unclaimed.Add(int32(chunks)))
+	var room [64]*worker
+	toWake := p.enlistForTasks(min(helpers, unclaimed-1), room[:0])
+	p.mu.Unlock()
+	wake(toWake, wakeForTask)
 }
 
-// Help carries out one chunk, and reports whether there was any.
-func (c *Pool) Help() bool {
-	if c.unclaimed.Load() == 0 {
+// enlistForTasks sees that so many workers will be awake. It starts those that the pool
+// lacks, and appends to toWake those that the caller must wake.
+func (p *Pool) enlistForTasks(wanted int, toWake []*worker) []*worker {
+	for awake := len(p.workers) - len(p.asleep); awake < wanted; awake++ {
+		last := len(p.asleep) - 1
+		if last < 0 {
+			p.addWorker(false)
+			continue
+		}
+		toWake = append(toWake, p.asleep[last])
+		p.asleep = p.asleep[:last]
+	}
+	return toWake
+}
+
+// Help carries out one chunk of the oldest task, and reports whether there was any.
+func (p *Pool) Help() bool {
+	if p.unclaimed.Load() == 0 {
 		return false
 	}
-	c.lock()
-	if len(c.tasks) == 0 {
-		c.mu.Unlock()
+	p.lock()
+	if len(p.tasks) == 0 {
+		p.mu.Unlock()
 		return false
 	}
-	t := c.tasks[0]
+	t := p.tasks[0]
 	work, chunk := t.work, t.next
-	if t.next++; t.next == t.chunks {
-		t.work, c.tasks = nil, slices.Delete(c.tasks, 0, 1)
+	t.next++
+	if t.next == t.chunks {
+		t.work = nil
+		p.tasks = slices.Delete(p.tasks, 0, 1)
 	}
-	c.unclaimed.Add(-1)
-	c.mu.Unlock()
+	p.unclaimed.Add(-1)
+	p.mu.Unlock()
 	work.Do(chunk)
-	t.left.Add(-1)
+	t.unfinished.Add(-1)
 	return true
 }
 
 // Wait helps until a task is done.
-func (c *Pool) Wait(t *Task) {
-	for turn := 1; !t.Done(); turn++ {
-		if !c.Help() {
-			Spin(turn)
+func (p *Pool) Wait(t *Task) {
+	for spins := 1; !t.Done(); spins++ {
+		if !p.Help() {
+			Spin(spins)
 		}
 	}
 }
 
-type function func(int)
+type workFunc func(int)
 
-func (f function) Do(chunk int) { f(chunk) }
+func (f workFunc) Do(chunk int) { f(chunk) }
 
 // Each calls do for each number below n, on up to so many threads.
-func (c *Pool) Each(threads, n int, do func(int)) {
+func (p *Pool) Each(threads, n int, do func(int)) {
 	if threads <= 1 || n <= 1 {
 		for i := range n {
 			do(i)
@@ -113,25 +126,25 @@ func (c *Pool) Each(threads, n int, do func(int)) {
 		return
 	}
 	var t Task
-	c.Start(&t, function(do), n, threads-1)
-	c.Wait(&t)
+	p.Start(&t, workFunc(do), n, threads-1)
+	p.Wait(&t)
 }
 
-// Hold says that more tasks will follow soon, until Release.
-func (c *Pool) Hold() { c.holds.Add(1) }
+// Hold says that more tasks will follow soon, so that idle workers linger, until Release.
+func (p *Pool) Hold() { p.holds.Add(1) }
 
 // Release ends a Hold.
-func (c *Pool) Release() { c.holds.Add(-1) }
+func (p *Pool) Release() { p.holds.Add(-1) }
 
-// Close ends the members. No task may be running, or start afterwards.
-func (c *Pool) Close() {
-	// Closing a bell is not enough: a child that the process has forked holds it open.
-	for _, m := range c.members {
-		_, _ = m.bell.Write(dismissal)
-		_ = m.bell.Close()
+// Close ends the workers. No task or loop may be running, or start afterwards.
+func (p *Pool) Close() {
+	// Closing a worker's pipe is not enough: a child that the process has forked holds it open.
+	wake(p.workers, wakeToExit)
+	for _, w := range p.workers {
+		_ = w.wakeWriter.Close()
 	}
-	c.running.Wait()
-	for _, m := range c.members {
-		_ = m.ear.Close()
+	p.running.Wait()
+	for _, w := range p.workers {
+		_ = w.wakeReader.Close()
 	}
 }

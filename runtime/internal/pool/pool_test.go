@@ -26,18 +26,19 @@ func TestEveryChunkRunsOnce(t *testing.T) {
 		})
 	}
 	callers.Wait()
-	if c.Close(); len(c.members) == 0 || len(c.members) > 3 {
-		t.Errorf("%d members served tasks for at most 4 threads", len(c.members))
+	c.Close()
+	if len(c.workers) == 0 || len(c.workers) > 3 {
+		t.Errorf("%d workers served tasks for at most 4 threads", len(c.workers))
 	}
 	for deadline := time.Now().Add(5 * time.Second); runtime.NumGoroutine() > before; runtime.Gosched() {
 		if time.Now().After(deadline) {
-			t.Fatal("members outlived Close")
+			t.Fatal("workers outlived Close")
 		}
 	}
 }
 
-// Each chunk waits for the other, so the task ends only if a member wakes.
-func TestSleepingMembersWake(t *testing.T) {
+// Each chunk waits for the other, so the task ends only if a worker wakes.
+func TestSleepingWorkersWake(t *testing.T) {
 	var c Pool
 	defer c.Close()
 	for range 20 {
@@ -46,7 +47,7 @@ func TestSleepingMembersWake(t *testing.T) {
 			arrived.Add(1)
 			for deadline := time.Now().Add(10 * time.Second); arrived.Load() < 2; runtime.Gosched() {
 				if time.Now().After(deadline) {
-					t.Error("no member came")
+					t.Error("no worker came")
 					return
 				}
 			}

@@ -3,52 +3,58 @@ package pool
 import (
 	"runtime"
 	"time"
+
+	"github.com/hpart/hpart/runtime/internal/measured"
 )
 
-// Spin is Yield for the wait for a chunk, which is short unless its thread has lost
-// its core. On a busy machine, a core that is offered comes back milliseconds later.
-func Spin(turn int) {
-	if turn > 1<<13 {
-		Yield(turn)
+// The functions here are each one step of a busy wait. spins counts the steps, from 1.
+
+// Spin suits the wait for a chunk, which is short unless the chunk's thread has lost its core.
+// It yields only late, since on a busy machine a core that is offered comes back milliseconds later.
+func Spin(spins int) {
+	const beforeYielding = 1 << 13
+	if spins > beforeYielding {
+		yield(spins)
 	}
 }
 
-// Yield is one turn of a busy wait, counted from 1. It offers the core to other
-// threads, such as a CPU device's, and now and then to other goroutines.
-func Yield(turn int) {
-	if turn%64 == 0 {
+// yield offers the core to other threads, such as a CPU driver's, and now and then to other goroutines.
+func yield(spins int) {
+	if spins%64 == 0 {
 		runtime.Gosched()
 	} else {
 		yieldThread()
 	}
 }
 
-// paces is how many turns of pace take about as long as a Yield.
-const paces = 64
+// pausesPerYield pauses take about as long as a yield.
+const pausesPerYield = 64
 
-// pace is Yield for a wait that should end within a fraction of a microsecond of its cause.
-func pace(turn int) {
-	if turn%paces == 0 {
-		Yield(turn / paces)
+// pauseOrYield suits a wait that should end within a fraction of a microsecond of its cause.
+func pauseOrYield(spins int) {
+	if spins%pausesPerYield == 0 {
+		yield(spins / pausesPerYield)
 	} else {
 		pause()
 	}
 }
 
-// A Poller waits for what should happen soon without sleeping, since being woken
-// takes 25 us. After a wait in vain it leaves the next few to the caller's sleep.
-type Poller struct{ rest int }
+// A Poller polls for what should happen soon, to spare its caller the time of being woken.
+// After polling in vain, it leaves the next few waits to the caller's sleep.
+type Poller struct{ skips int }
 
 // Until returns once done does, or when it is better to sleep.
-func (w *Poller) Until(done func() bool) {
-	const patience, rests = 400 * time.Microsecond, 8
-	if w.rest > 0 {
-		w.rest--
+func (p *Poller) Until(done func() bool) {
+	const skipsAfterFailure = 8
+	if p.skips > 0 {
+		p.skips--
 		return
 	}
-	for turn, start := 1, time.Now(); !done(); turn++ {
-		if Yield(turn); time.Since(start) > patience {
-			w.rest = rests
+	start := time.Now()
+	for spins := 1; !done(); spins++ {
+		yield(spins)
+		if time.Since(start) > measured.PollPatience {
+			p.skips = skipsAfterFailure
 			return
 		}
 	}

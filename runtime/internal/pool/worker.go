@@ -5,98 +5,110 @@ import (
 	"runtime"
 	"sync/atomic"
 	"time"
+
+	"github.com/hpart/hpart/runtime/internal/measured"
 )
 
-// A member sleeps on a pipe of its own. Go wakes goroutines that wait on a channel
-// one thread after another, which on a virtual machine takes 30 us each; those that
-// wait on files it wakes all at once.
-type member struct {
-	number    int
-	bell, ear *os.File
-	// job is watching while the member waits awake, until Go puts a function there.
+// A worker is one of the pool's goroutines. It sleeps on a pipe of its own, because Go wakes
+// goroutines that wait on a channel one thread after another, which on a virtual machine
+// takes 30 us each; those that wait on files it wakes all at once.
+type worker struct {
+	number                 int
+	wakeWriter, wakeReader *os.File
+	// job is lingering while the worker waits awake, until Pool.Go puts a function there.
 	job atomic.Pointer[func()]
 
-	// finished has the tickets of the loops that it is through with.
+	// finished has, for each slot of the loopTable, the last ticket that the worker is through with.
 	finished [maxLoops]ticket
-	// keen says that it has lately been wanted for a loop.
-	keen bool
-	_    [cacheLine]byte
+	// expectsLoop says that the worker's last work was a loop, which another is likely to follow.
+	expectsLoop bool
+	_           [cacheLine]byte
 }
 
-var watching = new(func())
+var lingering = new(func())
 
-// What a member may hear.
-var taskRing, loopRing, dismissal = []byte{0}, []byte{1}, []byte{2}
+// These are the bytes that a worker's pipe carries.
+var (
+	wakeForTask = []byte{0}
+	wakeForLoop = []byte{1}
+	wakeToExit  = []byte{2}
+)
 
-// linger is how long an idle member stays awake, after a loop or in a crew that is held:
-// a few times what it takes to wake.
-const linger = 300 * time.Microsecond
+func wake(workers []*worker, reason []byte) {
+	for _, w := range workers {
+		_, _ = w.wakeWriter.Write(reason) // if the worker sleeps on, the others do its share
+	}
+}
 
-// hire adds a member, unless the process is out of files.
-func (c *Pool) hire(keen bool) {
-	ear, bell, err := os.Pipe()
+// addWorker starts one, unless the process is out of files.
+func (p *Pool) addWorker(expectsLoop bool) {
+	reader, writer, err := os.Pipe()
 	if err != nil {
 		return
 	}
-	m := &member{number: len(c.members), bell: bell, ear: ear, keen: keen}
-	c.members = append(c.members, m)
-	c.running.Go(func() { c.serve(m) })
+	w := &worker{number: len(p.workers), wakeWriter: writer, wakeReader: reader, expectsLoop: expectsLoop}
+	p.workers = append(p.workers, w)
+	p.running.Go(func() { p.serve(w) })
 }
 
-func (c *Pool) serve(m *member) {
-	for heard := make([]byte, 1); ; {
-		for c.Help() || c.join(m) {
+// serve is a worker's life: it works while there is work, lingers, and sleeps.
+func (p *Pool) serve(w *worker) {
+	reason := make([]byte, 1)
+	for {
+		for p.Help() || p.joinLoop(w) {
 		}
-		if c.watch(m) || !c.retire(m) {
+		if p.linger(w) || !p.markAsleep(w) {
 			continue
 		}
-		_, err := m.ear.Read(heard)
-		if err != nil || heard[0] == dismissal[0] {
+		_, err := w.wakeReader.Read(reason)
+		if err != nil || reason[0] == wakeToExit[0] {
 			return
 		}
-		m.keen = heard[0] == loopRing[0]
+		w.expectsLoop = reason[0] == wakeForLoop[0]
 	}
 }
 
-// watch waits a little for work, and reports whether any came.
-func (c *Pool) watch(m *member) bool {
-	m.job.Store(watching)
+// linger polls for work for a while, if more is likely, and reports whether any came.
+func (p *Pool) linger(w *worker) bool {
+	w.job.Store(lingering)
 	found := false
-	for turn, start := 1, time.Now(); !found && (m.keen || c.holds.Load() > 0); turn++ {
-		if turn%paces == 0 && time.Since(start) > linger {
+	start := time.Now()
+	for spins := 1; !found && (w.expectsLoop || p.holds.Load() > 0); spins++ {
+		if spins%pausesPerYield == 0 && time.Since(start) > measured.WorkerLinger {
 			break
 		}
-		pace(turn)
-		_, t := c.board.invitation(m)
-		found = t != 0 || c.unclaimed.Load() > 0 || m.job.Load() != watching
+		pauseOrYield(spins)
+		_, t := p.loops.ticketFor(w)
+		found = t != 0 || p.unclaimed.Load() > 0 || w.job.Load() != lingering
 	}
-	if job := m.job.Swap(nil); job != watching {
-		go (*job)()
-		runtime.Gosched() // the job takes over this thread
-		return true
+	job := w.job.Swap(nil)
+	if job == lingering {
+		return found
 	}
-	return found
-}
-
-// retire lists a member as asleep, unless there is work.
-func (c *Pool) retire(m *member) bool {
-	c.lock()
-	defer c.mu.Unlock()
-	if _, t := c.board.invitation(m); t != 0 || len(c.tasks) > 0 {
-		return false
-	}
-	c.asleep = append(c.asleep, m)
+	go (*job)()
+	runtime.Gosched() // the job takes over this thread
 	return true
 }
 
-// Go is a go statement for a caller that stays busy. Members that wait awake may have
-// all of the other threads, and none of them would take the goroutine from the caller's.
-func (c *Pool) Go(job *func()) {
-	c.lock()
-	members := c.members
-	c.mu.Unlock()
-	for i := len(members) - 1; i >= 0; i-- { // loops use the last ones least
-		if members[i].job.CompareAndSwap(watching, job) {
+// markAsleep lists a worker as asleep, unless there is work for it.
+func (p *Pool) markAsleep(w *worker) bool {
+	p.lock()
+	defer p.mu.Unlock()
+	if _, t := p.loops.ticketFor(w); t != 0 || len(p.tasks) > 0 {
+		return false
+	}
+	p.asleep = append(p.asleep, w)
+	return true
+}
+
+// Go is a go statement for a caller that stays busy. Lingering workers may have all of Go's
+// other threads, and none of those would take the goroutine from the caller's thread.
+func (p *Pool) Go(job *func()) {
+	p.lock()
+	workers := p.workers
+	p.mu.Unlock()
+	for i := len(workers) - 1; i >= 0; i-- { // loops use the last workers least
+		if workers[i].job.CompareAndSwap(lingering, job) {
 			return
 		}
 	}

@@ -39,7 +39,8 @@ func raplCounters(dir string) ([]counter, error) {
 		number, isRAPL := strings.CutPrefix(entry.Name(), "intel-rapl:")
 		text, _ := os.ReadFile(filepath.Join(zone, "name"))
 		name := strings.TrimSpace(string(text))
-		switch socket, _, _ := strings.Cut(number, ":"); {
+		socket, _, _ := strings.Cut(number, ":")
+		switch {
 		case isRAPL && strings.HasPrefix(name, "package"):
 			name = "CPU " + name
 		case isRAPL && name == "dram":
@@ -48,9 +49,11 @@ func raplCounters(dir string) ([]counter, error) {
 			continue
 		}
 		c := counter{Name: name + " (RAPL)", Joules: func() (float64, error) { return microjoules(filepath.Join(zone, "energy_uj")) }}
-		if _, err := c.Joules(); errors.Is(err, fs.ErrPermission) {
+		_, err := c.Joules()
+		if errors.Is(err, fs.ErrPermission) {
 			return nil, errors.New("this user may not read its RAPL counters")
-		} else if err != nil {
+		}
+		if err != nil {
 			return nil, err
 		}
 		c.Wrap, _ = microjoules(filepath.Join(zone, "max_energy_range_uj"))

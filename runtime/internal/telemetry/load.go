@@ -15,7 +15,8 @@ type HostLoad struct {
 	// At the last reading, the cores had been idle or this process's for so many seconds.
 	at      time.Time
 	seconds float64
-	taken   float64
+	// taken is the part of the cores that other processes had between the last two readings.
+	taken float64
 }
 
 // idleTick is the resolution of the system's count of idle time.
@@ -36,8 +37,10 @@ func (m *HostLoad) Free() float64 {
 
 // note takes in a reading, which is 0 if it failed.
 func (m *HostLoad) note(now time.Time, seconds float64, cores int) {
-	if m.taken = 0; seconds > 0 && m.seconds > 0 {
-		m.taken = 1 - min(max((seconds-m.seconds)/now.Sub(m.at).Seconds()/float64(cores), 0), 1)
+	m.taken = 0
+	if seconds > 0 && m.seconds > 0 {
+		available := (seconds - m.seconds) / now.Sub(m.at).Seconds() / float64(cores)
+		m.taken = 1 - min(max(available, 0), 1)
 	}
 	m.at, m.seconds = now, seconds
 }

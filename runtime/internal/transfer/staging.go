@@ -21,15 +21,15 @@ func (s *Staged) Span() region.Span {
 	return region.Span{Start: s.At, End: s.At + (s.Rows-1)*s.Stride + s.Width}
 }
 
-// Pack fills a part of the staging from the host. With bypass, what it writes does
+// Pack fills a span of the staging from the host. With bypass, what Pack writes does
 // not stay in the processor's caches.
-func (s *Staged) Pack(staging []byte, part region.Span, bypass bool) {
-	s.each(staging, part, func(staged, host []byte) { Move(staged, host, bypass) })
+func (s *Staged) Pack(staging []byte, span region.Span, bypass bool) {
+	s.each(staging, span, func(staged, host []byte) { Move(staged, host, bypass) })
 }
 
 // Unpack is the reverse of Pack.
-func (s *Staged) Unpack(staging []byte, part region.Span, bypass bool) {
-	s.each(staging, part, func(staged, host []byte) { Move(host, staged, bypass) })
+func (s *Staged) Unpack(staging []byte, span region.Span, bypass bool) {
+	s.each(staging, span, func(staged, host []byte) { Move(host, staged, bypass) })
 }
 
 // Move copies between slices of one length. With bypass, what it writes does not stay in the processor's caches.
@@ -41,23 +41,25 @@ func Move(to, from []byte, bypass bool) {
 	}
 }
 
-// each pairs the wanted bytes in a part of the staging with those of the host.
-func (s *Staged) each(staging []byte, part region.Span, do func(staged, host []byte)) {
+// each pairs the wanted bytes in a span of the staging with those of the host.
+func (s *Staged) each(staging []byte, span region.Span, do func(staged, host []byte)) {
 	pair := func(at, offset, width int64) {
-		if start, end := max(at, part.Start), min(at+width, part.End); start < end {
+		start, end := max(at, span.Start), min(at+width, span.End)
+		if start < end {
 			do(staging[start:end], s.Host[offset+start-at-s.Origin:][:end-start])
 		}
 	}
 	if s.Runs == nil {
-		for row := max(part.Start-s.At, 0) / max(s.Stride, s.Width); row < s.Rows && s.At+row*s.Stride < part.End; row++ {
+		first := max(span.Start-s.At, 0) / max(s.Stride, s.Width)
+		for row := first; row < s.Rows && s.At+row*s.Stride < span.End; row++ {
 			pair(s.At+row*s.Stride, s.Offset+row*s.Pitch, s.Width)
 		}
 		return
 	}
 	shift := s.At - s.Offset
-	first := sort.Search(len(s.Runs), func(i int) bool { return s.Runs[i].End+shift > part.Start })
+	first := sort.Search(len(s.Runs), func(i int) bool { return s.Runs[i].End+shift > span.Start })
 	for _, run := range s.Runs[first:] {
-		if run.Start+shift >= part.End {
+		if run.Start+shift >= span.End {
 			break
 		}
 		pair(run.Start+shift, run.Start, run.Len())

@@ -13,6 +13,7 @@ import (
 	"slices"
 
 	"github.com/hpart/hpart/compiler/region"
+	"github.com/hpart/hpart/runtime/internal/measured"
 )
 
 // A Copy moves Rows rows of Width bytes, which start Pitch apart from Offset on.
@@ -35,45 +36,46 @@ func Bytes(copies []Copy) (total int64) {
 }
 
 // CallBytes is roughly what a link moves in the time that one more copy costs.
-const CallBytes = 128 << 10
+const CallBytes = measured.CopyCallBytes
 
 const (
-	smallGap   = 128 // cheaper to carry than to skip, unless it recurs between rows
-	worthACall = 8   // rows
-	minRows    = 3
-	fewCalls   = 16
+	// minRows is the fewest that make a rectangle.
+	minRows = 3
+	// fewCopies are allowed for a set of any size, before wider gaps are carried.
+	fewCopies = 16
 )
 
 // Copies covers set with copies of at most limit bytes each. Without rows, each
 // copy is one row.
 func Copies(set region.Set, limit int64, rows bool) []Copy {
-	return shape{limit: limit, rows: rows}.copies(set)
+	return limits{bytes: limit, rows: rows}.copies(set)
 }
 
 // Unstaged covers set with copies that need no staging, or returns nil if they
 // would be too many.
 func Unstaged(set region.Set) []Copy {
-	copies := shape{limit: maxPitch, rows: true, exact: true}.copies(set)
+	copies := limits{bytes: maxPitch, rows: true, exact: true}.copies(set)
 	if slices.ContainsFunc(copies, func(c Copy) bool { return c.Runs != nil }) {
 		return nil
 	}
 	return copies
 }
 
-// A shape is what copies may look like.
-type shape struct {
-	limit int64
+// limits say what copies may look like.
+type limits struct {
+	// bytes is the most of one copy, and rows allows rectangles.
+	bytes int64
 	rows  bool
 	// exact prefers rectangles to carrying the gaps between wide rows.
 	exact bool
 }
 
-func (s shape) copies(set region.Set) []Copy {
+func (s limits) copies(set region.Set) []Copy {
 	if len(set) == 0 {
 		return nil
 	}
-	budget := fewCalls + 2*set.Bytes()/min(s.limit, CallBytes)
-	for gap := int64(smallGap); ; gap *= 4 {
+	budget := fewCopies + 2*set.Bytes()/min(s.bytes, CallBytes)
+	for gap := int64(measured.SmallGapBytes); ; gap *= 4 {
 		copies := s.cover(set, gap)
 		// Wider gaps pay only while they are cheaper than the calls that they save.
 		if int64(len(copies)) <= budget || gap >= CallBytes {
@@ -82,30 +84,37 @@ func (s shape) copies(set region.Set) []Copy {
 	}
 }
 
-// cover carries every gap of up to gap bytes.
-func (s shape) cover(set region.Set, gap int64) (copies []Copy) {
-	limit, rows := s.limit, s.rows
+// cover returns copies that carry every gap of up to gap bytes.
+func (s limits) cover(set region.Set, gap int64) (copies []Copy) {
 	for len(set) > 0 {
-		if n := s.regularRows(set, gap); rows && n >= minRows {
-			copies = append(copies, Copy{Offset: set[0].Start, Width: set[0].Len(), Rows: int64(n), Pitch: set[1].Start - set[0].Start})
-			set = set[n:]
+		if rows := s.regularRows(set, gap); rows >= minRows {
+			copies = append(copies, Copy{Offset: set[0].Start, Width: set[0].Len(), Rows: int64(rows), Pitch: set[1].Start - set[0].Start})
+			set = set[rows:]
 			continue
 		}
-		n := 1
-		for n < len(set) && set[n].Start-set[n-1].End <= gap && set[n].End-set[0].Start <= limit &&
-			(!rows || s.regularRows(set[n:], gap) < worthACall) {
-			n++
+		runs := s.closeRuns(set, gap)
+		hull := set[:runs].Hull()
+		if runs > 1 {
+			copies = append(copies, Copy{Offset: hull.Start, Width: hull.Len(), Rows: 1, Runs: set[:runs:runs]})
+		} else {
+			for at := hull.Start; at < hull.End; at += s.bytes {
+				copies = append(copies, Copy{Offset: at, Width: min(s.bytes, hull.End-at), Rows: 1})
+			}
 		}
-		hull := set[:n].Hull()
-		if n > 1 {
-			copies = append(copies, Copy{Offset: hull.Start, Width: hull.Len(), Rows: 1, Runs: set[:n:n]})
-		}
-		for at := hull.Start; n == 1 && at < hull.End; at += limit {
-			copies = append(copies, Copy{Offset: at, Width: min(limit, hull.End-at), Rows: 1})
-		}
-		set = set[n:]
+		set = set[runs:]
 	}
 	return copies
+}
+
+// closeRuns counts the leading runs that one copy takes along with their gaps: at least one.
+// It stops before rows that are better copied as a rectangle.
+func (s limits) closeRuns(set region.Set, gap int64) int {
+	n := 1
+	for n < len(set) && set[n].Start-set[n-1].End <= gap && set[n].End-set[0].Start <= s.bytes &&
+		s.regularRows(set[n:], gap) < measured.RowsWorthACopy {
+		n++
+	}
+	return n
 }
 
 // maxPitch is below the largest pitch that GPUs' copy engines take.
@@ -113,20 +122,22 @@ const maxPitch = 1 << 30
 
 // regularRows counts the leading runs that have one width and one pitch, and
 // gaps too wide to carry.
-func (s shape) regularRows(set region.Set, gap int64) int {
-	if len(set) < minRows {
+func (s limits) regularRows(set region.Set, gap int64) int {
+	if !s.rows || len(set) < minRows {
 		return 0
 	}
 	width, pitch := set[0].Len(), set[1].Start-set[0].Start
 	// Even small gaps are worth skipping if they are much of each row, but copy
 	// engines are slow on many narrow rows.
-	const wideRow = 64
-	wasteful := gap == smallGap && 4*(pitch-width) > width && (width >= wideRow || width >= 8 && set.Hull().Len() <= CallBytes)
-	if pitch-width <= gap && !wasteful && (!s.exact || width < 8*wideRow) || pitch > maxPitch {
+	fastRows := width >= measured.WideRowBytes || width >= 8 && set.Hull().Len() <= CallBytes
+	wasteful := gap == measured.SmallGapBytes && 4*(pitch-width) > width && fastRows
+	sparesStaging := s.exact && width >= 8*measured.WideRowBytes
+	carriesGaps := pitch-width <= gap && !wasteful && !sparesStaging
+	if carriesGaps || pitch > maxPitch {
 		return 0
 	}
 	n := 1
-	for n < len(set) && set[n].Len() == width && set[n].Start-set[n-1].Start == pitch && int64(n+1)*width <= s.limit {
+	for n < len(set) && set[n].Len() == width && set[n].Start-set[n-1].Start == pitch && int64(n+1)*width <= s.bytes {
 		n++
 	}
 	return n

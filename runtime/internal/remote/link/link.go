@@ -38,15 +38,19 @@ func Measure(devices []*device.Device, peers bool, budget time.Duration) (*model
 	// Each direction of a link takes about ten times its longest timing.
 	timer := linkTimer{longest: budget.Seconds() / float64(20*(len(nodes)+1))}
 	cluster := &model.Cluster{}
-	var up, down []cost.Sample
+	var up, down []cost.Sample // for each node, its longest lone transfer
 	for _, d := range nodes {
 		link := model.NodeLink{Node: d.Info.Node()}
-		link.Up, up = timer.link(d, opencl.ToDevice, up)
-		link.Down, down = timer.link(d, opencl.ToHost, down)
+		var longest cost.Sample
+		link.Up, longest = timer.link(d, opencl.ToDevice)
+		up = append(up, longest)
+		link.Down, longest = timer.link(d, opencl.ToHost)
+		down = append(down, longest)
 		cluster.Links = append(cluster.Links, link)
 	}
 	if len(nodes) > 1 {
-		cluster.Up, cluster.Down = timer.trunk(nodes, opencl.ToDevice, up), timer.trunk(nodes, opencl.ToHost, down)
+		cluster.Up = timer.trunk(nodes, opencl.ToDevice, up)
+		cluster.Down = timer.trunk(nodes, opencl.ToHost, down)
 	}
 	if len(nodes) > 1 && peers {
 		cluster.Exchange = timer.exchange(nodes)
@@ -70,12 +74,13 @@ type trialCopy struct {
 	bytes  int64
 }
 
-// link returns the timings of one direction, and adds the last lone one to largest.
-func (t *linkTimer) link(d *device.Device, dir opencl.Direction, largest []cost.Sample) (timings, _ []cost.Sample) {
-	var lone cost.Sample
-	for bytes, least := int64(leastTimed), 0.0; bytes <= min(mostTimed, d.Info.MaxAllocation) && t.err == nil; bytes *= 4 {
+// link returns the timings of one direction, and the last of a lone transfer.
+func (t *linkTimer) link(d *device.Device, dir opencl.Direction) (timings []cost.Sample, lone cost.Sample) {
+	var least float64 // the seconds of the smallest transfer
+	for bytes := int64(leastTimed); bytes <= min(mostTimed, d.Info.MaxAllocation) && t.err == nil; bytes *= 4 {
 		lone = cost.Sample{Bytes: float64(bytes), Tau: 1, Seconds: t.time(dir, []trialCopy{{d, bytes}})}
-		timings, least = append(timings, lone), cmp.Or(least, lone.Seconds)
+		timings = append(timings, lone)
+		least = cmp.Or(least, lone.Seconds)
 		for tau := 2; tau <= 4 && bytes >= overlapFrom && float64(tau)*(lone.Seconds-least) < t.longest; tau *= 2 {
 			seconds := t.time(dir, slices.Repeat([]trialCopy{{d, bytes}}, tau))
 			timings = append(timings, cost.Sample{Bytes: lone.Bytes, Tau: tau, Seconds: seconds})
@@ -85,7 +90,7 @@ func (t *linkTimer) link(d *device.Device, dir opencl.Direction, largest []cost.
 			break
 		}
 	}
-	return timings, append(largest, lone)
+	return timings, lone
 }
 
 // trunk returns the bytes a second of all nodes together. Each gets what it would
@@ -94,7 +99,8 @@ func (t *linkTimer) trunk(nodes []*device.Device, dir opencl.Direction, lone []c
 	if t.err != nil { // some nodes have no timing
 		return 0
 	}
-	copies, total, seconds := make([]trialCopy, len(nodes)), 0.0, t.longest
+	copies := make([]trialCopy, len(nodes))
+	total, seconds := 0.0, t.longest
 	for _, timing := range lone {
 		seconds = min(seconds, timing.Seconds*mostTimed/timing.Bytes)
 	}
@@ -116,7 +122,7 @@ type copyEnd struct {
 	memory device.Memory
 }
 
-// end returns one that must be released, even after an error.
+// end returns a copyEnd that must be released, even after an error.
 func (t *linkTimer) end(d *device.Device, bytes int64) *copyEnd {
 	e := &copyEnd{device: d}
 	if t.err == nil {
@@ -153,21 +159,21 @@ func (t *linkTimer) time(dir opencl.Direction, copies []trialCopy) float64 {
 	return t.together(runs, t.longest/2)
 }
 
-// exchange returns the seconds for each parcel of a node's, while all send their neighbours
-// in a ring one that is too small to count. The commands are those of a managed halo.
+// exchange returns the seconds for each packed halo that a node sends, while all send their
+// neighbours in a ring one whose bytes are too few to count. The commands are those of a managed halo.
 func (t *linkTimer) exchange(nodes []*device.Device) float64 {
 	each := min(len(nodes)-1, 2)
 	var runs []func() error
 	for i, from := range nodes {
 		for _, step := range []int{1, len(nodes) - 1}[:each] {
 			source, target := t.end(from, leastTimed), t.end(nodes[(i+step)%len(nodes)], leastTimed)
-			parcel := t.end(from, leastTimed)
-			defer func() { source.release(); target.release(); parcel.release() }()
+			packed := t.end(from, leastTimed)
+			defer func() { source.release(); target.release(); packed.release() }()
 			rows := opencl.Rows{Width: leastTimed, Count: 1, Pitch: leastTimed}
 			move := func(on, from, to *copyEnd) error {
 				return cmp.Or(on.device.Backend.CopyBuffer(on.queue.Chain, &from.memory, rows, &to.memory, rows), on.queue.Finish())
 			}
-			runs = append(runs, func() error { return cmp.Or(move(source, source, parcel), move(target, parcel, target)) })
+			runs = append(runs, func() error { return cmp.Or(move(source, source, packed), move(target, packed, target)) })
 		}
 	}
 	return t.together(runs, 2*t.longest) / float64(each)
@@ -184,7 +190,9 @@ func (t *linkTimer) together(runs []func() error, budget float64) float64 {
 		}
 		group.Wait()
 		seconds := time.Since(start).Round(time.Microsecond).Seconds()
-		times, spent, t.err = append(times, seconds), spent+seconds, cmp.Or(failures...)
+		times = append(times, seconds)
+		spent += seconds
+		t.err = cmp.Or(failures...)
 	}
 	if t.err != nil {
 		return 1
