@@ -1,4 +1,4 @@
-# make               build/hpart, libhpart (shared and static), its header and the manual page
+# make               build/hpart, libhpart (shared and static), its header, the drop-in and the manual page
 # make demo          compile a kernel, build its launcher, run it and check the result
 # make examples      the programs under examples/, in build/
 # make cluster-demo  install PoCL-Remote, start three nodes in namespaces and use them through ssh
@@ -42,7 +42,7 @@ PLAIN := examples/plain/plain.c examples/plain/plain.h
 .DELETE_ON_ERROR:
 .SECONDARY:
 
-all: build/hpart $(LIBRARY) build/libhpart.a $(addprefix build/manual/,man bash zsh fish)
+all: build/hpart $(LIBRARY) build/libhpart-icd.so build/libhpart.a $(addprefix build/manual/,man bash zsh fish)
 
 # The go command knows best what is out of date. Without it, as under "sudo make
 # install", what is already built will do.
@@ -64,6 +64,11 @@ build/libhpart.a: $(ASK_GO) | need-compiler
 	$(OBJCOPY) --wildcard --keep-global-symbol='hpart_*' build/static/hpart.o
 	$(AR) rcs $@ build/static/hpart.o
 	@rm -r build/static
+
+# Its handlers for exit and fork must outlive a loader that closes it.
+build/libhpart-icd.so: cmd/icd/shim.c internal/icd/dispatch.def | need-compiler
+	@mkdir -p $(@D)
+	$(CC) $(WARNINGS) $(CFLAGS) -shared -fPIC -fvisibility=hidden -o $@ $< $(LDFLAGS) -Wl,-z,nodelete -pthread -ldl
 
 build/manual/%: build/hpart
 	@mkdir -p $(@D)

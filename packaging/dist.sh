@@ -27,7 +27,7 @@ mv "$root/usr/share/doc/hpart/LICENSE" "$root/usr/share/doc/hpart/copyright"
 gzip -9n "$root/usr/share/man/man1/hpart.1"
 
 arch=$(dpkg --print-architecture)
-glibc=$(objdump -p "$root/usr/bin/hpart" "$root/usr/lib/libhpart.so.1" | sed -n 's/.* GLIBC_\([0-9.]*\)$/\1/p' | sort -V | tail -n 1)
+glibc=$(objdump -p "$root/usr/bin/hpart" "$root"/usr/lib/libhpart*.so* | sed -n 's/.* GLIBC_\([0-9.]*\)$/\1/p' | sort -V | tail -n 1)
 sed -e "s/@VERSION@/$version/" -e "s/@ARCH@/$arch/" -e "s/@GLIBC@/$glibc/" -e "s/@SIZE@/$(du -sk "$root/usr" | cut -f1)/" \
     packaging/control.in >"$root/DEBIAN/control"
 echo "libhpart 1 hpart (>= $version)" >"$root/DEBIAN/shlibs"

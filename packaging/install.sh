@@ -33,6 +33,7 @@ put 755 build/hpart bin/hpart
 put 644 build/include/hpart.h include/hpart.h
 put 644 build/libhpart.a lib/libhpart.a
 put 644 build/libhpart.so.1 lib/libhpart.so.1
+put 644 build/libhpart-icd.so lib/libhpart-icd.so
 ln -sf libhpart.so.1 "$prefix/lib/libhpart.so"
 
 fill packaging/hpart.pc.in lib/pkgconfig/hpart.pc

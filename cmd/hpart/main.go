@@ -21,6 +21,7 @@ func commands() []*cli.Command {
 	return []*cli.Command{
 		compileCommand(),
 		runCommand(),
+		execCommand(),
 		verifyCommand(),
 		explainCommand(),
 		costCommand(),

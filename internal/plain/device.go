@@ -10,6 +10,8 @@ import (
 	"errors"
 	"fmt"
 	"unsafe"
+
+	"github.com/hpart/hpart/internal/icd"
 )
 
 // A Device has a context and a queue of its own.
@@ -25,6 +27,9 @@ type Device struct {
 func Open(platform, name string, skip int) (*Device, error) {
 	if err := load(); err != nil {
 		return nil, err
+	}
+	if icd.Bypassed() { // under `hpart exec`, so that the same baselines measure the drop-in
+		platform, name, skip = icd.PlatformName, "", 0
 	}
 	ids := find(platform, name)
 	if skip >= len(ids) {

@@ -165,12 +165,21 @@ example_python() {
     venv/bin/python -m unittest discover tests
 }
 
-# main_job PREFIX compiles a kernel, and links and runs its launcher.
+# unmodified PREFIX runs a plain OpenCL program under the drop-in.
+unmodified() {
+    cc -O1 -o scenes "$root/cmd/internal/dropin/testdata/scenes.c" -pthread -lOpenCL
+    HPART_SPLIT=25,75 "$1/bin/hpart" exec --summary summary.json ./scenes plain
+    grep '^  "split": 1,' summary.json
+    [ -z "$(find "$1" -name '*.icd')" ]
+}
+
+# main_job PREFIX compiles a kernel, and links and runs its launcher. It also tries the drop-in.
 main_job() {
     cp -R "$root/examples/make/." .
     PATH="$1/bin:$PATH" PKG_CONFIG_PATH="$1/lib/pkgconfig" make
     ldd saxpy | grep -F "$1/lib/"
     splits ./saxpy
+    unmodified "$1"
 }
 
 install_from_tarball() {
@@ -189,6 +198,7 @@ install_from_deb() {
 
 step install_from_clone
 step installed_files
+step unmodified "$prefix"
 step sweep_and_train
 step example_cmake
 step cmake_rebuilds Ninja OFF

@@ -15,6 +15,10 @@ import (
 // BuildOption is the name of the flag that receives each word such as -cl-mad-enable or -O3.
 const BuildOption = "build-option"
 
+// ProgramOperands is the ArgsUsage of a command that runs a program. All that follows
+// the program's name is its own, flags too.
+const ProgramOperands = "[--] PROGRAM [ARG...]"
+
 // glued lists the flags whose value may follow the name directly, as in gcc.
 var glued = []string{"D", "U", "I", "MF", "MT", "MQ"}
 
@@ -40,7 +44,12 @@ func arrange(command *cli.Command, args []string) ([]string, error) {
 			operands = append(operands, args[i+1:]...)
 			break
 		}
-		if len(word) < 2 || word[0] != '-' {
+		isOperand := len(word) < 2 || word[0] != '-'
+		if isOperand && command.ArgsUsage == ProgramOperands {
+			operands = append(operands, args[i:]...)
+			break
+		}
+		if isOperand {
 			operands = append(operands, word)
 			continue
 		}

@@ -1,0 +1,231 @@
+package driver
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"unsafe"
+
+	"github.com/hpart/hpart/cmd/internal/dropin/cl"
+	"github.com/hpart/hpart/internal/signals"
+	hpart "github.com/hpart/hpart/runtime"
+)
+
+// An Arg is a buffer or an image if it has Memory, and otherwise the first of the others
+// that is set. With none it is local memory of Size bytes, or a null buffer.
+type Arg struct {
+	// Memory is not Go's. Buffers that overlap must lie as sub-buffers may.
+	Memory   []byte
+	ReadOnly bool
+	Image    *Image
+
+	Sampler *Sampler
+	Shared  uintptr
+	Value   []byte
+	Size    int
+}
+
+// An Image says how packed pixels lie.
+type Image struct {
+	// Kind is a cl_mem_object_type.
+	Kind   uint32
+	Layout hpart.ImageLayout
+}
+
+// A Sampler has OpenCL's values.
+type Sampler struct {
+	Normalized, Addressing, Filter uint32
+}
+
+// A launch holds the objects that stand for the host's memory while a kernel runs.
+type launch struct {
+	device *Device
+	// handles has each argument's object, or 0.
+	handles []uintptr
+	// readBacks bring home what the kernel wrote.
+	readBacks      []func() error
+	mems, samplers []uintptr
+}
+
+// Run runs the kernel, and returns once the host's memory has its results. The kernel may
+// reach the shared virtual memory in indirect through pointers that it loads.
+func (k *Kernel) Run(r hpart.Range, args []Arg, indirect []uintptr) (err error) {
+	l := &launch{device: k.device, handles: make([]uintptr, len(args))}
+	// Drivers compile for each shape of launch, and some run kernels on the caller's thread.
+	signals.Preserve(func() {
+		defer l.release()
+		err = l.run(k, r, args, indirect)
+	})
+	return err
+}
+
+func (l *launch) run(k *Kernel, r hpart.Range, args []Arg, indirect []uintptr) (err error) {
+	if err := l.makeBuffers(args); err != nil {
+		return fmt.Errorf("making its buffers: %w", err)
+	}
+	for i, a := range args {
+		switch {
+		case a.Image != nil:
+			l.handles[i], err = l.image(a)
+		case a.Sampler != nil:
+			l.handles[i], err = l.sampler(a.Sampler)
+		}
+		if err != nil {
+			return fmt.Errorf("argument %d: %w", i, err)
+		}
+	}
+	if err := l.enqueue(k, r, args, indirect); err != nil {
+		return err
+	}
+	err = call("clFinish", l.device.queue)
+	for _, readBack := range l.readBacks {
+		err = cmp.Or(err, readBack())
+	}
+	return err
+}
+
+func (l *launch) enqueue(k *Kernel, r hpart.Range, args []Arg, indirect []uintptr) (err error) {
+	k.arguments.Lock()
+	defer k.arguments.Unlock()
+	for i, a := range args {
+		switch {
+		case l.handles[i] != 0:
+			err = call("clSetKernelArg", k.id, uintptr(i), unsafe.Sizeof(l.handles[i]), uintptr(unsafe.Pointer(&l.handles[i])))
+		case a.Shared != 0:
+			err = call("clSetKernelArgSVMPointer", k.id, uintptr(i), a.Shared)
+		default:
+			err = call("clSetKernelArg", k.id, uintptr(i), uintptr(a.Size), uintptr(unsafe.Pointer(unsafe.SliceData(a.Value))))
+		}
+		if err != nil {
+			return fmt.Errorf("argument %d: %w", i, err)
+		}
+	}
+	if len(indirect) > 0 {
+		size := uintptr(len(indirect)) * unsafe.Sizeof(indirect[0])
+		if err := call("clSetKernelExecInfo", k.id, cl.KernelExecInfoSvmPtrs, size, uintptr(unsafe.Pointer(&indirect[0]))); err != nil {
+			return err
+		}
+	}
+	dims := slices.Index(append(r.Global[:], 0), 0)
+	local := &r.Local
+	if r.Local[0] == 0 {
+		local = nil
+	}
+	return call("clEnqueueNDRangeKernel", l.device.queue, k.id, uintptr(dims), uintptr(unsafe.Pointer(&r.Offset)),
+		uintptr(unsafe.Pointer(&r.Global)), uintptr(unsafe.Pointer(local)), 0, 0, 0)
+}
+
+// makeBuffers gives arguments that overlap one buffer, and each a sub-buffer of it.
+func (l *launch) makeBuffers(args []Arg) error {
+	var rest []int
+	for i, a := range args {
+		if a.Memory != nil && a.Image == nil {
+			rest = append(rest, i)
+		}
+	}
+	start := func(i int) uintptr { return address(args[i].Memory) }
+	slices.SortFunc(rest, func(a, b int) int { return cmp.Compare(start(a), start(b)) })
+	for len(rest) > 0 {
+		first, size, readOnly := rest[0], uintptr(0), true
+		n := 0
+		for ; n < len(rest) && (n == 0 || start(rest[n]) < start(first)+size); n++ {
+			a := args[rest[n]]
+			size = max(size, start(rest[n])-start(first)+uintptr(len(a.Memory)))
+			readOnly = readOnly && a.ReadOnly
+		}
+		whole, err := l.buffer(start(first), size, readOnly)
+		if err != nil {
+			return err
+		}
+		for _, i := range rest[:n] {
+			l.handles[i], err = l.part(whole, start(i)-start(first), uintptr(len(args[i].Memory)))
+			if err != nil {
+				return err
+			}
+		}
+		rest = rest[n:]
+	}
+	return nil
+}
+
+func (l *launch) buffer(host, size uintptr, readOnly bool) (uintptr, error) {
+	flags := uintptr(cl.MemUseHostPtr | cl.MemReadWrite)
+	if readOnly {
+		flags = cl.MemUseHostPtr | cl.MemReadOnly
+	}
+	mem, err := l.keep(create("clCreateBuffer", l.device.context, flags, size, host))
+	if !readOnly {
+		l.readBacks = append(l.readBacks, func() error {
+			return call("clEnqueueReadBuffer", l.device.queue, mem, 1, 0, size, host, 0, 0, 0)
+		})
+	}
+	return mem, err
+}
+
+func (l *launch) part(whole, offset, size uintptr) (uintptr, error) {
+	if offset == 0 {
+		return whole, nil
+	}
+	region := [2]uintptr{offset, size}
+	return l.keep(create("clCreateSubBuffer", whole, 0, cl.BufferCreateTypeRegion, uintptr(unsafe.Pointer(&region))))
+}
+
+// An imageDesc is a cl_image_desc.
+type imageDesc struct {
+	kind                            uint32
+	width, height, depth, arraySize int
+	_                               [3]uintptr // pitches, levels and samples
+	buffer                          uintptr
+}
+
+func (l *launch) image(a Arg) (mem uintptr, err error) {
+	layout, host := a.Image.Layout, address(a.Memory)
+	desc := imageDesc{kind: a.Image.Kind, width: layout.Width, height: layout.Height, depth: layout.Depth}
+	flags, contents := uintptr(cl.MemCopyHostPtr), host
+	switch desc.kind {
+	case cl.MemObjectImage1DArray:
+		desc.arraySize, desc.height = layout.Height, 0
+	case cl.MemObjectImage2DArray:
+		desc.arraySize, desc.depth = layout.Depth, 0
+	case cl.MemObjectImage1DBuffer:
+		flags, contents = 0, 0
+		desc.buffer, err = l.buffer(host, uintptr(len(a.Memory)), a.ReadOnly)
+		if err != nil {
+			return 0, err
+		}
+	}
+	format := [2]uint32{uint32(layout.Order), uint32(layout.Type)}
+	mem, err = l.keep(create("clCreateImage", l.device.context, flags, uintptr(unsafe.Pointer(&format)), uintptr(unsafe.Pointer(&desc)), contents))
+	if !a.ReadOnly && desc.buffer == 0 {
+		l.readBacks = append(l.readBacks, func() error {
+			origin, region := [3]int{}, [3]int{layout.Width, max(layout.Height, 1), max(layout.Depth, 1)}
+			return call("clEnqueueReadImage", l.device.queue, mem, 1, uintptr(unsafe.Pointer(&origin)), uintptr(unsafe.Pointer(&region)), 0, 0, host, 0, 0, 0)
+		})
+	}
+	return mem, err
+}
+
+func (l *launch) sampler(s *Sampler) (uintptr, error) {
+	sampler, err := create("clCreateSampler", l.device.context, uintptr(s.Normalized), uintptr(s.Addressing), uintptr(s.Filter))
+	if err == nil {
+		l.samplers = append(l.samplers, sampler)
+	}
+	return sampler, err
+}
+
+func (l *launch) keep(mem uintptr, err error) (uintptr, error) {
+	if err == nil {
+		l.mems = append(l.mems, mem)
+	}
+	return mem, err
+}
+
+// release ignores statuses: there is no other way to be rid of an object.
+func (l *launch) release() {
+	for _, mem := range slices.Backward(l.mems) {
+		_ = call("clReleaseMemObject", mem)
+	}
+	for _, sampler := range l.samplers {
+		_ = call("clReleaseSampler", sampler)
+	}
+}

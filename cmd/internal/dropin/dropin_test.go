@@ -1,0 +1,192 @@
+//go:build linux
+
+package dropin
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/hpart/hpart/internal/icd"
+)
+
+var seeds = flag.Int("seeds", 12, "how many random sequences of calls to compare")
+
+// refusedSource makes hpart pass a program through.
+const refusedSource = "kernel void odd(global int *x) { x[0] = (_BitInt(7))x[0]; }"
+
+func TestRandomCallsGiveWhatPoCLGives(t *testing.T) {
+	prepare(t)
+	line := []string{built("random"), "1", strconv.Itoa(*seeds), "300"}
+	want := strings.Split(setup{}.succeed(t, line...).stdout, "\n")
+	for name, c := range map[string]struct {
+		setup          setup
+		splits, passes bool
+	}{
+		"usual":     {usual.with("PREFIX=" + refusedSource), false, true},
+		"halves":    {halves.with("PREFIX=" + refusedSource), true, true},
+		"no driver": {noDriver, false, false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			o, total := c.setup.exec(t, line...)
+			got, seed := strings.Split(o.stdout, "\n"), ""
+			for i := range want {
+				if strings.HasPrefix(want[i], "seed") {
+					seed = want[i]
+				}
+				if got[i] != want[i] {
+					t.Fatalf("%s, line %d: got %q, want %q", seed, i+1, got[i], want[i])
+				}
+			}
+			if (total.Split > total.Launches/2) != c.splits || (total.PassedThrough > 0) != c.passes || total.Failed > 0 {
+				t.Errorf("the summary is %+v", total.Counts)
+			}
+		})
+	}
+}
+
+func TestScenes(t *testing.T) {
+	prepare(t)
+	for _, scene := range []string{"user_events", "callbacks", "profiling", "binaries", "linking", "included", "host_pointers", "overreading", "threads", "forking"} {
+		t.Run(scene, func(t *testing.T) {
+			for _, s := range []setup{usual, noDriver} {
+				if _, total := s.exec(t, built("scenes"), scene); total.Launches == 0 || total.PassedThrough > 0 {
+					t.Errorf("with %q, the summary is %+v", s, total.Counts)
+				}
+			}
+			if _, total := halves.exec(t, built("scenes"), scene); total.Split != total.Launches || total.BytesIn == 0 {
+				t.Errorf("in halves, the summary is %+v", total.Counts)
+			}
+		})
+	}
+	for _, s := range []setup{usual, halves, noDriver} {
+		s.exec(t, built("scenes"), "build_errors", "images")
+	}
+}
+
+func TestWhatHpartCannotTakeIsPassedThroughAndTold(t *testing.T) {
+	prepare(t)
+	foreign := halves.with("BINARY=" + filepath.Join(t.TempDir(), "binary"))
+	foreign.succeed(t, built("scenes"), "save")
+	for scene, reason := range map[string]string{
+		"refused": "source.cl:2:", "refused_binary": "source.cl:2:", "linking_macros": "it links several objects",
+		"load": "the program gave a driver's binary", "shared_memory": "it uses shared virtual memory",
+	} {
+		o, total := foreign.exec(t, built("scenes"), scene)
+		if total.PassedThrough != 1 || !strings.Contains(o.stderr, "hpart: add: 1 launch passed through: "+reason) {
+			t.Errorf("%s: the summary is %+v, after\n%s", scene, total.Counts, o.stderr)
+		}
+	}
+}
+
+func TestBinaryOfVersion1KeepsItsSplit(t *testing.T) {
+	prepare(t)
+	path, err := filepath.Abs("testdata/add-v1.bin")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if _, total := halves.with("BINARY="+path).exec(t, built("scenes"), "load"); total.Split != 1 {
+		t.Errorf("the summary is %+v", total.Counts)
+	}
+}
+
+func TestPrintedLinesKeepTheirOrder(t *testing.T) {
+	prepare(t)
+	want := setup{}.succeed(t, built("scenes"), "printing").stdout
+	for _, s := range []setup{usual, halves} {
+		if o, _ := s.exec(t, built("scenes"), "printing"); o.stdout != want {
+			t.Errorf("with %q, got %q, want %q", s, o.stdout, want)
+		}
+	}
+}
+
+func TestSummaryCoversChildren(t *testing.T) {
+	prepare(t)
+	o, total := halves.exec(t, "sh", "-c", `"$0" plain && "$0" plain && ! "$0" plain killed`, built("scenes"))
+	if total.Split != 2 || len(total.Kernels) != 1 || !strings.Contains(o.stderr, "lacks 1 of 3 processes") {
+		t.Fatalf("the summary is %+v, after\n%s", total, o.stderr)
+	}
+	if k := total.Kernels[0]; k.Name != "add" || k.Time <= 0 || len(k.Devices) != 2 || k.Devices[0].WorkItems != 1024 || total.BytesOut < 8192 {
+		t.Errorf("the kernel is %+v, and the totals %+v", k, total.Counts)
+	}
+}
+
+func TestLearnedTimesTrainAModel(t *testing.T) {
+	prepare(t)
+	sweep := filepath.Join(t.TempDir(), "learned.jsonl")
+	_, total := usual.with("HPART_DEVICES=0,0", "HPART_LEARNED="+sweep).exec(t, built("scenes"), "repeating")
+	if total.Launches != 600 {
+		t.Errorf("the summary is %+v", total.Counts)
+	}
+	usual.succeed(t, built("hpart"), "train", sweep, "-o", "model.json")
+}
+
+func TestExecEndsAsTheProgramDoes(t *testing.T) {
+	prepare(t)
+	for want, line := range map[string][]string{
+		"exit status 7":              {"sh", "-c", `[ "$1" = --help ] && exit 7`, "sh", "--help"},
+		"exit status 9":              {"--", "sh", "-c", `trap 'exit 9' TERM; kill $PPID; while :; do sleep 0.01; done`},
+		"exit status 127":            {"./missing"},
+		"exit status 2":              {},
+		"exit status 1":              {"--summary", "missing/summary.json", "true"},
+		"signal: terminated":         {"sh", "-c", "kill $$"},
+		"signal: segmentation fault": {"sh", "-c", "ulimit -c 0; kill -" + fmt.Sprint(int(syscall.SIGSEGV)) + " $$"},
+	} {
+		if o := usual.run(t, append([]string{built("hpart"), "exec"}, line...)...); o.state.String() != want || strings.Contains(o.stderr, "goroutine") {
+			t.Errorf("%q: got %v, want %s\n%s", line, o.state, want, o.stderr)
+		}
+	}
+}
+
+func TestWrongSettingIsNamed(t *testing.T) {
+	prepare(t)
+	o := usual.with("HPART_SPLIT=half").run(t, built("hpart"), "exec", built("scenes"), "plain")
+	if o.state.Success() || !strings.Contains(o.stderr, "hpart: error: HPART_SPLIT") {
+		t.Errorf("%v\n%s", o.state, o.stderr)
+	}
+}
+
+func TestRegisteredForTheMachine(t *testing.T) {
+	prepare(t)
+	vendors := t.TempDir()
+	if err := os.WriteFile(filepath.Join(vendors, "hpart.icd"), []byte(built(icd.Shim)+"\n"), 0o666); err != nil {
+		t.Fatal(err)
+	}
+	if err := os.Symlink(pocl(), filepath.Join(vendors, "pocl.icd")); err != nil {
+		t.Fatal(err)
+	}
+	registered := halves.with("OCL_ICD_VENDORS="+vendors, "PLATFORM=hpart", "HPART_LOG=on")
+	o := registered.succeed(t, built("scenes"), "plain", "refused")
+	if strings.Count(o.stderr, " 50% ") != 2 || !strings.Contains(o.stderr, "1 launch passed through") {
+		t.Errorf("the log is\n%s", o.stderr)
+	}
+	// The runtime sees the real devices, and never the drop-in.
+	want := usual.succeed(t, built("hpart"), "devices").stdout
+	for _, line := range [][]string{{"devices"}, {"exec", built("hpart"), "devices"}} {
+		if got := registered.succeed(t, append([]string{built("hpart")}, line...)...).stdout; got != want {
+			t.Errorf("%q lists\n%s\nwant\n%s", line, got, want)
+		}
+	}
+}
+
+func TestEntriesTakeTheirFunctionsArguments(t *testing.T) {
+	served := entries()
+	for _, f := range icd.Functions() {
+		want := f.Arguments
+		if f.Result == "OBJECT" {
+			want--
+		}
+		if e := served[f.Name]; e.arguments != 0 && e.arguments != want {
+			t.Errorf("%s takes %d arguments, want %d", f.Name, e.arguments, want)
+		}
+		delete(served, f.Name)
+	}
+	for name := range served {
+		t.Errorf("%s is not in the dispatch table", name)
+	}
+}

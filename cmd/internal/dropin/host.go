@@ -1,0 +1,126 @@
+package dropin
+
+import (
+	"cmp"
+	"slices"
+	"sync"
+
+	hpart "github.com/hpart/hpart/runtime"
+)
+
+// A pointer that the program gives for a read or a write may lead into a cl_mem's bytes: those
+// of a map, or of CL_MEM_USE_HOST_PTR. The program touches them without a word, so no copy
+// of them on a device may outlast the command, and none may stand in for them.
+
+// exposed has the memories whose addresses the program knows, in order of address.
+var exposed struct {
+	sync.RWMutex
+	roots []*memory
+}
+
+func (m *memory) bytes() []byte { return bytesAt(m.data, m.size+m.slack) }
+
+func findExposed(address uintptr) (int, bool) {
+	return slices.BinarySearchFunc(exposed.roots, address, func(m *memory, address uintptr) int { return cmp.Compare(uintptr(m.data), address) })
+}
+
+func expose(m *memory) {
+	exposed.Lock()
+	defer exposed.Unlock()
+	if i, found := findExposed(uintptr(m.data)); !found {
+		exposed.roots = slices.Insert(exposed.roots, i, m)
+	}
+}
+
+func conceal(m *memory) {
+	exposed.Lock()
+	defer exposed.Unlock()
+	if i, found := findExposed(uintptr(m.data)); found {
+		exposed.roots = slices.Delete(exposed.roots, i, i+1)
+	}
+}
+
+// managedParts returns those parts of the program's memory that are some cl_mem's.
+func managedParts(host []byte) (parts [][]byte) {
+	exposed.RLock()
+	defer exposed.RUnlock()
+	i, _ := findExposed(start(host))
+	for i = max(i-1, 0); i < len(exposed.roots) && uintptr(exposed.roots[i].data) < start(host)+uintptr(len(host)); i++ {
+		if part := shared(host, exposed.roots[i].bytes()); part != nil {
+			parts = append(parts, part)
+		}
+	}
+	return parts
+}
+
+// claim queues the host's access to managed bytes.
+func claim(ctx *hpart.Context, uses ...hpart.Use) *hpart.Job {
+	return ctx.Go(func() error { return nil }, uses...)
+}
+
+type direction bool
+
+const (
+	toHost   direction = false
+	toDevice direction = true
+)
+
+// transfer returns the work of a copy between a cl_mem's bytes and the program's.
+func transfer(managed, host hpart.Rect, way direction) work {
+	queued := func(ctx *hpart.Context) *hpart.Job {
+		switch parts := managedParts(hull(host)); {
+		case len(parts) == 0 && way == toDevice:
+			return ctx.Copy(managed, host)
+		case len(parts) == 0:
+			return ctx.Copy(host, managed)
+		case managed == host: // OpenCL's way to bring CL_MEM_USE_HOST_PTR up to date
+			return claimRows(ctx, managed, way)
+		case len(parts[0]) < span(host) || overlap(managed, host):
+			return nil
+		case way == toDevice:
+			claim(ctx, hpart.Writes(hull(host)))
+			return ctx.Copy(managed, host)
+		}
+		return claim(ctx.After(ctx.Copy(host, managed)), hpart.Writes(hull(host)))
+	}
+	return work{start: queued, alone: func() error { return copyRows(managed, host, way) }}
+}
+
+// claimRows ends when the host's bytes are the true ones. To the device, they already are.
+func claimRows(ctx *hpart.Context, r hpart.Rect, way direction) *hpart.Job {
+	if way == toHost {
+		return claim(ctx, hpart.Reads(hull(r)))
+	}
+	var uses []hpart.Use
+	for slice := range r.Depth {
+		first := rowAt(r, slice*r.Height)
+		uses = append(uses, hpart.Overwrites(hull(r)[start(first)-uintptr(r.Data):][:(r.Height-1)*r.RowPitch+r.Width]).Rows(r.Width, r.RowPitch))
+	}
+	return claim(ctx, uses...)
+}
+
+// copyRows is the slow way of a transfer, for host memory that is only partly managed.
+func copyRows(managed, host hpart.Rect, way direction) error {
+	uses := []hpart.Use{hpart.Writes(hull(managed))}
+	for _, part := range managedParts(hull(host)) {
+		uses = append(uses, hpart.Writes(part))
+	}
+	if way == toHost {
+		managed, host = host, managed
+	}
+	return machine.untimed.Go(func() error {
+		for i, to := range rows(managed) {
+			copy(to, rowAt(host, i))
+		}
+		return nil
+	}, uses...).Wait()
+}
+
+// copyWithHost carries out a transfer now.
+func copyWithHost(ctx *hpart.Context, managed, host hpart.Rect, way direction) error {
+	w := transfer(managed, host, way)
+	if job := w.start(ctx); job != nil {
+		return job.Wait()
+	}
+	return w.alone()
+}

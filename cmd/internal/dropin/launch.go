@@ -1,0 +1,209 @@
+package dropin
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"unsafe"
+
+	"github.com/hpart/hpart/cmd/internal/dropin/cl"
+	"github.com/hpart/hpart/cmd/internal/dropin/driver"
+	hpart "github.com/hpart/hpart/runtime"
+)
+
+// A launch is a kernel that has been enqueued.
+type launch struct {
+	*function
+	over     hpart.Range
+	args     []argument
+	indirect []uintptr
+	// passing says why the launch goes to the best device's driver, or is "".
+	passing string
+	report  *hpart.Report
+}
+
+// rangeArgs is the parameters that give a range.
+type rangeArgs struct {
+	dims                  uint32
+	offset, global, local *int
+}
+
+func enqueueNDRangeKernel(a struct {
+	queue, kernel handle
+	rangeArgs
+	waits
+}) error {
+	return enqueueKernel(cl.CommandNdrangeKernel, a.queue, a.kernel, a.rangeArgs, a.waits)
+}
+
+func enqueueTask(a struct {
+	queue, kernel handle
+	waits
+}) error {
+	one := 1
+	return enqueueKernel(cl.CommandTask, a.queue, a.kernel, rangeArgs{dims: 1, global: &one, local: &one}, a.waits)
+}
+
+func enqueueKernel(kind uint32, queueHandle, kernelHandle handle, r rangeArgs, w waits) error {
+	c, err := newCommand(queueHandle, w)
+	if err != nil {
+		return err
+	}
+	k, err := find[*kernel](kernelHandle)
+	if err != nil {
+		return err
+	}
+	if k.program.context != c.context {
+		return cl.InvalidContext
+	}
+	l := &launch{function: k.function, passing: k.refusal}
+	l.args, l.indirect = k.snapshot()
+	l.over, err = r.check(k.function)
+	if err != nil {
+		return err
+	}
+	holds, err := l.checkArguments()
+	if err != nil {
+		return err
+	}
+	if l.over.Global[0] == 0 {
+		return c.enqueue(kind, false, work{})
+	}
+	return c.enqueue(kind, false, work{start: l.start, alone: l.runAlone, ended: l.count, holds: holds, timed: machine.tally.detailed})
+}
+
+// check returns the zero range for one without work-items.
+func (a rangeArgs) check(f *function) (r hpart.Range, err error) {
+	if a.dims < 1 || a.dims > 3 {
+		return r, cl.InvalidWorkDimension
+	}
+	dims := int(a.dims)
+	for i, given := range [...]*int{a.global, a.local, a.offset} {
+		if given != nil {
+			copy([...][]int{r.Global[:], r.Local[:], r.Offset[:]}[i], unsafe.Slice(given, dims))
+		}
+	}
+	switch {
+	case slices.Min(r.Global[:]) < 0:
+		return r, cl.InvalidGlobalWorkSize
+	case slices.Min(r.Offset[:]) < 0:
+		return r, cl.InvalidGlobalOffset
+	case slices.Min(r.Global[:dims]) == 0:
+		return hpart.Range{}, nil
+	case a.local == nil && f.RequiredLocal[0] == 0:
+		return r, nil
+	case a.local == nil:
+		copy(r.Local[:dims], f.RequiredLocal[:])
+	}
+	return r, checkGroup(f, &r, dims)
+}
+
+func checkGroup(f *function, r *hpart.Range, dims int) error {
+	group := [3]int{1, 1, 1}
+	for dim, size := range r.Local[:dims] {
+		if size <= 0 {
+			return cl.InvalidWorkGroupSize
+		}
+		if size > machine.limits.groupSizes[dim] {
+			return cl.InvalidWorkItemSize
+		}
+		if r.Global[dim]%size != 0 {
+			return cl.InvalidWorkGroupSize
+		}
+		group[dim] = size
+	}
+	if group[0]*group[1]*group[2] > f.MaxGroup || f.RequiredLocal[0] != 0 && group != f.RequiredLocal {
+		return cl.InvalidWorkGroupSize
+	}
+	return nil
+}
+
+// checkArguments returns what the launch must hold.
+func (l *launch) checkArguments() ([]resource, error) {
+	holds := append(make([]resource, 0, len(l.args)+2), l.program)
+	shared := len(l.indirect) > 0
+	for i := range l.args {
+		switch a := &l.args[i]; {
+		case a.kind == unsetArgument:
+			return nil, cl.InvalidKernelArgs
+		case a.kind == sharedArgument:
+			shared = true
+		case a.kind != memoryArgument:
+		case a.memory.holds.Load() <= 0:
+			return nil, cl.InvalidMemObject
+		default:
+			holds = append(holds, a.memory)
+			shared = shared || isShared(a.memory.host)
+		}
+	}
+	if l.localBytes(l.args) > machine.limits.localMemory {
+		return nil, cl.OutOfResources
+	}
+	if shared && l.passing == "" {
+		l.passing = "it uses shared virtual memory"
+	}
+	return holds, nil
+}
+
+// start leaves a kernel that prints to run alone, so that its lines keep their place.
+func (l *launch) start(ctx *hpart.Context) *hpart.Job {
+	if l.passing != "" || l.prints {
+		return nil
+	}
+	return l.submit(ctx)
+}
+
+// submit returns nil, and notes why, if the runtime refuses a launch that the driver may yet run.
+func (l *launch) submit(ctx *hpart.Context) *hpart.Job {
+	var few [16]hpart.Arg
+	args := few[:0]
+	for i := range l.args {
+		args = append(args, l.args[i].forRuntime())
+	}
+	if machine.tally.detailed {
+		l.report = new(hpart.Report)
+		ctx = ctx.With(hpart.Overrides{Report: l.report})
+	}
+	job := ctx.Submit(l.taken, l.over, args...)
+	err := job.Err()
+	// Program-scope variables would exist twice.
+	if err == nil || errors.Is(err, hpart.ErrDataLost) || machine.best == nil || l.analysis.KeepsState {
+		return job
+	}
+	l.passing = strings.TrimPrefix(err.Error(), "kernel "+l.name+": ")
+	return nil
+}
+
+func (l *launch) runAlone() error {
+	if l.passing == "" {
+		if job := l.submit(machine.untimed); job != nil {
+			return job.Wait()
+		}
+	}
+	err := l.passThrough()
+	if err != nil {
+		return fmt.Errorf("kernel %s, which was passed to %s (%s): %w", l.name, machine.best.name, l.passing, err)
+	}
+	return nil
+}
+
+// passThrough runs the program's own code on the best device, as a task of the host's.
+func (l *launch) passThrough() error {
+	built, err := l.onDriver()
+	if err != nil {
+		return err
+	}
+	var args []driver.Arg
+	var uses []hpart.Use
+	for i := range l.args {
+		arg := l.args[i].forPassing()
+		args = append(args, arg)
+		if arg.ReadOnly {
+			uses = append(uses, hpart.Reads(arg.Memory))
+		} else {
+			uses = append(uses, hpart.Writes(arg.Memory))
+		}
+	}
+	return machine.untimed.Go(func() error { return built.Run(l.over, args, l.indirect) }, uses...).Wait()
+}

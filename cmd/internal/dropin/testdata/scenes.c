@@ -1,0 +1,435 @@
+/* scenes NAME... plays each scene, and fails at the first thing that is not as OpenCL says. */
+
+#include "host.h"
+
+#include <pthread.h>
+#include <semaphore.h>
+#include <signal.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { n = 1024, bytes = n * sizeof(int) };
+
+#define ADD "kernel void add(global int *x, int k) { x[get_global_id(0)] += k; }\n"
+/* hpart's compiler does not know this type of clang's. */
+#define REFUSED "kernel void odd(global int *x) { x[0] = (_BitInt(7))x[0]; }\n"
+
+static cl_command_queue queue;
+
+static cl_mem ramp(void) {
+    int values[n];
+    for (int i = 0; i < n; i++)
+        values[i] = i;
+    return new_buffer(CL_MEM_COPY_HOST_PTR, bytes, values);
+}
+
+static void add_after(cl_command_queue q, cl_kernel kernel, cl_mem x, int k, cl_event after, cl_event *done) {
+    SET(kernel, 0, x);
+    SET(kernel, 1, k);
+    OK(clEnqueueNDRangeKernel(q, kernel, 1, NULL, (size_t[]){n}, (size_t[]){16}, after != NULL, after ? &after : NULL, done));
+}
+
+static void add(cl_kernel kernel, cl_mem x, int k) { add_after(queue, kernel, x, k, NULL, NULL); }
+
+static void expect_values(const int *values, int start) {
+    for (int i = 0; i < n; i++)
+        EQUAL(values[i], i + start);
+}
+
+static void expect_on(cl_command_queue q, cl_mem x, int start) {
+    int values[n];
+    OK(clEnqueueReadBuffer(q, x, CL_TRUE, 0, bytes, values, 0, NULL, NULL));
+    expect_values(values, start);
+}
+
+static void expect_adds(cl_program program) {
+    cl_mem x = ramp();
+    add(new_kernel(program, "add"), x, 5);
+    expect_on(queue, x, 5);
+}
+
+static cl_int status_of(cl_event event) {
+    cl_int status;
+    OK(clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, NULL));
+    return status;
+}
+
+static void plain(void) { expect_adds(build(ADD, "")); }
+
+static void refused(void) { expect_adds(build(ADD REFUSED, "")); }
+
+static void user_events(void) {
+    cl_kernel kernel = new_kernel(build(ADD, ""), "add");
+    cl_command_queue loose = new_queue(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
+    cl_mem x = ramp();
+    cl_event gate = clCreateUserEvent(context, NULL), held, behind, overtaking;
+
+    /* What does not wait for the gate overtakes what does, even on the same bytes. */
+    add_after(loose, kernel, x, 100, gate, &held);
+    add_after(loose, kernel, x, 1, NULL, &overtaking);
+    OK(clWaitForEvents(1, &overtaking));
+    expect_on(queue, x, 1);
+    EQUAL(status_of(held) > CL_COMPLETE, 1);
+    OK(clSetUserEventStatus(gate, CL_COMPLETE));
+    EQUAL(clSetUserEventStatus(gate, CL_COMPLETE), CL_INVALID_OPERATION);
+    while (status_of(held) != CL_COMPLETE)
+        usleep(100);
+    expect_on(queue, x, 101);
+
+    /* A failed gate ends what waits behind it, and the queue goes on. */
+    gate = clCreateUserEvent(context, NULL);
+    add_after(queue, kernel, x, 100, gate, &held);
+    add_after(queue, kernel, x, 100, NULL, &behind);
+    OK(clSetUserEventStatus(gate, -1));
+    EQUAL(clWaitForEvents(1, &behind), CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST);
+    EQUAL(status_of(held) < 0, 1);
+    expect_on(queue, x, 101);
+
+    /* A gate that never opens does not keep the process from ending. */
+    add_after(loose, kernel, x, 100, clCreateUserEvent(context, NULL), NULL);
+}
+
+static sem_t called;
+
+static void on_event(cl_event event, cl_int status, void *x) {
+    EQUAL(status, CL_COMPLETE);
+    EQUAL(status_of(event), CL_COMPLETE);
+    OK(clReleaseMemObject(x));
+}
+
+static void on_release(cl_mem x, void *count) {
+    (void)x;
+    EQUAL(++*(int *)count, 1);
+    sem_post(&called);
+}
+
+static void callbacks(void) {
+    static int releases;
+    cl_kernel kernel = new_kernel(build(ADD, ""), "add");
+    cl_mem x = ramp();
+    cl_event gate = clCreateUserEvent(context, NULL), done;
+    sem_init(&called, 0, 0);
+    OK(clSetMemObjectDestructorCallback(x, on_release, &releases));
+    add_after(queue, kernel, x, 1, gate, &done);
+    OK(clSetEventCallback(done, CL_COMPLETE, on_event, x));
+    OK(clReleaseEvent(done));
+    OK(clReleaseKernel(kernel));
+    EQUAL(releases, 0);
+    OK(clSetUserEventStatus(gate, CL_COMPLETE));
+    while (sem_wait(&called))
+        ;
+    EQUAL(clRetainMemObject(x) == CL_SUCCESS, 0);
+}
+
+static void profiling(void) {
+    cl_kernel kernel = new_kernel(build(ADD, ""), "add");
+    cl_command_queue timed = new_queue(CL_QUEUE_PROFILING_ENABLE);
+    cl_event events[3];
+    cl_ulong times[4], last_end = 0;
+    add_after(timed, kernel, ramp(), 1, NULL, &events[0]);
+    add_after(timed, kernel, ramp(), 1, NULL, &events[1]);
+    add_after(queue, kernel, ramp(), 1, NULL, &events[2]);
+    OK(clWaitForEvents(3, events));
+    for (int e = 0; e < 2; e++) {
+        for (cl_uint i = 0; i < 4; i++)
+            OK(clGetEventProfilingInfo(events[e], CL_PROFILING_COMMAND_QUEUED + i, sizeof *times, &times[i], NULL));
+        EQUAL(times[0] <= times[1] && times[1] <= times[2] && times[2] < times[3] && last_end <= times[2], 1);
+        last_end = times[3];
+    }
+    EQUAL(clGetEventProfilingInfo(events[2], CL_PROFILING_COMMAND_END, sizeof *times, times, NULL), CL_PROFILING_INFO_NOT_AVAILABLE);
+}
+
+static unsigned char *binary_of(cl_program program, size_t *size) {
+    OK(clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof *size, size, NULL));
+    unsigned char *binary = malloc(*size);
+    OK(clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof binary, &binary, NULL));
+    return binary;
+}
+
+static cl_program from_binary(const unsigned char *binary, size_t size, cl_int want) {
+    cl_int status, binary_status;
+    cl_program program = clCreateProgramWithBinary(context, 1, &device, &size, &binary, &binary_status, &status);
+    EQUAL(status, want);
+    EQUAL(binary_status, want);
+    return program;
+}
+
+static cl_program reloaded(cl_program program) {
+    size_t size;
+    unsigned char *binary = binary_of(program, &size);
+    return from_binary(binary, size, CL_SUCCESS);
+}
+
+static void binaries(void) {
+    cl_program program = reloaded(build(ADD, ""));
+    OK(clBuildProgram(program, 0, NULL, NULL, NULL, NULL));
+    expect_adds(program);
+
+    size_t size;
+    unsigned char *binary = binary_of(program, &size);
+    for (size_t at = 0; at < size; at += at < 32 || size - at < 64 ? 1 : size / 50) {
+        binary[at] ^= 1;
+        from_binary(binary, size, CL_INVALID_BINARY);
+        binary[at] ^= 1;
+        if (at > 0)
+            from_binary(binary, at, CL_INVALID_BINARY);
+    }
+}
+
+static void refused_binary(void) {
+    cl_program program = reloaded(build(ADD REFUSED, ""));
+    OK(clBuildProgram(program, 0, NULL, NULL, NULL, NULL));
+    expect_adds(program);
+}
+
+static void save(void) {
+    size_t size;
+    unsigned char *binary = binary_of(build(ADD, ""), &size);
+    FILE *file = fopen(getenv("BINARY"), "wb");
+    EQUAL(fwrite(binary, 1, size, file), size);
+    OK(fclose(file));
+}
+
+static void load(void) {
+    static unsigned char binary[1 << 22];
+    size_t size = fread(binary, 1, sizeof binary, fopen(getenv("BINARY"), "rb"));
+    cl_program program = from_binary(binary, size, CL_SUCCESS);
+    OK(clBuildProgram(program, 0, NULL, NULL, NULL, NULL));
+    expect_adds(program);
+}
+
+static cl_program object(const char *source) {
+    cl_program program = new_program(source), header = new_program("#define SAME(k) (k)\n");
+    OK(clCompileProgram(program, 0, NULL, NULL, 1, &header, (const char *[]){"my/same.h"}, NULL, NULL));
+    return program;
+}
+
+static cl_program link_two(cl_program a, cl_program b, const char *options, cl_int want) {
+    cl_int status;
+    cl_program linked = clLinkProgram(context, 0, NULL, options, b ? 2 : 1, (cl_program[]){a, b}, NULL, NULL, &status);
+    EQUAL(status, want);
+    return linked;
+}
+
+#define CALLER "int plus(int, int);\nkernel void add(global int *x, int k) { x[get_global_id(0)] = plus(x[get_global_id(0)], SAME(k)); }\n"
+
+static void linking(void) {
+    cl_program caller = object("#include \"my/same.h\"\n" CALLER);
+    cl_program library = link_two(object("int plus(int a, int b) { return a + b; }"), NULL, "-create-library", CL_SUCCESS);
+    expect_adds(link_two(reloaded(caller), reloaded(library), NULL, CL_SUCCESS));
+    link_two(caller, NULL, NULL, CL_LINK_PROGRAM_FAILURE);
+}
+
+/* As one file, the first object's macro would change the second. */
+static void linking_macros(void) {
+    cl_program caller = object("#define SAME(k) (k)\n" CALLER);
+    cl_program callee = object("#ifndef SAME\n#define SIGN 1\n#else\n#define SIGN -1\n#endif\nint plus(int a, int b) { return a + SIGN * b; }");
+    expect_adds(link_two(caller, callee, NULL, CL_SUCCESS));
+}
+
+static void build_errors(void) {
+    char log[4096];
+    cl_program program = new_program("kernel void k(global int *x) { x[0] = missing; }");
+    EQUAL(clBuildProgram(program, 0, NULL, NULL, NULL, NULL), CL_BUILD_PROGRAM_FAILURE);
+    OK(clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_LOG, sizeof log, log, NULL));
+    EQUAL(strstr(log, "missing") != NULL, 1);
+    EQUAL(clBuildProgram(program, 0, NULL, "-Dmissing=1 -nonsense", NULL, NULL), CL_INVALID_BUILD_OPTIONS);
+    OK(clBuildProgram(program, 0, NULL, "-Dmissing=1", NULL, NULL));
+
+    cl_uint arguments;
+    cl_kernel kernel = new_kernel(program, "k");
+    OK(clGetKernelInfo(kernel, CL_KERNEL_NUM_ARGS, sizeof arguments, &arguments, NULL));
+    EQUAL(arguments, 1);
+    EQUAL(clSetKernelArg(kernel, 1, sizeof arguments, &arguments), CL_INVALID_ARG_INDEX);
+    EQUAL(clEnqueueTask(queue, kernel, 0, NULL, NULL), CL_INVALID_KERNEL_ARGS);
+    EQUAL(clBuildProgram(program, 0, NULL, "-Dmissing=2", NULL, NULL), CL_INVALID_OPERATION);
+}
+
+static void included(void) {
+    for (int k = 1; k <= 2; k++) {
+        FILE *header = fopen("step.h", "w");
+        fprintf(header, "#define STEP %d\n", k);
+        OK(fclose(header));
+        cl_mem x = ramp();
+        add(new_kernel(build("#include \"step.h\"\nkernel void add(global int *x, int k) { x[get_global_id(0)] += STEP; }", "-I."), "add"), x, 0);
+        expect_on(queue, x, k);
+    }
+}
+
+/* The program's pointers lead into other buffers: a map that stays, and arrays that it has lent. */
+static void host_pointers(void) {
+    cl_kernel kernel = new_kernel(build(ADD, ""), "add");
+    cl_mem x = ramp(), pinned = new_buffer(CL_MEM_ALLOC_HOST_PTR, bytes, NULL);
+    int *staging = clEnqueueMapBuffer(queue, pinned, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0, bytes, 0, NULL, NULL, NULL);
+    for (int round = 0; round < 3; round++) {
+        for (int i = 0; i < n; i++)
+            staging[i] = i + 10 * round;
+        OK(clEnqueueWriteBuffer(queue, x, CL_FALSE, 0, bytes, staging, 0, NULL, NULL));
+        add(kernel, x, 1);
+        OK(clEnqueueReadBuffer(queue, x, CL_TRUE, 0, bytes, staging, 0, NULL, NULL));
+        expect_values(staging, 10 * round + 1);
+    }
+
+    static _Alignas(128) int lent[n];
+    memcpy(lent, staging, bytes);
+    cl_mem half = new_buffer(CL_MEM_USE_HOST_PTR | CL_MEM_READ_ONLY, bytes / 2, lent + n / 4);
+    add(kernel, x, 7);
+    OK(clEnqueueWriteBuffer(queue, x, CL_TRUE, 0, bytes, lent, 0, NULL, NULL));
+    expect_on(queue, x, 21);
+
+    /* The first shares the array with half, and the second has it to itself. */
+    for (int round = 1; round <= 2; round++) {
+        cl_mem whole = new_buffer(CL_MEM_USE_HOST_PTR, bytes, lent);
+        add(kernel, whole, 1);
+        EQUAL(clEnqueueMapBuffer(queue, whole, CL_TRUE, CL_MAP_READ, 0, bytes, 0, NULL, NULL, NULL) == lent, 1);
+        expect_values(lent, 20 + 2 * round);
+        OK(clEnqueueUnmapMemObject(queue, whole, lent, 0, NULL, NULL));
+        add(kernel, whole, 1);
+        OK(clEnqueueReadBuffer(queue, whole, CL_TRUE, 0, bytes, lent, 0, NULL, NULL));
+        expect_values(lent, 21 + 2 * round);
+        OK(clReleaseMemObject(whole));
+        if (round == 1)
+            OK(clReleaseMemObject(half));
+    }
+}
+
+static void overreading(void) {
+    cl_kernel kernel = new_kernel(build("kernel void first(global int *y, global const int *x) {\n"
+                                        "  y[get_global_id(0)] = vload2(0, x + get_global_id(0)).x; }", ""), "first");
+    cl_mem x = ramp(), y = new_buffer(0, bytes, NULL);
+    SET(kernel, 0, y);
+    SET(kernel, 1, x);
+    OK(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, (size_t[]){n}, (size_t[]){16}, 0, NULL, NULL));
+    expect_on(queue, y, 0);
+}
+
+/* Every kind of image keeps its pixels, through padded rows and slices. */
+static void images(void) {
+    static const struct {
+        cl_mem_object_type type;
+        size_t extent[3];
+    } kinds[] = {{CL_MEM_OBJECT_IMAGE1D, {5, 1, 1}}, {CL_MEM_OBJECT_IMAGE1D_ARRAY, {5, 3, 1}}, {CL_MEM_OBJECT_IMAGE2D, {5, 3, 1}},
+                 {CL_MEM_OBJECT_IMAGE2D_ARRAY, {5, 3, 2}}, {CL_MEM_OBJECT_IMAGE3D, {5, 3, 2}}};
+    for (size_t k = 0; k < COUNT(kinds); k++) {
+        static cl_uint padded[2][4][8];
+        cl_uint packed[2 * 3 * 5];
+        const size_t *extent = kinds[k].extent, origin[3] = {0}, corner[3] = {extent[0] - 1, extent[1] - 1, extent[2] - 1};
+        for (cl_uint i = 0; i < 2 * 4 * 8; i++)
+            padded[i / 32][i / 8 % 4][i % 8] = i;
+        cl_image_desc desc = {.image_type = kinds[k].type, .image_width = 5, .image_height = 3, .image_depth = 2,
+                              .image_array_size = extent[2] > 1 ? 2 : 3, .image_row_pitch = sizeof padded[0][0],
+                              .image_slice_pitch = extent[2] > 1 ? sizeof padded[0] : 0};
+        cl_int status;
+        cl_mem image = clCreateImage(context, CL_MEM_USE_HOST_PTR, &(cl_image_format){CL_BGRA, CL_UNORM_INT8}, &desc, padded, &status);
+        OK(status);
+        cl_mem buffer = new_buffer(0, sizeof packed, NULL);
+        OK(clEnqueueFillImage(queue, image, (float[]){2, 0.5f, -1, 0.2f}, corner, (size_t[]){1, 1, 1}, 0, NULL, NULL));
+        OK(clEnqueueCopyImageToBuffer(queue, image, buffer, origin, extent, 0, 0, NULL, NULL));
+        OK(clEnqueueReadBuffer(queue, buffer, CL_TRUE, 0, sizeof packed, packed, 0, NULL, NULL));
+        size_t last = extent[0] * extent[1] * extent[2] - 1, row, slice;
+        for (size_t i = 0; i < last; i++)
+            EQUAL(packed[i], i / 15 * 32 + i / 5 % 3 * 8 + i % 5);
+        EQUAL(packed[last], 0x33ff8000);
+        cl_uint *mapped = clEnqueueMapImage(queue, image, CL_TRUE, CL_MAP_READ, corner, (size_t[]){1, 1, 1}, &row, &slice, 0, NULL, NULL, NULL);
+        EQUAL(mapped == &padded[corner[2]][corner[1]][corner[0]] && row == sizeof padded[0][0], 1);
+        EQUAL(*mapped, 0x33ff8000);
+        EQUAL(clEnqueueReadImage(queue, image, CL_TRUE, corner, (size_t[]){2, 1, 1}, 0, 0, packed, 0, NULL, NULL), CL_INVALID_VALUE);
+        OK(clEnqueueUnmapMemObject(queue, image, mapped, 0, NULL, NULL));
+        OK(clFinish(queue));
+        OK(clReleaseMemObject(image));
+    }
+}
+
+static void shared_memory(void) {
+    cl_kernel kernel = new_kernel(build(ADD, ""), "add");
+    int *x = clSVMAlloc(context, CL_MEM_READ_WRITE, bytes, 0), values[n], k = 3;
+    for (int i = 0; i < n; i++)
+        values[i] = i;
+    OK(clEnqueueSVMMemcpy(queue, CL_FALSE, x, values, bytes, 0, NULL, NULL));
+    OK(clSetKernelArgSVMPointer(kernel, 0, x));
+    SET(kernel, 1, k);
+    OK(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, (size_t[]){n}, (size_t[]){16}, 0, NULL, NULL));
+    OK(clEnqueueSVMMap(queue, CL_TRUE, CL_MAP_READ, x, bytes, 0, NULL, NULL));
+    expect_values(x, 3);
+    clSVMFree(context, x);
+}
+
+static void printing(void) {
+    cl_kernel kernel = new_kernel(build("kernel void say(int k) { printf(\"%d\\n\", k); }", ""), "say");
+    for (int k = 0; k < 20; k++) {
+        SET(kernel, 0, k);
+        OK(clEnqueueTask(queue, kernel, 0, NULL, NULL));
+    }
+    OK(clFinish(queue));
+}
+
+static void *work(void *program) {
+    cl_kernel kernel = new_kernel(program, "add");
+    cl_command_queue own = new_queue(0);
+    for (int round = 0; round < 20; round++) {
+        cl_mem x = ramp();
+        cl_event done;
+        add_after(queue, kernel, x, round, NULL, &done);
+        add_after(own, kernel, x, 1, done, NULL);
+        OK(clReleaseEvent(done));
+        expect_on(own, x, round + 1);
+        OK(clReleaseMemObject(x));
+    }
+    OK(clReleaseCommandQueue(own));
+    return NULL;
+}
+
+static void threads(void) {
+    pthread_t workers[8];
+    cl_program program = build(ADD, "");
+    for (size_t i = 0; i < COUNT(workers); i++)
+        OK(pthread_create(&workers[i], NULL, work, program));
+    for (size_t i = 0; i < COUNT(workers); i++)
+        OK(pthread_join(workers[i], NULL));
+}
+
+/* A child of fork gets an error, where a call into a runtime without threads would hang. */
+static void forking(void) {
+    int status;
+    plain();
+    pid_t child = fork();
+    if (child == 0)
+        exit(clFinish(queue) == CL_DEVICE_NOT_AVAILABLE ? 7 : 1);
+    EQUAL(waitpid(child, &status, 0), child);
+    EQUAL(WIFEXITED(status) && WEXITSTATUS(status) == 7, 1);
+}
+
+/* It launches one shape often enough for its times to be learned, and never waits. */
+static void repeating(void) {
+    cl_kernel kernel = new_kernel(build(ADD, ""), "add");
+    cl_mem x = ramp();
+    for (int i = 0; i < 600; i++) {
+        add(kernel, x, 1);
+        if (i < 300)
+            OK(clFinish(queue));
+    }
+}
+
+static void killed(void) { raise(SIGKILL); }
+
+#define SCENE(name) {#name, name}
+
+int main(int argc, char **argv) {
+    static const struct {
+        const char *name;
+        void (*play)(void);
+    } scenes[] = {SCENE(plain), SCENE(refused), SCENE(user_events), SCENE(callbacks), SCENE(profiling), SCENE(binaries),
+                  SCENE(refused_binary), SCENE(save), SCENE(load), SCENE(linking), SCENE(linking_macros), SCENE(build_errors),
+                  SCENE(included), SCENE(host_pointers), SCENE(overreading), SCENE(images), SCENE(shared_memory),
+                  SCENE(printing), SCENE(threads), SCENE(forking), SCENE(repeating), SCENE(killed)};
+    open_device();
+    queue = new_queue(0);
+    for (int i = 1; i < argc; i++) {
+        size_t s = 0;
+        while (s < COUNT(scenes) && strcmp(scenes[s].name, argv[i]))
+            s++;
+        EQUAL(s < COUNT(scenes), 1);
+        scenes[s].play();
+    }
+    return 0;
+}

@@ -1,0 +1,32 @@
+//go:build linux && (amd64 || arm64)
+
+package main
+
+// #include "bridge.h"
+import "C"
+
+import (
+	"unsafe"
+
+	"github.com/hpart/hpart/cmd/internal/dropin"
+)
+
+// These are for cmd/icd/shim.c alone, and so are not in hpart.h.
+
+//export hpart_dropin_start
+func hpart_dropin_start(platform, device unsafe.Pointer, library *C.char) {
+	dropin.Start(dropin.Shim{
+		Platform: platform, Device: device, Library: C.GoString(library),
+		GuardStacks: func() { C.move_handlers_off_go_stacks() },
+	})
+}
+
+//export hpart_dropin_call
+func hpart_dropin_call(slot C.int, arguments *C.uintptr_t, made *C.uintptr_t) C.int32_t {
+	result, status := dropin.Call(int(slot), (*dropin.Words)(unsafe.Pointer(arguments)))
+	*made = C.uintptr_t(result)
+	return C.int32_t(status)
+}
+
+//export hpart_dropin_exit
+func hpart_dropin_exit() { dropin.Exit() }
