@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"math"
 	"slices"
 
 	"github.com/hpart/hpart/runtime/internal/launch"
@@ -19,6 +20,10 @@ type loop struct {
 	leader   *shape
 	// buffers has those of the leader and its followers.
 	buffers []loopBuffer
+	// takeovers counts the leaders that it has had since its first. moved is how many times over
+	// their searches have moved the data.
+	takeovers int
+	moved     float64
 }
 
 type loopBuffer struct {
@@ -28,7 +33,8 @@ type loopBuffer struct {
 }
 
 const (
-	// takeover is how many times the leader's weight another shape needs to take its place.
+	// takeover is how many times the leader's weight another shape needs to take its place. The
+	// factor grows with each takeover, so that noise cannot keep the lead changing.
 	takeover = 2
 	// maxLoopBuffers bounds a loop that allocates as it goes. The oldest are dropped.
 	maxLoopBuffers = 64
@@ -47,13 +53,13 @@ func (o *loop) count(s *shape) {
 // weight returns the seconds that a shape has lately taken for each launch of any.
 func (o *loop) weight(s *shape) float64 {
 	p := &s.placement
-	return p.kernels.median() / float64(max(p.gap, o.launches-p.lastAt, 1))
+	return p.kernels.typical() / float64(max(p.gap, o.launches-p.lastAt, 1))
 }
 
 // admits takes in a repeated launch, which may make its shape the leader. It reports whether
 // the shape leads, or shares data with a leader that is still being launched.
 func (o *loop) admits(s *shape, l *launch.Launch) bool {
-	if o.leader == nil || o.weight(s) > takeover*o.weight(o.leader) || o.weight(o.leader) == 0 && !o.isActive() {
+	if o.leader != s && o.isOutweighed(s) {
 		o.elect(s)
 	}
 	if o.leader != s && (!o.isActive() || !o.shares(l)) {
@@ -68,17 +74,34 @@ func (o *loop) isActive() bool {
 	return o.launches-p.lastAt <= 2*p.gap
 }
 
+// isOutweighed reports whether a shape should take the lead.
+func (o *loop) isOutweighed(s *shape) bool {
+	switch {
+	case o.leader == nil:
+		return true
+	case o.alternates(s):
+		return o.weight(s) > math.Pow(takeover, float64(1+o.takeovers))*o.weight(o.leader)
+	}
+	return o.weight(s) >= takeover*o.weight(o.leader)
+}
+
+// alternates reports whether the leader has been launched between a shape's last two launches.
+func (o *loop) alternates(s *shape) bool {
+	return o.leader != nil && o.leader.placement.lastAt > s.placement.lastAt-s.placement.gap
+}
+
+// elect makes a shape the leader: of the same loop if the two alternate, or else of a new one.
 func (o *loop) elect(s *shape) {
-	if o.leader == s {
+	if !o.alternates(s) {
+		*o = loop{epoch: o.epoch, launches: o.launches, leader: s, buffers: o.buffers[:0]}
 		return
 	}
-	p := &s.placement
-	if o.leader != nil && o.leader.placement.lastAt > p.lastAt-p.gap {
-		s.search = nil // the two alternate, so it starts from where the data is now
-	} else {
-		o.buffers = o.buffers[:0]
+	if o.leader.search != nil {
+		o.moved = o.leader.search.tuner.Moved
 	}
+	s.search = nil // it starts from where the data is now
 	o.leader = s
+	o.takeovers++
 }
 
 // shares reports whether a launch and the loop have a buffer in common that one of them writes.
@@ -127,8 +150,7 @@ func (o *loop) bytes() (total int64) {
 }
 
 // follow returns the layout with which a shape finds its data where the leader leaves it, or
-// nil if it has none. The shape's own fastest layout takes its place only if it saves more than
-// moving all its data there and back, at every step.
+// nil if it has none.
 func (s *shape) follow(r *Request, leader *shape) *layout {
 	p := &s.placement
 	lead := leader.latest
@@ -137,25 +159,26 @@ func (s *shape) follow(r *Request, leader *shape) *layout {
 	}
 	if p.followed != lead {
 		p.followed = lead
-		p.following = s.likeness(r, leader)
+		p.following = s.worthFollowing(s.likeness(r, leader))
 	}
 	l := p.following
 	if l == nil || l.tooLarge {
 		return nil
 	}
-	seconds := s.expectedSeconds(l)
-	if own := &p.candidates[0]; !own.tooLarge && 2*(own.total()+p.moveAll) < seconds && s.isReady(r.Launch, own.layout) {
-		return own.layout
+	if s.isReady(r.Launch, l) || s.latest.tooLarge {
+		return l
 	}
-	return l
+	return s.latest // a trial of the leader's must not wait for its build
 }
 
-// expectedSeconds returns a layout's time: as measured if it is a candidate, or else the model's.
-func (s *shape) expectedSeconds(l *layout) float64 {
-	if c := s.placement.candidateOf(l); c != nil {
-		return c.total()
+// worthFollowing returns l, unless by the model the shape's own best layout saves much more than
+// moving all its data there and back at every step. If the model is wrong, the shape will lead.
+func (s *shape) worthFollowing(l *layout) *layout {
+	own := s.modelled[0]
+	if l != nil && !own.tooLarge && 2*(s.predictedSeconds(own)+s.placement.moveAll) < s.predictedSeconds(l) {
+		return own
 	}
-	return slices.Max(l.seconds) + l.exchange
+	return l
 }
 
 // likeness returns the shape's layout that has the shares of the leader's, or nil.

@@ -72,6 +72,14 @@ func (r *recent) median() float64 {
 	return max(min(a, b), min(max(a, b), c))
 }
 
+// typical returns the least of the times once all are measured, since disturbances only add time.
+func (r *recent) typical() float64 {
+	if r.measured < len(r.times) {
+		return r.median()
+	}
+	return slices.Min(r.times[:])
+}
+
 // isMeasured reports whether the median no longer rests on the model.
 func (r *recent) isMeasured() bool { return r.measured >= 2 }
 

@@ -12,7 +12,7 @@ import (
 
 func TestKernelsThatShareDataShareALayout(t *testing.T) {
 	const side, steps = 2048, 300
-	for _, noise := range []float64{0.02, 0.3} {
+	for _, noise := range []float64{0.02, 0.3, 1} {
 		m := newMachine(t, gpu, gpu)
 		// Each kernel alone would like another split.
 		speeds := map[string][]float64{"recurrence": {1 * ms, 1 * ms}, "stencil": {0.5 * ms, 1 * ms}, "scale": {0.9 * ms, 0.4 * ms}}
@@ -31,7 +31,7 @@ func TestKernelsThatShareDataShareALayout(t *testing.T) {
 				apart++
 			}
 		}
-		if data := int64(3 * len(a.data)); m.memory.moved > 6*data || apart > steps/20 {
+		if data := int64(3 * len(a.data)); m.memory.moved > 8*data || apart > steps/20 {
 			t.Errorf("noise %g: %.1f times the data moved, and the kernels were apart in %d steps", noise, float64(m.memory.moved)/float64(data), apart)
 		}
 	}

@@ -110,6 +110,7 @@ func (p *planner) newSearch() *search {
 	price := forecast.Seconds
 	if p.resident {
 		config.Move = p.moveSeconds(max(p.launch.Bytes(), p.policy.loop.bytes()))
+		config.Moved = p.policy.loop.moved
 		config.Join = model.ExchangeSeconds
 		price = p.stepPricer(h.targets, config.Devices)
 	} else {

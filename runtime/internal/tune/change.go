@@ -204,6 +204,9 @@ func (t *Tuner) watch() bool {
 	if waited < watchEvery || t.watchCost+2*t.moving(best.step, m) > float64(waited)*affordable*best.level*t.weight() {
 		return false
 	}
+	if !t.mayMove(m) {
+		return false
+	}
 	t.watchCost = 0
 	if m.forget(0); m.level > 1.5*best.level && len(m.devices) > 1 {
 		// Its last shares proved dear, so the other devices start from a sliver again.

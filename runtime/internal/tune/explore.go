@@ -80,6 +80,9 @@ func (t *Tuner) worth(p prospect) float64 {
 		return 0
 	}
 	risk := t.risk(p)
+	if t.Move > 0 && !t.mayMove(p.mix) {
+		return 0
+	}
 	if !t.searches() && risk > max(t.credit, 0) || risk > t.mostCredit() {
 		return 0
 	} else if !t.searches() {

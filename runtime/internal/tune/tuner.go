@@ -51,6 +51,8 @@ type Config struct {
 	// is the seconds to bring all the data to other devices.
 	Resident bool
 	Move     float64
+	// Moved is how many times over the data has been moved already, for an earlier tuner's trials.
+	Moved float64
 	// Join is about the least that a mix adds to a call.
 	Join float64
 	// Staged says that the host's cores copy for other devices, and so may fight their own share.
@@ -257,7 +259,9 @@ func (t *Tuner) Observe(step *Step, s *Sample) {
 	switched := t.previous.mix != m && !t.Resident
 	if t.previous != step {
 		m.planned()
-		t.credit, t.previous = t.credit-t.moving(t.previous, m), step
+		t.credit -= t.moving(t.previous, m)
+		t.Moved += t.displaced(t.previous, m)
+		t.previous = step
 	}
 	t.calls, t.untimed = t.calls+1, t.untimed+s.Untimed
 	t.credit -= s.Overhead
@@ -439,12 +443,15 @@ func (m *mix) steals(seconds float64) bool {
 func (t *Tuner) improve(m *mix, now, balanced, gain float64) bool {
 	settled := m.step.Steal && !m.steals(1.5*balanced)
 	saved := now - balanced - t.moving(m.step, m)/t.horizon()
-	return (saved > gain*now || settled) && t.move(m, balanced)
+	return (saved > gain*now || settled) && (m == t.rival || t.mayMove(m)) && t.move(m, balanced)
 }
 
 // moving returns the seconds that it takes to move the data from where a step has
 // it to where the shares in a mix's spare would.
-func (t *Tuner) moving(from *Step, m *mix) float64 {
+func (t *Tuner) moving(from *Step, m *mix) float64 { return t.Move * t.displaced(from, m) }
+
+// displaced returns the part of the data that moving has to move.
+func (t *Tuner) displaced(from *Step, m *mix) float64 {
 	if t.Move == 0 {
 		return 0
 	}
@@ -456,7 +463,19 @@ func (t *Tuner) moving(from *Step, m *mix) float64 {
 			}
 		}
 	}
-	return t.Move * (1 - stays)
+	return 1 - stays
+}
+
+// Resident data may move firstMoves times over for each device beyond the first, and once more
+// for every so many steps or seconds.
+const firstMoves, stepsPerMove, secondsPerMove = 1.5, 500, 20
+
+// mayMove reports whether the data may go from the best step to the shares in a mix's spare. The
+// credit alone would allow that ever more often on a noisy machine, where every layout wins sometimes.
+func (t *Tuner) mayMove(m *mix) bool {
+	allowed := firstMoves + float64(t.calls+t.untimed)/stepsPerMove + t.elapsed/secondsPerMove
+	part := t.displaced(t.best.step, m)
+	return t.Moved+part <= allowed*float64(t.wholes-1) || part < ProbeShare
 }
 
 // horizon is how many more calls are expected: as many as there have been.
