@@ -79,7 +79,7 @@ func (c *Context) Acquire(uses ...Use) error {
 //
 // A wrong use is known at once, from [Job.Err], and also reaches Wait.
 func (c *Context) Go(task func() error, uses ...Use) *Job {
-	return c.queue(func(g *graph.Graph) (*graph.Op, error) { return g.Go(task, appendUses(nil, uses), c.order) })
+	return c.queue(func(g *graph.Graph) *graph.Op { return g.Go(task, appendUses(nil, uses), c.order) })
 }
 
 // Async returns a view of c on which Run, and so every launcher, returns once the

@@ -39,14 +39,15 @@ func RectOfRows[T any](s []T, width, pitch int) Rect {
 // ones, bytes that are on a device stay there. Ordinary memory must be left alone until
 // the job has ended.
 //
-// A wrong rectangle is known at once, from [Job.Err], and also reaches Wait.
+// A wrong rectangle is known at once, from [Job.Refusal]. That failure, or a later one,
+// also reaches [Context.Wait], unless the job has returned it before.
 func (c *Context) Copy(dst, src Rect) *Job {
-	return c.queue(func(g *graph.Graph) (*graph.Op, error) { return g.Copy(graph.Rect(dst), graph.Rect(src), c.order) })
+	return c.queue(func(g *graph.Graph) *graph.Op { return g.Copy(graph.Rect(dst), graph.Rect(src), c.order) })
 }
 
 // Fill queues the repetition of a pattern over dst. Its length is a power of two up to 128,
 // and divides dst's width and pitches. In managed memory, each device that comes to need
-// the bytes makes them itself, so none are moved.
+// the bytes makes them itself, so none are moved. It fails as Copy does.
 func (c *Context) Fill(dst Rect, pattern []byte) *Job {
-	return c.queue(func(g *graph.Graph) (*graph.Op, error) { return g.Fill(graph.Rect(dst), pattern, c.order) })
+	return c.queue(func(g *graph.Graph) *graph.Op { return g.Fill(graph.Rect(dst), pattern, c.order) })
 }

@@ -21,6 +21,9 @@ func (j *Job) Wait() error { return j.op.Wait() }
 // one that was refused has, and otherwise nil.
 func (j *Job) Err() error { return j.op.Err() }
 
+// Refusal returns the error of a job that was never queued, as for a wrong argument, and otherwise nil.
+func (j *Job) Refusal() error { return j.op.Refusal() }
+
 // Status says how far a job has got.
 type Status int
 
@@ -73,26 +76,21 @@ func (c *Context) view(change func(*Context)) *Context {
 
 // Marker returns a job that does nothing: c.After(jobs...).Marker() ends when they all have.
 func (c *Context) Marker() *Job {
-	return c.queue(func(g *graph.Graph) (*graph.Op, error) { return g.Marker(c.order), nil })
+	return c.queue(func(g *graph.Graph) *graph.Op { return g.Marker(c.order) })
 }
 
 // NewJob returns a job that ends, with err, at the first call of end. Until then, whatever
 // waits for a job that comes [Context.After] it waits too. Close fails it.
 func (c *Context) NewJob() (job *Job, end func(err error)) {
-	job = c.queue(func(g *graph.Graph) (*graph.Op, error) { return g.NewUserOp(), nil })
+	job = c.queue(func(g *graph.Graph) *graph.Op { return g.NewUserOp() })
 	return job, job.op.End
 }
 
-// queue returns the job of an operation. The failure to submit one also reaches Wait.
-func (c *Context) queue(submit func(*graph.Graph) (*graph.Op, error)) *Job {
+func (c *Context) queue(submit func(*graph.Graph) *graph.Op) *Job {
 	e, err := c.enter()
 	if err != nil {
 		return &Job{graph.Refused(err)}
 	}
 	defer e.Leave()
-	op, err := submit(e.Graph)
-	if err != nil {
-		return &Job{e.Graph.Refuse(err)}
-	}
-	return &Job{op}
+	return &Job{submit(e.Graph)}
 }

@@ -120,7 +120,7 @@ func TestLargeCopiesGoThroughStaging(t *testing.T) {
 		if err := copyTwin(c, host, x).Wait(); !errors.Is(err, errPlanted) || !errors.Is(err, ErrDataLost) {
 			t.Errorf("%s: got %v", step, err)
 		}
-		wantError(t, c.Wait(), "planted")
+		mustDo(c.Wait())
 		x.verify(t, c)
 	}
 }
@@ -166,9 +166,13 @@ func TestMisuseOfCopyAndFill(t *testing.T) {
 		"and not 0":                       c.Fill(all, nil),
 		"multiples of the pattern's 8":    c.Fill(RectOfRows(x.real, 2, 3), make([]byte, 8)),
 	} {
-		wantError(t, job.Err(), text)
+		wantError(t, job.Refusal(), text)
 	}
-	wantError(t, c.Wait(), "source is 256x1x1")
+	mustDo(c.Wait())
+	told := c.Copy(all, Rect{})
+	c.Fill(all, nil)
+	wantError(t, told.Wait(), "source is 0x1x1")
+	wantError(t, c.Wait(), "and not 0")
 	mustDo(c.Copy(Rect{}, Rect{}).Wait(), c.Fill(RectOf(x.real[:0]), []byte{1}).Wait(), c.Wait())
 	x.verify(t, c)
 }

@@ -37,7 +37,7 @@ func (p *profile) cover(start, end time.Duration) {
 }
 
 // Refused returns the event of something that has failed before it was submitted.
-func Refused(err error) *Op { return &Op{state: over, err: err} }
+func Refused(err error) *Op { return &Op{state: over, err: err, refused: true} }
 
 // Wait returns once the operation has ended. The ordinary and adopted memory that it
 // should have written then no longer counts as lost.
@@ -54,7 +54,24 @@ func (op *Op) Wait() error {
 		forgive(op.job.adopted)
 		op.job.adopted = nil
 	}
+	return op.report()
+}
+
+// report returns the failure of an operation that has ended to the user.
+func (op *Op) report() error {
+	if op.err != nil && op.reportedOnce {
+		g := op.graph
+		g.failures = slices.DeleteFunc(g.failures, func(other *Op) bool { return other == op })
+	}
 	return lostOnDevice(op.err)
+}
+
+// Refusal is Err for an operation that was refused, and otherwise nil.
+func (op *Op) Refusal() error {
+	if !op.refused {
+		return nil
+	}
+	return op.Err()
 }
 
 // Err returns the operation's failure if it is known to have ended, and otherwise nil.
@@ -68,7 +85,7 @@ func (op *Op) Err() error {
 	if op.state != over {
 		return nil
 	}
-	return lostOnDevice(op.err)
+	return op.report()
 }
 
 // Status says how far a submission has got.

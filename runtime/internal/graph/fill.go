@@ -31,25 +31,32 @@ const maxPatterns = 16
 func (f *pattern) isPending() bool { return slices.ContainsFunc(f.conditions, (*Op).isOpen) }
 
 // Fill submits the repetition of a value over some memory.
-func (g *Graph) Fill(target Rect, value []byte, order Order) (*Op, error) {
+func (g *Graph) Fill(target Rect, value []byte, order Order) *Op {
+	order.Unheld, order.reportedOnce = true, true
 	to, err := g.findBox(target)
-	size := int64(len(value))
-	switch {
-	case err != nil:
-		return nil, fmt.Errorf("the memory to fill: %w", err)
-	case size == 0 || windowAlign%size != 0:
-		return nil, fmt.Errorf("a fill's pattern has 1, 2, 4, 8, 16, 32, 64 or 128 bytes, and not %d", size)
-	case to.width%size != 0 || to.height > 1 && to.rowPitch%size != 0 || to.depth > 1 && to.slicePitch%size != 0:
-		return nil, fmt.Errorf("the width and the pitches of the memory to fill must be multiples of the pattern's %d bytes", size)
+	if err == nil {
+		err = to.checkPattern(int64(len(value)))
 	}
-	order.Unheld = true
+	if err != nil {
+		return g.refuse(fmt.Errorf("the memory to fill: %w", err), &order)
+	}
 	if to.width == 0 {
-		return g.Marker(order), nil
+		return g.Marker(order)
 	}
 	to.markWritten()
 	op := g.submitFill(&to.View, mappingOf(&to, &to).set(targetSide), byAddress(value, address.Of(to.Host)), &order)
 	g.Throttle()
-	return op, nil
+	return op
+}
+
+func (b *box) checkPattern(size int64) error {
+	switch {
+	case size == 0 || windowAlign%size != 0:
+		return fmt.Errorf("its pattern must have 1, 2, 4, 8, 16, 32, 64 or 128 bytes, and not %d", size)
+	case b.width%size != 0 || b.height > 1 && b.rowPitch%size != 0 || b.depth > 1 && b.slicePitch%size != 0:
+		return fmt.Errorf("its width and pitches must be multiples of the pattern's %d bytes", size)
+	}
+	return nil
 }
 
 // byAddress returns a pattern's bytes, as few as can be, for a value that is repeated from an address on.

@@ -55,8 +55,8 @@ type Graph struct {
 	open   int
 	tasks  int   // the user's, among the open
 	ready  []*Op // to be looked at again
-	// failure is the first of an operation that nobody holds, since the last WaitAll.
-	failure error
+	// failures has the first unheld operations that have failed since the last WaitAll.
+	failures []*Op
 	// timed has the timed operations that may not have ended, and samples their results.
 	timed   []*Op
 	samples []Sample

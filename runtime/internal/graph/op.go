@@ -65,8 +65,10 @@ type Op struct {
 	staged bool
 	// awaited says that a goroutine sleeps until it moves on.
 	awaited bool
-	// unheld says that its failure goes to WaitAll.
-	unheld bool
+	// unheld says that its failure goes to WaitAll; with reportedOnce, only until it has been returned.
+	unheld, reportedOnce bool
+	// refused says that it stands for something that was never submitted.
+	refused bool
 	// eventful says to give it an event in any case.
 	eventful bool
 	// sought says that its event has been asked for.
@@ -297,8 +299,8 @@ func (g *Graph) finish(op *Op) {
 	if op.err != nil && op.freight != nil && op.freight.part != nil {
 		op.freight.undo()
 	}
-	if op.unheld && g.failure == nil {
-		g.failure = op.err
+	if op.unheld && op.err != nil {
+		g.keepFailure(op)
 	}
 	if op.job != nil {
 		g.endJob(op.job, op.err)

@@ -53,6 +53,8 @@ func (g *Graph) findBox(r Rect) (b box, err error) {
 	return b, err
 }
 
+func (b *box) String() string { return fmt.Sprintf("%dx%dx%d", b.width, b.height, b.depth) }
+
 // markWritten notes that a submission replaces all of the box's bytes.
 func (b *box) markWritten() {
 	b.Written, b.overwritten = true, b.width*b.height*b.depth == int64(len(b.Host))

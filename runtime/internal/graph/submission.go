@@ -24,6 +24,8 @@ type Order struct {
 	Attended bool
 	// Profiled says that its event has Times.
 	Profiled bool
+	// reportedOnce says that WaitAll leaves out a failure that the event has returned.
+	reportedOnce bool
 }
 
 // A submission is the launch, task, copy or fill in hand. It goes through these steps:
@@ -219,7 +221,8 @@ func (s *submission) isSimple() bool {
 
 // conclude makes a new operation the submission's event.
 func (s *submission) conclude(op *Op) {
-	op.unheld, op.ended, op.job = s.order.Unheld, s.order.Ended, s.job
+	op.unheld, op.reportedOnce = s.order.Unheld, s.order.reportedOnce
+	op.ended, op.job = s.order.Ended, s.job
 	if s.job != nil {
 		s.job.last = op
 	}

@@ -145,20 +145,20 @@ func (g *Graph) grant(uses []hostUse) bool {
 }
 
 // Go submits a task of the user's.
-func (g *Graph) Go(task func() error, uses []Use, order Order) (*Op, error) {
+func (g *Graph) Go(task func() error, uses []Use, order Order) *Op {
+	order.Unheld = true
 	if task == nil {
-		return nil, errors.New("the task is nil")
+		return g.refuse(errors.New("the task is nil"), &order)
 	}
 	managed, ordinary, err := g.resolve(uses, false)
 	if err != nil {
-		return nil, err
+		return g.refuse(err, &order)
 	}
-	order.Unheld = true
 	g.Lock()
 	op := g.task(&hostWork{taskStep, recovering(task)}, managed, ordinary, &order)
 	g.Unlock()
 	g.Throttle()
-	return op, nil
+	return op
 }
 
 // recovering makes a task's panic its error, since no caller could recover it.

@@ -22,31 +22,31 @@ type leg struct {
 }
 
 // Copy submits a copy between any two memories.
-func (g *Graph) Copy(target, source Rect, order Order) (*Op, error) {
+func (g *Graph) Copy(target, source Rect, order Order) *Op {
+	order.Unheld, order.reportedOnce = true, true
 	to, err := g.findBox(target)
 	if err != nil {
-		return nil, fmt.Errorf("the copy's destination: %w", err)
+		return g.refuse(fmt.Errorf("the copy's destination: %w", err), &order)
 	}
 	from, err := g.findBox(source)
 	if err != nil {
-		return nil, fmt.Errorf("the copy's source: %w", err)
+		return g.refuse(fmt.Errorf("the copy's source: %w", err), &order)
 	}
 	if to.width != from.width || to.height != from.height || to.depth != from.depth {
-		return nil, fmt.Errorf("the copy's source is %dx%dx%d bytes, and its destination %dx%dx%d", from.width, from.height, from.depth, to.width, to.height, to.depth)
+		return g.refuse(fmt.Errorf("the copy's source is %v bytes, and its destination %v", &from, &to), &order)
 	}
-	order.Unheld = true
 	if to.width == 0 {
-		return g.Marker(order), nil
+		return g.Marker(order)
 	}
 	runs := mappingOf(&to, &from)
 	distance := int64(address.Of(to.Host) - address.Of(from.Host))
 	if overlap(to.Host, from.Host) && runs.set(targetSide).Shift(distance).Overlaps(runs.set(sourceSide)) {
-		return nil, errors.New("the copy's source and destination overlap")
+		return g.refuse(errors.New("the copy's source and destination overlap"), &order)
 	}
 	to.markWritten()
 	op := g.submitCopy(&to.View, &from.View, runs, &order)
 	g.Throttle()
-	return op, nil
+	return op
 }
 
 func (g *Graph) submitCopy(to, from *View, runs mapping, order *Order) *Op {

@@ -1,7 +1,6 @@
 package graph
 
 import (
-	"cmp"
 	"slices"
 )
 
@@ -83,17 +82,35 @@ func (g *Graph) WaitAll() error {
 	g.quiesce()
 	g.ordinary.forgive(nil)
 	forgive(g.registry.adoptedBuffers())
-	err := g.failure
-	g.failure = nil
-	return lostOnDevice(err)
+	failures := g.failures
+	g.failures = nil
+	if len(failures) == 0 {
+		return nil
+	}
+	return lostOnDevice(failures[0].err)
 }
 
-// Refuse is Refused for a failure that WaitAll is to return too.
-func (g *Graph) Refuse(err error) *Op {
+// keepFailure keeps a failed operation for WaitAll, unless it could never be the first.
+func (g *Graph) keepFailure(op *Op) {
+	const maxFailures = 1024
+	n := len(g.failures)
+	if n > 0 && !g.failures[n-1].reportedOnce {
+		return
+	}
+	if n == maxFailures { // it stands for all that follow
+		op.reportedOnce = false
+	}
+	g.failures = append(g.failures, op)
+}
+
+// refuse is Refused for an unheld submission.
+func (g *Graph) refuse(err error, order *Order) *Op {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	g.failure = cmp.Or(g.failure, err)
-	return Refused(err)
+	op := Refused(err)
+	op.graph, op.reportedOnce = g, order.reportedOnce
+	g.keepFailure(op)
+	return op
 }
 
 // Quiesce waits for all that has been submitted, and leaves failures for WaitAll.
