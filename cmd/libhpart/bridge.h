@@ -18,6 +18,10 @@ struct hpart_meter {
     hpart_energy *reading; /* one block from malloc, or NULL */
 };
 
+struct hpart_job {
+    uintptr_t handle; /* a cgo.Handle */
+};
+
 /* What the library keeps for a thread. */
 typedef struct {
     /* Each is one block from malloc, or NULL. */
@@ -28,10 +32,15 @@ typedef struct {
     /* The rest of what hpart_set_events was given. */
     size_t after_count;
     uintptr_t *done;
+    /* What hpart_set_jobs was given. jobs_after is a cgo.Handle of the list, or 0. */
+    uintptr_t jobs_after;
+    hpart_job **job;
+    uint32_t job_flags;
     int in_task;
 } thread_state;
 
 const char *run_task(hpart_task task, uintptr_t argument);
+void run_callback(hpart_callback callback, uintptr_t argument, hpart_status status);
 void move_handlers_off_go_stacks(void);
 
 #endif

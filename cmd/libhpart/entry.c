@@ -120,6 +120,28 @@ hpart_status hpart_acquire_all(hpart_context *ctx, const hpart_use *uses, size_t
     return forked ? HPART_FAILED : hpartAcquire(this_thread(), ctx, (hpart_use *)uses, count);
 }
 
+hpart_status hpart_manage(hpart_context *ctx, void *memory, size_t bytes) {
+    return forked ? HPART_FAILED : hpartManage(this_thread(), ctx, memory, bytes);
+}
+
+hpart_status hpart_copy(hpart_context *ctx, void *to, const void *from, size_t bytes) {
+    hpart_rect target = {.data = to, .width = bytes}, source = {.data = from, .width = bytes};
+    return hpart_copy_rect(ctx, &target, &source);
+}
+
+hpart_status hpart_fill(hpart_context *ctx, void *to, size_t bytes, const void *pattern, size_t pattern_bytes) {
+    hpart_rect target = {.data = to, .width = bytes};
+    return hpart_fill_rect(ctx, &target, pattern, pattern_bytes);
+}
+
+hpart_status hpart_copy_rect(hpart_context *ctx, const hpart_rect *to, const hpart_rect *from) {
+    return forked ? HPART_FAILED : hpartCopy(this_thread(), ctx, (hpart_rect *)to, (hpart_rect *)from);
+}
+
+hpart_status hpart_fill_rect(hpart_context *ctx, const hpart_rect *to, const void *pattern, size_t pattern_bytes) {
+    return forked ? HPART_FAILED : hpartFill(this_thread(), ctx, (hpart_rect *)to, (void *)pattern, pattern_bytes);
+}
+
 hpart_status hpart_get_traffic(hpart_context *ctx, size_t index, hpart_traffic *traffic) {
     return forked ? HPART_FAILED : hpartTraffic(this_thread(), ctx, index, traffic);
 }
@@ -139,6 +161,37 @@ hpart_status hpart_queue_task(hpart_context *ctx, hpart_task task, void *argumen
 }
 
 hpart_status hpart_wait(hpart_context *ctx) { return forked ? HPART_FAILED : hpartWait(this_thread(), ctx); }
+
+hpart_status hpart_set_jobs(size_t count, hpart_job *const *after, hpart_job **job, uint32_t flags) {
+    hpart_status status = forked ? HPART_FAILED : hpartSetJobs(this_thread(), count, (hpart_job **)after, job, flags);
+    if (job) /* only now, since it may be in the list */
+        *job = NULL;
+    return status;
+}
+
+hpart_status hpart_job_wait(hpart_job *job) { return forked ? HPART_FAILED : hpartJobWait(this_thread(), job); }
+
+hpart_status hpart_job_get_state(hpart_job *job, hpart_job_state *job_state) {
+    return forked ? HPART_FAILED : hpartJobState(this_thread(), job, job_state);
+}
+
+void run_callback(hpart_callback callback, uintptr_t argument, hpart_status status) {
+    callback((void *)argument, status);
+}
+
+hpart_status hpart_job_notify(hpart_job *job, hpart_callback callback, void *argument) {
+    return forked ? HPART_FAILED : hpartJobNotify(this_thread(), job, callback, (uintptr_t)argument);
+}
+
+hpart_status hpart_job_times(hpart_job *job, hpart_times *times) {
+    return forked ? HPART_FAILED : hpartJobTimes(this_thread(), job, times);
+}
+
+hpart_status hpart_job_free(hpart_job *job) {
+    if (!job)
+        return HPART_OK;
+    return forked ? HPART_FAILED : hpartJobFree(this_thread(), job);
+}
 
 hpart_status hpart_set_events(size_t count, struct _cl_event *const *after, struct _cl_event **done) {
     clear_events(&state);

@@ -15,9 +15,10 @@
  *             hpart_close must be the last call on its context, and
  *             hpart_release on its program.
  * Ownership.  The library keeps no pointer that it is given after the call
- *             returns, except to the memory of a queued launch or task, until that
- *             has ended. What it returns stays its own, for as long as each
- *             function says; the caller never passes it to free.
+ *             returns, except to the memory of what is queued, until that has
+ *             ended, and to memory that it is told to manage.
+ *             What it returns stays its own, for as long as each function
+ *             says; the caller never passes it to free.
  * Growth.     A struct that starts with "size" may gain members at its end, and
  *             zero is always their default. Enums may gain values. Nothing else
  *             changes while the soname is libhpart.so.1.
@@ -169,8 +170,8 @@ const hpart_device *hpart_device_at(const hpart_context *ctx, size_t index);
  * NULL, and hpart_error says why. The memory lasts until hpart_free or hpart_close. */
 void *hpart_alloc(hpart_context *ctx, size_t count, size_t element_size);
 
-/* Releases what hpart_alloc, hpart_alloc_managed or hpart_adopt_buffer returned,
- * once its launches have ended. NULL is allowed. */
+/* Releases what hpart_alloc, hpart_alloc_managed or hpart_adopt_buffer returned, or
+ * what hpart_manage was given, once its launches have ended. NULL is allowed. */
 hpart_status hpart_free(hpart_context *ctx, void *memory);
 
 /* ---- Managed memory ----
@@ -183,10 +184,16 @@ hpart_status hpart_free(hpart_context *ctx, void *memory);
  */
 
 /* Allocates zeroed memory whose contents stay wherever launches leave them. Any
- * part of it may be the argument of any launcher. The host may use it freely until
- * the first launch, and after that only what it has acquired. On failure it returns
- * NULL. The memory lasts until hpart_free or hpart_close. */
+ * part of it may be the argument of any launcher, as a buffer or as an image's pixels.
+ * The host may use it freely until the first launch, copy or fill, and after that only
+ * what it has acquired. It takes the host's memory only as the host or the CPU needs it.
+ * On failure it returns NULL. The memory lasts until hpart_free or hpart_close. */
 void *hpart_alloc_managed(hpart_context *ctx, size_t count, size_t element_size);
+
+/* Makes the caller's memory managed, and keeps its contents. hpart_free or hpart_close
+ * brings them home, and leaves the memory to the caller again. If it is all of what
+ * hpart_alloc returned, it stays pinned, and is freed as before. */
+hpart_status hpart_manage(hpart_context *ctx, void *memory, size_t bytes);
 
 typedef enum hpart_access {
     HPART_READ = 1,
@@ -218,6 +225,30 @@ static inline hpart_use hpart_use_of(const void *data, size_t bytes, hpart_acces
 
 /* As hpart_acquire, for an array of uses, whose transfers overlap. */
 hpart_status hpart_acquire_all(hpart_context *ctx, const hpart_use *uses, size_t count);
+
+/* Copies bytes between two places that do not overlap. Either may be managed or
+ * ordinary memory, so it also reads and writes managed memory. Between managed ones,
+ * bytes that are on a device stay there. As a launch does, it returns when it has ended,
+ * or with HPART_ASYNC when it is queued. */
+hpart_status hpart_copy(hpart_context *ctx, void *to, const void *from, size_t bytes);
+
+/* Repeats a pattern over some memory. The pattern's size is a power of two up to 128,
+ * and divides bytes. In managed memory, each device that comes to need the bytes makes
+ * them itself. It returns as hpart_copy does. */
+hpart_status hpart_fill(hpart_context *ctx, void *to, size_t bytes, const void *pattern, size_t pattern_bytes);
+
+/* Depth slices of height rows of width bytes, the first of which is at data. A height or
+ * depth of zero counts as 1. The pitches are in bytes, and zero means packed. */
+typedef struct hpart_rect {
+    const void *data;
+    size_t width, height, depth;
+    size_t row_pitch, slice_pitch;
+} hpart_rect;
+
+/* As hpart_copy, for two rectangles of one size; and as hpart_fill, with a pattern
+ * whose size divides the width and the pitches. */
+hpart_status hpart_copy_rect(hpart_context *ctx, const hpart_rect *to, const hpart_rect *from);
+hpart_status hpart_fill_rect(hpart_context *ctx, const hpart_rect *to, const void *pattern, size_t pattern_bytes);
 
 /* What has moved for managed memory on one device since the context was opened. */
 typedef struct hpart_traffic {
@@ -251,6 +282,60 @@ hpart_status hpart_queue_task(hpart_context *ctx, hpart_task task, void *argumen
 /* Waits for all that is queued, and moves no data. It returns the first failure
  * since it was last called. */
 hpart_status hpart_wait(hpart_context *ctx);
+
+/* ---- Jobs ----
+ *
+ *     hpart_job *job;
+ *     hpart_set_jobs(0, NULL, &job, HPART_TIMED);
+ *     smooth_run(ctx, range, u, n);                       (it is only queued)
+ *     hpart_job_wait(job);
+ */
+
+/* The event of a launch, a task, a copy or a fill. It may outlive its context. */
+typedef struct hpart_job hpart_job;
+
+enum {
+    /* Measure the job, for hpart_job_times. On a GPU, that slows it by microseconds. */
+    HPART_TIMED = 1
+};
+
+/* Applies to this thread's next launch, task, copy or fill. That begins only once the
+ * jobs in after have ended, and fails if one of them does. Unless job is NULL, the call
+ * returns once it is queued, even without HPART_ASYNC, and stores its job there for the
+ * caller to free, or NULL if it is refused. */
+hpart_status hpart_set_jobs(size_t count, hpart_job *const *after, hpart_job **job, uint32_t flags);
+
+/* Waits for a job, and returns its failure. It may be called any number of times. */
+hpart_status hpart_job_wait(hpart_job *job);
+
+/* A job is running once a device's driver, or a thread, has it. */
+typedef enum hpart_job_state {
+    HPART_JOB_QUEUED = 0,
+    HPART_JOB_RUNNING = 1,
+    HPART_JOB_COMPLETE = 2,
+    HPART_JOB_FAILED = 3
+} hpart_job_state;
+
+/* It does not block. Asking again and again is enough to see the job end. */
+hpart_status hpart_job_get_state(hpart_job *job, hpart_job_state *state);
+
+/* Has a function called once the job has ended, with what hpart_job_wait would return.
+ * It runs on a thread of the library, and may call the library. */
+typedef void (*hpart_callback)(void *argument, hpart_status status);
+hpart_status hpart_job_notify(hpart_job *job, hpart_callback callback, void *argument);
+
+/* When a job was queued, and when its work started and ended: in seconds since the
+ * library was loaded. */
+typedef struct hpart_times {
+    size_t size; /* set by the caller */
+    double queued, start, end;
+} hpart_times;
+
+/* It fails unless the job has ended, and was HPART_TIMED. */
+hpart_status hpart_job_times(hpart_job *job, hpart_times *times);
+
+/* Frees the handle. The job goes on, and its callbacks still come. NULL is allowed. */
+hpart_status hpart_job_free(hpart_job *job);
 
 /* ---- Programs that have OpenCL objects of their own ---- */
 
@@ -337,7 +422,7 @@ typedef struct hpart_device_report {
     size_t size;
     const char *name;
     const char *left_out; /* why it could not run the kernel, or NULL */
-    double share;         /* its percentage of the work-items */
+    double share;         /* its percentage of the work-items; zero if it did not run */
     double seconds;       /* from the call until its last piece was done */
     uint64_t work_groups; /* work-items, if each device chose its own local size */
     uint64_t pieces;      /* how many times the kernel was enqueued */
@@ -347,6 +432,14 @@ typedef struct hpart_device_report {
     const char *backend;  /* "native" or "opencl" */
     const char *not_native; /* why a CPU did not use its native back end, or NULL */
 } hpart_device_report;
+
+/* How the devices shared one of a launch's buffers or images. */
+typedef struct hpart_buffer_report {
+    size_t size;
+    const char *name; /* the parameter's */
+    /* "unused", "read", "direct", "deferred", "partials" or "merge". There may come others. */
+    const char *strategy;
+} hpart_buffer_report;
 
 typedef struct hpart_report {
     size_t size;
@@ -358,6 +451,8 @@ typedef struct hpart_report {
     size_t device_count;
     const hpart_device_report *const *devices;
     uint32_t trial;       /* not zero if it tried something other than the best known */
+    size_t buffer_count;
+    const hpart_buffer_report *const *buffers;
 } hpart_report;
 
 /* How this thread's latest launch ran. It is NULL if that failed or was only

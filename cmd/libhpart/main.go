@@ -40,7 +40,13 @@ func serve(thread *C.thread_state, body func() error) (status C.hpart_status) {
 		return C.HPART_OK
 	}
 	fail(err.Error())
+	return statusOf(err)
+}
+
+func statusOf(err error) C.hpart_status {
 	switch {
+	case err == nil:
+		return C.HPART_OK
 	case errors.Is(err, hpart.ErrDataLost):
 		return C.HPART_DATA_LOST
 	case errors.Is(err, hpart.ErrNoDevice):

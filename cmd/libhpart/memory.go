@@ -45,6 +45,45 @@ func hpartFree(thread *C.thread_state, c *C.hpart_context, memory unsafe.Pointer
 	return serveContext(thread, c, func(ctx *context) error { return ctx.RawFree(memory) })
 }
 
+//export hpartManage
+func hpartManage(thread *C.thread_state, c *C.hpart_context, memory unsafe.Pointer, bytes C.size_t) C.hpart_status {
+	return serveContext(thread, c, func(ctx *context) error { return ctx.RawManage(memory, int(bytes)) })
+}
+
+//export hpartCopy
+func hpartCopy(thread *C.thread_state, c *C.hpart_context, to, from *C.hpart_rect) C.hpart_status {
+	request := takeRequest(thread)
+	return serveContext(thread, c, func(ctx *context) error {
+		if to == nil || from == nil {
+			return errors.New("a rectangle is NULL")
+		}
+		return request.conclude(request.view(ctx.Context).Copy(readRect(to), readRect(from)), ctx.overrides.Async)
+	})
+}
+
+//export hpartFill
+func hpartFill(thread *C.thread_state, c *C.hpart_context, to *C.hpart_rect, pattern unsafe.Pointer, patternBytes C.size_t) C.hpart_status {
+	const maxPattern = 128
+	request := takeRequest(thread)
+	return serveContext(thread, c, func(ctx *context) error {
+		switch {
+		case to == nil || pattern == nil:
+			return errors.New("the rectangle or the pattern is NULL")
+		case patternBytes > maxPattern:
+			return fmt.Errorf("a pattern has at most %d bytes, and not %d", maxPattern, patternBytes)
+		}
+		job := request.view(ctx.Context).Fill(readRect(to), unsafe.Slice((*byte)(pattern), patternBytes))
+		return request.conclude(job, ctx.overrides.Async)
+	})
+}
+
+func readRect(c *C.hpart_rect) hpart.Rect {
+	return hpart.Rect{
+		Data: c.data, Width: int(c.width), Height: int(c.height), Depth: int(c.depth),
+		RowPitch: int(c.row_pitch), SlicePitch: int(c.slice_pitch),
+	}
+}
+
 //export hpartTraffic
 func hpartTraffic(thread *C.thread_state, c *C.hpart_context, index C.size_t, out *C.hpart_traffic) C.hpart_status {
 	return serveContext(thread, c, func(ctx *context) error {
@@ -79,6 +118,7 @@ func hpartAcquire(thread *C.thread_state, c *C.hpart_context, first *C.hpart_use
 
 //export hpartQueueTask
 func hpartQueueTask(thread *C.thread_state, c *C.hpart_context, task C.hpart_task, argument C.uintptr_t, first *C.hpart_use, count C.size_t) C.hpart_status {
+	request := takeRequest(thread)
 	return serveContext(thread, c, func(ctx *context) error {
 		uses, err := readUses(first, count)
 		if err != nil {
@@ -87,7 +127,7 @@ func hpartQueueTask(thread *C.thread_state, c *C.hpart_context, task C.hpart_tas
 		if task == nil {
 			return errors.New("the task is NULL")
 		}
-		ctx.Go(func() error {
+		job := request.view(ctx.Context).Go(func() error {
 			// The message may be the thread's own, as that of hpart_error is.
 			runtime.LockOSThread()
 			defer runtime.UnlockOSThread()
@@ -96,6 +136,9 @@ func hpartQueueTask(thread *C.thread_state, c *C.hpart_context, task C.hpart_tas
 			}
 			return nil
 		}, uses...)
+		if request.out != nil { // even a refused task's failure is for whoever waits
+			request.publish(job)
+		}
 		return nil
 	})
 }

@@ -17,6 +17,7 @@ import (
 func hpartRun(thread *C.thread_state, c *C.hpart_context, cp *C.hpart_program, name *C.char,
 	nd *C.hpart_range, cArgs *C.hpart_arg, count C.size_t,
 ) C.hpart_status {
+	request := takeRequest(thread)
 	return serveProgram(thread, c, cp, func(ctx *context, p *program) error {
 		if name == nil || nd == nil || cArgs == nil && count > 0 {
 			return errors.New("the kernel's name, the range or the arguments are NULL")
@@ -33,23 +34,31 @@ func hpartRun(thread *C.thread_state, c *C.hpart_context, cp *C.hpart_program, n
 				return fmt.Errorf("kernel %s, argument %d of %d: %w", C.GoString(name), i+1, count, err)
 			}
 		}
-		if !ctx.reports && thread.after == nil && thread.done == nil {
-			return ctx.Run(p.kernel(name), r, args...)
+		view, report := ctx.launchView(thread)
+		view = request.view(view)
+		if request.out != nil {
+			return request.conclude(view.Submit(p.kernel(name), r, args...), true)
 		}
-		overrides := ctx.overrides
-		overrides.After = slices.Clone(unsafe.Slice((*uintptr)(unsafe.Pointer(thread.after)), thread.after_count))
-		overrides.Done = (*uintptr)(unsafe.Pointer(thread.done))
-		if ctx.reports {
-			overrides.Report = new(hpart.Report)
+		err := view.Run(p.kernel(name), r, args...)
+		if err == nil && report != nil {
+			thread.report = publishReport(report)
 		}
-		if err := ctx.With(overrides).Run(p.kernel(name), r, args...); err != nil {
-			return err
-		}
-		if ctx.reports {
-			thread.report = publishReport(overrides.Report)
-		}
-		return nil
+		return err
 	})
+}
+
+// launchView returns the view for a thread's next launch, and the report that it fills in, if any.
+func (ctx *context) launchView(thread *C.thread_state) (*hpart.Context, *hpart.Report) {
+	if !ctx.reports && thread.after == nil && thread.done == nil {
+		return ctx.Context, nil
+	}
+	overrides := ctx.overrides
+	overrides.After = slices.Clone(unsafe.Slice((*uintptr)(unsafe.Pointer(thread.after)), thread.after_count))
+	overrides.Done = (*uintptr)(unsafe.Pointer(thread.done))
+	if ctx.reports {
+		overrides.Report = new(hpart.Report)
+	}
+	return ctx.With(overrides), overrides.Report
 }
 
 //export hpartSetEvents
@@ -120,10 +129,16 @@ func publishReport(r *hpart.Report) *C.hpart_report {
 				devices[i].left_out = b.text(d.LeftOut)
 			}
 		}
+		buffers := place[*C.hpart_buffer_report](b, len(r.Buffers))
+		for i, buffer := range r.Buffers {
+			buffers[i] = &place[C.hpart_buffer_report](b, 1)[0]
+			*buffers[i] = C.hpart_buffer_report{size: C.sizeof_hpart_buffer_report, name: b.text(buffer.Name), strategy: b.text(buffer.Strategy)}
+		}
 		*report = C.hpart_report{
 			size: C.sizeof_hpart_report, kernel: b.text(r.Kernel), reason: b.text(r.Reason),
 			scheduler: b.text(string(r.Scheduler)), warnings: b.text(strings.Join(r.Warnings, "\n")),
 			seconds: C.double(r.Time.Seconds()), device_count: C.size_t(len(devices)), devices: unsafe.SliceData(pointers),
+			buffer_count: C.size_t(len(buffers)), buffers: unsafe.SliceData(buffers),
 		}
 		if r.Trial {
 			report.trial = 1

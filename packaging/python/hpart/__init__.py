@@ -8,23 +8,27 @@ with hpart.Context() as context:
 from ._arguments import Image, Sampler
 from ._array import Array
 from ._context import Context
+from ._job import Job, Times
 from ._library import DataLostError, Error, NoDeviceError
 from ._program import Program, Variant
-from ._reports import DeviceReport, Energy, Meter, Report, Traffic
+from ._reports import BufferReport, DeviceReport, Energy, Meter, Report, Traffic
 
 __all__ = [
     "Array",
+    "BufferReport",
     "Context",
     "DataLostError",
     "DeviceReport",
     "Energy",
     "Error",
     "Image",
+    "Job",
     "Meter",
     "NoDeviceError",
     "Program",
     "Report",
     "Sampler",
+    "Times",
     "Traffic",
     "Variant",
 ]

@@ -12,14 +12,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _library
+from ._array import Array
 from ._types import Description, check_order, dtype_of, fits, pack
 
 
 @dataclass(frozen=True, eq=False)
 class Image:
-    """An image. The shape of pixels is ([depth,] [height,] width [, channels])."""
+    """An image. Its pixels may be managed. Their shape is ([depth,] [height,] width [, channels])."""
 
-    pixels: NDArray[Any]
+    pixels: NDArray[Any] | Array
     channel_order: str = "rgba"
     channel_type: str = "float"
 

@@ -2,14 +2,21 @@
 
 import contextlib
 import ctypes
-from collections.abc import Iterator
+import functools
+import math
+import operator
+import sys
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from . import _library
+from . import _interrupt, _library
+from ._job import Job, Request
+from ._library import check, failure, free_with, library
 from ._queue import Queue
+from ._rects import may_overlap, pattern_of, rects
 
 
 class Array:
@@ -53,13 +60,32 @@ class Array:
         raise TypeError("a managed array cannot be compared: use get()")
 
     def __reduce__(self) -> str:
-        raise TypeError("a managed array cannot be copied or pickled: use get()")
+        raise TypeError("a managed array cannot be copied this way, or pickled: use copy() or get()")
 
     def reshape(self, *shape: int) -> "Array":
         """Return a view of another shape."""
         if not self._host.flags.c_contiguous:
             raise ValueError("only a C-contiguous array can be reshaped")
         return Array(self._queue, self._host.reshape(*shape))
+
+    def view(self, dtype: DTypeLike = None) -> "Array":
+        """Return a view of the same bytes, as items of another type."""
+        item = self.dtype if dtype is None else np.dtype(dtype)
+        if item.hasobject:
+            raise TypeError("a managed array cannot hold Python objects")
+        return Array(self._queue, self._host.view(item))
+
+    def copy(self) -> "Array":
+        """Queue a copy, and return it. Its contents are on the devices that have the original's."""
+        self._queue.check_not_borrowed(self._host)
+        duplicate = new_array(self._queue, self.shape, self.dtype)
+        queue_copy(self._queue, duplicate, self, Request(self._queue, (), timed=False))
+        return duplicate
+
+    def fill(self, value: ArrayLike) -> None:
+        """Queue the setting of every item to a value. No data moves: each device makes what it needs."""
+        self._queue.check_not_borrowed(self._host)
+        queue_fill(self, value, Request(self._queue, (), timed=False))
 
     def __getitem__(self, index: object) -> "Array":
         parts: Any = index if isinstance(index, tuple) else (index,)
@@ -73,11 +99,19 @@ class Array:
 
     def __setitem__(self, index: object, values: "ArrayLike | Array") -> None:
         target = self[index]
+        if isinstance(values, Array) and target._can_be_given(values):
+            queue_copy(self._queue, target, values, Request(self._queue, (), timed=False))
+            return
         # All that can fail comes first: once the target is acquired, its old contents are gone.
         source = np.broadcast_to(np.asarray(values, self.dtype), target.shape)
-        exact = target._host.flags.c_contiguous or target._is_tile()
-        target._acquire(_library.OVERWRITE if exact else _library.WRITE)
+        target._acquire(_replacing(target._host))
         target._host[...] = source
+
+    def _can_be_given(self, source: "Array") -> bool:
+        """Return whether an assignment is a plain copy, which may be queued."""
+        queue = self._queue
+        is_alike = source._queue is queue and (source.shape, source.dtype) == (self.shape, self.dtype)
+        return is_alike and not queue.is_borrowed(self._host) and not queue.is_borrowed(source._host)
 
     def get(self) -> NDArray[Any]:
         """Return a copy of the contents."""
@@ -102,31 +136,109 @@ class Array:
 
     def _acquire(self, access: int) -> None:
         if self.nbytes:
-            self._queue.acquire(self._use(access))
+            self._queue.acquire(use_of(self._host, access))
 
     def _view(self, access: int) -> NDArray[Any]:
         view = self._host.view()
         view.flags.writeable = access != _library.READ
         return view
 
-    def _is_tile(self) -> bool:
-        """Return whether it is contiguous rows, with a gap after each."""
-        host = self._host
-        if host.size == 0 or host.ndim < 2:
-            return False
-        return bool(host[0].flags.c_contiguous and host.strides[0] > host[0].nbytes)
 
-    def _use(self, access: int) -> _library.Use:
-        """Return a use of the array's rows if they are regular, and otherwise of all between its ends."""
-        host = self._host
-        spans = [(length - 1) * stride for length, stride in zip(host.shape, host.strides, strict=True)]
-        use = _library.Use(ctypes.sizeof(_library.Use), access=access)
-        if host.size:
-            use.data = host.ctypes.data + sum(span for span in spans if span < 0)
-            use.bytes = sum(abs(span) for span in spans) + host.itemsize
-            if self._is_tile():
-                use.width, use.pitch = host[0].nbytes, host.strides[0]
-        return use
+def _is_tile(view: NDArray[Any]) -> bool:
+    """Return whether a view is contiguous rows, with a gap after each."""
+    if view.size == 0 or view.ndim < 2:
+        return False
+    return bool(view[0].flags.c_contiguous and view.strides[0] > view[0].nbytes)
+
+
+def use_of(view: NDArray[Any], access: int) -> _library.Use:
+    """Return a use of a view's rows if they are regular, and otherwise of all between its ends."""
+    spans = [(length - 1) * stride for length, stride in zip(view.shape, view.strides, strict=True)]
+    use = _library.Use(ctypes.sizeof(_library.Use), access=access)
+    if view.size:
+        use.data = view.ctypes.data + sum(span for span in spans if span < 0)
+        use.bytes = sum(abs(span) for span in spans) + view.itemsize
+        if _is_tile(view):
+            use.width, use.pitch = view[0].nbytes, view.strides[0]
+    return use
+
+
+def _replacing(view: NDArray[Any]) -> int:
+    """Return the access that sets every item of a view."""
+    return _library.OVERWRITE if view.flags.c_contiguous or _is_tile(view) else _library.WRITE
+
+
+def queue_copy(
+    queue: Queue, target: Array | NDArray[Any], source: Array | NDArray[Any], request: Request
+) -> Job:
+    """Queue a copy. What is no pair of rectangles, or needs a conversion, is left to NumPy in a task."""
+    to, given = (side._host if isinstance(side, Array) else side for side in (target, source))
+    if not np.can_cast(given.dtype, to.dtype, "same_kind"):
+        raise TypeError(f"an array of {given.dtype} cannot be copied to one of {to.dtype}")
+    given = np.broadcast_to(given, to.shape)
+    is_plain = to.nbytes and to.dtype == given.dtype and not may_overlap(to, given)
+    if not (pair := rects(to, given) if is_plain else None):
+        uses = [use_of(given, _library.READ), use_of(to, _replacing(to))]
+        return request.carry_out(lambda: queue.add_task(functools.partial(np.copyto, to, given), uses))
+    copy = functools.partial(library().hpart_copy_rect, queue.view, pair[0], pair[1])
+    job = _enqueue(queue, "copy()", to.nbytes, request, copy)
+    # Freeing managed memory waits for its jobs. Ordinary memory must be kept.
+    if ordinary := [side for side in (target, source) if not isinstance(side, Array)]:
+        job.notify(lambda _: ordinary.clear())
+    return job
+
+
+def queue_fill(array: Array, value: ArrayLike, request: Request) -> Job:
+    """Queue a fill. What is no rectangle, or has no pattern, is left to NumPy in a task."""
+    queue, host, item = array._queue, array._host, np.zeros((), array.dtype)
+    item[...] = value
+    found = rects(host) if host.nbytes else None
+    if not found or not (pattern := pattern_of(item.tobytes(), found[0])):
+        uses = [use_of(host, _replacing(host))]
+        return request.carry_out(lambda: queue.add_task(functools.partial(np.copyto, host, item), uses))
+    fill = functools.partial(library().hpart_fill_rect, queue.view, found[0], pattern, len(pattern))
+    return _enqueue(queue, "fill()", host.nbytes, request, fill)
+
+
+def _enqueue(queue: Queue, kind: str, size: int, request: Request, call: Callable[[], int]) -> Job:
+    queue.expect(kind, size)
+    return _interrupt.directly(lambda: request.carry_out(lambda: check(call())))
+
+
+def allocate(
+    queue: Queue, function: Callable[..., int | None], shape: int | Sequence[int], dtype: DTypeLike
+) -> NDArray[Any]:
+    """Return an array in memory from hpart_alloc or hpart_alloc_managed."""
+    item = np.dtype(dtype)
+    extents = tuple(map(operator.index, shape if isinstance(shape, Sequence) else [shape]))
+    size = math.prod(extents) * item.itemsize
+    if item.hasobject or min(extents, default=0) < 0 or size > sys.maxsize:
+        raise ValueError(f"there is no array of shape {extents} and dtype {item}")
+    _library.free_put_off()
+    return np.ndarray(extents, item, memoryview(own(queue, function(queue.context, size, 1), size)))
+
+
+def own(queue: Queue, address: int | None, size: int, keep: object = None) -> "ctypes.Array[ctypes.c_char]":
+    """Return memory that the library knows. Once nothing refers to it, it is freed, and keep let go."""
+    if not address:
+        raise failure()
+    memory = (ctypes.c_char * size).from_address(address)
+    vars(memory)["in_library"] = True
+    free_with(memory, functools.partial(_free, queue.context, address, keep))
+    return memory
+
+
+def _free(context: ctypes.c_void_p, address: int, _kept: object) -> None:
+    library().hpart_free(context, address)
+
+
+def lies_in_library(array: NDArray[Any]) -> bool:
+    """Return whether an array shows memory that came from own."""
+    return getattr(_owner(array), "in_library", False)
+
+
+def new_array(queue: Queue, shape: int | Sequence[int], dtype: DTypeLike) -> Array:
+    return manage(queue, allocate(queue, library().hpart_alloc_managed, shape, dtype))
 
 
 def _owner(array: NDArray[Any]) -> object:

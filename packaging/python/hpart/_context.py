@@ -2,20 +2,32 @@
 
 import contextlib
 import ctypes
+import dataclasses
 import functools
-import math
 import operator
 import os
 import sys
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, Protocol, SupportsIndex
+from typing import Any, Protocol, SupportsIndex, runtime_checkable
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from . import _interrupt, _library
 from ._arguments import Image
-from ._array import Array, check_not_lent, manage
+from ._array import (
+    Array,
+    allocate,
+    check_not_lent,
+    lies_in_library,
+    manage,
+    new_array,
+    own,
+    queue_copy,
+    queue_fill,
+    use_of,
+)
+from ._job import Job, Request
 from ._library import Error, check, encode, failure, free_with, library
 from ._options import build_options, listed
 from ._program import Program, Variant
@@ -31,6 +43,19 @@ class HasHandle(Protocol):
 
     @property
     def int_ptr(self) -> int: ...
+
+
+@runtime_checkable
+class DeviceArray(Protocol):
+    """An array in a cl_mem, such as a pyopencl.array.Array."""
+
+    base_data: HasHandle | None
+    offset: int
+    shape: tuple[int, ...]
+    strides: tuple[int, ...]
+    dtype: "np.dtype[Any]"
+
+    def finish(self) -> None: ...
 
 
 # A cl_command_queue, a cl_mem or a cl_event.
@@ -200,9 +225,71 @@ class Context:
         _interrupt.wait_for(("submit()", program._number, kernel), enqueue)
         return done.value
 
+    def start(
+        self,
+        program: Program,
+        kernel: str,
+        global_size: Sizes,
+        *arguments: object,
+        local_size: Sizes | None = (),
+        offset: Sizes | None = (),
+        after: Iterable[Job] | None = (),
+        timed: bool = False,
+    ) -> Job:
+        """Do as submit does, and return the launch's job, which has times if it is timed.
+
+        The launch begins only once the jobs in after have ended, and fails if one of them does.
+        """
+        queue, nd = self._open(), _range(global_size, local_size, offset)
+        converted, keep = _convert(queue, program, kernel, arguments, queued=True)
+        name, request = kernel.encode(), Request(queue, after, timed)
+
+        def enqueue(_kept: object = (arguments, keep)) -> None:
+            check(library().hpart_run(queue.view, program._handle, name, nd, converted, len(converted)))
+
+        queue.expect((program._number, kernel), _size(nd, arguments))
+        return _interrupt.wait_for(("submit()", program._number, kernel), lambda: request.carry_out(enqueue))
+
+    def copy(
+        self,
+        target: Array | NDArray[Any],
+        source: Array | NDArray[Any],
+        *,
+        after: Iterable[Job] | None = (),
+        timed: bool = False,
+    ) -> Job:
+        """Queue what numpy.copyto does. Either array may be managed, so it also reads and writes those.
+
+        Between two of them, contents that are on a device stay there. Leave a NumPy array alone until the
+        job has ended.
+        """
+        queue = self._open()
+        for side in target, source:
+            if not isinstance(side, np.ndarray):
+                _usable(queue, side)
+            elif side.dtype.hasobject:
+                raise TypeError("an array of Python objects cannot be copied")
+            check_not_lent(queue, side)
+        if isinstance(target, np.ndarray) and not target.flags.writeable:
+            raise ValueError("the target is read-only")
+        return queue_copy(queue, target, source, Request(queue, after, timed))
+
+    def fill(
+        self, array: Array, value: ArrayLike, *, after: Iterable[Job] | None = (), timed: bool = False
+    ) -> Job:
+        """Do as Array.fill does, and return the job."""
+        queue = self._open()
+        return queue_fill(_usable(queue, array), value, Request(queue, after, timed))
+
     def task(
-        self, function: Callable[..., object], *, reads: Sequence[Array] = (), writes: Sequence[Array] = ()
-    ) -> None:
+        self,
+        function: Callable[..., object],
+        *,
+        reads: Sequence[Array] = (),
+        writes: Sequence[Array] = (),
+        after: Iterable[Job] | None = (),
+        timed: bool = False,
+    ) -> Job:
         """Queue a call on the host, ordered among launches by the managed arrays that it uses.
 
         The function gets NumPy views of reads and then of writes, which it must not keep. It runs on another
@@ -215,7 +302,8 @@ class Context:
         for array, _ in uses:
             _usable(queue, array)
         call = functools.partial(function, *(array._view(access) for array, access in uses))
-        queue.add_task(call, [array._use(access) for array, access in uses])
+        converted = [use_of(array._host, access) for array, access in uses]
+        return Request(queue, after, timed).carry_out(lambda: queue.add_task(call, converted))
 
     def wait(self) -> None:
         """Wait for all that is queued, and raise the first failure since the last wait. No data moves."""
@@ -224,31 +312,56 @@ class Context:
 
     def zeros(self, shape: int | Sequence[int], dtype: DTypeLike) -> NDArray[Any]:
         """Return an array in pinned memory, which reaches a GPU faster. Pinning is slow: reuse it."""
-        return _allocate(self._open(), library().hpart_alloc, shape, dtype)
+        return allocate(self._open(), library().hpart_alloc, shape, dtype)
 
     def managed_zeros(self, shape: int | Sequence[int], dtype: DTypeLike) -> Array:
         """Return a managed array, whose contents stay on the devices between launches."""
-        queue = self._open()
-        return manage(queue, _allocate(queue, library().hpart_alloc_managed, shape, dtype))
+        array = new_array(self._open(), shape, dtype)
+        if array.nbytes:
+            array.reshape(-1).view(np.uint8).fill(0)  # so that no device has to be sent the zeros
+        return array
 
     def array(self, values: ArrayLike, dtype: DTypeLike = None) -> Array:
         """Return a managed array with a copy of some values."""
         source = np.asarray(values, dtype)
-        array = self.managed_zeros(source.shape, source.dtype)
+        array = new_array(self._open(), source.shape, source.dtype)
         array[...] = source
         return array
 
-    def adopt(self, buffer: Handle, dtype: DTypeLike) -> Array:
-        """Return a flat array that stands for a cl_mem of the adopted context.
+    def manage(self, values: NDArray[Any]) -> Array:
+        """Return a managed array that uses a NumPy array's memory, uncopied.
 
-        A launch on it acts as if it were enqueued on the adopted queue.
+        Leave the NumPy array alone until the managed one and its views are gone. It then has their contents.
         """
-        queue, item, size = self._open(), np.dtype(dtype), ctypes.c_size_t()
+        queue = self._open()
+        if not isinstance(values, np.ndarray) or values.dtype.hasobject:
+            raise TypeError("only a NumPy array of numbers or records can be managed")
+        if not values.flags.c_contiguous or not values.flags.writeable:
+            raise ValueError("only a writable, C-contiguous array can be managed")
+        if not values.nbytes:
+            return new_array(queue, values.shape, values.dtype)
+        if lies_in_library(values):
+            raise ValueError("the array's memory is hpart's already")
+        _library.free_put_off()
+        check(library().hpart_manage(queue.context, values.ctypes.data, values.nbytes))
+        memory = own(queue, values.ctypes.data, values.nbytes, keep=values)
+        return manage(queue, np.ndarray(values.shape, values.dtype, memoryview(memory)))
+
+    def adopt(self, buffer: Handle | DeviceArray, dtype: DTypeLike = None) -> Array:
+        """Return an array that stands for a pyopencl.array.Array, or a flat one for a cl_mem and a dtype.
+
+        It must be of the adopted context. A launch on it acts as if it were enqueued on the adopted queue.
+        """
+        queue = self._open()
+        if isinstance(buffer, DeviceArray):
+            return _adopt_array(queue, buffer).view(dtype)
+        if dtype is None:
+            raise TypeError("a cl_mem is adopted with a dtype")
+        item = np.dtype(dtype)
         if item.hasobject or not item.itemsize:
             raise ValueError(f"there is no array of dtype {item}")
-        address = library().hpart_adopt_buffer(queue.context, _handle(buffer), size)
-        memory = _own(queue, address, size.value)
-        return manage(queue, np.ndarray(size.value // item.itemsize, item, memory))
+        memory = _adopt_memory(queue, buffer)
+        return manage(queue, np.ndarray(len(memory) // item.itemsize, item, memory))
 
     def traffic(self) -> tuple[Traffic, ...]:
         """Return what has moved for managed arrays so far, on each device."""
@@ -286,25 +399,23 @@ def _handle(given: Handle) -> int:
     return address
 
 
-def _allocate(
-    queue: Queue, allocate: Callable[..., int | None], shape: int | Sequence[int], dtype: DTypeLike
-) -> NDArray[Any]:
-    item = np.dtype(dtype)
-    extents = tuple(map(operator.index, shape if isinstance(shape, Sequence) else [shape]))
-    size = math.prod(extents) * item.itemsize
-    if item.hasobject or min(extents, default=0) < 0 or size > sys.maxsize:
-        raise ValueError(f"there is no array of shape {extents} and dtype {item}")
-    _library.free_put_off()
-    return np.ndarray(extents, item, _own(queue, allocate(queue.context, size, 1), size))
-
-
-def _own(queue: Queue, address: int | None, size: int) -> memoryview:
-    """Return the library's memory, which is freed once nothing refers to it."""
-    if not address:
-        raise failure()
-    memory = (ctypes.c_char * size).from_address(address)
-    free_with(memory, functools.partial(library().hpart_free, queue.context, address))
+def _adopt_memory(queue: Queue, buffer: Handle) -> memoryview:
+    """Return the memory that stands for a cl_mem. All arrays within one share it."""
+    handle, size = _handle(buffer), ctypes.c_size_t()
+    if (memory := queue.adopted.get(handle)) is None:
+        _library.free_put_off()
+        address = library().hpart_adopt_buffer(queue.context, handle, size)
+        # A pool would give the cl_mem to another, once the buffer's object had gone.
+        memory = queue.adopted[handle] = own(queue, address, size.value, keep=buffer)
     return memoryview(memory)
+
+
+def _adopt_array(queue: Queue, array: DeviceArray) -> Array:
+    if array.base_data is None:  # it is empty
+        return new_array(queue, array.shape, array.dtype)
+    array.finish()  # what it waits for may be in another queue
+    memory = _adopt_memory(queue, array.base_data)
+    return manage(queue, np.ndarray(array.shape, array.dtype, memory, array.offset, array.strides))
 
 
 def _usable(queue: Queue, array: object) -> Array:
@@ -334,8 +445,9 @@ def _convert(
                 if parameter.signature not in array._arguments:
                     array._arguments[parameter.signature] = parameter.convert(array._host, keep)
                 converted[i] = array._arguments[parameter.signature]
-            elif queued and parameter.kind == "image":
-                raise TypeError("a launch with an image cannot be queued: use run")
+            elif isinstance(value, Image) and (queued or isinstance(value.pixels, Array)):
+                pixels = _usable(queue, value.pixels)._host
+                converted[i] = parameter.convert(dataclasses.replace(value, pixels=pixels), keep)
             else:
                 if parameter.kind != "value":
                     check_not_lent(queue, value.pixels if isinstance(value, Image) else value)

@@ -19,6 +19,7 @@ from . import _interrupt
 SONAME = "libhpart.so.1"
 REPORT, DISCRETE, REPRODUCIBLE, ASYNC, PEERS, WAIT_FOR_BUILDS = 1, 2, 8, 16, 32, 64
 READ, WRITE, OVERWRITE = 1, 2, 3
+TIMED = 1
 VALUE, BUFFER, LOCAL, IMAGE, SAMPLER = range(1, 6)
 
 
@@ -76,6 +77,14 @@ class Use(Structure):
     ]
 
 
+class Rect(Structure):
+    _fields_ = [("data", c_void_p), ("extent", c_size_t * 3), ("pitches", c_size_t * 2)]
+
+
+class Times(Structure):
+    _fields_ = [("size", c_size_t), ("seconds", c_double * 3)]
+
+
 class Traffic(Structure):
     _fields_ = [("size", c_size_t), ("counts", c_uint64 * 6)]
 
@@ -129,6 +138,10 @@ class DeviceReport(Structure):
     ]
 
 
+class BufferReport(Structure):
+    _fields_ = [("size", c_size_t), ("name", c_char_p), ("strategy", c_char_p)]
+
+
 class Report(Structure):
     _fields_ = [
         ("size", c_size_t),
@@ -140,10 +153,13 @@ class Report(Structure):
         ("device_count", c_size_t),
         ("devices", POINTER(POINTER(DeviceReport))),
         ("trial", c_uint32),
+        ("buffer_count", c_size_t),
+        ("buffers", POINTER(POINTER(BufferReport))),
     ]
 
 
 Task = ctypes.CFUNCTYPE(c_void_p, c_void_p)
+Callback = ctypes.CFUNCTYPE(None, c_void_p, c_int)
 
 # The type of each function's result, then those of its parameters.
 _FUNCTIONS: dict[str, list[type]] = {
@@ -158,6 +174,15 @@ _FUNCTIONS: dict[str, list[type]] = {
     "hpart_alloc_managed": [c_void_p, c_void_p, c_size_t, c_size_t],
     "hpart_adopt_buffer": [c_void_p, c_void_p, c_void_p, POINTER(c_size_t)],
     "hpart_acquire_all": [c_int, c_void_p, POINTER(Use), c_size_t],
+    "hpart_manage": [c_int, c_void_p, c_void_p, c_size_t],
+    "hpart_copy_rect": [c_int, c_void_p, POINTER(Rect), POINTER(Rect)],
+    "hpart_fill_rect": [c_int, c_void_p, POINTER(Rect), c_char_p, c_size_t],
+    "hpart_set_jobs": [c_int, c_size_t, POINTER(c_void_p), POINTER(c_void_p), c_uint32],
+    "hpart_job_wait": [c_int, c_void_p],
+    "hpart_job_get_state": [c_int, c_void_p, POINTER(c_int)],
+    "hpart_job_notify": [c_int, c_void_p, Callback, c_void_p],
+    "hpart_job_times": [c_int, c_void_p, POINTER(Times)],
+    "hpart_job_free": [c_int, c_void_p],
     "hpart_get_traffic": [c_int, c_void_p, c_size_t, POINTER(Traffic)],
     "hpart_queue_task": [c_int, c_void_p, Task, c_void_p, POINTER(Use), c_size_t],
     "hpart_wait": [c_int, c_void_p],

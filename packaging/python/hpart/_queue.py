@@ -35,11 +35,15 @@ class Queue:
         self._borrowed: dict[int, NDArray[Any]] = {}
         # What was queued since the last wait: the total size for each kind of work.
         self._backlog: dict[Hashable, int] = {}
+        # The memory that stands for each adopted cl_mem, while some array has it.
+        self.adopted: weakref.WeakValueDictionary[int, ctypes.Array[ctypes.c_char]] = (
+            weakref.WeakValueDictionary()
+        )
         _queues.add(self)
         _loaded_in()
         _interrupt.worker()  # at exit it would be too late to start
 
-    def _check(self, status: int) -> None:
+    def check(self, status: int) -> None:
         """Raise a failure, with a task's exception as its cause."""
         if status:
             self.raised.set()
@@ -58,14 +62,14 @@ class Queue:
         _interrupt.wait_for((name, frozenset(backlog)), work, sum(backlog.values()))
 
     def acquire(self, use: _library.Use) -> None:
-        self.wait_for("get()", lambda: self._check(library().hpart_acquire_all(self.context, use, 1)))
+        self.wait_for("get()", lambda: self.check(library().hpart_acquire_all(self.context, use, 1)))
 
     def wait(self) -> None:
         if _library.in_task():
             raise Error("a task cannot wait")
         earlier = [task for task in list(_tasks.values()) if task.queue is self and task.queued]
         try:
-            self._check(library().hpart_wait(self.context))
+            self.check(library().hpart_wait(self.context))
         finally:
             self.raised.clear()
             self._failures = []
@@ -93,8 +97,11 @@ class Queue:
         finally:
             del self._borrowed[id(view)]
 
+    def is_borrowed(self, view: NDArray[Any]) -> bool:
+        return any(np.may_share_memory(view, lent) for lent in list(self._borrowed.values()))
+
     def check_not_borrowed(self, view: NDArray[Any]) -> None:
-        if self._borrowed and any(np.may_share_memory(view, lent) for lent in list(self._borrowed.values())):
+        if self._borrowed and self.is_borrowed(view):
             raise ValueError("the array is borrowed: leave the with block first")
 
 

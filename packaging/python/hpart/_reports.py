@@ -24,6 +24,14 @@ class DeviceReport:
 
 
 @dataclass(frozen=True)
+class BufferReport:
+    """How the devices shared one of a launch's buffers or images."""
+
+    name: str  # the parameter's
+    strategy: str  # "unused", "read", "direct", "deferred", "partials" or "merge"
+
+
+@dataclass(frozen=True)
 class Report:
     """How a launch ran."""
 
@@ -32,6 +40,12 @@ class Report:
     devices: tuple[DeviceReport, ...]
     warnings: tuple[str, ...]  # the failures that it recovered from
     trial: bool  # it tried something other than the best known
+    buffers: tuple[BufferReport, ...] = ()
+
+    @property
+    def ran_on(self) -> tuple[str, ...]:
+        """Return the names of the devices that had a share."""
+        return tuple(device.name for device in self.devices if device.share)
 
 
 @dataclass(frozen=True)
@@ -76,7 +90,12 @@ def last_report() -> Report:
         )
         for d in (pointer.contents for pointer in report.devices[: report.device_count])
     )
-    return Report(decode(report.reason), report.seconds, devices, _lines(report.warnings), bool(report.trial))
+    buffers = tuple(
+        BufferReport(decode(b.name), decode(b.strategy))
+        for b in (pointer.contents for pointer in report.buffers[: report.buffer_count])
+    )
+    reason, warnings = decode(report.reason), _lines(report.warnings)
+    return Report(reason, report.seconds, devices, warnings, bool(report.trial), buffers)
 
 
 class Meter:

@@ -3,9 +3,11 @@
 import copy
 import ctypes
 import gc
+import queue
 import subprocess
 import sys
 import threading
+import types
 import unittest
 from typing import Any
 
@@ -233,3 +235,130 @@ class Managed(unittest.TestCase):
             self.assertEqual(cl.clReleaseEvent(handle(first)), 0)
             np.testing.assert_array_equal(self.ramp, 6 * np.arange(N))
             np.testing.assert_array_equal(y, self.ramp)
+
+            # What adoption needs of a pyopencl.array.Array: two that lie in the same buffer.
+            def array_at(offset: int) -> types.SimpleNamespace:
+                layout = {"offset": offset, "shape": (2, 3), "strides": (12, 4), "dtype": np.dtype("i4")}
+                return types.SimpleNamespace(base_data=buffer, finish=lambda: None, **layout)
+
+            head, tail = context.adopt(array_at(0)), context.adopt(array_at(4 * (N - 6)))
+            tail.fill(5)
+            context.submit(self.program, "add", 6, 2, tail, head)
+            read(handle(queue), handle(buffer), 1, size(0), size(4 * N), host, 0, None, None)
+            np.testing.assert_array_equal(self.ramp[[0, 5, 6, -7, -6]], [10, 40, 36, 6 * (N - 7), 5])
+            self.assertEqual(head.shape, (2, 3))
+
+    def crossed(self) -> int:
+        return sum(device.bytes_in + device.bytes_out for device in self.context.traffic())
+
+    def test_copies_and_fills_stay_on_the_devices(self) -> None:
+        self.add()
+        before = self.crossed()
+        twice, zeros = self.y.copy(), self.context.managed_zeros(N, np.int32)
+        self.x.fill(7)
+        self.context.submit(self.program, "add", N, 1, self.y, twice)
+        self.context.submit(self.program, "add", N, 3, self.x, zeros)
+        self.x[...] = twice
+        self.assertEqual(self.crossed(), before)
+        np.testing.assert_array_equal(self.x, 2 * self.ramp)
+        np.testing.assert_array_equal(zeros, 21)
+        np.testing.assert_array_equal(self.y.view(np.uint8)[4:12], self.ramp.view(np.uint8)[4:12])
+
+    def test_any_views_are_copied_and_filled_as_in_numpy(self) -> None:
+        random, shape = np.random.default_rng(1), (4, 4, 8, 8)
+        cube, want = self.y.reshape(*shape), np.zeros(shape, np.int32)
+
+        def index(lengths: list[int]) -> tuple[slice, ...]:
+            parts = []
+            for length, side in zip(lengths, shape, strict=True):
+                step = int(random.choice([1, 1, 1, -1, 2])) if 2 * length <= side else 1
+                picked = range(side)[::step]
+                picked = picked[int(random.integers(len(picked) - length + 1)) :][:length]
+                parts.append(slice(picked.start, picked.stop if picked.stop >= 0 else None, step))
+            return tuple(parts)
+
+        for value in range(1, 120):
+            self.add()
+            want += self.ramp.reshape(shape)
+            lengths = [int(random.choice([1, 2, side])) for side in shape]
+            to, source, host = index(lengths), index(lengths), np.zeros(shape, "i4" if value % 5 else "i8")
+            cube[to] = cube[source]
+            want[to] = want[source].copy()
+            cube[source].fill(value)
+            want[source] = value
+            self.context.copy(host[source], cube[to]).wait()
+            np.testing.assert_array_equal(host[source], want[to])
+            self.context.copy(cube[to], host[source] + 1)
+            want[to] += 1
+        np.testing.assert_array_equal(cube, want)
+
+    def test_items_that_are_no_pattern(self) -> None:
+        records = self.context.managed_zeros(5, [("a", "i4"), ("b", "i4"), ("c", "i4")])
+        records[1:].fill((1, 2, 3))
+        self.assertEqual(records[:2].copy().get().tolist(), [(0, 0, 0), (1, 2, 3)])
+        records[:0].copy().fill(0)
+        self.assertEqual(records[4].copy().get().tolist(), (1, 2, 3))
+
+    def test_bad_copies_and_fills_lose_nothing(self) -> None:
+        self.add()
+        frozen = np.broadcast_to(np.int32(0), N)
+        for kind, mistake in (
+            (ValueError, lambda: self.context.copy(self.y, self.x[1:])),
+            (TypeError, lambda: self.context.copy(self.y, np.zeros(N))),
+            (ValueError, lambda: self.context.copy(frozen, self.y)),
+            (TypeError, lambda: self.context.fill(self.y, 1, after=[None])),  # type: ignore[list-item]
+            (ValueError, lambda: self.y.fill([1, 2])),
+            (ValueError, lambda: self.y[:3].view(np.int64)),
+        ):
+            self.assertRaises(kind, mistake)
+        with self.y.borrow():
+            self.assertRaisesRegex(ValueError, "borrowed", self.y.fill, 1)
+        np.testing.assert_array_equal(self.y, self.ramp)
+
+    def test_existing_memory_is_managed_and_given_back(self) -> None:
+        values = np.ones((2, N // 2), np.int32)
+        y = self.context.manage(values)
+        self.context.submit(self.program, "add", N, 2, self.x, y)
+        self.assertRaisesRegex(hpart.Error, "overlaps", self.context.manage, values[1])
+        self.assertRaisesRegex(ValueError, "already", self.context.manage, self.context.zeros(4, "i4"))
+        del y
+        np.testing.assert_array_equal(values.ravel(), 1 + 2 * self.ramp)
+
+    def test_jobs(self) -> None:
+        go, results = threading.Event(), queue.SimpleQueue[NDArray[np.int32]]()
+        first = self.context.task(go.wait, timed=True)
+        second = self.context.start(self.program, "add", N, 1, self.x, self.y, after=[first], timed=True)
+        second.notify(lambda job: results.put(self.y.get() * (job.status == "complete")))
+        self.assertEqual((first.status, second.status), ("running", "queued"))
+        self.assertRaisesRegex(hpart.Error, "no times", lambda: second.times)
+        go.set()
+        np.testing.assert_array_equal(results.get(), self.ramp)
+        self.assertLessEqual(first.times.end, second.times.start)
+        self.assertLess(second.times.start, second.times.end)
+
+        doomed = self.context.fill(self.y, 1, after=[self.context.task(lambda: 1 // 0)])
+        with self.assertRaises(hpart.Error) as caught:
+            doomed.wait()
+        self.assertIsInstance(caught.exception.__cause__, ZeroDivisionError)
+        self.assertEqual(doomed.status, "failed")
+        self.assertRaises(hpart.DataLostError, self.y.get)
+        self.assertRaises(hpart.Error, self.context.wait)
+
+    def test_callbacks_return_before_the_interpreter_ends(self) -> None:
+        script = (
+            "import hpart, time; hpart.Context().task(int).notify(lambda _: (time.sleep(0.2), print('ran')))"
+        )
+        self.assertEqual(subprocess.check_output([sys.executable, "-c", script]), b"ran\n")
+
+    def test_an_image_is_managed_and_the_report_names_strategies(self) -> None:
+        program = hpart.Program("""kernel void k(read_only image2d_t in, global int *out) {
+            int x = get_global_id(0), y = get_global_id(1);
+            out[32 * y + x] += read_imagei(in, (int2)(x, y)).x;
+        }""")
+        image, before = hpart.Image(self.x.reshape(32, 32), "r", "signed_int32"), self.crossed()
+        self.context.submit(program, "k", (32, 32), image, self.y)
+        report = self.context.run(program, "k", (32, 32), image, self.y)
+        self.assertEqual(self.crossed() - before, self.x.nbytes)
+        self.assertEqual([(b.name, b.strategy) for b in report.buffers], [("in", "read"), ("out", "direct")])
+        self.assertEqual(report.ran_on, tuple(device.name for device in report.devices))
+        np.testing.assert_array_equal(self.y, 2 * self.ramp)

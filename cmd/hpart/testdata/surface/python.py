@@ -19,8 +19,9 @@ def list_function(name: str, function: ast.FunctionDef) -> None:
         print(f"{name} takes {arg.arg} by name")
     if args.vararg:
         print(f"{name} takes any number from {len(positional)}")
-    required = len(positional) - len(args.defaults)
-    print(f"{name} requires {required} and {args.kw_defaults.count(None)} by name")
+    # A parameter that gains a default breaks no caller, so each count that is enough has its line.
+    for enough in range(len(positional) - len(args.defaults), len(positional) + 1):
+        print(f"{name} requires {enough} and {args.kw_defaults.count(None)} by name")
 
 
 def list_class(c: ast.ClassDef) -> None:
