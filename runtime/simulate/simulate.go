@@ -85,11 +85,11 @@ func (m *machine) exchange(shares []float64) float64 {
 
 // price returns the time of a step on a set, with balanced shares.
 func (m *machine) price(set []int) float64 {
-	shares := tune.Together(m.devices, set)
+	shares := tune.BalancedShares(m.devices, set)
 	if shares == nil {
 		return math.Inf(1)
 	}
-	return tune.Last(m.devices, shares) + m.exchange(shares)
+	return tune.FinishTime(m.devices, shares) + m.exchange(shares)
 }
 
 // move returns the time to bring all the data from one device to another.
@@ -138,11 +138,11 @@ func (l *Loop) Run(a hpart.Adaptation, steps int) (Outcome, error) {
 		first[d] /= sum
 	}
 	config := tune.Config{
-		Devices: believed.devices, Shares: first, Resident: true, Move: believed.move(), Search: search, Price: believed.price,
+		Devices: believed.devices, Shares: first, Resident: true, MoveSeconds: believed.move(), Search: search, Price: believed.price,
 		Distance: func(a, b int) float64 { return model.Distance(believed.platform, l.Devices[a], l.Devices[b]) },
 	}
 	if search == tune.Rank {
-		if best := tune.First(config); best != nil {
+		if best := tune.FirstShares(config); best != nil {
 			config.Shares = best
 		}
 	}

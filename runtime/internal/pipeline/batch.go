@@ -134,7 +134,7 @@ func (p *pipeline) takeDownloads(b *batch) {
 // take moves leading copies from waiting to taken, and allots them staging in a batch. It
 // takes one, and then more while they fit.
 func (p *pipeline) take(b *batch, taken, waiting []boundCopy) (_, left []boundCopy) {
-	limit := b.size + p.launch.Plan.Trip*3/2
+	limit := b.size + p.launch.Plan.BatchBytes*3/2
 	count := 0
 	for _, c := range waiting {
 		if !c.direct {

@@ -97,7 +97,7 @@ func (p *pipeline) placeMapped(sharing *plan.Sharing, use *plan.Use, model bound
 	model.direct = model.direct && p.access == device.PinnedAccess && sharing.Aligned
 	if !model.direct {
 		end := c.mappedBytes + alignStaging(use.Window.Len())
-		if end > 3*p.launch.Plan.Trip {
+		if end > 3*p.launch.Plan.BatchBytes {
 			return false
 		}
 		at.origin = use.Window.Start

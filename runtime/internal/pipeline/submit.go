@@ -183,7 +183,7 @@ func (p *pipeline) await(b *batch) {
 		}
 	}
 	b.unpack = true
-	b.bypass = p.launch.Plan.Bypass
+	b.bypass = p.launch.Plan.BypassCache
 	p.startStaging(b, b.downloads)
 }
 

@@ -42,7 +42,7 @@ func Boxes(r *Request, slices []region.Slice) (*Plan, error) {
 	for i, slice := range slices {
 		p.Pieces[i] = Piece{Slice: slice, Uses: make([]Use, len(r.Buffers))}
 		var agree bool
-		if r.Blind {
+		if r.WholeBuffers {
 			touches[i] = (&builder{Request: r}).everything()
 		} else if touches[i], agree = r.touches(slice); !agree && len(slices) > 1 {
 			return nil, &Obstacle{Reason: "the kernel's variants write different bytes for the same work-groups"}

@@ -96,7 +96,7 @@ func (b *builder) wanted() []int64 {
 }
 
 func (b *builder) choose() (*draft, error) {
-	if b.OnePiece || b.Blind {
+	if b.OnePiece || b.WholeBuffers {
 		return b.draft(b.uncut())
 	}
 	counts := b.wanted()
@@ -184,14 +184,14 @@ func (b *builder) draft(g grid) (*draft, error) {
 		d.Pieces[i] = Piece{Slice: slice, Uses: make([]Use, len(b.Buffers))}
 		d.Starts[i+1] = d.Starts[i] + slice.Items()
 		var agree bool
-		if b.Blind {
+		if b.WholeBuffers {
 			touches[i] = b.everything()
 		} else if touches[i], agree = b.touches(slice); !agree && n > 1 {
 			return nil, &Obstacle{Reason: "the kernel's variants write different bytes for the same work-groups"}
 		}
 	}
 	// A multiple of every pixel's size.
-	d.Trip = max(b.Tuning.Staged.piece(b.staged, b.engine)/768*768, 768)
+	d.BatchBytes = max(b.Tuning.Staged.piece(b.staged, b.engine)/768*768, 768)
 	column := make([]*touch, n)
 	for index := range b.Buffers {
 		for i := range column {
@@ -226,20 +226,20 @@ func (b *builder) price(d *draft, index int) {
 	var moved, window, calls, runs int64
 	for i := range d.Pieces {
 		u := &d.Pieces[i].Uses[index]
-		b.place(s, u, d.Trip)
+		b.place(s, u, d.BatchBytes)
 		d.Pieces[i].Rereads = d.Pieces[i].Rereads || s.Strategy == Direct && u.Up.Overlaps(u.Down)
 		d.runs = max(d.runs, len(u.Up), len(u.Down))
 		bytes := transfer.Bytes(u.In) + transfer.Bytes(u.Out)
 		moved, window = moved+bytes, max(window, u.Window.Len())
 		runs += int64(len(u.Up) + len(u.Down))
-		calls += max(0, int64(len(u.In)+len(u.Out))-bytes/d.Trip-8)
+		calls += max(0, int64(len(u.In)+len(u.Out))-bytes/d.BatchBytes-8)
 		if s.Strategy >= Deferred {
 			moved += 2 * transfer.Bytes(u.Out)
 		}
 	}
 	if s.Strategy == Read && len(d.Pieces) > len(b.active) {
 		needed, _ := overlap(len(d.Pieces), func(i int) region.Set { return d.Pieces[i].Uses[index].Up })
-		once := transfer.Bytes(transfer.Copies(needed, d.Trip, true))
+		once := transfer.Bytes(transfer.Copies(needed, d.BatchBytes, true))
 		all := once * int64(len(b.active))
 		if d.boxes != nil {
 			once = d.sharedBytes(index)
@@ -324,7 +324,7 @@ func (b *builder) room(d *draft, device *Device, common []Use, pieces []Piece) (
 
 // stream cuts ever finer, whatever it costs, until the pieces fit the devices.
 func (b *builder) stream(d *draft, noRoom error) (*Plan, error) {
-	if b.OnePiece || b.Blind {
+	if b.OnePiece || b.WholeBuffers {
 		return nil, noRoom
 	}
 	coarse, err := b.bestDimension()

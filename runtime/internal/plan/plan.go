@@ -34,11 +34,11 @@ type Request struct {
 	Policy    schedule.Policy
 	// OnePiece forbids any cut. Only one device may have a share.
 	OnePiece bool
-	// Blind moves whole buffers, whatever the analysis says. It implies OnePiece.
-	Blind bool
-	// Wary gives whole windows to buffers whose regions a pragma declared, so
+	// WholeBuffers moves whole buffers, whatever the analysis says. It implies OnePiece.
+	WholeBuffers bool
+	// DistrustPragmas gives whole windows to buffers whose regions a pragma declared, so
 	// that a wrong one reads poison and does not crash.
-	Wary bool
+	DistrustPragmas bool
 	// Along, if not 0, is one more than the only dimension in which to cut.
 	Along  int
 	Tuning Tuning
@@ -70,8 +70,8 @@ type Device struct {
 	Share float64
 	// InPlace says that it addresses host memory.
 	InPlace bool
-	// Reaches says that, with memory of its own, it may address pinned memory too.
-	Reaches bool
+	// AddressesPinned says that, with memory of its own, it may address pinned memory too.
+	AddressesPinned bool
 	// MinItems is the fewest work-items that keep it busy.
 	MinItems                              int64
 	Memory, MaxAllocation, ConstantMemory int64
@@ -107,12 +107,12 @@ type Plan struct {
 	// that the device may run. It is filled in for Shared buffers only.
 	Common [][]Use
 
-	// Trip is about how many bytes to stage at a time, and the most in one copy.
-	Trip int64
+	// BatchBytes is about how many bytes to stage at a time, and the most in one copy.
+	BatchBytes int64
 	// Heavy says that the kernel outlasts its copies, and is best left all of the device.
 	Heavy bool
-	// Bypass says that the staged results are too many to stay in the processor's caches.
-	Bypass bool
+	// BypassCache says that the staged results are too many to stay in the processor's caches.
+	BypassCache bool
 }
 
 // A Piece is a slice of the launch, with a Use for each buffer.
@@ -195,7 +195,7 @@ func (p *Plan) Cover(first, end int) []Use {
 			}
 		}
 		up := region.NewSet(spans...)
-		uses[b] = Use{Window: window, Up: up, In: transfer.Copies(up, p.Trip, p.Buffers[b].PixelSize == 0)}
+		uses[b] = Use{Window: window, Up: up, In: transfer.Copies(up, p.BatchBytes, p.Buffers[b].PixelSize == 0)}
 	}
 	return uses
 }

@@ -238,7 +238,7 @@ func (r *Request) place(s *Sharing, u *Use, limit int64) {
 	whole := s.PixelSize != 0 || s.Constant && s.Size <= smallConstant
 	for _, m := range s.Members {
 		param := &r.Kernel.Params[m.Param]
-		whole = whole || param.Whole || param.Declared && r.Wary
+		whole = whole || param.Whole || param.Declared && r.DistrustPragmas
 	}
 	switch touched := in.Union(out); {
 	case whole:

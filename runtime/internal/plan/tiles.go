@@ -177,7 +177,7 @@ func (d *draft) sharedBytes(index int) (bytes int64) {
 	for i, first := range d.homes[:len(d.homes)-1] {
 		pieces := d.Pieces[first:d.homes[i+1]]
 		needed, _ := overlap(len(pieces), func(i int) region.Set { return pieces[i].Uses[index].Up })
-		bytes += transfer.Bytes(transfer.Copies(needed, d.Trip, true))
+		bytes += transfer.Bytes(transfer.Copies(needed, d.BatchBytes, true))
 	}
 	return bytes
 }

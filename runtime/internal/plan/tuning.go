@@ -55,7 +55,7 @@ type load struct {
 	copied int64
 	// stagedOut is the part of staged that comes back.
 	stagedOut int64
-	streams   []bool // for each buffer, if any device Reaches
+	streams   []bool // for each buffer, if any device AddressesPinned
 	heavy     bool
 	// engine says that a copy engine will do most of the moving.
 	engine bool
@@ -76,13 +76,13 @@ func (b *builder) measure() {
 	for i := range b.Buffers {
 		size += b.Buffers[i].Size
 	}
-	if b.engine = true; !moves || b.Blind {
+	if b.engine = true; !moves || b.WholeBuffers {
 		b.staged = size
 		return
 	}
 	traffic := b.Evaluators[0].Traffic(b.Launch.Whole())
 	var profile region.Profile
-	if slices.ContainsFunc(b.active, func(d int) bool { return b.Devices[d].Reaches }) {
+	if slices.ContainsFunc(b.active, func(d int) bool { return b.Devices[d].AddressesPinned }) {
 		profile, b.streams = b.Evaluators[0].Profile(), make([]bool, len(b.Buffers))
 	}
 	for i := range b.Buffers {
@@ -169,7 +169,7 @@ func (b *builder) overlapsItself() bool {
 // markStreams finds the buffers that kernels address across the link. Beside large
 // copies, in a pipeline, none does: the mover then keeps both directions busy.
 func (b *builder) markStreams(d *draft) {
-	if d.Heavy, d.Bypass = b.heavy, b.stagedOut > cacheBytes; b.streams == nil {
+	if d.Heavy, d.BypassCache = b.heavy, b.stagedOut > cacheBytes; b.streams == nil {
 		return
 	}
 	if len(d.Pieces) > 2*len(b.active) && !b.heavy && 8*b.copied > b.staged+b.pinned {

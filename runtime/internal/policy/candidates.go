@@ -104,7 +104,7 @@ func (p *planner) bestSubset() []float64 {
 	targets := p.wholeTargets()
 	config := tune.Config{Devices: p.tunerDevices(targets, p.forecast), Distance: p.distance(targets)}
 	config.Price = tune.Pricer(config.Devices, config.Devices, p.stepPricer(targets, config.Devices))
-	shares := tune.First(config)
+	shares := tune.FirstShares(config)
 	if !slices.Contains(shares, 0) || slices.Contains(shares, 1) {
 		return nil
 	}

@@ -145,18 +145,18 @@ const smallLaunch = 256 << 10
 // planRequest returns all that planning needs but the evaluators.
 func (p *planner) planRequest(asked split) *plan.Request {
 	request := &plan.Request{
-		Kernel:    p.launch.Kernel.Kernel,
-		Launch:    &p.sizes,
-		FreeLocal: p.localChoice == launch.Free,
-		Buffers:   slices.Clone(p.launch.Buffers),
-		Devices:   make([]plan.Device, len(p.devices)),
-		Policy:    asked.schedule,
-		OnePiece:  p.blocker != "",
-		Blind:     p.policy.Reference || p.launch.Ragged,
-		Wary:      p.policy.Discrete,
-		Along:     asked.along,
-		Tuning:    p.policy.Tuning,
-		Tiling:    p.tiling(asked),
+		Kernel:          p.launch.Kernel.Kernel,
+		Launch:          &p.sizes,
+		FreeLocal:       p.localChoice == launch.Free,
+		Buffers:         slices.Clone(p.launch.Buffers),
+		Devices:         make([]plan.Device, len(p.devices)),
+		Policy:          asked.schedule,
+		OnePiece:        p.blocker != "",
+		WholeBuffers:    p.policy.Reference || p.launch.Ragged,
+		DistrustPragmas: p.policy.Discrete,
+		Along:           asked.along,
+		Tuning:          p.policy.Tuning,
+		Tiling:          p.tiling(asked),
 	}
 	for b := range request.Buffers {
 		buffer := &request.Buffers[b]

@@ -62,7 +62,7 @@ func (p *planner) stepPricer(targets []Target, devices []tune.Device) func(share
 	problem := p.haloProblem()
 	problem.Launch = &sizes
 	return func(shares []float64) float64 {
-		return tune.Last(devices, shares) + s.exchange(problem, targets, shares)
+		return tune.FinishTime(devices, shares) + s.exchange(problem, targets, shares)
 	}
 }
 

@@ -97,26 +97,26 @@ func (p *planner) newSearch() *search {
 	}
 	code := p.code
 	config := tune.Config{
-		Devices:  p.tunerDevices(h.targets, forecast),
-		Shares:   shares,
-		Whole:    p.blocker != "",
-		Resident: p.resident,
-		Search:   p.policy.Search,
-		Distance: p.distance(h.targets),
-		Free:     p.policy.FreeCores,
-		Setup:    func(i int) (build, firstRun float64) { return code.Setup(h.targets[i].Device) },
-		Prepare:  func(i int) { code.Prepare(h.targets[i].Device) },
+		Devices:      p.tunerDevices(h.targets, forecast),
+		Shares:       shares,
+		Unsplittable: p.blocker != "",
+		Resident:     p.resident,
+		Search:       p.policy.Search,
+		Distance:     p.distance(h.targets),
+		FreeCores:    p.policy.FreeCores,
+		Setup:        func(i int) (build, firstRun float64) { return code.Setup(h.targets[i].Device) },
+		Prepare:      func(i int) { code.Prepare(h.targets[i].Device) },
 	}
 	price := forecast.Seconds
 	if p.resident {
-		config.Move = p.moveSeconds(max(p.launch.Bytes(), p.policy.loop.bytes()))
+		config.MoveSeconds = p.moveSeconds(max(p.launch.Bytes(), p.policy.loop.bytes()))
 		config.Moved = p.policy.loop.moved
-		config.Join = model.ExchangeSeconds
+		config.JoinSeconds = model.ExchangeSeconds
 		price = p.stepPricer(h.targets, config.Devices)
 	} else {
 		config.Steal = p.latest.plan.Policy == schedule.Steal
 		config.Staged = slices.ContainsFunc(p.launch.Buffers, func(b plan.Buffer) bool { return !b.Pinned && b.Size > smallLaunch })
-		config.Join = model.JoinSeconds(config.Staged)
+		config.JoinSeconds = model.JoinSeconds(config.Staged)
 		config.Elapsed = p.elapsed
 	}
 	config.Price = tune.Pricer(config.Devices, p.onCores(h.targets, forecast, config.Devices), price)
@@ -232,10 +232,10 @@ func (s *shape) pace(r *Request, d *Decision, l *layout) {
 	since := s.launches - s.timedFrom
 	var keen bool
 	var every time.Duration
-	seconds := max(d.step.Seconds, tuner.Level())
+	seconds := max(d.step.Seconds, tuner.BestSeconds())
 	if s.resident {
 		seconds = max(d.step.Seconds, s.placement.kernels.median())
-		open := tuner.Open()
+		open := tuner.MayImprove()
 		keen = (open || d.Trial) && tuner.Unsettled()
 		switch {
 		case open && s.timesFreely(l):

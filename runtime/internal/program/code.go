@@ -68,7 +68,7 @@ func (c *Code) use(d int, on *device.Device, variant int) {
 		Calibration: c.machine.Calibration(d, on),
 		Variant:     variant,
 		Limits: plan.Device{
-			InPlace: on.InPlace, Reaches: on.HostAccess != device.NoHostAccess,
+			InPlace: on.InPlace, AddressesPinned: on.HostAccess != device.NoHostAccess,
 			Memory: info.Memory / 10 * 9, MaxAllocation: info.MaxAllocation, ConstantMemory: info.ConstantMemory,
 		},
 		Memory: c.machine.Described[d].Listed.Memory, Capacity: c.machine.Capacity(d),

@@ -86,11 +86,11 @@ func (t *Tuner) onHost(d int) bool { return t.Devices[d].Host }
 // followHost looks at the host's free cores if they may matter, and reports whether it
 // has made another mix the best. Other processes are no concern until calls get slower.
 func (t *Tuner) followHost(m *mix, s *Sample) bool {
-	if t.Free == nil || t.miss == 0 {
+	if t.FreeCores == nil || t.miss == 0 {
 		return false
 	}
 	if t.busyHost {
-		if t.free = t.Free(); t.free > freeAbove {
+		if t.free = t.FreeCores(); t.free > freeAbove {
 			t.busyHost = false
 			t.returnToHost()
 		}
@@ -103,7 +103,7 @@ func (t *Tuner) followHost(m *mix, s *Sample) bool {
 	}
 	last := t.slowSeconds
 	t.slowCalls, t.slowSeconds = min(t.slowCalls+1, 4), s.Seconds
-	if t.free = t.Free(); t.slowCalls < 2 || t.free > busyBelow {
+	if t.free = t.FreeCores(); t.slowCalls < 2 || t.free > busyBelow {
 		return false
 	}
 	t.busyHost, t.slowCalls = true, 0

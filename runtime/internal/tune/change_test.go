@@ -13,7 +13,7 @@ func TestWorkFollowsTheHostsFreeCores(t *testing.T) {
 	for left, wanted := range map[float64]int{0.05: -1, 0.5: 5} { // no part, or half the cores
 		for seed := range 20 {
 			m, free := newMachine(seed, 0.05, slices.Clone(idle)...), 1.0
-			tuner := New(Config{Devices: idle, Shares: Together(idle, []int{0, 1}), Free: func() float64 { return free }})
+			tuner := New(Config{Devices: idle, Shares: BalancedShares(idle, []int{0, 1}), FreeCores: func() float64 { return free }})
 			m.run(tuner, 40)
 			free = left
 			for d, device := range idle {
@@ -29,7 +29,7 @@ func TestWorkFollowsTheHostsFreeCores(t *testing.T) {
 				t.Errorf("%g of the cores, seed %d: calls take %.2f ms", left, seed, mean(times)/ms)
 			}
 			free, m.devices = 1, slices.Clone(idle)
-			if m.run(tuner, 1); m.seconds(tuner.Best().Shares) > 1.1*m.seconds(Together(idle, []int{0, 1})) {
+			if m.run(tuner, 1); m.seconds(tuner.Best().Shares) > 1.1*m.seconds(BalancedShares(idle, []int{0, 1})) {
 				t.Errorf("after %g of the cores, seed %d: the shares are %.2f", left, seed, tuner.Best().Shares)
 			}
 		}
@@ -39,7 +39,7 @@ func TestWorkFollowsTheHostsFreeCores(t *testing.T) {
 // Processes of low priority leave no core idle, and yet are not in the way.
 func TestBusyHostIsKeptWhileCallsAreFast(t *testing.T) {
 	m := newMachine(1, 0.03, Device{Work: 5 * ms, Host: true}, Device{Work: 4 * ms})
-	tuner := New(Config{Devices: m.devices, Shares: []float64{0.45, 0.55}, Free: func() float64 { return 0.1 }})
+	tuner := New(Config{Devices: m.devices, Shares: []float64{0.45, 0.55}, FreeCores: func() float64 { return 0.1 }})
 	if times, _ := m.run(tuner, 300); mean(times) > 2.3*ms {
 		t.Errorf("calls take %.2f ms", mean(times)/ms)
 	}
@@ -82,7 +82,7 @@ func TestLoopOnLikeNodesNeverTriesOneAlone(t *testing.T) {
 	for _, wrong := range []float64{0.5, 1, 2} {
 		node, believed := Device{Work: 800 * ms}, Device{Work: wrong * 800 * ms}
 		m, devices := newMachine(1, 0.03, node, node), []Device{believed, believed}
-		tuner := New(Config{Devices: devices, Shares: []float64{0.5, 0.5}, Resident: true, Move: 10 * ms, Search: Rank, Price: priceOf(devices, 0)})
+		tuner := New(Config{Devices: devices, Shares: []float64{0.5, 0.5}, Resident: true, MoveSeconds: 10 * ms, Search: Rank, Price: priceOf(devices, 0)})
 		if times, _ := m.run(tuner, 200); slices.Max(times) > 500*ms {
 			t.Errorf("with a model off by %g, a step took %.0f ms", wrong, slices.Max(times)/ms)
 		}

@@ -17,7 +17,7 @@ const (
 	crowding = 3
 	// watchEvery is how many calls apart, at the least, a mix is tried that once was much better.
 	watchEvery = 8
-	// brief is how many times its Join a call must take for a mix to be likely to gain.
+	// brief is how many times its JoinSeconds a call must take for a mix to be likely to gain.
 	brief = 8
 	// The model is trusted while it has been wrong by no more than this factor.
 	trusted = 2
@@ -52,7 +52,7 @@ func (t *Tuner) explore() {
 	t.search(offer)
 	favourite := choice.mix
 	consider := func(m *mix) {
-		if m == best || m.impossible || t.Whole && len(m.devices) > 1 {
+		if m == best || m.impossible || t.Unsplittable && len(m.devices) > 1 {
 			return
 		}
 		if p, ok := t.prospect(m); ok {
@@ -80,7 +80,7 @@ func (t *Tuner) worth(p prospect) float64 {
 		return 0
 	}
 	risk := t.risk(p)
-	if t.Move > 0 && !t.mayMove(p.mix) {
+	if t.MoveSeconds > 0 && !t.mayMove(p.mix) {
 		return 0
 	}
 	if !t.searches() && risk > max(t.credit, 0) || risk > t.mostCredit() {
@@ -102,7 +102,7 @@ func (t *Tuner) risk(p prospect) float64 {
 	if m.count > 0 && m.losses > 0 {
 		risk *= bout / 2
 	}
-	if t.Move == 0 {
+	if t.MoveSeconds == 0 {
 		return risk
 	}
 	if m.count == 0 {
@@ -138,11 +138,11 @@ func (t *Tuner) neighbours(yield func([]int)) {
 		if d < t.wholes && t.alone(d) < t.alone(fastest) {
 			fastest = d
 		}
-		if (d < t.wholes || in(d)) && (t.wholes <= 4 || t.Whole) {
+		if (d < t.wholes || in(d)) && (t.wholes <= 4 || t.Unsplittable) {
 			yield(append(t.set[:0], d))
 		}
 	}
-	if yield(append(t.set[:0], fastest)); t.Whole {
+	if yield(append(t.set[:0], fastest)); t.Unsplittable {
 		return
 	}
 	parts := best.devices[sort.SearchInts(best.devices, t.wholes):]
@@ -199,7 +199,7 @@ func (t *Tuner) hopeless(d int) bool { return t.Devices[d].at(1) > hopeless*t.bu
 
 // inTime reports whether a device may finish a share before the best mix ends.
 func (t *Tuner) inTime(d int, share float64) bool {
-	switch seconds := t.Devices[d].at(share) + t.Join; {
+	switch seconds := t.Devices[d].at(share) + t.JoinSeconds; {
 	case t.known[t.owner(d)].measured, !t.Resident && t.closeBehind(d):
 		return true
 	case t.hopeless(d):
@@ -269,14 +269,14 @@ func (t *Tuner) prospect(m *mix) (p prospect, ok bool) {
 		if rest := best.level - t.busy(); len(best.devices) == 1 {
 			p.hope, p.expected = p.hope+rest, p.expected+rest
 		} else {
-			p.expected += max(rest-t.Join, 0)
+			p.expected += max(rest-t.JoinSeconds, 0)
 		}
 		p.hope = min(p.hope, m.record.seconds)
 		return p, ok
 	}
 	join := best.join()
 	if len(best.devices) == 1 {
-		join += t.Join
+		join += t.JoinSeconds
 	}
 	p.expected = balance(m.lines, m.spare) + join
 	p.hope = p.expected - (p.expected-join)*0.1
@@ -309,7 +309,7 @@ func (t *Tuner) single(m *mix) (p prospect, ok bool) {
 	case !l.measured:
 		// It is measured on a sliver first, if there can be one.
 		refused := slices.ContainsFunc(t.mixes, func(other *mix) bool { return other.impossible && slices.Contains(other.devices, d) })
-		ok = refused || t.Whole || !t.inTime(d, t.sliverOf(d))
+		ok = refused || t.Unsplittable || !t.inTime(d, t.sliverOf(d))
 		return prospect{m, modelled / max(t.miss, 2.2), modelled}, ok && modelled < 4*level
 	case m.step == nil && t.promises(d):
 		return prospect{m, min(level*0.7, l.at(1)/crowding), min(modelled, 1.5*level)}, true
@@ -334,7 +334,7 @@ func (t *Tuner) single(m *mix) (p prospect, ok bool) {
 
 // closeBehind reports whether a call is brief, and the model has a device not far behind.
 func (t *Tuner) closeBehind(d int) bool {
-	return t.busy() < brief*t.Join*min(t.miss, 2) && t.Devices[d].at(1) < 2.2*t.busy()
+	return t.busy() < brief*t.JoinSeconds*min(t.miss, 2) && t.Devices[d].at(1) < 2.2*t.busy()
 }
 
 // promises reports whether a device should run alone, whatever its line says. A brief
@@ -351,7 +351,7 @@ func (t *Tuner) promises(d int) bool {
 	if whole := t.mixOf([]int{t.owner(d)}); whole.count > 0 && whole.level > 1.5*level {
 		return false
 	}
-	return t.closeBehind(d) && l.seconds < 1.5*level || level < brief*t.Join && l.share > 3*ProbeShare && l.seconds < 1.2*level
+	return t.closeBehind(d) && l.seconds < 1.5*level || level < brief*t.JoinSeconds && l.share > 3*ProbeShare && l.seconds < 1.2*level
 }
 
 // twinHasRun reports whether a device that is like d has run alone, and nothing

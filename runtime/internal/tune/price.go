@@ -2,9 +2,9 @@ package tune
 
 import "math"
 
-// Together returns the shares, one for every device, with which those of a set
+// BalancedShares returns the shares, one for every device, with which those of a set
 // finish together; or nil if one of them would do too little to matter.
-func Together(devices []Device, set []int) []float64 {
+func BalancedShares(devices []Device, set []int) []float64 {
 	work, rate := 1.0, 0.0
 	for _, d := range set {
 		work, rate = work+devices[d].Fixed/devices[d].Work, rate+1/devices[d].Work
@@ -24,16 +24,16 @@ func Together(devices []Device, set []int) []float64 {
 // better ones correct that.
 func Pricer(modelled, better []Device, seconds func(shares []float64) float64) func([]int) float64 {
 	return func(set []int) float64 {
-		shares := Together(better, set)
+		shares := BalancedShares(better, set)
 		if shares == nil {
 			return math.Inf(1)
 		}
-		return Last(better, shares) + max(seconds(shares)-Last(modelled, shares), 0)
+		return FinishTime(better, shares) + max(seconds(shares)-FinishTime(modelled, shares), 0)
 	}
 }
 
-// Last returns when the last device is through with its share.
-func Last(devices []Device, shares []float64) (last float64) {
+// FinishTime returns when the last device is through with its share.
+func FinishTime(devices []Device, shares []float64) (last float64) {
 	for d, share := range shares {
 		if share > 0 {
 			last = max(last, devices[d].at(share))

@@ -24,15 +24,15 @@ func TestEveryStepIsASplit(t *testing.T) {
 			devices[d].Host = d == 0 || d >= wholes
 		}
 		c := Config{
-			Staged: random.IntN(2) == 0, Free: func() float64 { return min(random.Float64()*float64(seed%4+1), 0.9) },
-			Devices: devices, Shares: make([]float64, len(devices)), Whole: random.IntN(5) == 0, Join: 50 * us,
+			Staged: random.IntN(2) == 0, FreeCores: func() float64 { return min(random.Float64()*float64(seed%4+1), 0.9) },
+			Devices: devices, Shares: make([]float64, len(devices)), Unsplittable: random.IntN(5) == 0, JoinSeconds: 50 * us,
 			Search: Search(random.IntN(3)), Price: priceOf(devices, 50*us),
 		}
 		if c.Resident = random.IntN(2) == 0; c.Resident {
-			c.Move = anyTime()
+			c.MoveSeconds = anyTime()
 		}
 		c.Shares[random.IntN(wholes)] += 0.5
-		if c.Whole {
+		if c.Unsplittable {
 			c.Shares[slices.Index(c.Shares, 0.5)] = 1
 		} else {
 			c.Shares[random.IntN(wholes)] += 0.5
@@ -52,7 +52,7 @@ func TestEveryStepIsASplit(t *testing.T) {
 					owners, s.Times[d] = append(owners, tuner.owner(d)), truth[d].at(share)*math.Exp(noise*random.NormFloat64())
 				}
 			}
-			if !(math.Abs(sum-1) < 1e-6) || c.Whole && len(owners) > 1 {
+			if !(math.Abs(sum-1) < 1e-6) || c.Unsplittable && len(owners) > 1 {
 				t.Fatalf("seed %d, call %d: the shares are %v", seed, call, step.Shares)
 			}
 			switch s.Seconds = slices.Max(s.Times); random.IntN(40) {

@@ -145,7 +145,7 @@ func TestReplayOfRecordedSweep(t *testing.T) {
 				devices[fast].Work = c.wrong*devices[1-fast].at(1) - devices[fast].Fixed
 				shares = []float64{float64(fast), float64(1 - fast)}
 			}
-			random, tuner := rand.New(rand.NewPCG(uint64(i), 1)), New(Config{Devices: devices, Shares: shares, Join: 40e-6, Staged: row.Memory == "ordinary"})
+			random, tuner := rand.New(rand.NewPCG(uint64(i), 1)), New(Config{Devices: devices, Shares: shares, JoinSeconds: 40e-6, Staged: row.Memory == "ordinary"})
 			quality := func(step *Step) float64 { return math.Log(oracle / row.call(step.Shares, nil).Seconds) }
 			first += quality(tuner.Next())
 			total := 0.0
@@ -200,7 +200,7 @@ func TestReplayLosesLittleToTheBetterDevice(t *testing.T) {
 			return build, 0
 		}
 		tuner := New(Config{
-			Devices: devices, Shares: shares, Join: 40e-6, Staged: row.Memory == "ordinary",
+			Devices: devices, Shares: shares, JoinSeconds: 40e-6, Staged: row.Memory == "ordinary",
 			Setup: setup, Prepare: func(int) { builtAt = min(builtAt, elapsed+gpuBuild) },
 		})
 		run := func(calls int) (ratio float64) {

@@ -51,7 +51,7 @@ func (t *Tuner) search(yield func(prospect)) {
 		if t.best.level < fleeting {
 			t.standings.distrust(t.best)
 		}
-		t.searching, t.credit = true, t.credit+searchCredit[t.Search].calls*t.best.level+searchCredit[t.Search].moves*t.Move
+		t.searching, t.credit = true, t.credit+searchCredit[t.Search].calls*t.best.level+searchCredit[t.Search].moves*t.MoveSeconds
 	}
 	if t.Search == Walk {
 		t.walk(yield)
@@ -62,7 +62,7 @@ func (t *Tuner) search(yield func(prospect)) {
 
 // untried reports whether a search may propose a mix.
 func (t *Tuner) untried(m *mix) bool {
-	return m.count == 0 && !m.impossible && (len(m.devices) == 1 || !t.Whole && t.mayGain(m)) &&
+	return m.count == 0 && !m.impossible && (len(m.devices) == 1 || !t.Unsplittable && t.mayGain(m)) &&
 		!slices.ContainsFunc(m.devices, func(d int) bool { return !t.ready(d) || !t.line(d).measured && !t.inTime(d, t.sliverOf(d)) })
 }
 
@@ -230,15 +230,15 @@ func (t *Tuner) extend(o order, chain []int) []int {
 	return chain
 }
 
-// First returns the shares of the set that Rank prices lowest, or nil if there are
+// FirstShares returns the shares of the set that Rank prices lowest, or nil if there are
 // too many devices. A loop on resident data does best to start there.
-func First(c Config) []float64 {
+func FirstShares(c Config) []float64 {
 	t := &Tuner{Config: c, wholes: len(c.Devices)}
 	if t.wholes > maxSearched {
 		return nil
 	}
 	best := slices.MinFunc(t.candidates(), func(a, b *mix) int { return cmp.Compare(t.price(a), t.price(b)) })
-	return Together(c.Devices, best.devices)
+	return BalancedShares(c.Devices, best.devices)
 }
 
 // rank yields the sets that, by their price, may beat the best. Each price is
@@ -312,7 +312,7 @@ func (t *Tuner) candidates() []*mix {
 		for n, d := range chain {
 			links, times = links+t.remoteness(d, chain[:n]), times+t.Devices[d].at(1)
 			look := [3]float32{float32(n), float32(links), float32(times)}
-			if seen[look] || t.Whole && n > 0 {
+			if seen[look] || t.Unsplittable && n > 0 {
 				continue
 			}
 			seen[look] = true

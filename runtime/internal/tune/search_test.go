@@ -21,11 +21,11 @@ func withParts(devices ...Device) []Device {
 
 func priceOf(devices []Device, join float64) func([]int) float64 {
 	return func(set []int) float64 {
-		shares := Together(devices, set)
+		shares := BalancedShares(devices, set)
 		if shares == nil {
 			return math.Inf(1)
 		}
-		return Last(devices, shares) + join*min(float64(len(set)-1), 1)
+		return FinishTime(devices, shares) + join*min(float64(len(set)-1), 1)
 	}
 }
 
@@ -77,7 +77,7 @@ func runLoop(t *Tuner, devices []Device, join float64, steps int, random *rand.R
 			t.Observe(late, sample)
 			for d := range devices {
 				if t.owner(d) != 0 {
-					total += t.Move * math.Abs(step.Shares[d]-late.Shares[d])
+					total += t.MoveSeconds * math.Abs(step.Shares[d]-late.Shares[d])
 				}
 			}
 		}
@@ -102,7 +102,7 @@ func TestExploringCostsAShortLoopLittle(t *testing.T) {
 			for seed := range uint64(10) {
 				believed, truth := withParts(Device{Fixed: 40 * us, Work: cpu}, gpu), withParts(Device{Fixed: 90 * us, Work: 2 * cpu}, gpu)
 				tuner := New(Config{
-					Devices: believed, Shares: []float64{0, 1, 0, 0, 0, 0, 0}, Resident: true, Move: move, Join: 50 * us,
+					Devices: believed, Shares: []float64{0, 1, 0, 0, 0, 0, 0}, Resident: true, MoveSeconds: move, JoinSeconds: 50 * us,
 					Search: Rank, Price: priceOf(believed, 50*us),
 				})
 				if total := runLoop(tuner, truth, 100*us, 1000, rand.New(rand.NewPCG(seed, 3))); total > 1.05*1000*gpu.at(1) {
@@ -116,7 +116,7 @@ func TestExploringCostsAShortLoopLittle(t *testing.T) {
 func TestDataStaysForASmallGain(t *testing.T) {
 	truth := []Device{{Work: 0.95 * ms}, {Work: 1 * ms}}
 	for move, moves := range map[float64]bool{1 * ms: true, 500 * ms: false} {
-		tuner := New(Config{Devices: []Device{{Work: 1.1 * ms}, truth[1]}, Shares: []float64{0, 1}, Whole: true, Resident: true, Move: move})
+		tuner := New(Config{Devices: []Device{{Work: 1.1 * ms}, truth[1]}, Shares: []float64{0, 1}, Unsplittable: true, Resident: true, MoveSeconds: move})
 		if runLoop(tuner, truth, 0, 1000, rand.New(rand.NewPCG(1, 3))); (tuner.Best().Shares[0] == 1) != moves {
 			t.Errorf("with moves of %g s the shares are %v", move, tuner.Best().Shares)
 		}

@@ -106,7 +106,7 @@ func (t *Tuner) excess(m *mix, s *Sample) float64 {
 	if t.Resident || len(m.devices) <= len(t.best.devices) || !t.early(m, s) {
 		return s.Seconds - level
 	}
-	return min(s.Seconds-level, max(level/3, t.Join))
+	return min(s.Seconds-level, max(level/3, t.JoinSeconds))
 }
 
 // judge ends the trial, or lets it go on with better shares.
@@ -124,7 +124,7 @@ func (t *Tuner) judge() {
 	if m.support >= enough {
 		sure /= 2
 	}
-	if m.losses > 0 && m.support >= enough/2 && t.Move == 0 { // a change is free, and easily undone
+	if m.losses > 0 && m.support >= enough/2 && t.MoveSeconds == 0 { // a change is free, and easily undone
 		sure = doubt / 4
 	}
 	growing := m.slack()
@@ -154,10 +154,10 @@ func (t *Tuner) mark(m *mix) float64 {
 	switch level := t.best.level; {
 	case len(m.devices) < len(t.best.devices) && t.best.idle():
 		return level * (1 + minGain)
-	case t.size(m) < t.size(t.best), len(m.devices) == len(t.best.devices) && t.Move == 0:
+	case t.size(m) < t.size(t.best), len(m.devices) == len(t.best.devices) && t.MoveSeconds == 0:
 		return level * (1 - minGain/4)
 	case len(t.best.devices) == 1 && len(m.devices) > 1:
-		return level - max(minGain*level, t.Join/2)
+		return level - max(minGain*level, t.JoinSeconds/2)
 	default:
 		return level * (1 - minGain)
 	}
@@ -230,7 +230,7 @@ func (t *Tuner) crown(m *mix) {
 func (t *Tuner) dismiss() {
 	t.rival.losses, t.rival.lostAt = t.rival.losses+1, t.calls
 	t.rival, t.reviewAt, t.triedAt = nil, t.calls, t.calls
-	if t.searches() && t.Move == 0 {
+	if t.searches() && t.MoveSeconds == 0 {
 		t.reviewAt += bout - 1 // the next rival, too, is to be compared with calls just before its own
 	} else {
 		t.explore()

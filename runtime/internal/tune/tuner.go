@@ -38,8 +38,8 @@ type Config struct {
 	// Shares is the split of the first call, which is not measured.
 	Shares []float64
 	Steal  bool
-	// Whole says that the launch cannot be split.
-	Whole bool
+	// Unsplittable says that the launch cannot be split.
+	Unsplittable bool
 	// Setup, if not nil, returns the seconds until a device could have the kernel built, and
 	// those that its first run would then take longer. Prepare starts that build, and does not wait.
 	Setup   func(device int) (build, firstRun float64)
@@ -47,18 +47,18 @@ type Config struct {
 	// Elapsed is the seconds that the launch has run already.
 	Elapsed float64
 	// Resident says that the data stays on the devices between calls. A call's time is
-	// then that from its end to the next one's, with whatever else the loop does. Move
+	// then that from its end to the next one's, with whatever else the loop does. MoveSeconds
 	// is the seconds to bring all the data to other devices.
-	Resident bool
-	Move     float64
+	Resident    bool
+	MoveSeconds float64
 	// Moved is how many times over the data has been moved already, for an earlier tuner's trials.
 	Moved float64
-	// Join is about the least that a mix adds to a call.
-	Join float64
+	// JoinSeconds is about the least that a mix adds to a call.
+	JoinSeconds float64
 	// Staged says that the host's cores copy for other devices, and so may fight their own share.
 	Staged bool
-	// Free, if not nil, returns the part of the host's cores that other processes have lately left.
-	Free func() float64
+	// FreeCores, if not nil, returns the part of the host's cores that other processes have lately left.
+	FreeCores func() float64
 
 	Search Search
 	// Distance, if not nil, returns the seconds that two whole devices take to
@@ -204,13 +204,13 @@ func (t *Tuner) Next() *Step {
 // Best returns the step that the tuner keeps to between trials.
 func (t *Tuner) Best() *Step { return t.best.step }
 
-// Open reports whether there may be a better way than the best, now or once the
+// MayImprove reports whether there may be a better way than the best, now or once the
 // machine changes. If not, few calls need be timed.
-func (t *Tuner) Open() bool {
+func (t *Tuner) MayImprove() bool {
 	if len(t.best.devices) > 1 {
 		return true
 	}
-	seconds := Last(t.Devices, t.best.step.Shares)
+	seconds := FinishTime(t.Devices, t.best.step.Shares)
 	if t.best.support > 0 {
 		seconds = t.busy()
 	}
@@ -236,8 +236,8 @@ func (t *Tuner) busy() float64 {
 	return t.best.level
 }
 
-// Level returns the time of a call with the best step, or 0 if none has been observed.
-func (t *Tuner) Level() float64 { return t.best.level }
+// BestSeconds returns the time of a call with the best step, or 0 if none has been observed.
+func (t *Tuner) BestSeconds() float64 { return t.best.level }
 
 // HostIsBusy reports whether other processes have taken the host's cores, so that the best step
 // is not the machine's.
@@ -333,7 +333,7 @@ func (t *Tuner) pool(m *mix) {
 	}
 }
 
-func (t *Tuner) mostCredit() float64 { return maxCredit*t.best.level + 3*t.Move }
+func (t *Tuner) mostCredit() float64 { return maxCredit*t.best.level + 3*t.MoveSeconds }
 
 // refill gives new credit after a surprise. On a machine that is full of them, it
 // does so ever more seldom.
@@ -448,11 +448,11 @@ func (t *Tuner) improve(m *mix, now, balanced, gain float64) bool {
 
 // moving returns the seconds that it takes to move the data from where a step has
 // it to where the shares in a mix's spare would.
-func (t *Tuner) moving(from *Step, m *mix) float64 { return t.Move * t.displaced(from, m) }
+func (t *Tuner) moving(from *Step, m *mix) float64 { return t.MoveSeconds * t.displaced(from, m) }
 
 // displaced returns the part of the data that moving has to move.
 func (t *Tuner) displaced(from *Step, m *mix) float64 {
-	if t.Move == 0 {
+	if t.MoveSeconds == 0 {
 		return 0
 	}
 	stays := 0.0

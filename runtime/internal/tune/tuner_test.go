@@ -188,7 +188,7 @@ func TestSlowDeviceNeverDelaysACall(t *testing.T) {
 func TestWholeLaunchFindsTheFasterDevice(t *testing.T) {
 	m := newMachine(1, 0.05, Device{Fixed: 0.1 * ms, Work: 0.15 * ms}, Device{Fixed: 0.1 * ms, Work: 0.5 * ms})
 	m.cold[0] = 0.7
-	tuner := New(Config{Devices: []Device{{Fixed: 0.1 * ms, Work: 0.3 * ms}, {Fixed: 0.05 * ms, Work: 0.2 * ms}}, Shares: []float64{0, 1}, Whole: true})
+	tuner := New(Config{Devices: []Device{{Fixed: 0.1 * ms, Work: 0.3 * ms}, {Fixed: 0.05 * ms, Work: 0.2 * ms}}, Shares: []float64{0, 1}, Unsplittable: true})
 	for range 10 {
 		if m.run(tuner, 1); slices.Max(tuner.Next().Shares) != 1 {
 			t.Fatalf("the shares are %v", tuner.Next().Shares)
@@ -250,7 +250,7 @@ func TestDeviceThatTheModelVastlyOverratesGetsOnlySlivers(t *testing.T) {
 	for _, seconds := range []float64{0.05 * ms, 0.3 * ms, 5 * ms} {
 		fast := Device{Fixed: 0.02 * ms, Work: seconds}
 		m := newMachine(1, 0.05, fast, Device{Fixed: 0.5 * ms, Work: 10_000 * seconds})
-		tuner := New(Config{Devices: []Device{fast, {Fixed: 0.02 * ms, Work: 1.5 * seconds}}, Shares: []float64{1, 0}, Join: 0.075 * ms})
+		tuner := New(Config{Devices: []Device{fast, {Fixed: 0.02 * ms, Work: 1.5 * seconds}}, Shares: []float64{1, 0}, JoinSeconds: 0.075 * ms})
 		for range 1000 {
 			if m.run(tuner, 1); tuner.Next().Shares[1] > 1.01*ProbeShare {
 				t.Fatalf("calls of %g s: the shares are %v", seconds, tuner.Next().Shares)
@@ -263,7 +263,7 @@ func TestDeviceThatWarmsUpSlowlyIsFound(t *testing.T) {
 	for seed := range 20 {
 		warm := Device{Fixed: 80 * us, Work: 20 * us}
 		m := newMachine(seed, 0.03, warm, Device{Fixed: 20 * us, Work: 110 * us})
-		tuner := New(Config{Devices: []Device{{Fixed: 120 * us, Work: 40 * us}, m.devices[1]}, Shares: []float64{0, 1}, Join: 40 * us, Whole: true})
+		tuner := New(Config{Devices: []Device{{Fixed: 120 * us, Work: 40 * us}, m.devices[1]}, Shares: []float64{0, 1}, JoinSeconds: 40 * us, Unsplittable: true})
 		for inRow := 0; tuner.calls < 30; {
 			m.devices[0].Fixed = warm.Fixed * []float64{2.2, 1.8, 1.5, 1}[min(inRow, 3)]
 			if inRow++; tuner.Next().Shares[0] == 0 {
