@@ -202,9 +202,8 @@ func TestRandomFaultsNeverGiveWrongBytes(t *testing.T) {
 }
 
 // A long chain on a GPU is enqueued by a second goroutine.
-func TestAFedChainKeepsItsOrderAndItsFailures(t *testing.T) {
-	c := on(open(t, Options{Discrete: true}), 0, 100).Async()
-	c.engine.Graph.ImitateGPU()
+func TestTheSubmitThreadKeepsOrderAndFailures(t *testing.T) {
+	c := imitatedGPU(open(t, Options{Discrete: true}))
 	x, y := numbered(c, 64), numbered(c, 64)
 	chain := func(n int) {
 		for i := range n {

@@ -411,7 +411,7 @@ func TestRandomProgramsGiveTheResultsOfProgramOrder(t *testing.T) {
 				})
 			}
 			if name == "many queues" {
-				c.engine.Graph.ImitateGPU()
+				imitatedGPU(c)
 			}
 			for seed := range uint64(*programSeeds) {
 				newRandomProgram(t, c, seed, int(seed%2)).run()

@@ -3,23 +3,33 @@ package hpart
 import (
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/hpart/hpart/runtime/internal/device/devicetest"
+	"github.com/hpart/hpart/runtime/internal/graph"
 )
 
-// imitatedGPU returns a view of c that queues launches on its second device, as on a GPU.
+// imitatedGPU gives an unused context's CPU drivers the capabilities of a GPU's: many queues, few
+// events, and a submit thread for every chain. It returns a view that queues launches on the second device.
 func imitatedGPU(c *Context) *Context {
-	c.engine.Graph.ImitateGPU()
+	c.engine.Graph.Pace = graph.Pace{Interval: time.Hour}
+	for _, d := range c.engine.Devices {
+		if d.Info.WritesSideBySide {
+			info := *d.Info
+			info.KernelQueues, info.FinishReportsFaults = 16, true
+			d.Info = &info
+		}
+	}
 	return on(c, 0, 100).Async()
 }
 
-func TestSmallResultsComeByCourier(t *testing.T) {
+func TestSmallResultsComeByTheSmallCopier(t *testing.T) {
 	c := imitatedGPU(openReaching(t, Options{Discrete: true, InPlace: "first"}))
-	courier := c.engine.Devices[1].NewSmallCopier()
-	if courier == nil {
-		t.Fatal("the device has no courier")
+	copier := c.engine.Devices[1].NewSmallCopier()
+	if copier == nil {
+		t.Fatal("the device has no small copier")
 	}
-	courier.Release()
+	copier.Release()
 	c.engine.Graph.Poison = false // its tasks would hold up the downloads
 	x, y := numbered(c, 1024), numbered(c, 1024)
 	for round := range 150 {
@@ -56,7 +66,7 @@ func TestSmallResultsComeByCourier(t *testing.T) {
 	wantError(t, c.Wait(), "planted")
 }
 
-func TestRandomProgramsWithACourier(t *testing.T) {
+func TestRandomProgramsWithASmallCopier(t *testing.T) {
 	for _, faults := range []bool{false, true} {
 		c := openReaching(t, Options{Discrete: true, InPlace: "first"})
 		imitatedGPU(c)
@@ -74,7 +84,7 @@ func TestRandomProgramsWithACourier(t *testing.T) {
 }
 
 // The feeder repeats a command that it knows, so all that tells two launches apart must count.
-func TestAFedChainTellsItsLaunchesApart(t *testing.T) {
+func TestTheSubmitThreadTellsItsLaunchesApart(t *testing.T) {
 	const n = 64
 	c := imitatedGPU(open(t, Options{Discrete: true}))
 	k := compile(t, `kernel void stir(uint a, global uint *x) { size_t i = get_global_id(0); x[i] = x[i] * 3 + a + get_global_size(0); }`)

@@ -27,7 +27,7 @@ import (
 // An adoption is what a buffer knows of the user's cl_mem behind it.
 type adoption struct {
 	// home is the device that it is on; nil for any other buffer.
-	home     *node
+	home     *deviceState
 	readOnly bool
 	// closed says that its flags may forbid a copy to or from the host.
 	closed bool
@@ -40,17 +40,17 @@ type adoption struct {
 func (g *Graph) AdoptQueue(d int, queue opencl.Queue, info *opencl.QueueInfo) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	n := g.nodes[d]
-	n.device.UseContext(info.Context)
-	if info.Device != info.Root || info.Device.ComputeUnits == n.device.Info.ComputeUnits {
+	dev := g.devices[d]
+	dev.handle.UseContext(info.Context)
+	if info.Device != info.Root || info.Device.ComputeUnits == dev.handle.Info.ComputeUnits {
 		own := *info.Device
-		own.UnifiedMemory = n.device.Info.UnifiedMemory
-		n.device.Info = &own
+		own.UnifiedMemory = dev.handle.Info.UnifiedMemory
+		dev.handle.Info = &own
 	}
 	queue.Retain()
-	n.adopted = n.newStream(queue, n.device.Info)
-	n.adopted.unordered = !info.InOrder
-	g.home, g.homeContext = n, info.Context
+	dev.adopted = dev.newStream(queue, dev.handle.Info)
+	dev.adopted.unordered = !info.InOrder
+	g.home, g.homeContext = dev, info.Context
 }
 
 // AdoptBuffer returns memory that stands for the user's cl_mem, which the graph retains.
@@ -74,10 +74,10 @@ func (g *Graph) AdoptBuffer(mem opencl.Mem) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	b, n := g.newBuffer(a.memory), g.home
-	b.adoption = adoption{home: n, readOnly: info.ReadOnly, closed: info.HostLimited}
-	b.windows[n.index] = []*window{{buffer: b, node: n, span: b.all(), memory: device.Foreign(mem, info.Size)}}
-	b.whole().wrote(n.index + 1)
+	b, dev := g.newBuffer(a.memory), g.home
+	b.adoption = adoption{home: dev, readOnly: info.ReadOnly, closed: info.HostLimited}
+	b.windows[dev.index] = []*window{{buffer: b, device: dev, span: b.all(), memory: device.Foreign(mem, info.Size)}}
+	b.whole().wrote(dev.index + 1)
 	a.buffer, a.adopted = b, &info
 	_, err = g.register(a)
 	if err != nil {
@@ -167,7 +167,8 @@ func (h *handover) run(c *opencl.Chain, s *stream) error {
 		return nil
 	}
 	c.Record = c.Record || s.unordered
-	if err := c.Barrier(); err != nil {
+	err := c.Barrier()
+	if err != nil {
 		return err
 	}
 	if h.done != nil {
@@ -179,18 +180,24 @@ func (h *handover) run(c *opencl.Chain, s *stream) error {
 // handOver submits a handover. If that cannot be enqueued at once, it is left for the
 // host, and the result is false.
 func (g *Graph) handOver(op *Op, h *handover) bool {
-	op.name, op.stream, op.command = "the adopted queue", g.home.adopted, h
+	op.name = "the adopted queue"
+	op.stream = g.home.adopted
+	op.command = h
 	for _, b := range g.submission.adopted {
 		op.writes(b.whole(), g.home.index+1)
 	}
 	if g.standIn != nil && g.standIn.state != over {
 		op.after = append(op.after, g.standIn)
 	}
-	if g.submit(op); op.state != held {
+	g.submit(op)
+	if op.state != held {
 		return true
 	}
-	op.node.open--
-	op.node, op.stream, op.command, op.cleared = nil, nil, nil, 0
+	op.device.open--
+	op.device = nil
+	op.stream = nil
+	op.command = nil
+	op.cleared = 0
 	return false
 }
 
@@ -200,15 +207,20 @@ func (g *Graph) mark(after ...opencl.Event) (opencl.Event, error) {
 	if s.last != nil {
 		g.fence(s.last) // later, its event would lie behind this one
 	}
-	c.Queue, c.After, c.Record, c.Events = s.queue, after, true, nil
+	c.Queue = s.queue
+	c.After = after
+	c.Record = true
+	c.Events = nil
 	defer func() { c.After, c.Events = nil, nil }()
 	if len(after) > 0 && s.unordered { // with a list, a barrier waits for that alone
-		if err := c.Barrier(); err != nil {
+		err := c.Barrier()
+		if err != nil {
 			return 0, err
 		}
 		c.ReleaseEvent(c.Events[0])
 	}
-	if err := c.Barrier(); err != nil {
+	err := c.Barrier()
+	if err != nil {
 		return 0, err
 	}
 	_ = c.Flush(s.queue) // a queue that fails here fails the wait too
@@ -284,9 +296,11 @@ func (g *Graph) borrow(after []opencl.Event) {
 		}
 	}
 	op := g.newOp(g.home, "")
-	if op.spoils = true; !g.handOver(op, h) {
+	op.keepsLosses = true
+	if !g.handOver(op, h) {
 		event, err := g.mark(h.after...)
-		if op.err = cmp.Or(op.err, inQueue(err)); err == nil {
+		op.err = cmp.Or(op.err, inQueue(err))
+		if err == nil {
 			op.task = func() error { return inQueue(opencl.NewCaller().Await(event)) }
 			op.ended = func(error) { g.chain.ReleaseEvent(event) }
 		}
@@ -314,7 +328,7 @@ func (g *Graph) giveBack(done *uintptr) {
 		op.reads(p, g.home.index+1)
 	}
 	// A barrier added later would also wait for the program's own commands.
-	op.eventful, op.spoils = true, true
+	op.needsEvent, op.keepsLosses = true, true
 	if !g.handOver(op, &handover{done: done}) {
 		for _, end := range s.ends {
 			if end.state == held {
@@ -330,7 +344,7 @@ func (g *Graph) giveBack(done *uintptr) {
 // in any case, since drivers differ in what they do behind a failed event; done fails
 // if the operation has.
 func (g *Graph) holdQueue(op *Op, done *uintptr) error {
-	context, err := g.home.device.Context()
+	context, err := g.home.handle.Context()
 	if err != nil {
 		return err
 	}
@@ -339,17 +353,20 @@ func (g *Graph) holdQueue(op *Op, done *uintptr) error {
 		g.chain.SetUserEvent(outcome, err == nil)
 		g.chain.SetUserEvent(release, true)
 	}
-	if release, err = context.NewEvent(); err != nil {
+	release, err = context.NewEvent()
+	if err != nil {
 		return err
 	}
 	barrier, err := g.mark(release)
 	if err != nil {
 		return err
 	}
-	if g.chain.ReleaseEvent(barrier); done == nil {
+	g.chain.ReleaseEvent(barrier)
+	if done == nil {
 		return nil
 	}
-	if outcome, err = context.NewEvent(); err == nil {
+	outcome, err = context.NewEvent()
+	if err == nil {
 		*done = g.chain.GiveAway(outcome)
 	}
 	return err
@@ -359,10 +376,10 @@ func (g *Graph) holdQueue(op *Op, done *uintptr) error {
 // each with a reference for the caller. They stand in for finishing that queue, which
 // would also wait for what the program has enqueued since.
 func (g *Graph) borrowedEvents(op *Op) (events []opencl.Event) {
-	if op.node.adopted == nil {
+	if op.device.adopted == nil {
 		return nil
 	}
-	for other := op.node.adopted.first; other != nil && other.submission <= op.submission; other = other.later {
+	for other := op.device.adopted.first; other != nil && other.submission <= op.submission; other = other.later {
 		for _, event := range other.events {
 			g.chain.RetainEvent(event)
 		}
@@ -374,7 +391,7 @@ func (g *Graph) borrowedEvents(op *Op) (events []opencl.Event) {
 // copyClosed enqueues a copy between the host and a cl_mem whose flags may forbid it,
 // by way of a buffer of the device's own.
 func (c *hostCopy) copyClosed(chain *opencl.Chain) error {
-	context, err := c.window.node.device.Context()
+	context, err := c.window.device.handle.Context()
 	if err != nil {
 		return err
 	}

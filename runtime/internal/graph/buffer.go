@@ -50,7 +50,7 @@ type loss struct {
 // newBuffer returns a buffer whose contents are in memory, which is not empty.
 func (g *Graph) newBuffer(memory []byte) *Buffer {
 	b := &Buffer{
-		graph: g, Host: memory, valid: make([]ledger, len(g.nodes)+1), windows: make([][]*window, len(g.nodes)),
+		graph: g, Host: memory, valid: make([]ledger, len(g.devices)+1), windows: make([][]*window, len(g.devices)),
 		named: map[partKey]*part{}, bound: map[boundKey]*bound{},
 	}
 	b.valid[host].add(region.Set{b.all()})
@@ -137,7 +137,8 @@ func (g *Graph) fetch(p *part, at int) {
 	}
 	missing := p.missing(at)
 	// First, since a copy that fails at once takes it back.
-	if p.in[at].known, p.in[at].stale = true, nil; len(missing) > 0 {
+	p.in[at].known, p.in[at].stale = true, nil
+	if len(missing) > 0 {
 		g.bring(p.buffer, missing, at)
 	}
 }
@@ -155,21 +156,23 @@ func (g *Graph) bring(b *Buffer, missing region.Set, to int) {
 		upload = b.valid[host].common(missing)
 		missing = missing.Subtract(upload)
 	}
-	if to != host && g.nodes[to-1].device.Info.Node() != "" {
+	if to != host && g.devices[to-1].handle.Info.Node() != "" {
 		missing = g.bringFromWriters(b, missing, to)
 	}
 	for _, wantSound := range [...]bool{true, false} {
-		for _, n := range g.nodes {
-			from := n.index + 1
+		for _, dev := range g.devices {
+			from := dev.index + 1
 			there := b.valid[from].common(missing)
-			if len(there) == 0 || wantSound && !n.isSound() {
+			if len(there) == 0 || wantSound && !dev.isSound() {
 				continue
 			}
-			if missing = missing.Subtract(there); to != host && g.peers(n, g.nodes[to-1]) {
+			missing = missing.Subtract(there)
+			if to != host && g.peers(dev, g.devices[to-1]) {
 				g.copy(b, there, from, to)
 				continue
 			}
-			if g.copy(b, there, from, host); to != host {
+			g.copy(b, there, from, host)
+			if to != host {
 				upload = upload.Union(there)
 			}
 		}
@@ -190,11 +193,11 @@ func (g *Graph) bringFromWriters(b *Buffer, missing region.Set, to int) region.S
 		}
 	}
 	// Each starts with its next neighbour, so that not all ask the same peer at once.
-	for i := range g.nodes {
-		n := g.nodes[(to+i)%len(g.nodes)]
-		from := n.index + 1
+	for i := range g.devices {
+		dev := g.devices[(to+i)%len(g.devices)]
+		from := dev.index + 1
 		there := b.valid[from].common(common(missing, written[from]))
-		if len(there) > 0 && n.isSound() && g.peers(n, g.nodes[to-1]) {
+		if len(there) > 0 && dev.isSound() && g.peers(dev, g.devices[to-1]) {
 			g.copy(b, there, from, to)
 			missing = missing.Subtract(there)
 		}
@@ -207,7 +210,8 @@ func (b *Buffer) copied(p *part, set region.Set, to int) {
 	b.valid[to].add(set)
 	for _, other := range p.near {
 		if other.sole != nowhere && other.sole != to {
-			if other.copied = other.copied.Union(set); len(other.copied) > other.tolerance() {
+			other.copied = other.copied.Union(set)
+			if len(other.copied) > other.tolerance() {
 				other.sole, other.copied = nowhere, nil
 			}
 		}
@@ -238,7 +242,8 @@ func (p *part) wrote(at int) (left region.Set) {
 			continue
 		}
 		gone := b.valid[m].common(elsewhere)
-		if p.invalidate(gone, m); m == host {
+		p.invalidate(gone, m)
+		if m == host {
 			left = gone
 		}
 	}
@@ -247,7 +252,10 @@ func (p *part) wrote(at int) (left region.Set) {
 			other.sole, other.copied = nowhere, nil
 		}
 	}
-	p.sole, p.copied, p.in[at].known, p.in[at].stale = at, nil, true, nil
+	p.sole = at
+	p.copied = nil
+	p.in[at].known = true
+	p.in[at].stale = nil
 	return left
 }
 
@@ -259,7 +267,8 @@ func (p *part) invalidate(set region.Set, at int) {
 	p.buffer.valid[at].remove(set)
 	for _, other := range p.near {
 		if h := &other.in[at]; h.known {
-			if h.stale = h.stale.Union(set); len(h.stale) > other.tolerance() {
+			h.stale = h.stale.Union(set)
+			if len(h.stale) > other.tolerance() {
 				h.known, h.stale = false, nil
 			}
 		}

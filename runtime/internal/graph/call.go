@@ -8,7 +8,7 @@ import (
 	"github.com/hpart/hpart/runtime/internal/device/native"
 )
 
-// A native operation joins no queue. It is a call, which begins once all that it follows
+// A synchronous operation joins no queue. It is a call, which begins once all that it follows
 // has ended, on the goroutine that has it soonest:
 //
 //	a brief one            whichever finds it ready, without leaving the lock
@@ -25,7 +25,7 @@ func (op *Op) isBrief() bool {
 	return op.amount <= quickBytes
 }
 
-// startCall starts a native operation, all of whose predecessors have ended.
+// startCall starts a synchronous operation, all of whose predecessors have ended.
 func (g *Graph) startCall(op *Op) {
 	op.state = started
 	if op.isBrief() {
@@ -35,9 +35,9 @@ func (g *Graph) startCall(op *Op) {
 	if op.attended && op.step == kernelStep {
 		return
 	}
-	q := &op.node.calls[0]
+	q := &op.device.calls[0]
 	if op.step == downloadStep {
-		q = &op.node.calls[1]
+		q = &op.device.calls[1]
 	}
 	q.ready = append(q.ready, op)
 	if q.running {
@@ -74,7 +74,7 @@ func (g *Graph) makeCalls(q *callQueue) {
 // takeCall releases the lock while it runs a started operation. It reports false, and does
 // nothing, if that is no call or another goroutine has taken it.
 func (g *Graph) takeCall(op *Op) bool {
-	if !op.native || op.state != started || op.taken {
+	if !op.synchronous || op.state != started || op.taken {
 		return false
 	}
 	g.call(op, true)
@@ -83,9 +83,9 @@ func (g *Graph) takeCall(op *Op) bool {
 	return true
 }
 
-// call runs a native operation and ends it.
+// call runs a synchronous operation and ends it.
 func (g *Graph) call(op *Op, unlock bool) {
-	command, n := op.command, op.node
+	command, dev := op.command, op.device
 	timed := g.wantsTimes(op)
 	op.taken = true
 	if unlock {
@@ -96,7 +96,7 @@ func (g *Graph) call(op *Op, unlock bool) {
 	var strays native.Strays
 	if k, ok := command.(*kernelCommand); ok {
 		strays = k.strays
-		err = cmp.Or(err, n.device.Backend.Outcome(nil, nil))
+		err = cmp.Or(err, dev.handle.Backend.Outcome(nil, nil))
 	}
 	end := g.clockFor(op)
 	if unlock {
@@ -108,7 +108,7 @@ func (g *Graph) call(op *Op, unlock bool) {
 	case strays.Write != nil: // the kernel is to blame, and would do the same on any device
 		op.err = &StrayError{Kernel: op.name, Err: strays.Err()}
 	case op.step == kernelStep:
-		n.strikes = 0
+		dev.strikes = 0
 	}
 	op.warning = strays.Warning()
 	if op.warning != "" {

@@ -28,7 +28,7 @@ func (c *windowCopy) run(chain *opencl.Chain, _ *stream) error {
 		}
 		for row := int64(0); row < s.from.Count; row += rows {
 			next := s.crop(row, rows, 0, s.from.Width)
-			err := c.to.node.device.Backend.CopyBuffer(chain, &c.from.memory, c.from.rows(next.from), &c.to.memory, c.to.rows(next.to))
+			err := c.to.device.handle.Backend.CopyBuffer(chain, &c.from.memory, c.from.rows(next.from), &c.to.memory, c.to.rows(next.to))
 			if err != nil {
 				return err
 			}
@@ -47,7 +47,7 @@ type packedCopy struct {
 }
 
 func (c *packedCopy) run(chain *opencl.Chain, _ *stream) (err error) {
-	w, d := c.window, c.window.node.device
+	w, d := c.window, c.window.device.handle
 	if c.pack {
 		*c.packed, err = d.ExactBuffer(bytesOf(c.strides))
 	}

@@ -1,194 +1,195 @@
 package graph
 
 import (
-	"iter"
+	"errors"
+	"fmt"
 
 	"github.com/hpart/hpart/compiler/region"
-	"github.com/hpart/hpart/runtime/internal/device"
+	"github.com/hpart/hpart/runtime/internal/address"
 	"github.com/hpart/hpart/runtime/internal/device/opencl"
 )
 
-// peers reports whether two devices can copy to each other without the host.
-func (g *Graph) peers(a, b *node) bool {
-	first, err := a.device.Context()
-	second, other := b.device.Context()
-	return err == nil && other == nil && first == second
+// The user's copies go from one buffer to another, and ordinary memory is a transient buffer
+// that only the host has. Each byte takes one leg, which depends on where it is:
+//
+//	from a device   to the same device, if the target is managed and there is room; else to the host
+//	from the host   to the device that alone works on the target's bytes; else to the host
+
+// A leg is the part of a copy that goes between two windows, either of which may be the host's.
+type leg struct {
+	source, target *window
+	runs           mapping
 }
 
-// copy submits the operations that send bytes from one memory to another, whose
-// windows must hold them.
-func (g *Graph) copy(b *Buffer, set region.Set, from, to int) {
-	for source, set := range b.byWindow(set, from) {
-		for target, set := range b.byWindow(set, to) {
-			stages := b.stages(set, from)
-			if stages == nil {
-				g.send(b, set, source, target, false)
-			}
-			for _, set := range stages {
-				g.send(b, set, source, target, true)
-			}
+// Copy submits a copy between any two memories.
+func (g *Graph) Copy(target, source Rect, order Order) *Op {
+	order.Unheld, order.reportedOnce = true, true
+	to, err := g.findBox(target)
+	if err != nil {
+		return g.refuse(fmt.Errorf("the copy's destination: %w", err), &order)
+	}
+	from, err := g.findBox(source)
+	if err != nil {
+		return g.refuse(fmt.Errorf("the copy's source: %w", err), &order)
+	}
+	if to.width != from.width || to.height != from.height || to.depth != from.depth {
+		return g.refuse(fmt.Errorf("the copy's source is %v bytes, and its destination %v", &from, &to), &order)
+	}
+	if to.width == 0 {
+		return g.Marker(order)
+	}
+	runs := mappingOf(&to, &from)
+	distance := int64(address.Of(to.Host) - address.Of(from.Host))
+	if overlap(to.Host, from.Host) && runs.set(targetSide).Shift(distance).Overlaps(runs.set(sourceSide)) {
+		return g.refuse(errors.New("the copy's source and destination overlap"), &order)
+	}
+	to.markWritten()
+	op := g.submitCopy(&to.View, &from.View, runs, &order)
+	g.Throttle()
+	return op
+}
+
+func (g *Graph) submitCopy(to, from *View, runs mapping, order *Order) *Op {
+	g.Lock()
+	defer g.Unlock()
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	s := g.begin(order)
+	defer s.reset()
+	g.place(from)
+	g.place(to)
+	runs.shift(to.Offset, from.Offset)
+	g.reserveForCopy(to.Buffer, from.Buffer, runs)
+	g.enter()
+	legs := g.legs(to.Buffer, from.Buffer, runs)
+	simple := len(legs) == 1 && s.isSimple() && !g.Poison
+	for _, l := range legs {
+		read, written := from.Buffer.part(l.runs.set(sourceSide)), to.Buffer.part(l.runs.set(targetSide))
+		g.fetch(read, l.source.at())
+		op := g.newLeg(l, to.Buffer, from.Buffer)
+		s.work(op)
+		op.reads(read, l.source.at())
+		op.writes(written, l.target.at())
+		if simple {
+			s.conclude(op)
+		}
+		g.submit(op)
+		g.poisonStale(to.Buffer, written.wrote(l.target.at()), op)
+		if to.Buffer.home != nil {
+			g.deliver(written)
 		}
 	}
+	if simple {
+		return s.ends[0]
+	}
+	return g.leave()
 }
 
-// stages cuts a large set that many unfinished operations are writing, so that what is
-// finished early need not wait for the rest. It returns nil for any other.
-func (b *Buffer) stages(set region.Set, at int) (all []region.Set) {
-	const manyWriters, maxStages = 8, 16
-	hull, writers := set.Hull(), 0
-	count := min(set.Bytes()/smallCopy, maxStages)
-	if count > 1 {
-		for _, p := range b.part(set).near {
-			if w := p.in[at].writer; w != nil && w.state != over {
-				writers++
-			}
+// reserveForCopy gives devices windows for the target's bytes, as far as they have room.
+func (g *Graph) reserveForCopy(to, from *Buffer, runs mapping) {
+	if to.transient || to.home != nil {
+		return
+	}
+	rest := runs.set(sourceSide)
+	for _, dev := range g.devices {
+		there := from.valid[dev.index+1].common(rest)
+		if from.home == dev || len(g.devices) == 1 && !dev.handle.InPlace {
+			there = rest
 		}
-	}
-	if writers < manyWriters {
-		return nil
-	}
-	for step := (hull.Len()/count + 4096) &^ 4095; hull.Len() > 0; hull.Start += step {
-		if stage := common(set, region.Set{{Start: hull.Start, End: hull.Start + step}}); len(stage) > 0 {
-			all = append(all, stage)
-		}
-	}
-	return all
-}
-
-// send submits one copy between two windows, either of which may be the host's.
-func (g *Graph) send(b *Buffer, set region.Set, source, target *window, staged bool) {
-	from, to := source.at(), target.at()
-	moved := set
-	if !g.awaitsUser() { // or the gaps could tie other bytes to a task, which may wait for them
-		moved = b.bridge(set, from)
-	}
-	p := b.part(moved)
-	b.copied(p, set, to)
-	op := g.transfer(p, source, target)
-	op.writes(p, to)
-	op.staged = staged
-	op.freight.sending = sending{p, from, to}
-	g.submit(op)
-}
-
-// A freight is what a copy's operation has that others lack, in one allocation.
-type freight struct {
-	// sending has a part if the copy only spreads bytes, and can be taken back.
-	sending
-	// cargo has the lost bytes among those that the copy read. It passes them on as
-	// lost, and the others as sound. If cargo is nil, any lost byte fails the copy.
-	cargo *[]loss
-
-	ownCargo []loss
-	hostCopy hostCopy
-	receipt  device.CompletionFlag
-}
-
-// A sending is a copy as it was booked. One from nowhere is from a pattern.
-type sending struct {
-	part     *part
-	from, to int
-}
-
-// undo takes back what a failed copy promised, where the source is still good, so
-// that the next reader asks again.
-func (s *sending) undo() {
-	b := s.part.buffer
-	p := b.part(s.part.set) // the buffer may have forgotten the part
-	good := p.set.Subtract(b.withoutPatterns(p.set))
-	if s.from != nowhere {
-		good = b.valid[s.from].common(b.sound(s.from, p.set))
-	}
-	p.invalidate(b.valid[s.to].common(good), s.to)
-}
-
-func (op *Op) carriesLosses() bool { return op.freight != nil && op.freight.cargo != nil }
-
-// carryLosses notes what is lost where a copy has read, and marks it where it has written.
-func (op *Op) carryLosses() {
-	for _, a := range op.accesses {
-		b := a.region.buffer
-		if a.write {
-			for _, l := range *op.freight.cargo {
-				b.written(a.at, l.set, l.err)
-			}
+		if len(there) == 0 || !dev.isSound() {
 			continue
 		}
-		for _, l := range b.lost {
-			if set := common(l.set, a.region.set); l.at == a.at && len(set) > 0 {
-				*op.freight.cargo = append(*op.freight.cargo, loss{l.at, set, l.err})
-			}
+		rest = rest.Subtract(there)
+		for _, w := range from.windowsIn(dev.index, there.Hull()) {
+			w.used = g.submission.number
+		}
+		span := runs.only(sourceSide, there).set(targetSide).Hull()
+		if to.sizeFor(span) <= min(dev.capacity/2, dev.handle.Info.MaxAllocation) {
+			_ = g.widen(need{dev, to, span}) // without a window, the bytes go to the host
 		}
 	}
 }
 
-// transfer returns the operation that copies a part between two windows, either of which
-// may be the host's. It lacks only its write.
-func (g *Graph) transfer(p *part, source, target *window) *Op {
-	c := hostCopy{direction: opencl.ToDevice, window: target, host: p.buffer, strides: p.strides()}
-	if source != nil && target != nil {
-		return g.transferBetweenPeers(p, source, target)
+// legs cuts a copy by where its bytes are, and where they should go.
+func (g *Graph) legs(to, from *Buffer, runs mapping) (legs []leg) {
+	onHost := runs.set(sourceSide)
+	wanted := onHost // from a device
+	if to.transient {
+		wanted = from.valid[host].missing(wanted)
 	}
-	if target == nil {
-		c.direction, c.window = opencl.ToHost, source
+	for _, dev := range g.devices {
+		if !dev.isSound() {
+			continue
+		}
+		there := from.valid[dev.index+1].common(wanted)
+		wanted, onHost = wanted.Subtract(there), onHost.Subtract(there)
+		for source, set := range from.byWindow(there, dev.index+1) {
+			legs = g.appendLegs(legs, source, to, runs.only(sourceSide, set))
+		}
 	}
-	op := g.newHostCopy(c)
-	op.reads(p, source.at())
-	op.freight.cargo = &op.freight.ownCargo
+	return g.appendLegs(legs, nil, to, runs.only(sourceSide, onHost))
+}
+
+// appendLegs adds the legs of some runs that are read from one window, or from the host.
+func (g *Graph) appendLegs(legs []leg, source *window, to *Buffer, runs mapping) []leg {
+	rest := runs.set(targetSide)
+	for _, dev := range g.devices {
+		var suited region.Set
+		switch {
+		case len(rest) == 0 || to.home != nil && to.home != dev:
+		case source != nil && source.device == dev || source == nil && (to.home == dev || len(g.devices) == 1 && !dev.handle.InPlace):
+			suited = rest
+		case source == nil && dev.isSound():
+			suited = to.usedOnlyBy(dev, rest)
+		}
+		for target, set := range to.byWindow(suited, dev.index+1) {
+			legs = append(legs, leg{source, target, runs.only(targetSide, set)})
+			rest = rest.Subtract(set)
+		}
+	}
+	if len(rest) > 0 {
+		legs = append(legs, leg{source, nil, runs.only(targetSide, rest)})
+	}
+	return legs
+}
+
+// usedOnlyBy returns the bytes of a set that a device holds, and that no other seems to need.
+func (b *Buffer) usedOnlyBy(dev *deviceState, set region.Set) region.Set {
+	set = b.valid[dev.index+1].common(set)
+	for at := host + 1; at < len(b.valid); at++ {
+		if at != dev.index+1 {
+			set = b.valid[at].missing(set)
+		}
+	}
+	if len(set) == 0 {
+		return nil
+	}
+	for _, p := range b.part(set).near {
+		if p.readInPlace {
+			set = set.Subtract(p.set)
+		}
+	}
+	return set
+}
+
+// newLeg returns the operation of a leg, without its accesses.
+func (g *Graph) newLeg(l leg, to, from *Buffer) *Op {
+	strides := l.runs.strides()
+	bytes := bytesOf(strides)
+	switch {
+	case l.source == nil && l.target == nil:
+		return g.hostOp(copyStep, bytes, func() error {
+			g.inParallel(strides, func(s stride) { copyRows(to.Host, from.Host, s, bytes >= uncachedBytes) })
+			return nil
+		})
+	case l.source == nil:
+		return g.newHostCopy(hostCopy{direction: opencl.ToDevice, window: l.target, host: from, strides: strides})
+	case l.target == nil:
+		return g.newHostCopy(hostCopy{direction: opencl.ToHost, window: l.source, host: to, strides: strides})
+	}
+	op := g.newOp(l.source.device, copyStep)
+	op.name = string(copyStep)
+	op.amount = bytes
+	op.command = &windowCopy{strides, l.source, l.target}
 	return op
-}
-
-// transferBetweenPeers is transfer for two devices. A driver moves a whole buffer to the
-// device that uses it, so the bytes travel in one that holds nothing else.
-func (g *Graph) transferBetweenPeers(p *part, source, target *window) *Op {
-	packed, bytes := new(device.Memory), p.set.Bytes()
-	pack := g.newOp(source.node, copyStep)
-	pack.reads(p, source.at())
-	pack.name, pack.amount, pack.command = "pack", bytes, &packedCopy{p.strides(), source, packed, true}
-	pack.freight = g.free.freights.take()
-	cargo := &pack.freight.ownCargo
-	pack.freight.cargo = cargo
-	g.submit(pack)
-	op := g.newOp(target.node, copyStep)
-	op.need(pack)
-	op.name, op.amount, op.command = string(copyStep), bytes, &packedCopy{p.strides(), target, packed, false}
-	op.freight = &freight{cargo: cargo}
-	op.ended = func(err error) {
-		if err == nil {
-			source.node.device.Recycle(*packed)
-		} else {
-			packed.Free()
-		}
-	}
-	source.node.BytesOut += bytes
-	target.node.BytesIn += bytes
-	target.node.BytesDirect += bytes
-	return op
-}
-
-// bridge adds small gaps between many runs to a set, since a few long copies beat many
-// short ones. It adds only bytes that are right at the source: they can spoil nothing.
-func (b *Buffer) bridge(set region.Set, from int) region.Set {
-	const manyRuns, smallGap = 64, 128
-	if len(set) < manyRuns || b.damaged() {
-		return set
-	}
-	return b.valid[from].common(set.Coalesce(smallGap))
-}
-
-// byWindow cuts a set at the ends of a memory's windows. The host has none.
-func (b *Buffer) byWindow(set region.Set, at int) iter.Seq2[*window, region.Set] {
-	return func(yield func(*window, region.Set) bool) {
-		if len(set) == 0 {
-			return
-		} else if at == host {
-			yield(nil, set)
-			return
-		}
-		for _, w := range b.windowsIn(at-1, set.Hull()) {
-			if inside := common(set, region.Set{w.span}); len(inside) > 0 && !yield(w, inside) {
-				return
-			}
-		}
-	}
 }

@@ -107,7 +107,7 @@ func (op *Op) Status() Status {
 	}
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	g.heed(op)
+	g.watchToEnd(op)
 	switch {
 	case op.state == over && op.err != nil:
 		return Failed
@@ -124,9 +124,9 @@ func (op *Op) isBegunWork(other *Op) bool {
 	return other.submission == op.submission && other.works && other.state != held
 }
 
-// heed has an operation ended as soon as it can be, though nobody waits for it.
-func (g *Graph) heed(op *Op) {
-	op.driven, op.heeded = false, true
+// watchToEnd has an operation ended as soon as it can be, though nobody waits for it.
+func (g *Graph) watchToEnd(op *Op) {
+	op.driven, op.watched = false, true
 	if op.state == held && op.cleared < len(op.after) {
 		op = op.after[op.cleared]
 	}
@@ -155,7 +155,7 @@ func (op *Op) Notify(f func(error)) {
 		}
 		go f(lostOnDevice(err))
 	}
-	g.heed(op)
+	g.watchToEnd(op)
 }
 
 // Times says when a submission was made, and when its work started and ended.

@@ -158,8 +158,8 @@ func (g *Graph) fillIn(b *Buffer, missing region.Set, at int) {
 				op.profile = g.submission.job.profile
 			}
 			op.writes(p, at)
-			op.freight = g.free.freights.take()
-			op.freight.sending = sending{p, nowhere, at}
+			op.copy = g.free.copies.take()
+			op.copy.booking = booking{p, nowhere, at}
 			g.submit(op)
 		}
 	}
@@ -169,8 +169,10 @@ func (g *Graph) fillIn(b *Buffer, missing region.Set, at int) {
 func (g *Graph) newFill(p *part, w *window, value []byte) *Op {
 	strides, memory := p.strides(), p.buffer.Host
 	if w != nil {
-		op := g.newOp(w.node, fillStep)
-		op.name, op.amount, op.command = string(fillStep), p.set.Bytes(), &windowFill{strides, w, value}
+		op := g.newOp(w.device, fillStep)
+		op.name = string(fillStep)
+		op.amount = p.set.Bytes()
+		op.command = &windowFill{strides, w, value}
 		return op
 	}
 	return g.hostOp(fillStep, p.set.Bytes(), func() error {
@@ -203,7 +205,7 @@ func (c *windowFill) run(chain *opencl.Chain, _ *stream) error {
 // fillRows fills the first few rows, and then doubles what it has by copying: OpenCL fills no rectangles.
 func (c *windowFill) fillRows(chain *opencl.Chain, r opencl.Rows) (err error) {
 	const fewRows = 4
-	backend, memory := c.window.node.device.Backend, &c.window.memory
+	backend, memory := c.window.device.handle.Backend, &c.window.memory
 	for done := int64(0); done < r.Count && err == nil; {
 		source, target := r, r
 		target.Offset += done * r.Pitch

@@ -14,22 +14,24 @@ type Forecast struct {
 func (g *Graph) Foresee(l *Launch, f *Forecast) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	f.In, f.Out, f.Wait = f.In[:0], f.Out[:0], 0
+	f.In = f.In[:0]
+	f.Out = f.Out[:0]
+	f.Wait = 0
 	due, now := 0.0, g.now()
 	for piece, part := range l.Parts {
-		f.Wait = max(f.Wait, g.nodes[part.Device].backlog(l.Kernel, l.Plan.Pieces[piece].Slice.Items(), now))
+		f.Wait = max(f.Wait, g.devices[part.Device].backlog(l.Kernel, l.Plan.Pieces[piece].Slice.Items(), now))
 		var in, out int64
 		for b, v := range l.Views {
-			planned, n := &l.Plan.Pieces[piece].Uses[b], g.nodes[part.Device]
+			planned, dev := &l.Plan.Pieces[piece].Uses[b], g.devices[part.Device]
 			if v.Buffer == nil {
-				if !n.device.InPlace {
+				if !dev.handle.InPlace {
 					in += planned.Up.Bytes()
 				}
 				continue
 			}
-			u, at := v.Buffer.bind(planned, l.Plan.Buffers[b].Size, v.Offset), n.memory(v.Buffer)
+			u, at := v.Buffer.bind(planned, l.Plan.Buffers[b].Size, v.Offset), dev.memory(v.Buffer)
 			due = max(due, u.in.due(false), u.out.due(true))
-			if u.in == nil || v.Buffer.home == n {
+			if u.in == nil || v.Buffer.home == dev {
 				continue
 			}
 			missing := v.Buffer.withoutPatterns(u.in.missing(at))

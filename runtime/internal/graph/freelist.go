@@ -9,10 +9,10 @@ import (
 
 // freeLists has objects for the submissions to come.
 type freeLists struct {
-	// ops and freights are new. They are made before a wait, when the host has time:
+	// ops and copies are new. They are made before a wait, when the host has time:
 	// after it the device is idle, and new memory is seldom in a cache.
-	ops      freeList[Op]
-	freights freeList[freight]
+	ops    freeList[Op]
+	copies freeList[copyState]
 	// commands are used again, with their slices.
 	commands freeList[kernelCommand]
 }

@@ -1,10 +1,10 @@
-// Package graph keeps buffers on devices between launches, and runs launches,
-// copies and host tasks as a graph.
+// Package graph knows a context's memory, keeps managed buffers on devices between
+// launches, and runs all that is queued as a graph: launches, copies, fills and host tasks.
 //
 // Everything is decided when it is submitted, in program order: which bytes are
 // stale where, and so which copies are needed. Each step then becomes an operation
 // that follows the earlier ones with which it shares bytes of one memory, if either
-// writes them. Nothing else orders operations.
+// writes them. Besides, a submission follows the jobs that it was told to come after.
 //
 //	launch 1 writes rows 0-49 on the GPU      kernel ---> download row 49 --+
 //	launch 2 reads rows 49-99 on the CPU                                    +--> kernel
@@ -15,6 +15,13 @@
 //
 // An operation that fails marks the bytes that it should have written as lost. One
 // that would read lost bytes fails in turn, without running. A copy moves the rest.
+//
+// The files, from the outside in:
+//
+//	what is submitted    launch, task, copy, fill; each goes through submission, and gives an event
+//	where bytes are      allocation, buffer, coherence, window, image; ordinary and adopt for the user's own
+//	what follows what    op, part
+//	how it is run        queues, stream, submitthread, call, hostcopy, wait
 package graph
 
 import (
@@ -24,6 +31,7 @@ import (
 
 	"github.com/hpart/hpart/runtime/internal/device"
 	"github.com/hpart/hpart/runtime/internal/device/opencl"
+	"github.com/hpart/hpart/runtime/internal/measured"
 	"github.com/hpart/hpart/runtime/internal/pool"
 )
 
@@ -31,6 +39,8 @@ import (
 // but for the methods whose caller must hold the Lock.
 type Graph struct {
 	Config
+	// Pace may be changed before the first launch.
+	Pace     Pace
 	registry registry
 
 	// submitting is held while anything is submitted, and mu, which comes second, while
@@ -39,8 +49,8 @@ type Graph struct {
 	mu         sync.Mutex
 	// progress is signalled when an operation that someone waits for moves on.
 	progress    sync.Cond
-	nodes       []*node
-	home        *node // has the adopted queue
+	devices     []*deviceState
+	home        *deviceState // has the adopted queue
 	homeContext opencl.Context
 	standIn     *Op // the last for which that queue was made to wait
 	chain       *opencl.Chain
@@ -72,9 +82,9 @@ type Graph struct {
 
 	submission submission
 	// transient has the events of submissions that have transient buffers, of amount bytes.
-	transient []*Op
-	free      freeLists
-	feeding   *stream // whose feeder was last given work
+	transient      []*Op
+	free           freeLists
+	lastHandedOver *stream // whose submit thread was last given work
 }
 
 // Config is what a graph works with.
@@ -87,7 +97,7 @@ type Config struct {
 	Pool     *pool.Pool
 	// Threads is the most that work on one copy or merge.
 	Threads int
-	// Poison says to spoil the host's bytes when they become stale.
+	// Poison says to overwrite the host's bytes when they become stale, so that a missing Acquire shows.
 	Poison bool
 	// Trace, if not nil, is told of each operation that has run. It must not call the graph.
 	Trace func(Span)
@@ -98,9 +108,10 @@ type Config struct {
 // New returns an empty graph.
 func New(config Config) *Graph {
 	g := &Graph{Config: config, chain: opencl.NewChain(), epoch: time.Now(), userOps: map[*Op]bool{}}
+	g.Pace = Pace{measured.BurstInterval, measured.WakeEnqueues}
 	g.progress.L = &g.mu
 	for d, dev := range config.Devices {
-		g.nodes = append(g.nodes, newNode(d, config.Names[d], dev, config.Capacity[d]))
+		g.devices = append(g.devices, newDeviceState(d, config.Names[d], dev, config.Capacity[d]))
 	}
 	return g
 }
@@ -118,10 +129,10 @@ func (g *Graph) Close() error {
 	err = cmp.Or(err, g.freeAll())
 	g.mu.Lock()
 	g.closed = true
-	for _, n := range g.nodes {
-		for _, s := range n.streams {
-			if s.feeder.belt != nil {
-				close(s.feeder.wake)
+	for _, dev := range g.devices {
+		for _, s := range dev.streams {
+			if s.thread.ringBuffer != nil {
+				close(s.thread.wake)
 			}
 			for _, w := range [...]watcher{s.prompt, s.lazy} {
 				if w.wanted != nil {
@@ -132,8 +143,8 @@ func (g *Graph) Close() error {
 	}
 	g.mu.Unlock()
 	g.watchers.Wait()
-	for _, n := range g.nodes {
-		n.close()
+	for _, dev := range g.devices {
+		dev.close()
 	}
 	return err
 }

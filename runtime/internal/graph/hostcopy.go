@@ -43,34 +43,34 @@ const (
 
 // newHostCopy returns the operation of a copy, without its accesses.
 func (g *Graph) newHostCopy(c hostCopy) *Op {
-	n := c.window.node
-	op := g.newOp(n, uploadStep)
+	dev := c.window.device
+	op := g.newOp(dev, uploadStep)
 	op.amount = bytesOf(c.strides)
 	if c.direction == opencl.ToHost {
 		op.step, op.attended = downloadStep, g.submission.attended
-		n.BytesOut += op.amount
+		dev.BytesOut += op.amount
 	} else {
-		n.BytesIn += op.amount
+		dev.BytesIn += op.amount
 	}
 	c.route = c.chooseRoute(op.amount)
 	op.name = string(op.step)
-	op.native = op.native || c.route == staged
-	op.freight = g.free.freights.take()
-	op.freight.hostCopy = c
-	op.command = &op.freight.hostCopy
+	op.synchronous = op.synchronous || c.route == staged
+	op.copy = g.free.copies.take()
+	op.copy.hostCopy = c
+	op.command = &op.copy.hostCopy
 	return op
 }
 
 func (c *hostCopy) chooseRoute(bytes int64) route {
-	n := c.window.node
+	dev := c.window.device
 	switch {
-	case c.host.pinned || n.device.InPlace || n.device.Info.Synchronous || n.device.Info.Node() != "":
+	case c.host.pinned || dev.handle.InPlace || dev.handle.Info.Synchronous || dev.handle.Info.Node() != "":
 		return direct
-	case c.window.buffer.home == n: // the copy keeps its place behind the user's queue
+	case c.window.buffer.home == dev: // the copy keeps its place behind the user's queue
 		return direct
 	case bytes < smallCopy:
 		return bounced
-	case c.direction == opencl.ToHost || n.sideBySide:
+	case c.direction == opencl.ToHost || dev.handle.Info.WritesSideBySide:
 		return staged
 	}
 	return direct
@@ -97,7 +97,7 @@ func (c *hostCopy) transfer(s stride, packed []byte) device.Transfer {
 
 func (c *hostCopy) enqueue(chain *opencl.Chain, strides []stride, packed []byte) error {
 	for _, s := range strides {
-		err := c.window.node.device.Backend.Transfer(chain, c.transfer(s, packed))
+		err := c.window.device.handle.Backend.Transfer(chain, c.transfer(s, packed))
 		if err != nil {
 			return err
 		}
@@ -111,7 +111,7 @@ func (c *hostCopy) enqueue(chain *opencl.Chain, strides []stride, packed []byte)
 func (c *hostCopy) run(chain *opencl.Chain, _ *stream) error {
 	w := c.window
 	switch {
-	case w.buffer.closed && w.node == w.buffer.home:
+	case w.buffer.closed && w.device == w.buffer.home:
 		return c.copyClosed(chain)
 	case c.route == staged:
 		return c.stage()
@@ -169,7 +169,7 @@ func (c *hostCopy) bounceBlock() []byte {
 	if c.block.Len() == 0 {
 		return nil
 	}
-	return c.window.node.bounce.memory[c.block.Start:c.block.End]
+	return c.window.device.bounce.memory[c.block.Start:c.block.End]
 }
 
 func (c *hostCopy) moveBounced() {
@@ -181,12 +181,12 @@ func (c *hostCopy) moveBounced() {
 }
 
 // bounces reports whether the operation is a copy by way of the bounce buffer.
-func (op *Op) bounces() bool { return op.freight != nil && op.freight.hostCopy.route == bounced }
+func (op *Op) bounces() bool { return op.copy != nil && op.copy.hostCopy.route == bounced }
 
 // beginBounce gives a copy that is about to be enqueued its block, and packs an upload.
 func (op *Op) beginBounce() {
-	c := &op.freight.hostCopy
-	c.block = op.node.bounce.take(op.node.device, op.amount)
+	c := &op.copy.hostCopy
+	c.block = op.device.bounce.take(op.device.handle, op.amount)
 	if c.block.Len() > 0 && c.direction == opencl.ToDevice {
 		c.moveBounced()
 	}
@@ -194,14 +194,14 @@ func (op *Op) beginBounce() {
 
 // endBounce unpacks a download that has run, and gives back the block.
 func (op *Op) endBounce() {
-	c := &op.freight.hostCopy
+	c := &op.copy.hostCopy
 	if c.block.Len() == 0 {
 		return
 	}
 	if op.err == nil && c.direction == opencl.ToHost {
 		c.moveBounced()
 	}
-	op.node.bounce.free.add(region.Set{c.block})
+	op.device.bounce.free.add(region.Set{c.block})
 }
 
 // A stagingSlot is a queue with pinned memory, and the batch that it has in flight.
@@ -239,7 +239,7 @@ func (c *hostCopy) stage() (err error) {
 
 func (c *hostCopy) startBatch(slot *stagingSlot, batch []stride, size int64) (err error) {
 	if slot.queue == nil {
-		slot.queue, err = c.window.node.device.Queue()
+		slot.queue, err = c.window.device.handle.Queue()
 	}
 	if err == nil {
 		slot.memory, err = slot.queue.Staging(size)
@@ -252,7 +252,9 @@ func (c *hostCopy) startBatch(slot *stagingSlot, batch []stride, size int64) (er
 		c.moveBatch(slot, false)
 	}
 	chain := slot.queue.Chain
-	chain.After, chain.Record, chain.Events = nil, !c.window.node.eventless, nil
+	chain.After = nil
+	chain.Record = !c.window.device.eventless()
+	chain.Events = nil
 	return cmp.Or(c.enqueue(chain, batch, slot.memory), slot.queue.Flush())
 }
 
@@ -262,7 +264,7 @@ func (c *hostCopy) endBatch(slot *stagingSlot) error {
 	}
 	chain := slot.queue.Chain
 	err := slot.queue.Finish()
-	err = cmp.Or(err, c.window.node.device.Backend.Outcome(&chain.Caller, chain.Events))
+	err = cmp.Or(err, c.window.device.handle.Backend.Outcome(&chain.Caller, chain.Events))
 	slot.dropEvents()
 	if err == nil && c.direction == opencl.ToHost {
 		c.moveBatch(slot, bytesOf(c.strides) >= uncachedBytes)

@@ -62,24 +62,24 @@ func (g *Graph) findImage(u *use, v *View) (err error) {
 }
 
 func (g *Graph) newImage(w *window, span region.Span, format opencl.Image) (*image, error) {
-	n := w.node
-	err := n.device.CheckImage(format)
+	dev := w.device
+	err := dev.handle.CheckImage(format)
 	if err != nil {
 		return nil, fmt.Errorf("%w for an image: %w", ErrNoRoom, err)
 	}
 	if len(w.images) >= maxImages && w.images[0].used != g.submission.number {
 		g.dropImage(w.images[0])
 	}
-	err = g.makeRoom(n, func() int64 { return span.Len() })
+	err = g.makeRoom(dev, func() int64 { return span.Len() })
 	if err != nil {
 		return nil, fmt.Errorf("%w for an image of %d bytes", err, span.Len())
 	}
-	memory, err := n.device.Image(format)
+	memory, err := dev.handle.Image(format)
 	if err != nil {
 		return nil, err
 	}
 	im := &image{format: format, window: w, span: span, memory: memory}
-	n.Held += memory.Size()
+	dev.Held += memory.Size()
 	w.images = append(w.images, im)
 	w.buffer.hasImages = true
 	return im, nil
@@ -91,7 +91,7 @@ func (g *Graph) dropImage(im *image) {
 	g.storeRows(im, region.Set{im.span})
 	g.settle(w.buffer, im.span, w.at())
 	w.images = slices.DeleteFunc(w.images, func(other *image) bool { return other == im })
-	w.node.freeMemory(im.memory, true)
+	w.device.freeMemory(im.memory, true)
 }
 
 // loadImage brings up to date the rows that a kernel reads, and those that it writes in part.
@@ -122,11 +122,13 @@ func (g *Graph) copyImage(im *image, rows region.Set, toImage bool) {
 	if p == nil {
 		return
 	}
-	op := g.newOp(w.node, imageStep)
-	op.name, op.amount, op.command = string(imageStep), rows.Bytes(), &imageCopy{im, p.set, toImage}
+	op := g.newOp(w.device, imageStep)
+	op.name = string(imageStep)
+	op.amount = rows.Bytes()
+	op.command = &imageCopy{im, p.set, toImage}
 	op.access(access{region: p, at: w.at(), write: true, image: im})
-	op.freight = g.free.freights.take()
-	op.freight.sending = sending{p, host, w.at()} // after a failure, the host's bytes can be sent again
+	op.copy = g.free.copies.take()
+	op.copy.booking = booking{p, host, w.at()} // after a failure, the host's bytes can be sent again
 	g.submit(op)
 }
 

@@ -19,14 +19,14 @@ type kernelCommand struct {
 	shape  region.Launch
 	values []byte
 	uses   []use
-	node   *node
+	device *deviceState
 	// strays is what native code has tried outside its memory.
 	strays native.Strays
 }
 
 func (g *Graph) kernelOp(l *Launch, piece int) *Op {
 	s, part := &g.submission, &l.Parts[piece]
-	n := g.nodes[part.Device]
+	dev := g.devices[part.Device]
 	c := g.newKernelCommand(l)
 	args := append(c.shape.Args[:0], l.Range.Args...)
 	c.shape, c.values = *l.Range, c.values[:0]
@@ -37,22 +37,27 @@ func (g *Graph) kernelOp(l *Launch, piece int) *Op {
 		}
 		args[i].Data = c.values[start:len(c.values):len(c.values)]
 	}
-	c.shape.Args, c.node = args, n
+	c.shape.Args, c.device = args, dev
 	c.uses = append(c.uses[:0], s.uses[piece*len(l.Views):][:len(l.Views)]...)
 	c.Invocation = device.Invocation{
 		Kernel: l.Kernel, Range: &c.shape, Local: l.Local, Args: append(c.Args[:0], l.Args...),
 		Built: part.Kernel, Slice: l.Plan.Pieces[piece].Slice, Group: part.Group, Windows: c.Windows[:0], Pool: g.Pool,
 	}
 
-	op := g.newOp(n, kernelStep)
-	op.kernel = n.kernel(l.Kernel)
-	op.native = part.Kernel.Synchronous()
+	op := g.newOp(dev, kernelStep)
+	op.kernel = dev.kernel(l.Kernel)
+	op.synchronous = part.Kernel.Synchronous()
 	c.Threads = cmp.Or(part.Cores, part.Kernel.Cores)
-	if op.native && slices.ContainsFunc(l.Parts, func(p Part) bool { return !p.Kernel.Synchronous() }) {
+	if op.synchronous && slices.ContainsFunc(l.Parts, func(p Part) bool { return !p.Kernel.Synchronous() }) {
 		c.Threads = device.BesideDriver(c.Threads)
 	}
-	op.name, op.command, op.cores, op.lock = l.Kernel.Name, c, part.Cores, part.Kernel.Lock
-	op.seconds, op.timed, op.part = part.Seconds, l.Timed, piece
+	op.name = l.Kernel.Name
+	op.command = c
+	op.cores = part.Cores
+	op.lock = part.Kernel.Lock
+	op.seconds = part.Seconds
+	op.timed = l.Timed
+	op.piece = piece
 	op.amount = c.WorkGroups()
 	for i := range c.uses {
 		u := &c.uses[i]
@@ -62,17 +67,19 @@ func (g *Graph) kernelOp(l *Launch, piece int) *Op {
 		u := &c.uses[i]
 		op.access(access{region: u.out, at: u.at, write: true, image: u.image})
 	}
-	if n.adopted != nil && len(s.adopted) > 0 && !n.adopted.unordered && part.Cores == 0 {
-		op.stream = n.adopted
+	if dev.adopted != nil && len(s.adopted) > 0 && !dev.adopted.unordered && part.Cores == 0 {
+		op.stream = dev.adopted
 	}
-	if n.Kernels++; op.timed != nil {
+	dev.Kernels++
+	if op.timed != nil {
 		g.timed = append(g.timed, op)
 	}
 	return op
 }
 
 func (c *kernelCommand) run(chain *opencl.Chain, s *stream) error {
-	if err := c.locate(); err != nil {
+	err := c.locate()
+	if err != nil {
 		return err
 	}
 	if s == nil {
@@ -128,25 +135,25 @@ func (c *kernelCommand) locate() error {
 // window returns where the kernel finds a buffer. One that the piece does not touch must still
 // differ from null, and from another.
 func (c *kernelCommand) window(u *use) (_ device.Window, err error) {
-	n, onHost := c.node, c.Built.Synchronous()
+	dev, onHost := c.device, c.Built.Synchronous()
 	switch {
 	case u.window != nil:
 		return device.Window{Mem: u.window.memory.Mem, Bytes: u.window.memory.Bytes, Origin: u.window.origin - u.offset}, nil
 	case u.at == nowhere && onHost:
 		return device.Window{Bytes: u.buffer.Host[:0], Origin: -u.offset}, nil
 	case u.at == nowhere:
-		if n.blank.Mem == 0 {
-			n.blank, err = n.device.ExactBuffer(windowAlign)
+		if dev.blank.Mem == 0 {
+			dev.blank, err = dev.handle.ExactBuffer(windowAlign)
 		}
-		return device.Window{Mem: n.blank.Mem, Origin: -int64(u.buffer.address()) - u.offset}, err
+		return device.Window{Mem: dev.blank.Mem, Origin: -int64(u.buffer.address()) - u.offset}, err
 	case onHost:
 		return device.Window{Bytes: u.buffer.Host, Origin: -u.offset}, nil
 	}
-	if n.lane == nil {
-		n.lane, err = n.device.Queue()
+	if dev.anchorQueue == nil {
+		dev.anchorQueue, err = dev.handle.Queue()
 		if err != nil {
 			return device.Window{}, err
 		}
 	}
-	return n.lane.HostWindow(u.buffer.Host, -u.offset)
+	return dev.anchorQueue.HostWindow(u.buffer.Host, -u.offset)
 }

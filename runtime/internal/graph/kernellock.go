@@ -21,8 +21,8 @@ func (g *Graph) acquireLock(op *Op, s *stream) bool {
 
 // hasten has kernels' locks released as soon as their kernels have run.
 func (g *Graph) hasten() {
-	for _, n := range g.nodes {
-		for _, s := range n.streams {
+	for _, dev := range g.devices {
+		for _, s := range dev.streams {
 			if op := s.lazy.upTo; op != nil && op.state != over {
 				g.watch(op)
 			}

@@ -99,9 +99,9 @@ func (g *Graph) Launch(l *Launch) (*Op, error) {
 // submitKernels fetches all that the pieces read, and submits a kernel for each. They become
 // the first of the submission's ends. A simple launch's only kernel is its event.
 func (g *Graph) submitKernels(l *Launch, views []View, simple bool) {
-	s, n := &g.submission, g.nodes[l.Parts[0].Device]
-	if len(l.Parts) == 1 && n.maxCompute > 1 && len(s.adopted) == 0 && !l.Parts[0].Kernel.Synchronous() {
-		s.queue = n.queueFor(s.uses, n.eventless && (l.Timed != nil || l.Profiled || g.Trace != nil))
+	s, dev := &g.submission, g.devices[l.Parts[0].Device]
+	if len(l.Parts) == 1 && dev.maxCompute() > 1 && len(s.adopted) == 0 && !l.Parts[0].Kernel.Synchronous() {
+		s.queue = dev.queueFor(s.uses, dev.eventless() && (l.Timed != nil || l.Profiled || g.Trace != nil))
 	}
 	for i := range s.uses {
 		u, piece, b := &s.uses[i], i/len(views), i%len(views)
@@ -127,7 +127,7 @@ func (g *Graph) submitKernels(l *Launch, views []View, simple bool) {
 		}
 		g.submit(op)
 	}
-	if s.queue != nil && len(s.queue.aside) > 0 { // the kernel is held up
+	if s.queue != nil && len(s.queue.deferred) > 0 { // the kernel is held up
 		g.catchUp(s.queue)
 	}
 	s.queue = nil
@@ -142,7 +142,7 @@ func (g *Graph) bookWrites(l *Launch) {
 	for i := range s.uses {
 		u, piece := &s.uses[i], i/len(l.Views)
 		left := u.out.wrote(u.at)
-		g.spoil(u.buffer, left, s.ends[piece])
+		g.poisonStale(u.buffer, left, s.ends[piece])
 		if l.Attempt != nil && len(left) > 0 {
 			l.Attempt.left = append(l.Attempt.left, leftover{piece, u.at, u.buffer, left})
 		}
@@ -176,7 +176,7 @@ func (g *Graph) prepare(l *Launch, views []View) error {
 		default:
 			err := g.findImage(u, v)
 			if err != nil {
-				return u.window.node.refuse(err)
+				return u.window.device.refuse(err)
 			}
 		}
 	}
@@ -185,7 +185,7 @@ func (g *Graph) prepare(l *Launch, views []View) error {
 
 // newUse says where a piece finds one of the launch's buffers. It lacks a window that is yet to be made.
 func (g *Graph) newUse(l *Launch, piece, b int, v *View) (use, error) {
-	s, n := &g.submission, g.nodes[l.Parts[piece].Device]
+	s, dev := &g.submission, g.devices[l.Parts[piece].Device]
 	sharing, planned := &l.Plan.Buffers[b], &l.Plan.Pieces[piece].Uses[b]
 	u := use{buffer: v.Buffer, offset: v.Offset, private: g.needsCopy(sharing, v.Buffer, l.Parts)}
 	if v.Buffer.readOnly && len(planned.Down)+len(planned.Partial) > 0 {
@@ -199,20 +199,20 @@ func (g *Graph) newUse(l *Launch, piece, b int, v *View) (use, error) {
 		s.blocks = append(s.blocks, block)
 		u.buffer, u.offset = g.transientBuffer(block), -planned.Window.Start
 	}
-	u.bound, u.at = u.buffer.bind(planned, sharing.Size, u.offset), n.memory(u.buffer)
+	u.bound, u.at = u.buffer.bind(planned, sharing.Size, u.offset), dev.memory(u.buffer)
 	untouched := u.in == nil && u.out == nil
 	switch {
 	case v.Image.Kind != 0 && !l.Parts[piece].Kernel.Synchronous():
-		u.at = n.index + 1 // even a CPU's driver needs an image object
-		if untouched {     // only an access keeps that object until the kernel has run
+		u.at = dev.index + 1 // even a CPU's driver needs an image object
+		if untouched {       // only an access keeps that object until the kernel has run
 			u.bound = &bound{in: u.buffer.part(region.Set{{Start: u.offset, End: u.offset + 1}}), span: u.span}
 		}
 	case untouched:
 		u.at = nowhere
 	}
 	if u.at > host {
-		s.needs = append(s.needs, need{n, u.buffer, u.span})
-		u.window = u.buffer.windowOver(n.index, u.span)
+		s.needs = append(s.needs, need{dev, u.buffer, u.span})
+		u.window = u.buffer.windowOver(dev.index, u.span)
 	}
 	if u.window != nil {
 		u.window.used = s.number
@@ -223,10 +223,10 @@ func (g *Graph) newUse(l *Launch, piece, b int, v *View) (use, error) {
 // reserveWindows gives each use of the launch in hand its window.
 func (g *Graph) reserveWindows() error {
 	s := &g.submission
-	for _, n := range g.nodes {
-		err := g.reserve(n, s.needs)
+	for _, dev := range g.devices {
+		err := g.reserve(dev, s.needs)
 		if err != nil {
-			return n.refuse(err)
+			return dev.refuse(err)
 		}
 	}
 	for i := range s.uses {
@@ -241,13 +241,13 @@ func (g *Graph) reserveWindows() error {
 // merge, to align it, or because all its buffer is too large for constant memory.
 func (g *Graph) needsCopy(s *plan.Sharing, b *Buffer, parts []Part) bool {
 	return s.Strategy >= plan.Partials || !s.Aligned && s.PixelSize == 0 || s.Constant && slices.ContainsFunc(parts, func(p Part) bool {
-		n := g.nodes[p.Device]
-		return n.memory(b) != host && b.sizeFor(b.all()) > min(n.device.Info.ConstantMemory, 64<<10)
+		dev := g.devices[p.Device]
+		return dev.memory(b) != host && b.sizeFor(b.all()) > min(dev.handle.Info.ConstantMemory, 64<<10)
 	})
 }
 
-// spoil poisons the host's bytes once a kernel has made them stale, if the graph is to.
-func (g *Graph) spoil(b *Buffer, stale region.Set, kernel *Op) {
+// poisonStale poisons the host's bytes once a kernel has made them stale, if the graph is to.
+func (g *Graph) poisonStale(b *Buffer, stale region.Set, kernel *Op) {
 	if !g.Poison || len(stale) == 0 || b.transient || b.home != nil {
 		return
 	}
@@ -260,7 +260,7 @@ func (g *Graph) spoil(b *Buffer, stale region.Set, kernel *Op) {
 	})
 	op.need(kernel)
 	op.writes(b.part(stale), host)
-	op.spoils = true
+	op.keepsLosses = true
 	g.submission.ends = append(g.submission.ends, op)
 	g.submit(op)
 }

@@ -21,21 +21,21 @@ type Op struct {
 	step   step
 	amount int64
 
-	node    *node // nil for the host
-	command command
-	fed     *kernelCommand // in place of command, while a feeder has it
+	device     *deviceState // nil for the host
+	command    command
+	handedOver *kernelCommand // in place of command, while a submit thread has it
 	// kernel is that of the launch that it runs.
 	kernel *kernel
 	cores  int
 	lock   *device.KernelLock
 	task   func() error
-	// native says that its command is a call, and taken that the call has begun.
-	native, taken bool
-	warning       string
+	// synchronous says that its command is a call, and taken that the call has begun.
+	synchronous, taken bool
+	warning            string
 	// quick says that the task is too short for a goroutine.
 	quick bool
-	// spoils says that what it writes is neither lost nor restored by it.
-	spoils bool
+	// keepsLosses says that what it writes is neither lost nor restored by it.
+	keepsLosses bool
 	// ended, if not nil, runs under the lock once the operation is over.
 	ended func(error)
 	// job is nil unless it is an event that has more to keep.
@@ -44,8 +44,8 @@ type Op struct {
 	// profile, if not nil, takes its times.
 	works   bool
 	profile *profile
-	// freight is nil unless it copies between memories.
-	freight *freight
+	// copy is nil unless it copies between memories.
+	copy *copyState
 
 	accesses []access
 	// after has what it follows. The first needs of them pass on their failure, and
@@ -57,35 +57,35 @@ type Op struct {
 	// driven says that whoever cares for its end will wait for it, so that the host
 	// need not watch for what it follows.
 	driven bool
-	// heeded says that somebody cares for its end, and will not wait for it.
-	heeded bool
+	// watched says that somebody cares for its end, and will not wait for it.
+	watched bool
 	// attended says that its submitter is about to wait for it.
 	attended bool
-	// staged says that it is one of several stages of a copy.
-	staged bool
+	// isSlice says that it is one of several stages of a copy.
+	isSlice bool
 	// awaited says that a goroutine sleeps until it moves on.
 	awaited bool
 	// unheld says that its failure goes to WaitAll; with reportedOnce, only until it has been returned.
 	unheld, reportedOnce bool
 	// refused says that it stands for something that was never submitted.
 	refused bool
-	// eventful says to give it an event in any case.
-	eventful bool
-	// sought says that its event has been asked for.
-	sought bool
-	timed  any
-	part   int
+	// needsEvent says to give it an event in any case.
+	needsEvent bool
+	// eventRequested says that its event has been asked for.
+	eventRequested bool
+	timed          any
+	piece          int
 	// seconds is its estimated length, and due its end, counted from the graph's start.
 	seconds, due float64
 
-	// wish is the queue that its launch chose.
-	wish     *stream
-	stream   *stream
-	sequence int64
-	later    *Op // in its stream
-	events   []opencl.Event
-	locked   bool          // it has acquired its lock
-	queued   time.Duration // since the graph's start
+	// preferred is the queue that its launch chose.
+	preferred *stream
+	stream    *stream
+	sequence  int64
+	later     *Op // in its stream
+	events    []opencl.Event
+	locked    bool          // it has acquired its lock
+	queued    time.Duration // since the graph's start
 
 	// Most operations need no more room than this.
 	fewAccesses [4]access
@@ -115,13 +115,17 @@ const (
 	imageStep    step = "image"
 )
 
-func (g *Graph) newOp(n *node, s step) *Op {
+func (g *Graph) newOp(dev *deviceState, s step) *Op {
 	op := g.free.ops.take()
-	op.graph, op.node, op.step = g, n, s
-	op.submission, op.wish = g.submission.number, g.submission.queue
-	op.accesses, op.after, op.events = op.fewAccesses[:0], op.fewAfter[:0], op.oneEvent[:0]
+	op.graph = g
+	op.device = dev
+	op.step = s
+	op.submission, op.preferred = g.submission.number, g.submission.queue
+	op.accesses = op.fewAccesses[:0]
+	op.after = op.fewAfter[:0]
+	op.events = op.oneEvent[:0]
 	op.blocked = op.oneBlocked[:0]
-	op.native = n != nil && n.device.Info.Synchronous
+	op.synchronous = dev != nil && dev.handle.Info.Synchronous
 	op.need(g.submission.gate)
 	return op
 }
@@ -136,7 +140,7 @@ func (op *Op) need(other *Op) {
 
 // submit adds an operation whose accesses are complete.
 func (g *Graph) submit(op *Op) {
-	if op.node != nil {
+	if op.device != nil {
 		g.syncImages(op)
 	}
 	g.lastID++
@@ -149,13 +153,14 @@ func (g *Graph) submit(op *Op) {
 			op.due = max(op.due, earlier.due)
 		}
 	}
-	if op.node != nil {
-		op.node.expect(op, g)
+	if op.device != nil {
+		op.device.expect(op, g)
 	}
 	if g.open == 0 {
 		g.resume()
 	}
-	if g.open++; len(g.ops) > 2*g.open+64 {
+	g.open++
+	if len(g.ops) > 2*g.open+64 {
 		g.prune()
 	}
 	g.ops = append(g.ops, op)
@@ -207,9 +212,9 @@ func (g *Graph) advance(op *Op) {
 	switch err := cmp.Or(op.err, op.inherited()); {
 	case err != nil:
 		g.skip(op, err)
-	case op.native:
+	case op.synchronous:
 		g.startCall(op)
-	case op.node != nil:
+	case op.device != nil:
 		g.issue(op)
 	default:
 		g.runOnHost(op)
@@ -218,7 +223,7 @@ func (g *Graph) advance(op *Op) {
 
 // queuesBehind reports whether the driver can keep the order of op and an earlier operation.
 func (op *Op) queuesBehind(earlier *Op) bool {
-	if earlier.state != started || op.node == nil || earlier.node != op.node || op.native || earlier.native {
+	if earlier.state != started || op.device == nil || earlier.device != op.device || op.synchronous || earlier.synchronous {
 		return false
 	}
 	// The host's part of a bounced copy is not in the queue.
@@ -247,7 +252,8 @@ func (op *Op) inherited() error {
 	}
 	for _, a := range op.accesses {
 		if b := a.region.buffer; !a.write {
-			if err := b.lostIn(a.at, a.region.set); err != nil && (!op.carriesLosses() || len(b.sound(a.at, a.region.set)) == 0) {
+			err := b.lostIn(a.at, a.region.set)
+			if err != nil && (!op.carriesLosses() || len(b.sound(a.at, a.region.set)) == 0) {
 				return err
 			}
 		}
@@ -289,15 +295,15 @@ func (g *Graph) runTask(op *Op, task func() error) {
 func (g *Graph) finish(op *Op) {
 	for _, a := range op.accesses {
 		// A copy between an image and its window moves lost bytes as it does the others.
-		if a.write && !op.spoils && (op.step != imageStep || op.err != nil) {
+		if a.write && !op.keepsLosses && (op.step != imageStep || op.err != nil) {
 			a.region.buffer.written(a.at, a.region.set, op.err)
 		}
 	}
 	if op.err == nil && op.carriesLosses() {
 		op.carryLosses()
 	}
-	if op.err != nil && op.freight != nil && op.freight.part != nil {
-		op.freight.undo()
+	if op.err != nil && op.copy != nil && op.copy.part != nil {
+		op.copy.undo()
 	}
 	if op.unheld && op.err != nil {
 		g.keepFailure(op)
@@ -309,14 +315,19 @@ func (g *Graph) finish(op *Op) {
 		op.ended(op.err)
 	}
 	g.recycle(op)
-	if op.node != nil {
-		op.node.open--
+	if op.device != nil {
+		op.device.open--
 	} else if op.step == taskStep {
 		g.tasks--
 	}
-	op.state, op.task, op.ended, op.freight, op.timed = over, nil, nil, nil, nil
+	op.state = over
+	op.task = nil
+	op.ended = nil
+	op.copy = nil
+	op.timed = nil
 	op.after, op.fewAfter = nil, [4]*Op{}
-	if g.open--; g.open == 0 {
+	g.open--
+	if g.open == 0 {
 		g.idleAt = time.Since(g.epoch)
 	}
 	g.movedOn(op)

@@ -190,7 +190,9 @@ func (a access) record(op *Op) {
 	switch {
 	case a.write:
 		clear(h.readers)
-		h.writer, h.wrote, h.readers = op, op.id, h.readers[:0]
+		h.writer = op
+		h.wrote = op.id
+		h.readers = h.readers[:0]
 	case op.state == over || h.writer == op:
 	case last >= 0 && (h.readers[last].state == over || op.state == started && h.readers[last].state == started && op.stream != nil && h.readers[last].stream == op.stream):
 		h.readers[last] = op

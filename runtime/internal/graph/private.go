@@ -17,7 +17,10 @@ const quickBytes = 32 << 10
 
 func (g *Graph) hostOp(s step, bytes int64, task func() error) *Op {
 	op := g.newOp(nil, s)
-	op.name, op.amount, op.task, op.quick = string(s), bytes, task, bytes <= quickBytes
+	op.name = string(s)
+	op.amount = bytes
+	op.task = task
+	op.quick = bytes <= quickBytes
 	return op
 }
 
@@ -46,7 +49,9 @@ func (g *Graph) scatter(l *Launch, b int, v View) {
 	sources := make([]merge.Source, len(p.Pieces))
 	for piece := range p.Pieces {
 		planned, u := &p.Pieces[piece].Uses[b], &uses[piece*len(p.Buffers)+b]
-		read, written, combined = read.Union(planned.Up), written.Union(planned.Down), combined.Union(planned.Partial)
+		read = read.Union(planned.Up)
+		written = written.Union(planned.Down)
+		combined = combined.Union(planned.Partial)
 		sources[piece] = planned.Private(u.buffer.Host)
 		results = append(results, u.out)
 		g.fetch(u.out, host)
@@ -76,7 +81,8 @@ func (g *Graph) scatter(l *Launch, b int, v View) {
 	op.writes(target, host)
 	g.submit(op)
 	target.wrote(host)
-	if pending.op = op; l.Attempt != nil && v.Buffer.home == nil && !v.Buffer.transient {
+	pending.op = op
+	if l.Attempt != nil && v.Buffer.home == nil && !v.Buffer.transient {
 		l.Attempt.merges = append(l.Attempt.merges, pending)
 	}
 }

@@ -14,24 +14,8 @@ import (
 //	queue 0   factor 0,0  solve 1,0  update 1,1              factor 1,1
 //	queue 1               solve 2,0  update 2,1  update 2,2              solve 2,1
 
-const (
-	// gpuQueues is how many kernels a GPU may run at once. More queues were slower.
-	gpuQueues = 16
-	// smallCopy is the bytes below which a copy takes less than a change of queue.
-	smallCopy = 1<<20 + 1
-)
-
-// ImitateGPU treats local devices as a GPU is treated, with several queues and few
-// events, so that a machine without one tests that.
-func (g *Graph) ImitateGPU() {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	for _, n := range g.nodes {
-		if n.sideBySide {
-			n.maxCompute, n.eventless, n.imitates = gpuQueues, true, true
-		}
-	}
-}
+// smallCopy is the bytes below which a copy takes less than a change of queue.
+const smallCopy = 1<<20 + 1
 
 // A kernel is what a device has learned of one.
 type kernel struct {
@@ -44,66 +28,66 @@ type kernel struct {
 
 const demandStep, maxDemand = 2, 64
 
-func (n *node) kernel(k *artifact.Kernel) *kernel {
-	if k != nil && n.kernels[k] == nil {
-		n.kernels[k] = new(kernel)
+func (dev *deviceState) kernel(k *artifact.Kernel) *kernel {
+	if k != nil && dev.kernels[k] == nil {
+		dev.kernels[k] = new(kernel)
 	}
-	return n.kernels[k]
+	return dev.kernels[k]
 }
 
 // demanded notes that an operation's event is needed.
 func (op *Op) demanded() {
-	if op.step == kernelStep && !op.sought {
-		op.sought, op.kernel.demand = true, min(op.kernel.demand+demandStep, maxDemand)
+	if op.step == kernelStep && !op.eventRequested {
+		op.eventRequested, op.kernel.demand = true, min(op.kernel.demand+demandStep, maxDemand)
 	}
 }
 
 // streamFor chooses an operation's queue, which keeps times if timed says so.
-func (n *node) streamFor(op *Op, timed bool) (_ *stream, err error) {
-	if op.cores > 0 && op.cores < n.device.Info.ComputeUnits {
-		if _, tried := n.parts[op.cores]; !tried {
+func (dev *deviceState) streamFor(op *Op, timed bool) (_ *stream, err error) {
+	if op.cores > 0 && op.cores < dev.handle.Info.ComputeUnits {
+		if _, tried := dev.subDeviceStreams[op.cores]; !tried {
 			// A driver that wants a context of its own for the part runs on all cores.
-			n.parts[op.cores], _ = n.addStream(n.device.Info.Limit(op.cores), true)
+			dev.subDeviceStreams[op.cores], _ = dev.addStream(dev.handle.Info.Limit(op.cores), true)
 		}
-		if s := n.parts[op.cores]; s != nil {
+		if s := dev.subDeviceStreams[op.cores]; s != nil {
 			return s, nil
 		}
 	}
 	var own **stream
-	parcel, _ := op.command.(*packedCopy)
-	switch large, remote := op.amount >= smallCopy, n.device.Info.Node() != ""; {
-	case remote && parcel != nil && parcel.pack:
-		own = &n.down
-	case remote && parcel != nil:
-		// A parcel crosses the network in its receiver's queue. In one queue with the
-		// packing, all parcels of all nodes would travel one after another.
-		own, n.parcels = &n.arrivals[n.parcels%len(n.arrivals)], n.parcels+1
-	case op.profile != nil && n.eventless: // the queues for copies may keep no times
-		return n.computeStream(op, true)
-	case op.step == uploadStep && large && n.sideBySide && n.isBusy(op):
-		own = &n.up
-	case op.step == downloadStep && (large && (!op.attended || op.staged) || n.behind(op, true) == nil):
-		own = &n.down
+	packed, _ := op.command.(*packedCopy)
+	switch large, remote := op.amount >= smallCopy, dev.handle.Info.Node() != ""; {
+	case remote && packed != nil && packed.pack:
+		own = &dev.down
+	case remote && packed != nil:
+		// A packed copy crosses the network in its receiver's queue. In one queue with the
+		// packing, those of all nodes would travel one after another.
+		own, dev.arrivalCount = &dev.arrivals[dev.arrivalCount%len(dev.arrivals)], dev.arrivalCount+1
+	case op.profile != nil && dev.eventless(): // the queues for copies may keep no times
+		return dev.computeStream(op, true)
+	case op.step == uploadStep && large && dev.handle.Info.WritesSideBySide && dev.isBusy(op):
+		own = &dev.up
+	case op.step == downloadStep && (large && (!op.attended || op.isSlice) || dev.behind(op, true) == nil):
+		own = &dev.down
 	default:
-		return n.computeStream(op, timed && n.eventless)
+		return dev.computeStream(op, timed && dev.eventless())
 	}
 	if *own == nil {
-		*own, err = n.addStream(n.device.Info, timed)
+		*own, err = dev.addStream(dev.handle.Info, timed)
 	}
 	return *own, err
 }
 
 // isBusy reports whether the device has work other than for an operation's launch, which a
 // copy could overlap.
-func (n *node) isBusy(op *Op) bool {
-	return slices.ContainsFunc(n.streams, func(s *stream) bool { return s.first != nil && s.first.submission != op.submission })
+func (dev *deviceState) isBusy(op *Op) bool {
+	return slices.ContainsFunc(dev.streams, func(s *stream) bool { return s.first != nil && s.first.submission != op.submission })
 }
 
 // queueFor chooses the queue for a launch of one piece, and its small copies, or returns nil.
-func (n *node) queueFor(uses []use, timed bool) *stream {
+func (dev *deviceState) queueFor(uses []use, timed bool) *stream {
 	var previous, latest *Op // that wrote what it writes, and what it reads
 	later := func(a, b *Op) *Op {
-		if b != nil && b.state == started && b.node == n && !b.native && b.stream.computes && b.stream.timed == timed && (a == nil || b.id > a.id) {
+		if b != nil && b.state == started && b.device == dev && !b.synchronous && b.stream.computes && b.stream.timed == timed && (a == nil || b.id > a.id) {
 			return b
 		}
 		return a
@@ -127,18 +111,19 @@ func (n *node) queueFor(uses []use, timed bool) *stream {
 	}
 	var shortest *stream
 	count, total := 0, int64(0)
-	for _, s := range n.compute {
+	for _, s := range dev.compute {
 		if s.timed != timed {
 			continue
 		} else if s.first == nil {
 			return s
 		}
-		if count, total = count+1, total+s.length(); shortest == nil || s.length() < shortest.length() {
+		count, total = count+1, total+s.length()
+		if shortest == nil || s.length() < shortest.length() {
 			shortest = s
 		}
 	}
-	if count < n.maxCompute {
-		s, _ := n.addCompute(timed) // the operation will meet the same error
+	if count < dev.maxCompute() {
+		s, _ := dev.addCompute(timed) // the operation will meet the same error
 		return s
 	}
 	if latest != nil && latest.stream.length() <= 2*total/int64(count)+2 {
@@ -149,38 +134,39 @@ func (n *node) queueFor(uses []use, timed bool) *stream {
 
 func (s *stream) length() int64 { return s.sequence - s.first.sequence + 1 }
 
-func (n *node) addCompute(timed bool) (*stream, error) {
-	s, err := n.addStream(n.device.Info, timed)
+func (dev *deviceState) addCompute(timed bool) (*stream, error) {
+	s, err := dev.addStream(dev.handle.Info, timed)
 	if err == nil {
-		s.computes, n.compute = true, append(n.compute, s)
+		s.computes, dev.compute = true, append(dev.compute, s)
 	}
 	return s, err
 }
 
 // computeStream chooses one of the queues for kernels, unless the operation's launch has.
-func (n *node) computeStream(op *Op, timed bool) (*stream, error) {
-	if op.wish != nil && op.wish.node == n {
-		return op.wish, nil
+func (dev *deviceState) computeStream(op *Op, timed bool) (*stream, error) {
+	if op.preferred != nil && op.preferred.device == dev {
+		return op.preferred, nil
 	}
-	if next := n.behind(op, op.step == kernelStep); next != nil && (op.step != kernelStep && op.profile == nil || next.timed == timed) {
+	if next := dev.behind(op, op.step == kernelStep); next != nil && (op.step != kernelStep && op.profile == nil || next.timed == timed) {
 		return next, nil
 	}
 	var oldest *stream
 	count := 0
-	for _, s := range n.compute {
+	for _, s := range dev.compute {
 		if s.timed != timed {
 			continue
 		} else if op.step != kernelStep && s.last != nil && s.last.submission == op.submission {
 			return s, nil // the launch's kernel will follow both
 		}
-		if count++; oldest == nil || s.age() < oldest.age() {
+		count++
+		if oldest == nil || s.age() < oldest.age() {
 			oldest = s
 		}
 	}
-	if oldest != nil && (oldest.last == nil || count >= n.maxCompute) {
+	if oldest != nil && (oldest.last == nil || count >= dev.maxCompute()) {
 		return oldest, nil
 	}
-	return n.addCompute(timed)
+	return dev.addCompute(timed)
 }
 
 // age is least for an empty queue, and then for the one that was used longest ago.
@@ -198,10 +184,10 @@ func (op *Op) isLastFor(other *Op) bool {
 
 // behind returns the queue for kernels that has the latest operation that op follows;
 // with directly, of those that are last in their queues.
-func (n *node) behind(op *Op, directly bool) (s *stream) {
+func (dev *deviceState) behind(op *Op, directly bool) (s *stream) {
 	var latest int64
 	for _, earlier := range op.after {
-		if earlier.state == started && earlier.id > latest && (!directly || earlier.isLastFor(op)) && earlier.node == n && earlier.stream.computes {
+		if earlier.state == started && earlier.id > latest && (!directly || earlier.isLastFor(op)) && earlier.device == dev && earlier.stream.computes {
 			s, latest = earlier.stream, earlier.id
 		}
 	}

@@ -5,22 +5,24 @@ import (
 	"testing"
 
 	"github.com/hpart/hpart/compiler/region"
+	"github.com/hpart/hpart/runtime/internal/device"
+	"github.com/hpart/hpart/runtime/internal/device/opencl"
 )
 
 // A board books launches on the tiles of one buffer in a device's queues, and runs none.
 type board struct {
-	node   *node
+	device *deviceState
 	buffer *Buffer
 	lastID int64
 }
 
 func newBoard(queues int) *board {
-	n := &node{maxCompute: queues}
+	dev := &deviceState{handle: &device.Device{Info: &opencl.DeviceInfo{Capabilities: opencl.Capabilities{KernelQueues: queues}}}}
 	for range queues {
-		s := n.newStream(0, nil)
-		s.computes, n.compute = true, append(n.compute, s)
+		s := dev.newStream(0, nil)
+		s.computes, dev.compute = true, append(dev.compute, s)
 	}
-	return &board{node: n, buffer: (&Graph{nodes: []*node{n}}).newBuffer(make([]byte, 1<<10))}
+	return &board{device: dev, buffer: (&Graph{devices: []*deviceState{dev}}).newBuffer(make([]byte, 1<<10))}
 }
 
 // launch returns the number of the queue that a launch joins.
@@ -30,9 +32,9 @@ func (b *board) launch(k *kernel, written int64, read ...int64) int {
 	for _, i := range read {
 		uses = append(uses, use{bound: &bound{in: tile(i)}, at: 1})
 	}
-	s := b.node.queueFor(uses, false)
+	s := b.device.queueFor(uses, false)
 	b.lastID++
-	op := &Op{id: b.lastID, node: b.node, kernel: k}
+	op := &Op{id: b.lastID, device: b.device, kernel: k}
 	s.add(op)
 	access{region: tile(written), at: 1, write: true}.record(op)
 	return s.number

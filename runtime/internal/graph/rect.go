@@ -25,7 +25,9 @@ func (g *Graph) findBox(r Rect) (b box, err error) {
 	if min(r.Width, r.Height, r.Depth) < 0 {
 		return b, errors.New("it has a negative size")
 	}
-	b.width, b.height, b.depth = int64(r.Width), int64(max(r.Height, 1)), int64(max(r.Depth, 1))
+	b.width = int64(r.Width)
+	b.height = int64(max(r.Height, 1))
+	b.depth = int64(max(r.Depth, 1))
 	b.rowPitch = cmp.Or(int64(r.RowPitch), b.width)
 	if b.rowPitch < b.width {
 		return b, fmt.Errorf("rows of %d bytes cannot lie %d apart", b.width, b.rowPitch)

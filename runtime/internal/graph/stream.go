@@ -17,7 +17,7 @@ import (
 // Events cost time on a device, so most commands get none. When one turns out to be
 // needed, that of a later command stands in for it, or a barrier is added to get one.
 type stream struct {
-	node   *node
+	device *deviceState
 	number int
 	queue  opencl.Queue
 	info   *opencl.DeviceInfo
@@ -36,11 +36,11 @@ type stream struct {
 	// has been made to wait for.
 	follows []int64
 	// fenced is the last operation with an event.
-	fenced  *Op
-	feeder  feeder
-	courier *device.SmallCopier
-	// aside has uploads that the courier is about to take.
-	aside []*Op
+	fenced      *Op
+	thread      submitThread
+	smallCopier *device.SmallCopier
+	// deferred has uploads that the small copier is about to take.
+	deferred []*Op
 
 	// prompt ends operations one by one, for others that they hold up. lazy waits only
 	// for the last that holds a kernel's lock, and so is seldom woken.
@@ -68,11 +68,11 @@ type command interface {
 // fenceEvery is the most operations in a row without an event.
 const fenceEvery = 256
 
-func (n *node) newStream(queue opencl.Queue, info *opencl.DeviceInfo) *stream {
-	s := &stream{node: n, number: len(n.streams), queue: queue, info: info, lockWaiters: map[*device.KernelLock][]*Op{}}
-	n.streams = append(n.streams, s)
-	for _, other := range n.streams {
-		other.follows = append(other.follows, make([]int64, len(n.streams)-len(other.follows))...)
+func (dev *deviceState) newStream(queue opencl.Queue, info *opencl.DeviceInfo) *stream {
+	s := &stream{device: dev, number: len(dev.streams), queue: queue, info: info, lockWaiters: map[*device.KernelLock][]*Op{}}
+	dev.streams = append(dev.streams, s)
+	for _, other := range dev.streams {
+		other.follows = append(other.follows, make([]int64, len(dev.streams)-len(other.follows))...)
 	}
 	return s
 }
@@ -82,13 +82,13 @@ func (n *node) newStream(queue opencl.Queue, info *opencl.DeviceInfo) *stream {
 func (g *Graph) issue(op *Op) {
 	s, timed, err := op.stream, g.wantsTimes(op), error(nil)
 	if s == nil {
-		s, err = op.node.streamFor(op, timed)
+		s, err = op.device.streamFor(op, timed)
 	}
 	if err != nil {
 		g.skip(op, g.failed(op, err))
 		return
 	}
-	if len(s.aside) > 0 && op.step == kernelStep && g.sendAside(s) != nil {
+	if len(s.deferred) > 0 && op.step == kernelStep && g.sendDeferred(s) != nil {
 		op.cleared = 0 // it must not run without its input
 		g.advance(op)
 		return
@@ -102,11 +102,11 @@ func (g *Graph) issue(op *Op) {
 	waits, err := g.waitsFor(op, s)
 	record := timed || s.wantsEvent(op)
 	if len(waits) > 0 || err != nil {
-		s.feeder.streak, s.feeder.hurried = 0, false
+		s.thread.streak, s.thread.hurried = 0, false
 	}
-	if len(waits) == 0 && err == nil && g.feed(op, s, record) {
-		g.feeding = s
-	} else if len(waits) > 0 || err != nil || record || !g.setAside(op, s) {
+	if len(waits) == 0 && err == nil && g.handToThread(op, s, record) {
+		g.lastHandedOver = s
+	} else if len(waits) > 0 || err != nil || record || !g.deferUpload(op, s) {
 		g.catchUp(s)
 		if timed {
 			op.queued = time.Since(g.epoch)
@@ -114,10 +114,10 @@ func (g *Graph) issue(op *Op) {
 		g.enqueue(op, s, waits, record, err)
 	}
 	s.add(op)
-	if !s.node.prompt {
+	if !s.device.handle.Info.StartsUnflushed {
 		g.flush(s)
 	}
-	if op.ended != nil || op.heeded || op.err != nil || op.locked && op.lock.Wanted() {
+	if op.ended != nil || op.watched || op.err != nil || op.locked && op.lock.Wanted() {
 		g.watch(op)
 	} else if op.locked && !op.attended {
 		g.assign(&s.lazy, op)
@@ -129,13 +129,16 @@ func (g *Graph) issue(op *Op) {
 // add enters an operation that has been enqueued.
 func (s *stream) add(op *Op) {
 	s.sequence++
-	op.state, op.stream, op.sequence = started, s, s.sequence
+	op.state = started
+	op.stream = s
+	op.sequence = s.sequence
 	if s.last == nil {
 		s.first = op
 	} else {
 		s.last.later = op
 	}
-	if s.last = op; len(op.events) > 0 {
+	s.last = op
+	if len(op.events) > 0 {
 		s.fenced = op
 	}
 }
@@ -147,7 +150,8 @@ func (g *Graph) waitsFor(op *Op, s *stream) (_ []opencl.Event, err error) {
 		if earlier.state == over || earlier.stream == s {
 			continue
 		}
-		if earlier.demanded(); earlier.sequence <= s.follows[earlier.stream.number] {
+		earlier.demanded()
+		if earlier.sequence <= s.follows[earlier.stream.number] {
 			continue
 		}
 		fence := g.fence(earlier)
@@ -164,10 +168,13 @@ func (g *Graph) waitsFor(op *Op, s *stream) (_ []opencl.Event, err error) {
 // enqueue puts an operation's commands in a queue, unless it has already failed.
 func (g *Graph) enqueue(op *Op, s *stream, waits []opencl.Event, record bool, err error) {
 	c := g.chain
-	c.Queue, c.After, c.Record, c.Events = s.queue, waits, record, op.events
+	c.Queue = s.queue
+	c.After = waits
+	c.Record = record
+	c.Events = op.events
 	sent := false
 	if err == nil {
-		sent, err = g.byCourier(op, s)
+		sent, err = g.bySmallCopier(op, s)
 	}
 	if err == nil && !sent {
 		err = op.command.run(c, s)
@@ -175,11 +182,14 @@ func (g *Graph) enqueue(op *Op, s *stream, waits []opencl.Event, record bool, er
 	if err != nil {
 		op.err = g.failed(op, err)
 		// What has been enqueued may yet run, and must be waited for.
-		if c.Record = true; c.Barrier() != nil {
+		c.Record = true
+		if c.Barrier() != nil {
 			clear(s.follows)
 		}
 	}
-	op.events, c.After, c.Events = c.Events, nil, nil
+	op.events = c.Events
+	c.After = nil
+	c.Events = nil
 }
 
 // wantsEvent reports whether an operation's event is needed, or likely to be.
@@ -188,12 +198,12 @@ func (s *stream) wantsEvent(op *Op) bool {
 		op.kernel.demand--
 		return true
 	}
-	return !s.node.eventless || op.eventful || (s.sequence+1)%fenceEvery == 0 || op.step == downloadStep && (!op.attended || op.staged) || s == s.node.up ||
-		slices.ContainsFunc(op.blocked, func(other *Op) bool { return other.node != op.node || other.native })
+	return !s.device.eventless() || op.needsEvent || (s.sequence+1)%fenceEvery == 0 || op.step == downloadStep && (!op.attended || op.isSlice) || s == s.device.up ||
+		slices.ContainsFunc(op.blocked, func(other *Op) bool { return other.device != op.device || other.synchronous })
 }
 
 func (g *Graph) failed(op *Op, err error) error {
-	return op.node.blame(fmt.Errorf("%s: %w", cmp.Or(op.name, string(op.step)), err))
+	return op.device.blame(fmt.Errorf("%s: %w", cmp.Or(op.name, string(op.step)), err))
 }
 
 func (g *Graph) flush(s *stream) {
@@ -217,12 +227,19 @@ func (g *Graph) fence(op *Op) *Op {
 		return op
 	}
 	c, last := g.chain, s.last
-	c.Queue, c.After, c.Record, c.Events = s.queue, nil, true, last.events
-	if err := c.Barrier(); err != nil {
+	c.Queue = s.queue
+	c.After = nil
+	c.Record = true
+	c.Events = last.events
+	err := c.Barrier()
+	if err != nil {
 		last.err = cmp.Or(last.err, g.failed(last, err))
 		return last
 	}
-	last.events, c.Events, s.fenced, s.flushed = c.Events, nil, last, 0
+	last.events = c.Events
+	c.Events = nil
+	s.fenced = last
+	s.flushed = 0
 	return last
 }
 
@@ -253,7 +270,8 @@ func (g *Graph) assign(w *watcher, op *Op) {
 			if w == &s.lazy {
 				g.mu.Unlock()
 				time.Sleep(nap)
-				if g.mu.Lock(); w.upTo.state != over {
+				g.mu.Lock()
+				if w.upTo.state != over {
 					g.awaitFence(g.fence(w.upTo))
 				}
 				continue
@@ -267,8 +285,8 @@ func (g *Graph) assign(w *watcher, op *Op) {
 // event, or be the last in its queue.
 func (g *Graph) awaitFence(op *Op) {
 	var caller *opencl.Caller
-	if n := len(g.callers); n > 0 {
-		caller, g.callers = g.callers[n-1], g.callers[:n-1]
+	if last := len(g.callers) - 1; last >= 0 {
+		caller, g.callers = g.callers[last], g.callers[:last]
 	} else {
 		caller = opencl.NewCaller()
 	}
@@ -277,25 +295,25 @@ func (g *Graph) awaitFence(op *Op) {
 		event = op.events[len(op.events)-1]
 		caller.RetainEvent(event)
 	}
-	s, streams, err, receipt := op.stream, op.node.streams, op.err, op.receipt()
+	s, streams, err, flag := op.stream, op.device.streams, op.err, op.completionFlag()
 	if event != 0 {
 		g.flush(s)
 	}
 	g.free.ops.fill()
-	g.free.freights.fill()
+	g.free.copies.fill()
 	g.mu.Unlock()
 
 	var waited error
 	if event != 0 {
 		waited = caller.Await(event)
 		caller.ReleaseEvent(event)
-	} else if !arrives(receipt) {
+	} else if !arrives(flag) {
 		waited = caller.Finish(s.queue)
 	}
 	if waited != nil || err != nil {
 		// A command can fail before those that it follows have ended.
 		for _, other := range streams {
-			if other != s.node.adopted {
+			if other != s.device.adopted {
 				waited = cmp.Or(waited, caller.Finish(other.queue))
 			}
 		}
@@ -315,8 +333,8 @@ func (g *Graph) awaitFence(op *Op) {
 }
 
 // poll ends the device's operations that have run, as far as their events tell.
-func (g *Graph) poll(n *node) {
-	for _, s := range n.streams {
+func (g *Graph) poll(dev *deviceState) {
+	for _, s := range dev.streams {
 		for s.fenced != nil {
 			op := s.first
 			for len(op.events) == 0 {
@@ -345,7 +363,8 @@ func (g *Graph) retire(upTo *Op, waited error) {
 				g.retire(earlier, waited)
 			}
 		}
-		if s.first, op.later = op.later, nil; s.first == nil {
+		s.first, op.later = op.later, nil
+		if s.first == nil {
 			s.last = nil
 		}
 		if s.fenced == op {
@@ -369,11 +388,11 @@ func (g *Graph) retire(upTo *Op, waited error) {
 // outcome returns the failure of an operation whose wait has succeeded.
 func (g *Graph) outcome(op *Op) error {
 	events := op.events
-	if op.node.eventless {
+	if op.device.eventless() {
 		events = nil // the wait would have failed
 	}
 	if op.step == kernelStep {
-		return op.node.device.Backend.Outcome(&g.chain.Caller, events)
+		return op.device.handle.Backend.Outcome(&g.chain.Caller, events)
 	}
 	return g.chain.Outcome(events...)
 }
@@ -393,10 +412,11 @@ func (g *Graph) judge(op *Op, waited error) {
 			}
 		}
 	}
-	if op.err = cmp.Or(op.err, op.inherited()); op.err == nil && own != nil {
+	op.err = cmp.Or(op.err, op.inherited())
+	if op.err == nil && own != nil {
 		op.err = g.failed(op, own)
 	}
 	if op.err == nil && op.step == kernelStep {
-		op.node.strikes = 0
+		op.device.strikes = 0
 	}
 }

@@ -169,7 +169,7 @@ func (g *Graph) enter() {
 			s.conditions = append(s.conditions, op)
 		}
 		if op.driven {
-			g.heed(op)
+			g.watchToEnd(op)
 		}
 	}
 	if s.job != nil && (len(s.job.touches) > 0 || s.job.state != nil) {
@@ -191,7 +191,7 @@ func (g *Graph) enterOrdinary(j *job) {
 		return
 	}
 	gate := g.newOp(nil, "")
-	gate.after, gate.spoils = append(gate.after, earlier...), true
+	gate.after, gate.keepsLosses = append(gate.after, earlier...), true
 	for _, b := range s.transient {
 		gate.writes(b.whole(), host)
 	}

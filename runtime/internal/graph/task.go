@@ -220,7 +220,9 @@ func (g *Graph) task(work *hostWork, uses []hostUse, ordinary []touch, order *Or
 	op := g.newOp(nil, "")
 	s.work(op)
 	if work != nil {
-		op.name, op.step, op.task = string(work.step), work.step, work.run
+		op.name = string(work.step)
+		op.step = work.step
+		op.task = work.run
 	}
 	if op.step == taskStep {
 		g.tasks++

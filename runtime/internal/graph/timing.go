@@ -72,7 +72,7 @@ func (g *Graph) measure(op *Op) {
 // record takes in when an operation started and ended, counted from the graph's start.
 func (g *Graph) record(op *Op, queue int, start, end time.Duration) {
 	if op.timed != nil && len(g.samples) < maxSamples {
-		g.samples = append(g.samples, Sample{Tag: op.timed, Part: op.part, Seconds: (end - start).Seconds(), End: (end - g.paused).Seconds()})
+		g.samples = append(g.samples, Sample{Tag: op.timed, Part: op.piece, Seconds: (end - start).Seconds(), End: (end - g.paused).Seconds()})
 	}
 	if op.profile != nil {
 		op.profile.cover(max(start, op.conditionsEnd()), end)
@@ -80,9 +80,9 @@ func (g *Graph) record(op *Op, queue int, start, end time.Duration) {
 	if g.Trace == nil || op.step == "" {
 		return
 	}
-	span := Span{Name: op.name, Step: string(op.step), Device: len(g.nodes), Queue: queue, Start: g.epoch.Add(start), End: g.epoch.Add(end), Amount: op.amount}
-	if op.node != nil {
-		span.Device = op.node.index
+	span := Span{Name: op.name, Step: string(op.step), Device: len(g.devices), Queue: queue, Start: g.epoch.Add(start), End: g.epoch.Add(end), Amount: op.amount}
+	if op.device != nil {
+		span.Device = op.device.index
 	}
 	g.Trace(span)
 }
@@ -102,8 +102,9 @@ func (op *Op) conditionsEnd() (end time.Duration) {
 func (g *Graph) Samples(all []Sample) []Sample {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if g.pruneTimed(); len(g.timed) > 0 && g.timed[0].state == started {
-		g.poll(g.timed[0].node)
+	g.pruneTimed()
+	if len(g.timed) > 0 && g.timed[0].state == started {
+		g.poll(g.timed[0].device)
 	}
 	all = append(all, g.samples...)
 	clear(g.samples)
@@ -117,17 +118,17 @@ func (g *Graph) pruneTimed() {
 	}
 }
 
-// AwaitSamples waits until at most n timed parts have not ended. It gives up at one
+// AwaitSamples waits until at most limit timed parts have not ended. It gives up at one
 // that the user's task or queue holds up, since those may be waiting for the caller.
-func (g *Graph) AwaitSamples(n int) {
+func (g *Graph) AwaitSamples(limit int) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	for g.pruneTimed(); len(g.timed) > n; g.pruneTimed() {
+	for g.pruneTimed(); len(g.timed) > limit; g.pruneTimed() {
 		if g.home != nil && g.home.adopted.last != nil {
 			return
 		}
 		next := g.timed[0].obstacle()
-		if next.node == nil && next.step != copyStep && next.step != mergeStep {
+		if next.device == nil && next.step != copyStep && next.step != mergeStep {
 			return
 		}
 		g.await(next)

@@ -26,8 +26,8 @@ func (g *Graph) Version(v View) (version uint64, settled bool) {
 		p.version, b.versioned = g.versions, true
 	}
 	if g.isBeingWritten(p) {
-		for _, n := range g.nodes {
-			g.poll(n)
+		for _, dev := range g.devices {
+			g.poll(dev)
 		}
 	}
 	return p.version, !g.isBeingWritten(p)

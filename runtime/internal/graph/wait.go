@@ -47,7 +47,7 @@ func (g *Graph) await(op *Op) {
 	if op.state == started && op.stream != nil {
 		// The end of a queue needs no event to wait for.
 		s := op.stream
-		if g.open > manyOpen && s.node.eventless && s != s.node.adopted {
+		if g.open > manyOpen && s.device.eventless() && s != s.device.adopted {
 			// What ends meanwhile is put away while the device works, and not after it.
 			g.collect(s)
 			for earlier := s.first; earlier != op; earlier = earlier.later {
@@ -60,7 +60,7 @@ func (g *Graph) await(op *Op) {
 		if op == s.last {
 			g.catchUp(s)
 		}
-		if op != s.last || !s.node.eventless || s == s.node.adopted {
+		if op != s.last || !s.device.eventless() || s == s.device.adopted {
 			op = g.fence(op)
 		}
 		g.awaitFence(op)
@@ -93,11 +93,11 @@ func (g *Graph) WaitAll() error {
 // keepFailure keeps a failed operation for WaitAll, unless it could never be the first.
 func (g *Graph) keepFailure(op *Op) {
 	const maxFailures = 1024
-	n := len(g.failures)
-	if n > 0 && !g.failures[n-1].reportedOnce {
+	kept := len(g.failures)
+	if kept > 0 && !g.failures[kept-1].reportedOnce {
 		return
 	}
-	if n == maxFailures { // it stands for all that follow
+	if kept == maxFailures { // it stands for all that follow
 		op.reportedOnce = false
 	}
 	g.failures = append(g.failures, op)
@@ -118,8 +118,8 @@ func (g *Graph) Quiesce() {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	g.quiesce()
-	for _, n := range g.nodes {
-		clear(n.kernels) // some may be about to be unloaded
+	for _, dev := range g.devices {
+		clear(dev.kernels) // some may be about to be unloaded
 	}
 }
 
@@ -142,10 +142,10 @@ const (
 func (g *Graph) Throttle() {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if s := g.feeding; s != nil && len(s.feeder.fed) > collectEvery && s.sequence%fenceEvery == fenceEvery/2 {
-		g.poll(s.node) // the submitter has time now, and will not at the chain's end
+	if s := g.lastHandedOver; s != nil && len(s.thread.pending) > collectEvery && s.sequence%fenceEvery == fenceEvery/2 {
+		g.poll(s.device) // the submitter has time now, and will not at the chain's end
 	}
-	g.yieldToFeeders()
+	g.yieldToThread()
 	if len(g.ordinary.jobs) > maxOrdinary {
 		g.wait(g.ordinary.jobs[0].last, over)
 	}
@@ -158,7 +158,7 @@ func (g *Graph) Throttle() {
 		for i, op := range g.ops {
 			if next != nil && i >= fenceEvery {
 				break
-			} else if len(op.events) > 0 || op.native && op.state == started || next == nil && g.open >= maxOpen {
+			} else if len(op.events) > 0 || op.synchronous && op.state == started || next == nil && g.open >= maxOpen {
 				next = op
 			}
 		}

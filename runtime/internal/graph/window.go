@@ -15,7 +15,7 @@ import (
 // A window is a device's memory for a stretch of a buffer.
 type window struct {
 	buffer *Buffer
-	node   *node
+	device *deviceState
 	span   region.Span
 	// origin is the offset in the buffer at which the memory starts. It is a little
 	// before the span, so that bytes are aligned as they are on the host.
@@ -32,7 +32,7 @@ func (w *window) at() int {
 	if w == nil {
 		return host
 	}
-	return w.node.index + 1
+	return w.device.index + 1
 }
 
 // windowAlign is the alignment of a cl_mem that kernels may count on: a long16's.
@@ -50,11 +50,11 @@ func (b *Buffer) windowsIn(d int, span region.Span) []*window {
 	if len(all) > 1 {
 		all = all[sort.Search(len(all), func(i int) bool { return all[i].span.End > span.Start }):]
 	}
-	n := 0
-	for n < len(all) && meet(all[n].span, span) {
-		n++
+	count := 0
+	for count < len(all) && meet(all[count].span, span) {
+		count++
 	}
-	return all[:n]
+	return all[:count]
 }
 
 // windowOver returns the window that holds all of span, or nil.
@@ -75,7 +75,7 @@ func (b *Buffer) allocated() (bytes int64) {
 
 // A need is a stretch of a buffer that a device must hold in one piece.
 type need struct {
-	node   *node
+	device *deviceState
 	buffer *Buffer
 	span   region.Span
 }
@@ -84,10 +84,10 @@ type need struct {
 var ErrNoRoom = errors.New("it has no room")
 
 // reserve gives a device a window for each of its needs.
-func (g *Graph) reserve(n *node, needs []need) error {
+func (g *Graph) reserve(dev *deviceState, needs []need) error {
 	var own []need
 	for _, next := range needs {
-		if next.node != n {
+		if next.device != dev {
 			continue
 		}
 		for i := 0; i < len(own); i++ {
@@ -101,9 +101,9 @@ func (g *Graph) reserve(n *node, needs []need) error {
 	total := int64(0)
 	for _, need := range own {
 		size := need.buffer.sizeFor(need.span)
-		if need.buffer.home == n {
+		if need.buffer.home == dev {
 			continue
-		} else if total += size; size > n.device.Info.MaxAllocation || total > n.capacity {
+		} else if total += size; size > dev.handle.Info.MaxAllocation || total > dev.capacity {
 			return fmt.Errorf("%w for %d bytes at once", ErrNoRoom, total)
 		}
 	}
@@ -112,15 +112,15 @@ func (g *Graph) reserve(n *node, needs []need) error {
 	}
 	// The windows that it has do not suit, so it starts afresh.
 	g.quiesce()
-	for slices.ContainsFunc(n.windows, (*window).evictable) {
-		g.evict(n.windows[slices.IndexFunc(n.windows, (*window).evictable)])
+	for slices.ContainsFunc(dev.windows, (*window).evictable) {
+		g.evict(dev.windows[slices.IndexFunc(dev.windows, (*window).evictable)])
 	}
 	for _, need := range own {
-		if need.buffer.windowOver(n.index, need.span) != nil {
+		if need.buffer.windowOver(dev.index, need.span) != nil {
 			continue
 		}
-		g.discard(need.buffer, n, need.span)
-		w, err := g.allocate(need.buffer, n, need.span)
+		g.discard(need.buffer, dev, need.span)
+		w, err := g.allocate(need.buffer, dev, need.span)
 		if err != nil {
 			return err
 		}
@@ -130,9 +130,9 @@ func (g *Graph) reserve(n *node, needs []need) error {
 }
 
 // discard frees windows of the launch in hand, which hold nothing yet.
-func (g *Graph) discard(b *Buffer, n *node, span region.Span) {
-	for _, w := range slices.Clone(b.windowsIn(n.index, span)) {
-		g.settle(b, w.span, n.index+1)
+func (g *Graph) discard(b *Buffer, dev *deviceState, span region.Span) {
+	for _, w := range slices.Clone(b.windowsIn(dev.index, span)) {
+		g.settle(b, w.span, dev.index+1)
 		w.remove(false)
 	}
 }
@@ -145,45 +145,45 @@ const smallShare = 8
 
 // widen meets a need with a new window, which takes in those that it overlaps.
 func (g *Graph) widen(need need) error {
-	n, b, span := need.node, need.buffer, need.span
-	if w := b.windowOver(n.index, span); w != nil {
+	dev, b, span := need.device, need.buffer, need.span
+	if w := b.windowOver(dev.index, span); w != nil {
 		w.used = g.submission.number
 		return nil
 	}
-	if size := b.sizeFor(b.all()); !b.transient && size <= min(n.capacity/smallShare, n.capacity-n.Held, n.device.Info.MaxAllocation) {
+	if size := b.sizeFor(b.all()); !b.transient && size <= min(dev.capacity/smallShare, dev.capacity-dev.Held, dev.handle.Info.MaxAllocation) {
 		span = b.all()
 	}
 	grown := func() region.Span {
-		if old := b.windowsIn(n.index, span); len(old) > 0 {
+		if old := b.windowsIn(dev.index, span); len(old) > 0 {
 			return hull(span, hull(old[0].span, old[len(old)-1].span))
 		}
 		return span
 	}
 	// While a window grows, the device holds it twice.
-	if b.sizeFor(grown()) > min(n.capacity/2, n.device.Info.MaxAllocation) {
-		for _, w := range slices.Clone(b.windowsIn(n.index, span)) {
+	if b.sizeFor(grown()) > min(dev.capacity/2, dev.handle.Info.MaxAllocation) {
+		for _, w := range slices.Clone(b.windowsIn(dev.index, span)) {
 			if w.used != g.submission.number {
 				g.evict(w)
 			}
 		}
 	}
-	err := g.makeRoom(n, func() int64 { return b.sizeFor(grown()) })
+	err := g.makeRoom(dev, func() int64 { return b.sizeFor(grown()) })
 	if err != nil {
 		return err
 	}
-	w, err := g.allocate(b, n, grown())
+	w, err := g.allocate(b, dev, grown())
 	if err == nil {
-		g.install(w, slices.Clone(b.windowsIn(n.index, span)))
+		g.install(w, slices.Clone(b.windowsIn(dev.index, span)))
 	}
 	return err
 }
 
 // makeRoom evicts the windows that were used longest ago, until a device can take some
 // more bytes. How many it needs may depend on what it holds.
-func (g *Graph) makeRoom(n *node, bytes func() int64) error {
-	for n.Held+bytes() > n.capacity {
+func (g *Graph) makeRoom(dev *deviceState, bytes func() int64) error {
+	for dev.Held+bytes() > dev.capacity {
 		var oldest *window
-		for _, w := range n.windows {
+		for _, w := range dev.windows {
 			if w.evictable() && w.used != g.submission.number && (oldest == nil || w.used < oldest.used) {
 				oldest = w
 			}
@@ -196,24 +196,25 @@ func (g *Graph) makeRoom(n *node, bytes func() int64) error {
 	return nil
 }
 
-func (g *Graph) allocate(b *Buffer, n *node, span region.Span) (w *window, err error) {
-	w = &window{buffer: b, node: n, span: span, origin: b.originFor(span), used: g.submission.number}
+func (g *Graph) allocate(b *Buffer, dev *deviceState, span region.Span) (w *window, err error) {
+	w = &window{buffer: b, device: dev, span: span, origin: b.originFor(span), used: g.submission.number}
 	size := span.End - w.origin
-	if size > n.device.Info.MaxAllocation {
+	if size > dev.handle.Info.MaxAllocation {
 		return nil, ErrNoRoom
 	}
-	if w.memory, err = n.device.ExactBuffer(size); err != nil {
+	w.memory, err = dev.handle.ExactBuffer(size)
+	if err != nil {
 		return nil, err
 	}
-	n.Held += size
+	dev.Held += size
 	return w, nil
 }
 
 // install puts a window in the place of those within it.
 func (g *Graph) install(w *window, old []*window) {
-	b, n, at := w.buffer, w.node, w.node.index+1
-	if n.device.Poison {
-		fill := g.newOp(n, copyStep)
+	b, dev, at := w.buffer, w.device, w.device.index+1
+	if dev.handle.Poison {
+		fill := g.newOp(dev, copyStep)
 		fill.name, fill.command = "poison", w
 		g.submit(fill)
 		g.wait(fill, over)
@@ -224,27 +225,30 @@ func (g *Graph) install(w *window, old []*window) {
 		}
 		g.settle(b, from.span, at)
 		if p := b.part(b.valid[at].common(region.Set{from.span})); p != nil {
-			op := g.newOp(n, copyStep)
-			op.name, op.amount, op.command = "grow", p.set.Bytes(), &windowCopy{p.strides(), from, w}
+			op := g.newOp(dev, copyStep)
+			op.name = "grow"
+			op.amount = p.set.Bytes()
+			op.command = &windowCopy{p.strides(), from, w}
 			g.submit(op)
-			if g.wait(op, over); op.err != nil {
+			g.wait(op, over)
+			if op.err != nil {
 				b.written(at, p.set, op.err)
 			}
 		}
 		from.remove(false)
 	}
-	i, _ := slices.BinarySearchFunc(b.windows[n.index], w, func(a, b *window) int { return cmp.Compare(a.span.Start, b.span.Start) })
-	b.windows[n.index], n.windows = slices.Insert(b.windows[n.index], i, w), append(n.windows, w)
+	i, _ := slices.BinarySearchFunc(b.windows[dev.index], w, func(a, b *window) int { return cmp.Compare(a.span.Start, b.span.Start) })
+	b.windows[dev.index], dev.windows = slices.Insert(b.windows[dev.index], i, w), append(dev.windows, w)
 }
 
 // run poisons the window.
 func (w *window) run(chain *opencl.Chain, _ *stream) error {
-	return w.node.device.Backend.Poison(chain, &w.memory)
+	return w.device.handle.Backend.Poison(chain, &w.memory)
 }
 
 // evict brings home what only a window holds, waits for that, and frees it.
 func (g *Graph) evict(w *window) {
-	b, at := w.buffer, w.node.index+1
+	b, at := w.buffer, w.device.index+1
 	held := b.valid[at].common(region.Set{w.span})
 	alone := b.withoutPatterns(held)
 	for m := range b.valid {
@@ -258,33 +262,33 @@ func (g *Graph) evict(w *window) {
 	b.part(region.Set{w.span}).invalidate(held, at)
 	g.settle(b, w.span, at)
 	b.written(at, region.Set{w.span}, nil)
-	w.node.Evictions++
+	w.device.Evictions++
 	w.remove(false)
 }
 
 // remove frees a window that no operation uses.
 func (w *window) remove(reuse bool) {
-	n, b := w.node, w.buffer
+	dev, b := w.device, w.buffer
 	drop := func(all []*window) []*window {
 		return slices.DeleteFunc(all, func(other *window) bool { return other == w })
 	}
-	b.windows[n.index] = drop(b.windows[n.index])
+	b.windows[dev.index] = drop(b.windows[dev.index])
 	for _, im := range w.images {
-		n.freeMemory(im.memory, reuse)
+		dev.freeMemory(im.memory, reuse)
 	}
-	if b.home == n {
+	if b.home == dev {
 		w.memory.Free()
 		return
 	}
-	n.windows = drop(n.windows)
-	n.freeMemory(w.memory, reuse)
+	dev.windows = drop(dev.windows)
+	dev.freeMemory(w.memory, reuse)
 }
 
 // freeMemory frees a window's or an image's memory, or keeps it for another.
-func (n *node) freeMemory(m device.Memory, reuse bool) {
-	n.Held -= m.Size()
-	if reuse && n.strikes == 0 {
-		n.device.Recycle(m)
+func (dev *deviceState) freeMemory(m device.Memory, reuse bool) {
+	dev.Held -= m.Size()
+	if reuse && dev.strikes == 0 {
+		dev.handle.Recycle(m)
 	} else {
 		m.Free()
 	}

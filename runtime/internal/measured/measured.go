@@ -55,4 +55,8 @@ const (
 	// ShortPacket is the run time below which one more enqueue costs more than is gained by
 	// leaving pieces for other devices to steal.
 	ShortPacket = 500 * time.Microsecond
+	// BurstInterval is the time between queued launches below which a second thread that
+	// enqueues them pays, and WakeEnqueues how many enqueues waking that thread can take.
+	BurstInterval = 30 * time.Microsecond
+	WakeEnqueues  = 30
 )

@@ -61,7 +61,8 @@ func NewElements(stores []region.Store) *Elements {
 			continue
 		}
 		divisor = arith.GCD(arith.GCD(divisor, s.Period), arith.GCD(s.Phase, s.Size))
-		if e.period = max(e.period, 1); e.period <= maxPeriod {
+		e.period = max(e.period, 1)
+		if e.period <= maxPeriod {
 			e.period = e.period / arith.GCD(e.period, s.Period) * min(s.Period, maxPeriod+1)
 		}
 		if s.Period > maxPeriod {

@@ -28,6 +28,8 @@ type Capabilities struct {
 	// WritesSideBySide says that several queues may write different bytes of one buffer.
 	// OpenCL leaves that undefined, and a driver that moves whole buffers would lose writes.
 	WritesSideBySide bool
+	// KernelQueues, if not 0, is how many queues are worth giving independent kernels. It needs WritesSideBySide.
+	KernelQueues int
 	// CachesBuilds says that the driver keeps built programs itself, and that asking it
 	// for a binary compiles every kernel a second time.
 	CachesBuilds bool
@@ -84,6 +86,7 @@ var drivers = []struct {
 		c.FinishReportsFaults = true
 		c.StartsUnflushed = true
 		c.WritesSideBySide = true
+		c.KernelQueues = 16 // more were slower on an H100
 		c.InlinePTX = true
 		c.NVML = true
 		c.OptionVendor = buildoption.NVIDIA

@@ -28,11 +28,11 @@ func TestABacklogIsScaledOnce(t *testing.T) {
 	} {
 		g := &Graph{epoch: time.Now()}
 		info := &opencl.DeviceInfo{Type: "gpu", ComputeUnits: units, Capabilities: opencl.PlatformCapabilities(c.platform)}
-		n := newNode(0, "", &device.Device{Info: info}, 0)
+		dev := newDeviceState(0, "", &device.Device{Info: info}, 0)
 		for range launches {
-			n.expect(&Op{seconds: seconds, kernel: n.kernel(wave), command: &kernelCommand{Invocation: device.Invocation{Slice: region.Slice{Hi: [3]int64{quarter, 1, 1}}}}}, g)
+			dev.expect(&Op{seconds: seconds, kernel: dev.kernel(wave), command: &kernelCommand{Invocation: device.Invocation{Slice: region.Slice{Hi: [3]int64{quarter, 1, 1}}}}}, g)
 		}
-		if got := n.backlog(c.kernel, c.items, g.now()); math.Abs(got-c.want) > 0.05*c.want {
+		if got := dev.backlog(c.kernel, c.items, g.now()); math.Abs(got-c.want) > 0.05*c.want {
 			t.Errorf("%s, the same kernel %t, %d items: got %.0f s, want %.0f", c.platform, c.kernel == wave, c.items, got, c.want)
 		}
 	}
