@@ -66,12 +66,12 @@ func (g *Graph) send(b *Buffer, set region.Set, source, target *window, staged b
 	b.copied(p, set, to)
 	op := g.transfer(p, source, target)
 	op.writes(p, to)
-	op.isSlice = staged
+	op.isStage = staged
 	op.copy.booking = booking{p, from, to}
 	g.submit(op)
 }
 
-// A copy is what a copy's operation has that others lack, in one allocation.
+// A copyState is what a copy's operation has that others lack, in one allocation.
 type copyState struct {
 	// booking has a part if the copy only spreads bytes, and can be taken back.
 	booking
@@ -139,7 +139,7 @@ func (g *Graph) transfer(p *part, source, target *window) *Op {
 }
 
 // transferBetweenPeers is transfer for two devices. A driver moves a whole buffer to the
-// handle that uses it, so the bytes travel in one that holds nothing else.
+// device that uses it, so the bytes travel in one that holds nothing else.
 func (g *Graph) transferBetweenPeers(p *part, source, target *window) *Op {
 	packed, bytes := new(device.Memory), p.set.Bytes()
 	pack := g.newOp(source.device, copyStep)

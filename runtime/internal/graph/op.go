@@ -16,76 +16,79 @@ type Op struct {
 	id, submission int64
 	state          opState
 	err            error
-	// name and amount describe it in errors and traces.
-	name   string
-	step   step
-	amount int64
+	// name, step and amount describe the operation in errors and traces.
+	name    string
+	step    step
+	amount  int64
+	warning string
 
-	device     *deviceState // nil for the host
-	command    command
-	handedOver *kernelCommand // in place of command, while a submit thread has it
-	// kernel is that of the launch that it runs.
+	// What it does.
+	device  *deviceState // nil for the host
+	command command
+	task    func() error
+	// handedOver takes the place of command while a submit thread has that.
+	handedOver *kernelCommand
+	// copy is nil unless the operation moves bytes between memories, or makes them from a pattern.
+	copy *copyState
+	// kernel, cores, lock and piece are a kernel's.
 	kernel *kernel
 	cores  int
 	lock   *device.KernelLock
-	task   func() error
-	// synchronous says that its command is a call, and taken that the call has begun.
+	piece  int
+	// synchronous says that command is a call, and taken that the call has begun.
 	synchronous, taken bool
-	warning            string
-	// quick says that the task is too short for a goroutine.
+	// quick says that task is too short for a goroutine.
 	quick bool
-	// keepsLosses says that what it writes is neither lost nor restored by it.
-	keepsLosses bool
-	// ended, if not nil, runs under the lock once the operation is over.
-	ended func(error)
-	// job is nil unless it is an event that has more to keep.
-	job *job
-	// works says that it is one of those for which its submission was made, and
-	// profile, if not nil, takes its times.
-	works   bool
-	profile *profile
-	// copy is nil unless it copies between memories.
-	copy *copyState
+	// isStage says that the operation is one of several stages of a large copy.
+	isStage bool
+	// works says that the operation is one of those for which its submission was made.
+	works bool
 
+	// Its order.
 	accesses []access
-	// after has what it follows. The first needs of them pass on their failure, and
-	// the first cleared are known to hold it up no longer.
+	// keepsLosses says that the operation's writes neither lose bytes nor restore lost ones.
+	keepsLosses bool
+	// after has the operations that this one follows. The first needs of them pass on their
+	// failure, and the first cleared are known to hold it up no longer.
 	after          []*Op
 	needs, cleared int
-	blocked        []*Op // those that it holds up
+	// blocked has the operations that this one holds up.
+	blocked []*Op
 
-	// driven says that whoever cares for its end will wait for it, so that the host
-	// need not watch for what it follows.
-	driven bool
-	// watched says that somebody cares for its end, and will not wait for it.
-	watched bool
-	// attended says that its submitter is about to wait for it.
-	attended bool
-	// isSlice says that it is one of several stages of a copy.
-	isSlice bool
-	// awaited says that a goroutine sleeps until it moves on.
-	awaited bool
-	// unheld says that its failure goes to WaitAll; with reportedOnce, only until it has been returned.
+	// Who learns of its end.
+	// ended, if not nil, runs under the lock once the operation is over.
+	ended func(error)
+	// job is nil unless the operation is an event that has more to keep.
+	job *job
+	// driven says that whoever cares for the end will wait for it, so that no watcher need
+	// see to the operations in after. watched says that somebody cares who will not wait.
+	driven, watched bool
+	// attended says that the submitter is about to wait, and awaited that a goroutine sleeps
+	// until the operation moves on.
+	attended, awaited bool
+	// unheld says that err goes to WaitAll; with reportedOnce, only until the event has returned it.
 	unheld, reportedOnce bool
-	// refused says that it stands for something that was never submitted.
+	// refused says that the operation stands for something that was never submitted.
 	refused bool
-	// needsEvent says to give it an event in any case.
-	needsEvent bool
-	// eventRequested says that its event has been asked for.
-	eventRequested bool
-	timed          any
-	piece          int
-	// seconds is its estimated length, and due its end, counted from the graph's start.
-	seconds, due float64
 
-	// preferred is the queue that its launch chose.
-	preferred *stream
-	stream    *stream
-	sequence  int64
-	later     *Op // in its stream
-	events    []opencl.Event
-	locked    bool          // it has acquired its lock
-	queued    time.Duration // since the graph's start
+	// Its place in a driver's queue.
+	// needsEvent asks for a cl_event in any case; eventRequested says that another has needed it.
+	needsEvent, eventRequested bool
+	// locked says that lock has been acquired.
+	locked bool
+	// preferred is the queue that the launch chose, and stream the one that was taken.
+	preferred, stream *stream
+	sequence          int64
+	later             *Op // in stream
+	events            []opencl.Event
+
+	// Its times, counted from the graph's start.
+	// timed, if not nil, is the Tag of its Sample. profile, if not nil, is its job's.
+	timed   any
+	profile *profile
+	queued  time.Duration
+	// seconds and due estimate its length and its end.
+	seconds, due float64
 
 	// Most operations need no more room than this.
 	fewAccesses [4]access

@@ -66,7 +66,7 @@ func (dev *deviceState) streamFor(op *Op, timed bool) (_ *stream, err error) {
 		return dev.computeStream(op, true)
 	case op.step == uploadStep && large && dev.handle.Info.WritesSideBySide && dev.isBusy(op):
 		own = &dev.up
-	case op.step == downloadStep && (large && (!op.attended || op.isSlice) || dev.behind(op, true) == nil):
+	case op.step == downloadStep && (large && (!op.attended || op.isStage) || dev.behind(op, true) == nil):
 		own = &dev.down
 	default:
 		return dev.computeStream(op, timed && dev.eventless())

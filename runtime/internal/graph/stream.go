@@ -198,7 +198,7 @@ func (s *stream) wantsEvent(op *Op) bool {
 		op.kernel.demand--
 		return true
 	}
-	return !s.device.eventless() || op.needsEvent || (s.sequence+1)%fenceEvery == 0 || op.step == downloadStep && (!op.attended || op.isSlice) || s == s.device.up ||
+	return !s.device.eventless() || op.needsEvent || (s.sequence+1)%fenceEvery == 0 || op.step == downloadStep && (!op.attended || op.isStage) || s == s.device.up ||
 		slices.ContainsFunc(op.blocked, func(other *Op) bool { return other.device != op.device || other.synchronous })
 }
 
