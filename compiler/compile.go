@@ -5,6 +5,7 @@ package compiler
 import (
 	"io"
 	"path/filepath"
+	"strings"
 
 	"github.com/hpart/hpart/compiler/artifact"
 	"github.com/hpart/hpart/compiler/internal/access"
@@ -72,7 +73,7 @@ var passes = [...]struct {
 	name  string
 	stage stage
 	run   func(*compilation)
-	dump  func(*compilation, io.Writer) // nil for native code, whose own passes are dumped
+	dump  func(*compilation, *strings.Builder) // nil for native code, whose own passes are dumped
 }{
 	{"preprocess", reading, (*compilation).preprocess, (*compilation).dumpTokens},
 	{"parse", reading, (*compilation).parse, (*compilation).dumpSyntax},
@@ -131,12 +132,16 @@ func (c *compilation) run(s stage) bool {
 }
 
 // dumpChosen prints what the pass that the options name has left, if it has succeeded.
-func (c *compilation) dumpChosen() {
+func (c *compilation) dumpChosen() error {
 	for _, pass := range passes[:c.passed] {
 		if pass.name == c.dump.Pass {
-			pass.dump(c, c.dump.To)
+			var text strings.Builder
+			pass.dump(c, &text)
+			_, err := io.WriteString(c.dump.To, text.String())
+			return err
 		}
 	}
+	return nil
 }
 
 // read starts a compilation, and runs its first stage.
@@ -159,7 +164,9 @@ func compile(path string, source []byte, opts Options) (*Result, error) {
 	}
 	c := s.readMain()
 	compiled := c.run(generating) && c.run(analysing)
-	c.dumpChosen()
+	if err := c.dumpChosen(); err != nil {
+		return nil, err
+	}
 	if !compiled {
 		return nil, c.log.List()
 	}

@@ -3,7 +3,6 @@ package compiler
 import (
 	"fmt"
 	"go/ast"
-	"io"
 	"strings"
 
 	"github.com/hpart/hpart/compiler/internal/token"
@@ -14,7 +13,7 @@ import (
 // The functions here print what each pass leaves, for those who work on the compiler.
 
 // dumpTokens prints the preprocessed tokens, a line for each line of the source.
-func (c *compilation) dumpTokens(w io.Writer) {
+func (c *compilation) dumpTokens(w *strings.Builder) {
 	var last token.Position
 	for _, t := range c.unit.Tokens[:len(c.unit.Tokens)-1] {
 		if at := c.files.Locate(t.Pos); at.File != last.File || at.Line != last.Line {
@@ -26,12 +25,12 @@ func (c *compilation) dumpTokens(w io.Writer) {
 	fmt.Fprintln(w)
 }
 
-func (c *compilation) dumpSyntax(w io.Writer) {
-	_ = ast.Fprint(w, nil, c.tree, ast.NotNilFilter) // it fails only as the writer does
+func (c *compilation) dumpSyntax(w *strings.Builder) {
+	_ = ast.Fprint(w, nil, c.tree, ast.NotNilFilter) // a Builder takes all that is written
 }
 
 // dumpTypedTree prints each function's nodes, with the types of its expressions.
-func (c *compilation) dumpTypedTree(w io.Writer) {
+func (c *compilation) dumpTypedTree(w *strings.Builder) {
 	var dump func(n types.Node, depth int)
 	dump = func(n types.Node, depth int) {
 		fmt.Fprint(w, strings.Repeat("  ", depth), strings.TrimPrefix(fmt.Sprintf("%T", n), "*types."))
@@ -67,16 +66,16 @@ func (c *compilation) excerpt(n types.Node) string {
 	return strings.Join(words, " ")
 }
 
-func (c *compilation) dumpSource(w io.Writer) { fmt.Fprint(w, c.program.Source) }
+func (c *compilation) dumpSource(w *strings.Builder) { fmt.Fprint(w, c.program.Source) }
 
-func (c *compilation) dumpAssumptions(w io.Writer) {
+func (c *compilation) dumpAssumptions(w *strings.Builder) {
 	for _, a := range c.program.Assumptions {
 		fmt.Fprintf(w, "%+v\n", a)
 	}
 }
 
 // dumpAccesses prints each kernel's accesses, and then the expressions that they name by number.
-func (c *compilation) dumpAccesses(w io.Writer) {
+func (c *compilation) dumpAccesses(w *strings.Builder) {
 	for _, k := range c.program.Kernels {
 		fmt.Fprintln(w, "kernel", k.Name)
 		var listing sym.Listing

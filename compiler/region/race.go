@@ -93,7 +93,7 @@ func (p *prover) start() {
 	for _, serial := range p.kernel.Uniform {
 		put(&p.uniform.Unknowns, serial, true)
 	}
-	if p.kernel.SeesGroups && p.launch.uneven() {
+	if p.kernel.SeesGroups && p.launch.Uneven() {
 		p.work = 0 // expressions take all groups to be of one size
 	}
 	common := &scope{prover: p}

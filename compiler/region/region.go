@@ -57,8 +57,8 @@ func (s Slice) Items() int64 {
 // Whole returns the slice of all the launch's work-items.
 func (l *Launch) Whole() Slice { return Slice{Hi: l.Global} }
 
-// uneven reports whether the last work-groups are smaller than the others.
-func (l *Launch) uneven() bool {
+// Uneven reports whether the last work-groups are smaller than the others.
+func (l *Launch) Uneven() bool {
 	for d, global := range l.Global {
 		if global%max(1, l.Local[d]) != 0 {
 			return true

@@ -66,7 +66,7 @@ func (e *Evaluator) walk(found []touch, allExact bool) []touch {
 	w := &e.walker
 	c := cases{walker: w, arena: arenas.Get().(*arena), forks: max(fewestForks, min(mostForks, forksInAll/max(1, len(e.kernel.Accesses))))}
 	defer c.arena.release()
-	uneven := e.kernel.SeesGroups && e.launch.uneven() // expressions take all groups to be of one size
+	uneven := e.kernel.SeesGroups && e.launch.Uneven() // expressions take all groups to be of one size
 	var a *artifact.Access
 	add := func(s *state, offset linear, _ bool) {
 		var size interval

@@ -69,12 +69,15 @@ func Explain(k *artifact.Kernel, launch *region.Launch) (Kernel, error) {
 		vector := features.Extract(k, launch, e, nil)
 		account.Features = vector.Map()
 		launch = withGroups(k, launch)
+		if k.SeesGroups && launch.Uneven() {
+			account.Blockers = append(account.Blockers, artifact.Note{Pos: k.Pos, Message: "the global size is not a multiple of the local size"})
+		}
 	}
 	race := findRace(k, launch)
 	p := newPrinter(k, launch)
 	account.Buffers = expectedBuffers(k, p)
 	if launch != nil {
-		if err := account.plan(k, launch, len(k.Blockers) > 0 || race != nil); err != nil {
+		if err := account.plan(k, launch, len(account.Blockers) > 0 || race != nil); err != nil {
 			return Kernel{}, err
 		}
 	}

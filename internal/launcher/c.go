@@ -63,7 +63,7 @@ func writeC(p *artifact.Program, opts Options) ([]File, error) {
 	}
 	l := &cLauncher{Notice: notice(p), Header: fileName(p, ".h"), names: newScope(cReserved())}
 	if strings.ContainsAny(l.Header, "\"\r\n\x00") || strings.Contains(l.Header, "??") {
-		return nil, fmt.Errorf("C cannot include a header named %q: rename the kernel's file", l.Header)
+		return nil, fmt.Errorf("a C file cannot include a header named %q: rename the kernel's file", l.Header)
 	}
 	if slices.Contains(opts.Model, 0) {
 		return nil, fmt.Errorf("the model holds a zero byte, so it is not a model file")

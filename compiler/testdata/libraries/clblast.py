@@ -14,7 +14,7 @@ queue = c_void_p(opencl.clCreateCommandQueue(context, device, c_size_t(0), None)
 COLUMNS, PLAIN, TRANSPOSED, UPPER, NON_UNIT, LEFT, CORRELATION = 102, 111, 112, 121, 131, 141, 151
 
 
-def call(routine, *arguments):
+def call(routine: str, *arguments: float | tuple[int, ...]) -> None:
     """A tuple stands for a buffer, followed by its offset and its strides."""
     flat = []
     for a in arguments:

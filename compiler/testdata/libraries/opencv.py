@@ -7,7 +7,7 @@ W, H = 1024, 768
 random = np.random.default_rng(1)
 
 
-def image(channels=1, dtype=np.uint8, width=W, height=H):
+def image(channels: int = 1, dtype: type = np.uint8, width: int = W, height: int = H) -> cv2.UMat:
     return cv2.UMat(random.integers(1, 255, (height, width, channels)).astype(dtype))
 
 
