@@ -20,6 +20,9 @@ type Launch struct {
 	Args []Arg
 	// Places has one too, or is nil if no arguments overlap. Footprints do not depend on it.
 	Places []Place
+	// ScanAll says that an index buffer is worth reading whatever its size, since the footprints
+	// will serve many launches.
+	ScanAll bool
 }
 
 // A Place says where an argument lies. Arguments that overlap have the same Buffer,

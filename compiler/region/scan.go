@@ -60,7 +60,7 @@ func WorthScanning(k *artifact.Kernel, l *Launch, param int) bool {
 	for _, i := range k.Params[param].Indexes {
 		indexed += l.Args[i].Size
 	}
-	return indexed > 0 && (size <= small || size*saving <= indexed)
+	return indexed > 0 && (l.ScanAll || size <= small || size*saving <= indexed)
 }
 
 func (w *walker) load(x *sym.Expr) linear {

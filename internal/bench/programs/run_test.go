@@ -59,12 +59,7 @@ func checkHalves(t *testing.T, p problem, traffic *Traffic) {
 	if traffic == nil {
 		t.Fatalf("%T: nothing was counted", p)
 	}
-	moved := traffic.Halves
-	if c, ok := p.(cg); ok {
-		// The columns are too many to be scanned, so each product gets the other half of its vector.
-		moved -= int64(c.iterations * 4 * c.rows())
-	}
-	if traffic.Halves < traffic.Data/4 || traffic.factor(moved) > trafficTarget {
+	if traffic.Halves < traffic.Data/4 || traffic.factor(traffic.Halves) > trafficTarget {
 		t.Errorf("%T: %v", p, traffic)
 	}
 }

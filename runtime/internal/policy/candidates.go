@@ -78,10 +78,10 @@ func (p *planner) fastestDevices() (devices []int) {
 // layOrGather plans a split of resident data. If the launch cannot be cut so, the device
 // with the largest share gets it all.
 func (p *planner) layOrGather(asked split, reason string) *layout {
-	l, err := p.lay(asked, true)
+	l, err := p.lay(asked, smallIndexes)
 	if err != nil {
 		largest := slices.Index(asked.shares, slices.Max(asked.shares))
-		l, _ = p.lay(p.alone(largest, asked.cores), true) // one part meets no obstacle
+		l, _ = p.lay(p.alone(largest, asked.cores), smallIndexes) // one part meets no obstacle
 	}
 	var obstacle *plan.Obstacle
 	switch {

@@ -12,15 +12,29 @@ import (
 //
 // On the host's data they are read again at every launch. Resident data has versions, so an
 // index is read again only once it has changed. One that keeps changing is not read at all:
-// its layout is planned blind until the index has stayed the same for two launches.
+// its layout is planned blind until the index has stayed the same for two launches. One that is
+// larger than the buffers it indexes, as a sparse matrix's columns are, is read once the layout
+// has moved about as many bytes for want of it; or at once, if the caller has given the split.
+
+// A sight says how much of the index buffers a plan reads.
+type sight int
+
+const (
+	blind sight = iota
+	// smallIndexes reads those that cost less to read than they can save in one launch.
+	smallIndexes
+	allIndexes
+)
 
 // An indexState is what a layout's plan knows of index buffers.
 type indexState struct {
 	probes []region.Probes
 	// version stands for the resident index buffers when the probes last held.
 	version uint64
-	// blind says that a resident plan might be better if it could read them.
-	blind bool
+	// A resident plan might be better with the sight wanted, if that is not blind. It is to get
+	// that after so many more launches.
+	wanted   sight
+	patience int64
 }
 
 func probesOf(evaluators []*region.Evaluator) (all []region.Probes) {
@@ -56,24 +70,50 @@ func addContents(args []region.Arg, l *launch.Launch, resident bool) {
 	}
 }
 
-// showContents lets the analysis read buffers, until hideContents. For resident data it
-// does so only if sighted is set and no queued operation writes them.
-func (p *planner) showContents(sighted bool) (state indexState) {
+// showContents lets the analysis read buffers, until hideContents. It reads resident ones only
+// as far as the sight allows, and only if no queued operation writes them.
+func (p *planner) showContents(allowed sight) (state indexState) {
 	if p.resident {
 		version, indexed := p.request.indexVersion()
 		if !indexed {
 			return state
 		}
-		if !sighted || version == 0 || !p.request.readIndex() {
-			return indexState{blind: true}
+		if allowed == blind || version == 0 || !p.request.readIndex() {
+			return indexState{wanted: smallIndexes}
 		}
 		state.version = version
+		p.sizes.ScanAll = allowed == allIndexes || len(p.request.Split) > 0
+		state.patience = p.launchesWorthAScan()
+		if state.patience > 0 {
+			state.wanted = allIndexes
+		}
 	}
 	addContents(p.sizes.Args, p.launch, p.resident)
 	return state
 }
 
-func (p *planner) hideContents() { copy(p.sizes.Args, p.launch.Range.Args) }
+// launchesWorthAScan returns after how many launches the index buffers that are left unread
+// would have paid for being read, or 0 if there are none.
+func (p *planner) launchesWorthAScan() (launches int64) {
+	kernel := p.launch.Kernel
+	for i, param := range kernel.Params {
+		b := p.launch.Slots[i].Buffer
+		if len(param.Indexes) == 0 || b < 0 || p.launch.Memory[b].Written || region.WorthScanning(kernel.Kernel, &p.sizes, i) {
+			continue
+		}
+		indexed := int64(1)
+		for _, other := range param.Indexes {
+			indexed += p.sizes.Args[other].Size
+		}
+		launches += 1 + p.sizes.Args[i].Size/indexed
+	}
+	return launches
+}
+
+func (p *planner) hideContents() {
+	copy(p.sizes.Args, p.launch.Range.Args)
+	p.sizes.ScanAll = false
+}
 
 // indexVersion returns a number that stands for the contents of a resident launch's index
 // buffers, or 0 if they are not yet known. It also reports whether there are any.
@@ -130,32 +170,36 @@ func (s *shape) followContents(r *Request, l *layout) error {
 	if err := s.checkOverrunsAgain(r, l); err != nil || r.holds(l.index.probes) {
 		return err
 	}
-	return s.layAgain(r, l, true)
+	return s.layAgain(r, l, smallIndexes)
 }
 
 func (s *shape) followIndex(r *Request, l *layout) error {
 	index := &l.index
-	if len(index.probes) == 0 && !index.blind {
+	if len(index.probes) == 0 && index.wanted == blind {
 		return nil
 	}
 	version, _ := r.indexVersion()
 	stable := version != 0 && version == s.placement.indexVersion
 	s.placement.indexVersion = version
-	switch {
-	case index.blind && stable && r.readIndex():
-		return s.layAgain(r, l, true)
-	case index.blind || version == index.version:
-		return nil
-	case version != 0 && r.readIndex() && r.holds(index.probes):
+	if len(index.probes) > 0 && version != index.version {
+		if version == 0 || !r.readIndex() || !r.holds(index.probes) {
+			return s.layAgain(r, l, blind)
+		}
 		index.version = version
+	}
+	if !stable || index.wanted == blind {
 		return nil
 	}
-	return s.layAgain(r, l, false)
+	index.patience--
+	if index.patience > 0 {
+		return nil
+	}
+	return s.layAgain(r, l, index.wanted)
 }
 
 // layAgain replaces a layout's plan by one for the same split and targets.
-func (s *shape) layAgain(r *Request, l *layout, sighted bool) error {
-	fresh, err := s.planner(r).lay(l.asked, sighted)
+func (s *shape) layAgain(r *Request, l *layout, allowed sight) error {
+	fresh, err := s.planner(r).lay(l.asked, allowed)
 	if err != nil || !slices.Equal(fresh.targets, l.targets) || fresh.tooLarge && !l.tooLarge {
 		return errOutdated
 	}
@@ -175,7 +219,7 @@ func (p *planner) checkOverruns() error {
 		return nil
 	}
 	if !p.resident {
-		p.showContents(true)
+		p.showContents(smallIndexes)
 		defer p.hideContents()
 	}
 	evaluators := p.evaluators()

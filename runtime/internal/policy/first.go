@@ -52,7 +52,7 @@ func (p *planner) modelledLayout() (*layout, error) {
 	}
 	l := p.withProbeShares(asked)
 	if l == nil {
-		l, err = p.lay(asked, true)
+		l, err = p.lay(asked, smallIndexes)
 	}
 	var obstacle *plan.Obstacle
 	switch {
@@ -167,7 +167,7 @@ func (p *planner) withProbeShares(asked split) *layout {
 		return nil
 	}
 	asked.shares = p.spread(probing)
-	l, err := p.lay(asked, true)
+	l, err := p.lay(asked, smallIndexes)
 	if err != nil || l.plan.Policy != schedule.Steal {
 		return nil
 	}
@@ -185,7 +185,7 @@ func (p *planner) onOneDevice(reason string) (*layout, error) {
 	if err != nil {
 		return nil, err
 	}
-	l, err := p.lay(p.alone(d, p.limitedCores()), true)
+	l, err := p.lay(p.alone(d, p.limitedCores()), smallIndexes)
 	if err != nil {
 		return nil, err
 	}

@@ -107,8 +107,7 @@ func (p *planner) limitedCores() []int {
 }
 
 // lay plans a split. The error is a *plan.Obstacle or, for the host's data, a *plan.NoRoom.
-// sighted lets the analysis of resident data read index buffers.
-func (p *planner) lay(asked split, sighted bool) (*layout, error) {
+func (p *planner) lay(asked split, allowed sight) (*layout, error) {
 	l := &layout{asked: asked}
 	request := p.planRequest(asked)
 	active := 0
@@ -124,7 +123,7 @@ func (p *planner) lay(asked split, sighted bool) (*layout, error) {
 	}
 	// What the analysis reads in a buffer has to be read again whenever that may have changed.
 	if active > 1 || !p.resident && moves && p.launch.Bytes() > smallLaunch {
-		l.index = p.showContents(sighted)
+		l.index = p.showContents(allowed)
 		defer p.hideContents()
 	}
 	request.Evaluators = p.evaluators()

@@ -172,7 +172,7 @@ func (s *shape) taughtLayout(r *Request) *layout {
 	if !s.resident && nearest.apart(s.predicted()) > sameSize && s.predicted() > tune.WorthStealing {
 		asked.schedule = schedule.Steal // the shares are only a guess at this size
 	}
-	l, err := p.lay(asked, true)
+	l, err := p.lay(asked, smallIndexes)
 	if err != nil || l.tooLarge {
 		return nil
 	}

@@ -201,7 +201,7 @@ func (s *shape) likeness(r *Request, leader *shape) *layout {
 	if leader.dims == s.dims {
 		asked.along = lead.cutAlong()
 	}
-	l, err := p.lay(asked, true)
+	l, err := p.lay(asked, smallIndexes)
 	if err != nil {
 		return nil
 	}

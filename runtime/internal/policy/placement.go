@@ -29,7 +29,7 @@ type placement struct {
 	lastAt, gap int
 	// buffers has a hash of the buffers of each of its last launches, and streak counts the
 	// launches in a row that had the same as one of those.
-	buffers [3]uint64
+	buffers [8]uint64
 	streak  int
 	// returns counts the launches of a loop that had to fetch their data anew.
 	returns int
@@ -156,7 +156,8 @@ func (p *placement) recurs(l *launch.Launch) (lately, steadily bool) {
 	}
 	lately = slices.Contains(p.buffers[:], sum)
 	steadily = p.buffers[0] == sum && p.buffers[1] == sum
-	p.buffers = [3]uint64{sum, p.buffers[0], p.buffers[1]}
+	copy(p.buffers[1:], p.buffers[:])
+	p.buffers[0] = sum
 	p.streak++
 	if !lately {
 		p.streak = 1

@@ -154,3 +154,30 @@ func TestForgetKeepsAShapesPlansAndDropsItsTimes(t *testing.T) {
 		t.Errorf("got %v, want %v", s.placement.candidates, first)
 	}
 }
+
+func TestALargeResidentIndexIsReadOnceThatHasPaid(t *testing.T) {
+	const rows, each = 1 << 18, 4
+	m := newMachine(t, gpu, gpu)
+	m.policy.Adapt = false
+	m.truth = m.taking(1*ms, 1*ms)
+	k := m.load(compile(`kernel void k(global const int *column, global const float *p, global float *q) {
+		int row = get_global_id(0);
+		float sum = 0;
+		for (int k = 0; k < 4; k++)
+			sum += p[column[4 * row + k]];
+		for (int k = 0; k < 100000; k++)
+			sum = sum * sum + 1;
+		q[row] = sum; }`), "k")
+	column := m.buffer(4*rows*each, "managed")
+	for i := range rows * each {
+		binary.LittleEndian.PutUint32(column.data[4*i:], uint32(i/each))
+	}
+	c := m.bind(k, launch.Range{Global: [3]int{rows}}, column.arg(), m.buffer(4*rows, "managed").arg(), m.buffer(4*rows, "managed").arg())
+	for _, want := range []int64{4 * rows, 2 * rows} {
+		c.repeat(3)
+		if got := c.Decision.Plan.Pieces[0].Uses[1].Up.Bytes(); len(c.Decision.Targets) != 2 || got != want {
+			t.Errorf("the first of %d devices needs %d bytes of p, want %d", len(c.Decision.Targets), got, want)
+		}
+		c.repeat(each)
+	}
+}

@@ -181,7 +181,7 @@ func (s *shape) layoutOf(r *Request, d *Decision, step *tune.Step) *layout {
 	if step.Steal {
 		asked.schedule = schedule.Steal
 	}
-	l, err := s.planner(r).lay(asked, true)
+	l, err := s.planner(r).lay(asked, smallIndexes)
 	if err != nil || l.tooLarge || !s.isReady(r.Launch, l) || !h.tuner.Round(step, h.sharesOf(l)) {
 		return nil
 	}
