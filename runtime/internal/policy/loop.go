@@ -18,7 +18,8 @@ type loop struct {
 	// launches counts all those on resident data.
 	launches int
 	leader   *shape
-	// buffers has those of the leader and its followers.
+	// members has the leader and its followers, and buffers has theirs.
+	members []*shape
 	buffers []loopBuffer
 	// takeovers counts the leaders that it has had since its first. moved is how many times over
 	// their searches have moved the data.
@@ -38,6 +39,8 @@ const (
 	takeover = 2
 	// maxLoopBuffers bounds a loop that allocates as it goes. The oldest are dropped.
 	maxLoopBuffers = 64
+	// maxMembers is how many shapes count in the price of the leader's layouts.
+	maxMembers = 32
 )
 
 // count notes a launch of a shape.
@@ -66,6 +69,9 @@ func (o *loop) admits(s *shape, l *launch.Launch) bool {
 		return false
 	}
 	o.add(l)
+	if len(o.members) < maxMembers && !slices.Contains(o.members, s) {
+		o.members = append(o.members, s)
+	}
 	return true
 }
 
@@ -147,6 +153,51 @@ func (o *loop) bytes() (total int64) {
 		total += b.bytes
 	}
 	return total
+}
+
+// priceFollowers adds to the leader's candidates what each would cost its followers, by the model.
+// A split that suits one long kernel may not be worth it to the brief ones around it.
+func (o *loop) priceFollowers(s *shape) {
+	p := &s.placement
+	members := o.members
+	if o.leader != s {
+		members = nil
+	}
+	if p.priced == len(members) {
+		return
+	}
+	p.priced = len(members)
+	p.settled = false
+	for i := range p.candidates {
+		c := &p.candidates[i]
+		c.followers = 0
+		for _, other := range members {
+			if other != s {
+				perStep := float64(p.gap) / float64(other.placement.gap)
+				c.followers += perStep * other.lossOn(c.layout)
+			}
+		}
+	}
+	p.sort()
+}
+
+// lossOn returns how much longer than on its own best layout a shape would take with the shares
+// of another's, by the model.
+func (s *shape) lossOn(lead *layout) float64 {
+	if s.forecast == nil {
+		return 0
+	}
+	own := s.predictedSeconds(s.modelled[0])
+	apart := s.placement.moveAll
+	shares := make([]float64, len(s.usable))
+	for i, t := range lead.targets {
+		at, usable := slices.BinarySearch(s.usable, t.Device)
+		if !usable || s.blocker != "" && len(lead.targets) > 1 {
+			return apart
+		}
+		shares[at] = lead.shares[i]
+	}
+	return min(max(s.forecast.Seconds(shares)-own, 0), own+2*apart)
 }
 
 // follow returns the layout with which a shape finds its data where the leader leaves it, or

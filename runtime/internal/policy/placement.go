@@ -36,6 +36,8 @@ type placement struct {
 	// settled says that the fastest candidate had all its data when they were last compared.
 	settled bool
 
+	// priced is how many members of its loop the candidates' followers count.
+	priced int
 	// following is its layout while the leader has the layout followed.
 	followed, following *layout
 	// indexVersion is that of its last launch.
@@ -48,10 +50,12 @@ type candidate struct {
 	// predicted is the model's time for its kernels.
 	predicted float64
 	kernels   recent
+	// followers is the seconds that it costs the rest of a loop which its shape leads.
+	followers float64
 }
 
-// total returns the expected seconds of the candidate's kernels and exchange.
-func (c *candidate) total() float64 { return c.kernels.median() + c.exchange }
+// total returns the expected seconds of the candidate's kernels, exchange and followers.
+func (c *candidate) total() float64 { return c.kernels.median() + c.exchange + c.followers }
 
 // recent has three times. Their median keeps a driver's first run, or any other single one,
 // from misleading.
@@ -101,10 +105,12 @@ func (s *shape) beginPlacement(r *Request, taught *layout) {
 	p := &s.placement
 	for _, l := range s.modelled {
 		predicted := s.predictedSeconds(l) - l.exchange
-		p.candidates = append(p.candidates, candidate{l, predicted, expecting(predicted)})
+		p.candidates = append(p.candidates, candidate{layout: l, predicted: predicted, kernels: expecting(predicted)})
 	}
 	if taught != nil {
-		first := candidate{taught, s.predictedSeconds(taught) - taught.exchange, expecting(max(p.candidates[0].total()-taught.exchange, 0) / 2)}
+		// It has beaten the model's best, whatever the model says of it.
+		hope := max(p.candidates[0].total()-taught.exchange, 0) / 2
+		first := candidate{layout: taught, predicted: s.predictedSeconds(taught) - taught.exchange, kernels: expecting(hope)}
 		p.candidates = slices.Insert(p.candidates, 0, first)
 	}
 	p.kernels = expecting(p.candidates[0].total())
@@ -121,10 +127,12 @@ func (s *shape) place(r *Request, d *Decision) (l *layout, looping bool) {
 	loop.count(s)
 	looping, steady := p.recurs(r.Launch)
 	inLoop := looping && s.latest != nil && !r.Held && r.Launch.Home() < 0 && loop.admits(s, r.Launch)
+	isPriced := p.priced == len(loop.members)
+	loop.priceFollowers(s)
 	switch {
 	case inLoop && loop.leader != s:
 		l = s.follow(r, loop.leader)
-	case inLoop && steady && s.adapts:
+	case inLoop && steady && s.adapts && (isPriced || s.search != nil): // it starts from the whole loop's best
 		l = s.searched(r, d)
 	}
 	if l == nil && steady && p.settled && p.gap == 1 && s.launches%recheckEvery != 0 && s.latest == p.candidates[0].layout && !s.latest.tooLarge {
@@ -179,8 +187,12 @@ func (p *placement) observe(l *layout, seconds float64) {
 	p.kernels.add(seconds)
 	if c := p.candidateOf(l); c != nil {
 		c.kernels.add(seconds)
-		slices.SortStableFunc(p.candidates, func(a, b candidate) int { return cmp.Compare(a.total(), b.total()) })
+		p.sort()
 	}
+}
+
+func (p *placement) sort() {
+	slices.SortStableFunc(p.candidates, func(a, b candidate) int { return cmp.Compare(a.total(), b.total()) })
 }
 
 // isDue reports whether to time a launch that no search has asked for. On a CPU that costs

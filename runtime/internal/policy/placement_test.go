@@ -181,3 +181,27 @@ func TestALargeResidentIndexIsReadOnceThatHasPaid(t *testing.T) {
 		c.repeat(each)
 	}
 }
+
+func TestALoopIsNotSplitForOneOfItsKernels(t *testing.T) {
+	const side = 4096
+	m := newMachine(t, gpu, gpu)
+	m.policy.Adapt = false
+	m.truth = m.taking(0.1*ms, 0.1*ms)
+	x, y := m.buffer(4*side*side, "managed"), m.buffer(4*side*side, "managed")
+	long := m.on("recurrence", x, y)
+	loop := []*call{long}
+	for i := range 12 {
+		loop = append(loop, m.bind(m.kernel("scale"), launch.Range{Global: [3]int{64, 64 + i}}, intArg(64), x.arg(), y.arg()))
+	}
+	if len(long.decide().Targets) != 2 {
+		t.Fatalf("alone, the long kernel is no longer split: %v", long.shares())
+	}
+	for range 100 {
+		for _, c := range loop {
+			c.run()
+		}
+	}
+	if len(long.Decision.Targets) != 1 {
+		t.Errorf("got %v", long.shares())
+	}
+}
