@@ -31,7 +31,7 @@ var corpus = []struct{ name, files, flags string }{
 }
 
 // BenchmarkCorpus times hpart compile beside clang -fsyntax-only, as whole
-// processes, on real programs, and counts the kernels that can be split or have native code. It fails
+// processes, on real programs, and counts the kernels that can be split, merge or have native code. It fails
 // if clang accepts a file that hpart refuses, or refuses what hpart makes of it.
 func BenchmarkCorpus(b *testing.B) {
 	if *corpusDir == "" {
@@ -64,9 +64,9 @@ func BenchmarkCorpus(b *testing.B) {
 }
 
 type corpusTally struct {
-	hpart, clang                      []float64 // milliseconds for each file
-	kernels, splittable, withoutMerge float64
-	forms                             map[string]float64 // of native code
+	hpart, clang                 []float64 // milliseconds for each file
+	kernels, splittable, merging float64
+	forms                        map[string]float64 // of native code
 }
 
 // fastest runs a command three times, and returns its least time in milliseconds.
@@ -111,8 +111,9 @@ func (t *corpusTally) measure(b *testing.B, hpart, path string, flags []string) 
 		if t.kernels++; !k.Splittable {
 			continue
 		}
-		if t.splittable++; !slices.ContainsFunc(k.Buffers, func(b explain.Buffer) bool { return b.WholeMerge }) {
-			t.withoutMerge++
+		t.splittable++
+		if slices.ContainsFunc(k.Buffers, func(b explain.Buffer) bool { return b.Strategy == "merge" }) {
+			t.merging++
 		}
 	}
 }
@@ -122,7 +123,7 @@ func (t *corpusTally) report(b *testing.B) {
 	b.ReportMetric(float64(len(t.hpart)), "files")
 	b.ReportMetric(t.kernels, "kernels")
 	b.ReportMetric(t.splittable, "splittable")
-	b.ReportMetric(t.withoutMerge, "no-whole-merge")
+	b.ReportMetric(t.merging, "merging")
 	b.ReportMetric(t.forms["vector"]+t.forms["scalar"], "native")
 	b.ReportMetric(t.forms["vector"], "vectorised")
 	for name, times := range map[string][]float64{"hpart": t.hpart, "clang": t.clang} {
