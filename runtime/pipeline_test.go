@@ -250,7 +250,7 @@ func TestFaultsWithImagesAndMisalignedBuffers(t *testing.T) {
 	}
 }
 
-func TestPipelinesShareTheCrewAndTheMover(t *testing.T) {
+func TestPipelinesShareThePoolAndTheCopyKernel(t *testing.T) {
 	c, kernel := shrinkPieces(openReaching(t, Options{Discrete: true, InPlace: "first"})), compile(t, medleySource)
 	c.engine.Policy.Tuning.Staged.MinPiece, c.engine.Policy.Tuning.Staged.MaxPiece = 400<<10, 400<<10 // too much for one thread
 	var threads sync.WaitGroup
@@ -275,11 +275,11 @@ func TestPipelinesShareTheCrewAndTheMover(t *testing.T) {
 // PoCL's kernels take turns, which hides this mistake from the results.
 func TestOtherQueuesWaitForSharedUploads(t *testing.T) {
 	c := shrinkPieces(open(t, Options{Discrete: true}))
-	c.engine.Policy.Tuning.Staged.MinPiece, c.engine.Policy.Tuning.Staged.MaxPiece = 128<<10, 128<<10 // the table takes one trip
+	c.engine.Policy.Tuning.Staged.MinPiece, c.engine.Policy.Tuning.Staged.MaxPiece = 128<<10, 128<<10 // the table takes one batch
 	counts := map[devicetest.Step]int{}
 	inject(c, 1, func(step devicetest.Step) error {
 		if counts[step]++; counts[devicetest.Run] == 2 && counts[devicetest.Finish] == 0 {
-			return errors.New("the second queue's kernel began before any trip had ended")
+			return errors.New("the second queue's kernel began before any batch had ended")
 		}
 		return nil
 	})

@@ -84,9 +84,9 @@ func openReaching(tb testing.TB, opts Options) *Context {
 	tb.Setenv("HPART_ZERO_COPY", "1")
 	defer tb.Setenv("HPART_ZERO_COPY", "")
 	c := open(tb, opts)
-	lane := must(c.engine.Devices[1].Queue())
-	defer lane.Release()
-	if lane.HostAccess() == device.NoHostAccess {
+	queue := must(c.engine.Devices[1].Queue())
+	defer queue.Release()
+	if queue.HostAccess() == device.NoHostAccess {
 		tb.Fatal("the device does not reach pinned memory")
 	}
 	return c

@@ -11,7 +11,7 @@ import (
 func TestALackOfMemoryLosesNoData(t *testing.T) {
 	for name, open := range map[string]func(testing.TB, Options) *Context{"copying": open, "reaching": openReaching} {
 		c := shrinkPieces(open(t, Options{Discrete: true, InPlace: "first"}))
-		for _, units := range []int{2, items / 1024, items} { // from many small pieces to one that takes many trips
+		for _, units := range []int{2, items / 1024, items} { // from many small pieces to one that takes many batchs
 			c.engine.Devices[1].Info.ComputeUnits = units
 			for _, step := range []devicetest.Step{devicetest.Allocate, devicetest.Stage} {
 				for n := int64(1); ; n += 1 + n/3 {

@@ -250,12 +250,12 @@ func (b *builder) price(d *draft, index int) {
 		}
 	}
 	if s.PixelSize != 0 && s.Strategy >= Direct && len(d.Pieces) > 2 {
-		moved += s.Size * int64(len(d.Pieces)-len(b.active)) / 16 // each lane needs a whole image
+		moved += s.Size * int64(len(d.Pieces)-len(b.active)) / 16 // each piece in flight needs a whole image
 	}
 	d.cost += float64(moved + calls*transfer.CallBytes + runs*runBytes + window/16)
 }
 
-// assign gives each device its pieces, lanes and shared copies, and checks that
+// assign gives each device its pieces, depth and shared copies, and checks that
 // it has room for them.
 func (b *builder) assign(d *draft) error {
 	if len(d.Pieces) > len(b.active) && len(b.active) > 1 {
@@ -273,8 +273,8 @@ func (b *builder) assign(d *draft) error {
 		for s := range d.Buffers {
 			to.Batch = to.Batch && d.Buffers[s].InPlace()
 		}
-		_, lanes := b.pipeline(device.Share)
-		to.Depth = min(lanes, end-first)
+		_, depth := b.pipeline(device.Share)
+		to.Depth = min(depth, end-first)
 		if device.InPlace {
 			to.Depth = min(to.Depth, 1)
 		}
@@ -318,7 +318,7 @@ func (b *builder) room(d *draft, device *Device, common []Use, pieces []Piece) (
 	if shared+each > device.Memory {
 		return 0, fmt.Errorf("the launch needs %d bytes at once, and it has %d", shared+each, device.Memory)
 	}
-	// More lanes than one leave room for the pool's rounding, and for others.
+	// A depth above one leaves room for the pool's rounding, and for others.
 	return max(1, (device.Memory/2-shared)/max(each, 1)), nil
 }
 

@@ -152,7 +152,7 @@ func (b *builder) isStream(buffer *Buffer, flows []region.Flow, in, out int64, t
 
 // pipeline returns the bytes in a piece, and how many run at once, for a device
 // with its own memory and that share of the launch.
-func (b *builder) pipeline(share float64) (piece int64, lanes int) {
+func (b *builder) pipeline(share float64) (piece int64, depth int) {
 	p := &b.Tuning.Staged
 	if b.pinned > 8*b.staged {
 		p = &b.Tuning.Pinned
@@ -167,7 +167,7 @@ func (b *builder) overlapsItself() bool {
 }
 
 // markStreams finds the buffers that kernels address across the link. Beside large
-// copies, in a pipeline, none does: the mover then keeps both directions busy.
+// copies, in a pipeline, none does: the copy kernel then keeps both directions busy.
 func (b *builder) markStreams(d *draft) {
 	if d.Heavy, d.BypassCache = b.heavy, b.stagedOut > cacheBytes; b.streams == nil {
 		return

@@ -22,6 +22,6 @@ func (*threads) await(*callers) {}
 type callers struct{}
 
 // Call runs a call of PoCL's that may send these nodes a request.
-func (*Fate) Call(call func()) { call() }
+func (*Health) Call(call func()) { call() }
 
 func asLoader(load func()) { load() }

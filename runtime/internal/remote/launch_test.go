@@ -176,7 +176,7 @@ func TestPeersExchangesAreMeasured(t *testing.T) {
 	must(t, err)
 	// No exchange beats the quickest round trip by much.
 	if !(cluster.Exchange > cluster.Links[0].Up[0].Seconds/20) {
-		t.Errorf("a parcel takes %g s, and a transfer %+v", cluster.Exchange, cluster.Links[0].Up[0])
+		t.Errorf("a packed halo takes %g s, and a transfer %+v", cluster.Exchange, cluster.Links[0].Up[0])
 	}
 	must(t, cluster.Check())
 }

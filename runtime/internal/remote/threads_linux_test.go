@@ -14,9 +14,9 @@ func TestAnAnswerWaitsForACallerThatIsNotAsleep(t *testing.T) {
 		stop   atomic.Bool
 		thread atomic.Int64
 	)
-	fate, ended, buffer := newHealth(), make(chan struct{}), make([]byte, 32<<20)
+	health, ended, buffer := newHealth(), make(chan struct{}), make([]byte, 32<<20)
 	go func() {
-		fate.Call(func() {
+		health.Call(func() {
 			// A system call, so that Go has no cause to put the thread to sleep.
 			for thread.Store(int64(unix.Gettid())); !stop.Load(); {
 				_, _ = unix.Getrandom(buffer, 0)
@@ -32,12 +32,12 @@ func TestAnAnswerWaitsForACallerThatIsNotAsleep(t *testing.T) {
 		time.Sleep(time.Millisecond)
 		own.sent.Store(true)
 		before := ran(int(thread.Load()))
-		if own.await(&fate.callers); ran(int(thread.Load()))-before >= ampleRun {
+		if own.await(&health.callers); ran(int(thread.Load()))-before >= ampleRun {
 			waited++
 		}
 	}
 	stop.Store(true)
-	if <-ended; waited < 5 || len(fate.callers.list()) > 0 {
-		t.Errorf("only %d answers waited, and the callers left are %v", waited, fate.callers.list())
+	if <-ended; waited < 5 || len(health.callers.list()) > 0 {
+		t.Errorf("only %d answers waited, and the callers left are %v", waited, health.callers.list())
 	}
 }

@@ -8,7 +8,7 @@ import (
 )
 
 // simulate runs pieces of one work-item on a made-up clock. cost is each
-// device's time for a piece on one lane. It checks that each piece runs once.
+// device's time for a piece in one claim. It checks that each piece runs once.
 func simulate(t *testing.T, policy Policy, pieces int, devices []Assignment, cost []time.Duration) (total time.Duration) {
 	t.Helper()
 	starts := make([]int64, pieces+1)
@@ -17,18 +17,18 @@ func simulate(t *testing.T, policy Policy, pieces int, devices []Assignment, cos
 	}
 	var q Scheduler
 	q.Reset(policy, starts, devices)
-	type lane struct {
+	type claimant struct {
 		device, first, end int
 		start, free        time.Duration
 	}
-	var lanes []lane
+	var claimants []claimant
 	for d, device := range devices {
-		lanes = append(lanes, slices.Repeat([]lane{{device: d, free: 1}}, device.Depth)...)
+		claimants = append(claimants, slices.Repeat([]claimant{{device: d, free: 1}}, device.Depth)...)
 	}
 	runs := make([]int, pieces)
-	for len(lanes) > 0 {
-		slices.SortStableFunc(lanes, func(a, b lane) int { return int(a.free - b.free) })
-		l := &lanes[0]
+	for len(claimants) > 0 {
+		slices.SortStableFunc(claimants, func(a, b claimant) int { return int(a.free - b.free) })
+		l := &claimants[0]
 		if total = l.free; l.first < l.end {
 			q.Done(l.device, l.first, l.end, l.start, total)
 		}
@@ -38,7 +38,7 @@ func simulate(t *testing.T, policy Policy, pieces int, devices []Assignment, cos
 			runs[i]++
 		}
 		if l.first == l.end {
-			lanes = lanes[1:]
+			claimants = claimants[1:]
 		}
 	}
 	if slices.Min(runs) != 1 || slices.Max(runs) != 1 {

@@ -1,6 +1,6 @@
 // Package native runs kernels on the host's cores, without a driver. It has the system's
 // compiler build the C in an artifact, keeps the results in a cache, loads them, and
-// deals a launch out to the crew. Package abi is its contract with that C.
+// deals a launch out to the worker pool. Package abi is its contract with that C.
 //
 //	Builder -> Library (a kernel's builds) -> Kernel (one, for a shape of launch) -> Call
 package native
