@@ -135,6 +135,7 @@ func TestRandomPipelinesSurviveRandomFaults(t *testing.T) {
 		openReaching(t, Options{Discrete: true}), openReaching(t, Options{Discrete: true, InPlace: "first"}),
 		openReaching(t, Options{Discrete: true, Trace: filepath.Join(t.TempDir(), "trace.json")}),
 		open(t, Options{Discrete: true, InPlace: "first", CPU: BackendOpenCL}), open(t, Options{Discrete: true, CPU: BackendNative}),
+		openIntegrated(t),
 	} {
 		const arenaWords = 1 << 19
 		noise, resumed := randomInts(1, arenaWords), 0
@@ -203,6 +204,32 @@ func (m *medley) runDespiteFaults(c *Context, kernel *Kernel, arena []int32, ran
 		return o.Report, fmt.Errorf("buffers changed, which the error does not say: %w", err)
 	}
 	return o.Report, nil
+}
+
+// openIntegrated returns a context whose second device copies as an integrated GPU does.
+func openIntegrated(tb testing.TB) *Context {
+	tb.Helper()
+	tb.Setenv("HPART_ZERO_COPY", "0")
+	defer tb.Setenv("HPART_ZERO_COPY", "")
+	c := open(tb, Options{Discrete: true, InPlace: "first"})
+	info := *c.engine.Devices[1].Info
+	info.NeedsNoStaging = true
+	c.engine.Devices[1].Info = &info
+	return c
+}
+
+func TestAnIntegratedGPUIsStagedOnlyToSaveItsInputs(t *testing.T) {
+	c, o := shrinkPieces(openIntegrated(t)), Overrides{Split: []float64{0, 100}}
+	staged := plant(c, 1, devicetest.Stage, 1)
+	report := must(scenarios[0].run(t, c, o, false))
+	if staged() || report.Devices[1].BytesOut == 0 {
+		t.Errorf("staging was asked for: %v; %v", staged(), report)
+	}
+	struck := plant(c, 1, devicetest.Finish, 1)
+	must(named("in place").run(t, c, o, false))
+	if !struck() {
+		t.Error("no fault struck")
+	}
 }
 
 func TestAPieceDoesNotRunAgainWhileItsDeviceMayStillWrite(t *testing.T) {

@@ -54,19 +54,13 @@ func (p *pipeline) place(c *piece, b int, use *plan.Use) (err error) {
 	p.outcome.BytesIn += transfer.Bytes(use.In)
 	p.outcome.BytesOut += transfer.Bytes(use.Out)
 
-	remote := d.Info.Node() != ""
-	upload := boundCopy{
-		Staged: transfer.Staged{Host: l.Buffers[b].Host},
-		piece:  c, placement: at, direct: sharing.Pinned || d.InPlace || remote,
-	}
+	upload := boundCopy{Staged: transfer.Staged{Host: l.Buffers[b].Host}, piece: c, placement: at}
+	download := upload
+	upload.direct, download.direct = p.directCopies(c, sharing)
 	if p.placeMapped(sharing, use, upload) {
 		return nil
 	}
 	at.origin = use.Window.Start
-	download := upload
-	if remote {
-		download.direct = false // a node may die with a download half done, so it must arrive whole first
-	}
 	if onHost || sharing.Strategy >= plan.Deferred {
 		at.block, err = l.Blocks.Get(use.Window.Len())
 		if err != nil {
@@ -84,6 +78,21 @@ func (p *pipeline) place(c *piece, b int, use *plan.Use) (err error) {
 	c.uploads = upload.appendUploads(c.uploads, use)
 	c.downloads = download.appendDownloads(c.downloads, use)
 	return p.allocate(c, b, use)
+}
+
+// directCopies says whether a piece's uploads and downloads of a buffer go without staging.
+func (p *pipeline) directCopies(c *piece, sharing *plan.Sharing) (uploads, downloads bool) {
+	d := p.target.Device
+	switch {
+	case d.Info.Node() != "":
+		return true, false // a node may die with a download half done, so that must arrive whole first
+	case sharing.Pinned || d.InPlace:
+		return true, true
+	case d.Info.NeedsNoStaging && p.access == device.NoHostAccess:
+		// A failed download must leave the piece's inputs as they were, for another device.
+		return true, !p.launch.rereads(c.first, c.end)
+	}
+	return false, false
 }
 
 // placeMapped lets the kernel itself read and write a buffer across the link, in the caller's

@@ -30,6 +30,9 @@ type Capabilities struct {
 	WritesSideBySide bool
 	// KernelQueues, if not 0, is how many queues are worth giving independent kernels. It needs WritesSideBySide.
 	KernelQueues int
+	// NeedsNoStaging says that the device's memory is the host's, so that pinned staging would
+	// spare no link, and only add a second copy.
+	NeedsNoStaging bool
 	// CachesBuilds says that the driver keeps built programs itself, and that asking it
 	// for a binary compiles every kernel a second time.
 	CachesBuilds bool
@@ -143,6 +146,9 @@ var drivers = []struct {
 	{func(d *DeviceInfo) bool { return rusticl22(d) && strings.HasPrefix(d.Name, "llvmpipe") }, func(c *Capabilities) {
 		c.MaxIterations = 65535
 	}},
+	{integratedGPU, func(c *Capabilities) {
+		c.NeedsNoStaging = true
+	}},
 	{platform("Clover"), func(c *Capabilities) {
 		c.Rank = -3
 	}},
@@ -177,6 +183,8 @@ func rusticl22(d *DeviceInfo) bool {
 }
 
 func intelCPU(d *DeviceInfo) bool { return strings.HasPrefix(d.Platform, "Intel") && d.Type == "cpu" }
+
+func integratedGPU(d *DeviceInfo) bool { return d.Type == "gpu" && d.UnifiedMemory && !poclRemote(d) }
 
 func capabilitiesOf(d *DeviceInfo) Capabilities {
 	var c Capabilities

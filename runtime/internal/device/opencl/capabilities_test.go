@@ -30,3 +30,16 @@ func TestPoCL5And6BuildAsyncCopiesInTheirOwnLanguage(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyAnIntegratedGPUOfThisMachineNeedsNoStaging(t *testing.T) {
+	for name, d := range map[string]*DeviceInfo{
+		"integrated": {Platform: "Intel(R) OpenCL Graphics", Type: "gpu", UnifiedMemory: true},
+		"discrete":   {Platform: "Intel(R) OpenCL Graphics", Type: "gpu"},
+		"processor":  {Platform: pocl, Type: "cpu", UnifiedMemory: true},
+		"remote":     {Platform: pocl, Type: "gpu", UnifiedMemory: true, versionText: "OpenCL 3.0 pocl-remote"},
+	} {
+		if got := capabilitiesOf(d).NeedsNoStaging; got != (name == "integrated") {
+			t.Errorf("%s: got %v", name, got)
+		}
+	}
+}
