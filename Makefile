@@ -8,6 +8,8 @@
 # make test          run the tests
 # make test-drivers  install Intel's CPU runtime and Rusticl in the cache, and run tests on them
 # make test-install  install in every way, and build and run the examples against that
+# make test-programs run piglit, PyOpenCL, CLBlast, ffmpeg, OpenCV, clpeak and hashcat under hpart exec
+# make bench-exec    time programs under hpart exec and on each driver
 # make lint          run gofmt, go vet, golangci-lint, ruff and mypy
 #
 # Each installs the system packages that it lacks, on Debian and Ubuntu.
@@ -38,6 +40,7 @@ LIBRARY := build/libhpart.so build/include/hpart.h
 PLAIN := examples/plain/plain.c examples/plain/plain.h
 
 .PHONY: all demo examples cluster-demo install dist wheel test test-drivers test-install lint clean always
+.PHONY: test-programs test-programs-quick bench-exec need-programs need-more-programs
 .PHONY: need-compiler need-headers need-driver need-cluster-tools need-test-tools need-python need-build-tools
 .DELETE_ON_ERROR:
 .SECONDARY:
@@ -161,6 +164,21 @@ test: need-test-tools examples
 	HPART_DEVICES=0,0 build/cholesky -side 64 -tiles 5
 	build/adopt 64
 
+DROP_IN := build/hpart build/$(SONAME) build/libhpart-icd.so
+
+test-programs: need-more-programs $(DROP_IN)
+	$(PYTHON) -B packaging/programs/check.py $(PROGRAMS)
+
+test-programs-quick: need-programs $(DROP_IN)
+	$(PYTHON) -B packaging/programs/check.py --quick
+
+build/round-trip: packaging/programs/round_trip.c | need-headers
+	$(CC) $(WARNINGS) $(CFLAGS) -o $@ $< $(LDFLAGS) -lOpenCL
+
+# It installs nothing, and leaves out the programs that are missing.
+bench-exec: $(DROP_IN) build/round-trip
+	$(PYTHON) -B packaging/programs/measure.py $(PROGRAMS)
+
 ON_DRIVER := sh packaging/drivers.sh run
 DRIVER_TESTS := HasEndedWhen|ColumnsWith|GoProgramKeeps|TilesOfManaged
 RANDOM_KERNELS := $(GO) test -count 1 ./training/internal/conformance -run OnADriver -kernels 8 -platform
@@ -194,6 +212,10 @@ need-cluster-tools: need-headers
 	@$(SETUP) namespaces ssh
 need-test-tools: need-cluster-tools
 	@$(SETUP) pocl c++ clang sanitizers oclgrind starpu
+need-programs: need-headers
+	@$(SETUP) pocl programs
+need-more-programs: need-programs
+	@$(SETUP) more-programs
 need-python: need-compiler
 	@$(SETUP) numpy mypy
 need-build-tools: need-test-tools

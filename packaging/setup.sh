@@ -4,7 +4,7 @@
 #
 #     setup.sh [compiler] [driver] [pocl] [headers] [make] [c++] [clang] [oclgrind] [starpu]
 #              [git] [cmake] [ninja] [meson] [pkg-config] [man] [wheel] [venv] [numpy] [mypy]
-#              [sanitizers] [namespaces] [ssh]
+#              [sanitizers] [namespaces] [ssh] [programs] [more-programs]
 set -eu
 
 packages=
@@ -81,6 +81,14 @@ for part in "$@"; do
             need "Python with pip, setuptools and wheel" python3-pip python3-setuptools python3-wheel ;;
     venv) has_modules ensurepip || need "Python with venv" python3-venv ;;
     numpy) has_modules numpy || need "Python with NumPy" python3-numpy ;;
+    programs)
+        has_modules pyopencl pytest mako && [ -d /usr/share/doc/python-pyopencl-doc/examples ] ||
+            need "PyOpenCL and its tests" python3-pyopencl python-pyopencl-doc python3-pytest python3-mako
+        has_command clblast_test_xaxpy || need "CLBlast's tests" clblast-tests
+        has_command ffmpeg || need "ffmpeg" ffmpeg ;;
+    more-programs)
+        has_modules cv2 || need "OpenCV" python3-opencv
+        has_commands piglit clpeak hashcat || need "piglit, clpeak and hashcat" piglit clpeak hashcat ;;
     mypy) has_modules mypy || need "mypy" mypy ;;
     *)
         echo "setup.sh: unknown part '$part'" >&2

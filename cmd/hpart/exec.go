@@ -24,7 +24,7 @@ func execCommand() *cli.Command {
 		ArgsUsage: cmdline.ProgramOperands,
 		Flags: []cli.Flag{
 			&cli.StringFlag{Name: "summary", Usage: "write to `FILE`, as JSON, how each kernel ran and why"},
-			nodesFlag(""), cpuFlag(""),
+			cpuFlag(""),
 		},
 		Action: execProgram,
 	}

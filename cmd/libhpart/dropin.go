@@ -17,7 +17,10 @@ import (
 func hpart_dropin_start(platform, device unsafe.Pointer, library *C.char) {
 	dropin.Start(dropin.Shim{
 		Platform: platform, Device: device, Library: C.GoString(library),
-		GuardStacks: func() { C.move_handlers_off_go_stacks() },
+		Guard: func() {
+			C.move_handlers_off_go_stacks()
+			C.await_builds_at_exit()
+		},
 	})
 }
 

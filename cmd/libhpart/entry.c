@@ -54,7 +54,9 @@ static hpart_status open_context(int adopt, struct _cl_command_queue *queue, con
     if (forked)
         return HPART_FAILED;
     move_handlers_off_go_stacks();
-    return hpartOpen(this_thread(), adopt, (uintptr_t)queue, (hpart_options *)options, ctx);
+    hpart_status status = hpartOpen(this_thread(), adopt, (uintptr_t)queue, (hpart_options *)options, ctx);
+    await_builds_at_exit();
+    return status;
 }
 
 hpart_status hpart_open(const hpart_options *options, hpart_context **ctx) {

@@ -11,10 +11,14 @@ import (
 	"runtime/debug"
 	"unsafe"
 
+	"github.com/hpart/hpart/internal/background"
 	hpart "github.com/hpart/hpart/runtime"
 )
 
 func main() {}
+
+//export hpartAwaitBackground
+func hpartAwaitBackground() { background.Wait() }
 
 // errInTask refuses a call that might wait for the very task that makes it.
 var errInTask = errors.New("a task cannot call hpart")

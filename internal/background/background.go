@@ -5,16 +5,34 @@ package background
 
 import "sync"
 
-var running sync.RWMutex
+var (
+	mu      sync.Mutex
+	running int
+	idle    = sync.NewCond(&mu)
+)
 
 // Go runs f on a goroutine of its own.
 func Go(f func()) {
+	count(1)
 	go func() {
-		running.RLock()
-		defer running.RUnlock()
+		defer count(-1)
 		f()
 	}()
 }
 
-// Stop waits for the work that has begun, and keeps any more from beginning.
-func Stop() { running.Lock() }
+func count(change int) {
+	mu.Lock()
+	defer mu.Unlock()
+	running += change
+	idle.Broadcast()
+}
+
+// Wait returns once no work is running. More may begin, since the program's other handlers
+// for its exit may still launch kernels and close contexts.
+func Wait() {
+	mu.Lock()
+	defer mu.Unlock()
+	for running > 0 {
+		idle.Wait()
+	}
+}

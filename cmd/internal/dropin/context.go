@@ -38,7 +38,7 @@ func newContext(first *uint64, notify callback) (handle, error) {
 	if !notify.isSound() {
 		return 0, cl.InvalidValue
 	}
-	shim.GuardStacks()
+	shim.Guard()
 	return publish(c), nil
 }
 

@@ -133,7 +133,7 @@ func (c command) copy(kind uint32, from, to place) error {
 		return cl.MemCopyOverlap
 	}
 	return c.enqueue(kind, false, work{
-		start: func(ctx *hpart.Context) *hpart.Job { return ctx.Copy(to.rect, from.rect) },
+		start: func(ctx *hpart.Context) *hpart.Job { return keepHome(ctx, ctx.Copy(to.rect, from.rect), from, to) },
 		holds: []resource{from.memory, to.memory},
 	})
 }
@@ -180,7 +180,7 @@ func enqueueCopyBufferRect(a struct {
 
 func (c command) fill(kind uint32, p place, pattern []byte) error {
 	return c.enqueue(kind, false, work{
-		start: func(ctx *hpart.Context) *hpart.Job { return ctx.Fill(p.rect, pattern) },
+		start: func(ctx *hpart.Context) *hpart.Job { return keepHome(ctx, ctx.Fill(p.rect, pattern), p) },
 		holds: []resource{p.memory},
 	})
 }

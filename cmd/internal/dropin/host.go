@@ -58,6 +58,21 @@ func claim(ctx *hpart.Context, uses ...hpart.Use) *hpart.Job {
 	return ctx.Go(func() error { return nil }, uses...)
 }
 
+// keepHome follows a job with a claim on those places that the program may touch without a map: in
+// shared virtual memory, and in any memory that it has lent to a device that says it is the host's.
+func keepHome(ctx *hpart.Context, job *hpart.Job, places ...place) *hpart.Job {
+	var uses []hpart.Use
+	for _, p := range places {
+		if p.host == p.data && (machine.limits.hostMemory || isShared(p.host)) {
+			uses = append(uses, hpart.Writes(hull(p.rect)))
+		}
+	}
+	if uses == nil {
+		return job
+	}
+	return claim(ctx.After(job), uses...)
+}
+
 type direction bool
 
 const (

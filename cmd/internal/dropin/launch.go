@@ -166,7 +166,7 @@ func (l *launch) submit(ctx *hpart.Context) *hpart.Job {
 		ctx = ctx.With(hpart.Overrides{Report: l.report})
 	}
 	job := ctx.Submit(l.taken, l.over, args...)
-	err := job.Err()
+	err := job.Refusal()
 	// Program-scope variables would exist twice.
 	if err == nil || errors.Is(err, hpart.ErrDataLost) || machine.best == nil || l.analysis.KeepsState {
 		return job

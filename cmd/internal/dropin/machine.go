@@ -10,6 +10,7 @@ import (
 	"github.com/hpart/hpart/cmd/internal/dropin/cl"
 	"github.com/hpart/hpart/cmd/internal/dropin/code"
 	"github.com/hpart/hpart/cmd/internal/dropin/driver"
+	"github.com/hpart/hpart/internal/background"
 	"github.com/hpart/hpart/internal/env"
 	"github.com/hpart/hpart/internal/icd"
 	hpart "github.com/hpart/hpart/runtime"
@@ -21,8 +22,9 @@ type Shim struct {
 	Platform, Device unsafe.Pointer
 	// Library is the path of the file that holds this package.
 	Library string
-	// GuardStacks keeps the signal handlers that the program has installed so far off Go's stacks.
-	GuardStacks func()
+	// Guard keeps the signal handlers that the program has installed so far off Go's stacks,
+	// and its exit from cutting into a build.
+	Guard func()
 }
 
 var shim Shim
@@ -128,7 +130,13 @@ func Exit() {
 		return
 	}
 	settleIssued()
+	background.Wait()
 	err := errors.Join(machine.untimed.SaveLearned(""), machine.tally.leave())
+	// The runtime stores what it has learned of a program when that is unloaded.
+	for _, p := range all[*program]() {
+		p.current().unload()
+	}
+	background.Wait()
 	if err != nil {
 		complain(err)
 	}

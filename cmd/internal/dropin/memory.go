@@ -6,6 +6,7 @@ import (
 	"unsafe"
 
 	"github.com/hpart/hpart/cmd/internal/dropin/cl"
+	"github.com/hpart/hpart/internal/background"
 	hpart "github.com/hpart/hpart/runtime"
 )
 
@@ -60,8 +61,6 @@ func (m *memory) root() *memory {
 	return m
 }
 
-func (m *memory) use(access hpart.Access) hpart.Use { return hpart.RawUse(m.data, m.size, access) }
-
 // allocate gives a new memory its bytes. contents has the program's, if any, and whole lays them out in data.
 func (m *memory) allocate(contents, whole hpart.Rect) error {
 	ctx := machine.untimed
@@ -77,7 +76,7 @@ func (m *memory) allocate(contents, whole hpart.Rect) error {
 	if m.kind == cl.MemObjectBuffer {
 		m.slack = bufferSlack
 	}
-	data, err := ctx.RawAllocManaged(m.size + m.slack)
+	data, err := allocateManaged(m.size+m.slack, m.flags&cl.MemAllocHostPtr != 0)
 	if err != nil {
 		return cl.MemObjectAllocationFailure
 	}
@@ -92,14 +91,32 @@ func (m *memory) allocate(contents, whole hpart.Rect) error {
 	return err
 }
 
-func (m *memory) free() {
+// allocateManaged pins memory if asked to: programs use CL_MEM_ALLOC_HOST_PTR to get that.
+func allocateManaged(size int, pinned bool) (unsafe.Pointer, error) {
 	ctx := machine.untimed
-	conceal(m)
-	// Programs often free their pointer before its buffer, so nothing may be brought home.
-	if m.data == m.host {
-		_ = ctx.Acquire(m.use(hpart.Overwrite)) // RawFree fails for the same causes
+	if !pinned {
+		return ctx.RawAllocManaged(size)
 	}
-	if err := ctx.RawFree(m.data); err != nil {
+	data, err := ctx.RawAlloc(size)
+	if err != nil {
+		return nil, err
+	}
+	return data, ctx.RawManage(data, size)
+}
+
+func (m *memory) free() {
+	conceal(m)
+	if m.data != m.host {
+		background.Go(m.freeBytes) // a GPU may first have to finish its queue
+		return
+	}
+	// Programs often free their pointer before its buffer, so nothing may be brought home.
+	_ = machine.untimed.Acquire(hpart.Overwrites(m.bytes())) // freeBytes fails for the same causes
+	m.freeBytes()
+}
+
+func (m *memory) freeBytes() {
+	if err := machine.untimed.RawFree(m.data); err != nil {
 		complain(fmt.Errorf("releasing a buffer: %w", err))
 	}
 }

@@ -81,6 +81,18 @@ func find[R resource](h handle) (R, error) {
 	return r, nil
 }
 
+// all returns the resources of a kind.
+func all[R resource]() (found []R) {
+	handles.Lock()
+	defer handles.Unlock()
+	for _, r := range handles.resources {
+		if r, ok := r.(R); ok {
+			found = append(found, r)
+		}
+	}
+	return found
+}
+
 // hold keeps a resource until drop. It returns its argument.
 func hold[R resource](r R) R {
 	r.base().holds.Add(1)

@@ -10,6 +10,7 @@ import (
 	"github.com/hpart/hpart/cmd/internal/dropin/cl"
 	"github.com/hpart/hpart/cmd/internal/dropin/code"
 	"github.com/hpart/hpart/cmd/internal/dropin/driver"
+	"github.com/hpart/hpart/internal/background"
 	hpart "github.com/hpart/hpart/runtime"
 )
 
@@ -47,7 +48,7 @@ func (p *program) destroy() {
 // unload does not wait, since the runtime frees a program only between launches.
 func (b build) unload() {
 	if b.taken != nil {
-		go machine.untimed.Unload(b.taken)
+		background.Go(func() { machine.untimed.Unload(b.taken) })
 	}
 }
 
@@ -133,7 +134,7 @@ func (a buildArgs) check(notify callback) error {
 
 // rebuild replaces the program's module with what produce returns, and calls back.
 func (p *program) rebuild(options string, notify callback, produce func() (*code.Module, error)) error {
-	shim.GuardStacks()
+	shim.Guard()
 	p.mu.Lock()
 	old := p.build
 	busy := old.status == cl.BuildInProgress || p.kernels.Load() > 0

@@ -351,6 +351,13 @@ static void shared_memory(void) {
     OK(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, (size_t[]){n}, (size_t[]){16}, 0, NULL, NULL));
     OK(clEnqueueSVMMap(queue, CL_TRUE, CL_MAP_READ, x, bytes, 0, NULL, NULL));
     expect_values(x, 3);
+    OK(clEnqueueSVMUnmap(queue, x, 0, NULL, NULL));
+
+    cl_mem over = new_buffer(CL_MEM_USE_HOST_PTR, bytes, x);
+    OK(clEnqueueFillBuffer(queue, over, &k, sizeof k, 0, bytes, 0, NULL, NULL));
+    OK(clEnqueueSVMMap(queue, CL_TRUE, CL_MAP_READ, x, bytes, 0, NULL, NULL));
+    EQUAL(x[n - 1], k);
+    OK(clReleaseMemObject(over));
     clSVMFree(context, x);
 }
 
