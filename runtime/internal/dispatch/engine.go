@@ -18,6 +18,7 @@ import (
 	"github.com/hpart/hpart/runtime/internal/device"
 	"github.com/hpart/hpart/runtime/internal/graph"
 	"github.com/hpart/hpart/runtime/internal/machine"
+	"github.com/hpart/hpart/runtime/internal/measured"
 	"github.com/hpart/hpart/runtime/internal/plan"
 	"github.com/hpart/hpart/runtime/internal/policy"
 	"github.com/hpart/hpart/runtime/internal/pool"
@@ -68,8 +69,6 @@ type Engine struct {
 var errClosed = errors.New("the context is closed")
 
 const (
-	// maxThreads already saturate a PCIe 5 link; more only take cores from the CPU.
-	maxThreads    = 16
 	maxPipelines  = 4
 	maxBlockBytes = 1 << 30
 )
@@ -87,7 +86,7 @@ func Open(m *machine.Machine, config Config) (e *Engine, err error) {
 	}
 	e.blocks = device.NewBlocks(cmp.Or(o.PoolBytes, maxBlockBytes))
 	e.Policy = policy.Policy{
-		Tuning: plan.DefaultTuning(min(cmp.Or(o.Threads, runtime.GOMAXPROCS(0)), maxThreads)),
+		Tuning: plan.DefaultTuning(min(cmp.Or(o.Threads, runtime.GOMAXPROCS(0)), measured.LinkThreads)),
 		Adapt:  config.Adapt, Search: config.Search, Cut: config.Cut,
 		Reproducible: o.Reproducible, Reference: o.Reference, Discrete: o.Discrete, Tracing: e.timeline != nil,
 		Network: sync.OnceValue(e.network), FreeCores: e.hostLoad.Free,

@@ -60,3 +60,19 @@ const (
 	BurstInterval = 30 * time.Microsecond
 	WakeEnqueues  = 30
 )
+
+// Choosing among devices, in seconds unless they say otherwise.
+const (
+	// LinkThreads saturate the link. More only take cores from the CPU.
+	LinkThreads = 16
+	// SmallLaunchBytes move sooner whole than the host could look in an index for the part that is needed.
+	SmallLaunchBytes = 256 << 10
+	// MinLoopStep is the time of a GPU's kernel below which no other layout of resident data
+	// pays for its own launch.
+	MinLoopStep = 40e-6
+	// MinGroupSearch is the time of a GPU's kernel below which the host sets the pace, whatever
+	// the local size.
+	MinGroupSearch = 15e-6
+	// FirstCompile is what PoCL takes, at a kernel's first enqueue, to finish compiling it.
+	FirstCompile = 0.05
+)

@@ -7,6 +7,7 @@ import (
 	"github.com/hpart/hpart/compiler/region"
 	"github.com/hpart/hpart/model"
 	"github.com/hpart/hpart/runtime/internal/launch"
+	"github.com/hpart/hpart/runtime/internal/measured"
 	"github.com/hpart/hpart/runtime/internal/plan"
 )
 
@@ -37,8 +38,6 @@ type groupSearch struct {
 }
 
 const (
-	// minGroupSearch is the seconds of a kernel below which the host sets the pace.
-	minGroupSearch = 15e-6
 	// A kernel's time on the device's clock is steadier than that of a whole call.
 	kernelGain, callGain = 0.98, 0.95
 	// The first round follows groupPatience seconds of the kernel, and for whole calls at least
@@ -98,7 +97,7 @@ func (p *planner) newGroupSearch(l *layout) *groupSearch {
 	}
 	g.seconds = make([]float64, len(g.targets))
 	// A kernel that seems brief is searched late, and only once if it is.
-	wait := int(groupPatience / max(seconds, minGroupSearch/4))
+	wait := int(groupPatience / max(seconds, measured.MinGroupSearch/4))
 	if !p.resident {
 		g.gain = callGain
 		wait = max(wait, callPatience)
@@ -224,7 +223,7 @@ func (g *groupSearch) observe(size int, seconds float64, launches int) (changed 
 	}
 	g.tried = 0
 	g.startAt = groupRest * launches
-	if least < minGroupSearch {
+	if least < measured.MinGroupSearch {
 		g.startAt = math.MaxInt
 	}
 	return changed

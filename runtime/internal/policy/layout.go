@@ -6,6 +6,7 @@ import (
 	"github.com/hpart/hpart/compiler/region"
 	"github.com/hpart/hpart/model"
 	"github.com/hpart/hpart/runtime/internal/launch"
+	"github.com/hpart/hpart/runtime/internal/measured"
 	"github.com/hpart/hpart/runtime/internal/plan"
 	"github.com/hpart/hpart/runtime/internal/schedule"
 )
@@ -122,7 +123,7 @@ func (p *planner) lay(asked split, allowed sight) (*layout, error) {
 		return nil, &plan.Obstacle{Reason: p.blocker}
 	}
 	// What the analysis reads in a buffer has to be read again whenever that may have changed.
-	if active > 1 || !p.resident && moves && p.launch.Bytes() > smallLaunch {
+	if active > 1 || !p.resident && moves && p.launch.Bytes() > measured.SmallLaunchBytes {
 		l.index = p.showContents(allowed)
 		defer p.hideContents()
 	}
@@ -136,10 +137,6 @@ func (p *planner) lay(asked split, allowed sight) (*layout, error) {
 	l.index.probes = probesOf(request.Evaluators)
 	return l, err
 }
-
-// smallLaunch is the bytes below which it is cheaper to move all of a buffer than to look
-// in the others for which part is needed.
-const smallLaunch = 256 << 10
 
 // planRequest returns all that planning needs but the evaluators.
 func (p *planner) planRequest(asked split) *plan.Request {

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/hpart/hpart/model"
+	"github.com/hpart/hpart/runtime/internal/measured"
 	"github.com/hpart/hpart/runtime/internal/plan"
 	"github.com/hpart/hpart/runtime/internal/schedule"
 	"github.com/hpart/hpart/runtime/internal/tune"
@@ -37,9 +38,6 @@ type stepLayout struct {
 }
 
 const (
-	// minLoopStep is the seconds below which no other layout of resident data pays for its own
-	// launch, unless it is fewer of the same CPU's cores.
-	minLoopStep = 40e-6
 	// maxRefusals is how many steps without a layout one launch may come across.
 	maxRefusals = 4
 )
@@ -78,7 +76,7 @@ func (s *shape) isWorthSearching() bool {
 	case s.untunable:
 		return false
 	case s.resident:
-		return s.placement.kernels.median() >= minLoopStep || s.devices[s.latest.targets[0].Device].isHost()
+		return s.placement.kernels.median() >= measured.MinLoopStep || s.devices[s.latest.targets[0].Device].isHost()
 	}
 	return s.elapsed >= tune.MinElapsed
 }
@@ -115,7 +113,7 @@ func (p *planner) newSearch() *search {
 		price = p.stepPricer(h.targets, config.Devices)
 	} else {
 		config.Steal = p.latest.plan.Policy == schedule.Steal
-		config.Staged = slices.ContainsFunc(p.launch.Buffers, func(b plan.Buffer) bool { return !b.Pinned && b.Size > smallLaunch })
+		config.Staged = slices.ContainsFunc(p.launch.Buffers, func(b plan.Buffer) bool { return !b.Pinned && b.Size > measured.SmallLaunchBytes })
 		config.JoinSeconds = model.JoinSeconds(config.Staged)
 		config.Elapsed = p.elapsed
 	}
@@ -275,27 +273,27 @@ func (s *shape) isTiming() bool {
 }
 
 // observeStep tells the tuner of a timed launch.
-func (s *shape) observeStep(d *Decision, measured *Sample) {
+func (s *shape) observeStep(d *Decision, timed *Sample) {
 	h := s.search
 	sample := &h.sample
-	sample.Seconds = measured.Seconds
-	sample.Overhead = measured.Overhead
-	if s.resident && !h.timeStep(d, measured) {
+	sample.Seconds = timed.Seconds
+	sample.Overhead = timed.Overhead
+	if s.resident && !h.timeStep(d, timed) {
 		return
 	}
 	clear(sample.Shares)
 	clear(sample.Times)
 	clear(sample.Allocated)
 	// Queued launches hide some of the devices' latency.
-	hidden := min(sample.Seconds/slices.Max(measured.Times), 1)
+	hidden := min(sample.Seconds/slices.Max(timed.Times), 1)
 	for i, t := range d.Targets {
 		at := h.indexOf(t)
-		sample.Times[at] = measured.Times[i] * hidden
+		sample.Times[at] = timed.Times[i] * hidden
 		if s.resident {
 			sample.Shares[at] = d.layout.shares[i]
 		} else {
-			sample.Shares[at] = measured.Shares[i]
-			sample.Allocated[at] = measured.Allocated[i]
+			sample.Shares[at] = timed.Shares[i]
+			sample.Allocated[at] = timed.Allocated[i]
 		}
 	}
 	sample.Untimed = max(d.number-h.observed-1, 0)
@@ -306,14 +304,14 @@ func (s *shape) observeStep(d *Decision, measured *Sample) {
 
 // timeStep sets the sample's Seconds to the time since the end of the launch before. It reports
 // false unless that one was timed too, and had the same step.
-func (h *search) timeStep(d *Decision, measured *Sample) bool {
+func (h *search) timeStep(d *Decision, timed *Sample) bool {
 	previous := h.previous
 	h.previous.step = d.step
 	h.previous.number = d.number
-	h.previous.end = measured.End
+	h.previous.end = timed.End
 	if previous.step != d.step {
 		h.observed = d.number - 1
 	}
-	h.sample.Seconds = measured.End - previous.end
+	h.sample.Seconds = timed.End - previous.end
 	return previous.step == d.step && previous.number == d.number-1
 }

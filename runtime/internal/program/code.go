@@ -12,6 +12,7 @@ import (
 	"github.com/hpart/hpart/runtime/internal/device"
 	"github.com/hpart/hpart/runtime/internal/device/native"
 	"github.com/hpart/hpart/runtime/internal/machine"
+	"github.com/hpart/hpart/runtime/internal/measured"
 	"github.com/hpart/hpart/runtime/internal/plan"
 	"github.com/hpart/hpart/runtime/internal/policy"
 )
@@ -158,8 +159,6 @@ func (c *Code) Prepare(d int) {
 const (
 	// usualBuild stands in until a driver has been timed.
 	usualBuild = 1.0
-	// A CPU's driver compiles at the first enqueue, as PoCL 3 to 7 were seen to do.
-	firstCompile = 0.05
 	// firstTransfer is an estimate for making a device's queues and pinning its staging memory.
 	firstTransfer = 2e-3
 )
@@ -177,7 +176,7 @@ func (c *Code) Setup(d int) (build, firstRun float64) {
 	switch on := c.devices[d]; {
 	case on.IsNative() || own.used.Load():
 	case on.Info.Type == "cpu":
-		firstRun = firstCompile
+		firstRun = measured.FirstCompile
 	case on.Allocations() == 0:
 		firstRun = firstTransfer
 	}
