@@ -5,14 +5,22 @@ import (
 	"slices"
 )
 
+// A Gain says how far one timing moves a forecast.
+type Gain struct {
+	// Timed is the part of a timed device's error that is corrected. One call's time is noisy.
+	Timed float64
+	// Others is the part of that correction that the other devices get too. Some errors,
+	// such as a wrong count of operations, are common to all.
+	Others float64
+}
+
 // AfterTiming returns the forecast corrected by one earlier call of the same kernel, of any
 // size. That call had the forecast earlier, and each device ran its share in its seconds.
-// A device without a share or a time keeps its curve.
 //
 // One time cannot tell a device's fixed cost from its work. So the logarithms of the two
 // factors are the least that explain it: a call that was all fixed cost says nothing of
 // the work, and the other way round.
-func (f *Forecast) AfterTiming(earlier *Forecast, shares, seconds []float64) Forecast {
+func (f *Forecast) AfterTiming(earlier *Forecast, shares, seconds []float64, gain Gain) Forecast {
 	load := 0.0
 	for d, share := range shares {
 		if share > 0 {
@@ -21,8 +29,11 @@ func (f *Forecast) AfterTiming(earlier *Forecast, shares, seconds []float64) For
 	}
 	after := *f
 	after.Devices = slices.Clone(f.Devices)
+	var untimed []int
+	var meanFixed, meanWork float64
 	for d, share := range shares {
 		if share <= 0 || seconds[d] <= 0 {
+			untimed = append(untimed, d)
 			continue
 		}
 		predicted := &earlier.Devices[d]
@@ -30,9 +41,18 @@ func (f *Forecast) AfterTiming(earlier *Forecast, shares, seconds []float64) For
 		logError := math.Log(seconds[d] / (alone * predicted.slowdown(load)))
 		fixed := predicted.Fixed / alone
 		work := 1 - fixed
-		step := logError / (fixed*fixed + work*work)
-		after.Devices[d].Fixed *= math.Exp(step * fixed)
-		after.Devices[d].Work *= math.Exp(step * work)
+		step := gain.Timed * logError / (fixed*fixed + work*work)
+		after.Devices[d].scale(step*fixed, step*work)
+		meanFixed += share * step * fixed
+		meanWork += share * step * work
+	}
+	for _, d := range untimed {
+		after.Devices[d].scale(gain.Others*meanFixed, gain.Others*meanWork)
 	}
 	return after
+}
+
+func (c *Curve) scale(logFixed, logWork float64) {
+	c.Fixed *= math.Exp(logFixed)
+	c.Work *= math.Exp(logWork)
 }

@@ -20,7 +20,7 @@ func TestATimingCorrectsWhatItMeasured(t *testing.T) {
 	} {
 		f := forecast(100)
 		twice := 2 * (1 + test.earlierWork)
-		after := f.AfterTiming(forecast(test.earlierWork), []float64{1, 0}, []float64{twice, 0})
+		after := f.AfterTiming(forecast(test.earlierWork), []float64{1, 0}, []float64{twice, 0}, Gain{Timed: 1})
 		got := after.Devices[0]
 		if math.Abs(got.Fixed-test.fixed) > 1e-3 || math.Abs(got.Work-test.work) > 1e-3 {
 			t.Errorf("%s: %+v", test.name, got)
@@ -28,5 +28,13 @@ func TestATimingCorrectsWhatItMeasured(t *testing.T) {
 		if after.Devices[1] != f.Devices[1] || f.Devices[0].Work != 100 {
 			t.Errorf("%s: a curve that was not timed, or the original, has changed", test.name)
 		}
+	}
+}
+
+func TestAGainSharesOutACorrection(t *testing.T) {
+	f := &Forecast{Devices: []Curve{{Work: 1}, {Work: 10}}}
+	after := f.AfterTiming(f, []float64{1, 0}, []float64{16, 0}, Gain{Timed: 0.5, Others: 0.5})
+	if math.Abs(after.Devices[0].Work-4) > 1e-9 || math.Abs(after.Devices[1].Work-20) > 1e-9 {
+		t.Errorf("%+v", after.Devices)
 	}
 }

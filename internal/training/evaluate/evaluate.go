@@ -64,7 +64,7 @@ type launch struct {
 	// others has a choice for each setting of each baseline and ablation.
 	others map[method][]int
 
-	sameSize, otherSize *secondCall
+	secondCalls [secondCallKinds]*secondCall
 }
 
 // Run cross-validates the model and the baselines on the named sweep files.
@@ -151,14 +151,12 @@ func (f *fold) run(opts protocol) error {
 
 // choose records the choices of the model that is being evaluated.
 func (f *fold) choose(m *model.Model) {
-	addSecondCalls(f.test)
 	for _, l := range f.test {
 		l.model = m
 		l.forecast = m.Predict(&l.Features, l.Devices())
 		l.chosen = l.pick(&l.forecast)
-		l.sameSize.chosen = l.sameSize.choose(m)
-		l.otherSize.chosen = l.otherSize.choose(m)
 	}
+	f.chooseSecondCalls(m)
 }
 
 // record notes the choices of another model, as the next setting of a method.
@@ -171,8 +169,7 @@ func (f *fold) record(name method, parameters model.Parameters) error {
 		forecast := m.Predict(&l.Features, l.Devices())
 		l.note(name, l.pick(&forecast))
 		if slices.Contains(timedMethods, name) {
-			l.sameSize.note(name, l.sameSize.choose(m))
-			l.otherSize.note(name, l.otherSize.choose(m))
+			l.noteSecondCalls(name, m)
 		}
 	}
 	return nil

@@ -162,7 +162,7 @@ func TestRunOnSimulatedSweep(t *testing.T) {
 	if got := strings.Count(html, `class="curve"`); got != r.Launches {
 		t.Errorf("the report has %d curves for %d launches", got, r.Launches)
 	}
-	for _, want := range []string{"other families", "small (best under", "the best baseline, " + r.Contested.BestBaseline, "gpu link", "half within", fmt.Sprintf("itself gets %.1f%%", 100*r.OracleRepeat)} {
+	for _, want := range []string{"120 launches of 12 programs", "other families", "small (best under", "the best baseline, " + r.Contested.BestBaseline, "gpu link", "half within", fmt.Sprintf("itself gets %.1f%%", 100*r.OracleRepeat)} {
 		if !strings.Contains(html, want) {
 			t.Errorf("the report lacks %q", want)
 		}

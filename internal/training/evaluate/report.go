@@ -18,8 +18,8 @@ type page struct {
 	Scatters   []scatter
 	Map        []dot
 	Components []component
-	// Programs has the weakest first.
-	Programs []section
+	// Sections has one for each program, the weakest first.
+	Sections []section
 }
 
 type section struct {
@@ -41,7 +41,7 @@ func (r *Result) WriteHTML(w io.Writer) error {
 	}
 	p := page{Result: r, Scatters: scatters(r.launches)}
 	for _, name := range Ranked(r.ByProgram) {
-		p.Programs = append(p.Programs, r.section(name))
+		p.Sections = append(p.Sections, r.section(name))
 	}
 	p.Map, p.Components, err = principalComponents(r.launches)
 	if err != nil {

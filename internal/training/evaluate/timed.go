@@ -1,7 +1,10 @@
 package evaluate
 
 import (
+	"math"
 	"slices"
+
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/hpart/hpart/internal/sweepfile"
 	"github.com/hpart/hpart/internal/training/fit"
@@ -17,6 +20,13 @@ type OneTiming struct {
 	OtherSize Comparison `json:"other_size"`
 }
 
+// The kinds of second call.
+const (
+	sameSize = iota
+	otherSize
+	secondCallKinds
+)
+
 // A secondCall is a launch whose choices were made after one call of an earlier launch.
 type secondCall struct {
 	launch
@@ -29,8 +39,8 @@ func addSecondCalls(launches []*launch) {
 	for _, l := range launches {
 		unseen := *l.Example
 		unseen.Row = withoutLastRepeat(l.Row)
-		l.sameSize = &secondCall{launch{Example: &unseen, family: l.family}, l}
-		l.otherSize = &secondCall{launch{Example: l.Example, family: l.family}, neighbourInSize(l, launches)}
+		l.secondCalls[sameSize] = &secondCall{launch{Example: &unseen, family: l.family}, l}
+		l.secondCalls[otherSize] = &secondCall{launch{Example: l.Example, family: l.family}, neighbourInSize(l, launches)}
 	}
 }
 
@@ -66,19 +76,67 @@ func neighbourInSize(l *launch, launches []*launch) *launch {
 	return larger
 }
 
-// choose returns the point that a model picks for the call. If it picked a point that the
-// sweep skipped for the earlier launch, there is no timing to learn from.
-func (c *secondCall) choose(m *model.Model) int {
+// gains are the settings of learning from a timing.
+var gains = []model.Gain{
+	{Timed: 1}, {Timed: 1, Others: 0.5},
+	{Timed: 0.5}, {Timed: 0.5, Others: 0.5},
+	{Timed: 0.25}, {Timed: 0.25, Others: 0.5},
+}
+
+// choices returns the point that a model picks for the call, with each of the gains. If it
+// picked a point that the sweep skipped for the earlier launch, there is no timing to learn from.
+func (c *secondCall) choices(m *model.Model) []int {
 	forecast := m.Predict(&c.Features, c.Devices())
+	points := slices.Repeat([]int{c.pick(&forecast)}, len(gains))
 	if c.earlier == nil {
-		return c.pick(&forecast)
+		return points
 	}
 	first := m.Predict(&c.earlier.Features, c.earlier.Devices())
 	ran := &c.earlier.Row.Points[c.earlier.pick(&first)]
-	if ran.Measured() {
-		forecast = forecast.AfterTiming(&first, fit.Shares(ran), lastTimes(ran))
+	if !ran.Measured() {
+		return points
 	}
-	return c.pick(&forecast)
+	for i, gain := range gains {
+		after := forecast.AfterTiming(&first, fit.Shares(ran), lastTimes(ran), gain)
+		points[i] = c.pick(&after)
+	}
+	return points
+}
+
+// chooseSecondCalls records the second choices of the model that is being evaluated. Unlike
+// a baseline, it has the gain that is best on the fold's training launches.
+func (f *fold) chooseSecondCalls(m *model.Model) {
+	var known []*launch
+	for i := range f.train {
+		if e := &f.train[i]; !e.Row.Synthetic && !e.Row.Partial {
+			known = append(known, &launch{Example: e})
+		}
+	}
+	addSecondCalls(known)
+	addSecondCalls(f.test)
+	for kind := range secondCallKinds {
+		logShares := make([]float64, len(gains))
+		for _, l := range known {
+			c := l.secondCalls[kind]
+			for gain, point := range c.choices(m) {
+				logShares[gain] += math.Log(share(c.Row, point))
+			}
+		}
+		best := floats.MaxIdx(logShares)
+		for _, l := range f.test {
+			c := l.secondCalls[kind]
+			c.chosen = c.choices(m)[best]
+		}
+	}
+}
+
+// noteSecondCalls notes a baseline's second choices, as a setting for each gain.
+func (l *launch) noteSecondCalls(name method, m *model.Model) {
+	for _, c := range l.secondCalls {
+		for _, point := range c.choices(m) {
+			c.note(name, point)
+		}
+	}
 }
 
 // lastTimes returns each device's time in the last repeat of a measured point, or 0 if it has none.
@@ -99,8 +157,8 @@ func lastTimes(p *sweepfile.Point) []float64 {
 func compareAfterTiming(launches []*launch) *OneTiming {
 	var same, other []*launch
 	for _, l := range launches {
-		same = append(same, &l.sameSize.launch)
-		other = append(other, &l.otherSize.launch)
+		same = append(same, &l.secondCalls[sameSize].launch)
+		other = append(other, &l.secondCalls[otherSize].launch)
 	}
 	return &OneTiming{SameSize: compare(same), OtherSize: compare(other)}
 }

@@ -27,16 +27,16 @@ func TestOneTimingMendsABadGuess(t *testing.T) {
 		if timed.OracleShare < o.OracleShare+0.02 {
 			t.Errorf("a timing at %s takes the share from %.3f to %.3f", name, o.OracleShare, timed.OracleShare)
 		}
-		if got := timed.Baselines[string(roofline)]; got != timed.OracleShare {
-			t.Errorf("at %s the same parameters get %.3f as a baseline and %.3f as the model", name, got, timed.OracleShare)
+		if got := timed.Baselines[string(roofline)]; got < timed.OracleShare {
+			t.Errorf("at %s the same parameters get %.3f as a baseline, with the best gain, and %.3f as the model", name, got, timed.OracleShare)
 		}
 	}
 	for _, l := range f.test {
-		earlier := l.otherSize.earlier.Row
+		earlier := l.secondCalls[otherSize].earlier.Row
 		if earlier.Program != l.Row.Program || earlier.Memory != l.Row.Memory || earlier.Size != l.Row.Size/8 && l.Row.Size > 1<<12 {
-			t.Fatalf("%s learns from %s", l.name(), l.otherSize.earlier.name())
+			t.Fatalf("%s learns from %s", l.name(), l.secondCalls[otherSize].earlier.name())
 		}
-		if scored := len(l.sameSize.Row.Points[0].Seconds); scored != len(l.Row.Points[0].Seconds)-1 {
+		if scored := len(l.secondCalls[sameSize].Row.Points[0].Seconds); scored != len(l.Row.Points[0].Seconds)-1 {
 			t.Fatalf("%s is scored on the repeat that it learnt from", l.name())
 		}
 	}
