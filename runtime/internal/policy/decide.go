@@ -89,9 +89,9 @@ func (s *shape) repeat(r *Request, d *Decision) *layout {
 	if l := s.searched(r, d); l != nil {
 		return l
 	}
-	// Times are wanted for starting the search, and after that only for saving.
-	const often, seldom = 32, 256
-	d.Timed = !s.untunable || s.launches < often || s.launches%seldom == 0
+	// Times are wanted for starting the search, and if there is none only for saving.
+	const first, often, seldom = 8, 4, 256
+	d.Timed = s.launches <= first || s.launches%often == 0 && (!s.untunable || s.launches < seldom) || s.launches%seldom == 0
 	return s.latest
 }
 
@@ -171,14 +171,15 @@ func (s *shape) latency(d int) float64 {
 	return network.Platform.Place(network.Places[d]).Launch
 }
 
-// elapse counts the time of a call on the host's data. A first call may have built and
-// allocated, so it counts for no more than the model could be wrong by.
+// elapse counts the time of a call on the host's data, and of the untimed ones before it. A first
+// call may have built and allocated, so it counts for no more than the model could be wrong by.
 func (s *shape) elapse(d *Decision, seconds float64) {
 	const doubt = 4
 	if d.number == 1 {
 		seconds = min(seconds, doubt*s.predicted())
 	}
-	s.elapsed += seconds
+	s.elapsed += seconds * float64(max(d.number-s.elapsedTo, 1))
+	s.elapsedTo = d.number
 }
 
 // predicted returns the model's time on the fastest device, or 0 if it was not asked.

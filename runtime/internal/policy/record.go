@@ -123,9 +123,6 @@ func (r *record) add(d *Decision, sample *Sample) {
 		return
 	}
 	width := 1 + 2*len(s.devices)
-	if s.times == nil {
-		s.times = make([]float64, recordedTimes*width)
-	}
 	slot := s.times[s.count%recordedTimes*width:][:width]
 	s.count++
 	if d.shape.resident {
@@ -157,6 +154,7 @@ func (r *record) seriesOf(d *Decision) *series {
 			return s
 		}
 	}
+	next.times = make([]float64, recordedTimes*(1+2*len(next.devices)))
 	r.series = append(r.series[max(len(r.series)+1-maxSeries, 0):], next)
 	return next
 }

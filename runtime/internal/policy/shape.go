@@ -63,8 +63,9 @@ type shape struct {
 type learned struct {
 	epoch    int64
 	launches int
-	// elapsed is about the seconds that its launches have run, builds aside.
-	elapsed float64
+	// elapsed is about the seconds that its launches up to number elapsedTo have run, builds aside.
+	elapsed   float64
+	elapsedTo int
 	// latest is the layout of its last launch.
 	latest *layout
 	// Its timing last began at timedAt, with launch number timedFrom.
