@@ -4,6 +4,9 @@ import (
 	"cmp"
 	"math"
 	"slices"
+
+	"github.com/hpart/hpart/internal/balance"
+	"github.com/hpart/hpart/model/cost"
 )
 
 // A Curve is one device's predicted time as a function of its share of a launch,
@@ -118,7 +121,7 @@ func (f *Forecast) margin() float64 { return 1 + f.caution }
 // third is left out, since it would not have started by then.
 //
 // Two devices share in whole steps of the sweeps' grid. Predictions are no finer,
-// and a sliver for a slow device can gain a few percent but lose far more.
+// and a tiny share for a slow device can gain a few percent but lose far more.
 func (f *Forecast) Shares() []float64 {
 	shares := make([]float64, len(f.Devices))
 	if len(shares) == 0 {
@@ -139,31 +142,45 @@ func (f *Forecast) Shares() []float64 {
 	}
 
 	// order[:kept] are the devices kept so far.
-	alone := f.Devices[order[0]].Seconds(1)
+	fastest := order[0]
+	alone := f.Devices[fastest].Seconds(1)
 	kept, best := 1, math.Inf(1)
+	keptLoad := f.Devices[fastest].Load
 	for next := 1; next < len(order) && float64(kept) < f.slabs; next++ {
 		order[kept], order[next] = order[next], order[kept]
-		t := f.together(order[:kept+1], nil)
+		load := keptLoad + f.Devices[order[kept]].Load
+		t := f.straightSeconds(order[:kept+1], load)
 		gain := f.margin()
 		if kept > 1 {
 			gain = 1 + 1/float64(steps*kept) // a tenth of what a device like the others brings
 		}
 		if t*gain < min(best, alone) {
-			kept, best = kept+1, t
+			kept++
+			keptLoad = load
+			best = t
 		}
 	}
 	if kept == 2 {
 		f.bestStep(order[0], order[1], shares)
-	} else if kept > 2 && f.bent {
-		f.bentTogether(order[:kept], shares)
 	} else if kept > 2 {
-		f.together(order[:kept], shares)
+		slices.Sort(order[:kept])
+		f.balance(order[:kept], shares[:kept])
+		scatter(shares, order[:kept])
 	}
 	if kept == 1 || !(f.Seconds(shares)*f.margin() < alone) {
 		clear(shares)
-		shares[order[0]] = 1
+		shares[fastest] = 1
 	}
 	return shares
+}
+
+// scatter moves shares[i] to shares[devices[i]], in place. The devices are in ascending order.
+func scatter(shares []float64, devices []int) {
+	for i, d := range slices.Backward(devices) {
+		share := shares[i]
+		shares[i] = 0
+		shares[d] = share
+	}
 }
 
 // steps is the number of parts in which two devices share a launch.
@@ -185,41 +202,50 @@ func (f *Forecast) bestStep(a, b int, shares []float64) {
 	try(best)
 }
 
-// together returns the time at which the devices all finish, or infinity if one
-// of them could do nothing by then. It stores their shares, unless shares is nil.
-// It takes the curves to be straight.
-func (f *Forecast) together(devices []int, shares []float64) float64 {
-	load := 0.0
-	for _, i := range devices {
-		load += f.Devices[i].Load
-	}
-	// Each share is (t/slowdown - Fixed)/Work, and they sum to 1.
-	work := 1.0
-	rate := 0.0
-	ready := 0.0
-	for _, i := range devices {
-		c := &f.Devices[i]
+// straightSeconds returns the time at which some devices all finish, or infinity if one of them
+// could do nothing by then. load is the sum of their Loads. It ignores bends, so that the
+// devices' tangents at 0 hold throughout.
+func (f *Forecast) straightSeconds(devices []int, load float64) float64 {
+	var sum balance.Tangent
+	lastStart := 0.0
+	for _, d := range devices {
+		c := &f.Devices[d]
 		factor := c.slowdown(load)
-		work += c.Fixed / c.Work
-		rate += 1 / (factor * c.Work)
-		ready = max(ready, factor*c.Fixed)
+		sum = sum.Plus(balance.Straight(factor*c.Fixed, factor*c.Work, 0))
+		lastStart = max(lastStart, factor*c.Fixed)
 	}
-	t := work / rate
-	if !(t > ready) {
+	seconds := sum.Remaining()
+	if !(seconds > lastStart) {
 		return math.Inf(1)
 	}
-	if shares != nil {
-		sum := 0.0
-		for _, i := range devices {
-			c := &f.Devices[i]
-			shares[i] = (t/c.slowdown(load) - c.Fixed) / c.Work
-			sum += shares[i]
-		}
-		for _, i := range devices {
-			shares[i] /= sum
-		}
+	return seconds
+}
+
+// balance stores in shares[i] the share of devices[i] with which all of them finish together.
+// It reports whether each gets some.
+func (f *Forecast) balance(devices []int, shares []float64) bool {
+	load := 0.0
+	for _, d := range devices {
+		load += f.Devices[d].Load
 	}
-	return t
+	if f.bent {
+		tables := make([]cost.Table, len(devices))
+		var corners []float64
+		for i, d := range devices {
+			c := &f.Devices[d]
+			tables[i], corners = c.table(c.slowdown(load), corners)
+		}
+		copy(shares, balance.Tables(tables))
+	} else {
+		first := &f.Devices[devices[0]]
+		limit := first.Seconds(1) * first.slowdown(load)
+		balance.Shares(shares, limit, func(i int, seconds float64) balance.Tangent {
+			c := &f.Devices[devices[i]]
+			factor := c.slowdown(load)
+			return balance.Straight(factor*c.Fixed, factor*c.Work, seconds)
+		})
+	}
+	return slices.Min(shares) > 0
 }
 
 // Pick returns the index of the best of some given splits, by the rule that

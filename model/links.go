@@ -181,7 +181,7 @@ func (f *Forecast) sharedTogether(devices []int) (least float64, best []float64)
 	}
 	least = math.Inf(1)
 	for round, g := 0, f.delayed(devices, shares); round < rounds; round++ {
-		if g.bent && !g.bentTogether(all, shares) || !g.bent && math.IsInf(g.together(all, shares), 1) {
+		if !g.balance(all, shares) {
 			break
 		}
 		g = f.delayed(devices, shares)

@@ -7,7 +7,7 @@ import (
 	"github.com/hpart/hpart/compiler/artifact"
 	"github.com/hpart/hpart/features"
 	"github.com/hpart/hpart/model/cost"
-	"github.com/hpart/hpart/model/internal/balance"
+	"github.com/hpart/hpart/model/internal/operations"
 )
 
 // A bend makes a curve follow its device's speed by size.
@@ -91,7 +91,7 @@ func tablesOf(v *features.Vector, d *Device) (b bend, slowdowns [2]float64) {
 			counts[op] = v[features.Count(artifact.Operation(op))]
 		}
 		p.table = times
-		p.size = p.size * balance.Operations(&counts)
+		p.size *= operations.Count(&counts)
 		slowdowns[byArithmetic] = slowdown(times, p.size, bestSpeed(times, p.size, d.Topology.Place(d.Place).Launch))
 	}
 	if p := &b[byMemory]; memoryTimes != nil {
@@ -149,28 +149,17 @@ func (f *Forecast) straight() *Forecast {
 	return &other
 }
 
-// bentTogether is together for curves with bends. It stores the shares with which some
-// devices finish together, and reports whether each gets some.
-func (f *Forecast) bentTogether(devices []int, shares []float64) bool {
-	load, times := 0.0, make([]cost.Table, len(devices))
-	for _, d := range devices {
-		load += f.Devices[d].Load
+// table returns a curve's time by share, with its bend and times a slowdown. corners is
+// room to work in, and is returned for the next call.
+func (c *Curve) table(slowdown float64, corners []float64) (cost.Table, []float64) {
+	corners = c.bend.corners(append(corners[:0], 0, 1))
+	table := make(cost.Table, len(corners))
+	seconds := 0.0
+	for i, share := range corners {
+		seconds = max(seconds, c.Seconds(share)*slowdown) // rounding must not let the time fall
+		table[i] = cost.Point{Size: share, Seconds: seconds}
 	}
-	var corners []float64
-	for i, d := range devices {
-		c := &f.Devices[d]
-		corners = c.bend.corners(append(corners[:0], 0, 1))
-		times[i] = make(cost.Table, len(corners))
-		for j, share := range corners {
-			// Rounding must not let the time fall.
-			times[i][j] = cost.Point{Size: share, Seconds: max(c.Seconds(share)*c.slowdown(load), times[i][max(j-1, 0)].Seconds)}
-		}
-	}
-	own := balance.Shares(times, 1)
-	for i, d := range devices {
-		shares[d] = own[i]
-	}
-	return slices.Min(own) > 0
+	return table, corners
 }
 
 // corners adds the shares at which a bend, which may be nil, changes its slope, and sorts all.

@@ -6,7 +6,8 @@ import (
 	"slices"
 
 	"github.com/hpart/hpart/compiler/region"
-	"github.com/hpart/hpart/model/internal/balance"
+	"github.com/hpart/hpart/internal/balance"
+	"github.com/hpart/hpart/model/internal/operations"
 )
 
 // An analysis answers what boxes of a problem's launch move.
@@ -41,7 +42,8 @@ func (p *Problem) analyse() *analysis {
 		}
 		a.shares = append(a.shares, min(share, math.MaxFloat32)) // so that the sum is finite
 	}
-	for d, share := range balance.Normalized(a.shares) {
+	balance.Normalize(a.shares)
+	for d, share := range a.shares {
 		if share > 0 {
 			a.active = append(a.active, d)
 		}
@@ -115,7 +117,7 @@ func (a *analysis) moved(box region.Slice) (v volume) {
 // operations returns those of the mean work-item.
 func (a *analysis) operations() float64 {
 	counts := a.evaluator.Profile().Counts
-	return balance.Operations(&counts)
+	return operations.Count(&counts)
 }
 
 // slabDims returns the dimensions that can be cut, the last first; or, if none can, the first.

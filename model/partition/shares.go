@@ -4,8 +4,8 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/hpart/hpart/internal/balance"
 	"github.com/hpart/hpart/model/cost"
-	"github.com/hpart/hpart/model/internal/balance"
 )
 
 // Balance returns shares with which the problem's devices finish together, by their
@@ -46,7 +46,7 @@ func (p *Problem) Balance() ([]float64, error) {
 			times[i] = append(times[i], cost.Point{Size: share, Seconds: seconds})
 		}
 	}
-	return balance.Shares(times, 1), nil
+	return balance.Tables(times), nil
 }
 
 // breakpoints returns rising shares, from 0 to 1, between which a device's time is nearly

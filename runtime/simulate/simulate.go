@@ -12,6 +12,7 @@ import (
 
 	"github.com/hpart/hpart/compiler/artifact"
 	"github.com/hpart/hpart/compiler/region"
+	"github.com/hpart/hpart/internal/balance"
 	"github.com/hpart/hpart/model"
 	"github.com/hpart/hpart/model/cost"
 	"github.com/hpart/hpart/model/partition"
@@ -41,14 +42,19 @@ type Outcome struct {
 	Seconds float64
 }
 
+// leastWork, in seconds, keeps a device's speed finite.
+const leastWork = 1e-12
+
 // A machine is a loop on one of its platforms.
 type machine struct {
 	*Loop
 	platform *cost.Platform
 	devices  []tune.Device
-	bytes    float64
+	// bytes is what a whole step reads and writes.
+	bytes float64
 }
 
+// on returns the loop on one of its platforms.
 func (l *Loop) on(platform *cost.Platform) (*machine, error) {
 	if l.Kernel == nil || l.Launch == nil || platform == nil || len(l.Devices) == 0 {
 		return nil, errors.New("a loop needs a kernel, a launch, a platform and devices")
@@ -56,7 +62,8 @@ func (l *Loop) on(platform *cost.Platform) (*machine, error) {
 	if len(l.Launch.Args) != len(l.Kernel.Params) || l.Launch.Whole().Items() == 0 {
 		return nil, errors.New("the launch needs work-items, and an argument for each parameter")
 	}
-	m, evaluator := &machine{Loop: l, platform: platform}, region.New(l.Kernel, l.Launch)
+	m := &machine{Loop: l, platform: platform}
+	evaluator := region.New(l.Kernel, l.Launch)
 	profile := evaluator.Profile()
 	operations := profile.Accesses
 	for _, count := range profile.Counts {
@@ -72,12 +79,13 @@ func (l *Loop) on(platform *cost.Platform) (*machine, error) {
 		}
 		fixed := place.Seconds(0, 0)
 		work := place.Seconds(operations*float64(l.Launch.Whole().Items()), m.bytes) - fixed
-		m.devices = append(m.devices, tune.Device{Fixed: fixed, Work: max(work, 1e-12)})
+		m.devices = append(m.devices, tune.Device{Fixed: fixed, Work: max(work, leastWork)})
 	}
 	return m, nil
 }
 
-func (m *machine) exchange(shares []float64) float64 {
+// exchangeSeconds returns the time of a step's halos.
+func (m *machine) exchangeSeconds(shares []float64) float64 {
 	return model.HaloSeconds(&partition.Problem{
 		Kernel: m.Kernel, Launch: m.Launch, Platform: m.platform, Devices: m.Devices, Shares: shares, Resident: true,
 	})
@@ -89,11 +97,11 @@ func (m *machine) price(set []int) float64 {
 	if shares == nil {
 		return math.Inf(1)
 	}
-	return tune.FinishTime(m.devices, shares) + m.exchange(shares)
+	return tune.FinishTime(m.devices, shares) + m.exchangeSeconds(shares)
 }
 
-// move returns the time to bring all the data from one device to another.
-func (m *machine) move() float64 {
+// moveSeconds returns the time to bring all the data from one device to another.
+func (m *machine) moveSeconds() float64 {
 	route, err := m.platform.Route(m.Devices[0], m.Devices[len(m.Devices)-1])
 	if err != nil {
 		return 0
@@ -114,9 +122,15 @@ func (l *Loop) Seconds(devices []int) (float64, error) {
 	return m.price(devices), nil
 }
 
+var searches = map[hpart.Adaptation]tune.Search{
+	hpart.AdaptSplit: tune.NoSearch,
+	hpart.AdaptWalk:  tune.Walk,
+	hpart.AdaptRank:  tune.Rank,
+}
+
 // Run runs so many steps, the first on the set that ranks best, or else on all devices.
 func (l *Loop) Run(a hpart.Adaptation, steps int) (Outcome, error) {
-	search, ok := map[hpart.Adaptation]tune.Search{hpart.AdaptSplit: tune.NoSearch, hpart.AdaptWalk: tune.Walk, hpart.AdaptRank: tune.Rank}[a]
+	search, ok := searches[a]
 	if !ok {
 		return Outcome{}, fmt.Errorf("cannot simulate the adaptation %q: use split, walk or rank", a)
 	}
@@ -126,61 +140,75 @@ func (l *Loop) Run(a hpart.Adaptation, steps int) (Outcome, error) {
 	}
 	believed := actual
 	if l.Believed != nil {
-		if believed, err = l.on(l.Believed); err != nil {
+		believed, err = l.on(l.Believed)
+		if err != nil {
 			return Outcome{}, err
 		}
 	}
-	first, sum := make([]float64, len(l.Devices)), 0.0
-	for d, device := range believed.devices {
-		first[d], sum = 1/device.Work, sum+1/device.Work
-	}
-	for d := range first {
-		first[d] /= sum
-	}
+	return actual.run(tune.New(believed.config(search)), steps), nil
+}
+
+// config returns what a tuner is told, if the runtime believes in the machine.
+func (m *machine) config(search tune.Search) tune.Config {
 	config := tune.Config{
-		Devices: believed.devices, Shares: first, Resident: true, MoveSeconds: believed.move(), Search: search, Price: believed.price,
-		Distance: func(a, b int) float64 { return model.Distance(believed.platform, l.Devices[a], l.Devices[b]) },
+		Devices:     m.devices,
+		Resident:    true,
+		MoveSeconds: m.moveSeconds(),
+		Search:      search,
+		Price:       m.price,
+		Distance:    func(a, b int) float64 { return model.Distance(m.platform, m.Devices[a], m.Devices[b]) },
 	}
 	if search == tune.Rank {
-		if best := tune.FirstShares(config); best != nil {
-			config.Shares = best
-		}
+		config.Shares = tune.FirstShares(config)
 	}
-	return actual.run(tune.New(config), steps), nil
+	if config.Shares == nil {
+		// Shares in proportion to speed leave no device out, whatever its fixed cost.
+		for _, device := range m.devices {
+			config.Shares = append(config.Shares, 1/device.Work)
+		}
+		balance.Normalize(config.Shares)
+	}
+	return config
 }
 
 // settledUntimed is how many steps go untimed for each that is, once the tuner has settled.
 const settledUntimed = 15
 
+// run times so many steps on the machine, as the tuner lays them out.
 func (m *machine) run(tuner *tune.Tuner, steps int) (o Outcome) {
 	random := rand.New(rand.NewPCG(m.Seed, 1))
 	noise := func() float64 { return math.Exp(m.Noise * random.NormFloat64()) }
 	exchanges := map[*tune.Step]float64{}
-	previous, move := tuner.Next(), m.move()
+	moveSeconds := m.moveSeconds()
+	previous := tuner.Next()
 	for done := 0; done < steps; {
 		step := tuner.Next()
-		if _, known := exchanges[step]; !known {
-			exchanges[step] = m.exchange(step.Shares)
+		exchange, known := exchanges[step]
+		if !known {
+			exchange = m.exchangeSeconds(step.Shares)
+			exchanges[step] = exchange
 		}
 		s := &tune.Sample{Shares: step.Shares, Times: make([]float64, len(m.devices))}
 		for d, share := range step.Shares {
 			if share > 0 {
 				s.Times[d] = (m.devices[d].Fixed + share*m.devices[d].Work) * noise()
 			}
-			o.Seconds += move * max(share-previous.Shares[d], 0)
+			o.Seconds += moveSeconds * max(share-previous.Shares[d], 0)
 		}
-		s.Seconds, previous = slices.Max(s.Times)+exchanges[step]*noise(), step
+		s.Seconds = slices.Max(s.Times) + exchange*noise()
 		if !tuner.Unsettled() {
 			s.Untimed = min(settledUntimed, steps-done-1)
 		}
-		o.Seconds, done = o.Seconds+s.Seconds*float64(1+s.Untimed), done+1+s.Untimed
 		tuner.Observe(step, s)
+		o.Seconds += s.Seconds * float64(1+s.Untimed)
+		done += 1 + s.Untimed
+		previous = step
 	}
-	o.Devices = members(tuner.Best())
+	o.Devices = devicesOf(tuner.Best())
 	return o
 }
 
-func members(step *tune.Step) (devices []int) {
+func devicesOf(step *tune.Step) (devices []int) {
 	for d, share := range step.Shares {
 		if share > 0 {
 			devices = append(devices, d)

@@ -1,9 +1,6 @@
 package tune
 
-import (
-	"math"
-	"slices"
-)
+import "github.com/hpart/hpart/internal/balance"
 
 // A line is one device's time as a function of its share, near a share at which
 // it is known.
@@ -17,9 +14,16 @@ type line struct {
 	measured bool
 }
 
-// minElasticity, times the share, keeps a device whose time is nearly all fixed
-// from looking free.
-const minElasticity = 0.15
+const (
+	// minElasticity, times the share, keeps a device whose time is nearly all fixed
+	// from looking free.
+	minElasticity = 0.15
+	// elasticityError is the standard error of an elasticity that comes from the model.
+	elasticityError = 0.3
+	// maxExtrapolation bounds how far a line is believed above its measured share: even if none of
+	// its time was fixed, a device takes at most so many times as long as the others.
+	maxExtrapolation = 6
+)
 
 func (l *line) at(share float64) float64 {
 	return l.seconds * (1 + l.elasticity*(share/l.share-1))
@@ -30,95 +34,53 @@ func (l *line) shareAt(seconds float64) float64 {
 	return l.share * (1 + (seconds/l.seconds-1)/l.elasticity)
 }
 
-// leap bounds how far a line is believed above the share at which it was measured.
-// Even if none of its time was fixed, a device takes at most leap times as long as
-// the others.
-const leap = 6
+// maxShare returns the largest share that maxExtrapolation allows beside others that take so long.
+func (l *line) maxShare(seconds float64) float64 {
+	return l.share * maxExtrapolation * seconds / l.seconds
+}
 
-// most returns the largest share that leap allows beside others that take so long.
-func (l *line) most(seconds float64) float64 { return l.share * leap * seconds / l.seconds }
-
-// reach is shareAt, kept between a sliver and what leap allows. A device that was
-// never measured stays at the share of its line. One with a small part aims to be
-// early: if it is late it holds up the others, and if early it wastes little.
-func (l *line) reach(seconds float64, devices int) float64 {
+// safeShare returns the share to give one of so many devices in a call of so many seconds. It is
+// shareAt, kept between ProbeShare and maxShare. A device that was never measured stays at the
+// share of its line.
+func (l *line) safeShare(seconds float64, devices int) balance.Tangent {
+	// A device with a minor share aims to be early by up to earlyBy of its time: if it is
+	// late it holds up the others, and if early it wastes little.
+	const earlyBy = 0.12
 	if !l.measured {
-		return l.share
+		return balance.Tangent{Share: l.share}
 	}
-	seconds *= 1 - 0.12*max(0, 1-2*max(l.shareAt(seconds), 0)*float64(devices))*l.elasticity
-	return max(min(l.shareAt(seconds), l.most(seconds)), min(ProbeShare, l.share))
+	minority := max(0, 1-2*max(l.shareAt(seconds), 0)*float64(devices))
+	seconds *= 1 - earlyBy*minority*l.elasticity
+	share, most := l.shareAt(seconds), l.maxShare(seconds)
+	least := min(ProbeShare, l.share)
+	switch {
+	case min(share, most) < least:
+		return balance.Tangent{Share: least}
+	case share > most:
+		return balance.Tangent{Share: most, Slope: l.maxShare(1)}
+	}
+	return balance.Tangent{Share: share, Slope: l.share / (l.seconds * l.elasticity)}
 }
 
-// balance stores the shares with which the devices finish together, and returns
-// when the last does. Every device keeps some work: leaving one out makes another
-// mix. With lines 1+6s and 1+24s it gives 0.8 and 0.2, and 5.8.
-func balance(lines []line, shares []float64) float64 {
-	low, high := 0.0, 0.0
+// balanceLines stores the shares with which the devices finish together, and returns when the last
+// does. Every device keeps some work: leaving one out makes another mix.
+func balanceLines(lines []line, shares []float64) float64 {
+	limit := 0.0
 	for i := range lines {
-		high = max(high, lines[i].at(1), lines[i].seconds/lines[i].share)
+		limit = max(limit, lines[i].at(1), lines[i].seconds/lines[i].share)
 	}
-	sum := 0.0
-	for range 48 {
-		middle := (low + high) / 2
-		sum = 0
-		for i := range lines {
-			shares[i] = lines[i].reach(middle, len(lines))
-			sum += shares[i]
-		}
-		if math.Abs(sum-1) < 1e-4 {
-			break
-		} else if sum < 1 {
-			low = middle
-		} else {
-			high = middle
-		}
-	}
-	for i := range shares {
-		shares[i] /= sum
-	}
-	return finish(lines, shares)
+	balance.Shares(shares, limit, func(i int, seconds float64) balance.Tangent {
+		return lines[i].safeShare(seconds, len(lines))
+	})
+	return finishTime(lines, shares)
 }
 
-// finish returns when the last device ends.
-func finish(lines []line, shares []float64) (last float64) {
+// finishTime returns when the last device is through with its share.
+func finishTime(lines []line, shares []float64) (last float64) {
 	for i, share := range shares {
 		if share > 0 {
 			last = max(last, lines[i].at(share))
 		}
 	}
 	return last
-}
-
-// usualNoise stands in for the spread of times until there are enough to show it.
-const usualNoise = 0.07
-
-// summarise returns the typical one of some times, and their relative spread. It
-// reorders them. Disturbances only ever add time, so of two the less is typical.
-func summarise(times []float64) (typical, noise float64) {
-	slices.Sort(times)
-	n := len(times)
-	if typical = times[(n-1)/2]; n > 2 {
-		typical = (typical + times[n/2]) / 2
-	}
-	if n >= 4 {
-		noise = (times[n-1-n/4] - times[n/4]) / typical / 1.35 // the quartiles of a normal distribution
-	}
-	weight := float64(max(n-3, 0))
-	return typical, (noise*weight + usualNoise*2) / (weight + 2)
-}
-
-// A drift adds up how far a series of times has left its expected value, in either
-// direction. One wild time cannot set it off; three in a row can, or six fleeting ones.
-type drift struct{ up, down float64 }
-
-// add reports whether the series has shifted.
-func (d *drift) add(seconds, expected, noise float64, fleeting bool) bool {
-	slack, limit := max(0.08, noise), max(0.4, 5*noise)
-	most := slack + 0.4*limit
-	if fleeting {
-		limit *= 2.2
-	}
-	off := min(max(math.Log(seconds/expected), -most), most)
-	d.up, d.down = max(0, d.up+off-slack), max(0, d.down-off-slack)
-	return max(d.up, d.down) > limit
 }

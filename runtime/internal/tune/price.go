@@ -1,34 +1,41 @@
 package tune
 
-import "math"
+import (
+	"math"
+
+	"github.com/hpart/hpart/internal/balance"
+)
 
 // BalancedShares returns the shares, one for every device, with which those of a set
 // finish together; or nil if one of them would do too little to matter.
 func BalancedShares(devices []Device, set []int) []float64 {
-	work, rate := 1.0, 0.0
+	limit := math.Inf(1)
 	for _, d := range set {
-		work, rate = work+devices[d].Fixed/devices[d].Work, rate+1/devices[d].Work
+		limit = min(limit, devices[d].at(1))
 	}
+	own := make([]float64, len(set))
+	balance.Shares(own, limit, func(i int, seconds float64) balance.Tangent {
+		return balance.Straight(devices[set[i]].Fixed, devices[set[i]].Work, seconds)
+	})
 	shares := make([]float64, len(devices))
-	for _, d := range set {
-		if shares[d] = min((work/rate-devices[d].Fixed)/devices[d].Work, 1); len(set) == 1 {
-			shares[d] = 1
-		} else if shares[d]*float64(len(set)-1) < minGain {
+	for i, d := range set {
+		if isNegligibleShare(own[i], len(set)) {
 			return nil
 		}
+		shares[d] = own[i]
 	}
 	return shares
 }
 
-// Pricer returns a Config's Price. seconds prices a split among the modelled devices, and the
-// better ones correct that.
-func Pricer(modelled, better []Device, seconds func(shares []float64) float64) func([]int) float64 {
+// Pricer returns a Config's Price. seconds prices a split among the modelled devices. A set's
+// price is its time on the refined devices, and whatever seconds adds to the modelled ones' time.
+func Pricer(modelled, refined []Device, seconds func(shares []float64) float64) func([]int) float64 {
 	return func(set []int) float64 {
-		shares := BalancedShares(better, set)
+		shares := BalancedShares(refined, set)
 		if shares == nil {
 			return math.Inf(1)
 		}
-		return FinishTime(better, shares) + max(seconds(shares)-FinishTime(modelled, shares), 0)
+		return FinishTime(refined, shares) + max(seconds(shares)-FinishTime(modelled, shares), 0)
 	}
 }
 

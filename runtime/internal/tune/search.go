@@ -6,8 +6,8 @@ import (
 	"slices"
 )
 
-// A Search looks for a subset of devices and cores that is faster than the mixes
-// that balancing leads to. It only proposes: trials and their credit are the tuner's.
+// A Search looks for a subset of devices and cores that is faster than the mixes that
+// balancing leads to. It only proposes candidates: explore chooses among them.
 type Search int
 
 // The searches.
@@ -21,37 +21,32 @@ const (
 )
 
 const (
-	// searchFrom is how many calls the split takes to settle, and a search begins.
-	searchFrom = 12
-	// plateau is how much slower than the best a set may be for a walk to go on from it.
-	// Halving goes on over a ridge too: links only get better as a set shrinks.
-	plateau, ridge = 1.12, 1.35
-	// few is how many sets may lose before ranking stops.
-	few = 4
-	// longRun is the calls from which ranking goes further.
-	longRun = 512
+	// callsBeforeSearch is how long the split takes to settle.
+	callsBeforeSearch = 12
 	// maxSearched is the most devices among which a subset is sought.
 	maxSearched = 64
 )
 
-// searchCredit is the time that each search gets to start with, in calls and in
+// searchBudgets has what each search adds to the budget when it begins, in calls and in
 // moves of all the data.
-var searchCredit = [...]struct{ calls, moves float64 }{Walk: {16, 8}, Rank: {3, 0}}
+var searchBudgets = [...]struct{ calls, moves float64 }{Walk: {16, 8}, Rank: {3, 0}}
 
-func (t *Tuner) searches() bool {
-	return t.Search != NoSearch && t.calls >= t.shiftAt+searchFrom && t.wholes <= maxSearched
+func (t *Tuner) isSearching() bool {
+	return t.Search != NoSearch && t.calls >= t.relearnedAt+callsBeforeSearch && t.wholes <= maxSearched
 }
 
-// search yields the sets that the search wants tried.
-func (t *Tuner) search(yield func(prospect)) {
-	if !t.searches() {
+// search yields the candidates that the search wants tried.
+func (t *Tuner) search(yield func(candidate)) {
+	if !t.isSearching() {
 		return
 	}
-	if !t.searching {
-		if t.best.level < fleeting {
-			t.standings.distrust(t.best)
+	if !t.searchBegun {
+		t.searchBegun = true
+		if t.best.seconds < briefCall {
+			t.estimates.allowForWarmUp(t.best)
 		}
-		t.searching, t.credit = true, t.credit+searchCredit[t.Search].calls*t.best.level+searchCredit[t.Search].moves*t.MoveSeconds
+		t.budget += searchBudgets[t.Search].calls * t.best.seconds
+		t.budget += searchBudgets[t.Search].moves * t.MoveSeconds
 	}
 	if t.Search == Walk {
 		t.walk(yield)
@@ -60,174 +55,92 @@ func (t *Tuner) search(yield func(prospect)) {
 	}
 }
 
-// untried reports whether a search may propose a mix.
-func (t *Tuner) untried(m *mix) bool {
-	return m.count == 0 && !m.impossible && (len(m.devices) == 1 || !t.Unsplittable && t.mayGain(m)) &&
-		!slices.ContainsFunc(m.devices, func(d int) bool { return !t.ready(d) || !t.line(d).measured && !t.inTime(d, t.sliverOf(d)) })
+// mayPropose reports whether a search may propose a mix: one that has no calls, and could run now.
+func (t *Tuner) mayPropose(m *mix) bool {
+	if m.count > 0 || m.refused {
+		return false
+	}
+	if len(m.devices) > 1 && (t.Unsplittable || t.hasUselessPart(m)) {
+		return false
+	}
+	for _, d := range m.devices {
+		if !t.lineOf(d).measured && !t.mayBeProbed(d) {
+			return false
+		}
+	}
+	return t.isAvailable(m)
 }
 
-// mayGain reports whether a mix could gain by having only some of a device's cores. It
-// cannot if, with more of them, the device did next to nothing.
-func (t *Tuner) mayGain(m *mix) bool {
+// hasUselessPart reports whether a mix has some cores of a device that, with more of them, did
+// next to nothing in a mix of as many devices.
+func (t *Tuner) hasUselessPart(m *mix) bool {
 	part := m.devices[len(m.devices)-1]
-	return part < t.wholes || !slices.ContainsFunc(t.mixes, func(other *mix) bool {
+	if part < t.wholes {
+		return false
+	}
+	for _, other := range t.mixes {
+		if other.count == 0 || len(other.devices) != len(m.devices) || t.size(other) <= t.size(m) {
+			continue
+		}
 		i := slices.IndexFunc(other.devices, func(d int) bool { return t.owner(d) == t.owner(part) })
-		return other.count > 0 && i >= 0 && len(other.devices) == len(m.devices) && t.size(other) > t.size(m) && other.lines[i].share*t.Devices[part].Part < minGain/2
-	})
+		if i >= 0 && other.lines[i].share*t.Devices[part].Part < minGain/2 {
+			return true
+		}
+	}
+	return false
 }
 
-// walk yields the untried neighbours of the sets on the plateau.
-func (t *Tuner) walk(yield func(prospect)) {
+// walk yields the untried neighbours of the mixes that are about as fast as the best.
+func (t *Tuner) walk(yield func(candidate)) {
+	const (
+		// A walk goes on from a mix within plateau times the best's time. Within ridge times, it
+		// still halves the mix's power, since links only get better as a set shrinks.
+		plateau, ridge, halving = 1.12, 1.35, 1.9
+		// wakingRidge is the ridge for a brief call on the host alone, which may be mostly waking cores.
+		wakingRidge = 2
+		// A neighbour may take nearHope times the time, less up to farGain the more its power differs.
+		nearHope, farGain = 0.98, 0.28
+		// Its first call is expected to lose half of what its power says, or of leastLoss.
+		leastLoss = 0.1
+	)
+	best := t.best.seconds
 	for _, from := range t.mixes {
-		seconds, doubt := t.standing(from)
+		seconds, standardError := t.estimate(from)
 		limit := ridge
-		if t.best.level < fleeting && len(from.devices) == 1 && t.onHost(from.devices[0]) {
-			limit = 2 // its time may be mostly that of waking its cores
+		if best < briefCall && len(from.devices) == 1 && t.onHost(from.devices[0]) {
+			limit = wakingRidge
 		}
-		if from.count == 0 || seconds > limit*t.best.level {
+		if from.count == 0 || seconds > limit*best {
 			continue
 		}
-		if from.steps == nil {
-			from.steps = t.stepsFrom(from.devices)
+		if from.neighbours == nil {
+			from.neighbours = t.neighboursOf(from.devices)
 		}
-		for _, m := range from.steps {
-			if !t.untried(m) || len(m.devices) == 1 && !t.line(m.devices[0]).measured {
+		onRidge := seconds*(1-standardError) > plateau*best
+		for _, m := range from.neighbours {
+			if !t.mayPropose(m) || len(m.devices) == 1 && !t.lineOf(m.devices[0]).measured {
 				continue
 			}
-			// At worst the time grows as the power shrinks. Long steps come first.
-			ratio := t.power(from.devices) / t.power(m.devices)
-			if seconds*(1-doubt) > plateau*t.best.level && (ratio < 1.9 || t.size(from) > t.size(t.best)) {
+			powerRatio := t.power(from.devices) / t.power(m.devices)
+			if onRidge && (powerRatio < halving || t.size(from) > t.size(t.best)) {
 				continue
 			}
-			hope := min(seconds, t.best.level) * (0.98 - 0.28*min(math.Abs(math.Log(ratio)), 1))
-			yield(prospect{m, hope, seconds * (1 + max(ratio-1, 0.1)/2)})
+			distance := min(math.Abs(math.Log(powerRatio)), 1)
+			yield(candidate{
+				mix:        m,
+				optimistic: min(seconds, best) * (nearHope - farGain*distance),
+				expected:   seconds * (1 + max(powerRatio-1, leastLoss)/2),
+			})
 		}
 	}
-}
-
-// stepsFrom returns the mixes that are one step along the topology from a set: the
-// next size of each device's cores, and in each order the set without its last device
-// or half or group, and with the next device or group or as many again.
-func (t *Tuner) stepsFrom(set []int) []*mix {
-	steps := []*mix{}
-	add := func(devices []int) {
-		if m := t.mixOf(slices.Sorted(slices.Values(devices))); !slices.Equal(m.devices, set) && !slices.Contains(steps, m) {
-			steps = append(steps, m)
-		}
-	}
-	for i, d := range set {
-		sizes := t.sizes(t.owner(d))
-		at := slices.Index(sizes, d)
-		for j, other := range sizes {
-			if max(j-at, at-j) == 1 || 2*t.Devices[other].Part == cmp.Or(t.Devices[d].Part, 1) {
-				add(slices.Replace(slices.Clone(set), i, i+1, other))
-			}
-		}
-	}
-	for _, o := range []order{closest, spread} {
-		chain, n := t.extend(o, t.lineUp(o, set)), len(set)
-		for _, size := range append([]int{n / 2, 2 * n, n - 1, n + 1}, t.borders(chain, n)...) {
-			add(chain[:min(max(size, 1), len(chain))])
-		}
-	}
-	return steps
-}
-
-// borders returns lengths at which a chain leaves a group of close devices, such as those
-// on one switch: the first, and those next below and above n.
-func (t *Tuner) borders(chain []int, n int) (lengths []int) {
-	gap := func(i int) float64 { return t.remoteness(chain[i], chain[i-1:i]) }
-	for i := 2; i <= len(chain); i++ {
-		if i == n || i < len(chain) && gap(i) <= gap(i-1)+tie {
-			continue
-		}
-		if i > n {
-			return append(lengths, i)
-		}
-		lengths = append(lengths[:min(len(lengths), 1)], i)
-	}
-	return lengths
-}
-
-// sizes returns a device's parts from the smallest on, and then the device.
-func (t *Tuner) sizes(whole int) (sizes []int) {
-	for d := t.wholes; d < len(t.Devices); d++ {
-		if t.Devices[d].Of == whole {
-			sizes = append(sizes, d)
-		}
-	}
-	return append(sizes, whole)
 }
 
 // power returns how many launches a second some devices could do, but for fixed costs.
 func (t *Tuner) power(devices []int) (sum float64) {
 	for _, d := range devices {
-		whole := t.owner(d)
-		sum += cmp.Or(t.Devices[d].Part, 1) / t.alone(whole)
+		sum += t.Devices[d].fraction() / t.secondsAlone(t.owner(d))
 	}
 	return sum
-}
-
-// An order is a way to line devices up. Those that exchange much should be close.
-// Those that go through the host should be spread, so that they share few links.
-type order float64
-
-const closest, spread order = 1, -1
-
-// misfit says how little a device suits some others. Its links decide, and between
-// like links its speed.
-func (t *Tuner) misfit(o order, d int, others []int) float64 {
-	return float64(o)*t.remoteness(d, others)/float64(len(others)) + t.Devices[t.owner(d)].at(1)/1000
-}
-
-// remoteness sums a device's distances to others.
-func (t *Tuner) remoteness(d int, others []int) (sum float64) {
-	if t.distances == nil {
-		t.distances = make([]float64, t.wholes*t.wholes)
-		for i := range t.distances {
-			if a, b := i/t.wholes, i%t.wholes; a != b && t.Distance != nil {
-				t.distances[i] = t.Distance(a, b)
-			}
-		}
-	}
-	for _, other := range others {
-		sum += t.distances[t.owner(d)*t.wholes+t.owner(other)]
-	}
-	return sum
-}
-
-// tie is the difference in misfit that is only rounding.
-const tie = 1e-15
-
-// lineUp orders a set so that each device is the worst fit of those up to it.
-func (t *Tuner) lineUp(o order, set []int) []int {
-	chain := slices.Clone(set)
-	for n := len(chain); n > 1; n-- {
-		worst, most := 0, math.Inf(-1)
-		for i, d := range chain[:n] {
-			if misfit := t.misfit(o, d, chain[:n]); misfit > most-tie {
-				worst, most = i, misfit
-			}
-		}
-		d := chain[worst]
-		copy(chain[worst:], chain[worst+1:n])
-		chain[n-1] = d
-	}
-	return chain
-}
-
-// extend appends all other devices to a chain, each time the best fit.
-func (t *Tuner) extend(o order, chain []int) []int {
-	for len(chain) < t.wholes {
-		next, least := -1, math.Inf(1)
-		for d := range t.wholes {
-			if misfit := t.misfit(o, d, chain); !t.uses(chain, d) && (next < 0 || misfit < least-tie) {
-				next, least = d, misfit
-			}
-		}
-		chain = append(chain, next)
-	}
-	return chain
 }
 
 // FirstShares returns the shares of the set that Rank prices lowest, or nil if there are
@@ -237,41 +150,48 @@ func FirstShares(c Config) []float64 {
 	if t.wholes > maxSearched {
 		return nil
 	}
-	best := slices.MinFunc(t.candidates(), func(a, b *mix) int { return cmp.Compare(t.price(a), t.price(b)) })
+	best := slices.MinFunc(t.mixesToRank(), func(a, b *mix) int { return cmp.Compare(t.price(a), t.price(b)) })
 	return BalancedShares(c.Devices, best.devices)
 }
 
-// rank yields the sets that, by their price, may beat the best. Each price is
-// corrected by the error in that of the most similar set that has been measured.
-func (t *Tuner) rank(yield func(prospect)) {
-	if t.ranked == nil {
-		t.ranked = t.candidates()
+// rank yields the mixes that, by their price, may beat the best. Each price is
+// corrected by the error in that of the most similar mix that has been measured.
+func (t *Tuner) rank(yield func(candidate)) {
+	const (
+		// Ranking stops once maxLosers of its mixes have lost.
+		maxLosers = 4
+		// A run over longRun calls can afford to doubt the prices more, and has more to gain by it.
+		// Each doubling, up to maxDoublings for the error, allows more losers and more error.
+		longRun, losersPerDoubling, errorPerDoubling, maxDoublings = 512, 2, 0.03, 5
+		// A corrected price may be too high by priceError, and by errorPerDifference for each
+		// unit of difference up to maxDifference.
+		priceError, errorPerDifference, maxDifference = 1.08, 0.1, 3
+	)
+	if t.rankedMixes == nil {
+		t.rankedMixes = t.mixesToRank()
 	}
-	// A long run can afford to doubt the prices more, and has more to gain by it.
-	age := max(math.Log2(t.horizon()/longRun), 0)
-	lost := -int(2 * age)
-	for _, m := range t.ranked {
-		if m.proposed && m.count > 0 && t.seconds(m) > t.best.level*(1+minGain) {
-			lost++
+	doublings := max(math.Log2(t.expectedCalls()/longRun), 0)
+	losers := 0
+	for _, m := range t.rankedMixes {
+		if m.chosenBySearch && m.count > 0 && t.estimatedSeconds(m) > t.best.seconds*(1+minGain) {
+			losers++
 		}
 	}
-	for _, m := range t.ranked {
-		if lost >= few || t.price(m) > crowding*t.price(t.best) || !t.untried(m) {
+	if losers >= maxLosers+int(losersPerDoubling*doublings) {
+		return
+	}
+	perDifference := errorPerDifference + errorPerDoubling*min(doublings, maxDoublings)
+	for _, m := range t.rankedMixes {
+		if t.price(m) > maxContention*t.price(t.best) || !t.mayPropose(m) {
 			continue
 		}
-		like, least := t.best, t.difference(m, t.best)
-		for _, other := range t.mixes {
-			if other.count > 0 && !math.IsInf(t.price(other), 1) {
-				if difference := t.difference(m, other); difference < least || math.IsInf(t.price(like), 1) {
-					like, least = other, difference
-				}
-			}
-		}
+		similar, difference := t.mostSimilar(m)
 		expected := t.price(m)
-		if !math.IsInf(t.price(like), 1) {
-			expected *= t.seconds(like) / t.price(like)
+		if t.hasPrice(similar) {
+			expected *= t.estimatedSeconds(similar) / t.price(similar)
 		}
-		yield(prospect{m, expected / (1.08 + (0.1+0.03*min(age, 5))*min(least, 3)), expected})
+		optimistic := expected / (priceError + perDifference*min(difference, maxDifference))
+		yield(candidate{mix: m, optimistic: optimistic, expected: expected})
 	}
 }
 
@@ -282,63 +202,39 @@ func (t *Tuner) price(m *mix) float64 {
 	return m.price
 }
 
-// difference says how unlike two sets are: 1 for twice the cores, and more for twice
+func (t *Tuner) hasPrice(m *mix) bool { return !math.IsInf(t.price(m), 1) }
+
+// mostSimilar returns the measured and priced mix with the least difference from m, or else the best mix.
+func (t *Tuner) mostSimilar(m *mix) (similar *mix, least float64) {
+	similar, least = t.best, t.difference(m, t.best)
+	for _, other := range t.mixes {
+		if other.count == 0 || !t.hasPrice(other) {
+			continue
+		}
+		difference := t.difference(m, other)
+		if difference < least || !t.hasPrice(similar) {
+			similar, least = other, difference
+		}
+	}
+	return similar, least
+}
+
+// difference says how unlike two mixes are: 1 for twice the cores, and more for twice
 // the devices, since links are harder to price.
 func (t *Tuner) difference(a, b *mix) float64 {
-	common, cores := 0.0, 0.0
+	const twiceTheDevices, leastCommon = 2.5, 0.25
+	var common, cores float64
 	for _, d := range a.devices {
-		for _, e := range b.devices {
-			if t.owner(d) == t.owner(e) {
+		for _, other := range b.devices {
+			if t.owner(d) == t.owner(other) {
 				common++
-				cores += math.Abs(math.Log2(cmp.Or(t.Devices[d].Part, 1) / cmp.Or(t.Devices[e].Part, 1)))
+				cores += math.Abs(math.Log2(t.Devices[d].fraction() / t.Devices[other].fraction()))
 			}
 		}
 	}
 	if len(a.devices) == 1 && len(b.devices) == 1 && t.Resident && common == 0 {
 		return 1 // neither has a link to price
 	}
-	return cores + 2.5*math.Log2((float64(len(a.devices)+len(b.devices))-common)/max(common, 0.25))
-}
-
-// candidates returns the sets to rank: for each device, it and the others in each
-// order and number, with every size of the first CPU among them. Of sets that look
-// alike, one stands for all.
-func (t *Tuner) candidates() []*mix {
-	all := []*mix{}
-	seen := map[[3]float32]bool{}
-	for i := range 2 * t.wholes {
-		chain := t.extend([]order{closest, spread}[i/t.wholes], []int{i % t.wholes})
-		var links, times float64
-		for n, d := range chain {
-			links, times = links+t.remoteness(d, chain[:n]), times+t.Devices[d].at(1)
-			look := [3]float32{float32(n), float32(links), float32(times)}
-			if seen[look] || t.Unsplittable && n > 0 {
-				continue
-			}
-			seen[look] = true
-			set := chain[:n+1]
-			divisible := max(slices.IndexFunc(set, func(d int) bool { return len(t.sizes(d)) > 1 }), 0)
-			for _, size := range t.sizes(set[divisible]) {
-				devices := slices.Replace(slices.Clone(set), divisible, divisible+1, size)
-				slices.Sort(devices)
-				if m := t.mixOf(devices); !slices.Contains(all, m) {
-					all = append(all, m)
-				}
-			}
-		}
-	}
-	return all
-}
-
-// owner returns the device of which d is a part, or d.
-func (t *Tuner) owner(d int) int {
-	if t.Devices[d].Part > 0 {
-		return t.Devices[d].Of
-	}
-	return d
-}
-
-// uses reports whether a set has any of the device that d belongs to.
-func (t *Tuner) uses(set []int, d int) bool {
-	return slices.ContainsFunc(set, func(e int) bool { return t.owner(e) == t.owner(d) })
+	union := float64(len(a.devices)+len(b.devices)) - common
+	return cores + twiceTheDevices*math.Log2(union/max(common, leastCommon))
 }

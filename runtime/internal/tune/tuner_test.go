@@ -246,7 +246,7 @@ func TestSteadyCallsAllocateNothing(t *testing.T) {
 }
 
 // A simulator that calls itself a GPU is like this.
-func TestDeviceThatTheModelVastlyOverratesGetsOnlySlivers(t *testing.T) {
+func TestDeviceThatTheModelVastlyOverratesGetsOnlyProbeShares(t *testing.T) {
 	for _, seconds := range []float64{0.05 * ms, 0.3 * ms, 5 * ms} {
 		fast := Device{Fixed: 0.02 * ms, Work: seconds}
 		m := newMachine(1, 0.05, fast, Device{Fixed: 0.5 * ms, Work: 10_000 * seconds})

@@ -6,8 +6,8 @@ import (
 	"testing"
 )
 
-func TestStandingsSeeThroughAChangeOfPace(t *testing.T) {
-	var s standings
+func TestEstimatesSeeThroughAChangeOfPace(t *testing.T) {
+	var s estimates
 	a, b := newMix([]int{0}), newMix([]int{1})
 	run := func(m *mix, from, to float64, calls int) {
 		for i := range calls {
