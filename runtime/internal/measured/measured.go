@@ -76,3 +76,36 @@ const (
 	// FirstCompile is what PoCL takes, at a kernel's first enqueue, to finish compiling it.
 	FirstCompile = 0.05
 )
+
+// Cutting a launch into pieces.
+const (
+	// StagedPieceOverhead and PinnedPieceOverhead are the bytes that move in the driver's time
+	// for one piece, of ordinary and of pinned memory.
+	StagedPieceOverhead, PinnedPieceOverhead = 160 << 10, 384 << 10
+	// The Min and Max constants bound the bytes that a piece moves.
+	MinStagedPiece, MaxStagedPiece = 2 << 20, 4 << 20
+	MinPinnedPiece, MaxPinnedPiece = 4 << 20, 12 << 20
+	// StagedDepth and PinnedDepth are how many pieces are on their way at once.
+	StagedDepth, PinnedDepth = 10, 6
+	// CopyEnginePieceFactor enlarges pieces that the copy engine moves, since its calls cost
+	// more than the copy kernel's.
+	CopyEnginePieceFactor = 2
+	// RunBytes is what the link moves in the time to start one more run of bytes within a copy.
+	RunBytes = 128
+	// RepeatBytes may go up more than once before one copy for all pieces pays.
+	RepeatBytes = 256 << 10
+	// CachedResultBytes can be expected to stay in the processor's caches.
+	CachedResultBytes = 8 << 20
+)
+
+// Kernels that address pinned memory across the link. model.Bus has the formulas.
+const (
+	// HeavyOperations for each byte moved keep the GPU as busy as its link.
+	HeavyOperations = 200
+	// TinyBytes cross the link, however badly, in less time than a copy takes to start.
+	TinyBytes = 96 << 10
+	// A work-item can wait for the link in FewAccesses accesses. ManyItems hide any such wait.
+	FewAccesses, ManyItems = 16, 1 << 15
+	// The accesses of WarpItems are joined into requests, which are mostly headers below RequestBytes.
+	WarpItems, RequestBytes = 32, 128
+)

@@ -36,16 +36,18 @@ func (b *builder) uncut() grid {
 // free, it is a power of two, so that every device finds a good one that divides
 // its slices.
 func (b *builder) step(dim int, pieces int64) int64 {
+	// A dimension must hold manySteps of a large step. Small steps matter more to the local size,
+	// so fewSteps of those will do, though the shares then fit less well.
+	const manySteps, fewSteps, stepsPerPiece = 256, 64, 4
 	if !b.FreeLocal {
 		return b.Launch.Local[dim]
 	}
 	steps := []int64{4096, 256, 32, 8}
 	if dim > 0 {
-		steps = steps[3:]
+		steps = steps[len(steps)-1:]
 	}
 	for _, step := range steps {
-		// Small steps matter more to the local size, so they may cost more in balance.
-		if b.Launch.Global[dim]/step >= max(min(step, 256), 64, 4*pieces) {
+		if b.Launch.Global[dim]/step >= max(min(step, manySteps), fewSteps, stepsPerPiece*pieces) {
 			return step
 		}
 	}
@@ -55,18 +57,17 @@ func (b *builder) step(dim int, pieces int64) int64 {
 // cut gives each active device its share of a dimension, in as many pieces as
 // counts says, or as there can be. If there is enough work, each device gets some.
 func (b *builder) cut(dim int, counts []int64) grid {
-	pieces := int64(0)
-	for _, n := range counts {
-		pieces += n
-	}
-	// Where one device's slab ends does not depend on how the slabs are cut.
-	extent, coarse, fine := b.Launch.Global[dim], b.step(dim, int64(len(counts))), b.step(dim, pieces)
+	extent := b.Launch.Global[dim]
+	// Devices' slabs end on coarse steps, so where they end does not depend on how they are cut.
+	coarse := b.step(dim, int64(len(counts)))
+	fine := b.step(dim, sum(counts))
 	steps := (extent + coarse - 1) / coarse
 	g := grid{dim: dim, cuts: []int64{0}, homes: []int{0}}
 	start, share := int64(0), 0.0
 	for i, d := range b.active {
 		share += b.Devices[d].Share
-		end, later := int64(math.Round(share*float64(steps))), int64(len(b.active)-1-i)
+		end := int64(math.Round(share * float64(steps)))
+		later := int64(len(b.active) - 1 - i) // devices
 		switch {
 		case later == 0:
 			end = steps
@@ -76,25 +77,28 @@ func (b *builder) cut(dim int, counts []int64) grid {
 			end = min(max(end, 1), steps-1)
 		}
 		end = max(end, start)
-		from, to := start*coarse, min(end*coarse, extent)
+		from := start * coarse
+		to := min(end*coarse, extent)
 		length := (to - from + fine - 1) / fine
-		for n, piece := min(counts[i], length), int64(1); piece <= n; piece++ {
+		n := min(counts[i], length)
+		for piece := int64(1); piece <= n; piece++ {
 			g.cuts = append(g.cuts, min(from+(length/n*piece+length%n*piece/n)*fine, to))
 		}
-		g.homes, start = append(g.homes, len(g.cuts)-1), end
+		g.homes = append(g.homes, len(g.cuts)-1)
+		start = end
 	}
 	return g
 }
 
 // imbalance returns how far a grid is from the devices' shares, from 0 to 2. For
 // one device, it is how far the dimension is from allowing a pipeline.
-func (b *builder) imbalance(g grid) (sum float64) {
+func (b *builder) imbalance(g grid) (total float64) {
 	if len(b.active) == 1 {
 		return float64(b.step(g.dim, 2)) / float64(b.Launch.Global[g.dim])
 	}
 	for i, d := range b.active {
 		got := float64(g.cuts[g.homes[i+1]]-g.cuts[g.homes[i]]) / float64(b.Launch.Global[g.dim])
-		sum += math.Abs(got - b.Devices[d].Share)
+		total += math.Abs(got - b.Devices[d].Share)
 	}
-	return sum
+	return total
 }

@@ -34,10 +34,10 @@ type Request struct {
 	Policy    schedule.Policy
 	// OnePiece forbids any cut. Only one device may have a share.
 	OnePiece bool
-	// WholeBuffers moves whole buffers, whatever the analysis says. It implies OnePiece.
+	// WholeBuffers moves all of each buffer, whatever the analysis says. It implies OnePiece.
 	WholeBuffers bool
 	// DistrustPragmas gives whole windows to buffers whose regions a pragma declared, so
-	// that a wrong one reads poison and does not crash.
+	// that a wrong region reads poison and does not crash.
 	DistrustPragmas bool
 	// Along, if not 0, is one more than the only dimension in which to cut.
 	Along  int
@@ -66,13 +66,13 @@ type Member struct {
 
 // A Device is what planning needs to know of a device.
 type Device struct {
-	// Share is its part of the work, from 0 to 1.
+	// Share is the device's part of the work, from 0 to 1.
 	Share float64
-	// InPlace says that it addresses host memory.
+	// InPlace says that the device addresses host memory.
 	InPlace bool
-	// AddressesPinned says that, with memory of its own, it may address pinned memory too.
+	// AddressesPinned says that a device with memory of its own may address the host's pinned memory too.
 	AddressesPinned bool
-	// MinItems is the fewest work-items that keep it busy.
+	// MinItems is the fewest work-items that keep the device busy.
 	MinItems                              int64
 	Memory, MaxAllocation, ConstantMemory int64
 }
@@ -107,7 +107,7 @@ type Plan struct {
 	// that the device may run. It is filled in for Shared buffers only.
 	Common [][]Use
 
-	// BatchBytes is about how many bytes to stage at a time, and the most in one copy.
+	// BatchBytes is about the size of a staging batch, and the most in one copy.
 	BatchBytes int64
 	// Heavy says that the kernel outlasts its copies, and is best left all of the device.
 	Heavy bool
@@ -152,7 +152,7 @@ type Sharing struct {
 	// Streams says that the kernel touches each byte about once, and neighbours
 	// together, so that it can as well do so across the link.
 	Streams bool
-	// Rule's Contested is in the Down of several pieces.
+	// Rule says how to merge. Its Contested bytes are in the Down of several pieces.
 	merge.Rule
 }
 
@@ -186,7 +186,8 @@ func (p *Plan) Cover(first, end int) []Use {
 		var spans []region.Span
 		window := region.Span{}
 		for _, piece := range p.Pieces[first:end] {
-			if use := &piece.Uses[b]; len(use.Up) > 0 || window.Len() == 0 {
+			use := &piece.Uses[b]
+			if len(use.Up) > 0 || window.Len() == 0 {
 				if len(spans) == 0 {
 					window = use.Window
 				}

@@ -11,85 +11,6 @@ import (
 	"github.com/hpart/hpart/runtime/internal/transfer"
 )
 
-// A touch is what one piece does to one buffer, through all its members.
-type touch struct {
-	region.Footprint
-	atomic   region.Set // of all Atomics
-	volatile region.Set // may be read through a volatile pointer
-}
-
-// touches returns a touch for each buffer. With variants it holds for them all;
-// mixing variants is safe only if they agree on what the slice writes.
-func (r *Request) touches(slice region.Slice) (all []touch, agree bool) {
-	all, agree = make([]touch, len(r.Buffers)), true
-	for variant, evaluator := range r.Evaluators {
-		footprints := evaluator.Footprints(slice)
-		for b := range r.Buffers {
-			t := r.Buffers[b].touch(footprints)
-			if variant > 0 {
-				agree = agree && slices.Equal(t.Write, all[b].Write) && slices.Equal(t.atomic, all[b].atomic)
-				must := t.MustWrite.Intersect(all[b].MustWrite)
-				t.add(&r.Buffers[b], &all[b].Footprint, 0)
-				t.MustWrite = must
-			}
-			all[b] = t
-		}
-	}
-	return all, agree
-}
-
-func (b *Buffer) touch(footprints []region.Footprint) (t touch) {
-	for _, m := range b.Members {
-		t.add(b, &footprints[m.Param], m.Offset)
-	}
-	if b.PixelSize != 0 {
-		t.Read, t.Write = widen(t.Read, b.PixelSize), widen(t.Write, b.PixelSize)
-		t.MustWrite = narrow(t.MustWrite, b.PixelSize)
-		t.Stores = []region.Store{{Period: b.PixelSize, Size: b.PixelSize}}
-	}
-	return t
-}
-
-// add joins in the footprint of a parameter that points at offset.
-func (t *touch) add(b *Buffer, f *region.Footprint, offset int64) {
-	t.Read = t.Read.Union(f.Read.Shift(offset))
-	t.Write = t.Write.Union(f.Write.Shift(offset))
-	t.MustWrite = t.MustWrite.Union(f.MustWrite.Shift(offset))
-	for _, s := range f.Stores {
-		s.Phase += offset
-		t.Stores = append(t.Stores, s)
-	}
-	for _, a := range f.Atomics {
-		// Atomics are aligned. Whole elements keep one from being part shared, part not.
-		size := max(a.Size, 1)
-		a.Bytes = widen(a.Bytes.Shift(offset-b.Anchor), size).Shift(b.Anchor).Intersect(region.Set{{End: b.Size}})
-		t.Atomics, t.atomic = append(t.Atomics, a), t.atomic.Union(a.Bytes)
-		t.Stores = append(t.Stores, region.Store{Period: size, Phase: b.Anchor, Size: size})
-	}
-	if f.Volatile != nil {
-		t.Volatile, t.volatile = f.Volatile, t.volatile.Union(f.Read.Shift(offset))
-	}
-}
-
-// widen grows each span to multiples of size.
-func widen(set region.Set, size int64) region.Set {
-	spans := make([]region.Span, len(set))
-	for i, s := range set {
-		spans[i] = region.Span{Start: s.Start - mod(s.Start, size), End: s.End + mod(-s.End, size)}
-	}
-	return region.NewSet(spans...)
-}
-
-// narrow shrinks each span to multiples of size.
-func narrow(set region.Set, size int64) (whole region.Set) {
-	for _, s := range set {
-		if s = (region.Span{Start: s.Start + mod(-s.Start, size), End: s.End - mod(s.End, size)}); s.Len() > 0 {
-			whole = append(whole, s)
-		}
-	}
-	return whole
-}
-
 // overlap returns the bytes that are in any of the sets, and those in several.
 func overlap(n int, set func(i int) region.Set) (some, several region.Set) {
 	if n == 1 {
@@ -112,6 +33,37 @@ func overlap(n int, set func(i int) region.Set) (some, several region.Set) {
 		last.End = max(last.End, s.End)
 	}
 	return some, region.NewSet(twice...)
+}
+
+// shareBuffers fills in a plan's Buffers, and the sets of each use, from its pieces' slices.
+// The error is an *Obstacle.
+func (r *Request) shareBuffers(p *Plan) error {
+	touches := make([][]touch, len(p.Pieces))
+	for i := range p.Pieces {
+		p.Pieces[i].Uses = make([]Use, len(r.Buffers))
+		if r.WholeBuffers {
+			touches[i] = r.wholeTouches()
+			continue
+		}
+		var agree bool
+		touches[i], agree = r.touches(p.Pieces[i].Slice)
+		if !agree && len(p.Pieces) > 1 {
+			return &Obstacle{Reason: "the kernel's variants write different bytes for the same work-groups"}
+		}
+	}
+	p.Buffers = make([]Sharing, len(r.Buffers))
+	ofBuffer := make([]*touch, len(p.Pieces))
+	for b := range r.Buffers {
+		for i := range ofBuffer {
+			ofBuffer[i] = &touches[i][b]
+		}
+		var err error
+		p.Buffers[b], err = r.share(b, p.Pieces, ofBuffer)
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // share finds the strategy for buffer b, and each piece's sets.
@@ -163,12 +115,15 @@ func (r *Request) share(b int, pieces []Piece, touches []*touch) (Sharing, error
 		for _, op := range s.Operators {
 			u.Partial = u.Partial.Union(t.atomic.Intersect(op.Bytes))
 		}
-		u.Up, u.Down = u.Up.Subtract(partial), u.Down.Subtract(partial)
+		u.Up = u.Up.Subtract(partial)
+		u.Down = u.Down.Subtract(partial)
 		stores = append(stores, t.Stores...)
 	}
-	switch s.Contested = contested.Subtract(partial); {
+	s.Contested = contested.Subtract(partial)
+	switch {
 	case len(s.Contested) > 0:
-		s.Strategy, s.Elements = Merge, merge.NewElements(stores)
+		s.Strategy = Merge
+		s.Elements = merge.NewElements(stores)
 		// A merge tells a write by its difference from the original.
 		for i := range pieces {
 			use(i).Up = use(i).Up.Union(use(i).Down.Intersect(s.Contested))
@@ -182,7 +137,7 @@ func (r *Request) share(b int, pieces []Piece, touches []*touch) (Sharing, error
 }
 
 // partials sets the operators for atomics on bytes that several pieces touch, and
-// returns those bytes. Each must have one operator, and no plain access.
+// returns those bytes. Each such byte must have one operator, and no plain access.
 func (r *Request) partials(s *Sharing, touches []*touch, common region.Set) (all region.Set, err error) {
 	var witnesses []*artifact.Access // one for each operator
 	for _, t := range touches {
@@ -198,7 +153,9 @@ func (r *Request) partials(s *Sharing, touches []*touch, common region.Set) (all
 			}
 			i := slices.IndexFunc(s.Operators, func(o merge.Partials) bool { return o.Operator == op })
 			if i < 0 {
-				i, s.Operators, witnesses = len(s.Operators), append(s.Operators, merge.Partials{Operator: op}), append(witnesses, a.Access)
+				i = len(s.Operators)
+				s.Operators = append(s.Operators, merge.Partials{Operator: op})
+				witnesses = append(witnesses, a.Access)
 			}
 			s.Operators[i].Bytes = s.Operators[i].Bytes.Union(shared)
 		}
@@ -228,11 +185,8 @@ const windowAlign = 128
 // smallConstant is the constant memory that every device has.
 const smallConstant = 64 << 10
 
-// place fills in a use's window and copies from its sets.
-func (r *Request) place(s *Sharing, u *Use, limit int64) {
-	in, out := u.Up.Union(u.Partial), u.Down.Union(u.Partial)
-	u.In, u.Out = s.copies(in, limit), s.copies(out, limit)
-
+// placeWindow sets a use's window from its sets.
+func (r *Request) placeWindow(s *Sharing, u *Use) {
 	// Constant memory can have a narrow address space, where a pointer before
 	// the window need not survive.
 	whole := s.PixelSize != 0 || s.Constant && s.Size <= smallConstant
@@ -240,7 +194,8 @@ func (r *Request) place(s *Sharing, u *Use, limit int64) {
 		param := &r.Kernel.Params[m.Param]
 		whole = whole || param.Whole || param.Declared && r.DistrustPragmas
 	}
-	switch touched := in.Union(out); {
+	touched := u.Up.Union(u.Down).Union(u.Partial)
+	switch {
 	case whole:
 		u.Window = region.Span{End: s.Size}
 	case len(touched) == 0:
@@ -254,11 +209,10 @@ func (r *Request) place(s *Sharing, u *Use, limit int64) {
 // copies covers a set with copies of at most limit bytes, unless they need no staging.
 func (s *Sharing) copies(set region.Set, limit int64) []transfer.Copy {
 	if s.Pinned && s.Strategy < Deferred && s.PixelSize == 0 {
-		if copies := transfer.Unstaged(set); copies != nil {
+		copies := transfer.Unstaged(set)
+		if copies != nil {
 			return copies
 		}
 	}
 	return transfer.Copies(set, limit, s.PixelSize == 0)
 }
-
-func mod(a, m int64) int64 { return (a%m + m) % m }

@@ -1,13 +1,13 @@
 package plan
 
 import (
-	"cmp"
 	"math"
 	"slices"
 
 	"github.com/hpart/hpart/compiler/region"
 	"github.com/hpart/hpart/model/cost"
 	"github.com/hpart/hpart/model/partition"
+	"github.com/hpart/hpart/runtime/internal/measured"
 	"github.com/hpart/hpart/runtime/internal/schedule"
 	"github.com/hpart/hpart/runtime/internal/transfer"
 )
@@ -23,11 +23,18 @@ type Tiling struct {
 	Places   []string
 }
 
+const (
+	// minTiles is the fewest devices whose boxes need not be slabs.
+	minTiles = 3
+	// Beyond veryManyTiles, the rest of planning leaves less time for listing the tiles' rows.
+	veryManyTiles = 8 * manyDevices
+)
+
 // propose returns the partitioner's box for each device.
 func (r *Request) propose(resident bool) []region.Slice {
 	p := &partition.Problem{
 		Kernel: r.Kernel, Launch: r.Launch, Platform: r.Tiling.Platform, Devices: r.Tiling.Places,
-		Resident: resident, RunBytes: runBytes,
+		Resident: resident, RunBytes: measured.RunBytes,
 	}
 	for _, device := range r.Devices {
 		p.Shares = append(p.Shares, device.Share)
@@ -38,31 +45,27 @@ func (r *Request) propose(resident bool) []region.Slice {
 	return p.Cut()
 }
 
-// tiles returns a box for each device of the request, if tiles move less than the
-// slabs that are drafted, or else nil. The partitioner proposes them, but only a draft
-// knows about overlapping arguments, merges and devices that move nothing.
-func (b *builder) tiles(slabs *draft) ([]region.Slice, *draft) {
-	moving := 0
-	for _, d := range b.active {
-		if !b.Devices[d].InPlace {
-			moving++
-		}
-	}
-	if b.Tiling.Limit <= 0 || b.Launch.Dims < 2 || len(b.active) < 3 || moving < 2 || b.hopeless(len(b.active)) {
+// draftTiles returns a box for each device of the request and their draft, if tiles move less than
+// slabs do, or else nil. The partitioner proposes the tiles, but only a draft knows about
+// overlapping arguments, merges and devices that move nothing.
+func (b *builder) draftTiles(slabs *draft) ([]region.Slice, *draft) {
+	possible := b.Tiling.Limit > 0 && b.Launch.Dims >= 2 && len(b.active) >= minTiles && b.copyingDevices() >= 2
+	if !possible || b.tooManyTiles(len(b.active)) {
 		return nil, nil
 	}
-	if b.Tiling.Limit <= 1 && (slabs.cost < repeatBytes || !slabs.repeats()) {
+	if b.Tiling.Limit <= 1 && (slabs.cost < measured.RepeatBytes || !slabs.repeatsBytes()) {
 		return nil, nil
 	}
 	boxes := b.propose(false)
-	g := b.cutTiles(boxes, slabs.dim, slices.Repeat([]int64{1}, len(b.active)))
+	g := b.cutTiles(boxes, slabs.dim, b.onePieceEach())
 	if isSlabs(g.boxes) || b.tooManyRuns(len(g.boxes), g.boxes[len(g.boxes)/2]) {
 		return nil, nil
 	}
-	if tiled, err := b.draft(g); err == nil && b.moved(tiled) < b.Tiling.Limit*b.moved(slabs) {
-		return boxes, tiled
+	tiles, err := b.draft(g)
+	if err != nil || b.movedBytes(tiles) >= b.Tiling.Limit*b.movedBytes(slabs) {
+		return nil, nil
 	}
-	return nil, nil
+	return boxes, tiles
 }
 
 // isSlabs reports whether boxes differ in one dimension at most.
@@ -85,22 +88,22 @@ func (r *Request) runs(slice region.Slice) (most int) {
 	return most
 }
 
-// tooManyRuns reports whether listing the rows of some tiles would take too long. With
-// very many devices, the rest of planning leaves less time for it.
+// tooManyRuns reports whether listing the rows of some tiles would take too long.
 func (r *Request) tooManyRuns(tiles int, typical region.Slice) bool {
 	limit := 2 * maxRuns
-	if tiles > 8*manyDevices {
+	if tiles > veryManyTiles {
 		limit = maxRuns / 2
 	}
 	return tiles*r.runs(typical) > limit
 }
 
-// hopeless reports, before any are proposed, that many tiles would have too many runs.
-func (r *Request) hopeless(tiles int) bool {
-	if tiles <= 8*manyDevices {
+// tooManyTiles reports, before any are proposed, whether so many tiles would have too many runs.
+func (r *Request) tooManyTiles(tiles int) bool {
+	if tiles <= veryManyTiles {
 		return false
 	}
-	typical, across := r.Launch.Whole(), int64(math.Sqrt(float64(tiles)))
+	typical := r.Launch.Whole()
+	across := int64(math.Sqrt(float64(tiles)))
 	for dim := max(r.Launch.Dims-2, 0); dim < r.Launch.Dims; dim++ {
 		group := r.Launch.Local[dim]
 		typical.Hi[dim] = min(max(typical.Hi[dim]/group/across, 1)*group, typical.Hi[dim])
@@ -108,17 +111,17 @@ func (r *Request) hopeless(tiles int) bool {
 	return r.tooManyRuns(tiles, typical)
 }
 
-// moved returns what a draft of one piece a device costs, in bytes over links.
-func (b *builder) moved(d *draft) float64 {
+// movedBytes returns what a draft of one piece a device costs, in bytes over links.
+func (b *builder) movedBytes(d *draft) float64 {
 	var bytes int64
 	for i, device := range b.active {
-		for _, piece := range d.Pieces[d.homes[i]:d.homes[i+1]] {
+		for _, piece := range d.piecesOf(i) {
 			for index, u := range piece.Uses {
 				if d.Buffers[index].Strategy >= Deferred {
-					bytes += 2 * transfer.Bytes(u.Out)
+					bytes += mergeWeight * transfer.Bytes(u.Out)
 				}
 				if !b.Devices[device].InPlace {
-					bytes += transfer.Bytes(u.In) + transfer.Bytes(u.Out) + runBytes*int64(len(u.Up)+len(u.Down))
+					bytes += transfer.Bytes(u.In) + transfer.Bytes(u.Out) + measured.RunBytes*int64(len(u.Up)+len(u.Down))
 				}
 			}
 		}
@@ -126,15 +129,20 @@ func (b *builder) moved(d *draft) float64 {
 	return float64(bytes)
 }
 
-// repeats reports whether enough bytes go to or come from several pieces of a draft
+// repeatsBytes reports whether enough bytes go to or come from several pieces of a draft
 // for another cut to save on them.
-func (d *draft) repeats() bool {
+func (d *draft) repeatsBytes() bool {
+	const negligible = 32 // one in so many of all bytes, with a repeat for each piece
 	var all, repeated int64
 	for index := range d.Buffers {
-		some, several := overlap(len(d.Pieces), func(i int) region.Set { return d.Pieces[i].Uses[index].Up.Union(d.Pieces[i].Uses[index].Down) })
-		all, repeated = all+some.Bytes(), repeated+several.Bytes()
+		some, several := overlap(len(d.Pieces), func(i int) region.Set {
+			u := &d.Pieces[i].Uses[index]
+			return u.Up.Union(u.Down)
+		})
+		all += some.Bytes()
+		repeated += several.Bytes()
 	}
-	return 32*repeated*int64(len(d.Pieces)) > all
+	return negligible*repeated*int64(len(d.Pieces)) > all
 }
 
 // cutTiles cuts the box of each active device along a dimension, into as many
@@ -145,9 +153,11 @@ func (b *builder) cutTiles(boxes []region.Slice, dim int, counts []int64) grid {
 	for i, d := range b.active {
 		box := boxes[d]
 		steps := (box.Hi[dim] - box.Lo[dim] + step - 1) / step
-		for n, piece := min(counts[i], steps), int64(0); piece < n; piece++ {
+		n := min(counts[i], steps)
+		for piece := range n {
 			part := box
-			part.Lo[dim], part.Hi[dim] = box.Lo[dim]+steps*piece/n*step, min(box.Lo[dim]+steps*(piece+1)/n*step, box.Hi[dim])
+			part.Lo[dim] = box.Lo[dim] + steps*piece/n*step
+			part.Hi[dim] = min(box.Lo[dim]+steps*(piece+1)/n*step, box.Hi[dim])
 			g.boxes = append(g.boxes, part)
 		}
 		g.homes = append(g.homes, len(g.boxes))
@@ -157,99 +167,19 @@ func (b *builder) cutTiles(boxes []region.Slice, dim int, counts []int64) grid {
 
 // tiled returns a plan of tiles that is ready to run, or nil if slabs are better.
 func (b *builder) tiled(slabs *draft) *draft {
-	boxes, coarse := b.tiles(slabs)
+	boxes, coarse := b.draftTiles(slabs)
 	if coarse == nil {
 		return nil
 	}
-	static := *b
 	request := *b.Request
-	request.Policy, static.Request = schedule.Static, &request
-	fine := static.refine(coarse, coarse.runs, static.wanted(), func(counts []int64) grid { return b.cutTiles(boxes, slabs.dim, counts) })
-	if static.assign(fine) != nil {
-		return nil // slabs can be streamed
+	request.Policy = schedule.Static
+	static := *b
+	static.Request = &request
+	cut := func(counts []int64) grid { return b.cutTiles(boxes, slabs.dim, counts) }
+	fine := static.refine(coarse, coarse.runs, static.wantedPieces(), cut)
+	err := static.assign(fine)
+	if err != nil {
+		return nil // cutToFit can make slabs fit
 	}
 	return fine
-}
-
-// sharedBytes returns what goes up of a buffer if each device gets one copy of all
-// that its own pieces need.
-func (d *draft) sharedBytes(index int) (bytes int64) {
-	for i, first := range d.homes[:len(d.homes)-1] {
-		pieces := d.Pieces[first:d.homes[i+1]]
-		needed, _ := overlap(len(pieces), func(i int) region.Set { return pieces[i].Uses[index].Up })
-		bytes += transfer.Bytes(transfer.Copies(needed, d.BatchBytes, true))
-	}
-	return bytes
-}
-
-// manyDevices is the number beyond which drafting every dimension takes too long.
-const manyDevices = 16
-
-// dimensions returns those to try for slabs, the last first. For many devices it
-// goes by one slab of each, and leaves out those with far more runs of bytes than
-// the best has: a slab of columns has a run in every row.
-func (b *builder) dimensions(counts []int64) []int {
-	if b.Along > 0 {
-		return []int{b.Along - 1}
-	}
-	var dims []int
-	for dim := b.Launch.Dims - 1; dim >= 0; dim-- {
-		dims = append(dims, dim)
-	}
-	if len(b.active) <= manyDevices || len(dims) == 1 {
-		return dims
-	}
-	var runs [3]int
-	dims = slices.DeleteFunc(dims, func(dim int) bool {
-		g := b.cut(dim, counts)
-		runs[dim] = g.pieces() * b.runs(g.slice(b.Launch, g.pieces()/2))
-		return g.pieces() < 2
-	})
-	if len(dims) == 0 {
-		return nil
-	}
-	best := slices.MinFunc(dims, func(x, y int) int { return cmp.Compare(runs[x], runs[y]) })
-	return slices.DeleteFunc(dims, func(dim int) bool { return runs[dim] > max(maxRuns, 4*runs[best]) })
-}
-
-// Cut is Slabs for data that stays on the devices: it returns tiles if the request's
-// Tiling allows them and their halos are smaller, and places either on its platform.
-// Boxes may still find an obstacle in the result.
-func Cut(r *Request) ([]region.Slice, error) {
-	b := builder{Request: r}
-	for d, device := range r.Devices {
-		if device.Share > 0 {
-			b.active = append(b.active, d)
-		}
-	}
-	if r.Tiling.Limit <= 0 || len(b.active) < 3 || r.hopeless(len(b.active)) {
-		return b.slabs()
-	}
-	boxes := r.propose(true)
-	used := slices.DeleteFunc(slices.Clone(boxes), func(box region.Slice) bool { return box.Items() == 0 })
-	if len(used) < 3 || isSlabs(used) && r.Tiling.Platform == nil || r.tooManyRuns(len(used), used[len(used)/2]) {
-		return Slabs(r)
-	}
-	// The partitioner knows nothing of obstacles and merges.
-	proposed, err := Boxes(r, used)
-	if err != nil || slices.ContainsFunc(proposed.Buffers, func(s Sharing) bool { return s.Strategy >= Deferred }) {
-		return Slabs(r)
-	}
-	return boxes, nil
-}
-
-// slabs is Slabs, but drafts nothing if many devices leave one dimension to choose from.
-func (b *builder) slabs() ([]region.Slice, error) {
-	counts := slices.Repeat([]int64{1}, len(b.active))
-	dims := b.dimensions(counts)
-	if len(b.active) <= manyDevices || len(dims) != 1 {
-		return Slabs(b.Request)
-	}
-	g, slabs := b.cut(dims[0], counts), make([]region.Slice, len(b.Devices))
-	for i, d := range b.active {
-		if g.homes[i] < g.homes[i+1] {
-			slabs[d] = g.slice(b.Launch, g.homes[i])
-		}
-	}
-	return slabs, nil
 }

@@ -1,0 +1,75 @@
+package model
+
+import (
+	"math"
+
+	"github.com/hpart/hpart/compiler/region"
+)
+
+// This file prices the ways in which a launch's data can cross a device's link.
+
+// PieceBytes returns the size of the pieces in which a pipeline moves total bytes soonest.
+// overhead is the bytes that move in the driver's time for a piece.
+//
+// A driver takes the commands of all queues one at a time, so n pieces cost n times the overhead.
+// The first and last piece overlap with nothing, which costs a time in proportion to 1/n. The sum
+// is least when a piece is the geometric mean of total and overhead.
+func PieceBytes(total, overhead int64) int64 {
+	return int64(math.Sqrt(float64(total) * float64(overhead)))
+}
+
+// A Bus is a link across which a device's kernels can address the host's pinned memory.
+type Bus struct {
+	// HeavyOperations for each byte moved keep the device as busy as the bus.
+	HeavyOperations float64
+	// TinyBytes cross the bus, however badly, in less time than a copy takes to start.
+	TinyBytes int64
+	// A work-item can wait for the bus in FewAccesses accesses. ManyItems hide any such wait.
+	FewAccesses, ManyItems float64
+	// The accesses of Warp work-items are joined into requests, which are mostly headers below RequestBytes.
+	Warp         int64
+	RequestBytes float64
+}
+
+// IsHeavy reports whether a kernel of so many operations outlasts the copies of its bytes.
+func (b *Bus) IsHeavy(operations float64, bytes int64) bool {
+	return operations > b.HeavyOperations*float64(bytes)
+}
+
+// A BufferUse is how a launch uses one buffer.
+type BufferUse struct {
+	// Flow is what one work-item does to the buffer.
+	Flow region.Flow
+	// Items is the launch's work-items, of which RowItems lie side by side in a work-group.
+	Items, RowItems int64
+	// In and Out are the bytes that copies would move.
+	In, Out int64
+	// Size is the bytes of the buffer, and LaunchSize those of all the launch's buffers.
+	Size, LaunchSize int64
+}
+
+// ShouldStream estimates whether a kernel that addresses a buffer across the bus is done sooner
+// than one that has it copied. That needs each byte touched about once, and neighbours together.
+func (b *Bus) ShouldStream(u *BufferUse) bool {
+	const (
+		aboutOnce   = 1.25
+		smallStruct = 16 // bytes
+	)
+	flow := &u.Flow
+	items := float64(u.Items)
+	joined := min(u.RowItems, b.Warp)
+	repeats := flow.Uniform || flow.Loads*items > aboutOnce*float64(u.In) || flow.Stores*items > aboutOnce*float64(u.Out)
+	switch {
+	case flow.Worst == region.Irregular, flow.Accesses > b.FewAccesses && items < b.ManyItems:
+		return false
+	case u.LaunchSize <= b.TinyBytes:
+		return true
+	case repeats:
+		return false
+	case flow.Worst == region.Strided:
+		// The first load of a small struct brings its other members into the cache.
+		readsAll := flow.Loads*items*aboutOnce >= float64(u.Size)
+		return readsAll && flow.Stores == 0 && flow.Loads <= smallStruct && joined == b.Warp
+	}
+	return float64(joined)*(flow.Loads+flow.Stores) >= b.RequestBytes*flow.Accesses
+}
