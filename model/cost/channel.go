@@ -53,7 +53,8 @@ func (c *Channel) L(m float64, tau int) float64 {
 	below := c.Transfers[0]
 	for _, above := range c.Transfers[1:] {
 		if above.Tau > tau {
-			low, high := below.Times.Seconds(m), above.Times.Seconds(m)
+			low := below.Times.Seconds(m)
+			high := above.Times.Seconds(m)
 			return low + (high-low)*float64(tau-below.Tau)/float64(above.Tau-below.Tau)
 		}
 		below = above
@@ -142,7 +143,8 @@ func medians(timings map[float64][]float64) Table {
 		times := slices.Sorted(slices.Values(timings[size]))
 		table = append(table, Point{size, (times[(len(times)-1)/2] + times[len(times)/2]) / 2})
 		// Pool the new point with those before it for as long as they lie higher.
-		first, sum := len(table)-1, table[len(table)-1].Seconds
+		first := len(table) - 1
+		sum := table[first].Seconds
 		for ; first > 0 && table[first-1].Seconds > sum/float64(len(table)-first); first-- {
 			sum += table[first-1].Seconds
 		}
@@ -156,7 +158,8 @@ func medians(timings map[float64][]float64) Table {
 // complete extends a level to the sizes of lone, with the slowdown at its nearest end.
 func complete(level, lone Table, tau int) Table {
 	slowdown := func(p Point) float64 {
-		if alone := lone.Seconds(p.Size); alone > 0 {
+		alone := lone.Seconds(p.Size)
+		if alone > 0 {
 			return p.Seconds / alone
 		}
 		return float64(tau)

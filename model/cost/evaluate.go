@@ -88,22 +88,28 @@ type resource struct {
 	bytes, busy float64
 	peak        int
 
-	// For finding which terms share it.
+	// owner is the last task that groups found using the resource, in its call number mark.
 	mark, owner int
 
-	// For the simulation.
-	tau, open int
+	// tau counts the flows that use the resource, and since is when that last rose from 0.
+	tau   int
+	since float64
+	// While share runs, open flows have no pace yet, and free is the part of the resource's
+	// time that is left for them. unsettled says that one of them is held back elsewhere.
+	open      int
 	free      float64
-	since     float64
 	unsettled bool
 }
 
 type evaluator struct {
 	*Platform
-	plain     bool
-	resources []resource
-	routes    route
-	marks     int
+	// noContention selects the model of LatencyBandwidth.
+	noContention bool
+	resources    []resource
+	// routes holds the hops of all tasks, end to end.
+	routes route
+	// marks counts the calls of groups.
+	marks int
 	// effort is the work left before the evaluation gives up.
 	effort int
 }
@@ -111,12 +117,20 @@ type evaluator struct {
 const (
 	maxEffort = 60_000_000
 	maxDepth  = 100
+	// hopEffort is the effort of binding one hop of a route.
+	hopEffort = 8
 )
 
-func (p *Platform) evaluate(e *Expr, plain bool) (*Result, error) {
-	v := &evaluator{Platform: p, plain: plain, resources: make([]resource, len(p.hops)+len(p.places)), effort: maxEffort}
+func (p *Platform) evaluate(e *Expr, noContention bool) (*Result, error) {
+	v := &evaluator{
+		Platform:     p,
+		noContention: noContention,
+		resources:    make([]resource, len(p.hops)+len(p.places)),
+		effort:       maxEffort,
+	}
 	var root task
-	if err := v.bind(&root, e, 0); err != nil {
+	err := v.bind(&root, e, 0)
+	if err != nil {
 		return nil, err
 	}
 	steps := []task{root}
@@ -160,7 +174,8 @@ func (v *evaluator) bind(t *task, e *Expr, depth int) error {
 		t.tasks = make([]task, len(e.terms))
 	}
 	for i := range e.terms {
-		if err := v.bind(&t.tasks[i], &e.terms[i], depth+1); err != nil {
+		err = v.bind(&t.tasks[i], &e.terms[i], depth+1)
+		if err != nil {
 			return err
 		}
 	}
@@ -169,15 +184,18 @@ func (v *evaluator) bind(t *task, e *Expr, depth int) error {
 
 func (v *evaluator) bindSend(t *task) (err error) {
 	start := len(v.routes)
-	if v.routes, err = v.route(v.routes, t.from, t.to); err != nil {
+	v.routes, err = v.route(v.routes, t.from, t.to)
+	if err != nil {
 		return err
 	}
 	t.route = v.routes[start:]
-	if v.effort -= 8 * len(t.route); v.effort < 0 {
+	v.effort -= hopEffort * len(t.route)
+	if v.effort < 0 {
 		return errors.New("the routes of the expression are too many and too long")
 	}
-	if !v.plain {
-		t.delay, t.alone = v.overhead(t.route, t.bytes), v.alone(t.route, t.bytes)
+	if !v.noContention {
+		t.delay = v.overhead(t.route, t.bytes)
+		t.alone = v.alone(t.route, t.bytes)
 		return nil
 	}
 	// The line through an empty transmission and a very large one.
@@ -245,7 +263,7 @@ func (v *evaluator) isolated(t *task, times float64) (b Breakdown, err error) {
 	return v.simulate(t, times)
 }
 
-// groups divides concurrent tasks so that no two groups share a resource.
+// groups divides concurrent tasks, by union-find, so that no two groups share a resource.
 func (v *evaluator) groups(tasks []task) [][]task {
 	v.marks++
 	leaders := make([]int, len(tasks))
@@ -262,7 +280,8 @@ func (v *evaluator) groups(tasks []task) [][]task {
 			if r.mark == v.marks {
 				leaders[leader(i)] = leader(r.owner)
 			}
-			r.mark, r.owner = v.marks, i
+			r.mark = v.marks
+			r.owner = i
 		})
 	}
 	groups := make([][]task, len(tasks))
@@ -280,13 +299,18 @@ func (v *evaluator) visit(t *task, use func(*resource)) {
 	if t.device >= 0 {
 		use(&v.resources[t.device])
 	}
-	for i := 0; i < len(t.route) && !v.plain; i++ {
-		use(&v.resources[v.hops[t.route[i]].resource])
+	if v.noContention {
+		return
+	}
+	for _, h := range t.route {
+		use(&v.resources[v.hops[h].resource])
 	}
 }
 
+// report fills in a result's Links and Devices.
 func (v *evaluator) report(r *Result) {
-	r.Links, r.Devices = []Usage{}, []Usage{}
+	r.Links = []Usage{}
+	r.Devices = []Usage{}
 	for i := range v.resources {
 		used := &v.resources[i]
 		if used.peak == 0 && used.bytes == 0 {
@@ -298,11 +322,13 @@ func (v *evaluator) report(r *Result) {
 			r.Devices = append(r.Devices, u)
 			continue
 		}
-		h, arrow := &v.hops[i], " -> "
+		h := &v.hops[i]
+		arrow := " -> "
 		if v.hops[i^1].resource == i {
 			arrow = " <-> "
 		}
-		u.Name, u.Channel = v.places[h.from].Name+arrow+v.places[h.to].Name, h.channel.Name
+		u.Name = v.places[h.from].Name + arrow + v.places[h.to].Name
+		u.Channel = h.channel.Name
 		r.Links = append(r.Links, u)
 	}
 	busiest := func(a, b Usage) int { return cmp.Compare(b.Busy, a.Busy) }

@@ -179,17 +179,17 @@ func TestClosedFormOnOneLink(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if !near(r.Seconds, want) && (n <= crowd || math.Abs(r.Seconds/want-1) > coarse) {
+		if !near(r.Seconds, want) && (n <= manyFlows || math.Abs(r.Seconds/want-1) > mergedEndError) {
 			t.Errorf("%d transmissions take %g s, want %g", n, r.Seconds, want)
 		}
 	}
 }
 
-// Short steps of a crowd stay short beside a long transfer.
+// Short steps of a manyFlows stay short beside a long transfer.
 func TestErrorsOfACrowdDoNotCompound(t *testing.T) {
 	p := platform(t, "channel c bandwidth 1MB/s\ndevice d[0..300]\nlink host d[0..300] c")
 	r := evaluate(t, p.Evaluate, "host -> d0 1MB || (host -> d0 0B; repeat 1000 compute d[1..300] 1ms)")
-	if math.Abs(r.Seconds-1) > coarse {
+	if math.Abs(r.Seconds-1) > mergedEndError {
 		t.Errorf("two concurrent terms of 1 s each take %g s", r.Seconds)
 	}
 }

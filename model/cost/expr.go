@@ -59,7 +59,8 @@ func Par(terms ...Expr) Expr { return join(opPar, terms) }
 func Repeat(n int64, e Expr) Expr { return Expr{op: opRepeat, count: n, terms: []Expr{e}} }
 
 func join(op op, terms []Expr) Expr {
-	switch terms = slices.DeleteFunc(slices.Clone(terms), Expr.empty); len(terms) {
+	terms = slices.DeleteFunc(slices.Clone(terms), Expr.empty)
+	switch len(terms) {
 	case 0:
 		return Expr{}
 	case 1:
@@ -95,7 +96,8 @@ func (e *Expr) print(b *strings.Builder, indent string) {
 }
 
 func (e *Expr) printTerm(b *strings.Builder, indent string) {
-	if text, whole := e.brief(lineWidth - len(indent)); whole {
+	text, whole := e.oneLine(lineWidth - len(indent))
+	if whole {
 		b.WriteString(text)
 		return
 	}
@@ -132,8 +134,8 @@ func (e *Expr) head() string {
 	return "("
 }
 
-// brief returns e on one line. It stops soon after width, and then reports false.
-func (e *Expr) brief(width int) (text string, whole bool) {
+// oneLine returns e on one line. It stops soon after width, and then reports false.
+func (e *Expr) oneLine(width int) (text string, whole bool) {
 	text = e.head()
 	for i := range e.terms {
 		if i > 0 {
@@ -142,8 +144,9 @@ func (e *Expr) brief(width int) (text string, whole bool) {
 		if len(text) > width {
 			return text, false
 		}
-		term, whole := e.terms[i].brief(width - len(text))
-		if text += term; !whole {
+		term, whole := e.terms[i].oneLine(width - len(text))
+		text += term
+		if !whole {
 			return text, false
 		}
 	}

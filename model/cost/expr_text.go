@@ -75,14 +75,17 @@ func (s *scanner) term(depth int) (e Expr) {
 	case depth > maxDepth:
 		s.fail(at, "the expression is nested more than %d deep", maxDepth)
 	case s.accept("("):
-		if e = s.sequence(depth + 1); !s.accept(")") {
+		e = s.sequence(depth + 1)
+		if !s.accept(")") {
 			s.fail(at, "this bracket is never closed")
 		}
 		if e.op != opSeq && e.op != opPar {
 			return e
 		}
 	case s.atKeyword("repeat"), s.atKeyword("copies"):
-		if e.op = opRepeat; s.next() == "copies" {
+		keyword := s.next()
+		e.op = opRepeat
+		if keyword == "copies" {
 			e.op = opCopies
 		}
 		e.count = s.count()
@@ -109,13 +112,15 @@ func (s *scanner) computation() Expr {
 	amount, kind := s.amount(duration, work)
 	e := Compute("", amount)
 	if kind == work {
-		if e = Work("", amount, 0); s.atNumber() && !s.lineEnded() {
+		e = Work("", amount, 0)
+		if s.atNumber() && !s.lineEnded() {
 			e.bytes, _ = s.amount(size)
 		}
 	}
 	terms := make([]Expr, len(devices))
 	for i, device := range devices {
-		e.from, e.at = device, at
+		e.from = device
+		e.at = at
 		terms[i] = e
 	}
 	return Par(terms...)

@@ -88,7 +88,8 @@ type Platform struct {
 	links  []Link
 	index  map[string]int
 	// Link i is hops 2i and 2i+1, one each way.
-	hops    []hop
+	hops []hop
+	// leaving has the hops from each place, and trees caches tree for each.
 	leaving [][]int32
 	trees   []atomic.Pointer[[]int32]
 }
@@ -101,8 +102,8 @@ type hop struct {
 	resource int
 }
 
-// A flaw is an error in the place or link with some index.
-type flaw struct {
+// A declarationError is one in the place or link with some index.
+type declarationError struct {
 	error
 	inLink bool
 	index  int
@@ -115,24 +116,28 @@ func NewPlatform(places []Place, links []Link) (*Platform, error) {
 		places = append(slices.Clip(places), Place{Name: Host})
 	}
 	p := &Platform{
-		places: places, links: links, index: make(map[string]int, len(places)),
-		leaving: make([][]int32, len(places)), trees: make([]atomic.Pointer[[]int32], len(places)),
+		places:  places,
+		links:   links,
+		index:   make(map[string]int, len(places)),
+		leaving: make([][]int32, len(places)),
+		trees:   make([]atomic.Pointer[[]int32], len(places)),
 	}
 	for i := range places {
 		if _, taken := p.index[places[i].Name]; taken {
-			return nil, flaw{fmt.Errorf("%s is declared twice", places[i].Name), false, i}
+			return nil, declarationError{error: fmt.Errorf("%s is declared twice", places[i].Name), index: i}
 		}
 		p.index[places[i].Name] = i
 	}
 	for i := range places {
 		if err := p.checkPlace(&places[i]); err != nil {
-			return nil, flaw{fmt.Errorf("%s: %w", places[i].Name, err), false, i}
+			return nil, declarationError{error: fmt.Errorf("%s: %w", places[i].Name, err), index: i}
 		}
 	}
 	checked := make(map[*Channel]bool)
 	for i, link := range links {
-		if err := p.connect(link, checked); err != nil {
-			return nil, flaw{fmt.Errorf("the link from %s to %s: %w", link.A, link.B, err), true, i}
+		err := p.connect(link, checked)
+		if err != nil {
+			return nil, declarationError{error: fmt.Errorf("the link from %s to %s: %w", link.A, link.B, err), inLink: true, index: i}
 		}
 	}
 	return p, nil
@@ -174,18 +179,21 @@ func (p *Platform) checkPlace(place *Place) error {
 		return errors.New("only a device can be in a node, or exchange via one")
 	}
 	for _, name := range []string{place.In, place.Via} {
-		if node := p.Place(name); name != "" && (node == nil || node.Kind != Node) {
+		node := p.Place(name)
+		if name != "" && (node == nil || node.Kind != Node) {
 			return fmt.Errorf("the platform has no node named %s", name)
 		}
 	}
 	return cmp.Or(place.Times.Check(), place.MemoryTimes.Check())
 }
 
+// connect adds a link's two hops. checked has the channels that are known to be sound.
 func (p *Platform) connect(link Link, checked map[*Channel]bool) error {
 	var ends [2]int
 	for i, name := range []string{link.A, link.B} {
 		var err error
-		if ends[i], err = p.find(name); err != nil {
+		ends[i], err = p.find(name)
+		if err != nil {
 			return err
 		}
 		if in := p.places[ends[i]].In; in != "" {
@@ -213,7 +221,8 @@ func (p *Platform) connect(link Link, checked map[*Channel]bool) error {
 		if link.Channel.HalfDuplex || link.Back.HalfDuplex {
 			h.resource = first
 		}
-		p.hops, p.leaving[h.from] = append(p.hops, h), append(p.leaving[h.from], int32(first+i))
+		p.hops = append(p.hops, h)
+		p.leaving[h.from] = append(p.leaving[h.from], int32(first+i))
 	}
 	return nil
 }

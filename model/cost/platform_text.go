@@ -2,9 +2,7 @@ package cost
 
 import (
 	"errors"
-	"fmt"
 	"slices"
-	"strings"
 )
 
 const (
@@ -35,7 +33,8 @@ func ParsePlatform(file string, text []byte) (*Platform, error) {
 	r.header("platform", platformVersion)
 	for r.token() != "" {
 		at := r.here()
-		switch kind := slices.Index(kindNames[:], r.token()); {
+		kind := slices.Index(kindNames[:], r.token())
+		switch {
 		case kind >= 0:
 			r.next()
 			r.place(Kind(kind))
@@ -54,11 +53,12 @@ func ParsePlatform(file string, text []byte) (*Platform, error) {
 		return nil, r.err
 	}
 	p, err := NewPlatform(r.places, r.links)
-	if f := (flaw{}); errors.As(err, &f) {
-		if f.inLink {
-			return nil, r.linkAt[f.index].wrap(err)
+	var wrong declarationError
+	if errors.As(err, &wrong) {
+		if wrong.inLink {
+			return nil, r.linkAt[wrong.index].wrap(err)
 		}
-		return nil, r.placeAt[f.index].wrap(err)
+		return nil, r.placeAt[wrong.index].wrap(err)
 	}
 	return p, err
 }
@@ -92,7 +92,8 @@ func (r *platformReader) options(list string, read map[string]func()) {
 func (r *platformReader) positive(x *float64, q *measure) func() {
 	return func() {
 		at := r.here()
-		if *x, _ = r.amount(q); *x == 0 {
+		*x, _ = r.amount(q)
+		if *x == 0 {
 			r.fail(at, "this must be more than zero")
 		}
 	}
@@ -104,7 +105,8 @@ func (r *platformReader) table(q *measure) (t Table) {
 		at := r.here()
 		r.newLine = r.newLine && !r.atNumber()
 		var p Point
-		if p.Size, _ = r.amount(q); !r.accept("=") {
+		p.Size, _ = r.amount(q)
+		if !r.accept("=") {
 			r.missing(`"=" and a time`)
 		}
 		p.Seconds, _ = r.amount(duration)
@@ -157,7 +159,8 @@ func (r *platformReader) channel() {
 		r.fail(at, "channel %s: give a bandwidth or times for tau, not both", c.Name)
 	}
 	// A misspelt option on a line of its own is the better thing to report.
-	if err := c.check(); err != nil && r.atStatement() {
+	err := c.check()
+	if err != nil && r.atStatement() {
 		r.fail(at, "channel %s: %v", c.Name, err)
 	} else if err != nil {
 		r.unexpected("overhead, bandwidth, stream, half-duplex or tau")
@@ -172,7 +175,9 @@ func (r *platformReader) atStatement() bool {
 func (r *platformReader) place(kind Kind) {
 	at := r.here()
 	names := r.operandNames()
-	place, in, via := Place{Kind: kind}, []string{""}, []string{""}
+	place := Place{Kind: kind}
+	in := []string{""}
+	via := []string{""}
 	if kind != Device {
 		r.options("a new line", nil)
 	} else {
@@ -202,14 +207,18 @@ func (r *platformReader) place(kind Kind) {
 		return
 	}
 	for i, name := range names {
-		place.Name, place.In, place.Via = name, in[i/(len(names)/len(in))], via[i/(len(names)/len(via))]
-		r.places, r.placeAt = append(r.places, place), append(r.placeAt, at)
+		place.Name = name
+		place.In = dealt(in, i, len(names))
+		place.Via = dealt(via, i, len(names))
+		r.places = append(r.places, place)
+		r.placeAt = append(r.placeAt, at)
 	}
 }
 
 func (r *platformReader) link() {
 	at := r.here()
-	from, to := r.operandNames(), r.operandNames()
+	from := r.operandNames()
+	to := r.operandNames()
 	channel := func() *Channel {
 		c := r.channels[r.token()]
 		if c == nil || r.lineEnded() {
@@ -222,105 +231,7 @@ func (r *platformReader) link() {
 	r.options("back or a new line", map[string]func(){"back": func() { link.Back = channel() }})
 	r.pair(at, from, to, func(a, b string) {
 		link.A, link.B = a, b
-		r.links, r.linkAt = append(r.links, link), append(r.linkAt, at)
+		r.links = append(r.links, link)
+		r.linkAt = append(r.linkAt, at)
 	})
-}
-
-// String returns the platform as the text of a platform file. A channel whose name
-// is taken, or is no name, gets another.
-func (p *Platform) String() string {
-	var b strings.Builder
-	fmt.Fprintf(&b, "hpart platform %d\n\n", platformVersion)
-	names, taken := make(map[*Channel]string), make(map[string]bool)
-	for _, h := range p.hops {
-		if names[h.channel] != "" {
-			continue
-		}
-		name := h.channel.Name
-		for n := len(names); !isName(name) || taken[name]; n++ {
-			name = fmt.Sprint("channel", n)
-		}
-		names[h.channel], taken[name] = name, true
-		b.WriteString("channel " + name + h.channel.text() + "\n")
-	}
-	b.WriteString("\n")
-	for i := range p.places {
-		b.WriteString(p.places[i].text() + "\n")
-	}
-	b.WriteString("\n")
-	for _, link := range p.links {
-		fmt.Fprintf(&b, "link %s %s %s", link.A, link.B, names[link.Channel])
-		if link.Back != nil {
-			b.WriteString(" back " + names[link.Back])
-		}
-		b.WriteString("\n")
-	}
-	return b.String()
-}
-
-// option returns the text of an amount that may be left out.
-func option(word string, x float64, q *measure) string {
-	if x == 0 {
-		return ""
-	}
-	return " " + word + " " + q.format(x)
-}
-
-func (t Table) text(word string, q *measure) string {
-	var b strings.Builder
-	b.WriteString("\n    " + word)
-	previous := ""
-	for i, p := range t {
-		if i%6 == 0 && i > 0 {
-			b.WriteString("\n       ")
-		}
-		// Sizes that differ only past the digits printed would not rise.
-		if size := q.format(p.Size); size != previous {
-			b.WriteString(" " + size + "=" + duration.format(p.Seconds))
-			previous = size
-		}
-	}
-	return b.String()
-}
-
-func (c *Channel) text() (text string) {
-	if c.HalfDuplex {
-		text = " half-duplex"
-	}
-	if len(c.Overheads) > 0 {
-		text += c.Overheads.text("overhead", size)
-	} else {
-		text += option("overhead", c.Overhead, duration)
-	}
-	if len(c.Transfers) == 0 {
-		text += option("bandwidth", c.Bandwidth, bandwidth) + option("stream", c.Stream, bandwidth)
-	}
-	for _, level := range c.Transfers {
-		text += level.Times.text(fmt.Sprint("tau ", level.Tau), size)
-	}
-	return text
-}
-
-func (p *Place) text() string {
-	text := kindNames[p.Kind] + " " + p.Name
-	if p.Kind != Device {
-		return text
-	}
-	if p.In != "" {
-		text += " in " + p.In
-	}
-	if p.Via != "" {
-		text += " via " + p.Via
-	}
-	text += option("launch", p.Launch, duration) + option("pack", p.Pack, duration)
-	tables := "" // come last, since each takes lines of its own
-	if len(p.MemoryTimes) > 0 {
-		tables = p.MemoryTimes.text("memory", size)
-	} else {
-		text += option("memory", p.Memory, bandwidth)
-	}
-	if len(p.Times) > 0 {
-		return text + tables + p.Times.text("speed", work)
-	}
-	return text + option("speed", p.Speed, speed) + tables
 }

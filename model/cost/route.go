@@ -31,7 +31,8 @@ func (r Route) Loads(bytes float64) iter.Seq2[int, float64] {
 	const full = 1 << 10
 	return func(yield func(int, float64) bool) {
 		for _, h := range r.hops {
-			if hop := &r.platform.hops[h]; !yield(hop.resource, hop.channel.L(bytes, full)/full) {
+			hop := &r.platform.hops[h]
+			if !yield(hop.resource, hop.channel.L(bytes, full)/full) {
 				return
 			}
 		}
@@ -45,34 +46,27 @@ type route []int32
 // route appends the hops from one place to another: the fewest, and of those the
 // first declared.
 func (p *Platform) route(r route, from, to string) (route, error) {
-	var ends [2]*Place
-	stops := [4]int{-1, -1, -1, -1}
-	for i, name := range []string{from, to} {
-		at, err := p.find(name)
-		if err != nil {
-			return nil, err
-		}
-		if ends[i] = &p.places[at]; ends[i].Kind == Switch {
-			return nil, fmt.Errorf("%s is a switch, which holds no data", name)
-		}
-		if stops[3*i] = at; ends[i].In != "" {
-			stops[3*i] = p.index[ends[i].In]
-		}
+	source, start, err := p.endpoint(from)
+	if err != nil {
+		return nil, err
 	}
-	if ends[0].Kind == Device && ends[1].Kind == Device && stops[0] != stops[3] {
-		for i, end := range ends {
-			if end.Via != "" {
-				stops[1+i] = p.index[end.Via]
+	target, end, err := p.endpoint(to)
+	if err != nil {
+		return nil, err
+	}
+	stops := make([]int, 0, 3)
+	if source.Kind == Device && target.Kind == Device && start != end {
+		for _, via := range []string{source.Via, target.Via} {
+			if via != "" {
+				stops = append(stops, p.index[via])
 			}
 		}
 	}
-	at := stops[0]
-	for _, stop := range stops[1:] {
-		if stop < 0 {
-			continue
-		}
+	at := start
+	for _, stop := range append(stops, end) {
 		var joined bool
-		if r, joined = p.walk(r, at, stop); !joined {
+		r, joined = p.walk(r, at, stop)
+		if !joined {
 			return nil, fmt.Errorf("no links lead from %s to %s", p.places[at].Name, p.places[stop].Name)
 		}
 		at = stop
@@ -80,18 +74,38 @@ func (p *Platform) route(r route, from, to string) (route, error) {
 	return r, nil
 }
 
+// endpoint returns a sender or receiver, and the index of the place that holds its data.
+func (p *Platform) endpoint(name string) (place *Place, memory int, err error) {
+	memory, err = p.find(name)
+	if err != nil {
+		return nil, 0, err
+	}
+	place = &p.places[memory]
+	if place.Kind == Switch {
+		return nil, 0, fmt.Errorf("%s is a switch, which holds no data", name)
+	}
+	if place.In != "" {
+		memory = p.index[place.In]
+	}
+	return place, memory, nil
+}
+
+// walk appends the hops from one place to another, and reports whether links join the two.
 func (p *Platform) walk(r route, from, to int) (_ route, joined bool) {
 	if from == to {
 		return r, true
 	}
 	// Most places have one link. They can use their neighbour's tree.
-	if hops := p.leaving[from]; len(hops) == 1 {
-		r, from = append(r, hops[0]), p.hops[hops[0]].to
+	if len(p.leaving[from]) == 1 {
+		only := p.leaving[from][0]
+		r = append(r, only)
+		from = p.hops[only].to
 		if from == to || p.places[from].Kind == Device {
 			return r, from == to
 		}
 	}
-	tree, start := p.tree(from), len(r)
+	tree := p.tree(from)
+	start := len(r)
 	for at := to; at != from; at = p.hops[tree[at]].from {
 		if tree[at] < 0 {
 			return nil, false
@@ -110,7 +124,8 @@ func (p *Platform) tree(root int) []int32 {
 	tree := slices.Repeat([]int32{-1}, len(p.places))
 	for queue := []int{root}; len(queue) > 0; queue = queue[1:] {
 		for _, h := range p.leaving[queue[0]] {
-			if next := p.hops[h].to; tree[next] < 0 && next != root {
+			next := p.hops[h].to
+			if tree[next] < 0 && next != root {
 				tree[next] = h
 				if p.places[next].Kind != Device {
 					queue = append(queue, next)

@@ -57,9 +57,11 @@ func (p position) wrap(err error) error {
 	line := p.line()
 	before := []rune(p.source.text[p.source.starts[line-1]:p.offset])
 	rest, _, _ := strings.Cut(p.source.text[p.offset:], "\n")
-	after, column := []rune(rest), len(before)+1
+	after := []rune(rest)
+	column := len(before) + 1
 	const shown = 80 // on either side
-	before, after = before[max(0, len(before)-shown):], after[:min(len(after), shown)]
+	before = before[max(0, len(before)-shown):]
+	after = after[:min(len(after), shown)]
 	printable := func(r rune) rune {
 		if unicode.IsPrint(r) {
 			return r
@@ -79,7 +81,8 @@ func readFile(path, what string) (text []byte, err error) {
 		defer func() { _ = f.Close() }() // only read
 		text, err = io.ReadAll(io.LimitReader(f, maxText+1))
 	}
-	if cause := (*fs.PathError)(nil); errors.As(err, &cause) {
+	var cause *fs.PathError
+	if errors.As(err, &cause) {
 		return nil, fmt.Errorf("%s: cannot read the %s: %w", path, what, cause.Err)
 	}
 	return text, err
@@ -92,8 +95,9 @@ type scanner struct {
 	previous, start, end int
 	// newLine says that the next token is the first on its line.
 	newLine bool
-	items   int
-	err     error
+	// items counts the names and terms so far, with ranges expanded.
+	items int
+	err   error
 }
 
 func newScanner(file string, data []byte) *scanner {
@@ -123,13 +127,17 @@ func (s *scanner) here() position { return position{s.source, s.start} }
 // next consumes a token, and returns it.
 func (s *scanner) next() string {
 	token := s.token()
-	s.previous, s.start, s.newLine = s.end, s.end, false
+	s.previous = s.end
+	s.start = s.end
+	s.newLine = false
 	for comment := false; s.start < len(s.text); {
 		r, width := utf8.DecodeRuneInString(s.text[s.start:])
-		if comment = r == '#' || comment && r != '\n'; !comment && !unicode.IsSpace(r) {
+		comment = r == '#' || comment && r != '\n'
+		if !comment && !unicode.IsSpace(r) {
 			break
 		}
-		s.start, s.newLine = s.start+width, s.newLine || r == '\n'
+		s.start += width
+		s.newLine = s.newLine || r == '\n'
 	}
 	s.end = s.start + tokenLength(s.text[s.start:])
 	return token
@@ -193,7 +201,9 @@ func (s *scanner) header(what string, version int64) {
 	if !s.accept("hpart") || !s.accept(what) {
 		s.unexpected(fmt.Sprintf(`the first line to be "hpart %s %d"`, what, version))
 	}
-	if at, found := s.here(), s.count(); found != version {
+	at := s.here()
+	found := s.count()
+	if found != version {
 		s.fail(at, "the %s has format version %d, but this hpart reads version %d", what, found, version)
 	}
 }
@@ -210,7 +220,7 @@ func (s *scanner) count() int64 {
 	n, err := quantity.BigInt(s.token())
 	switch {
 	case s.lineEnded() || !s.atNumber() || err != nil:
-		s.notNumber("a whole number")
+		s.missingNumber("a whole number")
 	case !n.IsInt64() || n.Int64() > 1e15:
 		s.fail(s.here(), "a count can be at most 1e15")
 	default:
@@ -220,8 +230,8 @@ func (s *scanner) count() int64 {
 	return 0
 }
 
-// notNumber is missing for a number.
-func (s *scanner) notNumber(wanted string) {
+// missingNumber is like missing, and adds a hint if the token is a number with a comma.
+func (s *scanner) missingNumber(wanted string) {
 	if strings.Contains(s.token(), ",") && s.atNumber() {
 		wanted += ", with a decimal point and no thousands separator"
 	}
@@ -261,7 +271,7 @@ func (s *scanner) amount(measures ...*measure) (float64, *measure) {
 		}
 		return 0, m
 	}
-	s.notNumber(strings.Join(wanted, ", or "))
+	s.missingNumber(strings.Join(wanted, ", or "))
 	return 0, measures[0]
 }
 
@@ -280,7 +290,8 @@ func isName(text string) bool {
 // names reads a name, or a range of them such as gpu[0..3]. It returns at least one.
 func (s *scanner) names() []string {
 	names := []string{s.token()}
-	if m := rangePattern.FindStringSubmatch(s.token()); m != nil && len(m[1])+len(m[4]) < maxName {
+	m := rangePattern.FindStringSubmatch(s.token())
+	if m != nil && len(m[1])+len(m[4]) < maxName {
 		first, _ := strconv.Atoi(m[2]) // the pattern allows only short numbers
 		last, _ := strconv.Atoi(m[3])
 		if last < first {
@@ -292,14 +303,15 @@ func (s *scanner) names() []string {
 			names = append(names[:i-first], fmt.Sprintf("%s%0*d%s", m[1], len(m[2]), i, m[4]))
 		}
 	}
-	if s.reserve(1); !isName(names[len(names)-1]) {
+	s.reserve(1)
+	if !isName(names[len(names)-1]) {
 		s.unexpected("a name such as gpu0, or a range such as gpu[0..3]")
 	}
 	s.next()
 	return names
 }
 
-// operandNames is names, on the line of the last token.
+// operandNames reads names that must be on the line of the last token.
 func (s *scanner) operandNames() []string {
 	if s.lineEnded() {
 		s.missing("a name")
@@ -307,8 +319,10 @@ func (s *scanner) operandNames() []string {
 	return s.names()
 }
 
+// reserve counts n more items, and fails beyond maxItems.
 func (s *scanner) reserve(n int) {
-	if s.items += n; s.items > maxItems {
+	s.items += n
+	if s.items > maxItems {
 		s.fail(s.here(), "the text stands for more than %d names", maxItems)
 	}
 }
@@ -321,6 +335,9 @@ func (s *scanner) pair(at position, a, b []string, yield func(a, b string)) {
 		s.fail(at, "ranges of %d and %d names cannot be paired: one count must divide the other", len(a), len(b))
 	}
 	for i := 0; i < n && s.err == nil; i++ {
-		yield(a[i/(n/len(a))], b[i/(n/len(b))])
+		yield(dealt(a, i, n), dealt(b, i, n))
 	}
 }
+
+// dealt returns the name that gets the i-th of n items, if they are dealt out in equal blocks.
+func dealt(names []string, i, n int) string { return names[i/(n/len(names))] }

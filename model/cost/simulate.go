@@ -14,13 +14,16 @@ import (
 // in L(1 MB, 2) = 2 s, and the second moves the rest in L(2 MB, 1) = 2 s.
 type simulation struct {
 	*evaluator
-	times  float64
-	now    float64
-	flows  []*flow
-	ready  []*thread
-	open   []*flow
-	alive  int
-	shared bool // the paces are out of date
+	// times is how often the simulated term runs, for the resources' usage.
+	times float64
+	now   float64
+	flows []*flow
+	// ready has the threads to resume, and alive counts all threads.
+	ready []*thread
+	alive int
+	// stalePaces says that share must run before the next step. open is its scratch space.
+	stalePaces bool
+	open       []*flow
 }
 
 // A thread is a task under way.
@@ -39,19 +42,23 @@ type thread struct {
 type flow struct {
 	thread *thread
 	hops   route // nil unless it is a transfer
-	rest   route
-	device int // or -1
+	rest   route // the hops of the later transfers
+	device int   // or -1
 	// left is the part still to do, and seconds what all of it takes at the present pace.
 	left, seconds float64
-	start, alone  float64
-	bottleneck    int
+	// start is when the flow began, and alone what it takes if nothing else runs.
+	start, alone float64
+	// bottleneck is the resource that sets the pace, or -1.
+	bottleneck int
 }
 
 const (
 	maxThreads = 1 << 18
-	// With more than crowd flows, ends that lie close are taken together, and so a flow
-	// may last a fraction coarse too long. A step costs time for every flow.
-	crowd, coarse = 256, 0.004
+	// A step costs time for every flow. So with more than manyFlows, ends that lie close are
+	// taken together, and a flow may last too long by the fraction mergedEndError.
+	manyFlows, mergedEndError = 256, 0.004
+	// rounding is the relative difference between times that counts as none.
+	rounding = 1e-12
 	// threadEffort weighs starting a term against one look at a flow.
 	threadEffort = 12
 )
@@ -66,7 +73,8 @@ func (v *evaluator) simulate(t *task, times float64) (Breakdown, error) {
 		for len(s.ready) > 0 && v.effort >= 0 {
 			next := s.ready[len(s.ready)-1]
 			s.ready = s.ready[:len(s.ready)-1]
-			if err := s.resume(next); err != nil {
+			err := s.resume(next)
+			if err != nil {
 				return Breakdown{}, next.at.wrap(err)
 			}
 		}
@@ -99,15 +107,28 @@ func (s *simulation) resume(t *thread) error {
 		for range t.count {
 			s.spawn(t, &t.tasks[0])
 		}
-	case t.op >= opSend && s.nextStage(t):
-	case t.parent != nil:
-		s.alive--
-		if t.parent.waiting--; t.parent.waiting == 0 {
-			t.parent.path = t.path
-			s.ready = append(s.ready, t.parent)
+	case t.op >= opSend:
+		started := s.nextStage(t)
+		if !started {
+			s.end(t)
 		}
+	default:
+		s.end(t)
 	}
 	return nil
+}
+
+// end resumes a thread's parent, if the thread is the last that it waits for.
+func (s *simulation) end(t *thread) {
+	if t.parent == nil {
+		return
+	}
+	s.alive--
+	t.parent.waiting--
+	if t.parent.waiting == 0 {
+		t.parent.path = t.path
+		s.ready = append(s.ready, t.parent)
+	}
 }
 
 func (s *simulation) spawn(parent *thread, t *task) {
@@ -122,20 +143,23 @@ func (s *simulation) nextStage(t *thread) bool {
 	*f = flow{thread: t, rest: f.rest, device: -1, left: 1, start: s.now}
 	switch {
 	case t.done == 1 && t.device >= 0:
-		f.device, f.alone = t.device, t.alone
+		f.device = t.device
+		f.alone = t.alone
 		t.path.Compute += t.alone
 	case t.done == 1 && t.op == opWait:
 		f.alone = t.delay
 		t.path.Wait += t.delay
 	case t.done == 1:
-		f.rest, f.alone = t.route, t.delay
+		f.rest = t.route
+		f.alone = t.delay
 		t.path.Overhead += t.delay
 		t.path.Transfer += t.alone
 		for _, h := range t.route {
 			s.resources[s.hops[h].resource].bytes += s.times * t.bytes
 		}
-		if s.plain {
-			f.rest, f.alone = nil, t.delay+t.alone
+		if s.noContention {
+			f.rest = nil
+			f.alone = t.delay + t.alone
 		}
 	case len(f.rest) > 0:
 		f.hops, f.rest = s.transfer(f.rest)
@@ -143,7 +167,8 @@ func (s *simulation) nextStage(t *thread) bool {
 	default:
 		return false
 	}
-	if f.seconds = f.alone; f.alone == 0 {
+	f.seconds = f.alone
+	if f.alone == 0 {
 		s.ready = append(s.ready, t)
 		return true
 	}
@@ -158,11 +183,12 @@ func (s *simulation) occupy(f *flow, change int) {
 		if r.tau == 0 {
 			r.since = s.now
 		}
-		if r.tau += change; r.tau == 0 {
+		r.tau += change
+		if r.tau == 0 {
 			r.busy += s.times * (s.now - r.since)
 		}
 		r.peak = max(r.peak, r.tau)
-		s.shared = s.shared || r.tau > 1 || r.tau == 1 && change < 0
+		s.stalePaces = s.stalePaces || r.tau > 1 || r.tau == 1 && change < 0
 	}
 	if f.device >= 0 {
 		use(&s.resources[f.device])
@@ -174,9 +200,9 @@ func (s *simulation) occupy(f *flow, change int) {
 
 // step moves on to the next end of a flow.
 func (s *simulation) step() {
-	if s.shared {
+	if s.stalePaces {
 		s.share()
-		s.shared = false
+		s.stalePaces = false
 	}
 	s.effort -= len(s.flows)
 	interval := s.interval()
@@ -184,12 +210,13 @@ func (s *simulation) step() {
 	running := s.flows[:0]
 	for _, f := range s.flows {
 		// Flows that end together but for rounding make one event.
-		if f.left*f.seconds > interval*(1+1e-12) {
+		if f.left*f.seconds > interval*(1+rounding) {
 			f.left -= interval / f.seconds
 			running = append(running, f)
 			continue
 		}
-		if lost := s.now - f.start - f.alone; lost > 1e-12*s.now {
+		lost := s.now - f.start - f.alone
+		if lost > rounding*s.now {
 			f.thread.path.Contention += lost
 		}
 		s.occupy(f, -1)
@@ -198,13 +225,13 @@ func (s *simulation) step() {
 	s.flows = running
 }
 
-// interval returns the time to the first end of a flow or, in a crowd, to the last
+// interval returns the time to the first end of a flow or, among manyFlows, to the last
 // end for which no flow waits long. Each flow's wait is bounded by its own length, so
 // that the errors of a long sequence add up to no larger a part of it.
 func (s *simulation) interval() float64 {
 	slack := 0.0
-	if len(s.flows) > crowd {
-		slack = coarse
+	if len(s.flows) > manyFlows {
+		slack = mergedEndError
 	}
 	limit, last := math.Inf(1), 0.0
 	for _, f := range s.flows {
@@ -212,7 +239,8 @@ func (s *simulation) interval() float64 {
 		limit = min(limit, end+slack*(s.now-f.start+end))
 	}
 	for _, f := range s.flows {
-		if end := f.left * f.seconds; end <= limit {
+		end := f.left * f.seconds
+		if end <= limit {
 			last = max(last, end)
 		}
 	}
@@ -234,7 +262,8 @@ func (s *simulation) share() {
 		}
 		for _, h := range f.hops {
 			r := &s.resources[s.hops[h].resource]
-			r.open, r.free = r.tau, 1
+			r.open = r.tau
+			r.free = 1
 		}
 		if f.hops != nil {
 			open = append(open, f)
@@ -247,7 +276,8 @@ func (s *simulation) share() {
 		}
 		for _, f := range open {
 			for _, h := range f.hops {
-				if at := s.hops[h].resource; at != f.bottleneck {
+				at := s.hops[h].resource
+				if at != f.bottleneck {
 					s.resources[at].unsettled = true
 				}
 			}
@@ -271,14 +301,17 @@ func (s *simulation) share() {
 // if that is as fast as it can go.
 func (s *simulation) offer(f *flow) {
 	s.effort -= 2 * len(f.hops)
-	f.seconds, f.bottleneck = f.alone, -1
+	f.seconds = f.alone
+	f.bottleneck = -1
 	for _, h := range f.hops {
 		at := s.hops[h].resource
 		r := &s.resources[at]
 		r.unsettled = false
 		part := max(r.free/float64(r.open), 1/float64(r.tau))
-		if seconds := s.demand(f, h) / part; seconds > f.seconds*(1+1e-12) {
-			f.seconds, f.bottleneck = seconds, at
+		seconds := s.demand(f, h) / part
+		if seconds > f.seconds*(1+rounding) {
+			f.seconds = seconds
+			f.bottleneck = at
 		}
 	}
 }
@@ -289,6 +322,7 @@ func (s *simulation) demand(f *flow, h int32) float64 {
 	return s.hops[h].channel.L(f.thread.bytes, tau) / float64(tau)
 }
 
+// settle takes what a flow uses at its pace from each of its links.
 func (s *simulation) settle(f *flow) {
 	for _, h := range f.hops {
 		r := &s.resources[s.hops[h].resource]

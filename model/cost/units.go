@@ -12,7 +12,7 @@ import (
 // A measure is a kind of number in the text forms, with the units in which it is printed.
 type measure struct {
 	*quantity.Kind
-	// printed rise. A binary one is used only for a whole number of it.
+	// printed and binary are in rising order. A binary unit is used only for a whole number of it.
 	printed, binary []unit
 }
 
@@ -79,7 +79,8 @@ func (q *measure) format(x float64) string {
 		}
 	}
 	for _, u := range q.binary {
-		if n := x / u.factor; n >= 1 && n < 1e4 && n == math.Trunc(n) {
+		n := x / u.factor
+		if n >= 1 && n < 1e4 && n == math.Trunc(n) {
 			best = u
 		}
 	}

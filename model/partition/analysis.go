@@ -18,7 +18,8 @@ type analysis struct {
 	shares []float64
 	active []int
 	feeds  []feed
-	known  map[region.Slice][]use
+	// known caches uses.
+	known map[region.Slice][]use
 }
 
 // A use is the bytes of one parameter that a box needs before it runs, and may change.
@@ -31,7 +32,8 @@ type feed struct{ reader, writer int }
 type volume struct{ bytes, runs float64 }
 
 func (v *volume) add(set region.Set) {
-	v.bytes, v.runs = v.bytes+float64(set.Bytes()), v.runs+float64(len(set))
+	v.bytes += float64(set.Bytes())
+	v.runs += float64(len(set))
 }
 
 func (p *Problem) analyse() *analysis {
@@ -54,14 +56,19 @@ func (p *Problem) analyse() *analysis {
 	return a
 }
 
+// findFeeds takes the feeds from Problem.Feeds, or guesses them as its comment says.
 func (a *analysis) findFeeds() {
 	traffic := a.evaluator.Traffic(a.Launch.Whole())
 	for _, writer := range slices.Sorted(maps.Keys(a.Feeds)) {
-		if reader := a.Feeds[writer]; min(reader, writer) >= 0 && max(reader, writer) < len(traffic) {
+		reader := a.Feeds[writer]
+		if min(reader, writer) >= 0 && max(reader, writer) < len(traffic) {
 			a.feeds = append(a.feeds, feed{reader, writer})
 		}
 	}
-	for reader := 0; reader < len(traffic) && a.Feeds == nil; reader++ {
+	if a.Feeds != nil {
+		return
+	}
+	for reader := range traffic {
 		writer := reader
 		for i := 0; traffic[writer].Out == 0 && i < len(traffic); i++ {
 			if a.Launch.Args[i].Size == a.Launch.Args[reader].Size {
@@ -130,18 +137,26 @@ func (a *analysis) slabDims() (dims []int) {
 	return dims
 }
 
+// groups returns the number of whole work-groups along a dimension.
+func (a *analysis) groups(dim int) int64 { return a.Launch.Global[dim] / max(a.Launch.Local[dim], 1) }
+
+// length returns a box's work-items along a dimension.
+func length(box region.Slice, dim int) float64 { return float64(box.Hi[dim] - box.Lo[dim]) }
+
 // middle narrows a box to about one part in so many, in the middle of a dimension.
 func (a *analysis) middle(box region.Slice, dim int, parts int64) region.Slice {
-	extent, group := a.Launch.Global[dim], max(a.Launch.Local[dim], 1)
-	length := max(extent/group/parts, 1) * group
-	box.Lo[dim] = max(extent-length, 0) / 2 / group * group
-	box.Hi[dim] = min(box.Lo[dim]+length, extent)
+	extent := a.Launch.Global[dim]
+	group := max(a.Launch.Local[dim], 1)
+	items := max(a.groups(dim)/parts, 1) * group
+	box.Lo[dim] = max(extent-items, 0) / 2 / group * group
+	box.Hi[dim] = min(box.Lo[dim]+items, extent)
 	return box
 }
 
 // probes returns two numbers of parts for middle. Small boxes are quick to analyse.
 func (a *analysis) probes(dim int) [2]int64 {
-	n := min(max(a.Launch.Global[dim]/max(a.Launch.Local[dim], 1)/2, 1), 16)
+	const mostParts = 16
+	n := min(max(a.groups(dim)/2, 1), mostParts)
 	return [2]int64{n, 2 * n}
 }
 
@@ -150,23 +165,27 @@ func (a *analysis) probes(dim int) [2]int64 {
 // matrix product reads in proportion to w and to h; a stencil's halos are too.
 type surface struct{ area, width, height, fixed float64 }
 
-// surface fits one to four boxes in the middle of the range.
+// surface returns the surface through the bytes of up to four boxes in the middle of the range.
 func (a *analysis) surface(across, along int) surface {
 	var w, h [2]float64
 	var bytes [2][2]float64
 	for i, columns := range a.probes(across) {
 		for j, rows := range a.probes(along) {
 			box := a.middle(a.middle(a.Launch.Whole(), across, columns), along, rows)
-			w[i], h[j] = float64(box.Hi[across]-box.Lo[across]), float64(box.Hi[along]-box.Lo[along])
+			w[i] = length(box, across)
+			h[j] = length(box, along)
 			bytes[i][j] = a.moved(box).bytes
 		}
 	}
 	// A dimension of one work-group gives one size twice. Take an empty box to move nothing.
 	if w[0] == w[1] {
-		w[1], bytes[1] = 0, [2]float64{}
+		w[1] = 0
+		bytes[1] = [2]float64{}
 	}
 	if h[0] == h[1] {
-		h[1], bytes[0][1], bytes[1][1] = 0, 0, 0
+		h[1] = 0
+		bytes[0][1] = 0
+		bytes[1][1] = 0
 	}
 	var s surface
 	s.area = (bytes[0][0] - bytes[0][1] - bytes[1][0] + bytes[1][1]) / ((w[0] - w[1]) * (h[0] - h[1]))

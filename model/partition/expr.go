@@ -32,12 +32,14 @@ func (a *analysis) expr(boxes []region.Slice, computes bool) cost.Expr {
 		}
 		name := a.name(d)
 		var before, after []cost.Expr
-		for _, u := range a.uses(box) {
-			if !a.Resident {
-				before, after = append(before, a.send(cost.Host, name, u.in.Bytes())), append(after, a.send(name, cost.Host, u.out.Bytes()))
+		if !a.Resident {
+			for _, u := range a.uses(box) {
+				before = append(before, a.send(cost.Host, name, u.in.Bytes()))
+				after = append(after, a.send(name, cost.Host, u.out.Bytes()))
 			}
 		}
-		if in, out := a.oneShot(box); computes {
+		if computes {
+			in, out := a.oneShot(box)
 			before = append(before, cost.Work(name, math.Round(perItem*float64(box.Items())), in.bytes+out.bytes))
 		}
 		devices = append(devices, cost.Seq(append(before, after...)...))
@@ -95,30 +97,38 @@ type halo struct {
 
 // exchange returns the halos of a step, which all devices send at once.
 func (a *analysis) exchange(boxes []region.Slice) cost.Expr {
-	uses, memories := make([][]use, len(boxes)), make([]string, len(boxes))
+	uses := make([][]use, len(boxes))
+	memories := make([]string, len(boxes))
 	for d, box := range boxes {
-		uses[d], memories[d] = a.uses(box), a.memory(a.name(d))
+		uses[d] = a.uses(box)
+		memories[d] = a.memory(a.name(d))
 	}
 	var terms []cost.Expr
 	for from := range boxes {
 		var halos []halo
 		for to := range boxes {
-			for i := 0; i < len(a.feeds) && memories[to] != memories[from]; i++ {
-				if bytes := uses[to][a.feeds[i].reader].in.Intersect(uses[from][a.feeds[i].writer].out); len(bytes) > 0 {
+			if memories[to] == memories[from] {
+				continue
+			}
+			for i, f := range a.feeds {
+				bytes := uses[to][f.reader].in.Intersect(uses[from][f.writer].out)
+				if len(bytes) > 0 {
 					halos = append(halos, halo{a.name(to), i, bytes})
 				}
 			}
 		}
-		if via := a.described(a.name(from)).Via; via != "" {
-			terms = append(terms, a.relay(a.name(from), via, halos, make([]region.Set, len(a.feeds)), 0))
+		sender := a.described(a.name(from))
+		if sender.Via != "" {
+			terms = append(terms, a.relay(sender.Name, sender.Via, halos, make([]region.Set, len(a.feeds)), 0))
 			continue
 		}
 		var sends []cost.Expr
 		for _, h := range halos {
-			sends = append(sends, a.send(a.name(from), h.to, h.bytes.Bytes()))
+			sends = append(sends, a.send(sender.Name, h.to, h.bytes.Bytes()))
 		}
-		if pack := a.described(a.name(from)).Pack * float64(len(halos)); pack > 0 {
-			sends = []cost.Expr{cost.Seq(cost.Compute(a.name(from), pack), cost.Par(sends...))}
+		pack := sender.Pack * float64(len(halos))
+		if pack > 0 {
+			sends = []cost.Expr{cost.Seq(cost.Compute(sender.Name, pack), cost.Par(sends...))}
 		}
 		terms = append(terms, sends...)
 	}
@@ -141,7 +151,8 @@ func (a *analysis) relay(from, via string, halos []halo, fetched []region.Set, d
 			onward = append(onward, a.relay(from, via, halos[i:], fetched, depth+1))
 			break
 		}
-		down, fetched[h.feed] = down+missing.Bytes(), fetched[h.feed].Union(missing)
+		down += missing.Bytes()
+		fetched[h.feed] = fetched[h.feed].Union(missing)
 		onward = append(onward, a.send(via, h.to, h.bytes.Bytes()))
 	}
 	return cost.Seq(a.send(from, via, down), cost.Par(onward...))

@@ -29,17 +29,24 @@ func (a *analysis) columns(across, along int) *layout {
 	slices.SortStableFunc(l.order, func(i, j int) int { return cmp.Compare(a.shares[j], a.shares[i]) })
 	s := a.surface(across, along)
 	const tie = 1e-3 // makes tiles square where their shape costs nothing
-	perWidth, perColumn := (s.width+tie)*float64(a.Launch.Global[across]), (s.height+tie)*float64(a.Launch.Global[along])
-	// least[i] is the cost of the first i devices, whose last column begins at start[i].
+	perWidth := (s.width + tie) * float64(a.Launch.Global[across])
+	perColumn := (s.height + tie) * float64(a.Launch.Global[along])
 	n := len(l.order)
-	before, least, start := make([]float64, n+1), make([]float64, n+1), make([]int, n+1)
-	tallest := int(min(a.Launch.Global[along]/max(a.Launch.Local[along], 1), int64(n)))
+	// The first i devices have the shares before[i]. least[i] is the cost of their best layout,
+	// whose last column begins at start[i].
+	before := make([]float64, n+1)
+	least := make([]float64, n+1)
+	start := make([]int, n+1)
+	tallest := int(min(a.groups(along), int64(n)))
 	for end := 1; end <= n; end++ {
-		before[end], least[end] = before[end-1]+a.shares[l.order[end-1]], math.Inf(1)
+		before[end] = before[end-1] + a.shares[l.order[end-1]]
+		least[end] = math.Inf(1)
 		// A longer prefix never starts its last column earlier.
 		for first := max(start[end-1], end-tallest); first < end; first++ {
-			if c := least[first] + perColumn + perWidth*float64(end-first)*(before[end]-before[first]); c < least[end] {
-				least[end], start[end] = c, first
+			cost := least[first] + perColumn + perWidth*float64(end-first)*(before[end]-before[first])
+			if cost < least[end] {
+				least[end] = cost
+				start[end] = first
 			}
 		}
 	}
@@ -60,7 +67,8 @@ func (l *layout) column(i int) []int {
 
 // boxes returns a box for each device. Together they hold each work-item once.
 func (a *analysis) boxes(l *layout) []region.Slice {
-	boxes, widths := make([]region.Slice, len(a.shares)), make([]float64, len(l.ends))
+	boxes := make([]region.Slice, len(a.shares))
+	widths := make([]float64, len(l.ends))
 	for i := range widths {
 		for _, d := range l.column(i) {
 			widths[i] += a.shares[d]
@@ -89,13 +97,17 @@ func (a *analysis) boxes(l *layout) []region.Slice {
 // divide returns the edges of parts of a dimension that are in proportion to
 // weights. If there are enough work-groups, each part has some.
 func (a *analysis) divide(dim int, weights []float64) []int64 {
-	n, extent := int64(len(weights)), a.Launch.Global[dim]
+	n := int64(len(weights))
+	extent := a.Launch.Global[dim]
 	step := a.step(dim, n)
-	steps, total := (extent+step-1)/step, 0.0
+	steps := (extent + step - 1) / step
+	total := 0.0
 	for _, w := range weights {
 		total += w
 	}
-	edges, sum, end := make([]int64, n+1), 0.0, int64(0)
+	edges := make([]int64, n+1)
+	sum := 0.0
+	end := int64(0) // in steps
 	for i, w := range weights {
 		sum += w
 		ideal := int64(math.Round(sum / total * float64(steps)))
@@ -111,11 +123,15 @@ func (a *analysis) divide(dim int, weights []float64) []int64 {
 
 // step returns the work-items between possible cuts into so many parts.
 func (a *analysis) step(dim int, parts int64) int64 {
+	// A dimension must hold manySteps of a large step, and fewSteps of a small one. Only the
+	// first dimension takes steps above smallestStep.
+	const manySteps, fewSteps, stepsPerPart, smallestStep = 256, 64, 16, 8
 	if a.Launch.Local != [3]int64{1, 1, 1} {
 		return max(a.Launch.Local[dim], 1)
 	}
-	for _, step := range []int64{4096, 256, 32, 8} {
-		if (dim == 0 || step == 8) && a.Launch.Global[dim]/step >= max(min(step, 256), 64, 16*parts) {
+	for _, step := range []int64{4096, 256, 32, smallestStep} {
+		needed := max(min(step, manySteps), fewSteps, stepsPerPart*parts)
+		if (dim == 0 || step == smallestStep) && a.Launch.Global[dim]/step >= needed {
 			return step
 		}
 	}

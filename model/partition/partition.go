@@ -48,15 +48,18 @@ type Problem struct {
 
 // device returns a device that has a speed, and its routes from and to the host.
 func (p *Problem) device(name string) (place *cost.Place, up, down cost.Route, err error) {
-	switch place = p.Platform.Place(name); {
+	place = p.Platform.Place(name)
+	switch {
 	case place == nil || place.Kind != cost.Device:
-		err = fmt.Errorf("the platform has no device named %s", name)
+		return nil, up, down, fmt.Errorf("the platform has no device named %s", name)
 	case place.Speed == 0 && len(place.Times) == 0:
-		err = fmt.Errorf("the platform gives no speed for %s", name)
-	case !p.Resident:
-		if up, err = p.Platform.Route(cost.Host, name); err == nil {
-			down, err = p.Platform.Route(name, cost.Host)
-		}
+		return nil, up, down, fmt.Errorf("the platform gives no speed for %s", name)
+	case p.Resident:
+		return place, up, down, nil
+	}
+	up, err = p.Platform.Route(cost.Host, name)
+	if err == nil {
+		down, err = p.Platform.Route(name, cost.Host)
 	}
 	return place, up, down, err
 }
@@ -94,8 +97,9 @@ func (p *Problem) Cut() []region.Slice {
 		return a.boxes(a.place(slabs))
 	}
 	tiles = a.place(tiles)
-	if p.Platform != nil && len(a.active) <= few {
-		if slabs = a.place(slabs); a.seconds(slabs) < a.seconds(tiles) {
+	if p.Platform != nil && len(a.active) <= fewDevices {
+		slabs = a.place(slabs)
+		if a.seconds(slabs) < a.seconds(tiles) {
 			return a.boxes(slabs)
 		}
 	}
@@ -117,7 +121,8 @@ func (a *analysis) slabs() (best *layout, least float64) {
 	for _, dim := range a.slabDims() {
 		l := &layout{across: (dim + 2) % 3, along: dim, order: a.active, ends: []int{len(a.active)}}
 		// A later dimension keeps rows whole: it wins a near tie.
-		if weight := a.weigh(l); best == nil || weight < worthTiles*least {
+		weight := a.weigh(l)
+		if best == nil || weight < worthTiles*least {
 			best, least = l, weight
 		}
 	}
@@ -134,7 +139,8 @@ func (a *analysis) tiles() (best *layout, least float64) {
 				if len(l.ends) == 1 || len(l.ends) == len(l.order) {
 					continue
 				}
-				if weight := a.weigh(l); best == nil || weight < least {
+				weight := a.weigh(l)
+				if best == nil || weight < least {
 					best, least = l, weight
 				}
 			}
@@ -143,26 +149,29 @@ func (a *analysis) tiles() (best *layout, least float64) {
 	return best, least
 }
 
-// With up to few devices, every box is analysed. Otherwise a typical one stands for all.
-const few = 16
+// With up to fewDevices, every box is analysed. Otherwise a typical one stands for all.
+const fewDevices = 16
 
 // weigh returns the bytes that a layout moves, raised by how badly whole
 // work-groups fit the shares.
 func (a *analysis) weigh(l *layout) float64 {
-	boxes, items := a.boxes(l), float64(a.Launch.Whole().Items())
+	const misfitWeight = 2
+	boxes := a.boxes(l)
+	items := float64(a.Launch.Whole().Items())
 	misfit := 0.0
 	for _, d := range a.active {
 		misfit += math.Abs(float64(boxes[d].Items())/items - a.shares[d])
 	}
 	bytes, times := 1.0, 1.0
-	if len(l.order) > few {
-		boxes, times = []region.Slice{a.typical(boxes)}, float64(len(l.order))
+	if len(l.order) > fewDevices {
+		boxes = []region.Slice{a.typical(boxes)}
+		times = float64(len(l.order))
 	}
 	for _, box := range boxes {
 		v := a.moved(box)
 		bytes += times * (v.bytes + a.RunBytes*v.runs)
 	}
-	return bytes * (1 + 2*misfit)
+	return bytes * (1 + misfitWeight*misfit)
 }
 
 // typical returns the box whose size is nearest the mean, moved to the middle of the range.
@@ -172,9 +181,10 @@ func (a *analysis) typical(boxes []region.Slice) region.Slice {
 		return cmp.Compare(math.Abs(math.Log(float64(x.Items())/mean)), math.Abs(math.Log(float64(y.Items())/mean)))
 	})
 	for dim, extent := range a.Launch.Global {
-		length, group := box.Hi[dim]-box.Lo[dim], max(a.Launch.Local[dim], 1)
-		box.Lo[dim] = (extent - length) / 2 / group * group
-		box.Hi[dim] = box.Lo[dim] + length
+		items := box.Hi[dim] - box.Lo[dim]
+		group := max(a.Launch.Local[dim], 1)
+		box.Lo[dim] = (extent - items) / 2 / group * group
+		box.Hi[dim] = box.Lo[dim] + items
 	}
 	return box
 }

@@ -19,7 +19,14 @@ type placer struct {
 	effort int
 }
 
-const placeEffort, widestBand = 60_000, 4
+const (
+	// placeEffort is the effort that a placer starts with. Scoring linksPerEffort links takes one.
+	placeEffort, linksPerEffort = 60_000, 16
+	// widestBand is the most columns that deal fills together.
+	widestBand = 4
+	// Pairs are swapped among up to maxSwapped devices.
+	maxSwapped = 8 * fewDevices
+)
 
 // place returns a layout of the same columns with the devices in better places.
 //
@@ -33,8 +40,11 @@ func (a *analysis) place(l *layout) *layout {
 		return l
 	}
 	p := &placer{
-		analysis: a, surface: a.surface(l.across, l.along), effort: placeEffort,
-		routes: make(map[[2]int]cost.Route, 8*len(l.order)), loads: make([]float64, 2*len(a.Platform.Links())),
+		analysis: a,
+		surface:  a.surface(l.across, l.along),
+		effort:   placeEffort,
+		routes:   make(map[[2]int]cost.Route, 8*len(l.order)),
+		loads:    make([]float64, 2*len(a.Platform.Links())),
 	}
 	best, least := l, p.score(l)
 	try := func(order []int) bool {
@@ -50,18 +60,19 @@ func (a *analysis) place(l *layout) *layout {
 	for band := 1; band <= min(len(l.ends), widestBand); band *= 2 {
 		try(l.deal(near, band))
 	}
-	for improved := len(l.order) <= 8*few; improved; {
+	for improved := len(l.order) <= maxSwapped; improved; {
 		improved = false
 		for i := range l.order {
 			for j := 0; j < i && p.effort > 0; j++ {
 				order := slices.Clone(best.order)
 				order[i], order[j] = order[j], order[i]
-				improved = try(order) || improved
+				better := try(order)
+				improved = improved || better
 			}
 		}
 	}
-	// The score is an estimate. The model has the last word, where there is time for it.
-	if best != l && len(l.order) <= few && a.seconds(l) < a.seconds(best) {
+	// The score is an estimate. With few devices there is time to check it by the cost model.
+	if best != l && len(l.order) <= fewDevices && a.seconds(l) < a.seconds(best) {
 		return l
 	}
 	return best
@@ -83,7 +94,9 @@ func (l *layout) deal(devices []int, band int) []int {
 				if first/band%2 == 1 {
 					at = len(column) - 1 - row
 				}
-				column[at], devices, filled = devices[0], devices[1:], true
+				column[at] = devices[0]
+				devices = devices[1:]
+				filled = true
 			}
 		}
 	}
@@ -121,7 +134,7 @@ func (p *placer) byNearness() []int {
 // that, but a fourth-power norm also rewards relieving one of several that are as busy.
 func (p *placer) score(l *layout) float64 {
 	clear(p.loads)
-	p.effort -= len(p.loads) / 16
+	p.effort -= len(p.loads) / linksPerEffort
 	boxes := p.boxes(l)
 	send := func(from, to int, bytes float64) {
 		p.effort--
@@ -134,11 +147,12 @@ func (p *placer) score(l *layout) float64 {
 			send(a, b, bytes)
 			send(b, a, bytes)
 		})
-	}
-	for i := 0; i < len(l.order) && !p.Resident; i++ {
-		box := boxes[l.order[i]]
-		w, h := float64(box.Hi[l.across]-box.Lo[l.across]), float64(box.Hi[l.along]-box.Lo[l.along])
-		send(host, l.order[i], p.area*w*h+p.width*w+p.height*h+p.fixed)
+	} else {
+		for _, d := range l.order {
+			w := length(boxes[d], l.across)
+			h := length(boxes[d], l.along)
+			send(host, d, p.area*w*h+p.width*w+p.height*h+p.fixed)
+		}
 	}
 	sum := 0.0
 	for _, seconds := range p.loads {
@@ -152,14 +166,15 @@ func (p *placer) halos(l *layout, boxes []region.Slice, yield func(a, b int, byt
 	for i := range l.ends {
 		column := l.column(i)
 		for j, d := range column[1:] {
-			yield(column[j], d, (p.width*float64(boxes[d].Hi[l.across]-boxes[d].Lo[l.across])+p.fixed)/2)
+			yield(column[j], d, (p.width*length(boxes[d], l.across)+p.fixed)/2)
 		}
 		if i == 0 {
 			continue
 		}
 		for left := l.column(i - 1); len(left) > 0 && len(column) > 0; {
 			a, b := boxes[left[0]], boxes[column[0]]
-			if border := min(a.Hi[l.along], b.Hi[l.along]) - max(a.Lo[l.along], b.Lo[l.along]); border > 0 {
+			border := min(a.Hi[l.along], b.Hi[l.along]) - max(a.Lo[l.along], b.Lo[l.along])
+			if border > 0 {
 				yield(left[0], column[0], p.height*float64(border)/2)
 			}
 			if a.Hi[l.along] < b.Hi[l.along] {

@@ -16,7 +16,7 @@ func (p *Problem) Balance() ([]float64, error) {
 	}
 	a := p.analyse()
 	operations := a.operations() * float64(p.Launch.Whole().Items())
-	// The bytes of a slab, as a line through two of them.
+	// The bytes of a slab lie on a line through those of two sample slabs.
 	var shares [2]float64
 	var ins, outs [2]volume
 	dim := a.slabDims()[0]
@@ -25,20 +25,23 @@ func (p *Problem) Balance() ([]float64, error) {
 		shares[i] = float64(slab.Items()) / float64(p.Launch.Whole().Items())
 		ins[i], outs[i] = a.oneShot(slab)
 	}
-	line := func(v [2]volume, share float64) float64 {
+	bytesAt := func(v [2]volume, share float64) float64 {
 		if shares[0] == shares[1] {
 			return v[0].bytes
 		}
 		return max(0, v[0].bytes+max(0, v[0].bytes-v[1].bytes)*(share-shares[0])/(shares[0]-shares[1]))
 	}
+	fewest := bytesAt(ins, 0) + bytesAt(outs, 0)
+	most := bytesAt(ins, 1) + bytesAt(outs, 1)
 	times := make([]cost.Table, len(p.Devices))
 	for i, name := range p.Devices {
 		place, up, down, err := p.device(name)
 		if err != nil {
 			return nil, err
 		}
-		for _, share := range breakpoints(place, operations, line(ins, 0)+line(outs, 0), line(ins, 1)+line(outs, 1)) {
-			in, out := line(ins, share), line(outs, share)
+		for _, share := range breakpoints(place, operations, fewest, most) {
+			in := bytesAt(ins, share)
+			out := bytesAt(outs, share)
 			seconds := place.Seconds(share*operations, in+out)
 			if !p.Resident {
 				seconds += up.Seconds(in) + down.Seconds(out)
@@ -50,7 +53,7 @@ func (p *Problem) Balance() ([]float64, error) {
 }
 
 // breakpoints returns rising shares, from 0 to 1, between which a device's time is nearly
-// straight. Those two shares touch the fewest bytes and the most.
+// straight. The launch has so many operations. The share 0 touches the fewest bytes, and 1 the most.
 func breakpoints(place *cost.Place, operations, fewest, most float64) []float64 {
 	shares := []float64{0, 1.0 / 4096, 1.0 / 1024, 1.0 / 256, 1.0 / 64, 1.0 / 16, 1.0 / 4, 1}
 	add := func(table cost.Table, from, to float64) {
