@@ -63,3 +63,17 @@ func BenchmarkRoundTrip(b *testing.B) {
 		mustDo(c.Run(k, Range1D(256).WithLocal(256), Value(uint32(1)), Buffer(x), Buffer(y)), c.Acquire(Writes(x), Writes(y)))
 	}, c.Wait)
 }
+
+// BenchmarkSmallCopies times what the host spends on the smallest of each.
+func BenchmarkSmallCopies(b *testing.B) {
+	c := secondDevice(b)
+	x, y, host := RectOf(numbered(c, 64).real), RectOf(numbered(c, 64).real), RectOf(make([]uint32, 64))
+	for name, submit := range map[string]func() *Job{
+		"write": func() *Job { return c.Copy(x, host) },
+		"read":  func() *Job { return c.Copy(host, x) },
+		"copy":  func() *Job { return c.Copy(y, x) },
+		"fill":  func() *Job { return c.Fill(y, []byte{1}) },
+	} {
+		b.Run(name, func(b *testing.B) { timeQueued(b, func(int) { submit() }, c.Wait) })
+	}
+}

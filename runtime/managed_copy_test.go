@@ -243,3 +243,14 @@ func TestAVersionChangesWithTheBytes(t *testing.T) {
 		check(name+" has ended", false, true)
 	}
 }
+
+func TestADeviceThatIsAloneGetsAWriteAtOnce(t *testing.T) {
+	first, _, _ := strings.Cut(testDevices(t), ",")
+	c := open(t, Options{Discrete: true, Devices: first})
+	x := numbered(c, 64)
+	mustDo(copyTwin(c, x, numberedOrdinary(64)).Wait())
+	if got := c.Traffic()[0]; got.BytesIn != 256 {
+		t.Errorf("the device has %+v", got)
+	}
+	x.verify(t, c)
+}

@@ -104,6 +104,14 @@ func (v *View) span() region.Span {
 	return region.Span{Start: v.Offset, End: v.Offset + int64(len(v.Host))}
 }
 
+// part returns the view's bytes, or nil for ordinary memory.
+func (v *View) part() *part {
+	if v.Buffer == nil {
+		return nil
+	}
+	return v.Buffer.part(region.Set{v.span()})
+}
+
 // Find says where some memory, which is not empty, lies.
 func (g *Graph) Find(memory []byte) (View, error) {
 	r, view := &g.registry, View{Host: memory}
@@ -174,6 +182,7 @@ func (g *Graph) allocatePinned(size int64) (allocation, error) {
 
 func allocatePages(size int64) (allocation, error) {
 	memory, err := device.AllocatePages(size)
+	device.PreferHugePages(memory)
 	return allocation{memory: memory, free: func() { device.FreePages(memory) }}, err
 }
 

@@ -38,6 +38,9 @@ func (g *Graph) Copy(target, source Rect, order Order) *Op {
 	if to.width == 0 {
 		return g.Marker(order)
 	}
+	if g.copyAtOnce(&to, &from, &order) {
+		return &Op{graph: g, state: over}
+	}
 	runs := mappingOf(&to, &from)
 	distance := int64(address.Of(to.Host) - address.Of(from.Host))
 	if overlap(to.Host, from.Host) && runs.set(targetSide).Shift(distance).Overlaps(runs.set(sourceSide)) {
@@ -47,6 +50,44 @@ func (g *Graph) Copy(target, source Rect, order Order) *Op {
 	op := g.submitCopy(&to.View, &from.View, runs, &order)
 	g.Throttle()
 	return op
+}
+
+// copyAtOnce makes a small copy within the host's memory, if nothing is in its way, and
+// reports whether it has. That takes a fraction of the time of a submission.
+func (g *Graph) copyAtOnce(to, from *box, order *Order) bool {
+	plain := to.isContiguous() && from.isContiguous() && !overlap(to.Host, from.Host)
+	if !plain || len(to.Host) > quickBytes || len(order.Jobs) > 0 || order.Profiled {
+		return false
+	}
+	g.Lock()
+	defer g.Unlock()
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if g.ordinary.busy.Load() || to.Buffer != nil && (g.soleDevice() != nil || to.Buffer.hasWindows() || from.Buffer.hasWindows()) {
+		return false
+	}
+	for _, b := range [...]*Buffer{to.Buffer, from.Buffer} {
+		if b != nil {
+			b.tidy()
+		}
+	}
+	read, written := from.part(), to.part()
+	if !read.isReadyOnHost(true, false) || !written.isReadyOnHost(false, true) {
+		return false
+	}
+	g.submission.number++
+	copy(to.Host, from.Host)
+	written.wrote(host)
+	return true
+}
+
+// soleDevice returns the device that will need every byte, since it is the only one and
+// has memory of its own; or nil.
+func (g *Graph) soleDevice() *deviceState {
+	if len(g.devices) != 1 || g.devices[0].handle.InPlace {
+		return nil
+	}
+	return g.devices[0]
 }
 
 func (g *Graph) submitCopy(to, from *View, runs mapping, order *Order) *Op {
@@ -93,7 +134,7 @@ func (g *Graph) reserveForCopy(to, from *Buffer, runs mapping) {
 	rest := runs.set(sourceSide)
 	for _, dev := range g.devices {
 		there := from.valid[dev.index+1].common(rest)
-		if from.home == dev || len(g.devices) == 1 && !dev.handle.InPlace {
+		if from.home == dev || g.soleDevice() == dev {
 			there = rest
 		}
 		if len(there) == 0 || !dev.isSound() {
@@ -137,7 +178,7 @@ func (g *Graph) appendLegs(legs []leg, source *window, to *Buffer, runs mapping)
 		var suited region.Set
 		switch {
 		case len(rest) == 0 || to.home != nil && to.home != dev:
-		case source != nil && source.device == dev || source == nil && (to.home == dev || len(g.devices) == 1 && !dev.handle.InPlace):
+		case source != nil && source.device == dev || source == nil && (to.home == dev || g.soleDevice() == dev):
 			suited = rest
 		case source == nil && dev.isSound():
 			suited = to.usedOnlyBy(dev, rest)

@@ -59,8 +59,10 @@ func (b *box) String() string { return fmt.Sprintf("%dx%dx%d", b.width, b.height
 
 // markWritten notes that a submission replaces all of the box's bytes.
 func (b *box) markWritten() {
-	b.Written, b.overwritten = true, b.width*b.height*b.depth == int64(len(b.Host))
+	b.Written, b.overwritten = true, b.isContiguous()
 }
+
+func (b *box) isContiguous() bool { return b.width*b.height*b.depth == int64(len(b.Host)) }
 
 // mappingOf returns the runs of a copy between two boxes of one size, with offsets from their starts.
 func mappingOf(to, from *box) mapping {

@@ -128,10 +128,7 @@ func (g *Graph) grant(uses []hostUse) bool {
 	written := make([]*part, 0, 8)
 	for _, u := range uses {
 		p := u.buffer.part(u.set)
-		if p == nil {
-			continue
-		}
-		if u.buffer.home != nil || u.buffer.damaged() || u.read && len(p.missing(host)) > 0 || p.isHeldUp(host, u.write) {
+		if !p.isReadyOnHost(u.read, u.write) {
 			return false
 		}
 		if u.write {
@@ -142,6 +139,15 @@ func (g *Graph) grant(uses []hostUse) bool {
 		p.wrote(host)
 	}
 	return true
+}
+
+// isReadyOnHost reports whether the host may read or write a part, which may be nil, without any operation.
+func (p *part) isReadyOnHost(read, write bool) bool {
+	if p == nil {
+		return true
+	}
+	stale := read && len(p.missing(host)) > 0
+	return !stale && p.buffer.home == nil && !p.buffer.damaged() && !p.isHeldUp(host, write)
 }
 
 // Go submits a task of the user's.

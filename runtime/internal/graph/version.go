@@ -20,7 +20,7 @@ func (g *Graph) Version(v View) (version uint64, settled bool) {
 	}
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	p := b.part(region.Set{v.span()})
+	p := v.part()
 	if p.version == 0 {
 		g.versions++
 		p.version, b.versioned = g.versions, true
