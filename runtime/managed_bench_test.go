@@ -77,3 +77,22 @@ func BenchmarkSmallCopies(b *testing.B) {
 		b.Run(name, func(b *testing.B) { timeQueued(b, func(int) { submit() }, c.Wait) })
 	}
 }
+
+// BenchmarkColumns times a launch on each column of a matrix, the even ones first.
+func BenchmarkColumns(b *testing.B) {
+	const n = 1000
+	k := compile(b, "kernel void k(global int *y, int w, int c) { y[get_global_id(0) * w + c] += 1; }")
+	for name, opts := range map[string]Options{"in place": {}, "discrete": {Discrete: true}} {
+		b.Run(name, func(b *testing.B) {
+			c := on(open(b, opts), 0, 100)
+			for b.Loop() {
+				y := must(AllocManaged[int32](c, n*n))
+				c.Fill(RectOf(y), []byte{0})
+				for i := range int32(n) {
+					mustDo(c.Run(k, Range1D(n), Buffer(y), Value[int32](n), Value(2*i%n+2*i/n)))
+				}
+				mustDo(Free(c, y))
+			}
+		})
+	}
+}

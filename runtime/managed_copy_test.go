@@ -254,3 +254,21 @@ func TestADeviceThatIsAloneGetsAWriteAtOnce(t *testing.T) {
 	}
 	x.verify(t, c)
 }
+
+func TestAFillReachesALaunchOnOneColumn(t *testing.T) {
+	const side = 100
+	k := compile(t, "kernel void k(global uint *y, int w, int c) { y[get_global_id(0) * w + c] += c; }")
+	for _, opts := range []Options{{}, {Discrete: true}} {
+		c := on(open(t, opts), 0, 100).Async()
+		x := numbered(c, side*side)
+		fillTwin(c, x.part(0, 90*side), 0x01020304)
+		mustDo(stamp(c, x.part(20*side+8, 20*side+16)))
+		for _, column := range []int{9, 3, 99} {
+			mustDo(c.Run(k, line(side), Buffer(x.real), Value[int32](side), Value(int32(column))))
+			for row := range side {
+				x.want[row*side+column] += uint32(column)
+			}
+		}
+		x.verify(t, c)
+	}
+}

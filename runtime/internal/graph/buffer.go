@@ -232,8 +232,10 @@ func (p *part) wrote(at int) (left region.Set) {
 		return nil
 	}
 	b, elsewhere := p.buffer, p.set
-	b.dropPatterns(p.set)
 	b.valid[at].add(p.missing(at))
+	if len(b.patterns) > 0 {
+		b.dropPatterns(b.valid[at].common(withGaps(p.set)))
+	}
 	if p.sole == at {
 		elsewhere = common(p.copied, p.set)
 	}

@@ -128,12 +128,22 @@ func (g *Graph) keepPattern(p *part, value []byte) {
 	}
 }
 
-// dropPatterns notes that some bytes have been written.
+// dropPatterns forgets those of some bytes, which have been written or are valid somewhere.
 func (b *Buffer) dropPatterns(set region.Set) {
 	b.patterns = slices.DeleteFunc(b.patterns, func(f *pattern) bool {
 		f.set.remove(f.set.common(set))
 		return f.set.isEmpty()
 	})
+}
+
+// withGaps joins the runs of a set that has many. One long fill beats many short ones, and
+// after one column of a matrix the next is likely to be wanted.
+func withGaps(set region.Set) region.Set {
+	const manyRuns, smallGap = 64, 64 << 10
+	if len(set) < manyRuns {
+		return set
+	}
+	return set.Coalesce(smallGap)
 }
 
 // withoutPatterns returns the bytes of a set that no pattern gives.
@@ -146,6 +156,9 @@ func (b *Buffer) withoutPatterns(set region.Set) region.Set {
 
 // fillIn has a memory make those of its missing bytes that patterns give.
 func (g *Graph) fillIn(b *Buffer, missing region.Set, at int) {
+	if !g.awaitsUser() { // or the gaps could tie other bytes to a task
+		missing = b.valid[at].missing(withGaps(missing))
+	}
 	for _, f := range b.patterns {
 		for w, set := range b.byWindow(f.set.common(missing), at) {
 			p := b.part(set)
