@@ -70,7 +70,7 @@ func tellsGroupsApart(x *sym.Expr) (found bool) {
 }
 
 // isForOneGroup reports whether all work-groups would touch the same bytes of every buffer.
-// Such a kernel, like the last stage of a reduction, is launched as one group.
+// Such a kernel, like the last stage of a reduction, is meant to be launched as one group.
 func isForOneGroup(k *artifact.Kernel) bool {
 	apart, seen := false, make(map[*sym.Expr]bool)
 	for _, a := range k.Accesses {
@@ -135,7 +135,7 @@ type judge struct {
 	param  *artifact.Param
 	buffer *Buffer
 	halves *halves
-	// oneGroup says that the kernel's usual launch is a single work-group.
+	// oneGroup says that no access tells work-groups apart.
 	oneGroup bool
 }
 
@@ -188,7 +188,7 @@ func (j *judge) judge(accesses []*artifact.Access) {
 			j.buffer.WholeMerge = true
 			addNote(&j.buffer.mergeNotes, a, j.pragma("writes"), "%s is written %s, so every device gets all of it and their changes are merged", name, j.why(p.cause))
 		case j.oneGroup:
-			j.raise(direct)
+			j.raise(merge)
 			addNote(&j.buffer.mergeNotes, a, "launch one work-group, or give each its own elements",
 				"no access tells work-groups apart, so a launch of more than one merges %s", name)
 		default:
