@@ -42,6 +42,10 @@ func (a *Arg) Rows(bytes Set) Set {
 	return rows
 }
 
+// farOutside is the distance from an image at which a coordinate may overflow a device's
+// integers or fixed point before it is clamped. PoCL reads the first row for 1e10.
+const farOutside = 1 << 22
+
 // sample evaluates a Sample. What lies outside the image and is not repeated is taken to
 // be read at the edge, which also covers a border colour and no addressing mode.
 func (w *walker) sample(x *sym.Expr) linear {
@@ -60,9 +64,11 @@ func (w *walker) sample(x *sym.Expr) linear {
 		return w.within(x, axis) // OpenCL leaves it undefined
 	case r.within(axis):
 		return index
+	case !r.within(interval{-farOutside, n + farOutside}):
+		return w.within(x, axis)
 	case !repeats:
 		return w.within(x, interval{min(max(r.lo, 0), axis.hi), min(max(r.hi, 0), axis.hi)})
-	case !r.finite() || r.hi-r.lo >= n:
+	case r.hi-r.lo >= n:
 		return w.within(x, axis)
 	}
 	periods := r.floorDiv(n)

@@ -51,6 +51,21 @@ kernel void truncated(read_only image2d_t in, global float4 *out, float scale)
     out[10 * Y + X] = read_imagef(in, (int2)(X, (int)(Y * scale)));
 }
 
+// A device may overflow on a coordinate that is far outside, and then clamp it to either edge.
+// launch 10x40 in[10x40] shift=1000
+// slice 0:10x10:20
+// in: read 390..400
+// launch 10x40 in[10x40] shift=1e10
+// slice 0:10x10:20
+// in: read 0..400
+// launch 10x40 in[10x40] shift=-1e10
+// slice 0:10x10:20
+// in: read 0..400
+kernel void far_outside(read_only image2d_t in, global float4 *out, float shift)
+{
+    out[10 * Y + X] = read_imagef(in, edge, (float2)(X, Y + shift));
+}
+
 // launch 10x40 in[10x40]
 // slice 0:10x0:10
 // in: read 0..70 370..400
