@@ -125,7 +125,8 @@ type analysis struct {
 	derivations []derivation
 	undefined   map[*sym.Expr]bool // the values of variables that have not been set
 
-	subGroupSlots int64 // as in artifact.Kernel
+	subGroupSlots   int64       // as in artifact.Kernel
+	subGroupBarrier *types.Call // the last one followed, or nil
 
 	inline    int // nodes that may still be inlined
 	work      int // steps left
@@ -245,5 +246,6 @@ func (a *analysis) run(f *types.Func, byValue func(*types.Var) value) {
 	a.invoke(f, args, !a.usesResult)
 	a.findUnset()
 	a.checkConvergence()
+	a.checkScatter()
 	a.work = math.MaxInt
 }

@@ -155,13 +155,15 @@ func (s *subGroupUses) isReadOnceAfter(v *types.Var, call *types.Call) bool {
 				mentions++
 			}
 		case *types.Loop:
-			body := n.Body.Range()
-			carried = carried || v.NameTok < body.Start && body.Start <= call.Start && call.Start < body.End
+			inBody := holds(n.Body, call.Start) && holds(n.Body, v.NameTok)
+			carried = carried || holds(n, call.Start) && !inBody
 		}
 		return true
 	})
 	return mentions == 1 && !carried
 }
+
+func holds(n types.Node, tok int) bool { return n.Range().Start <= tok && tok < n.Range().End }
 
 // soleExpr returns the expression that is all of a statement, braces aside; or nil.
 func soleExpr(stmt types.Stmt) types.Expr {

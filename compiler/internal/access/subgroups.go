@@ -42,7 +42,10 @@ func (a *analysis) subGroupCall(c *types.Call) {
 			a.subGroupSlots = array.Type.Len
 		}
 	}
-	a.fences = a.fences || name == "sub_group_barrier"
+	if name == "sub_group_barrier" {
+		a.fences = true
+		a.subGroupBarrier = c
+	}
 	if !strings.HasPrefix(name, "get_") {
 		a.converge(c.NameTok, a.Const(0))
 	}
@@ -68,6 +71,19 @@ func (a *analysis) checkConvergence() {
 		}
 	}
 	a.records = slices.DeleteFunc(a.records, func(r record) bool { return r.Kind == converges })
+}
+
+// checkScatter blocks a kernel that has a sub_group_barrier and writes where the data says.
+// region.Race takes such writes to need no order, but the barrier may be there to give them one.
+func (a *analysis) checkScatter() {
+	scatters := func(r record) bool {
+		return r.Kind != artifact.Read && r.Offset.Uses&(sym.UsesLoad|sym.UsesUnknown) != 0
+	}
+	if a.subGroupBarrier != nil && slices.ContainsFunc(a.records, scatters) {
+		a.needsWarp = true
+		a.block(a.subGroupBarrier.NameTok, "use barrier, which holds the whole work-group",
+			"sub_group_barrier may order writes at indices that the data gives, which depends on the size of a sub-group")
+	}
 }
 
 // combineAtomically is told of each atomic. One that combines the results of sub-groups

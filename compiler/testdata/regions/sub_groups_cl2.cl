@@ -138,6 +138,25 @@ kernel void reduced_again(global int *y, int n)
     }
 }
 
+// blocked: depends on the size of a sub-group
+kernel void reduced_again_in_the_step(global int *y, int n)
+{
+    int r = 1;
+    for (int k = 0; k < n; ({ r = sub_group_reduce_add(r); if (LANE == 0) atomic_add(y, r); }))
+        k++;
+}
+
+// blocked: may order writes at indices that the data gives
+kernel void barrier_between_scatters(global const int *bin, global int *out)
+{
+    local int t[64];
+    t[bin[LID]] = 0;
+    sub_group_barrier(CLK_LOCAL_MEM_FENCE);
+    atomic_inc(&t[bin[LID ^ 31]]);
+    SYNC;
+    out[GID] = t[LID];
+}
+
 #define PARTS local int parts[256]; REDUCE(add); if (LANE == 0) parts[get_sub_group_id()] = r; SYNC; int all = 0
 
 // blocked: depends on the size of a sub-group
