@@ -102,25 +102,14 @@ func (q *Queue) checkAnchorAddress(program *Program) error {
 	if err != nil {
 		return err
 	}
-	kernel, err := program.Kernel("hpart_locate")
-	if err != nil {
-		return err
-	}
-	instance, err := kernel.Get()
-	if err != nil {
-		return err
-	}
-	defer kernel.Put(instance)
 	result, err := q.context.NewBuffer(8)
 	if err != nil {
 		return err
 	}
 	defer result.Release()
-	caller := &q.Chain.Caller
-	err = errors.Join(instance.setMem(caller, 0, a.mem), instance.setMem(caller, 1, result))
-	if err == nil {
-		err = q.runOne(instance)
-	}
+	err = q.runProbe(program, "hpart_locate", func(k *Instance, caller *opencl.Caller) error {
+		return errors.Join(k.setMem(caller, 0, a.mem), k.setMem(caller, 1, result))
+	})
 	err = errors.Join(err, q.Chain.Copy(opencl.ToHost, result, 0, seen), q.Finish())
 	if err != nil {
 		return err

@@ -112,6 +112,21 @@ func (k *Kernel) Put(instance *Instance) {
 	k.idle = append(k.idle, instance)
 }
 
+// enqueue runs one of this package's own kernels, in work-groups of one dimension, on an
+// instance whose arguments setArgs has set.
+func (k *Kernel) enqueue(chain *opencl.Chain, groups, groupSize int64, setArgs func(*Instance) error) error {
+	instance, err := k.Get()
+	if err != nil {
+		return err
+	}
+	defer k.Put(instance)
+	err = setArgs(instance)
+	if err != nil {
+		return err
+	}
+	return chain.Kernel(instance.handle, 1, [3]int64{}, [3]int64{groups * groupSize}, [3]int64{groupSize})
+}
+
 // setValue sets a by-value argument, unless it already has that value.
 func (i *Instance) setValue(caller *opencl.Caller, index int, value []byte) error {
 	for index >= len(i.values) {

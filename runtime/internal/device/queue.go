@@ -150,8 +150,11 @@ func (q *Queue) anchor() (_ anchor, err error) {
 	return anchor{q.plainAnchor, address.Of(q.anchorPage)}, err
 }
 
-// runOne enqueues one work-item of a kernel whose arguments are set.
-func (q *Queue) runOne(instance *Instance) error {
-	one := [3]int64{1, 1, 1}
-	return q.Chain.Kernel(instance.handle, 1, [3]int64{}, one, one)
+// runProbe enqueues one work-item of a program's kernel, once setArgs has set its arguments.
+func (q *Queue) runProbe(program *Program, name string, setArgs func(*Instance, *opencl.Caller) error) error {
+	kernel, err := program.Kernel(name)
+	if err != nil {
+		return err
+	}
+	return kernel.enqueue(q.Chain, 1, 1, func(k *Instance) error { return setArgs(k, &q.Chain.Caller) })
 }

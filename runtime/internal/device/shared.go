@@ -92,15 +92,6 @@ func (q *Queue) tryReach(source string) error {
 		return err
 	}
 	defer program.Release()
-	kernel, err := program.Kernel("hpart_reach")
-	if err != nil {
-		return err
-	}
-	instance, err := kernel.Get()
-	if err != nil {
-		return err
-	}
-	defer kernel.Put(instance)
 	far, err := AllocatePages(pageBytes)
 	if err != nil {
 		return err
@@ -110,16 +101,14 @@ func (q *Queue) tryReach(source string) error {
 	const first, second = 0x1234_0000, 0x5678
 	binary.NativeEndian.PutUint32(far[0:], first)
 	binary.NativeEndian.PutUint32(far[4:], second)
-	caller := &q.Chain.Caller
-	err = errors.Join(
-		instance.setMem(caller, 0, a.mem),
-		instance.setMem(caller, 1, a.mem),
-		instance.setLongs(caller, 2, int64(a.address)),
-		instance.setLongs(caller, 3, a.distanceTo(far)))
-	if err != nil {
-		return err
-	}
-	err = errors.Join(q.runOne(instance), q.Finish())
+	err = q.runProbe(program, "hpart_reach", func(k *Instance, caller *opencl.Caller) error {
+		return errors.Join(
+			k.setMem(caller, 0, a.mem),
+			k.setMem(caller, 1, a.mem),
+			k.setLongs(caller, 2, int64(a.address)),
+			k.setLongs(caller, 3, a.distanceTo(far)))
+	})
+	err = errors.Join(err, q.Finish())
 	if err == nil && binary.NativeEndian.Uint32(far[8:]) != first+second {
 		return errors.New("a kernel does not reach beyond its buffer")
 	}

@@ -127,14 +127,7 @@ func (c *SmallCopier) enqueue(chain *opencl.Chain, kernel *Kernel, groups int, s
 	if err != nil {
 		return err
 	}
-	instance, err := kernel.Get()
-	if err != nil {
-		return err
-	}
-	defer kernel.Put(instance)
-	err = errors.Join(instance.setMem(&chain.Caller, 0, a.mem), setOthers(instance, a))
-	if err != nil {
-		return err
-	}
-	return chain.Kernel(instance.handle, 1, [3]int64{}, [3]int64{int64(groups) * tileCells}, [3]int64{tileCells})
+	return kernel.enqueue(chain, int64(groups), tileCells, func(k *Instance) error {
+		return errors.Join(k.setMem(&chain.Caller, 0, a.mem), setOthers(k, a))
+	})
 }

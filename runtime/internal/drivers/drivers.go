@@ -62,26 +62,33 @@ func start(s remote.Settings) error {
 	if err != nil {
 		return err
 	}
-	process.started, process.nodes = true, s
+	process.started = true
+	process.nodes = s
 	if len(nodes) > 0 {
 		process.devices, process.err = findDevicesWith(nodes, s.Peers)
-	} else if process.devices, err = opencl.Devices(); err != nil {
-		process.err = noDevice(err)
-	}
-	if process.err == nil || len(nodes) == 0 {
-		process.devices = withHostCPU(process.devices)
-	}
-	if len(process.devices) > 0 {
-		process.err = nil
+	} else {
+		process.devices, process.err = findLocalDevices()
 	}
 	return nil
 }
 
+// findLocalDevices fails only if there is neither a driver's device nor native code.
+func findLocalDevices() ([]*opencl.DeviceInfo, error) {
+	devices, err := opencl.Devices()
+	devices = withHostCPU(devices)
+	if len(devices) == 0 {
+		return nil, noDevice(err)
+	}
+	return devices, nil
+}
+
+// findDevicesWith starts the drivers so that they connect to the nodes. It lists this machine's devices first.
 func findDevicesWith(nodes []*remote.Node, peers bool) ([]*opencl.DeviceInfo, error) {
-	if err := remote.Start(nodes, peers, func() { _, _ = opencl.Devices() }); err != nil { // it keeps its answer
+	load := func() { _, _ = opencl.Devices() } // it keeps its answer
+	if err := remote.Start(nodes, peers, load); err != nil {
 		return nil, err
 	}
-	// Attach says why there are none, if it is not for lack of the library.
+	// If there are no devices, Attach says why, unless that is for lack of the OpenCL library.
 	devices, listErr := opencl.Devices()
 	if err := guard.Attach(nodes, devices); err != nil {
 		remote.Drop(nodes)
@@ -98,7 +105,7 @@ func findDevicesWith(nodes []*remote.Node, peers bool) ([]*opencl.DeviceInfo, er
 			distant = append(distant, d)
 		}
 	}
-	return slices.Concat(local, distant), nil
+	return withHostCPU(slices.Concat(local, distant)), nil
 }
 
 // IsHostCPU reports whether a device is the processor that this process runs on.
