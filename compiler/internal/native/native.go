@@ -52,11 +52,28 @@ var passes = [...]struct {
 	{"lower", (*generation).lower},
 	{"uniformity", (*generation).findUniformity},
 	{"reshape", (*generation).reshape},
-	{"join", func(g *generation) { widen.Join(g.Func, g.Shapes) }},
+	{"interior", (*generation).copyInterior},
+	{"join", onEachPlan(func(p *cgen.Plan) { widen.Join(p.Func, p.Shapes) })},
 	{"widen", (*generation).widen},
-	{"schedule", func(g *generation) { g.Schedule() }},
+	{"schedule", onEachPlan((*cgen.Plan).Schedule)},
 	{"barriers", func(g *generation) { g.Cut() }},
 	{"c", (*generation).print},
+}
+
+// plans returns the kernel's plan, and its interior's if it has one.
+func (g *generation) plans() []*cgen.Plan {
+	if g.Interior == nil {
+		return []*cgen.Plan{&g.Plan}
+	}
+	return []*cgen.Plan{&g.Plan, g.Interior}
+}
+
+func onEachPlan(pass func(*cgen.Plan)) func(*generation) {
+	return func(g *generation) {
+		for _, plan := range g.plans() {
+			pass(plan)
+		}
+	}
 }
 
 // Passes returns the names of the passes, in order.
@@ -156,6 +173,14 @@ func (g *generation) reshape() {
 	}
 }
 
+func (g *generation) copyInterior() {
+	if g.native.Scalar != nil || !widen.GainsByInterior(g.Func, g.Shapes) {
+		return
+	}
+	f, further := widen.Interior(g.Func, g.live, g.native.Dim)
+	g.Interior = &cgen.Plan{Func: f, Further: further, Shapes: uniform.Analyze(f, ir.Prune(f), uniform.Stretch)}
+}
+
 func (g *generation) seesGroups() bool {
 	return g.Body.Contains(ir.Barrier) || slices.ContainsFunc(g.Values, func(v *ir.Value) bool {
 		return g.live[v.ID] && (v.Op == ir.LocalID || v.Op == ir.GroupID || v.Op == ir.Address && v.Object.Space == ir.Local)
@@ -163,7 +188,9 @@ func (g *generation) seesGroups() bool {
 }
 
 func (g *generation) widen() {
-	g.Routes = widen.Routes(g.Func, g.Shapes)
+	for _, plan := range g.plans() {
+		plan.Routes = widen.Routes(plan.Func, plan.Shapes)
+	}
 	if g.native.Scalar != nil {
 		return
 	}
@@ -191,20 +218,28 @@ func (g *generation) dump() string {
 	case g.native.Source != "":
 		return (&artifact.Program{Headers: g.Headers}).NativeSource(&artifact.Kernel{Native: g.native})
 	}
+	text := dumpPlan(&g.Plan)
+	if g.Interior != nil {
+		text += "interior of " + dumpPlan(g.Interior)
+	}
+	return text
+}
+
+func dumpPlan(p *cgen.Plan) string {
 	describeValue := func(v *ir.Value) string {
-		if g.Shapes == nil {
+		if p.Shapes == nil {
 			return ""
 		}
-		return " {" + g.Shapes.Of(v).String() + "}" + g.Describe(v)
+		return " {" + p.Shapes.Of(v).String() + "}" + p.Describe(v)
 	}
 	describeStmt := func(s *ir.Stmt) string {
 		switch {
-		case g.Routes[s] != nil:
-			return ", " + g.Routes[s].String()
-		case g.Shapes != nil && g.Shapes.Diverges(s):
+		case p.Routes[s] != nil:
+			return ", " + p.Routes[s].String()
+		case p.Shapes != nil && p.Shapes.Diverges(s):
 			return ", under masks"
 		}
 		return ""
 	}
-	return ir.Dump(g.Func, describeValue, describeStmt)
+	return ir.Dump(p.Func, describeValue, describeStmt)
 }

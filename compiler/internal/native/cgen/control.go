@@ -24,12 +24,12 @@ type scope struct {
 
 func (p *printer) goTo(s *ir.Stmt) string {
 	p.labels[s] = true
-	return fmt.Sprintf("goto join_%d;", s.Seq)
+	return fmt.Sprintf("goto %sjoin_%d;", p.prefix, s.Seq)
 }
 
 func (p *printer) label(s *ir.Stmt) {
 	if p.labels[s] {
-		p.line("join_%d:;", s.Seq)
+		p.line("%sjoin_%d:;", p.prefix, s.Seq)
 	}
 }
 
@@ -129,7 +129,7 @@ func (p *printer) onlyJumps(from slot) bool {
 func (p *printer) work(values []*ir.Value) (total int) {
 	for _, v := range values {
 		total += 1 + p.inlineWork(v.Args)
-		if v.Op == ir.DivS || v.Op == ir.DivU || v.Op == ir.Sqrt {
+		if isDivision(v) || v.Op == ir.Sqrt {
 			total += maxUnguarded
 		}
 	}

@@ -49,7 +49,7 @@ func (p *printer) address(op ir.Op, o *ir.Object) string {
 
 // argument returns the variable that holds part of a parameter.
 func (p *printer) argument(v *ir.Value) string {
-	name := fmt.Sprintf("%s_a%d", identifier(v.Object.Name), v.ID)
+	name := fmt.Sprintf("%s_%sa%d", identifier(v.Object.Name), p.prefix, v.ID)
 	if !p.passed[v] {
 		p.passed[v] = true
 		p.arguments = append(p.arguments, fmt.Sprintf("const %s %s = get_%s(launch->args[%d].pointer + %d);",

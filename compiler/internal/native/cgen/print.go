@@ -33,13 +33,18 @@ type fileData struct {
 	Arguments                      []string
 	PerLaunch, Declared, PerResume string
 	Start, Body                    string
+	Interior                       *interiorData
 	Buffers                        []string
 	TestsOverlap                   bool
 	Prints                         bool
 }
 
+// interiorData is the part of fileData for Plan.Interior.
+type interiorData struct{ PerLaunch, PerStretch, Further, Body string }
+
 type printer struct {
 	*Plan
+	prefix string // keeps the interior's names apart
 	native *artifact.Native
 	text   strings.Builder
 	indent int
@@ -102,6 +107,13 @@ func (p *printer) each(of level, print func(*ir.Value)) {
 	}
 }
 
+// definitions returns those of the named values of a level.
+func (p *printer) definitions(indent int, of level) string {
+	return p.section(indent, func() {
+		p.each(of, func(v *ir.Value) { p.define(v, p.expression(v)) })
+	})
+}
+
 // Print fills in the Source, Headers and Sites of native. The first header, which it returns, is the kernel's own.
 func (plan *Plan) Print(native *artifact.Native) (settings string) {
 	p := &printer{
@@ -114,7 +126,7 @@ func (plan *Plan) Print(native *artifact.Native) (settings string) {
 			file.Order = append(file.Order, dim)
 		}
 	}
-	file.PerLaunch = p.section(1, func() { p.each(perLaunch, func(v *ir.Value) { p.define(v, p.expression(v)) }) })
+	file.PerLaunch = p.definitions(1, perLaunch)
 	file.Declared = p.section(2, func() { p.each(perResume, p.declare) })
 	file.PerResume = p.section(2, func() { p.each(perResume, func(v *ir.Value) { p.line(`%s = %s; \`, p.name(v), p.expression(v)) }) })
 	whole := scope{p.Body, "active"}
@@ -127,6 +139,9 @@ func (plan *Plan) Print(native *artifact.Native) (settings string) {
 		p.body(p.Body, whole)
 		p.label(p.Body)
 	})
+	if p.Interior != nil {
+		file.Interior = p.interior()
+	}
 	file.TestsOverlap = p.testsOverlap
 	p.layOut(file)
 	if len(file.Frames) > 0 {
@@ -145,6 +160,18 @@ func (plan *Plan) Print(native *artifact.Native) (settings string) {
 	native.Source = source.String()
 	native.Headers = p.headerNames()
 	return p.settings()
+}
+
+func (p *printer) interior() *interiorData {
+	whole := p.Plan
+	p.Plan, p.prefix = whole.Interior, "inner_"
+	data := &interiorData{PerLaunch: p.definitions(1, perLaunch), PerStretch: p.definitions(3, perResume), Further: p.scalar(p.Further)}
+	data.Body = p.section(4, func() {
+		p.body(p.Body, scope{p.Body, "active"})
+		p.label(p.Body)
+	})
+	p.Plan, p.prefix = whole, ""
+	return data
 }
 
 func (p *printer) keptMembers() (members []string) {

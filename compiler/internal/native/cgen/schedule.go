@@ -27,7 +27,7 @@ type level uint8
 
 const (
 	perLaunch level = iota
-	perResume       // whenever a gang starts, or goes on after a barrier
+	perResume       // whenever a gang starts or goes on after a barrier; in the interior, once for a stretch
 	inBody
 )
 
@@ -50,6 +50,9 @@ type Plan struct {
 	// Registers is what widen.Registers gives.
 	Registers [2]int
 	Grouped   bool
+	// Interior, if set, is the plan for the copy that widen.Interior makes. That plan has Further.
+	Interior *Plan
+	Further  *ir.Value
 
 	values   map[*ir.Value]*placed
 	ordered  []*ir.Value // arguments before their users
@@ -68,6 +71,9 @@ func (p *Plan) Schedule() {
 	p.slots, p.numbers, p.defaults = map[*ir.Stmt]slot{}, map[slot]int{}, map[*ir.Value]*ir.Value{}
 	p.number(p.Body)
 	p.Body.Walk(p.noteUses)
+	if p.Further != nil {
+		p.use(p.Further, slot{p.Body, 0})
+	}
 	for i := len(p.ordered) - 1; i >= 0; i-- {
 		p.place(p.ordered[i])
 	}
@@ -81,7 +87,8 @@ func (p *Plan) Schedule() {
 				pl.nesting = max(pl.nesting, p.values[arg].nesting+1)
 			}
 		}
-		once := len(pl.uses) == 1 && (pl.at == pl.uses[0] || pl.level != inBody) && pl.nesting < maxNesting
+		hoisted := pl.level != inBody && !isDivision(v) // the C compiler leaves a division in its loop
+		once := len(pl.uses) == 1 && (pl.level == inBody && pl.at == pl.uses[0] || hoisted) && pl.nesting < maxNesting
 		pl.inline = once || len(v.Args) == 0
 		if !pl.inline && pl.level == inBody {
 			p.before[pl.at] = append(p.before[pl.at], v)
@@ -166,6 +173,8 @@ func (p *Plan) visit(v *ir.Value) *placed {
 		pl.earliest, pl.level = slot{def.owner, def.index + 1}, inBody
 	case v.Op == ir.Item, v.Op == ir.LocalID, v.Op == ir.GroupID, v.Op == ir.Lane, v.Op == ir.Frame:
 		pl.level = perResume
+	case v.Op == ir.Along:
+		pl.level = inBody
 	}
 	for _, arg := range v.Args {
 		from := p.visit(arg)
@@ -174,13 +183,20 @@ func (p *Plan) visit(v *ir.Value) *placed {
 			pl.earliest = from.earliest
 		}
 	}
-	cheap := !p.Shapes.Of(v).Varying() && !v.Type.IsFloat() && v.Op != ir.DivS && v.Op != ir.DivU
-	if pl.level == perResume && len(v.Args) > 0 && (len(p.barriers) == 0 || !cheap) {
+	if pl.level == perResume && len(v.Args) > 0 && !p.suitsResuming(v) {
 		pl.level = inBody
 	}
 	p.ordered = append(p.ordered, v)
 	return pl
 }
+
+// suitsResuming reports whether a value that depends on no statement is best computed at the level perResume.
+func (p *Plan) suitsResuming(v *ir.Value) bool {
+	cheap := !v.Type.IsFloat() && !isDivision(v)
+	return !p.Shapes.Of(v).Varying() && (p.Further != nil || len(p.barriers) > 0 && cheap)
+}
+
+func isDivision(v *ir.Value) bool { return v.Op == ir.DivS || v.Op == ir.DivU }
 
 // place chooses a value's slot, once all its users have theirs.
 func (p *Plan) place(v *ir.Value) {

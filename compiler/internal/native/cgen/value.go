@@ -26,9 +26,9 @@ func (p *printer) varies(v *ir.Value) bool { return p.Shapes.Of(v).Varying() }
 // member returns the name of a value's variable. No name in the prelude ends as these do.
 func (p *printer) member(v *ir.Value) string {
 	if name := identifier(v.Name); name != "" {
-		return fmt.Sprintf("%s_v%d", name, v.ID)
+		return fmt.Sprintf("%s_%sv%d", name, p.prefix, v.ID)
 	}
-	return fmt.Sprintf("t%d", v.ID)
+	return fmt.Sprintf("%st%d", p.prefix, v.ID)
 }
 
 func (p *printer) name(v *ir.Value) string {
@@ -121,6 +121,8 @@ func (p *printer) leaf(v *ir.Value) string {
 		return "(u32)GANG"
 	case ir.Lane:
 		return "0u"
+	case ir.Along:
+		return "along"
 	}
 	return fmt.Sprintf("%s_%d", v.Op, v.Aux)
 }
@@ -182,7 +184,7 @@ func (p *printer) special(v *ir.Value, vector bool) string {
 	case v.Op == ir.Select && !p.varies(x):
 		return fmt.Sprintf("(%s ? %s : %s)", p.scalar(x), p.operand(v.Args[1], vector), p.operand(last, vector))
 	case !vector:
-	case (v.Op == ir.DivS || v.Op == ir.DivU) && v.Type == ir.I32 && last.Op == ir.Const:
+	case isDivision(v) && v.Type == ir.I32 && last.Op == ir.Const:
 		return fmt.Sprintf("vdiv_constant_%s(%s, %s)", withSign(v.Type, v.Op == ir.DivS), p.vector(x), p.scalar(last))
 	case v.Op == ir.ConvertU && v.Type == ir.I32 && x.Op == ir.ShrU && x.Args[1].IsConst(32) && p.values[x].inline:
 		return "vhigh_u64(" + p.vector(x.Args[0]) + ")"

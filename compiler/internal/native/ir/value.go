@@ -60,8 +60,9 @@ const (
 	Item // the global id without the offset
 	LocalID
 	GroupID
-	Gang // how many work-items run at once
-	Lane // a work-item's place among them
+	Gang  // how many work-items run at once
+	Lane  // a work-item's place among them
+	Along // its place in a stretch of the interior
 
 	Add
 	Sub
@@ -112,7 +113,7 @@ const (
 
 var opNames = [...]string{
 	"const", "undef", "result", "argument", "handle", "address", "start", "frame", "apart", "dims", "global_offset", "global_size",
-	"local_size", "item", "local_id", "group_id", "gang", "lane", "add", "sub", "mul", "div_s", "div_u", "mulhi",
+	"local_size", "item", "local_id", "group_id", "gang", "lane", "along", "add", "sub", "mul", "div_s", "div_u", "mulhi",
 	"and", "or", "xor", "shl", "shr_s", "shr_u", "min_s", "min_u", "max_s", "max_u", "minbytes", "maxbytes", "eq", "ne", "lt_s", "lt_u",
 	"le_s", "le_u", "not", "select", "clz", "popcount", "neg", "abs", "sqrt", "floor", "ceil", "trunc", "rint",
 	"roughrsqrt", "fma", "mad", "convert_s", "convert_u", "bitcast", "pack", "foreign",

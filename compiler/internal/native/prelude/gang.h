@@ -31,3 +31,6 @@
 
 /* The lanes of register u that n more work-items fill. */
 INLINE mask lanes_left(u64 n, int u) { return likely(n >= GANG) ? vsplat_bool(1) : first_lanes((s64)n - u * LANES); }
+
+/* The work-items in whole gangs among one and the further ones after it, of which only so many are left. */
+INLINE u64 whole_gangs(u64 further, u64 left) { return min_u64(further + 1, left) / GANG * GANG; }

@@ -14,7 +14,7 @@ typedef struct { vu64 w[2]; } duo;
    is inside if any lane is. Reloading them is quicker than extracting them. */
 #define OFFSETS(offset, m) \
     u32 at[LANES]; \
-    put_vu32((u64)at, vselect_u32(m, offset, vsplat_u32(0))); \
+    put_vu32((u64)at, surely_all(m) ? offset : vselect_u32(m, offset, vsplat_u32(0))); \
     __asm__("" : "+m"(at))
 #define AT_OFFSET(l) (p + at[l])
 #define AT_STRIDE(l) (p + (u64)((s64)(l) * stride))
@@ -46,11 +46,19 @@ ONE_BY_ONE(u8) ONE_BY_ONE(u16) ONE_BY_ONE(u32)
 #if X86 == 512
 INLINE vu32 load_u32(u64 p, mask m)
 {
+    if (surely_all(m))
+        return get_vu32(p);
     vu32 r;
     __asm__("vmovdqu32 %1, %0%{%2%}%{z%}" : "=v"(r) : "m"(BYTES(p, 64)), "Yk"(m));
     return r;
 }
-INLINE void store_u32(u64 p, vu32 x, mask m) { __asm__("vmovdqu32 %1, %0%{%2%}" : "+m"(BYTES(p, 64)) : "v"(x), "Yk"(m)); }
+INLINE void store_u32(u64 p, vu32 x, mask m)
+{
+    if (surely_all(m))
+        put_vu32(p, x);
+    else
+        __asm__("vmovdqu32 %1, %0%{%2%}" : "+m"(BYTES(p, 64)) : "v"(x), "Yk"(m));
+}
 #define SMALL(T, n, widen, narrow) \
     INLINE vu32 load_##T(u64 p, mask m) \
     { \
@@ -67,7 +75,7 @@ SMALL(u8, 16, "vpmovzxbd", "vpmovdb") SMALL(u16, 32, "vpmovzxwd", "vpmovdw")
 #endif
 #else
 #if X86
-INLINE vu32 load_u32(u64 p, mask m) { return (vu32)__builtin_ia32_maskloadd256((const vi32 *)p, m); }
+INLINE vu32 load_u32(u64 p, mask m) { return surely_all(m) ? get_vu32(p) : (vu32)__builtin_ia32_maskloadd256((const vi32 *)p, m); }
 INLINE void store_some(u64 p, vu32 x, mask m) { __builtin_ia32_maskstored256((vi32 *)p, m, (vi32)x); }
 #if defined(__clang__)
 #define GATHER(p, offset, m) __builtin_ia32_gatherd_d256((vi32){0}, (const int *)(p), (vi32)offset, m, 1)

@@ -174,6 +174,8 @@ COMPARE(eq, ==, 0, 0) COMPARE(ne, !=, 4, 4) COMPARE(lt, <, 1, 17) COMPARE(le, <=
 
 INLINE int any(mask m) { return mask_bits(m) != 0; }
 INLINE int all(mask m) { return mask_bits(m) == ALL_BITS; }
+/* Whether the C compiler can see that a mask is full. */
+INLINE int surely_all(mask m) { return __builtin_constant_p(mask_bits(m)) && all(m); }
 INLINE mask vnot_bool(mask m) { return (mask)~m; }
 INLINE mask vselect_bool(mask m, mask a, mask b) { return (m & a) | (vnot_bool(m) & b); }
 INLINE vf32 vselect_f32(mask m, vf32 a, vf32 b) { return (vf32)vselect_u32(m, (vu32)a, (vu32)b); }

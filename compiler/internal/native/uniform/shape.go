@@ -76,7 +76,7 @@ func transfer(v *ir.Value, args []Shape) Shape {
 		return Shape{}
 	case v.Type != ir.I32 && v.Type != ir.I64:
 		return varies
-	case v.Op == ir.Select && args[0].Uniform():
+	case v.Op == ir.Select && args[0].Uniform() && args[1].Stride == args[2].Stride:
 		return meet(args[1], args[2])
 	case v.Op == ir.Select:
 		return guess(args[1], args[2])

@@ -18,6 +18,7 @@ type Lanes int
 const (
 	One        Lanes = -1 // a single work-item
 	WholeGroup Lanes = -2
+	Stretch    Lanes = -3 // neighbours that differ only in ir.Along
 )
 
 // Info is the result of the analysis.
@@ -68,7 +69,7 @@ func (in *Info) compute(v *ir.Value, round int) Shape {
 	switch {
 	case in.Lanes == One:
 		return Shape{}
-	case v.Op == ir.Lane, (v.Op == ir.Item || v.Op == ir.LocalID) && v.Aux == uint64(in.Lanes):
+	case v.Op == ir.Lane, v.Op == ir.Along, (v.Op == ir.Item || v.Op == ir.LocalID) && v.Aux == uint64(in.Lanes):
 		return Shape{Stride: 1}
 	case (v.Op == ir.Item || v.Op == ir.LocalID) && in.Lanes == WholeGroup:
 		return varies
