@@ -152,10 +152,13 @@ func (p *printer) access(s *ir.Stmt, mask string) {
 		kind = "duos"
 	case a.Bytes() == 16:
 		kind = "quads"
-	case a.Bytes() == 4 && r.Way == widen.Even && !r.Safe && isOwn(a):
+	case a.Bytes() == 4 && r.Stride == 4 && r.Way == widen.Even && !r.Safe && isOwn(a):
 		kind = "own"
 	}
 	macros, how := [2]string{"READ", "WRITE"}, p.evenly
+	if r.Ahead {
+		macros[0] = "READ_AHEAD"
+	}
 	if r.Way == widen.Uneven {
 		macros, how = [2]string{"GATHER_FROM", "SCATTER_TO"}, p.unevenly
 	}

@@ -59,7 +59,10 @@ func (p *printer) prototype(text string) {
 // byLane gives a statement's result for each active lane in turn. setup declares further vectors for call.
 func (p *printer) byLane(s *ir.Stmt, mask, setup string, args []*ir.Value, call func(args []string) string) {
 	result, loop := s.Results[0], "BY_LANE"
-	if s.Kind == ir.Atomic && isOwn(s.Access) {
+	switch r := p.Routes[s]; {
+	case r != nil && r.Safe && len(r.Terms) > 0:
+		loop = "BY_OFFSET"
+	case r != nil && isOwn(s.Access):
 		loop = "BY_LANE_UNROLLED"
 	}
 	lanes := make([]string, len(args))
@@ -97,7 +100,7 @@ func (p *printer) atomic(s *ir.Stmt, mask string) {
 	offset, setup := p.scalar(r.Base), ""
 	switch {
 	case len(r.Terms) > 0 && r.Safe:
-		offset, setup = offset+" + LANE(u32, offset_)", fmt.Sprintf("vu32 offset_ = %s; ", p.wordOffsets(r))
+		offset, setup = offset+" + offset_l", fmt.Sprintf("vu32 offset_ = %s; ", p.wordOffsets(r))
 	case len(r.Terms) > 0:
 		offset, setup = "LANE(u64, offset_)", fmt.Sprintf("vu64 offset_ = %s; ", p.offsets(offset, r))
 	}

@@ -274,6 +274,8 @@ func bound(v *Value, depth int) uint64 {
 		return ones
 	case v.Op == Result && v.Def.Kind == Load && v.Def.Access.Bytes() < 4:
 		return 1<<(8*v.Def.Access.Bytes()) - 1
+	case v.Op == ToHalf:
+		return math.MaxUint16
 	case v.Op == And, v.Op == MinU:
 		return min(arg(0), arg(1))
 	case v.Op == MaxU:

@@ -101,6 +101,14 @@ func (s *Stmt) Inside(outer *Stmt) bool {
 	return s != nil
 }
 
+// Loop returns the innermost loop that s is or lies in, or nil.
+func (s *Stmt) Loop() *Stmt {
+	for s != nil && s.Kind != Loop {
+		s = s.Parent
+	}
+	return s
+}
+
 // Walk calls visit for s and then for each statement in it, in order.
 func (s *Stmt) Walk(visit func(*Stmt)) {
 	visit(s)

@@ -53,6 +53,7 @@ const (
 	Start    // the first address of Object that may be touched
 	Frame    // where the words of the gang's Private objects lie
 	Apart    // whether no two buffers overlap
+	Halves   // whether the processor has FromHalf and ToHalf
 	Dims
 	GlobalOffset // this and the next five are for dimension Aux
 	GlobalSize
@@ -101,6 +102,8 @@ const (
 	Trunc
 	Rint
 	RoughRsqrt // 1 / sqrt of an F32, to 11 bits or more; a subnormal may count as zero
+	FromHalf   // the F32 whose half has these bits
+	ToHalf     // the bits of the half that is nearest to an F32
 	Fma
 	Mad // fused if the processor can
 
@@ -112,11 +115,11 @@ const (
 )
 
 var opNames = [...]string{
-	"const", "undef", "result", "argument", "handle", "address", "start", "frame", "apart", "dims", "global_offset", "global_size",
+	"const", "undef", "result", "argument", "handle", "address", "start", "frame", "apart", "halves", "dims", "global_offset", "global_size",
 	"local_size", "item", "local_id", "group_id", "gang", "lane", "along", "add", "sub", "mul", "div_s", "div_u", "mulhi",
 	"and", "or", "xor", "shl", "shr_s", "shr_u", "min_s", "min_u", "max_s", "max_u", "minbytes", "maxbytes", "eq", "ne", "lt_s", "lt_u",
 	"le_s", "le_u", "not", "select", "clz", "popcount", "neg", "abs", "sqrt", "floor", "ceil", "trunc", "rint",
-	"roughrsqrt", "fma", "mad", "convert_s", "convert_u", "bitcast", "pack", "foreign",
+	"roughrsqrt", "fromhalf", "tohalf", "fma", "mad", "convert_s", "convert_u", "bitcast", "pack", "foreign",
 }
 
 func (o Op) String() string { return opNames[o] }

@@ -3,6 +3,7 @@ package lower
 // The builtins that are more than arithmetic on lanes.
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/hpart/hpart/compiler/internal/native/ir"
@@ -164,11 +165,8 @@ func (l *lowering) vectorAccess(c *types.Call, args [][]*ir.Value) (values []*ir
 			continue
 		}
 		value, t := args[0][i], c.Args[0].Type().Scalar()
-		if elem.Kind == types.Half && t.Kind != types.Half {
-			rounding := c.Builtin.Rounding
-			if rounding == "" {
-				rounding = "rte"
-			}
+		rounding := cmp.Or(c.Builtin.Rounding, "rte")
+		if elem.Kind == types.Half && (t.Kind == types.Double || t.Kind == types.Float && rounding != "rte") {
 			value, at.typ = l.library("to_half_"+rounding, typed{value, t}), unsignedOf(2)
 		}
 		l.storeScalar(first, at, value)

@@ -130,7 +130,7 @@ func (l *lowering) wrap(v *ir.Value, t *types.Type) *ir.Value {
 func (l *lowering) fromStored(v *ir.Value, t *types.Type) *ir.Value {
 	switch t.Kind {
 	case types.Half:
-		return l.library("half_to_float", typed{v, unsignedOf(2)})
+		return l.orInstruction(ir.FromHalf, v, l.library("half_to_float", typed{v, unsignedOf(2)}))
 	case types.Pointer:
 		return l.Op(ir.Foreign, v)
 	case types.Bool: // its byte may hold anything, and proofs of bounds take it for 0 or 1
@@ -142,9 +142,17 @@ func (l *lowering) fromStored(v *ir.Value, t *types.Type) *ir.Value {
 // toStored returns what is stored for a scalar. Bits beyond its size are dropped by the store.
 func (l *lowering) toStored(v *ir.Value, t *types.Type) *ir.Value {
 	if t.Kind == types.Half {
-		return l.library("to_half_rte", typed{v, types.Basic(types.Float)})
+		return l.orInstruction(ir.ToHalf, v, l.library("to_half_rte", typed{v, types.Basic(types.Float)}))
 	}
 	return v
+}
+
+// orInstruction returns the conversion op of v, which the library has computed, by an instruction if the processor has it.
+func (l *lowering) orInstruction(op ir.Op, v, computed *ir.Value) *ir.Value {
+	if computed.Op == ir.Const {
+		return computed
+	}
+	return l.Op(ir.Select, l.Leaf(ir.Halves, ir.Bool, 0), l.Typed(op, computed.Type, v), computed)
 }
 
 // toBits returns the bytes of a scalar as an integer that zeros extend.

@@ -66,8 +66,28 @@ INLINE vu64 vscale(vu64 sum, vu64 index, u64 scale) { return vadd_u64(sum, vmul_
 /* Accesses whose lanes lie stride bytes apart. One thread owns local and private memory,
    and there is room around both, so it may write back what it has read. */
 #define EVENLY(K) \
-    INLINE lanes_##K read_##K(u64 p, s64 stride, mask m) { return (void)stride, load_##K(p, m); } \
-    INLINE void write_##K(u64 p, s64 stride, lanes_##K x, mask m) { (void)stride, store_##K(p, x, m); }
+    INLINE lanes_##K read_##K(u64 p, s64 stride, mask m) \
+    { \
+        if (stride == BYTES_##K) \
+            return load_##K(p, m); \
+        if (likely(all(m))) \
+            return load_strided_##K(p, stride); \
+        u32 lowest = stride > 0 ? first_lane(m) : last_lane(m); \
+        return gather_##K(AT_STRIDE(lowest), IOTA * (u32)stride - lowest * (u32)stride, m); \
+    } \
+    INLINE void write_##K(u64 p, s64 stride, lanes_##K x, mask m) \
+    { \
+        if (stride == BYTES_##K) \
+            store_##K(p, x, m); \
+        else if (likely(all(m))) \
+            store_strided_##K(p, stride, x); \
+        else \
+            EACH_ACTIVE(l, mask_bits(m)) put_##K(AT_STRIDE(l), (K)LANE_OF_##K(x)); \
+    }
+#define LANE_OF_u8(x) LANE(u32, x)
+#define LANE_OF_u16(x) LANE(u32, x)
+#define LANE_OF_u32(x) LANE(u32, x)
+#define LANE_OF_u64(x) LANE(u64, x)
 EVENLY(u8) EVENLY(u16) EVENLY(u32) EVENLY(u64)
 INLINE vu32 read_own(u64 p, s64 stride, mask m) { return (void)stride, (void)m, get_vu32(p); }
 INLINE void write_own(u64 p, s64 stride, vu32 x, mask m) { (void)stride, put_vu32(p, all(m) ? x : vselect_u32(m, x, get_vu32(p))); }
@@ -110,11 +130,20 @@ INLINE int steady_s32(u32 w, s64 stride) { return steady_u32(w ^ 1u << 31, strid
 /* The offsets of a proved access are small, so 32 bits of them are right even if a word wraps. */
 #define UNWRAPPED(sure, offset, nudge) ((sure) ? u64_from_s32((u32)(offset) - (u32)(nudge)) + (u64)(nudge) : (offset))
 
+/* prefetch asks for the line that a later gang reads where register u reads at p. */
+INLINE void prefetch(u64 p, int u, s64 stride)
+{
+    if (u * LANES * stride % 64 == 0)
+        __builtin_prefetch((const void *)(p + max_u64(128, GANG * (u64)stride)));
+}
+
 #define EVEN_ACCESS(K, in, sure, first, steady, stride, m, quick, slowly) \
     ({ memory in_ = in; u64 at_ = (first) + (u64)(u * LANES * (s64)(stride)); \
        likely((sure) || ((steady) && SPANS(K, in_, at_, stride, m))) ? quick : slowly; })
 #define READ(K, n, in, sure, first, steady, stride, m, exact) \
     EVEN_ACCESS(K, in, sure, first, steady, stride, m, read_##K(in_.start + at_, stride, m), READ_LANES(K, n, m, exact))
+#define READ_AHEAD(K, n, in, sure, first, steady, stride, m, exact) \
+    EVEN_ACCESS(K, in, sure, first, steady, stride, m, (prefetch(in_.start + at_, u, stride), read_##K(in_.start + at_, stride, m)), READ_LANES(K, n, m, exact))
 #define WRITE(K, n, in, sure, first, steady, stride, m, exact, x) \
     EVEN_ACCESS(K, in, sure, first, steady, stride, m, write_##K(in_.start + at_, stride, x, m), WRITE_LANES(K, n, m, exact, x))
 
@@ -127,7 +156,7 @@ INLINE u32 offset_limit(memory in, u64 base, u64 bytes)
 INLINE mask small_s32(vu32 w, u32 most) { return vlt_u32(w + most, vsplat_u32(3 * most)); }
 INLINE mask small_u32(vu32 w, u32 most) { return vlt_u32(w, vsplat_u32(2 * most)); }
 INLINE mask small_u64(vu64 offset) { return veq_u32(vhigh_u64(offset), vsplat_u32(0)); }
-#define first_active(address, m) lane_u64(address, (u32)__builtin_ctz(mask_bits(m) | 1u << (LANES - 1)))
+#define first_active(address, m) lane_u64(address, first_lane(m))
 
 #define UNEVEN_ACCESS(K, in, sure, base, offsets, small, guess, m, even, uneven, slowly) \
     ({ memory in_ = in; u64 base_ = base; vu32 at_ = (u32)base_ + (offsets); \
@@ -139,5 +168,3 @@ INLINE mask small_u64(vu64 offset) { return veq_u32(vhigh_u64(offset), vsplat_u3
 #define SCATTER_TO(K, n, in, sure, base, offsets, small, guess, m, exact, x) \
     UNEVEN_ACCESS(K, in, sure, base, offsets, small, guess, m, write_##K(in_.start + u64_from_s32(at_[0]), guess, x, m), \
         scatter_##K(in_.start, at_, x, m), WRITE_LANES(K, n, m, exact, x))
-
-#define LANE(T, v) ((loose_##T *)&v)[l]

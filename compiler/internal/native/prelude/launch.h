@@ -118,6 +118,17 @@ FLOAT_OPERATIONS(f64, )
 #endif
 INLINE f32 roughrsqrt_f32(f32 a) { return 1 / sqrt_f32(a); }
 
+/* HALVES says whether the processor converts halves. If not, the kernel computes these two and discards the results. */
+#if defined(__F16C__)
+#define HALVES 1
+INLINE f32 fromhalf_u32(u32 a) { f32 r; __asm__("vcvtph2ps %1, %0" : "=x"(r) : "x"(f32_bits(a))); return r; }
+INLINE u32 tohalf_f32(f32 a) { f32 r; __asm__("vcvtps2ph $0, %1, %0" : "=x"(r) : "x"(a)); return u32_bits(r) & 0xffff; }
+#else
+#define HALVES 0
+INLINE f32 fromhalf_u32(u32 a UNUSED) { return 0; }
+INLINE u32 tohalf_f32(f32 a UNUSED) { return 0; }
+#endif
+
 /* gcc 12 drops a narrowing and a widening that follow each other, once it has vectorised them. */
 INLINE f32 f32_from_f64(f64 a)
 {

@@ -10,20 +10,58 @@ ACCESSORS(vu8) ACCESSORS(vu16) ACCESSORS(vu32) ACCESSORS(quad)
 typedef struct { vu32 w[4]; } words;
 typedef struct { vu64 w[2]; } duo;
 
-/* OFFSETS puts a gather's in the array at. A lane that is not active reads at offset zero, which
-   is inside if any lane is. Reloading them is quicker than extracting them. */
+/* SPREAD puts the lanes of x in the array name, which only constants may index. With AVX2 they
+   leave in pairs through registers, which takes half the time of reloading them. */
+#if X86 == 256
+#define SPREAD(name, x) \
+    u64 name[LANES]; \
+    UNROLLED for (int i_ = 0; i_ < LANES / 2; i_++) { \
+        u64 pair_ = ((hu64)(x))[i_]; \
+        __asm__("" : "+r"(pair_)); \
+        name[2 * i_] = (u32)pair_, name[2 * i_ + 1] = pair_ >> 32; \
+    }
+#else
+#define SPREAD(name, x) \
+    u32 name[LANES]; \
+    put_vu32((u64)name, x); \
+    __asm__("" : "+m"(name));
+#endif
+
+/* OFFSETS spreads a gather's as at. A lane that is not active reads at offset zero, which is inside if any lane is. */
 #define OFFSETS(offset, m) \
-    u32 at[LANES]; \
-    put_vu32((u64)at, surely_all(m) ? offset : vselect_u32(m, offset, vsplat_u32(0))); \
-    __asm__("" : "+m"(at))
+    vu32 harmless_ = surely_all(m) ? offset : vselect_u32(m, offset, vsplat_u32(0)); \
+    SPREAD(at, harmless_)
+/* BY_OFFSET is BY_LANE with each lane of the vector offset_ as offset_l. */
+#define BY_OFFSET(m, ...) \
+    if (likely(all(m))) { \
+        SPREAD(spread_, offset_) \
+        EACH_LANE(l) { u64 offset_l = spread_[l]; __VA_ARGS__; } \
+    } else \
+        BY_LANE(m, { u64 offset_l = LANE(u32, offset_); __VA_ARGS__; })
 #define AT_OFFSET(l) (p + at[l])
 #define AT_STRIDE(l) (p + (u64)((s64)(l) * stride))
+
+/* LOADS gives each lane l the element at the address at(l). gcc would assemble some of these on the stack. */
+#if X86
+#define INSERT(name, n, q, p, bytes) __asm__(name " $" #n ", %1, %0, %0" : "+x"(q) : "m"(BYTES(p, bytes)))
+#define FOUR_u8(q, at, l) quad q = {get_u8(at(l))}; INSERT("vpinsrb", 4, q, at(l + 1), 1); INSERT("vpinsrb", 8, q, at(l + 2), 1); INSERT("vpinsrb", 12, q, at(l + 3), 1)
+#define FOUR_u16(q, at, l) quad q = {get_u16(at(l))}; INSERT("vpinsrw", 2, q, at(l + 1), 2); INSERT("vpinsrw", 4, q, at(l + 2), 2); INSERT("vpinsrw", 6, q, at(l + 3), 2)
+#define FOUR_u32(q, at, l) quad q = {get_u32(at(l))}; INSERT("vpinsrd", 1, q, at(l + 1), 4); INSERT("vpinsrd", 2, q, at(l + 2), 4); INSERT("vpinsrd", 3, q, at(l + 3), 4)
+#endif
+#if X86 == 512
+#define LOADS(T, at) ({ FOUR_##T(a_, at, 0); FOUR_##T(b_, at, 4); FOUR_##T(c_, at, 8); FOUR_##T(d_, at, 12); vu32 r_; \
+    __asm__("vinserti32x4 $1, %2, %g1, %0; vinserti32x4 $2, %3, %0, %0; vinserti32x4 $3, %4, %0, %0" : "=&v"(r_) : "x"(a_), "x"(b_), "x"(c_), "x"(d_)); r_; })
+#elif X86
+#define LOADS(T, at) ({ FOUR_##T(a_, at, 0); FOUR_##T(b_, at, 4); vu32 r_; __asm__("vinserti128 $1, %2, %t1, %0" : "=x"(r_) : "x"(a_), "x"(b_)); r_; })
+#else
+#define LOADS(T, at) MAP(vu32, LANES, get_##T(at(l)))
+#endif
 
 #define ONE_BY_ONE(T) \
     INLINE vu32 gather_lanes_##T(u64 p, vu32 offset, mask m) \
     { \
-        OFFSETS(offset, m); \
-        return likely(any(m)) ? (vu32){LIST(GET_##T)} : vsplat_u32(0); \
+        OFFSETS(offset, m) \
+        return likely(any(m)) ? LOADS(T, AT_OFFSET) : vsplat_u32(0); \
     } \
     INLINE void scatter_lanes_##T(u64 p, vu32 offset, vu32 x, mask m) \
     { \
@@ -38,9 +76,6 @@ typedef struct { vu64 w[2]; } duo;
         EACH_ACTIVE(l, mask_bits(m)) r[l] = get_##T(p + l * sizeof(T)); \
         return get_vu32((u64)r); \
     }
-#define GET_u8(l) get_u8(AT_OFFSET(l))
-#define GET_u16(l) get_u16(AT_OFFSET(l))
-#define GET_u32(l) get_u32(AT_OFFSET(l))
 ONE_BY_ONE(u8) ONE_BY_ONE(u16) ONE_BY_ONE(u32)
 
 #if X86 == 512
@@ -77,7 +112,9 @@ SMALL(u8, 16, "vpmovzxbd", "vpmovdb") SMALL(u16, 32, "vpmovzxwd", "vpmovdw")
 #if X86
 INLINE vu32 load_u32(u64 p, mask m) { return surely_all(m) ? get_vu32(p) : (vu32)__builtin_ia32_maskloadd256((const vi32 *)p, m); }
 INLINE void store_some(u64 p, vu32 x, mask m) { __builtin_ia32_maskstored256((vi32 *)p, m, (vi32)x); }
-#if defined(__clang__)
+#if defined(__znver1__) || defined(__znver2__) || defined(__znver3__) /* their instruction is slower than eight loads */
+#define GATHER(p, offset, m) gather_lanes_u32(p, offset, m)
+#elif defined(__clang__)
 #define GATHER(p, offset, m) __builtin_ia32_gatherd_d256((vi32){0}, (const int *)(p), (vi32)offset, m, 1)
 #else
 #define GATHER(p, offset, m) __builtin_ia32_gathersiv8si((vi32){0}, (const int *)(p), (vi32)offset, m, 1)
@@ -106,7 +143,8 @@ INLINE vu32 gather_u8(u64 p, vu32 offset, mask m) { return gather_lanes_u8(p, of
     INLINE void scatter_##T(u64 p, vu32 offset, vu32 x, mask m) \
     { \
         if (likely(all(m))) { \
-            EACH_LANE(l) put_##T(p + offset[l], (T)x[l]); \
+            SPREAD(at, offset) \
+            EACH_LANE(l) put_##T(AT_OFFSET(l), (T)x[l]); \
         } else \
             scatter_lanes_##T(p, offset, x, m); \
     }
@@ -119,7 +157,7 @@ SCATTER(u32)
 
 INLINE vu64 gather_u64(u64 p, vu32 offset, mask m)
 {
-    OFFSETS(offset, m);
+    OFFSETS(offset, m)
     if (!likely(any(m)))
         return vsplat_u64(0);
 #define GET_LOW(l) get_u64(AT_OFFSET(l))
@@ -128,9 +166,11 @@ INLINE vu64 gather_u64(u64 p, vu32 offset, mask m)
 }
 INLINE void scatter_u64(u64 p, vu32 offset, vu64 x, mask m)
 {
-    u32 at[LANES];
-    put_vu32((u64)at, offset);
-    EACH_ACTIVE(l, mask_bits(m)) put_u64(p + at[l], lane_u64(x, l));
+    if (likely(all(m))) {
+        SPREAD(at, offset)
+        EACH_LANE(l) put_u64(AT_OFFSET(l), CONSTANT_LANE(x, l));
+    } else
+        EACH_ACTIVE(l, mask_bits(m)) put_u64(p + LANE(u32, offset), lane_u64(x, l));
 }
 /* Lanes of 64 bits move as twice as many words. */
 INLINE mask half_mask(mask m, int high)
@@ -151,6 +191,28 @@ INLINE void store_u64(u64 p, vu64 x, mask m)
     else
         store_u32(p, (vu32)x.lo, half_mask(m, 0)), store_u32(p + 4 * LANES, (vu32)x.hi, half_mask(m, 1));
 }
+
+/* Lanes that lie stride bytes apart, with gaps. The bytes in the gaps are inside the same memory, and may be read. */
+#define STRIDED_LOW(l) get_u64(AT_STRIDE(l))
+#define STRIDED_HIGH(l) get_u64(AT_STRIDE(l + LANES / 2))
+#define ALTERNATE_WORDS(i) (2 * (i) + ((i) >= LANES / 2))
+#define ALTERNATE_PAIRS(i) (2 * (i) - (i) % 2 + 2 * ((i) >= LANES / 2))
+INLINE vu32 load_strided_u8(u64 p, s64 stride) { return LOADS(u8, AT_STRIDE); }
+INLINE vu32 load_strided_u16(u64 p, s64 stride) { return LOADS(u16, AT_STRIDE); }
+INLINE vu32 load_strided_u32(u64 p, s64 stride)
+{
+    return stride == 8 ? SHUFFLE(get_vu32(p), get_vu32(p + 4 * LANES - 4), ALTERNATE_WORDS) : LOADS(u32, AT_STRIDE);
+}
+INLINE hu64 load_alternate(u64 p) { return (hu64)SHUFFLE(get_vu32(p), get_vu32(p + 4 * LANES - 8), ALTERNATE_PAIRS); }
+INLINE vu64 load_strided_u64(u64 p, s64 stride)
+{
+    if (stride == 16)
+        return (vu64){load_alternate(p), load_alternate(p + 8 * LANES)};
+    return (vu64){{HALF_LIST(STRIDED_LOW)}, {HALF_LIST(STRIDED_HIGH)}};
+}
+#define STORE_STRIDED(T) INLINE void store_strided_##T(u64 p, s64 stride, vu32 x) { EACH_LANE(l) put_##T(AT_STRIDE(l), (T)x[l]); }
+STORE_STRIDED(u8) STORE_STRIDED(u16) STORE_STRIDED(u32)
+INLINE void store_strided_u64(u64 p, s64 stride, vu64 x) { EACH_LANE(l) put_u64(AT_STRIDE(l), CONSTANT_LANE(x, l)); }
 
 /* Sixteen bytes a lane move as they are, and are transposed within each 16 bytes of four registers.
    ROW_K(r, q) is the lane whose bytes are the qth of register r before that, and PLACE_K is the inverse. */
@@ -192,15 +254,19 @@ INLINE words to_rows_duos(duo x)
 #define SIXTEEN(K) \
     INLINE lanes_##K gather_##K(u64 p, vu32 offset, mask m) \
     { \
-        OFFSETS(offset, m); \
+        OFFSETS(offset, m) \
         return likely(any(m)) ? ROWS(K, AT_OFFSET) : (lanes_##K){0}; \
     } \
     INLINE void scatter_##K(u64 p, vu32 offset, lanes_##K x, mask m) \
     { \
-        u32 at[LANES]; \
         words rows = to_rows_##K(x); \
-        put_vu32((u64)at, offset); \
-        BY_LANE_UNROLLED(m, put_quad(AT_OFFSET(l), get_quad((u64)&rows + PLACE_##K((u64)l)))); \
+        if (likely(all(m))) { \
+            SPREAD(at, offset) \
+            EACH_LANE(l) put_quad(AT_OFFSET(l), get_quad((u64)&rows + PLACE_##K((u64)l))); \
+        } else { \
+            words spilled = rows; \
+            EACH_ACTIVE(l, mask_bits(m)) put_quad(p + LANE(u32, offset), get_quad((u64)&spilled + PLACE_##K((u64)l))); \
+        } \
     } \
     INLINE lanes_##K load_rows_##K(u64 p, s64 stride) { return ROWS(K, AT_STRIDE); } \
     INLINE void store_rows_##K(u64 p, s64 stride, lanes_##K x) \

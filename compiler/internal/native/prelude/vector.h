@@ -9,7 +9,7 @@
 #elif defined(__AVX512F__) && defined(__AVX512DQ__) && defined(__AVX512BW__) && defined(__AVX512VL__) && (WIDEST == 0 || WIDEST > 8)
 #define X86 512
 #define LANES 16
-#elif defined(__AVX2__) && defined(__FMA__)
+#elif defined(__AVX2__) && defined(__FMA__) && defined(__F16C__)
 #define X86 256
 #define LANES 8
 #else
@@ -31,6 +31,9 @@
 #define UNROLLED _Pragma("GCC unroll 16")
 #define EACH_LANE(l) UNROLLED for (int l = 0; l < LANES; l++)
 #define EACH_ACTIVE(l, bits) for (u32 left_ = bits, l; left_ && (l = (u32)__builtin_ctz(left_), 1); left_ &= left_ - 1)
+/* Lane l of a variable, and of a vu64 if l is a constant. */
+#define LANE(T, v) ((loose_##T *)&v)[l]
+#define CONSTANT_LANE(v, l) ((l) < LANES / 2 ? (v).lo : (v).hi)[(l) % (LANES / 2)]
 #define BY_LANE(m, ...) EACH_ACTIVE(l, mask_bits(m)) __VA_ARGS__
 #define BY_LANE_UNROLLED(m, ...) if (likely(all(m))) { EACH_LANE(l) __VA_ARGS__; } else BY_LANE(m, __VA_ARGS__)
 
@@ -136,6 +139,7 @@ typedef long long hlong VECTOR;
 #define BLEND(T, name, m, a, b) ({ T r_; __asm__(name " %2, %3, %0%{%1%}" : "=v"(r_) : "Yk"((mask)(m)), "v"(a), "v"(b)); r_; })
 INLINE vu32 vselect_u32(mask m, vu32 a, vu32 b) { return BLEND(vu32, "vpblendmd", m, a, b); }
 INLINE vu64 vselect_u64(mask m, vu64 a, vu64 b) { return (vu64){BLEND(hu64, "vpblendmq", m, a.lo, b.lo), BLEND(hu64, "vpblendmq", m >> 8, a.hi, b.hi)}; }
+#define CHOOSE(name, op, T, V, H) INLINE vu64 vchoose_##name##_##T(V a, V b, vu64 x, vu64 y) { return vselect_u64(v##name##_##T(a, b), x, y); }
 #else
 typedef vi32 mask;
 INLINE mask vsplat_bool(int c) { return -c + (mask){0}; }
@@ -169,13 +173,28 @@ INLINE vu64 vselect_u64(mask m, vu64 a, vu64 b)
     vu64 wide = vu64_from_s32((vu32)m);
     return (vu64){BLEND(hu64, wide.lo, a.lo, b.lo), BLEND(hu64, wide.hi, a.hi, b.hi)};
 }
+#define CHOOSE(name, op, T, V, H) \
+    INLINE vu64 vchoose_##name##_##T(V a, V b, vu64 x, vu64 y) \
+    { \
+        return (vu64){BLEND(hu64, (hu64)((H)a.lo op (H)b.lo), x.lo, y.lo), BLEND(hu64, (hu64)((H)a.hi op (H)b.hi), x.hi, y.hi)}; \
+    }
 #endif
 COMPARE(eq, ==, 0, 0) COMPARE(ne, !=, 4, 4) COMPARE(lt, <, 1, 17) COMPARE(le, <=, 2, 18)
 
+/* vchoose compares lanes of 64 bits and selects among such, with no mask of narrower lanes between. */
+#define CHOICES(name, op) CHOOSE(name, op, u64, vu64, hu64) CHOOSE(name, op, s64, vu64, hi64) CHOOSE(name, op, f64, vf64, hf64)
+CHOICES(eq, ==) CHOICES(ne, !=) CHOICES(lt, <) CHOICES(le, <=)
+
 INLINE int any(mask m) { return mask_bits(m) != 0; }
 INLINE int all(mask m) { return mask_bits(m) == ALL_BITS; }
+INLINE u32 first_lane(mask m) { return (u32)__builtin_ctz(mask_bits(m) | 1u << (LANES - 1)); }
+INLINE u32 last_lane(mask m) { return 31 - (u32)__builtin_clz(mask_bits(m) | 1); }
 /* Whether the C compiler can see that a mask is full. */
-INLINE int surely_all(mask m) { return __builtin_constant_p(mask_bits(m)) && all(m); }
+INLINE int surely_all(mask m)
+{
+    u32 bits = mask_bits(m);
+    return __builtin_constant_p(bits) && bits == ALL_BITS;
+}
 INLINE mask vnot_bool(mask m) { return (mask)~m; }
 INLINE mask vselect_bool(mask m, mask a, mask b) { return (m & a) | (vnot_bool(m) & b); }
 INLINE vf32 vselect_f32(mask m, vf32 a, vf32 b) { return (vf32)vselect_u32(m, (vu32)a, (vu32)b); }
@@ -245,8 +264,10 @@ INLINE vf32 vroughrsqrt_f32(vf32 a) { return ASM1(vf32, "vrsqrtps %1, %0", a); }
 #else
 INLINE vf32 vroughrsqrt_f32(vf32 a) { return 1 / vsqrt_f32(a); }
 #endif
-BY_SELECT(min, LESS, s64, vu64, u64) BY_SELECT(max, GREATER, s64, vu64, u64)
-BY_SELECT(min, LESS, u64, vu64, u64) BY_SELECT(max, GREATER, u64, vu64, u64)
+#define EXTREMES_64(T) \
+    INLINE vu64 vmin_##T(vu64 a, vu64 b) { return vchoose_lt_##T(a, b, a, b); } \
+    INLINE vu64 vmax_##T(vu64 a, vu64 b) { return vchoose_lt_##T(b, a, a, b); }
+EXTREMES_64(s64) EXTREMES_64(u64)
 
 INLINE vf64 vfma_f64(vf64 a, vf64 b, vf64 c) { return (vf64){hfma(a.lo, b.lo, c.lo), hfma(a.hi, b.hi, c.hi)}; }
 INLINE vf32 vmad_f32(vf32 a, vf32 b, vf32 c) { return FUSED ? vfma_f32(a, b, c) : a * b + c; }
@@ -264,16 +285,29 @@ INLINE hf64 hf64_from_words(hu64 a, u64 high, f64 bias) { return ((hf64)(a >> 32
 INLINE vf64 vf64_from_u64(vu64 a) { return FROM_WORDS(a, 0x4530000000000000, 0x1p84 + 0x1p52); }
 INLINE vf64 vf64_from_s64(vu64 a) { return FROM_WORDS(a, 0x4530000080000000, 0x1p84 + 0x1p63 + 0x1p52); }
 INLINE u64 lane_u64(vu64 a, u32 l) { return ((loose_u64 *)&a)[l]; }
-INLINE f64 lane_f64(vf64 a, u32 l) { return ((loose_f64 *)&a)[l]; }
-#define MAP_64(lane) ({ u64 r_[LANES]; vu64 v_; for (u32 l = 0; l < LANES; l++) r_[l] = lane; __builtin_memcpy(&v_, r_, sizeof v_); v_; })
-INLINE vf32 vf32_from_s64(vu64 a) { return MAP(vf32, LANES, f32_from_s64(lane_u64(a, (u32)l))); }
-INLINE vf32 vf32_from_u64(vu64 a) { return MAP(vf32, LANES, f32_from_u64(lane_u64(a, (u32)l))); }
+#define LOW_RESULT(l) r_[l]
+#define HIGH_RESULT(l) r_[l + LANES / 2]
+#define MAP_64(lane) ({ u64 r_[LANES]; EACH_LANE(l) r_[l] = lane; (vu64){{HALF_LIST(LOW_RESULT)}, {HALF_LIST(HIGH_RESULT)}}; })
+INLINE vf32 vf32_from_s64(vu64 a) { return MAP(vf32, LANES, f32_from_s64(CONSTANT_LANE(a, l))); }
+INLINE vf32 vf32_from_u64(vu64 a) { return MAP(vf32, LANES, f32_from_u64(CONSTANT_LANE(a, l))); }
 INLINE vu64 vs64_from_f64(vf64 a) { return (vu64){(hu64)__builtin_convertvector(a.lo, hi64), (hu64)__builtin_convertvector(a.hi, hi64)}; }
-INLINE vu64 vu64_from_f64(vf64 a) { return MAP_64(u64_from_f64(lane_f64(a, l))); }
+INLINE vu64 vu64_from_f64(vf64 a) { return MAP_64(u64_from_f64(CONSTANT_LANE(a, l))); }
 INLINE vu64 vs64_from_f32(vf32 a) { return vs64_from_f64(vf64_from_f32(a)); }
 INLINE vu64 vu64_from_f32(vf32 a) { return vu64_from_f64(vf64_from_f32(a)); }
 INLINE vu32 vu32_from_f64(vf64 a) { return vs32_from_f64(vsub_f64(vtrunc_f64(a), vsplat_f64(0x1p31))) ^ 1u << 31; }
 INLINE vu32 vu32_from_f32(vf32 a) { return vselect_u32(vlt_f32(a, vsplat_f32(0x1p31f)), vs32_from_f32(a), vs32_from_f32(a - 0x1p31f) ^ 1u << 31); }
+
+/* Halves, as bits in the low end of a word. Without HALVES the library converts them. */
+#if X86 == 512
+INLINE vf32 vfromhalf_u32(vu32 a) { return ASM1(vf32, "vpmovdw %1, %t0; vcvtph2ps %t0, %0", a); }
+INLINE vu32 vtohalf_f32(vf32 a) { return ASM1(vu32, "vcvtps2ph $0, %1, %t0; vpmovzxwd %t0, %0", a); }
+#elif X86
+INLINE vf32 vfromhalf_u32(vu32 a) { return ASM1(vf32, "vcvtph2ps %x1, %0", CROSS(ASM2(vu32, "vpackusdw", a, a))); }
+INLINE vu32 vtohalf_f32(vf32 a) { return ASM1(vu32, "vcvtps2ph $0, %1, %x0; vpmovzxwd %x0, %0", a); }
+#else
+INLINE vf32 vfromhalf_u32(vu32 a) { return MAP(vf32, LANES, fromhalf_u32(a[l])); }
+INLINE vu32 vtohalf_f32(vf32 a) { return MAP(vu32, LANES, tohalf_f32(a[l])); }
+#endif
 
 /* Integers. A double divides words exactly. */
 INLINE vu32 vshr_s32(vu32 a, vu32 b) { return (vu32)((vi32)a >> (vi32)b); }
@@ -282,6 +316,12 @@ INLINE vu32 vmulhi_u32(vu32 a, vu32 b)
 {
 #define HIGH_WORDS(i) ((i) % 2 ? (i) + LANES : (i) + 1)
     return SHUFFLE(hmul_low((hu64)a, (hu64)b), hmul_low((hu64)a >> 32, (hu64)b >> 32), HIGH_WORDS);
+}
+INLINE vu64 vmul_words(vu64 a, vu64 b) { return (vu64){hmul_low(a.lo, b.lo), hmul_low(a.hi, b.hi)}; }
+INLINE vu64 vmul_by_word(vu64 a, vu64 word)
+{
+    vu64 shift = vsplat_u64(32);
+    return vadd_u64(vmul_words(a, word), vshl_u64(vmul_words(vshr_u64(a, shift), word), shift));
 }
 INLINE vu32 nonzero(vu32 b) { return vmax_u32(b, vsplat_u32(1)); }
 INLINE vu32 vdiv_s32(vu32 a, vu32 b) { return vs32_from_f64(vdiv_f64(vf64_from_s32(a), vf64_from_s32(nonzero(b)))); }
@@ -293,7 +333,7 @@ INLINE vu32 vdiv_constant_u32(vu32 a, u32 b) { return a / b; }
     { \
         if (likely(!any(vne_u32(vhigh_u64(vor_u64(a, b)), vsplat_u32(0))))) \
             return vu64_from_u32(vdiv_u32(vu32_from_u64(a), vu32_from_u64(b))); \
-        return MAP_64(div_##T(lane_u64(a, l), lane_u64(b, l))); \
+        return MAP_64(div_##T(CONSTANT_LANE(a, l), CONSTANT_LANE(b, l))); \
     }
 DIVIDE_64(u64) DIVIDE_64(s64)
 

@@ -147,8 +147,7 @@ func (g *group) window(members []member) (n int, bytes int64) {
 	}
 	for bytes = quadBytes; bytes > size && stride != size; bytes /= 2 {
 		n, elements := within(bytes)
-		worthwhile := bytes != 8 || stride == 8
-		if worthwhile && (elements*size == bytes || loads && elements > 1 && elements*size >= bytes/2 && members[n-1].offset-first.offset >= bytes/2) {
+		if elements*size == bytes || loads && elements > 1 && elements*size >= bytes/2 && members[n-1].offset-first.offset >= bytes/2 {
 			return n, bytes
 		}
 	}

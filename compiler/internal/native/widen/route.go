@@ -14,6 +14,8 @@ import (
 // maxStride is the widest step between lanes that counts as even. It keeps a gang within abi.MaxProvedSize's margin.
 const maxStride = 4096
 
+const cacheLine = 64
+
 // Way is how an access is made.
 type Way uint8
 
@@ -35,6 +37,8 @@ type Route struct {
 	Index *Term
 	// Nudge is a small constant in the offset, without which neighbouring accesses have the same one.
 	Nudge int64
+	// Ahead says that a loop leaps through memory here, so the next gangs' bytes are worth a prefetch.
+	Ahead bool
 	// Safe says that the address cannot leave its object.
 	Safe bool
 	// Provable says that it needs no check if the launch has proved its buffer's bounds.
@@ -110,7 +114,7 @@ func route(f *ir.Func, shapes *uniform.Info, s *ir.Stmt) *Route {
 		r.Nudge = nudge
 	}
 	r.Safe = isSafe(address, s.Access)
-	if movesWhole(shape.Stride, s.Access.Bytes()) && shape.Kind != uniform.Varies {
+	if isEven(shape, s) {
 		r.Stride = shape.Stride
 	}
 	switch {
@@ -118,6 +122,7 @@ func route(f *ir.Func, shapes *uniform.Info, s *ir.Stmt) *Route {
 		r.Way = Once
 	case shape.Kind == uniform.Steps && r.Stride != 0:
 		r.Way = Even
+		r.Ahead = r.Stride == s.Access.Bytes() && leaps(s)
 	default:
 		r.Way = Uneven
 		for i, t := range r.Terms {
@@ -129,12 +134,19 @@ func route(f *ir.Func, shapes *uniform.Info, s *ir.Stmt) *Route {
 	return r
 }
 
+// leaps reports whether s loads from a buffer at steps that the processor's own prefetching follows badly.
+func leaps(s *ir.Stmt) bool {
+	loop := s.Loop()
+	if loop == nil || s.Kind != ir.Load || len(s.Access.Objects) != 1 || s.Access.Objects[0].Space != ir.Buffer {
+		return false
+	}
+	step, known := stepIn(loop, s.Args[0], 12)
+	return !known || step > cacheLine
+}
+
 // loopIndex returns the last of the terms, if it alone changes in the loop around an access.
 func loopIndex(s *ir.Stmt, terms []Term) *Term {
-	loop := s
-	for loop != nil && loop.Kind != ir.Loop {
-		loop = loop.Parent
-	}
+	loop := s.Loop()
 	changes := func(t Term) bool { return t.Value.Pin >= loop.Seq }
 	if last := len(terms) - 1; loop != nil && last >= 0 && slices.IndexFunc(terms, changes) == last && terms[last].Scale > 0 {
 		return &terms[last]
@@ -142,9 +154,17 @@ func loopIndex(s *ir.Stmt, terms []Term) *Term {
 	return nil
 }
 
-// movesWhole reports whether lanes of some bytes that lie stride apart move without a gather.
-func movesWhole(stride, bytes int64) bool {
-	return stride == bytes || bytes == quadBytes && stride != 0 && stride >= -maxStride && stride <= maxStride
+// isEven reports whether an access whose address has that shape can do without an offset for each lane.
+// A stride that only mostly holds costs a test, which must buy whole vector moves.
+func isEven(shape uniform.Shape, s *ir.Stmt) bool {
+	bytes := s.Access.Bytes()
+	switch {
+	case shape.Kind == uniform.Varies, shape.Stride == 0, shape.Stride < -maxStride, shape.Stride > maxStride:
+		return false
+	case shape.Kind == uniform.Mostly:
+		return shape.Stride == bytes || bytes == quadBytes
+	}
+	return true
 }
 
 // shapeOf returns the shape of an address, if its words do not wrap.
