@@ -52,6 +52,7 @@ var passes = [...]struct {
 	{"lower", (*generation).lower},
 	{"uniformity", (*generation).findUniformity},
 	{"reshape", (*generation).reshape},
+	{"reuse", (*generation).reuse},
 	{"interior", (*generation).copyInterior},
 	{"join", onEachPlan(func(p *cgen.Plan) { widen.Join(p.Func, p.Shapes) })},
 	{"widen", (*generation).widen},
@@ -173,6 +174,21 @@ func (g *generation) reshape() {
 	}
 }
 
+// reuse repeats, since a load that is gone may show two more to have one address.
+func (g *generation) reuse() {
+	const rounds = 3
+	for range rounds {
+		if !widen.Reuse(g.Func) {
+			return
+		}
+		simplified := new(ir.Func)
+		ir.Copy(simplified, g.Func, g.live, simplified.Like)
+		g.Func = simplified
+		g.live = ir.Prune(g.Func)
+		g.Shapes = uniform.Analyze(g.Func, g.live, g.Shapes.Lanes)
+	}
+}
+
 func (g *generation) copyInterior() {
 	if g.native.Scalar != nil || !widen.GainsByInterior(g.Func, g.Shapes) {
 		return
@@ -192,6 +208,7 @@ func (g *generation) widen() {
 		plan.Routes = widen.Routes(plan.Func, plan.Shapes)
 	}
 	if g.native.Scalar != nil {
+		g.Counted = widen.CountedLoops(g.Func, g.Routes)
 		return
 	}
 	g.Registers[0], g.Registers[1] = widen.Registers(g.Func, g.Shapes)

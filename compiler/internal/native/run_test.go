@@ -213,3 +213,36 @@ func TestWorkGroupFunctions(t *testing.T) {
 		}
 	}
 }
+
+func TestASparseRowReadsZeroOnlyWhereItsColumnIsOutside(t *testing.T) {
+	const kernel = `kernel void k(global int *y, global const int *starts, global const int *columns, global const int *x) {
+		int row = get_global_id(0), sum = 0;
+		for (int k = starts[row]; k < starts[row + 1]; k++) sum += x[columns[k]];
+		y[row] = sum;
+	}`
+	const rows, width, length = 700, 5, 50
+	compiled := compile(t, kernel, compiler.Options{})
+	if source := compiled.Kernels[0].Native.Source; !strings.Contains(source, "words_below") {
+		t.Fatalf("the columns are not scanned:\n%s", source)
+	}
+	k, ctx := hpart.NewProgram(compiled).Kernel("k"), open(t, hpart.BackendNative)
+	starts := make([]int32, rows+1)
+	for row := range starts {
+		starts[row] = int32(row * width)
+	}
+	ones := slices.Repeat([]int32{1}, 3*length)
+	for _, bad := range []int32{length, -1, math.MinInt32, math.MaxInt32} {
+		for _, at := range []int{0, 7, 8, 1023, 1024, 1029, 2500, rows*width - 1} {
+			columns, y := slices.Repeat([]int32{length - 1}, rows*width), make([]int32, rows)
+			columns[at] = bad
+			var report hpart.Report
+			err := ctx.With(hpart.Overrides{Report: &report}).Run(k, hpart.Range{Global: [3]int{rows}},
+				hpart.Buffer(y), hpart.Buffer(starts), hpart.Buffer(columns), hpart.Buffer(ones[length:2*length]))
+			want := slices.Repeat([]int32{width}, rows)
+			want[at/width]--
+			if err != nil || !slices.Equal(y, want) || len(report.Warnings) != 1 {
+				t.Fatalf("with column %d at %d, its row has %d; the error is %v, and the warnings are %q", bad, at, y[at/width], err, report.Warnings)
+			}
+		}
+	}
+}

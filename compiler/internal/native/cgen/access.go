@@ -64,10 +64,11 @@ func (p *printer) memory(a *ir.Access, probe string) string {
 }
 
 // sure returns the condition under which an access needs no check.
-func sure(a *ir.Access, r *widen.Route) string {
+func (p *printer) sure(s *ir.Stmt) string {
+	a, r := s.Access, p.Routes[s]
 	readsBeyond := a.Used>>(a.Count-1) == 0
 	switch {
-	case r.Safe:
+	case r.Safe, p.isUnchecked(s):
 		return "1"
 	case !r.Provable || len(a.Objects) != 1 || a.Objects[0].Space != ir.Buffer || a.Objects[0].Param >= 64 || readsBeyond:
 		return "0"
@@ -89,7 +90,7 @@ func (p *printer) checked(s *ir.Stmt, offset string) string {
 	if s.Kind == ir.Load {
 		macro = "READABLE"
 	}
-	return fmt.Sprintf("%s(%d, %s, %s, %s, %d)", macro, p.site(a), p.memory(a, offset), sure(a, p.Routes[s]), relative(a, offset), a.Bytes())
+	return fmt.Sprintf("%s(%d, %s, %s, %s, %d)", macro, p.site(a), p.memory(a, offset), p.sure(s), relative(a, offset), a.Bytes())
 }
 
 // element returns the C type that moves a value in size bytes.
@@ -107,7 +108,7 @@ func (p *printer) indexed(s *ir.Stmt) string {
 	if r.Index.Value.Type == ir.I32 {
 		index = fmt.Sprintf("u64_from_%s(%s)", withSign(ir.I32, r.Index.Signed), index)
 	}
-	return fmt.Sprintf("%d, %s, %s, %s, %s, %du, %d", p.site(a), p.memory(a, ""), sure(a, r), p.scalar(r.Base), index, r.Index.Scale, a.Bytes())
+	return fmt.Sprintf("%d, %s, %s, %s, %s, %du, %d", p.site(a), p.memory(a, ""), p.sure(s), p.scalar(r.Base), index, r.Index.Scale, a.Bytes())
 }
 
 func (p *printer) scalarAccess(s *ir.Stmt) {
@@ -162,7 +163,7 @@ func (p *printer) access(s *ir.Stmt, mask string) {
 	if r.Way == widen.Uneven {
 		macros, how = [2]string{"GATHER_FROM", "SCATTER_TO"}, p.unevenly
 	}
-	operands := fmt.Sprintf("%s, %d, %s, %s, %s", kind, p.site(a), how(a, r, mask), mask, p.addresses(a, r))
+	operands := fmt.Sprintf("%s, %d, %s, %s, %s", kind, p.site(a), how(s, mask), mask, p.addresses(a, r))
 	if s.Kind == ir.Store {
 		p.line("EACH(lanes_%s x_ = %s; %s(%s, x_))", kind, p.stored(s.Args[1:]), macros[1], operands)
 		return
@@ -221,7 +222,8 @@ func (p *printer) addresses(a *ir.Access, r *widen.Route) string {
 }
 
 // evenly returns the operands in, sure, first, steady and stride of READ or WRITE.
-func (p *printer) evenly(a *ir.Access, r *widen.Route, _ string) string {
+func (p *printer) evenly(s *ir.Stmt, _ string) string {
+	a, r := s.Access, p.Routes[s]
 	first, steady := p.scalar(r.Base), []string{}
 	for _, t := range r.Terms {
 		index := p.scalar(t.Value)
@@ -235,7 +237,7 @@ func (p *printer) evenly(a *ir.Access, r *widen.Route, _ string) string {
 		}
 		first += fmt.Sprintf(" + %s * %s", index, integer(ir.I64, t.Scale))
 	}
-	in, proof := p.memory(a, first), sure(a, r)
+	in, proof := p.memory(a, first), p.sure(s)
 	first = relative(a, first)
 	if len(steady) == 0 {
 		steady = append(steady, "1")
@@ -263,7 +265,8 @@ func (p *printer) wordOffsets(r *widen.Route) string {
 }
 
 // unevenly returns the operands in, sure, base, offsets, small and guess of GATHER_FROM or SCATTER_TO.
-func (p *printer) unevenly(a *ir.Access, r *widen.Route, mask string) string {
+func (p *printer) unevenly(s *ir.Stmt, mask string) string {
+	a, r := s.Access, p.Routes[s]
 	probe, offsets := p.scalar(r.Base), p.wordOffsets(r)
 	base := relative(a, probe)
 	small := []string{"vsplat_bool(1)"}
@@ -278,5 +281,5 @@ func (p *printer) unevenly(a *ir.Access, r *widen.Route, mask string) string {
 		offsets += " + (u32)(" + base + ")"
 		base = "0"
 	}
-	return fmt.Sprintf("%s, %s, %s, %s, %s, %d", p.memory(a, probe), sure(a, r), base, offsets, strings.Join(small, " & "), r.Stride)
+	return fmt.Sprintf("%s, %s, %s, %s, %s, %d", p.memory(a, probe), p.sure(s), base, offsets, strings.Join(small, " & "), r.Stride)
 }

@@ -22,14 +22,21 @@ type scope struct {
 	mask string
 }
 
+func (p *printer) labelName(s *ir.Stmt) string {
+	if p.copied != nil && s.Inside(p.copied) {
+		return fmt.Sprintf("unchecked_join_%d", s.Seq)
+	}
+	return fmt.Sprintf("%sjoin_%d", p.prefix, s.Seq)
+}
+
 func (p *printer) goTo(s *ir.Stmt) string {
 	p.labels[s] = true
-	return fmt.Sprintf("goto %sjoin_%d;", p.prefix, s.Seq)
+	return "goto " + p.labelName(s) + ";"
 }
 
 func (p *printer) label(s *ir.Stmt) {
 	if p.labels[s] {
-		p.line("%sjoin_%d:;", p.prefix, s.Seq)
+		p.line("%s:;", p.labelName(s))
 	}
 }
 
@@ -155,6 +162,13 @@ func (p *printer) loop(s *ir.Stmt, in scope) {
 	for i, result := range s.Results {
 		p.define(result, p.operand(s.Args[i], p.varies(result)))
 	}
+	if c := p.Counted[s]; c != nil {
+		p.uncheckedCopy(s, c, in)
+	}
+	p.repeat(s, in)
+}
+
+func (p *printer) repeat(s *ir.Stmt, in scope) {
 	p.open("for (;;) {")
 	p.body(s, in)
 	for i, result := range s.Results {

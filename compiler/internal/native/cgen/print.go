@@ -35,6 +35,7 @@ type fileData struct {
 	Start, Body                    string
 	Interior                       *interiorData
 	Buffers                        []string
+	Scans                          []string
 	TestsOverlap                   bool
 	Prints                         bool
 }
@@ -54,6 +55,8 @@ type printer struct {
 	arrived   map[*ir.Stmt]string
 	written   map[*ir.Value]bool
 	keptMasks []string
+	copied    *ir.Stmt // the counted loop whose unchecked copy is being printed
+	scans     []string
 
 	objects      []*ir.Object
 	passed       map[*ir.Value]bool
@@ -142,6 +145,7 @@ func (plan *Plan) Print(native *artifact.Native) (settings string) {
 	if p.Interior != nil {
 		file.Interior = p.interior()
 	}
+	file.Scans = p.scans
 	file.TestsOverlap = p.testsOverlap
 	p.layOut(file)
 	if len(file.Frames) > 0 {
@@ -151,7 +155,10 @@ func (plan *Plan) Print(native *artifact.Native) (settings string) {
 	for i := range p.barriers {
 		file.Barriers = append(file.Barriers, i+1)
 	}
-	file.Prototypes, file.Sites, file.Arguments, file.Prints = p.prototypes, p.sites, p.arguments, p.prints
+	file.Prototypes = p.prototypes
+	file.Sites = p.sites
+	file.Arguments = p.arguments
+	file.Prints = p.prints
 
 	var source strings.Builder
 	if err := kernelTemplate.Execute(&source, file); err != nil {

@@ -6,6 +6,7 @@ package cgen
 // loads that it uses up.
 
 import (
+	"slices"
 	"sort"
 
 	"github.com/hpart/hpart/compiler/internal/native/ir"
@@ -45,8 +46,9 @@ type placed struct {
 // A Plan is a kernel that is ready to be printed.
 type Plan struct {
 	*ir.Func
-	Shapes *uniform.Info
-	Routes map[*ir.Stmt]*widen.Route
+	Shapes  *uniform.Info
+	Routes  map[*ir.Stmt]*widen.Route
+	Counted map[*ir.Stmt]*widen.Counted
 	// Registers is what widen.Registers gives.
 	Registers [2]int
 	Grouped   bool
@@ -125,6 +127,12 @@ func (p *Plan) noteUses(s *ir.Stmt) {
 		for _, t := range r.Terms {
 			p.use(t.Value, here)
 			p.use(t.Value, here)
+		}
+	}
+	if c := p.Counted[s]; c != nil {
+		p.use(c.End, here)
+		for _, load := range slices.Concat(c.Direct, c.Indirect) {
+			p.use(p.Routes[load].Base, here)
 		}
 	}
 	for i, v := range args {

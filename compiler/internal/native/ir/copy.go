@@ -2,7 +2,7 @@ package ir
 
 // Copy fills to, an empty Func, with the statements of f, and shares f's objects. live is what
 // Prune returned. rewrite gives the copy of each pure value, from the copies of its Args.
-func Copy(to, f *Func, live []bool, rewrite func(v *Value, args []*Value) *Value) {
+func Copy(to, f *Func, live []bool, rewrite func(v *Value, args ...*Value) *Value) {
 	to.Name = f.Name
 	to.Params = f.Params
 	to.Objects = f.Objects
@@ -20,7 +20,7 @@ func Copy(to, f *Func, live []bool, rewrite func(v *Value, args []*Value) *Value
 		if v.Op == Result {
 			values[id] = to.Result(stmts[v.Def], v.Type)
 		} else {
-			values[id] = rewrite(v, copies(v.Args, values))
+			values[id] = rewrite(v, copies(v.Args, values)...)
 		}
 		if values[id].Name == "" {
 			values[id].Name = v.Name

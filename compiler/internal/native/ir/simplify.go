@@ -295,3 +295,24 @@ func bound(v *Value, depth int) uint64 {
 	}
 	return ones
 }
+
+// LowZeros returns how many of an integer's lowest bits are surely zero.
+func LowZeros(v *Value) int { return lowZeros(v, 6) }
+
+func lowZeros(v *Value, depth int) int {
+	arg := func(i int) int { return lowZeros(v.Args[i], depth-1) }
+	switch {
+	case v.Op == Const:
+		return bits.TrailingZeros64(v.Aux)
+	case depth == 0:
+	case v.Op == Add, v.Op == Sub:
+		return min(arg(0), arg(1))
+	case v.Op == Mul:
+		return arg(0) + arg(1)
+	case v.Op == Shl && v.Args[1].Op == Const:
+		return arg(0) + int(v.Args[1].Aux)
+	case v.Word() != nil:
+		return arg(0)
+	}
+	return 0
+}

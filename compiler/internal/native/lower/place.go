@@ -180,8 +180,8 @@ func (l *lowering) loadScalar(p place, scalar part) *ir.Value {
 	if bits := l.fromTable(p.address, scalar.size()); bits != nil {
 		return l.fromBits(bits, scalar.typ)
 	}
-	if v := l.selectable(p); v != nil {
-		return l.loadSelected(v, p)
+	if cells := l.selectable(p); cells != nil {
+		return l.loadSelected(cells)
 	}
 	if l.isPrivate(p) {
 		return l.fromBits(l.loadPrivate(p, scalar.size()), scalar.typ)
@@ -232,8 +232,8 @@ func (l *lowering) storeScalar(p place, scalar part, value *ir.Value) {
 		return
 	}
 	p = l.within(p, scalar.offset, scalar.typ)
-	if v := l.selectable(p); v != nil {
-		l.storeSelected(v, p, value)
+	if cells := l.selectable(p); cells != nil {
+		l.storeSelected(cells, value)
 		return
 	}
 	if l.isPrivate(p) {

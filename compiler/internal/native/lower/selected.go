@@ -1,50 +1,90 @@
 package lower
 
-// Small private arrays that each lane indexes for itself. Comparing the index with
-// every element's is quicker than a gather or a scatter, and keeps them in registers.
+// Small private arrays that each lane indexes for itself. Selecting among the elements
+// is quicker than a gather or a scatter, and keeps them in registers.
 
 import (
+	"math/bits"
 	"slices"
 
 	"github.com/hpart/hpart/compiler/internal/native/ir"
 )
 
+// maxSelected bounds the cells that one access may reach.
 const maxSelected = 16
 
-// selectable returns the variable among whose cells the scalar at p is selected, or nil.
-func (l *lowering) selectable(p place) *variable {
+// A selection is the cells among which a scalar lies. They are period bytes apart.
+type selection struct {
+	variable *variable
+	parts    []int
+	period   int64
+	// offset is the scalar's, from the first of the parts.
+	offset *ir.Value
+}
+
+// selectable returns the cells that the scalar at p may be, or nil if it needs memory.
+func (l *lowering) selectable(p place) *selection {
 	v := l.byObject[baseObject(p.address)]
-	if v == nil || !l.hints.Selected[v.source] || v.inMemory || len(v.parts) == 0 || len(v.parts) > maxSelected {
+	if v == nil || !l.hints.Selected[v.source] || v.inMemory {
 		return nil
 	}
-	if slices.ContainsFunc(v.parts, func(q part) bool { return q.typ.Kind != p.typ.Kind || q.offset%q.size() != 0 }) {
+	offset := l.offsetIn(v.object, p.address)
+	index, addend := offset.SplitConstant()
+	s := &selection{variable: v, period: max(int64(1)<<min(ir.LowZeros(index), 16), p.typ.Size())}
+	first := addend & (s.period - 1)
+	for i, q := range v.parts {
+		if q.offset == first+int64(len(s.parts))*s.period && q.typ.Kind == p.typ.Kind {
+			s.parts = append(s.parts, i)
+		}
+	}
+	reachesAll := first+int64(len(s.parts))*s.period >= v.object.Size
+	if len(s.parts) == 0 || len(s.parts) > maxSelected || !reachesAll {
 		return nil
 	}
-	return v
+	s.offset = l.narrow(l.OpInt(ir.Add, offset, -first))
+	return s
 }
 
-// selections returns, for each cell, whether p is there. Where it is at none, the access is reported.
-func (l *lowering) selections(fault ir.Kind, v *variable, p place) (hits []*ir.Value) {
-	offset := l.Op(ir.Sub, l.narrow(p.address), l.narrow(l.Of(ir.Address, v.object)))
-	for _, q := range v.parts {
-		hits = append(hits, l.OpInt(ir.Eq, offset, q.offset))
+// offsetIn returns an address of which o is the baseObject, less the address of o.
+func (l *lowering) offsetIn(o *ir.Object, address *ir.Value) *ir.Value {
+	if address.Op == ir.Address {
+		return l.Int(ir.I64, 0)
 	}
-	l.branch(l.OpInt(ir.LtU, offset, v.object.Size), nothing, func() {
-		l.emit(fault).Name = v.source.Name
-	})
-	return hits
-}
-
-func (l *lowering) loadSelected(v *variable, p place) *ir.Value {
-	value := l.Const(heldType(p.typ), 0)
-	for i, hit := range l.selections(ir.BadRead, v, p) {
-		value = l.Op(ir.Select, hit, l.cell(v, i), value)
+	base, rest := address.Args[0], address.Args[1]
+	if baseObject(base) != o {
+		base, rest = rest, base
 	}
-	return value
+	return l.Op(ir.Add, l.offsetIn(o, base), rest)
 }
 
-func (l *lowering) storeSelected(v *variable, p place, value *ir.Value) {
-	for i, hit := range l.selections(ir.BadWrite, v, p) {
-		l.set(v.first+i, l.Op(ir.Select, hit, value, l.cell(v, i)))
+// checkSelection reports an access that is at none of the cells, and returns whether it is at one.
+func (l *lowering) checkSelection(fault ir.Kind, s *selection) *ir.Value {
+	inside := l.OpInt(ir.LtU, s.offset, int64(len(s.parts))*s.period)
+	l.branch(inside, nothing, func() { l.emit(fault).Name = s.variable.source.Name })
+	return inside
+}
+
+// loadSelected halves the candidates by each bit of the index.
+func (l *lowering) loadSelected(s *selection) *ir.Value {
+	var values []*ir.Value
+	for _, i := range s.parts {
+		values = append(values, l.cell(s.variable, i))
+	}
+	for bit := bits.TrailingZeros64(uint64(s.period)); len(values) > 1; bit++ {
+		odd := l.OpInt(ir.LtS, l.OpInt(ir.Shl, s.offset, int64(31-bit)), 0)
+		var chosen []*ir.Value
+		for pair := range slices.Chunk(values, 2) {
+			chosen = append(chosen, l.Op(ir.Select, odd, pair[len(pair)-1], pair[0]))
+		}
+		values = chosen
+	}
+	return l.Op(ir.Select, l.checkSelection(ir.BadRead, s), values[0], l.Const(values[0].Type, 0))
+}
+
+func (l *lowering) storeSelected(s *selection, value *ir.Value) {
+	l.checkSelection(ir.BadWrite, s)
+	for n, i := range s.parts {
+		hit := l.OpInt(ir.Eq, s.offset, int64(n)*s.period)
+		l.set(s.variable.first+i, l.Op(ir.Select, hit, value, l.cell(s.variable, i)))
 	}
 }

@@ -75,10 +75,50 @@ INLINE u64 elements(memory in, u64 base, u64 scale, u64 bytes)
     __asm__("" : "+r"(count));
     return count;
 }
+/* hidden keeps the slow path's arithmetic out of the quick one. */
+INLINE u64 hidden(u64 x)
+{
+    __asm__ volatile("" : "+r"(x));
+    return x;
+}
 #define INDEXED(quick, slowly, n, in, sure, base, index, scale, bytes) \
     ({ u64 base_ = base, index_ = index; likely((sure) || index_ < elements(in, base_, scale, bytes)) ? \
-       quick(in.start + base_ + index_ * scale) : slowly(READABLE(n, in, 0, base_ + index_ * scale, bytes)); })
+       quick(in.start + base_ + index_ * scale) : slowly(READABLE(n, in, 0, base_ + hidden(index_) * scale, bytes)); })
 #define ELEMENT(...) INDEXED(, , __VA_ARGS__)
 #define GET_ELEMENT(T, ...) INDEXED(get_##T, *(const volatile loose_##T *), __VA_ARGS__) /* two loads, each with its own addressing */
+
+/* The words of a buffer from the offset start up to end are not negative, and are below bound. It is UINT64_MAX if none is known. */
+typedef struct { u64 start, end, bound; } scan;
+
+/* rescan tries count as a bound. It looks ahead if the words follow on from the last scan's, as a sparse matrix's rows do. */
+static UNUSED __attribute__((noinline)) void rescan(scan *s, memory in, u64 start, u64 end, u64 count)
+{
+    typedef u32 block __attribute__((vector_size(32), may_alias, aligned(1)));
+    enum { AHEAD = 4096 };
+    u64 wanted = min_u64(start - s->start <= s->end - s->start ? end + AHEAD : end, in.size), at = start;
+    u32 most = (u32)min_u64(count, INT32_MAX) - 1, sign = 0;
+    block signs = {0};
+    for (; at + sizeof signs <= wanted; at += sizeof signs) {
+        block words = *(const block *)(in.start + at);
+        signs |= words | (most - words);
+    }
+    for (; at < end; at += 4)
+        sign |= get_u32(in.start + at) | (most - get_u32(in.start + at));
+    for (int i = 0; i < 8; i++)
+        sign |= signs[i];
+    *s = (scan){start, at, sign >> 31 || start % 4 ? UINT64_MAX : count};
+}
+
+/* Whether the words from index first up to end, which the kernel does not write, are all below count. */
+INLINE int words_below(scan *s, memory in, u64 base, u64 first, u64 end, u64 count)
+{
+    u64 from = base + 4 * first, to = base + 4 * end;
+    if (!likely(from >= s->start && to <= s->end && from <= to)) {
+        if (from > to || to > in.size)
+            return 0;
+        rescan(s, in, from, to, count);
+    }
+    return s->bound <= count && base % 4 == 0;
+}
 
 INLINE u64 round_up(u64 bytes) { return (bytes + 127) & ~(u64)127; }

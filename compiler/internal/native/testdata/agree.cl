@@ -317,3 +317,60 @@ KERNEL(tables)
     row[2] = large[l % 3] >> 11;
     row[3] = isnan(odd[x & 1]);
 }
+
+typedef struct { long key; float amount; short day; uchar flags[2]; } Record;
+typedef struct { uchar tag, kind; ushort count; uint price; } Order;
+
+KERNEL(members_of_several_sizes)
+{
+    ITEM;
+    Record r = ((global const Record *)in)[x & 255];
+    Order o = ((global const Order *)in)[i];
+    ((global Record *)row)[x & 1] = (Record){r.key + o.price, o.count, r.day + o.tag, {r.flags[1], o.kind}};
+    if (x & 2)
+        ((global Order *)row)[~x << 1 & 2] = (Order){r.flags[0], r.key >> 40, r.day, as_uint(r.amount)};
+}
+
+KERNEL(strides)
+{
+    ITEM;
+    global const ushort *shorts = (global const ushort *)in;
+    global const ulong *longs = (global const ulong *)in;
+    row[0] = in[2 * i] + in[3 * i + 1] + in[n - i] + shorts[3 * i] + ((global const uchar *)in)[5 * i] + (longs[2 * i] >> 20) + longs[3 * i];
+    if (x & 1) {
+        row[2] = in[2 * i + 3] + in[4 * (n - i)] + shorts[n - i] + (longs[n - i] >> 20);
+        ((global short *)row)[7] = x;
+        ((global long *)row)[3] = (long)x * x;
+    }
+}
+
+KERNEL(repeated_loads)
+{
+    ITEM;
+    global int *alias = out + ROW * i + (x & 1);
+    int before = row[0];
+    if (x & 2)
+        *alias = 5;
+    row[2] = before + row[0];
+    row[3] = 6;
+    for (int k = 0; k < row[3]; k++)
+        alias[2] = 3 + (k & 1);
+    for (int k = 0; k < (row[4] & 7); k++)
+        if (in[i + k] & 4) {
+            row[4] = k + in[i + k];
+            break;
+        }
+}
+
+KERNEL(records_in_registers)
+{
+    ITEM;
+    struct { float score; int place; } list[6] = {{0}};
+    for (int k = 0; k < n % 7 + 3; k++) {
+        uint at = (uint)in[i + k] % 6;
+        list[at].score += k;
+        list[5 - at].place = list[at].place + k;
+    }
+    for (int k = 0; k < 6; k++)
+        row[k] = list[k].place * 100 + (int)list[k].score;
+}

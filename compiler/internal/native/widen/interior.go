@@ -54,7 +54,7 @@ func Interior(f *ir.Func, live []bool, dim int) (copied *ir.Func, further *ir.Va
 	return in.Func, in.Op(ir.Select, in.holds, in.further, in.Int(ir.I64, 0))
 }
 
-func (in *interior) rewrite(v *ir.Value, args []*ir.Value) *ir.Value {
+func (in *interior) rewrite(v *ir.Value, args ...*ir.Value) *ir.Value {
 	form, isLinear := in.linearForm(v)
 	if !isLinear {
 		return in.Like(v, args...)

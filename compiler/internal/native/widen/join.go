@@ -8,6 +8,7 @@ package widen
 import (
 	"cmp"
 	"fmt"
+	"math/bits"
 	"slices"
 
 	"github.com/hpart/hpart/compiler/artifact"
@@ -27,6 +28,9 @@ type member struct {
 	index  int // in its body
 	offset int64
 }
+
+func (m member) size() int64 { return m.stmt.Access.Size }
+func (m member) end() int64  { return m.offset + m.size() }
 
 // A group is loads or stores whose addresses differ by constants, with nothing between them that could tell.
 type group struct {
@@ -68,7 +72,10 @@ func (j *joiner) visit(index int, s *ir.Stmt) {
 	}
 	address := takeApart(s.Args[0]).withoutAddends()
 	shared := j.shapes.Of(s.Args[0]).Uniform()
-	key := fmt.Sprint(s.Kind, s.Access.Size, len(s.Access.Objects), shared)
+	key := fmt.Sprint(s.Kind, len(s.Access.Objects), shared)
+	if shared {
+		key += fmt.Sprint(s.Access.Size)
+	}
 	for _, t := range address.terms {
 		key += fmt.Sprint(" ", t.Value.ID, t.Signed, t.Scale)
 	}
@@ -86,7 +93,7 @@ func (j *joiner) visit(index int, s *ir.Stmt) {
 }
 
 func (g *group) isClear(offset, size int64) bool {
-	return !slices.ContainsFunc(g.members, func(m member) bool { return m.offset < offset+size && offset < m.offset+size })
+	return !slices.ContainsFunc(g.members, func(m member) bool { return m.offset < offset+size && offset < m.end() })
 }
 
 // isInert reports whether a statement leaves memory alone, and lets every lane go on.
@@ -122,43 +129,45 @@ func (j *joiner) closeIf(ends func(first *ir.Stmt) bool) {
 	})
 }
 
+// within returns the members that fit some bytes from the first one's offset, and the set of those bytes that they cover.
+func within(members []member, bytes int64) (n int, covered uint64) {
+	start := members[0].offset
+	for _, m := range members {
+		if m.end() > start+bytes || (m.offset-start)%m.size() != 0 {
+			break
+		}
+		covered |= (1<<m.size() - 1) << (m.offset - start)
+		n++
+	}
+	return n, covered
+}
+
 // window returns how many of the members go with the first, in an access of how many bytes.
 func (g *group) window(members []member) (n int, bytes int64) {
-	first := members[0]
-	size, loads := first.stmt.Access.Size, first.stmt.Kind == ir.Load
-	within := func(bytes int64) (n int, elements int64) {
-		for ; n < len(members) && members[n].offset+size <= first.offset+bytes && (members[n].offset-first.offset)%size == 0; n++ {
-			if n == 0 || members[n].offset != members[n-1].offset {
-				elements++
-			}
-		}
-		return n, elements
-	}
-	stride := g.shape.Stride
-	if g.shape.Kind == uniform.Varies {
-		stride = 0
-	}
+	size, loads := members[0].size(), members[0].stmt.Kind == ir.Load
 	switch {
 	case g.shared && loads:
-		n, _ = within(sharedBytes)
-		return n, members[n-1].offset + size - first.offset
+		n, covered := within(members, sharedBytes)
+		return n, int64(bits.Len64(covered))
 	case g.shared:
 		return 1, size
 	}
-	for bytes = quadBytes; bytes > size && stride != size; bytes /= 2 {
-		n, elements := within(bytes)
-		if elements*size == bytes || loads && elements > 1 && elements*size >= bytes/2 && members[n-1].offset-first.offset >= bytes/2 {
+	dense := g.shape.Kind != uniform.Varies && g.shape.Stride == size
+	for bytes = quadBytes; bytes > size && !dense; bytes /= 2 {
+		n, covered := within(members, bytes)
+		used := int64(bits.OnesCount64(covered))
+		if used == bytes || loads && used >= bytes/2 && covered>>(bytes/2) != 0 {
 			return n, bytes
 		}
 	}
-	n, _ = within(size)
+	n, _ = within(members, size)
 	return n, size
 }
 
-// join replaces members by one access.
+// join replaces members by one access, whose elements have the size of the smallest.
 func (j *joiner) join(members []member, bytes int64, shared bool) {
 	first := members[0]
-	size := first.stmt.Access.Size
+	size := slices.MinFunc(members, func(a, b member) int { return cmp.Compare(a.size(), b.size()) }).size()
 	at := slices.MinFunc(members, func(a, b member) int { return a.index - b.index })
 	if first.stmt.Kind == ir.Store {
 		at = slices.MaxFunc(members, func(a, b member) int { return a.index - b.index })
@@ -167,9 +176,11 @@ func (j *joiner) join(members []member, bytes int64, shared bool) {
 	joined.Access = &ir.Access{Size: size, Count: bytes / size, Objects: first.stmt.Access.Objects}
 	joined.Access.Places = slices.Repeat([]artifact.Pos{first.stmt.Pos}, int(bytes/size))
 	for _, m := range members {
-		element := (m.offset - first.offset) / size
-		joined.Access.Used |= 1 << element
-		joined.Access.Places[element] = m.stmt.Pos
+		for offset := m.offset; offset < m.end(); offset += size {
+			element := (offset - first.offset) / size
+			joined.Access.Used |= 1 << element
+			joined.Access.Places[element] = m.stmt.Pos
+		}
 		j.body[m.index] = nil
 	}
 	j.body[at.index] = joined
@@ -183,10 +194,11 @@ func (j *joiner) join(members []member, bytes int64, shared bool) {
 	}
 }
 
-// redefine makes the result of a load that is gone stand for bits.
-func (j *joiner) redefine(m member, bits *ir.Value) {
-	old := m.stmt.Results[0]
-	old.Op, old.Args, old.Def = ir.Bitcast, []*ir.Value{bits}, nil
+// redefine makes the result of a load that is gone stand for the bits of another value.
+func redefine(result, other *ir.Value) {
+	result.Op = ir.Bitcast
+	result.Args = []*ir.Value{other}
+	result.Def = nil
 }
 
 // shareLoads gives a joined load a result for each element that is used, in order.
@@ -196,7 +208,7 @@ func (j *joiner) shareLoads(joined *ir.Stmt, members []member) {
 		if i == 0 || m.offset != members[i-1].offset {
 			result = j.Result(joined, m.stmt.Results[0].Type)
 		}
-		j.redefine(m, result)
+		redefine(m.stmt.Results[0], result)
 	}
 }
 
@@ -216,17 +228,22 @@ func (j *joiner) unpackLoads(joined *ir.Stmt, members []member) {
 		units = append(units, j.Result(joined, t))
 	}
 	if t == ir.I64 && size < 8 {
-		units = []*ir.Value{j.Typed(ir.ConvertU, ir.I32, units[0]), j.Typed(ir.ConvertU, ir.I32, j.OpInt(ir.ShrU, units[0], 32))}
+		units = j.words(units[0])
 	}
 	bytes := make([][4]*ir.Value, len(units))
 	for _, m := range members {
 		offset := m.offset - members[0].offset
-		bits := units[offset/max(size, 4)]
-		if size < 4 {
-			bits = j.OpInt(ir.And, j.OpInt(ir.ShrU, bits, offset%4*8), 1<<(8*size)-1)
+		value := units[offset/max(size, 4)]
+		switch {
+		case m.size() == 8 && size < 8:
+			value = j.Op(ir.Pack, value, units[offset/4+1])
+		case m.size() < 4:
+			value = j.OpInt(ir.And, j.OpInt(ir.ShrU, value, offset%4*8), 1<<(8*m.size())-1)
+		}
+		if m.size() == 1 {
 			bytes[offset/4][offset%4] = m.stmt.Results[0]
 		}
-		j.redefine(m, bits)
+		redefine(m.stmt.Results[0], value)
 	}
 	for i, word := range units {
 		j.unpacked[bytes[i]] = word
@@ -234,24 +251,35 @@ func (j *joiner) unpackLoads(joined *ir.Stmt, members []member) {
 }
 
 func (j *joiner) packStores(joined *ir.Stmt, members []member) {
-	size := joined.Access.Size
 	var units []*ir.Value
-	for together := range slices.Chunk(members, int(max(4/size, 1))) {
-		units = append(units, j.pack(together, size))
+	for len(members) > 0 {
+		n, _ := within(members, max(members[0].size(), 4))
+		packed := j.pack(members[:n])
+		if packed.Type == ir.I64 && joined.Access.Size < 8 {
+			units = append(units, j.words(packed)...)
+		} else {
+			units = append(units, packed)
+		}
+		members = members[n:]
 	}
-	if len(units) == 2 && size < 8 {
+	if len(units) == 2 && joined.Access.Size < 8 {
 		units = []*ir.Value{j.Op(ir.Pack, units...)}
 	}
 	joined.Args = append(joined.Args, units...)
 }
 
-// pack returns the bits that some stores write, side by side.
-func (j *joiner) pack(members []member, size int64) *ir.Value {
+// words returns the low and the high word of an I64.
+func (j *joiner) words(v *ir.Value) []*ir.Value {
+	return []*ir.Value{j.Typed(ir.ConvertU, ir.I32, v), j.Typed(ir.ConvertU, ir.I32, j.OpInt(ir.ShrU, v, 32))}
+}
+
+// pack returns the bits that the stores to one word write, or those of a store of 8 bytes.
+func (j *joiner) pack(members []member) *ir.Value {
 	values := make([]*ir.Value, len(members))
 	for i, m := range members {
 		values[i] = m.stmt.Args[1]
 	}
-	if size == 8 {
+	if members[0].size() == 8 {
 		return j.Typed(ir.Bitcast, ir.I64, values[0])
 	}
 	if len(values) == 4 {
@@ -260,9 +288,9 @@ func (j *joiner) pack(members []member, size int64) *ir.Value {
 		}
 	}
 	word := j.Int(ir.I32, 0)
-	for i, value := range values {
-		bits := j.OpInt(ir.And, j.Typed(ir.Bitcast, ir.I32, value), 1<<(8*size)-1)
-		word = j.Op(ir.Or, word, j.OpInt(ir.Shl, bits, int64(i)*size*8))
+	for i, m := range members {
+		part := j.OpInt(ir.And, j.Typed(ir.Bitcast, ir.I32, values[i]), 1<<(8*m.size())-1)
+		word = j.Op(ir.Or, word, j.OpInt(ir.Shl, part, 8*(m.offset-members[0].offset)))
 	}
 	return word
 }

@@ -13,6 +13,7 @@ type load struct {
 	held       int  // registers that last through the loop
 	gathers    int  // from buffers, whose lines would crowd the cache
 	lookups    int  // gathers from small tables, which only take long
+	divisions  int  // of 64-bit integers, which go lane by lane
 	masked     bool // lanes leave the loop at different times
 }
 
@@ -44,9 +45,14 @@ func Registers(f *ir.Func, shapes *uniform.Info) (of16, of32 int) {
 // Unprofitable returns why vectors would be slower than one work-item at a time, or nil. A gather
 // costs about what a load for each lane does, and is paid for lanes that have left the loop too.
 func Unprofitable(f *ir.Func, shapes *uniform.Info) *artifact.Note {
-	const operationsPerGather = 4
-	if l, loop := busiestPart(f, shapes); loop != nil && l.masked && l.gathers > 1 && l.gathers*operationsPerGather >= l.operations {
+	const operationsPerGather, operationsPerDivision = 4, 32
+	l, loop := busiestPart(f, shapes)
+	switch {
+	case loop == nil || !l.masked:
+	case l.gathers > 1 && l.gathers*operationsPerGather >= l.operations:
 		return &artifact.Note{Pos: loop.Pos, Message: "the loop does little but gather, and its length differs between work-items"}
+	case l.divisions*operationsPerDivision >= l.operations:
+		return &artifact.Note{Pos: loop.Pos, Message: "the loop does little but divide 64-bit integers, and its length differs between work-items"}
 	}
 	return nil
 }
@@ -80,6 +86,9 @@ func measure(region *ir.Stmt, shapes *uniform.Info) (l load) {
 		if region.Kind == ir.Loop && (v.Pin < region.Seq || v.Def == region) {
 			l.held += registers
 			return 0
+		}
+		if (v.Op == ir.DivS || v.Op == ir.DivU) && v.Type == ir.I64 {
+			l.divisions++
 		}
 		inputs := v.Args
 		if v.IsPhi() {
