@@ -43,7 +43,8 @@ type Launch struct {
 }
 
 // A Box is the work-items from Lo up to Hi, counted without the global offset. If
-// the kernel's Native.Grouped is set, it must be whole work-groups.
+// the kernel's Native.Grouped is set, it must be whole work-groups. The last along a
+// dimension is smaller if the local size does not divide the global size.
 type Box struct{ Lo, Hi [3]uint64 }
 
 // An Arg is one argument. No address needs any alignment.
@@ -91,7 +92,7 @@ type Variant struct {
 	// Proved has bit i set if every access to parameter i falls inside its Arg's
 	// memory, which is smaller than MaxProvedSize. Those accesses are not checked.
 	Proved uint64
-	// Local, unless it is zeros, is the local size. Only a Grouped kernel gains by it.
+	// Local, unless it is zeros, is the local size, which divides the global size. Only a Grouped kernel gains by it.
 	Local [3]int64
 }
 

@@ -137,6 +137,7 @@ func (g *generation) findUniformity() {
 		agreed, seen := g.Uniform[cond]
 		g.Uniform[cond] = (agreed || !seen) && !slices.ContainsFunc(values, func(v *ir.Value) bool { return !ofGroup.Of(v).Uniform() })
 	}
+	g.native.Refusal = divergentSubGroup(g.Func, ofGroup)
 	g.formGangs()
 	g.native.Scalar = cmp.Or(widen.Obstacle(g.Func), widen.Unprofitable(g.Func, g.Shapes))
 	if g.native.Scalar != nil {

@@ -222,7 +222,7 @@ func TestASparseRowReadsZeroOnlyWhereItsColumnIsOutside(t *testing.T) {
 	}`
 	const rows, width, length = 700, 5, 50
 	compiled := compile(t, kernel, compiler.Options{})
-	if source := compiled.Kernels[0].Native.Source; !strings.Contains(source, "words_below") {
+	if source := compiled.Kernels[0].Native.Source; !strings.Contains(source, "scan_words") {
 		t.Fatalf("the columns are not scanned:\n%s", source)
 	}
 	k, ctx := hpart.NewProgram(compiled).Kernel("k"), open(t, hpart.BackendNative)

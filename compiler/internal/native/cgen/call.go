@@ -134,8 +134,8 @@ func (p *printer) imageAccess(s *ir.Stmt, mask string) {
 		}
 		return text + mask
 	}
+	number, _ := p.report(p.Params[s.Args[0].Aux], []artifact.Pos{s.Pos})
 	if s.Kind == ir.WriteImage {
-		number, _ := p.report(p.Params[s.Args[0].Aux], []artifact.Pos{s.Pos})
 		p.line(each, fmt.Sprintf("if (write_image(%s, %s)) report(&launch->bad_write, %d)", p.image(s), vectors(s.Args[1:]), number))
 		return
 	}
@@ -143,7 +143,8 @@ func (p *printer) imageAccess(s *ir.Stmt, mask string) {
 	if s.Args[2].Type.IsFloat() {
 		read = "read_image_f"
 	}
-	text := fmt.Sprintf("vi32 c_[4]; %s(c_, %s, %s, %s, %s)", read, p.image(s), p.scalar(s.Args[1]), s.Name, vectors(s.Args[2:]))
+	text := fmt.Sprintf("vi32 c_[4]; if (%s(c_, %s, %s, %s, %s)) report(&launch->bad_read, %d)",
+		read, p.image(s), p.scalar(s.Args[1]), s.Name, vectors(s.Args[2:]), number)
 	for i, result := range s.Results {
 		p.declare(result)
 		text += fmt.Sprintf("; %s = ((vu32)c_[%d])%s", p.operand(result, p.varies(result)), i, lane)

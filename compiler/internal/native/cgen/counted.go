@@ -5,41 +5,52 @@ package cgen
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/hpart/hpart/compiler/internal/native/ir"
 	"github.com/hpart/hpart/compiler/internal/native/widen"
 )
 
+// uncheckedCopy finds the counter's values that need no checks, unless an earlier work-item has.
 func (p *printer) uncheckedCopy(loop *ir.Stmt, c *widen.Counted, in scope) {
-	p.open("if (%s) {", p.needsNoChecks(c))
+	safe := fmt.Sprintf("safe_%d", loop.Seq)
+	first, end := p.scalar(c.Counter), p.scalar(c.End)
+	isPerLaunch := func(load *ir.Stmt) bool { return p.values[p.Routes[load].Base].level == perLaunch }
+	if loads := slices.Concat(c.Direct, c.Indirect); len(slices.DeleteFunc(loads, isPerLaunch)) == 0 {
+		p.spans = append(p.spans, safe)
+	} else {
+		p.line("span %s = {1, 0};", safe)
+	}
+	p.open("if (!likely(holds(%s, %s, %s))) {", safe, first, end)
+	p.line("span found = {%s, INT32_MAX};", p.lowestCounter(c))
+	for _, load := range c.Direct {
+		p.line("if (!%s) found.end = min_u64(found.end, %s);", p.sure(load), p.elements(load))
+	}
+	for _, load := range c.Indirect {
+		p.testsOverlap = true
+		words := p.memory(c.Source.Access, "") + ", " + p.scalar(p.Routes[c.Source].Base)
+		p.line("if (!%s) found.end = apart ? scan_words(%s, %s, min_u64(found.end, worth_scanning(%s, %[3]s, %[5]s)), %[6]s) : 0;",
+			p.sure(load), words, first, safe, end, p.elements(load))
+	}
+	p.line("%s = found;", safe)
+	p.close()
+	p.open("if (likely(holds(%s, %s, %s))) {", safe, first, end)
 	p.copied = loop
 	p.repeat(loop, in)
 	p.copied = nil
 	p.close()
 }
 
+func (p *printer) lowestCounter(c *widen.Counted) string {
+	if c.Source == nil {
+		return "0"
+	}
+	return p.scalar(c.Counter)
+}
+
 // isUnchecked reports whether the test before the loop being copied covers a load.
 func (p *printer) isUnchecked(load *ir.Stmt) bool {
 	c := p.Counted[p.copied]
 	return c != nil && (slices.Contains(c.Direct, load) || slices.Contains(c.Indirect, load))
-}
-
-// needsNoChecks returns the test. Counters that pass it are the same with and without a sign.
-func (p *printer) needsNoChecks(c *widen.Counted) string {
-	first, end := p.scalar(c.Counter), p.scalar(c.End)
-	tests := []string{fmt.Sprintf("%s <= %s && %[2]s <= INT32_MAX", first, end)}
-	for _, load := range c.Direct {
-		tests = append(tests, fmt.Sprintf("(%s || %s <= %s)", p.sure(load), end, p.elements(load)))
-	}
-	for _, load := range c.Indirect {
-		p.testsOverlap = true
-		scan := fmt.Sprintf("scanned_%d", len(p.scans))
-		p.scans = append(p.scans, scan)
-		words := fmt.Sprintf("%s, %s, %s, %s", p.memory(c.Source.Access, ""), p.scalar(p.Routes[c.Source].Base), first, end)
-		tests = append(tests, fmt.Sprintf("(%s || (apart && words_below(&%s, %s, %s)))", p.sure(load), scan, words, p.elements(load)))
-	}
-	return "likely(" + strings.Join(tests, " && ") + ")"
 }
 
 // elements returns how many values of its index, from zero, keep a load inside its memory.

@@ -5,6 +5,7 @@ package cgen
 import (
 	_ "embed"
 	"fmt"
+	"slices"
 	"strings"
 	"text/template"
 
@@ -20,6 +21,7 @@ var kernelTemplate = template.Must(template.New("kernel").Parse(kernelText))
 // fileData is what the template needs.
 type fileData struct {
 	Name                           string
+	SeesLocalSize                  bool
 	Grouped, Vector                bool
 	Dim                            int
 	Order                          []int // the dimensions, from the outermost loop
@@ -35,7 +37,7 @@ type fileData struct {
 	Start, Body                    string
 	Interior                       *interiorData
 	Buffers                        []string
-	Scans                          []string
+	Spans                          []string
 	TestsOverlap                   bool
 	Prints                         bool
 }
@@ -56,7 +58,7 @@ type printer struct {
 	written   map[*ir.Value]bool
 	keptMasks []string
 	copied    *ir.Stmt // the counted loop whose unchecked copy is being printed
-	scans     []string
+	spans     []string
 
 	objects      []*ir.Object
 	passed       map[*ir.Value]bool
@@ -145,7 +147,8 @@ func (plan *Plan) Print(native *artifact.Native) (settings string) {
 	if p.Interior != nil {
 		file.Interior = p.interior()
 	}
-	file.Scans = p.scans
+	file.SeesLocalSize = p.Grouped || slices.ContainsFunc(p.ordered, func(v *ir.Value) bool { return v.Op == ir.LocalSize })
+	file.Spans = p.spans
 	file.TestsOverlap = p.testsOverlap
 	p.layOut(file)
 	if len(file.Frames) > 0 {

@@ -55,10 +55,11 @@ const (
 	Apart    // whether no two buffers overlap
 	Halves   // whether the processor has FromHalf and ToHalf
 	Dims
-	GlobalOffset // this and the next five are for dimension Aux
+	GlobalOffset // this and the next six are for dimension Aux
 	GlobalSize
-	LocalSize
-	Item // the global id without the offset
+	EnqueuedSize // the launch's local size
+	LocalSize    // that of this work-group, which is less at the end of a ragged launch
+	Item         // the global id without the offset
 	LocalID
 	GroupID
 	Gang  // how many work-items run at once
@@ -116,7 +117,7 @@ const (
 
 var opNames = [...]string{
 	"const", "undef", "result", "argument", "handle", "address", "start", "frame", "apart", "halves", "dims", "global_offset", "global_size",
-	"local_size", "item", "local_id", "group_id", "gang", "lane", "along", "add", "sub", "mul", "div_s", "div_u", "mulhi",
+	"enqueued_size", "local_size", "item", "local_id", "group_id", "gang", "lane", "along", "add", "sub", "mul", "div_s", "div_u", "mulhi",
 	"and", "or", "xor", "shl", "shr_s", "shr_u", "min_s", "min_u", "max_s", "max_u", "minbytes", "maxbytes", "eq", "ne", "lt_s", "lt_u",
 	"le_s", "le_u", "not", "select", "clz", "popcount", "neg", "abs", "sqrt", "floor", "ceil", "trunc", "rint",
 	"roughrsqrt", "fromhalf", "tohalf", "fma", "mad", "convert_s", "convert_u", "bitcast", "pack", "foreign",

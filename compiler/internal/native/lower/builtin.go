@@ -5,6 +5,7 @@ package lower
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/hpart/hpart/compiler/internal/native/ir"
 	"github.com/hpart/hpart/compiler/internal/types"
@@ -33,7 +34,14 @@ func (l *lowering) builtin(c *types.Call, args [][]*ir.Value) []*ir.Value {
 			l.emit(ir.Fence)
 		}
 	case types.ClassWorkGroup:
-		return l.collective(c, args)
+		return l.collective(strings.TrimPrefix(b.Name, "work_group_"), c.Type(), args[0][0], l.broadcaster(args[1:]))
+	case types.ClassSubGroup:
+		return l.subGroup(c, args)
+	case types.ClassAddressSpace:
+		return []*ir.Value{l.addressSpace(c, args[0][0])}
+	case types.ClassMemory:
+		l.moveBytes(c, args)
+		return args[0]
 	case types.ClassAtomic:
 		return l.atomic(c, args)
 	case types.ClassVLoad, types.ClassVStore:
@@ -78,7 +86,10 @@ func (l *lowering) workItem(name string, args [][]*ir.Value) *ir.Value {
 		case "get_global_size":
 			values[dim], values[3] = of(ir.GlobalSize), l.Int(ir.I64, 1)
 		case "get_num_groups":
-			values[dim], values[3] = l.Op(ir.DivU, of(ir.GlobalSize), of(ir.LocalSize)), l.Int(ir.I64, 1)
+			roundedUp := l.Op(ir.Add, of(ir.GlobalSize), l.OpInt(ir.Add, of(ir.EnqueuedSize), -1))
+			values[dim], values[3] = l.Op(ir.DivU, roundedUp, of(ir.EnqueuedSize)), l.Int(ir.I64, 1)
+		case "get_enqueued_local_size":
+			values[dim], values[3] = of(ir.EnqueuedSize), l.Int(ir.I64, 1)
 		default:
 			values[dim], values[3] = of(ir.LocalSize), l.Int(ir.I64, 1)
 		}
@@ -178,7 +189,7 @@ func (l *lowering) vectorAccess(c *types.Call, args [][]*ir.Value) (values []*ir
 func (l *lowering) asyncCopy(c *types.Call, args [][]*ir.Value) {
 	elem, size := c.Args[0].Type().Elem, types.Basic(types.ULong)
 	l.emit(ir.Barrier) // a driver lets one work-item copy, which kernels come to rely on
-	l.count(l.linear(ir.LocalID, ir.LocalSize), args[2][0], l.groupSize(), func(index *ir.Value) {
+	l.count(l.linear(ir.LocalID, ir.LocalSize), args[2][0], l.groupSize(ir.LocalSize), func(index *ir.Value) {
 		element := func(side int) place {
 			at := index
 			if c.Builtin.Strided && c.Args[side].Type().Elem.Space != types.Local {

@@ -12,10 +12,11 @@ import (
 	"github.com/hpart/hpart/internal/abi"
 )
 
-func (l *lowering) groupSize() *ir.Value {
+// groupSize returns the product of LocalSize or EnqueuedSize.
+func (l *lowering) groupSize(of ir.Op) *ir.Value {
 	size := l.Int(ir.I64, 1)
 	for dim := range uint64(3) {
-		size = l.Op(ir.Mul, size, l.Leaf(ir.LocalSize, ir.I64, dim))
+		size = l.Op(ir.Mul, size, l.Leaf(of, ir.I64, dim))
 	}
 	return size
 }
@@ -28,9 +29,9 @@ func (l *lowering) exchange(item *ir.Value, t *types.Type) place {
 	return place{address: l.advance(l.Of(ir.Address, l.exchanged), item, types.Basic(types.ULong), t.Size()), typ: t, space: types.Local}
 }
 
-func (l *lowering) collective(c *types.Call, args [][]*ir.Value) []*ir.Value {
-	t, own := c.Type(), l.linear(ir.LocalID, ir.LocalSize)
-	name, value := strings.TrimPrefix(c.Builtin.Name, "work_group_"), args[0][0]
+// collective returns a function such as "reduce_add" of each work-item's value. Only "broadcast" uses broadcaster, a linear id.
+func (l *lowering) collective(name string, t *types.Type, value, broadcaster *ir.Value) []*ir.Value {
+	own := l.linear(ir.LocalID, ir.LocalSize)
 	if name == "all" || name == "any" || strings.Contains(name, "_logical_") {
 		value = l.truth(l.isTrue(value), t)
 	}
@@ -38,7 +39,7 @@ func (l *lowering) collective(c *types.Call, args [][]*ir.Value) []*ir.Value {
 	l.emit(ir.Barrier)
 	var result []*ir.Value
 	if name == "broadcast" {
-		result = l.load(l.exchange(l.broadcaster(args[1:]), t))
+		result = l.load(l.exchange(broadcaster, t))
 	} else {
 		result = l.scanned(name, own, t)
 	}
@@ -63,7 +64,7 @@ func (l *lowering) scanned(name string, own *ir.Value, t *types.Type) []*ir.Valu
 	one := l.Int(ir.I64, 1)
 	before := func(item *ir.Value) []*ir.Value { return l.load(l.exchange(l.Op(ir.Sub, item, one), t)) }
 	l.branch(l.isTrue(own), nothing, func() {
-		l.count(one, l.groupSize(), one, func(item *ir.Value) {
+		l.count(one, l.groupSize(ir.LocalSize), one, func(item *ir.Value) {
 			at := l.exchange(item, t)
 			l.store(at, []*ir.Value{l.round(l.Op(op, before(item)[0], l.load(at)[0]), t)})
 		})
@@ -75,7 +76,7 @@ func (l *lowering) scanned(name string, own *ir.Value, t *types.Type) []*ir.Valu
 	case strings.HasPrefix(name, "scan_exclusive"):
 		return l.choose(l.isTrue(own), l.typesOf(t), func() []*ir.Value { return before(own) }, func() []*ir.Value { return []*ir.Value{identity} })
 	}
-	return before(l.groupSize())
+	return before(l.groupSize(ir.LocalSize))
 }
 
 // combiner returns the operation that ends a work-group function's name, and the value that it leaves others alone with.

@@ -71,6 +71,8 @@ type lowering struct {
 	hints   Hints
 	learned bool
 	steps   int
+	// subGroupSize is what the kernel requires, or 0.
+	subGroupSize int64
 
 	body []*ir.Stmt // the statements so far of the innermost body
 	env  env
@@ -151,6 +153,7 @@ func (l *lowering) at(n types.Node) {
 
 func (l *lowering) kernel(f *types.Func) {
 	l.at(f.Body)
+	l.subGroupSize = f.ReqdSubGroupSize
 	l.Body = l.Stmt(ir.Block)
 	l.set(l.seeking, l.Int(ir.I32, 0))
 	args := make([][]*ir.Value, len(f.Params))

@@ -87,38 +87,33 @@ INLINE u64 hidden(u64 x)
 #define ELEMENT(...) INDEXED(, , __VA_ARGS__)
 #define GET_ELEMENT(T, ...) INDEXED(get_##T, *(const volatile loose_##T *), __VA_ARGS__) /* two loads, each with its own addressing */
 
-/* The words of a buffer from the offset start up to end are not negative, and are below bound. It is UINT64_MAX if none is known. */
-typedef struct { u64 start, end, bound; } scan;
+/* The values of a loop's counter from first up to end. They are the same with and without a sign. */
+typedef struct { u64 first, end; } span;
+INLINE int holds(span s, u64 first, u64 end) { return s.first <= first && end <= s.end && first <= end; }
 
-/* rescan tries count as a bound. It looks ahead if the words follow on from the last scan's, as a sparse matrix's rows do. */
-static UNUSED __attribute__((noinline)) void rescan(scan *s, memory in, u64 start, u64 end, u64 count)
+/* A scan looks ahead if the counter follows on from the last span, as it does over a sparse matrix's rows. */
+INLINE u64 worth_scanning(span last, u64 first, u64 end) { return last.first <= first && first <= last.end ? end + 1024 : end; }
+
+/* scan_words returns an index, at most end, up to which the words from index first on are below count and not negative. */
+static UNUSED __attribute__((noinline)) u64 scan_words(memory in, u64 base, u64 first, u64 end, u64 count)
 {
     typedef u32 block __attribute__((vector_size(32), may_alias, aligned(1)));
-    enum { AHEAD = 4096 };
-    u64 wanted = min_u64(start - s->start <= s->end - s->start ? end + AHEAD : end, in.size), at = start;
+    enum { WORDS = sizeof(block) / 4 };
     u32 most = (u32)min_u64(count, INT32_MAX) - 1, sign = 0;
+    u64 at = first, words = in.start + base;
     block signs = {0};
-    for (; at + sizeof signs <= wanted; at += sizeof signs) {
-        block words = *(const block *)(in.start + at);
-        signs |= words | (most - words);
+    end = min_u64(end, elements(in, base, 4, 4));
+    if (first >= end)
+        return end;
+    for (; at + WORDS <= end; at += WORDS) {
+        block some = *(const block *)(words + 4 * at);
+        signs |= some | (most - some);
     }
-    for (; at < end; at += 4)
-        sign |= get_u32(in.start + at) | (most - get_u32(in.start + at));
-    for (int i = 0; i < 8; i++)
+    for (; at < end; at++)
+        sign |= get_u32(words + 4 * at) | (most - get_u32(words + 4 * at));
+    for (int i = 0; i < WORDS; i++)
         sign |= signs[i];
-    *s = (scan){start, at, sign >> 31 || start % 4 ? UINT64_MAX : count};
-}
-
-/* Whether the words from index first up to end, which the kernel does not write, are all below count. */
-INLINE int words_below(scan *s, memory in, u64 base, u64 first, u64 end, u64 count)
-{
-    u64 from = base + 4 * first, to = base + 4 * end;
-    if (!likely(from >= s->start && to <= s->end && from <= to)) {
-        if (from > to || to > in.size)
-            return 0;
-        rescan(s, in, from, to, count);
-    }
-    return s->bound <= count && base % 4 == 0;
+    return sign >> 31 ? 0 : end;
 }
 
 INLINE u64 round_up(u64 bytes) { return (bytes + 127) & ~(u64)127; }

@@ -293,12 +293,21 @@ INLINE vf32 in_pixels(u32 sampler, vf32 s, s32 size)
     return vmin_f32(vmax_f32(s, vsplat_f32(-1)), vsplat_f32(0x1p30f));
 }
 
+INLINE mask within_edges(u32 sampler, vf32 s, s32 size)
+{
+    vf32 place = in_pixels(sampler, s, size);
+    return vle_f32(vsplat_f32(0), place) & vle_f32(place, vsplat_f32((f32)size));
+}
 INLINE vi32 nearest(u32 sampler, vf32 s, s32 size) { return (vi32)vs32_from_f32(vfloor_f32(in_pixels(sampler, s, size))); }
 
-/* The sampler applies to the first dims coordinates. The next may be an array's layer. */
-INLINE void read_image_i(vi32 out[4], const image *im, u32 sampler, int dims, vi32 x, vi32 y, vi32 z, mask m)
+/* Whether a read is undefined, being outside the image with no addressing mode. */
+INLINE int is_astray(u32 sampler, mask inside, mask m) { return (sampler & ADDRESS_MODE) == ADDRESS_NONE && any(m & vnot_bool(inside)); }
+
+/* The reads return is_astray. The sampler applies to the first dims coordinates. The next may be an array's layer. */
+INLINE int read_image_i(vi32 out[4], const image *im, u32 sampler, int dims, vi32 x, vi32 y, vi32 z, mask m)
 {
     fetch(out, im, address(sampler, x, im->width), dims > 1 ? address(sampler, y, im->height) : y, dims > 2 ? address(sampler, z, im->depth) : z, m);
+    return is_astray(sampler, in_image(im, x, y, z), m);
 }
 
 SHARED void interpolate(vi32 out[4], const image *im, u32 sampler, int dims, vf32 x, vf32 y, vf32 z, vi32 layer, mask m)
@@ -328,13 +337,14 @@ SHARED void interpolate(vi32 out[4], const image *im, u32 sampler, int dims, vf3
 }
 
 /* An array's layer comes after the first dims coordinates. It is zero if there is no array. */
-INLINE void read_image_f(vi32 out[4], const image *im, u32 sampler, int dims, vf32 x, vf32 y, vf32 z, vi32 layer, mask m)
+INLINE int read_image_f(vi32 out[4], const image *im, u32 sampler, int dims, vf32 x, vf32 y, vf32 z, vi32 layer, mask m)
 {
     if (sampler & LINEAR) {
         interpolate(out, im, sampler, dims, x, y, z, layer, m);
-        return;
+        mask inside = within_edges(sampler, x, im->width) & within_edges(sampler, y, im->height) & within_edges(sampler, z, im->depth);
+        return is_astray(sampler, inside, m);
     }
     vi32 j = dims > 1 ? nearest(sampler, y, im->height) : layer;
     vi32 k = dims > 2 ? nearest(sampler, z, im->depth) : dims == 2 ? layer : (vi32){0};
-    read_image_i(out, im, sampler, dims, nearest(sampler, x, im->width), j, k, m);
+    return read_image_i(out, im, sampler, dims, nearest(sampler, x, im->width), j, k, m);
 }

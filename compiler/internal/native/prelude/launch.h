@@ -163,12 +163,31 @@ INLINE void set_float_mode(u64 mode) { (void)mode; }
 #endif
 INLINE int is_usual(u64 mode) { return (mode & ~(u64)RAISED_FLAGS) == USUAL_MODE; }
 
-/* The loops over a box. */
+/* whole_groups returns the work-items along a dimension that lie in groups of the full size. */
+INLINE u64 whole_groups(const launch *launch, int d) { return launch->global[d] - launch->global[d] % launch->local[d]; }
+
+/* ragged_part cuts a box down to its smaller groups along the dimensions in the set ends, and to its
+   full ones along the others. It returns whether anything is left. */
+INLINE int ragged_part(box *part, const launch *launch, int ends)
+{
+    int left = 1;
+    for (int d = 0; d < 3; d++) {
+        if (ends >> d & 1)
+            part->lo[d] = max_u64(part->lo[d], whole_groups(launch, d));
+        else
+            part->hi[d] = min_u64(part->hi[d], whole_groups(launch, d));
+        left &= part->lo[d] < part->hi[d];
+    }
+    return left;
+}
+
+/* The loops over a box, whose work-groups have one size. */
 #define DIMENSION(d) \
     const u64 global_offset_##d UNUSED = launch->offset[d], global_size_##d UNUSED = launch->global[d], \
-        local_size_##d UNUSED = LOCAL_##d ? LOCAL_##d : launch->local[d], begin_##d = box->lo[d], end_##d = box->hi[d];
+        begin_##d = box->lo[d], end_##d = box->hi[d], enqueued_size_##d UNUSED = LOCAL_##d ? LOCAL_##d : launch->local[d], \
+        local_size_##d UNUSED = LOCAL_##d ? LOCAL_##d : begin_##d < whole_groups(launch, d) ? launch->local[d] : launch->global[d] - whole_groups(launch, d);
 #define EACH_ITEM(d, step) for (u64 item_##d = begin_##d; item_##d < end_##d; item_##d += step)
-#define EACH_GROUP(d) for (u64 group_id_##d = begin_##d / local_size_##d; group_id_##d * local_size_##d < end_##d; group_id_##d++)
+#define EACH_GROUP(d) for (u64 group_id_##d = begin_##d / enqueued_size_##d; group_id_##d * enqueued_size_##d < end_##d; group_id_##d++)
 #define EACH_LOCAL(d, step) for (u64 local_id_##d = 0; local_id_##d < local_size_##d; local_id_##d += step)
 #define RECALL(d) local_id_##d = LOCAL_##d == 1 ? 0 : kept->id[d]; assume(local_id_##d < local_size_##d);
-#define ITEM(d) item_##d = group_id_##d * local_size_##d + local_id_##d;
+#define ITEM(d) item_##d = group_id_##d * enqueued_size_##d + local_id_##d;

@@ -17,5 +17,5 @@ KERNEL(null_in_a_loop) { ITEM; global int *p = 0; for (int k = 0; k < d; k++) if
 KERNEL(unset_pointer) { ITEM; global int *p; if (d == 0) p = out + (far[i] & 63); *p = 1; } // => write out
 KERNEL(unset_index) { ITEM; int j; if (d == 0) j = 100000000 + (far[i] & 63); out[j - 100000000] = 1; } // => write out
 KERNEL(from_an_integer) { ITEM; ((global int *)(size_t)(d & 0xff0))[i] = 1; out[i] = 1; } // => write out
-KERNEL(sparse_index) { ITEM; int s = 0; for (int k = i / 2; k < i + 1; k++) s += (out + 63)[far[k]] + far[k]; scratch[l] = s; } // => read out
-KERNEL(sparse_length) { ITEM; int s = 0; for (int k = d < 0 ? i + d : i; k < i + 1 + d % 5; k++) s += far[far[k] & 63]; out[i] = s; } // => read far
+KERNEL(sparse_index) { ITEM; int s = 0; for (int k = i / 2; k < i + 1; k++) s += (out + (d < 0 ? 0 : 63))[far[k]] + far[k]; scratch[l] = s; } // => read out
+KERNEL(sparse_length) { ITEM; int s = 0; for (int k = d < 0 ? i + d : i; k < i + 1 + d % 7; k++) s += far[far[k] & 63]; out[i] = s; } // => read far
