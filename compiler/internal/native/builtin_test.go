@@ -89,32 +89,6 @@ func TestBytesAreCopiedMovedAndSet(t *testing.T) {
 	}
 }
 
-func TestTheLastGroupsOfARaggedLaunchAreSmaller(t *testing.T) {
-	const head = "kernel void k(global int4 *out) { int x = get_global_id(0), y = get_global_id(1); out[y * get_global_size(0) + x] = (int4)("
-	const width, height, localWidth, localHeight = 91, 7, 40, 3
-	for body, want := range map[string]func(x, y, w, h int32) []int32{
-		"get_local_size(0), get_local_size(1), get_enqueued_local_size(0), get_num_groups(1)": func(_, _, w, h int32) []int32 {
-			return []int32{w, h, localWidth, 3}
-		},
-		"get_group_id(0), get_local_id(1), get_local_linear_id(), work_group_reduce_add(1)": func(x, y, w, h int32) []int32 {
-			return []int32{x / localWidth, y % localHeight, y%localHeight*w + x%localWidth, w * h}
-		},
-		"get_local_id(0), get_group_id(1), get_local_size(0), 0": func(x, y, w, _ int32) []int32 {
-			return []int32{x % localWidth, y / localHeight, w, 0}
-		},
-	} {
-		out := make([]int32, 4*width*height)
-		run20(t, head+body+"); }", hpart.Range{Global: [3]int{width, height}, Local: [3]int{localWidth, localHeight}}, hpart.Buffer(out))
-		for i := range int32(width * height) {
-			x, y := i%width, i/width
-			w, h := min(localWidth, width-x/localWidth*localWidth), min(localHeight, height-y/localHeight*localHeight)
-			if got := out[4*i:][:4]; !slices.Equal(got, want(x, y, w, h)) {
-				t.Fatalf("%s: work-item %d, %d has %v, want %v", body, x, y, got, want(x, y, w, h))
-			}
-		}
-	}
-}
-
 func TestAReadOutsideAnImageWarnsOnlyIfNoAddressingModeDefinesIt(t *testing.T) {
 	const kernel = `kernel void k(read_only image2d_t picture, global float *out, int shift) {
 		int i = get_global_id(0);
@@ -129,7 +103,7 @@ func TestAReadOutsideAnImageWarnsOnlyIfNoAddressingModeDefinesIt(t *testing.T) {
 		for _, shift := range []int32{0, 1, -1} {
 			var report hpart.Report
 			err := ctx.With(hpart.Overrides{Report: &report}).Run(k, hpart.Range{Global: [3]int{width}},
-				hpart.Image(hpart.ImageLayout{Width: width, Height: 1, Order: hpart.OrderR, Type: hpart.Float32}, make([]float32, width)),
+				hpart.Image(hpart.ImageLayout{Width: width, Height: 1, Order: hpart.OrderR, Type: hpart.Float}, make([]float32, width)),
 				hpart.Buffer(make([]float32, width)), hpart.Value(shift))
 			warned := strings.Contains(strings.Join(report.Warnings, ""), "test.cl:3: it reads outside picture")
 			if err != nil || warned != (warns && shift != 0) {

@@ -109,3 +109,16 @@ const (
 	// The accesses of WarpItems are joined into requests, which are mostly headers below RequestBytes.
 	WarpItems, RequestBytes = 32, 128
 )
+
+// Native kernels. These are times of all threads together.
+const (
+	// SoloWork is the least for which other threads would not take longer to hear of a call than to help with it.
+	SoloWork = 5 * time.Microsecond
+	// ThreadWork is the least that is worth one more thread.
+	ThreadWork = 1500 * time.Nanosecond
+	// BoxWork is long enough to stream well, and short enough that threads end together
+	// and are soon free for a copy.
+	BoxWork = 30 * time.Microsecond
+	// LongWork is worth waking threads for.
+	LongWork = 200 * time.Microsecond
+)

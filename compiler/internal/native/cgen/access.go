@@ -41,7 +41,11 @@ func (p *printer) site(a *ir.Access) int {
 		names = append(names, "a null pointer")
 	}
 	number, step := p.report(strings.Join(names, " or "), a.Places)
-	text := fmt.Sprintf("{%#x, %d, %d, %d, %d, (const int[]){%s-1}}", a.Used, a.Size, a.Count, number, step, reach)
+	simple := 0
+	if a.Count == 1 && len(a.Objects) == 1 {
+		simple = 1
+	}
+	text := fmt.Sprintf("{%#x, %d, %d, %d, %d, %d, (const int[]){%s-1}}", a.Used, a.Size, a.Count, number, step, simple, reach)
 	index, known := p.siteIndex[text]
 	if !known {
 		index = len(p.sites)

@@ -69,8 +69,11 @@ type Plan struct {
 
 // Schedule places every value that a statement needs.
 func (p *Plan) Schedule() {
-	p.values, p.before = map[*ir.Value]*placed{}, map[slot][]*ir.Value{}
-	p.slots, p.numbers, p.defaults = map[*ir.Stmt]slot{}, map[slot]int{}, map[*ir.Value]*ir.Value{}
+	p.values = map[*ir.Value]*placed{}
+	p.before = map[slot][]*ir.Value{}
+	p.slots = map[*ir.Stmt]slot{}
+	p.numbers = map[slot]int{}
+	p.defaults = map[*ir.Value]*ir.Value{}
 	p.number(p.Body)
 	p.Body.Walk(p.noteUses)
 	if p.Further != nil {

@@ -76,7 +76,9 @@ func (l *lowering) place(e types.Expr) place {
 		index = l.pick(chosen, index)
 	}
 	vector.address = l.advance(vector.address, index, types.Basic(types.UInt), e.Type().Size())
-	vector.typ, vector.lanes, vector.indexed = e.Type(), nil, true
+	vector.typ = e.Type()
+	vector.lanes = nil
+	vector.indexed = true
 	return vector
 }
 

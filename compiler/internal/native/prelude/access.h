@@ -63,52 +63,34 @@ typedef struct { vu64 address; words data; } detour;
 
 INLINE vu64 vscale(vu64 sum, vu64 index, u64 scale) { return vadd_u64(sum, vmul_u64(index, vsplat_u64(scale))); }
 
-/* Accesses whose lanes lie stride bytes apart. One thread owns local and private memory,
-   and there is room around both, so it may write back what it has read. */
+/* Accesses whose lanes lie stride bytes apart. read is for lanes that are all inside, active or not. One thread
+   owns local and private memory, and there is room around both, so it may write back what it has read. */
 #define EVENLY(K) \
-    INLINE lanes_##K read_##K(u64 p, s64 stride, mask m) \
-    { \
-        if (stride == BYTES_##K) \
-            return load_##K(p, m); \
-        if (likely(all(m))) \
-            return load_strided_##K(p, stride); \
-        u32 lowest = stride > 0 ? first_lane(m) : last_lane(m); \
-        return gather_##K(AT_STRIDE(lowest), IOTA * (u32)stride - lowest * (u32)stride, m); \
-    } \
+    INLINE lanes_##K read_##K(u64 p, s64 stride) { return stride == BYTES_##K ? load_##K(p, vsplat_bool(1)) : load_strided_##K(p, stride); } \
     INLINE void write_##K(u64 p, s64 stride, lanes_##K x, mask m) \
     { \
+        u32 lowest = stride > 0 ? first_lane(m) : last_lane(m); \
         if (stride == BYTES_##K) \
             store_##K(p, x, m); \
         else if (likely(all(m))) \
             store_strided_##K(p, stride, x); \
         else \
-            EACH_ACTIVE(l, mask_bits(m)) put_##K(AT_STRIDE(l), (K)LANE_OF_##K(x)); \
+            scatter_##K(AT_STRIDE(lowest), (IOTA - lowest) * (u32)stride, x, m); \
     }
-#define LANE_OF_u8(x) LANE(u32, x)
-#define LANE_OF_u16(x) LANE(u32, x)
-#define LANE_OF_u32(x) LANE(u32, x)
-#define LANE_OF_u64(x) LANE(u64, x)
 EVENLY(u8) EVENLY(u16) EVENLY(u32) EVENLY(u64)
-INLINE vu32 read_own(u64 p, s64 stride, mask m) { return (void)stride, (void)m, get_vu32(p); }
-INLINE void write_own(u64 p, s64 stride, vu32 x, mask m) { (void)stride, put_vu32(p, all(m) ? x : vselect_u32(m, x, get_vu32(p))); }
+INLINE vu32 read_own(u64 p, s64 stride UNUSED) { return get_vu32(p); }
+INLINE void write_own(u64 p, s64 stride UNUSED, vu32 x, mask m) { put_vu32(p, surely_all(m) ? x : vselect_u32(m, x, get_vu32(p))); }
 
 #define SOME_ROWS(K) \
-    static UNUSED __attribute__((noinline)) words *read_some_##K(u64 p, s64 stride, u32 bits, words *rows) \
-    { \
-        *rows = (words){0}; \
-        EACH_ACTIVE(l, bits) put_quad((u64)rows + PLACE_##K(l), get_quad(AT_STRIDE(l))); \
-        return rows; \
-    } \
     static UNUSED __attribute__((noinline)) void write_some_##K(u64 p, s64 stride, u32 bits, const words *rows) \
     { \
         EACH_ACTIVE(l, bits) put_quad(AT_STRIDE(l), get_quad((u64)rows + PLACE_##K(l))); \
     }
 SOME_ROWS(quads) SOME_ROWS(duos)
-#define READ_ROWS(K, p, stride, m) (likely(all(m)) ? load_rows_##K(p, stride) : from_rows_##K(*read_some_##K(p, stride, mask_bits(m), &slow.data)))
 #define WRITE_ROWS(K, p, stride, x, m) \
     (likely(all(m)) ? store_rows_##K(p, stride, x) : (slow.data = to_rows_##K(x), write_some_##K(p, stride, mask_bits(m), &slow.data)))
-#define read_quads(...) READ_ROWS(quads, __VA_ARGS__)
-#define read_duos(...) READ_ROWS(duos, __VA_ARGS__)
+#define read_quads load_rows_quads
+#define read_duos load_rows_duos
 #define write_quads(...) WRITE_ROWS(quads, __VA_ARGS__)
 #define write_duos(...) WRITE_ROWS(duos, __VA_ARGS__)
 
@@ -124,6 +106,13 @@ INLINE int active_inside(memory in, u64 offset, u32 bits)
 #define SPANS(K, in, offset, stride, m) (likely(spans(in, offset, stride, BYTES_##K)) || (OWN_##K && active_inside(in, offset, mask_bits(m))))
 enum { OWN_u8, OWN_u16 = 0, OWN_u32 = 0, OWN_u64 = 0, OWN_quads = 0, OWN_duos = 0, OWN_own };
 
+/* Where an instruction loads under a mask, a proved read needs no test that its idle lanes are inside too. */
+#define UNDER_MASK(K, stride) (MASKABLE_##K && (stride) == BYTES_##K)
+enum { MASKABLE_u8 = X86 == 512, MASKABLE_u16 = X86 == 512, MASKABLE_u32 = X86 != 0, MASKABLE_u64 = 0, MASKABLE_quads = 0, MASKABLE_duos = 0, MASKABLE_own = 0 };
+#define load_own load_u32
+#define load_quads(p, m) load_rows_quads(p, 16) /* never run */
+#define load_duos(p, m) load_rows_duos(p, 16)
+
 /* Whether a word that steps from lane to lane stays clear of wrapping, so that its extension steps too. */
 INLINE int steady_u32(u32 w, s64 stride) { return stride > 0 ? w <= UINT32_MAX - stride * GANG : w >= -stride * (GANG - 1); }
 INLINE int steady_s32(u32 w, s64 stride) { return steady_u32(w ^ 1u << 31, stride); }
@@ -137,15 +126,15 @@ INLINE void prefetch(u64 p, int u, s64 stride)
         __builtin_prefetch((const void *)(p + max_u64(128, GANG * (u64)stride)));
 }
 
-#define EVEN_ACCESS(K, in, sure, first, steady, stride, m, quick, slowly) \
-    ({ memory in_ = in; u64 at_ = (first) + (u64)(u * LANES * (s64)(stride)); \
-       likely((sure) || ((steady) && SPANS(K, in_, at_, stride, m))) ? quick : slowly; })
-#define READ(K, n, in, sure, first, steady, stride, m, exact) \
-    EVEN_ACCESS(K, in, sure, first, steady, stride, m, read_##K(in_.start + at_, stride, m), READ_LANES(K, n, m, exact))
+#define EVEN_ACCESS(in, first, stride, ...) ({ memory in_ = in; u64 at_ = (first) + (u64)(u * LANES * (s64)(stride)); __VA_ARGS__; })
+#define EVEN_READ(K, n, sure, steady, stride, m, exact) \
+    ((sure) && UNDER_MASK(K, stride) ? load_##K(in_.start + at_, m) : \
+     likely(((sure) && surely_all(m)) || (((sure) || (steady)) && SPANS(K, in_, at_, stride, m))) ? read_##K(in_.start + at_, stride) : READ_LANES(K, n, m, exact))
+#define READ(K, n, in, sure, first, steady, stride, m, exact) EVEN_ACCESS(in, first, stride, EVEN_READ(K, n, sure, steady, stride, m, exact))
 #define READ_AHEAD(K, n, in, sure, first, steady, stride, m, exact) \
-    EVEN_ACCESS(K, in, sure, first, steady, stride, m, (prefetch(in_.start + at_, u, stride), read_##K(in_.start + at_, stride, m)), READ_LANES(K, n, m, exact))
+    EVEN_ACCESS(in, first, stride, prefetch(in_.start + at_, u, stride); EVEN_READ(K, n, sure, steady, stride, m, exact))
 #define WRITE(K, n, in, sure, first, steady, stride, m, exact, x) \
-    EVEN_ACCESS(K, in, sure, first, steady, stride, m, write_##K(in_.start + at_, stride, x, m), WRITE_LANES(K, n, m, exact, x))
+    EVEN_ACCESS(in, first, stride, likely((sure) || ((steady) && SPANS(K, in_, at_, stride, m))) ? write_##K(in_.start + at_, stride, x, m) : WRITE_LANES(K, n, m, exact, x))
 
 /* Accesses at base plus any offsets, in 32 bits. "small" has the lanes in which those are the
    true ones. Unless guess is zero, they are tested for that stride. */
@@ -158,13 +147,15 @@ INLINE mask small_u32(vu32 w, u32 most) { return vlt_u32(w, vsplat_u32(2 * most)
 INLINE mask small_u64(vu64 offset) { return veq_u32(vhigh_u64(offset), vsplat_u32(0)); }
 #define first_active(address, m) lane_u64(address, first_lane(m))
 
-#define UNEVEN_ACCESS(K, in, sure, base, offsets, small, guess, m, even, uneven, slowly) \
+#define UNEVEN_ACCESS(K, in, sure, base, offsets, small, guess, m, fits, even, uneven, slowly) \
     ({ memory in_ = in; u64 base_ = base; vu32 at_ = (u32)base_ + (offsets); \
        !likely((sure) || !any((m) & vnot_bool((small) & vlt_u32(at_, vsplat_u32(offset_limit(in_, base_, BYTES_##K)))))) ? slowly : \
-       (guess) && steps_evenly(at_, (u32)(guess), m) ? even : uneven; })
+       (guess) && steps_evenly(at_, (u32)(guess), m) && (fits) ? even : uneven; })
 #define GATHER_FROM(K, n, in, sure, base, offsets, small, guess, m, exact) \
-    UNEVEN_ACCESS(K, in, sure, base, offsets, small, guess, m, read_##K(in_.start + u64_from_s32(at_[0]), guess, m), \
+    UNEVEN_ACCESS(K, in, sure, base, offsets, small, guess, m, \
+        UNDER_MASK(K, guess) || surely_all(m) || spans(in_, u64_from_s32(at_[0]), guess, BYTES_##K), \
+        UNDER_MASK(K, guess) ? load_##K(in_.start + u64_from_s32(at_[0]), m) : read_##K(in_.start + u64_from_s32(at_[0]), guess), \
         gather_##K(in_.start, at_, m), READ_LANES(K, n, m, exact))
 #define SCATTER_TO(K, n, in, sure, base, offsets, small, guess, m, exact, x) \
-    UNEVEN_ACCESS(K, in, sure, base, offsets, small, guess, m, write_##K(in_.start + u64_from_s32(at_[0]), guess, x, m), \
+    UNEVEN_ACCESS(K, in, sure, base, offsets, small, guess, m, 1, write_##K(in_.start + u64_from_s32(at_[0]), guess, x, m), \
         scatter_##K(in_.start, at_, x, m), WRITE_LANES(K, n, m, exact, x))

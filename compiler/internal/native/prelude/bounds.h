@@ -3,10 +3,10 @@ typedef struct { u64 start, size; } memory;
 
 /* A site is an access of count elements of size bytes, of which the kernel names those
    in the set used. Element k is reported as number + k * step. It may reach the
-   memories that reach lists, up to a -1. */
+   memories that reach lists, up to a -1. It is simple if it has one element and one memory. */
 typedef struct {
     u64 used;
-    u32 size, count, number, step;
+    u32 size, count, number, step, simple;
     const int *reach;
 } site;
 
@@ -62,11 +62,20 @@ COLD u64 divert(checker *c, const site *s, u64 p)
     return reaches(c, &c->launch->bad_write, s, p, 0) ? p : (u64)c->salvaged;
 }
 
+/* A simple access that fails its check is outside. Saying so takes no call, which would cost the kernel registers. */
+INLINE u64 nowhere(checker *c, u32 *slot, const site *s)
+{
+    report(slot, s->number);
+    c->salvaged[0] = 0;
+    return (u64)c->salvaged;
+}
+
 /* The address of an access of one work-item, or of one that a whole gang shares. */
-#define CHECKED(slowly, n, in, sure, offset, bytes) \
-    ({ memory in_ = in; u64 at_ = offset; likely((sure) || inside(in_, at_, bytes)) ? in_.start + at_ : slowly(&check, &sites[n], in_.start + at_); })
-#define READABLE(...) CHECKED(salvage, __VA_ARGS__)
-#define WRITABLE(...) CHECKED(divert, __VA_ARGS__)
+#define CHECKED(slowly, slot, n, in, sure, offset, bytes) \
+    ({ memory in_ = in; u64 at_ = offset; likely((sure) || inside(in_, at_, bytes)) ? in_.start + at_ : \
+       sites[n].simple ? nowhere(&check, &launch->slot, &sites[n]) : slowly(&check, &sites[n], in_.start + at_); })
+#define READABLE(...) CHECKED(salvage, bad_read, __VA_ARGS__)
+#define WRITABLE(...) CHECKED(divert, bad_write, __VA_ARGS__)
 
 /* A read in a loop compares its index with a count, which is computed outside the loop. */
 INLINE u64 elements(memory in, u64 base, u64 scale, u64 bytes)
@@ -89,13 +98,13 @@ INLINE u64 hidden(u64 x)
 
 /* The values of a loop's counter from first up to end. They are the same with and without a sign. */
 typedef struct { u64 first, end; } span;
-INLINE int holds(span s, u64 first, u64 end) { return s.first <= first && end <= s.end && first <= end; }
+INLINE int holds(span s, u64 first, u64 end) { return likely(s.first <= first) && likely(end <= s.end) && likely(first <= end); }
 
 /* A scan looks ahead if the counter follows on from the last span, as it does over a sparse matrix's rows. */
 INLINE u64 worth_scanning(span last, u64 first, u64 end) { return last.first <= first && first <= last.end ? end + 1024 : end; }
 
 /* scan_words returns an index, at most end, up to which the words from index first on are below count and not negative. */
-static UNUSED __attribute__((noinline)) u64 scan_words(memory in, u64 base, u64 first, u64 end, u64 count)
+INLINE u64 scan_words(memory in, u64 base, u64 first, u64 end, u64 count)
 {
     typedef u32 block __attribute__((vector_size(32), may_alias, aligned(1)));
     enum { WORDS = sizeof(block) / 4 };

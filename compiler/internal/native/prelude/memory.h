@@ -57,6 +57,16 @@ typedef struct { vu64 w[2]; } duo;
 #define LOADS(T, at) MAP(vu32, LANES, get_##T(at(l)))
 #endif
 
+/* like_active makes the idle lanes copies of an active one. Storing that again is quicker than a loop of unforeseen length. */
+INLINE vu32 like_active(vu32 x, mask m)
+{
+#if X86
+    return surely_all(m) ? x : vselect_u32(m, x, ASM2(vu32, "vpermd", vsplat_u32(first_lane(m)), x));
+#else
+    return surely_all(m) ? x : vselect_u32(m, x, vsplat_u32(x[first_lane(m)]));
+#endif
+}
+
 #define ONE_BY_ONE(T) \
     INLINE vu32 gather_lanes_##T(u64 p, vu32 offset, mask m) \
     { \
@@ -65,10 +75,11 @@ typedef struct { vu64 w[2]; } duo;
     } \
     INLINE void scatter_lanes_##T(u64 p, vu32 offset, vu32 x, mask m) \
     { \
-        u32 at[LANES], from[LANES]; \
-        put_vu32((u64)at, offset); \
-        put_vu32((u64)from, x); \
-        EACH_ACTIVE(l, mask_bits(m)) put_##T(p + at[l], (T)from[l]); \
+        if (!likely(any(m))) \
+            return; \
+        vu32 places = like_active(offset, m), values = like_active(x, m); \
+        SPREAD(at, places) \
+        EACH_LANE(l) put_##T(AT_OFFSET(l), (T)values[l]); \
     } \
     INLINE vu32 load_lanes_##T(u64 p, mask m) \
     { \
@@ -139,15 +150,7 @@ INLINE vu32 gather_u32(u64 p, vu32 offset, mask m) { return (vu32)GATHER(p, offs
 INLINE vu32 gather_u16(u64 p, vu32 offset, mask m) { return gather_lanes_u16(p, offset, m); }
 INLINE vu32 gather_u8(u64 p, vu32 offset, mask m) { return gather_lanes_u8(p, offset, m); }
 
-#define SCATTER(T) \
-    INLINE void scatter_##T(u64 p, vu32 offset, vu32 x, mask m) \
-    { \
-        if (likely(all(m))) { \
-            SPREAD(at, offset) \
-            EACH_LANE(l) put_##T(AT_OFFSET(l), (T)x[l]); \
-        } else \
-            scatter_lanes_##T(p, offset, x, m); \
-    }
+#define SCATTER(T) INLINE void scatter_##T(u64 p, vu32 offset, vu32 x, mask m) { scatter_lanes_##T(p, offset, x, m); }
 SCATTER(u8) SCATTER(u16)
 #if X86 == 512
 INLINE void scatter_u32(u64 p, vu32 offset, vu32 x, mask m) { __builtin_ia32_scattersiv16si((void *)p, m, (vi32)offset, (vi32)x, 1); }

@@ -152,8 +152,11 @@ func (g *group) window(members []member) (n int, bytes int64) {
 	case g.shared:
 		return 1, size
 	}
-	dense := g.shape.Kind != uniform.Varies && g.shape.Stride == size
-	for bytes = quadBytes; bytes > size && !dense; bytes /= 2 {
+	widest := int64(quadBytes)
+	if stride := g.shape.Stride; g.shape.Kind != uniform.Varies && stride >= size && quadBytes%stride == 0 {
+		widest = stride // such lanes are a plain vector
+	}
+	for bytes = widest; bytes > size; bytes /= 2 {
 		n, covered := within(members, bytes)
 		used := int64(bits.OnesCount64(covered))
 		if used == bytes || loads && used >= bytes/2 && covered>>(bytes/2) != 0 {

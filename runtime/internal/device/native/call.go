@@ -13,6 +13,8 @@ import (
 	"github.com/hpart/hpart/compiler/artifact"
 	"github.com/hpart/hpart/compiler/region"
 	"github.com/hpart/hpart/internal/abi"
+	"github.com/hpart/hpart/runtime/internal/address"
+	"github.com/hpart/hpart/runtime/internal/measured"
 	"github.com/hpart/hpart/runtime/internal/pool"
 )
 
@@ -33,20 +35,7 @@ func newKernel(k *artifact.Kernel, c *code) *Kernel {
 	return &Kernel{code: c, native: k.Native, loops: loops}
 }
 
-// These are times of all threads together.
-const (
-	// Below soloWork, other threads would take longer to hear of a call than to help with it.
-	soloWork = 5 * time.Microsecond
-	// seatWork is the least that is worth one more thread.
-	seatWork = 1500 * time.Nanosecond
-	// boxWork is long enough to stream well, and short enough that threads end together
-	// and are soon free for a copy.
-	boxWork = 30 * time.Microsecond
-	// longWork is worth waking threads for.
-	longWork = 200 * time.Microsecond
-)
-
-const maxBoxesPerSeat = 512
+const maxBoxesPerThread = 512
 
 // Work estimates the time that one thread would take for so many work-items.
 func (k *Kernel) Work(items int64) time.Duration {
@@ -55,7 +44,7 @@ func (k *Kernel) Work(items int64) time.Duration {
 		return time.Duration(min(math.Float64frombits(pace)*float64(items), most))
 	}
 	if k.loops { // they may run for any time
-		return 10*longWork + time.Duration(min(100*float64(items), most))
+		return 10*measured.LongWork + time.Duration(min(100*float64(items), most))
 	}
 	return time.Duration(items)
 }
@@ -67,16 +56,16 @@ type Call struct {
 	launch abi.Launch
 	args   []abi.Arg
 	images []abi.Image
-	// scratchBytes is what each seat needs.
+	// scratchBytes is what each thread needs.
 	scratchBytes int
 
-	grid  grid
-	loop  pool.Loop
-	seats []seat
+	grid    grid
+	loop    pool.Loop
+	threads []thread
 }
 
-// A seat is what one thread needs.
-type seat struct {
+// A thread holds what one of a call's threads needs.
+type thread struct {
 	box     abi.Box
 	words   [3]uintptr
 	scratch []byte
@@ -88,15 +77,13 @@ type seat struct {
 func (c *Call) Begin(k *Kernel, r *region.Launch) {
 	c.kernel = k
 	c.args = slices.Grow(c.args[:0], len(r.Args))[:len(r.Args)]
-	c.launch = abi.Launch{Dims: uint64(r.Dims), Args: address(c.args)}
+	c.launch = abi.Launch{Dims: uint64(r.Dims), Args: address.Of(c.args)}
 	for dim := range r.Global {
 		c.launch.Offset[dim] = uint64(r.Offset[dim])
 		c.launch.Global[dim] = uint64(r.Global[dim])
 		c.launch.Local[dim] = uint64(r.Local[dim])
 	}
 }
-
-func address[T any](s []T) uintptr { return uintptr(unsafe.Pointer(unsafe.SliceData(s))) }
 
 // Set sets an argument.
 func (c *Call) Set(i int, arg abi.Arg) { c.args[i] = arg }
@@ -107,22 +94,22 @@ func (c *Call) SetImage(i int, image abi.Image) {
 		c.images = make([]abi.Image, len(c.args))
 	}
 	c.images[i] = image
-	c.args[i] = abi.Arg{Pointer: address(c.images[i:])}
+	c.args[i] = abi.Arg{Pointer: address.Of(c.images[i:])}
 }
 
 // maxScratch bounds a thread's local and private memory.
 const maxScratch = 1 << 30
 
-// Execute runs a slice on up to so many threads. If it fails, it has run nothing.
-func (c *Call) Execute(workers *pool.Pool, threads int, slice region.Slice) error {
+// Execute runs a slice on up to so many cores. If it fails, it has run nothing.
+func (c *Call) Execute(workers *pool.Pool, cores int, slice region.Slice) error {
 	k, items := c.kernel, slice.Items()
 	work := k.Work(items)
-	seats := 1
-	if work >= soloWork {
-		seats = int(max(min(int64(threads), int64(work/seatWork), pool.MaxThreads), 1))
+	threads := 1
+	if work >= measured.SoloWork {
+		threads = int(max(min(int64(cores), int64(work/measured.ThreadWork), pool.MaxThreads), 1))
 	}
-	if len(c.seats) < seats {
-		c.seats = append(c.seats, make([]seat, seats-len(c.seats))...)
+	if len(c.threads) < threads {
+		c.threads = append(c.threads, make([]thread, threads-len(c.threads))...)
 	}
 	size := c.scratchSize()
 	if size > maxScratch {
@@ -131,24 +118,26 @@ func (c *Call) Execute(workers *pool.Pool, threads int, slice region.Slice) erro
 	c.scratchBytes = int(size)
 
 	boxes := int64(1)
-	if seats > 1 {
-		boxes = int64(seats) * min(1+int64(work/boxWork)/int64(seats), maxBoxesPerSeat)
+	if threads > 1 {
+		boxes = int64(threads) * min(1+int64(work/measured.BoxWork)/int64(threads), maxBoxesPerThread)
 	}
 	chunks := c.grid.cut(slice, c.cell(), boxes)
-	seats = min(seats, chunks)
-	if seats == 1 {
+	threads = min(threads, chunks)
+	if threads == 1 {
 		c.Run(0, 0)
 	} else {
 		l := &c.loop
 		l.Body = c
-		l.Chunks, l.Threads, l.Cores = chunks, seats, threads
-		l.Long = work >= longWork
+		l.Chunks = chunks
+		l.Threads = threads
+		l.Cores = cores
+		l.Long = work >= measured.LongWork
 		workers.Run(l)
 	}
 	busy := time.Nanosecond
-	for i := range seats {
-		busy += c.seats[i].busy
-		c.seats[i].busy = 0
+	for i := range threads {
+		busy += c.threads[i].busy
+		c.threads[i].busy = 0
 	}
 	k.pace.Store(math.Float64bits(float64(busy) / float64(items)))
 	return nil
@@ -157,7 +146,7 @@ func (c *Call) Execute(workers *pool.Pool, threads int, slice region.Slice) erro
 func (c *Call) scratchSize() uint64 {
 	k := c.kernel
 	if k.scratch.Load() == 0 {
-		words := c.seats[0].words[:1]
+		words := c.threads[0].words[:1]
 		words[0] = uintptr(unsafe.Pointer(&c.launch))
 		size, _, _ := purego.SyscallN(k.code.scratch, words...)
 		k.scratch.Store(min(uint64(size), math.MaxInt64) + 1)
@@ -180,15 +169,15 @@ func (c *Call) cell() [3]int64 {
 var epoch = time.Now()
 
 // Run is part of pool.Body.
-func (c *Call) Run(place, chunk int) {
-	s := &c.seats[place]
+func (c *Call) Run(thread, chunk int) {
+	s := &c.threads[thread]
 	if len(s.scratch) < c.scratchBytes+abi.ScratchAlign {
 		s.scratch = make([]byte, c.scratchBytes+abi.ScratchAlign)
 	}
 	s.box = c.grid.box(chunk)
 	s.words[0] = uintptr(unsafe.Pointer(&c.launch))
 	s.words[1] = uintptr(unsafe.Pointer(&s.box))
-	s.words[2] = (address(s.scratch) + abi.ScratchAlign - 1) &^ (abi.ScratchAlign - 1)
+	s.words[2] = (address.Of(s.scratch) + abi.ScratchAlign - 1) &^ (abi.ScratchAlign - 1)
 	start := time.Since(epoch)
 	purego.SyscallN(c.kernel.code.run, s.words[:]...)
 	s.busy += time.Since(epoch) - start

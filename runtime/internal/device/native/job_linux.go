@@ -125,14 +125,18 @@ func (j *job) spawn(folder string, lock *os.File) (err error) {
 		files = append(files, lock)
 	}
 	shell := exec.Command("/bin/sh", slices.Concat(names, j.command(filepath.Join(work, "kernel.so")))...)
-	shell.Stdin, shell.Stdout, shell.Stderr = source, log, log
+	shell.Stdin = source
+	shell.Stdout = log
+	shell.Stderr = log
 	shell.ExtraFiles = closingOthers(files)
 	shell.Env = append(os.Environ(), "TMPDIR="+work)
 	shell.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	if err := shell.Start(); err != nil {
 		return fmt.Errorf("starting the C compiler: %w", err)
 	}
-	j.shell, j.result, j.log = shell, result, log
+	j.shell = shell
+	j.result = result
+	j.log = log
 	return nil
 }
 

@@ -199,7 +199,8 @@ func (l *Library) loadEmbedded() *Build {
 			continue
 		}
 		b := finishedBuild(abi.Variant{}, objects[target], nil)
-		if cause = b.load(); cause == nil {
+		cause = b.load()
+		if cause == nil {
 			return b
 		}
 	}

@@ -122,7 +122,8 @@ func TestAnEntryThatCannotBeTrustedIsBuiltAgain(t *testing.T) {
 		}
 	}
 	info, err := os.Stat(folder)
-	if check(t, err); info.Mode().Perm() != 0o700 || len(entries(t, folder)) != 1 {
+	check(t, err)
+	if info.Mode().Perm() != 0o700 || len(entries(t, folder)) != 1 {
 		t.Errorf("the folder has mode %v, and holds %q", info.Mode(), entries(t, folder))
 	}
 }

@@ -71,7 +71,8 @@ func (b *Builder) Build(kernels []*random.Kernel) (*Program, error) {
 	for _, k := range kernels {
 		args := make([]string, len(k.Params))
 		for i, p := range k.Params {
-			if args[i] = fmt.Sprintf("(%s)args[%d]", p.Type, i); p.Kind == random.Value {
+			args[i] = fmt.Sprintf("(%s)args[%d]", p.Type, i)
+			if p.Kind == random.Value {
 				args[i] = fmt.Sprintf("*(global %s *)args[%d]", p.Type, i)
 			}
 		}
@@ -86,7 +87,8 @@ func (b *Builder) Build(kernels []*random.Kernel) (*Program, error) {
 		return nil, err
 	}
 	p.process.Stderr = &p.messages
-	if p.requests, err = p.process.StdinPipe(); err != nil {
+	p.requests, err = p.process.StdinPipe()
+	if err != nil {
 		return nil, err
 	}
 	replies, err := p.process.StdoutPipe()

@@ -72,7 +72,8 @@ func Parse(source string) (*File, error) {
 				file.Options = append(file.Options, fmt.Sprintf("-cl-std=CL%c.%c", value[0], value[1]))
 			}
 		case "dimensions":
-			if test.Dims, err = strconv.Atoi(value); err == nil && (test.Dims < 1 || test.Dims > 3) {
+			test.Dims, err = strconv.Atoi(value)
+			if err == nil && (test.Dims < 1 || test.Dims > 3) {
 				err = errors.New("a range has 1 to 3 dimensions")
 			}
 		case "global_size":
@@ -108,7 +109,8 @@ func parseSizes(text string) (sizes [3]int, err error) {
 		return sizes, errors.New("there are more than three sizes")
 	}
 	for i, word := range words {
-		if sizes[i], err = strconv.Atoi(word); err != nil {
+		sizes[i], err = strconv.Atoi(word)
+		if err != nil {
 			break
 		}
 	}
@@ -175,20 +177,24 @@ func addArg(args map[int]*Arg, text string) error {
 		a.Kind, words = kind, words[1:]
 	}
 	if i := slices.Index(words, "tolerance"); i > 0 && i+1 < len(words) {
-		if a.tolerance, err = strconv.ParseFloat(words[i+1], 64); err != nil {
+		a.tolerance, err = strconv.ParseFloat(words[i+1], 64)
+		if err != nil {
 			return err
 		}
 		// A whole number is taken to count units in the last place, which is the stricter reading.
-		a.ulps, words = !strings.Contains(words[i+1], ".") || words[len(words)-1] == "ulp", words[:i]
+		a.ulps = !strings.Contains(words[i+1], ".") || words[len(words)-1] == "ulp"
+		words = words[:i]
 	}
 	for n := len(words); n >= 2 && slices.Contains(settingKeys, words[n-2]); n = len(words) {
 		value, ok := settingValues[words[n-1]]
 		if !ok {
-			if value, err = strconv.Atoi(words[n-1]); err != nil {
+			value, err = strconv.Atoi(words[n-1])
+			if err != nil {
 				return err
 			}
 		}
-		a.Settings[words[n-2]], words = value, words[:n-2]
+		a.Settings[words[n-2]] = value
+		words = words[:n-2]
 	}
 	if a.Kind == Sampler {
 		return nil

@@ -79,10 +79,12 @@ func work(text string) error {
 	run, openErr := j.Mode.open(j.Path, file)
 	for _, i := range j.Tests {
 		var o outcome
-		if err = openErr; err == nil {
+		err = openErr
+		if err == nil {
 			o.Split, err = run(file.Tests[i], 0)
 		}
-		if o.Overruns = err != nil && strings.Contains(err.Error(), "is too small for this range"); o.Overruns {
+		o.Overruns = err != nil && strings.Contains(err.Error(), "is too small for this range")
+		if o.Overruns {
 			const spare = 4096
 			o.Split, err = run(file.Tests[i], spare)
 		}
@@ -112,15 +114,19 @@ func (j job) run(t *testing.T) map[int]outcome {
 		ctx, cancel := context.WithTimeout(t.Context(), patience)
 		var messages bytes.Buffer
 		worker := exec.CommandContext(ctx, os.Args[0])
-		worker.Env, worker.ExtraFiles, worker.Stderr = append(os.Environ(), jobVariable+"="+string(text)), []*os.File{writer}, &messages
+		worker.Env = append(os.Environ(), jobVariable+"="+string(text))
+		worker.ExtraFiles = []*os.File{writer}
+		worker.Stderr = &messages
 		if err := errors.Join(worker.Start(), writer.Close()); err != nil {
 			t.Fatal(err)
 		}
 		for decoder, o := json.NewDecoder(reader), (outcome{}); len(j.Tests) > 0 && decoder.Decode(&o) == nil; j.Tests = j.Tests[1:] {
 			outcomes[j.Tests[0]] = o
 		}
-		if err := errors.Join(worker.Wait(), reader.Close()); len(j.Tests) > 0 {
-			outcomes[j.Tests[0]], j.Tests = outcome{Error: fmt.Sprintf("the process ended: %v\n%s", err, &messages)}, j.Tests[1:]
+		ended := errors.Join(worker.Wait(), reader.Close())
+		if len(j.Tests) > 0 {
+			outcomes[j.Tests[0]] = outcome{Error: fmt.Sprintf("the process ended: %v\n%s", ended, &messages)}
+			j.Tests = j.Tests[1:]
 		}
 		cancel()
 	}

@@ -83,7 +83,7 @@ func (g *generator) cooperate() {
 	g.kernel.Barriers = true
 	tile := g.fresh("tile")
 	if g.chance(50) {
-		g.locals = append([]string{fmt.Sprintf("  local uint %s[%d];", tile, LocalBytes/4)}, g.locals...)
+		g.top = append([]string{fmt.Sprintf("  local uint %s[%d];", tile, LocalBytes/4)}, g.top...)
 	} else {
 		g.param(Param{Name: tile, Kind: Local, Type: "local uint *"})
 	}

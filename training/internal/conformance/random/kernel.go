@@ -11,7 +11,6 @@ package random
 
 import (
 	"fmt"
-	"math/rand/v2"
 	"strings"
 )
 
@@ -88,14 +87,13 @@ type generator struct {
 	Options
 	kernel  *Kernel
 	globals strings.Builder // helpers and tables
-	names   int
+	namer
 	*function
 }
 
 // A function is the state of the kernel or helper being written.
 type function struct {
-	lines  []string
-	locals []string // declarations that must stand at the kernel's top
+	listing
 	scope
 	helper  bool
 	nesting int    // of helpers
@@ -108,7 +106,6 @@ type scope struct {
 	pointers []pointer
 	atoms    []func() string // parts of arrays, vectors and structs, all of them small
 	jumps    []string        // statements such as break
-	depth    int
 	loops    int
 }
 
@@ -116,7 +113,8 @@ type scope struct {
 func New(seed uint64, opts Options) *Kernel {
 	k := &Kernel{Seed: seed, Name: fmt.Sprintf("k%d", seed)}
 	g := &generator{dice: newDice(seed, 0), Options: opts, kernel: k, function: &function{}}
-	k.dims, k.groups = pick(g.dice, 1, 1, 1, 2, 2, 3), g.chance(45)
+	k.dims = pick(g.dice, 1, 1, 1, 2, 2, 3)
+	k.groups = g.chance(45)
 	k.far = g.chance(12)
 
 	g.identify()
@@ -153,11 +151,6 @@ func New(seed uint64, opts Options) *Kernel {
 	return k
 }
 
-// definition returns the current function's text.
-func (g *generator) definition(head string) string {
-	return head + " {\n" + strings.Join(append(g.locals, g.lines...), "\n") + "\n}\n"
-}
-
 // identify declares slot, which no two work-items share, and slots, which is above them all.
 func (g *generator) identify() {
 	g.linef("uint sum = 1;")
@@ -189,25 +182,7 @@ func (g *generator) identify() {
 	g.linef("%s slots = %s;", t.name, slots)
 }
 
-func (g *generator) linef(format string, args ...any) {
-	g.lines = append(g.lines, strings.Repeat("  ", g.depth+1)+fmt.Sprintf(format, args...))
-}
-
-// block writes head, and body in braces.
-func (g *generator) block(head string, body func()) {
-	g.linef("%s", strings.TrimSpace(head+" {"))
-	outer := g.scope
-	g.depth++
-	body()
-	g.scope = outer
-	g.linef("}")
-}
-
-// fresh returns a name that has not been used.
-func (g *generator) fresh(prefix string) string {
-	g.names++
-	return fmt.Sprint(prefix, g.names)
-}
+func (g *generator) block(head string, body func()) { writeBlock(&g.listing, &g.scope, head, body) }
 
 // param adds a parameter to the kernel, unless it has one of that name.
 func (g *generator) param(p Param) string {
@@ -219,15 +194,3 @@ func (g *generator) param(p Param) string {
 	g.kernel.Params = append(g.kernel.Params, p)
 	return p.Name
 }
-
-// dice makes the random choices.
-type dice struct{ *rand.Rand }
-
-func newDice(seed, stream uint64) dice { return dice{rand.New(rand.NewPCG(seed, stream))} }
-
-func (d dice) chance(percent int) bool { return d.IntN(100) < percent }
-
-// between returns a number from lo to hi, both included.
-func (d dice) between(lo, hi int) int { return lo + d.IntN(hi-lo+1) }
-
-func pick[T any](d dice, choices ...T) T { return choices[d.IntN(len(choices))] }

@@ -58,7 +58,8 @@ type launcher struct {
 // of work-items, and the others have some dozens.
 func (k *Kernel) Launch(number int, large bool) *Launch {
 	l := &launcher{newDice(k.Seed, uint64(number)+1), &Launch{Dims: k.dims, Local: [3]int{1, 1, 1}}}
-	if l.LocalGiven = k.groups || l.chance(40); l.LocalGiven {
+	l.LocalGiven = k.groups || l.chance(40)
+	if l.LocalGiven {
 		l.Local = l.localSize(k.dims)
 	}
 	if k.required[0] != 0 {

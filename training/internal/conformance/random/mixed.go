@@ -47,7 +47,7 @@ type mixer struct {
 	dice
 	kernel  *Mixed
 	helpers strings.Builder
-	names   int
+	namer
 	// barriers says that the kernel may have some, and so may not return early.
 	barriers bool
 	// extra is 1 in a large kernel, and else 0. Most are small, since the C compiler takes most of a check's time.
@@ -57,8 +57,8 @@ type mixer struct {
 
 // A routine is the state of the kernel or helper being written.
 type routine struct {
-	head, lines []string // head is what must stand at the top
-	isHelper    bool
+	listing
+	isHelper bool
 	reach
 }
 
@@ -67,7 +67,6 @@ type reach struct {
 	places   []place
 	counts   []string // ints from 0 to 9
 	jumps    []string
-	depth    int
 	loops    int
 	together bool // all of a work-group's work-items come here
 	uniform  bool // expressions avoid what differs between work-items
@@ -164,28 +163,7 @@ func (m *mixer) real() float64 {
 	return 8 * m.NormFloat64()
 }
 
-func (m *mixer) definition(head string) string {
-	return head + " {\n" + strings.Join(append(m.head, m.lines...), "\n") + "\n}\n"
-}
-
-func (m *mixer) linef(format string, args ...any) {
-	m.lines = append(m.lines, strings.Repeat("  ", m.depth+1)+fmt.Sprintf(format, args...))
-}
-
-func (m *mixer) fresh(prefix string) string {
-	m.names++
-	return fmt.Sprint(prefix, m.names)
-}
-
-// block writes head, and body in braces.
-func (m *mixer) block(head string, body func()) {
-	m.linef("%s", strings.TrimSpace(head+" {"))
-	outer := m.reach
-	m.depth++
-	body()
-	m.reach = outer
-	m.linef("}")
-}
+func (m *mixer) block(head string, body func()) { writeBlock(&m.listing, &m.reach, head, body) }
 
 // Compare returns an error for the first element of an output that differs between two copies of the launch's memory.
 // One NaN is as good as another.

@@ -218,7 +218,7 @@ func (m *mixer) exchange() {
 		own   = "(get_local_id(0) + get_local_size(0) * (get_local_id(1) + get_local_size(1) * get_local_id(2)))"
 		items = "(get_local_size(0) * get_local_size(1) * get_local_size(2))"
 	)
-	m.head = append(m.head, fmt.Sprintf("  local %s %s[%d];", p.typ, tile, mostLocal))
+	m.top = append(m.top, fmt.Sprintf("  local %s %s[%d];", p.typ, tile, mostLocal))
 	m.linef("%s[%s] = %s;", tile, own, m.value(p.typ, 1))
 	m.linef("barrier(CLK_LOCAL_MEM_FENCE);")
 	other := pick(m.dice, "0", items+" - 1 - "+own, "("+own+" + 1) % "+items, "get_local_id(0)", m.index(0)+" % "+items)

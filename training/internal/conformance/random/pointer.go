@@ -43,13 +43,14 @@ func (g *generator) buffer(element integer, r role) pointer {
 		}
 	}
 	if r == source {
-		if p.space = "global const"; constants < 2 && g.chance(8) {
+		p.space = "global const"
+		if constants < 2 && g.chance(8) {
 			p.space = "constant"
 		}
 	}
 	g.param(Param{Name: p.name, Kind: Buffer, Type: p.typ(), element: element, shareable: p.space != "constant"})
 	if r != written && g.chance(60) {
-		g.locals = append(g.locals, fmt.Sprintf("  %s += %d;", p.name, pick(g.dice, 16, 64, 160)))
+		g.top = append(g.top, fmt.Sprintf("  %s += %d;", p.name, pick(g.dice, 16, 64, 160)))
 	}
 	return p
 }

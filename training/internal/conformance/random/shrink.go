@@ -71,7 +71,8 @@ func closing(text string, i int) int {
 		case '(', '[':
 			open++
 		case ')', ']':
-			if open--; open == 0 {
+			open--
+			if open == 0 {
 				return i
 			}
 		}
