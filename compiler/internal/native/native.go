@@ -7,7 +7,11 @@ import (
 	"embed"
 	"fmt"
 	"io"
+	"maps"
+	"runtime"
 	"slices"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/hpart/hpart/compiler/artifact"
 	"github.com/hpart/hpart/compiler/internal/native/cgen"
@@ -31,13 +35,20 @@ type Output struct {
 	Uniform map[types.Expr]bool
 }
 
+// A result is one kernel's part of the Output.
+type result struct {
+	native  *artifact.Native
+	headers map[string]string
+	uniform map[types.Expr]bool
+	dumped  string
+}
+
 // A generation is the state that the passes hand on for one kernel.
 type generation struct {
 	cgen.Plan
-	*Output
+	result
 	source *source
 	kernel *types.Func
-	native *artifact.Native
 
 	hints   lower.Hints
 	lowered *lower.Result
@@ -91,26 +102,49 @@ type Dump struct {
 	To   io.Writer
 }
 
-// Generate makes the C of each kernel, or says why it cannot.
+// Generate makes the C of each kernel, or says why it cannot. It works on several kernels at once.
 func Generate(program *types.Program, tokens []token.Token, files *token.Files, dump Dump) *Output {
-	out := &Output{Headers: map[string]string{}, Uniform: map[types.Expr]bool{}}
 	text := newSource(tokens, files)
-	for _, kernel := range program.Kernels {
-		g := &generation{Output: out, source: text, kernel: kernel, native: new(artifact.Native)}
-		if program.Uses&types.UsesWideTypes != 0 {
-			g.native.Refusal = &artifact.Note{Pos: text.Position(kernel.Def.NameTok), Message: "the file uses a type whose size differs between compilers"}
+	results := make([]result, len(program.Kernels))
+	var workers errgroup.Group
+	workers.SetLimit(runtime.GOMAXPROCS(0))
+	for i, kernel := range program.Kernels {
+		workers.Go(func() error {
+			results[i] = generate(program, kernel, text, dump.Pass)
+			return nil
+		})
+	}
+	_ = workers.Wait() // none fails
+	out := &Output{Headers: map[string]string{}, Uniform: map[types.Expr]bool{}}
+	for _, r := range results {
+		out.Kernels = append(out.Kernels, r.native)
+		maps.Copy(out.Headers, r.headers)
+		for cond, agreed := range r.uniform {
+			before, seen := out.Uniform[cond]
+			out.Uniform[cond] = agreed && (before || !seen)
 		}
-		for _, pass := range passes {
-			if g.native.Refusal == nil {
-				g.run(pass.name, pass.run)
-			}
-			if pass.name == dump.Pass && dump.To != nil {
-				_, _ = io.WriteString(dump.To, g.dump()) // the caller's writer keeps its own error
-			}
+		if dump.To != nil {
+			_, _ = io.WriteString(dump.To, r.dumped) // the caller's writer keeps its own error
 		}
-		out.Kernels = append(out.Kernels, g.native)
 	}
 	return out
+}
+
+func generate(program *types.Program, kernel *types.Func, text *source, dumpAfter string) result {
+	g := &generation{source: text, kernel: kernel}
+	g.result = result{native: new(artifact.Native), headers: map[string]string{}, uniform: map[types.Expr]bool{}}
+	if program.Uses&types.UsesWideTypes != 0 {
+		g.native.Refusal = &artifact.Note{Pos: text.Position(kernel.Def.NameTok), Message: "the file uses a type whose size differs between compilers"}
+	}
+	for _, pass := range passes {
+		if g.native.Refusal == nil {
+			g.run(pass.name, pass.run)
+		}
+		if pass.name == dumpAfter {
+			g.dumped = g.dump()
+		}
+	}
+	return g.result
 }
 
 // run runs a pass. A fault in it costs the kernel its native code, and not the user the compilation.
@@ -134,8 +168,7 @@ func (g *generation) lower() {
 func (g *generation) findUniformity() {
 	ofGroup := uniform.Analyze(g.Func, nil, uniform.WholeGroup)
 	for cond, values := range g.lowered.Conditions {
-		agreed, seen := g.Uniform[cond]
-		g.Uniform[cond] = (agreed || !seen) && !slices.ContainsFunc(values, func(v *ir.Value) bool { return !ofGroup.Of(v).Uniform() })
+		g.uniform[cond] = !slices.ContainsFunc(values, func(v *ir.Value) bool { return !ofGroup.Of(v).Uniform() })
 	}
 	g.native.Refusal = divergentSubGroup(g.Func, ofGroup)
 	g.formGangs()
@@ -222,10 +255,10 @@ func (g *generation) print() {
 	settings := g.Print(g.native)
 	for _, name := range g.native.Headers {
 		text, _ := prelude.ReadFile("prelude/" + name) // it is embedded
-		g.Headers[name] = string(text)
+		g.headers[name] = string(text)
 	}
 	name := fmt.Sprintf("settings-%t-%d-%d.h", g.Grouped, g.Registers[0], g.Registers[1])
-	g.Headers[name] = settings
+	g.headers[name] = settings
 	g.native.Headers = slices.Insert(g.native.Headers, 0, name)
 }
 
@@ -234,7 +267,7 @@ func (g *generation) dump() string {
 	case g.native.Refusal != nil:
 		return fmt.Sprintf("kernel %s has no native code: %s\n", g.kernel.Name, g.native.Refusal)
 	case g.native.Source != "":
-		return (&artifact.Program{Headers: g.Headers}).NativeSource(&artifact.Kernel{Native: g.native})
+		return (&artifact.Program{Headers: g.headers}).NativeSource(&artifact.Kernel{Native: g.native})
 	}
 	text := dumpPlan(&g.Plan)
 	if g.Interior != nil {

@@ -5,7 +5,6 @@ package cgen
 import (
 	"fmt"
 	"math"
-	"math/bits"
 	"strconv"
 	"strings"
 
@@ -178,50 +177,6 @@ func (p *printer) expression(v *ir.Value) string {
 		name = "v" + name
 	}
 	return name + "(" + strings.Join(args, ", ") + ")"
-}
-
-// special returns the expression of an operation that takes an operand as a scalar, or looks into one.
-func (p *printer) special(v *ir.Value, vector bool) string {
-	x, last := v.Args[0], v.Args[len(v.Args)-1]
-	switch {
-	case v.Op == ir.Select && !p.varies(x):
-		return fmt.Sprintf("(%s ? %s : %s)", p.scalar(x), p.operand(v.Args[1], vector), p.operand(last, vector))
-	case !vector:
-	case v.Op == ir.Select && v.Type.Bits() == 64 && x.Op.IsComparison() && x.Args[0].Type.Bits() == 64 && p.values[x].inline:
-		return p.choice(v)
-	case v.Op == ir.Mul && v.Type == ir.I64:
-		return p.productOfWords(x, last)
-	case isDivision(v) && v.Type == ir.I32 && last.Op == ir.Const:
-		return fmt.Sprintf("vdiv_constant_%s(%s, %s)", withSign(v.Type, v.Op == ir.DivS), p.vector(x), p.scalar(last))
-	case v.Op == ir.ConvertU && v.Type == ir.I32 && x.Op == ir.ShrU && x.Args[1].IsConst(32) && p.values[x].inline:
-		return "vhigh_u64(" + p.vector(x.Args[0]) + ")"
-	}
-	return ""
-}
-
-// choice returns a Select of 64 bits together with the comparison that decides it.
-func (p *printer) choice(v *ir.Value) string {
-	cond := v.Args[0]
-	text := fmt.Sprintf("vchoose_%s(%s, %s, %s, %s)", function(cond), p.vector(cond.Args[0]), p.vector(cond.Args[1]), p.stored(v.Args[1:2]), p.stored(v.Args[2:]))
-	if v.Type.IsFloat() {
-		return "vf64_bits(" + text + ")"
-	}
-	return text
-}
-
-// productOfWords returns a product of I64s if one of them fits a word, and otherwise "".
-func (p *printer) productOfWords(x, y *ir.Value) string {
-	fits := func(v *ir.Value) bool { return ir.Bound(v) <= math.MaxUint32 }
-	switch {
-	case fits(x) && fits(y):
-		return fmt.Sprintf("vmul_words(%s, %s)", p.vector(x), p.vector(y))
-	case y.Op == ir.Const && bits.OnesCount64(y.Aux) <= 2: // the C compiler shifts and adds
-	case fits(y):
-		return fmt.Sprintf("vmul_by_word(%s, %s)", p.vector(x), p.vector(y))
-	case fits(x):
-		return fmt.Sprintf("vmul_by_word(%s, %s)", p.vector(y), p.vector(x))
-	}
-	return ""
 }
 
 // function returns the name in the prelude of a value's operation on scalars.

@@ -337,10 +337,25 @@ INLINE vu32 vdiv_constant_u32(vu32 a, u32 b) { return a / b; }
     }
 DIVIDE_64(u64) DIVIDE_64(s64)
 
+INLINE vu32 vrotate_u32(vu32 a, u32 n)
+{
+#if X86 == 256
+    vu32 bytes = 0x03020100 + IOTA % 4 * 0x04040404;
+    if (n % 8 == 0)
+        return ASM2(vu32, "vpshufb", a, bytes << n | bytes >> (32 - n));
+#endif
+    return a << n | a >> (32 - n);
+}
+
 INLINE vu32 vpopcount_u32(vu32 a)
 {
 #if X86 == 512 && defined(__AVX512VPOPCNTDQ__)
     return ASM1(vu32, "vpopcntd %1, %0", a);
+#elif X86
+#define COUNTS(i) ((i) % 4 == 0 ? 0x02010100 : (i) % 4 == 3 ? 0x04030302 : 0x03020201) /* of the bits in each number below 16 */
+    vu32 counts = {LIST(COUNTS)};
+    vu32 bytes = ASM2(vu32, "vpshufb", counts, a & 0x0f0f0f0f) + ASM2(vu32, "vpshufb", counts, a >> 4 & 0x0f0f0f0f);
+    return ASM2(vu32, "vpmaddwd", ASM2(vu32, "vpmaddubsw", bytes, vsplat_u32(0x01010101)), vsplat_u32(0x00010001));
 #else
     a -= a >> 1 & 0x55555555;
     a = (a & 0x33333333) + (a >> 2 & 0x33333333);

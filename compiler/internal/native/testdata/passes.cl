@@ -18,6 +18,16 @@ kernel void records(global int *out, global const uchar *in)
     vstore2((int2)(sum, -sum), i, out);     // => store 2x4 // => lanes 8 bytes apart
 }
 
+kernel void edges(global float *out, global const float *in, int width, int n)
+{
+    int i = get_global_id(0), x = i % width;
+    if (i >= n)
+        return;
+    float left = in[i - x + max(x - 1, 0)]; // => by lane // => lanes 4 bytes apart
+    out[i] = left + in[i / width]           // => once for the gang
+        + in[3 * i];                        // => lanes 12 bytes apart
+}
+
 kernel void branches(global float *out, global const float *in, float a)
 {
     int i = get_global_id(0), k;

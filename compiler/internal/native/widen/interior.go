@@ -19,8 +19,11 @@ import (
 const (
 	// minPeriod is the fewest work-items over which x / n must be constant to be worth a stretch.
 	minPeriod = 64
-	// maxCopied bounds the operations on vectors in a kernel that is copied.
-	maxCopied = 400
+	// maxCopied bounds the operations on vectors in a kernel that is copied. An access counts as accessWeight of them.
+	maxCopied    = 600
+	accessWeight = 6
+	// With more than maxOperationsPerAccess, masks are too little of the work to matter.
+	maxOperationsPerAccess = 40
 	// maxAddend bounds the constants that move out of an extended word.
 	maxAddend = 1 << 20
 )
@@ -41,7 +44,12 @@ type interior struct {
 
 // GainsByInterior reports whether a second copy of a kernel is worth the time that it takes to build.
 func GainsByInterior(f *ir.Func, shapes *uniform.Info) bool {
-	return !f.Body.Contains(ir.Barrier) && measure(f.Body, shapes).operations <= maxCopied
+	if f.Body.Contains(ir.Barrier) {
+		return false
+	}
+	whole := measure(f.Body, shapes)
+	busiest, _ := busiestPart(f, shapes)
+	return whole.operations+accessWeight*whole.accesses <= maxCopied && busiest.accesses*maxOperationsPerAccess >= busiest.operations
 }
 
 // Interior returns the copy of f for stretches along dim, and the number of work-items

@@ -11,6 +11,7 @@ type load struct {
 	operations int  // on vectors
 	chain      int  // cycles from the values that a loop carries to their next ones
 	held       int  // registers that last through the loop
+	accesses   int  // whose addresses differ between lanes
 	gathers    int  // from buffers, whose lines would crowd the cache
 	lookups    int  // gathers from small tables, which only take long
 	divisions  int  // of 64-bit integers, which go lane by lane
@@ -108,6 +109,9 @@ func measure(region *ir.Stmt, shapes *uniform.Info) (l load) {
 					l.chain = max(l.chain, visit(v))
 				}
 			}
+		}
+		if s.Access != nil && !shapes.Of(s.Args[0]).Uniform() {
+			l.accesses++
 		}
 		switch {
 		case s.Access == nil || !isGather(shapes, s):
