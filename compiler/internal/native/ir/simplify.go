@@ -268,7 +268,7 @@ func bound(v *Value, depth int) uint64 {
 	switch {
 	case v.Op == Const:
 		return v.Aux
-	case v.Op == LocalID, v.Op == LocalSize, v.Op == EnqueuedSize:
+	case v.Op == LocalID, v.Op == LocalSize, v.Op == EnqueuedSize, v.Op == Along:
 		return math.MaxInt32
 	case depth == 0:
 		return ones

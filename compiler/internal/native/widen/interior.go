@@ -10,7 +10,7 @@ package widen
 // for as long as x + 1 stays below n - 1. The other gangs run the kernel as it was.
 
 import (
-	"math/bits"
+	"math"
 
 	"github.com/hpart/hpart/compiler/internal/native/ir"
 	"github.com/hpart/hpart/compiler/internal/native/uniform"
@@ -56,7 +56,7 @@ func GainsByInterior(f *ir.Func, shapes *uniform.Info) bool {
 // that may follow a stretch's first. f has no barrier.
 func Interior(f *ir.Func, live []bool, dim int) (copied *ir.Func, further *ir.Value) {
 	in := &interior{Func: new(ir.Func), dim: uint64(dim), linear: map[*ir.Value]linear{}}
-	in.further = in.Int(ir.I64, 1<<31)
+	in.further = in.Int(ir.I64, math.MaxInt32)
 	in.holds = in.Bool(true)
 	ir.Copy(in.Func, f, live, in.rewrite)
 	return in.Func, in.Op(ir.Select, in.holds, in.further, in.Int(ir.I64, 0))
@@ -223,7 +223,7 @@ func (in *interior) stayInBlock(x linear, low *ir.Value) bool {
 // bitwise returns the stride of x & mask or x ^ mask, while x moves within mask's low run of equal bits.
 func (in *interior) bitwise(op ir.Op, x linear, mask *ir.Value) (int64, bool) {
 	_, addend := mask.SplitConstant()
-	endsInOnes := addend == -1 || mask.Op == ir.Const && bits.TrailingZeros64(mask.Aux) == 0
+	endsInOnes := addend == -1 || mask.Op == ir.Const && mask.Aux%2 == 1
 	if op == ir.And && endsInOnes {
 		return x.stride, in.stayInBlock(x, in.lowZeros(in.OpInt(ir.Xor, mask, -1)))
 	}

@@ -65,7 +65,7 @@ func mayChange(s, load *ir.Stmt) bool {
 
 // disturbs is mayChange without the statements in s. An atomic or a volatile read may show another work-item's writes.
 func disturbs(s, load *ir.Stmt) bool {
-	return s.Kind == ir.Barrier || s.Kind == ir.Fence || isPoll(s) || s.Kind == ir.Store && mayAlias(s.Access, load.Access)
+	return s.Kind == ir.Barrier || s.Kind == ir.Fence || s.Kind == ir.WriteImage || isPoll(s) || s.Kind == ir.Store && mayAlias(s.Access, load.Access)
 }
 
 // hoist takes from the start of a loop a load that gives the same in every iteration, and returns it or nil.
