@@ -185,7 +185,7 @@ func TestClosedFormOnOneLink(t *testing.T) {
 	}
 }
 
-// Short steps of a manyFlows stay short beside a long transfer.
+// Short steps of many flows stay short beside a long transfer.
 func TestErrorsOfACrowdDoNotCompound(t *testing.T) {
 	p := platform(t, "channel c bandwidth 1MB/s\ndevice d[0..300]\nlink host d[0..300] c")
 	r := evaluate(t, p.Evaluate, "host -> d0 1MB || (host -> d0 0B; repeat 1000 compute d[1..300] 1ms)")

@@ -40,16 +40,6 @@ func (t *Tuner) earn(s *Sample) {
 	t.budget = min(t.budget+earned, max(t.budget, t.maxBudget()))
 }
 
-// refill raises the budget to the allowance after a surprise. Each refill doubles the calls
-// before the next, since some machines are full of surprises.
-func (t *Tuner) refill(seconds float64) {
-	const maxDoublings = 20
-	if t.calls >= settlingCalls*(1<<t.refills-2) && t.budget < allowance(seconds) {
-		t.budget = allowance(seconds)
-		t.refills = min(t.refills+1, maxDoublings)
-	}
-}
-
 // chargeTrial pays for a call of the challenger. A recheck is paid apart from the budget.
 func (t *Tuner) chargeTrial(s *Sample) {
 	seconds := t.trialLoss(s) * float64(1+s.Untimed)
@@ -60,17 +50,13 @@ func (t *Tuner) chargeTrial(s *Sample) {
 	}
 }
 
-// trialLoss returns what a call of the challenger has cost over one of the best mix, less any
-// hiccup that would have come anyway.
+// trialLoss returns what a call of the challenger has cost over one of the best mix. If it only
+// added devices, and those were early, a long delay was a hiccup of the others.
 func (t *Tuner) trialLoss(s *Sample) float64 {
-	const hiccup = 1.1 // times the estimate of a mix that has run before
 	m := t.challenger
 	best := t.best.seconds
-	if m.losses > 0 && !t.rechecking {
-		return min(s.Seconds, hiccup*t.estimatedSeconds(m)) - best
-	}
 	if !t.Resident && len(m.devices) > len(t.best.devices) && t.addedDevicesWereEarly(s) {
-		return min(s.Seconds-best, max(best/3, t.JoinSeconds)) // the delay was the other devices'
+		return min(s.Seconds-best, max(best/3, t.JoinSeconds))
 	}
 	return s.Seconds - best
 }
@@ -81,7 +67,7 @@ func (t *Tuner) risk(c candidate) float64 {
 	m := c.mix
 	risk := max(c.expected-t.best.seconds, 0)
 	if m.count > 0 && m.losses > 0 {
-		risk *= retrialLength / 2
+		risk *= trialLength / 2
 	}
 	if t.MoveSeconds == 0 {
 		return risk

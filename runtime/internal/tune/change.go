@@ -1,9 +1,6 @@
 package tune
 
-import (
-	"math"
-	"slices"
-)
+import "math"
 
 // This file follows a machine that changes. Times alone show that a device in use has
 // slowed, but only a trial shows that one out of use is free again.
@@ -100,11 +97,8 @@ func (t *Tuner) followShift() {
 
 // relearn forgets how the mixes compare, because the machine or the data has changed.
 func (t *Tuner) relearn() {
-	inBest := func(d int) bool { return t.uses(t.best.devices, d) }
 	for _, m := range t.mixes {
-		// A change in the best mix says nothing new of far slower devices outside it.
-		unaffected := !slices.ContainsFunc(m.devices, inBest) && m.seconds > 2*maxContention*t.best.seconds
-		if m == t.best || unaffected {
+		if m == t.best {
 			continue
 		}
 		m.forget(0)
@@ -113,12 +107,11 @@ func (t *Tuner) relearn() {
 		m.interrupted = false
 	}
 	for d := range t.known {
-		if inBest(d) {
+		if t.uses(t.best.devices, d) {
 			t.known[d] = line{} // other parts of the same device have changed too
 		}
 	}
 	t.estimates = estimates{mixes: t.estimates.mixes[:0]}
-	t.refill(t.best.seconds)
 	t.relearnedAt = t.calls
 	t.changedAt = t.calls
 	t.reviewAt = t.calls

@@ -13,7 +13,7 @@ const (
 	// for nothing to be risked on it.
 	hopelessFactor = 40
 	// The model is trusted while modelError is at most trustedModelError. From
-	// grossModelError on, its choice of devices counts for nothing.
+	// grossModelError on, resident data is moved on a line's word alone.
 	trustedModelError, grossModelError = 2, 4
 )
 

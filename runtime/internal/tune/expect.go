@@ -141,9 +141,7 @@ func (t *Tuner) secondsWithoutContention(d int) float64 {
 	} else if t.Resident && !t.onHost(d) {
 		seconds = max(seconds, inMix/kernelContention)
 	}
-	flatter := *l
-	flatter.elasticity = max(l.elasticity-elasticityError, 0)
-	return min(seconds, flatter.at(1))
+	return seconds
 }
 
 // measuredContention returns the largest factor by which a mix slows a device that has also run
@@ -178,20 +176,11 @@ func (t *Tuner) isCloseBehind(d int) bool {
 // launch. A brief call shows little of a device in a mix, except whether it was in time.
 func (t *Tuner) isPromisingAlone(d int) bool {
 	// The device's measured time counts as in time below these multiples of the best mix's.
-	const ifPassedOver, ifCloseBehind, ifBrief = 3, 1.5, 1.2
+	const ifCloseBehind, ifBrief = 1.5, 1.2
 	l := &t.known[d]
 	best := t.deviceSeconds()
 	if t.isInMix(d, func(m *mix) bool { return m.interrupted }) && t.mayRunAlone(d) {
 		return true
-	}
-	// The model's own choice has turned out many times slower than the model had this device.
-	passedOver := t.modelError > grossModelError && grossModelError*t.Devices[d].at(1) < best && !t.uses(t.mixes[0].devices, d)
-	if passedOver {
-		return l.seconds < ifPassedOver*best
-	}
-	whole := t.mixOf([]int{t.owner(d)})
-	if whole.count > 0 && whole.seconds > ifCloseBehind*best {
-		return false
 	}
 	if t.isCloseBehind(d) && l.seconds < ifCloseBehind*best {
 		return true
@@ -240,7 +229,7 @@ func (t *Tuner) expectAgain(m *mix) (c candidate, due bool) {
 		c.optimistic *= math.Exp(-luck / float64(m.everTimed))
 	}
 	bestRecord := min(t.best.record.seconds, best)
-	if m.record.seconds < bestRecord && waited >= 2*retrialLength*m.losses {
+	if m.record.seconds < bestRecord && waited >= 2*trialLength*m.losses {
 		c.optimistic = min(c.optimistic, best*m.record.seconds/bestRecord)
 		c.expected = min(c.expected, afterSlowSpell*best)
 	}
@@ -270,5 +259,5 @@ func (m *mix) backoff() int {
 func (t *Tuner) nextRetrial() int {
 	const callsPerAge, maxAge = 200, 64
 	age := min(float64(t.trialEndedAt-t.relearnedAt)/callsPerAge, maxAge)
-	return t.trialEndedAt + max(retrialLength, int(age*age))
+	return t.trialEndedAt + max(trialLength, int(age*age))
 }

@@ -57,10 +57,7 @@ func (t *Tuner) search(yield func(candidate)) {
 
 // mayPropose reports whether a search may propose a mix: one that has no calls, and could run now.
 func (t *Tuner) mayPropose(m *mix) bool {
-	if m.count > 0 || m.refused {
-		return false
-	}
-	if len(m.devices) > 1 && (t.Unsplittable || t.hasUselessPart(m)) {
+	if m.count > 0 || m.refused || t.Unsplittable && len(m.devices) > 1 {
 		return false
 	}
 	for _, d := range m.devices {
@@ -69,25 +66,6 @@ func (t *Tuner) mayPropose(m *mix) bool {
 		}
 	}
 	return t.isAvailable(m)
-}
-
-// hasUselessPart reports whether a mix has some cores of a device that, with more of them, did
-// next to nothing in a mix of as many devices.
-func (t *Tuner) hasUselessPart(m *mix) bool {
-	part := m.devices[len(m.devices)-1]
-	if part < t.wholes {
-		return false
-	}
-	for _, other := range t.mixes {
-		if other.count == 0 || len(other.devices) != len(m.devices) || t.size(other) <= t.size(m) {
-			continue
-		}
-		i := slices.IndexFunc(other.devices, func(d int) bool { return t.owner(d) == t.owner(part) })
-		if i >= 0 && other.lines[i].share*t.Devices[part].Part < minGain/2 {
-			return true
-		}
-	}
-	return false
 }
 
 // walk yields the untried neighbours of the mixes that are about as fast as the best.

@@ -8,11 +8,10 @@ import (
 // This file runs a challenger's trial, and decides it.
 
 const (
-	// A trial has up to balancingCalls to find its shares. With those it is measured for
-	// trialLength calls, or for retrialLength if the mix has lost before.
-	balancingCalls, trialLength = 6, 4
-	// retrialLength is also the fewest calls between two retrials.
-	retrialLength = 4
+	// balancingCalls is the most that a trial has to find its shares.
+	balancingCalls = 6
+	// trialLength is the calls for which those shares are measured, and the fewest between two retrials.
+	trialLength = 4
 )
 
 // try starts a mix's trial, with balanced shares.
@@ -44,8 +43,8 @@ func (t *Tuner) judge() {
 	now, balanced := m.proposeBalanced()
 	m.balancedRatio = balanced / now
 	toBeat := t.timeToBeat(m)
-	winMargin, lossMargin := t.margins(m, standardError)
-	measuredEnough := m.samples >= m.trialLength()
+	winMargin, lossMargin := m.margins(standardError)
+	measuredEnough := m.samples >= trialLength
 	wins := seconds < toBeat*(1-winMargin)
 
 	mayInterrupt := !wins || m.hasIdleDevice() || t.Staged || t.best.seconds < briefCall
@@ -64,7 +63,7 @@ func (t *Tuner) judge() {
 	onceBalanced := seconds * balanced / m.seconds
 	mayBeUnlucky := t.mayBeUnlucky(m)
 	growing := m.hasUnderusedDevice()
-	tooLong := t.calls-t.trialBeganAt >= balancingCalls+m.trialLength()
+	tooLong := t.calls-t.trialBeganAt >= balancingCalls+trialLength
 	tooDear := !t.rechecking && t.budget < -allowance(t.best.seconds) && onceBalanced > toBeat
 	loses := !growing && onceBalanced > toBeat*(1+lossMargin)
 	if tooLong || (tooDear || loses) && !mayBeUnlucky {
@@ -82,28 +81,17 @@ func (t *Tuner) judge() {
 	}
 }
 
-func (m *mix) trialLength() int {
-	if m.losses > 0 {
-		return retrialLength
-	}
-	return trialLength
-}
-
 // margins returns the parts of timeToBeat by which a challenger must be faster to win, and slower
 // to lose, given the standard error of its estimate.
-func (t *Tuner) margins(m *mix, standardError float64) (win, loss float64) {
+func (m *mix) margins(standardError float64) (win, loss float64) {
 	win, loss = standardError, standardError
-	if m.samples >= m.trialLength() {
+	if m.samples >= trialLength {
 		win = standardError / 2
 	}
-	if m.losses == 0 {
-		return win, loss
+	if m.losses > 0 { // the estimate holds the mix's earlier trials too
+		loss = hopefulErrors * standardError
 	}
-	// The estimate holds the mix's earlier trials too.
-	if m.samples >= retrialLength/2 && t.MoveSeconds == 0 { // a change is free, and easily undone
-		win = standardError / 4
-	}
-	return win, hopefulErrors * standardError
+	return win, loss
 }
 
 // mayBeUnlucky reports whether a challenger has had too few calls to lose by so little. One
@@ -113,7 +101,7 @@ func (t *Tuner) mayBeUnlucky(m *mix) bool {
 	if m.losses == 0 {
 		return m.samples == 1 && t.estimatedSeconds(m) < unlucky*t.best.seconds
 	}
-	return m.count < retrialLength/2 && m.past(0).seconds < unlucky*t.best.seconds
+	return m.count < trialLength/2 && m.past(0).seconds < unlucky*t.best.seconds
 }
 
 // timeToBeat returns the time under which a mix replaces the best. Fewer devices or cores need
@@ -168,11 +156,7 @@ func (t *Tuner) addedDevicesWereEarly(s *Sample) bool {
 
 // promoteChallenger ends the trial, and makes the challenger the best mix.
 func (t *Tuner) promoteChallenger() {
-	const surprising = 0.9 // times the best mix's time
 	winner, loser := t.challenger, t.best
-	if winner.losses == 0 && t.estimatedSeconds(winner) < surprising*loser.seconds {
-		t.refill(winner.seconds) // the model was wrong, and may be again
-	}
 	t.endTrial(loser)
 	if loser.count > 0 {
 		now, balanced := loser.proposeBalanced()
@@ -193,7 +177,7 @@ func (t *Tuner) rejectChallenger() {
 	t.endTrial(t.challenger)
 	t.reviewAt = t.calls
 	if t.isSearching() && t.MoveSeconds == 0 {
-		t.reviewAt += retrialLength - 1 // the next challenger needs calls of the best mix just before its own
+		t.reviewAt += trialLength - 1 // the next challenger needs calls of the best mix just before its own
 	} else {
 		t.explore()
 	}

@@ -49,9 +49,8 @@ type Tuner struct {
 	calls, untimed int
 	elapsed        float64
 
-	// budget is the seconds that trials may still lose, and refills counts calls of refill.
-	budget  float64
-	refills int
+	// budget is the seconds that trials may still lose.
+	budget float64
 	// rechecking says that the latest trial was started by recheck, and recheckCost is what it lost.
 	rechecking  bool
 	recheckCost float64
@@ -149,7 +148,7 @@ func (t *Tuner) MayImprove() bool {
 func (t *Tuner) Unsettled() bool {
 	newStep := t.best.step.runs < 2 && t.calls > 0
 	recentChange := t.calls-t.changedAt <= callsBeforeSearch
-	recentTrial := t.calls < t.trialEndedAt+retrialLength
+	recentTrial := t.calls < t.trialEndedAt+trialLength
 	return t.challenger != nil || newStep || recentChange || recentTrial
 }
 

@@ -304,3 +304,13 @@ func TestSharesDoNotSwing(t *testing.T) {
 		t.Errorf("the first device has %.3f", share)
 	}
 }
+
+func TestWeakestOfThreeDevicesIsDroppedWithoutASearch(t *testing.T) {
+	good := Device{Fixed: 0.1 * ms, Work: 10 * ms}
+	m := newMachine(1, 0.03, good, good, Device{Fixed: 7 * ms, Work: 10 * ms})
+	tuner := New(Config{Devices: []Device{good, good, {Fixed: 0.2 * ms, Work: 10 * ms}}, Shares: []float64{0.34, 0.34, 0.32}})
+	m.run(tuner, 40)
+	if !slices.Equal(tuner.best.devices, []int{0, 1}) {
+		t.Errorf("the shares are %.3f", tuner.Best().Shares)
+	}
+}
