@@ -85,8 +85,9 @@ func runUnder(c *cli.Context, shim string) (supervise.Ending, error) {
 	case terminal:
 		text = total.Text()
 	}
-	if processes.Uncounted > 0 && (terminal || c.IsSet("summary")) {
-		text += fmt.Sprintf("hpart: warning: the summary lacks %d of %d processes, which have not called exit\n", processes.Uncounted, processes.All)
+	if processes.Unfinished > 0 && (terminal || c.IsSet("summary")) {
+		text += fmt.Sprintf("hpart: warning: %d of %d processes have not called exit, so the summary may lack their last launches\n",
+			processes.Unfinished, processes.All)
 	}
 	_, _ = fmt.Fprint(c.App.ErrWriter, text) // a closed stream must not change the program's status
 	return ending, err

@@ -84,6 +84,14 @@ func TestWhatHpartCannotTakeIsPassedThroughAndTold(t *testing.T) {
 	}
 }
 
+func TestProgramThatIsKilledHasStillToldWhatWasPassedThrough(t *testing.T) {
+	prepare(t)
+	o := usual.run(t, built("hpart"), "exec", built("scenes"), "refused", "killed")
+	if o.state.String() != "signal: killed" || !strings.Contains(o.stderr, "add: 1 launch passed through") {
+		t.Errorf("%v\n%s", o.state, o.stderr)
+	}
+}
+
 func TestBinaryOfVersion1KeepsItsSplit(t *testing.T) {
 	prepare(t)
 	path, err := filepath.Abs("testdata/add-v1.bin")
@@ -107,8 +115,8 @@ func TestPrintedLinesKeepTheirOrder(t *testing.T) {
 
 func TestSummaryCoversChildren(t *testing.T) {
 	prepare(t)
-	o, total := halves.exec(t, "sh", "-c", `"$0" plain && "$0" plain && ! "$0" plain killed`, built("scenes"))
-	if total.Split != 2 || len(total.Kernels) != 1 || !strings.Contains(o.stderr, "lacks 1 of 3 processes") {
+	o, total := halves.exec(t, "sh", "-c", `"$0" plain && "$0" plain && ! "$0" killed`, built("scenes"))
+	if total.Split != 2 || len(total.Kernels) != 1 || !strings.Contains(o.stderr, "1 of 3 processes have not called exit") {
 		t.Fatalf("the summary is %+v, after\n%s", total, o.stderr)
 	}
 	if k := total.Kernels[0]; k.Name != "add" || k.Time <= 0 || len(k.Devices) != 2 || k.Devices[0].WorkItems != 1024 || total.BytesOut < 8192 {

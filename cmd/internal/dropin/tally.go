@@ -7,6 +7,7 @@ import (
 	"os"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/hpart/hpart/cmd/internal/dropin/cl"
 	"github.com/hpart/hpart/cmd/internal/dropin/summary"
@@ -17,7 +18,7 @@ import (
 // A tally is the process's part of the summary.
 type tally struct {
 	// part is the file that `hpart exec` reads, or "" without that.
-	part string
+	part summary.Part
 	// detailed says that launches are timed and reported, and not only counted.
 	detailed bool
 
@@ -25,6 +26,8 @@ type tally struct {
 	kernels map[string]*summary.Kernel
 	// passed has the bytes that were copied for launches that were passed through.
 	passed summary.Counts
+	// due says that a save has been scheduled, and final that the process has called exit.
+	due, final bool
 }
 
 func openTally() (*tally, error) {
@@ -76,6 +79,7 @@ func (l *launch) count(times hpart.Times, err error) {
 	case l.report != nil:
 		l.countReport(k)
 	}
+	t.noteChange(l.passing != "" && k.PassedThrough == 1)
 }
 
 func (l *launch) workItems() int64 {
@@ -117,11 +121,34 @@ func (l *launch) countReport(k *summary.Kernel) {
 	}
 }
 
-// leave hands the tally to `hpart exec`. Without that, it says what was passed through.
-func (t *tally) leave() error {
+// saveEvery bounds what the summary lacks of a process that is killed, or ends without exit.
+const saveEvery = 200 * time.Millisecond
+
+// noteChange saves the part now if it is urgent, and otherwise soon. It needs mu held.
+// A failure is left to leave, which meets it too.
+func (t *tally) noteChange(urgent bool) {
+	if t.part == "" || t.final {
+		return
+	}
+	if urgent {
+		_ = t.part.Write(t.total(), false)
+	}
+	if t.detailed && !t.due {
+		t.due = true
+		time.AfterFunc(saveEvery, t.saveDue)
+	}
+}
+
+func (t *tally) saveDue() {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	own := summary.Summary{Kernels: slices.Collect(maps.Values(t.kernels))}
+	t.due = false
+	_ = t.part.Write(t.total(), t.final)
+}
+
+// total needs mu held.
+func (t *tally) total() *summary.Summary {
+	own := &summary.Summary{Kernels: slices.Collect(maps.Values(t.kernels))}
 	for _, k := range own.Kernels {
 		own.Counts.Add(k.Counts)
 	}
@@ -130,12 +157,20 @@ func (t *tally) leave() error {
 		own.BytesIn += traffic.BytesIn
 		own.BytesOut += traffic.BytesOut
 	}
+	return own
+}
+
+// leave hands the tally to `hpart exec`. Without that, it says what was passed through.
+func (t *tally) leave() error {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.final = true
 	if t.part != "" {
-		err := own.Leave(t.part)
+		err := t.part.Write(t.total(), true)
 		if !errors.Is(err, os.ErrNotExist) {
 			return err
 		}
 	}
-	_, err := os.Stderr.WriteString(own.PassedText())
+	_, err := os.Stderr.WriteString(t.total().PassedText())
 	return err
 }

@@ -5,9 +5,6 @@ package summary
 import (
 	"cmp"
 	"encoding/json"
-	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"time"
 
@@ -136,46 +133,3 @@ func (s *Summary) Save(path string) error {
 	return wholefile.Write(path, append(text, '\n'), 0o666)
 }
 
-// Begin leaves an empty part in a folder, for Leave to fill in, and returns its path.
-func Begin(folder string) (string, error) {
-	file, err := os.CreateTemp(folder, "*.part")
-	if err != nil {
-		return "", err
-	}
-	return file.Name(), file.Close()
-}
-
-// Leave writes s as the part at a path. It does not wait for the disk.
-func (s *Summary) Leave(part string) error {
-	text, err := json.Marshal(s)
-	if err != nil {
-		return err
-	}
-	return os.WriteFile(part, text, 0o600)
-}
-
-// Processes counts those that have used the drop-in.
-type Processes struct {
-	All int
-	// Uncounted have not called exit, so their launches are missing.
-	Uncounted int
-}
-
-// Collect adds up the parts in a folder.
-func Collect(folder string) (*Summary, Processes, error) {
-	entries, err := os.ReadDir(folder)
-	if err != nil {
-		return nil, Processes{}, fmt.Errorf("the summary is lost: %w", err)
-	}
-	total, processes := &Summary{Kernels: []*Kernel{}}, Processes{All: len(entries)}
-	for _, entry := range entries {
-		var part Summary
-		text, err := os.ReadFile(filepath.Join(folder, entry.Name()))
-		if err != nil || json.Unmarshal(text, &part) != nil {
-			processes.Uncounted++
-			continue
-		}
-		total.Add(&part)
-	}
-	return total, processes, nil
-}
