@@ -13,6 +13,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -176,19 +177,23 @@ def check(name: str, work: Path) -> None:
             print(f"ok    {name}, {way.name} ({time.monotonic() - start:.0f} s): {counts}", flush=True)
 
 
+def passes(name: str) -> bool:
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as work:
+        try:
+            check(name, Path(work))
+        except Failure as failure:
+            print(f"FAIL  {name}: {failure}", flush=True)
+            return False
+    return True
+
+
 def main() -> int:
-    names = QUICK if sys.argv[1:] == ["--quick"] else sys.argv[1:] or list(PROGRAMS)
+    quick = sys.argv[1:] == ["--quick"]
+    names = QUICK if quick else sys.argv[1:] or list(PROGRAMS)
     if not set(names) <= set(PROGRAMS):
         sys.exit("the programs are " + " ".join(PROGRAMS))
-    status = 0
-    for name in names:
-        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as work:
-            try:
-                check(name, Path(work))
-            except Failure as failure:
-                print(f"FAIL  {name}: {failure}", flush=True)
-                status = 1
-    return status
+    with ThreadPoolExecutor(2 if quick else 1) as pool:
+        return 0 if all(list(pool.map(passes, names))) else 1
 
 
 sys.exit(main())

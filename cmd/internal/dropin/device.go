@@ -145,7 +145,7 @@ func (m *openMachine) describe() map[uint32]any {
 		cl.DeviceGlobalMemCacheType:     uint32(cl.ReadWriteCache),
 		cl.DeviceGlobalMemCachelineSize: uint32(m.least(cl.DeviceGlobalMemCachelineSize, 64)),
 		cl.DeviceGlobalMemCacheSize:     m.least(cl.DeviceGlobalMemCacheSize, 1<<20),
-		cl.DeviceMaxConstantBufferSize:  m.least(cl.DeviceMaxConstantBufferSize, l.allocation),
+		cl.DeviceMaxConstantBufferSize:  l.constant,
 		cl.DeviceMaxConstantArgs:        uint32(m.least(cl.DeviceMaxConstantArgs, 64)),
 		cl.DeviceSvmCapabilities:        l.shared,
 

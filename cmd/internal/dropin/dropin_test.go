@@ -67,6 +67,7 @@ func TestScenes(t *testing.T) {
 	for _, s := range []setup{usual, halves, noDriver} {
 		s.exec(t, built("scenes"), "build_errors", "images")
 	}
+	usual.exec(t, built("scenes"), "assembly")
 }
 
 func TestWhatHpartCannotTakeIsPassedThroughAndTold(t *testing.T) {

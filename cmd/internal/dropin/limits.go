@@ -10,6 +10,7 @@ import (
 // limits are the least of the devices', so that whatever keeps within them can run on any.
 type limits struct {
 	memory, allocation, localMemory int
+	constant                        int
 	group                           int
 	groupSizes                      [3]int
 	// alignment is that of sub-buffers, in bytes.
@@ -52,6 +53,7 @@ func (m *openMachine) findLimits() limits {
 			l.groupSizes[dim] = min(l.groupSizes[dim], max(int(size), 1))
 		}
 	}
+	l.constant = m.least(cl.DeviceMaxConstantBufferSize, l.allocation)
 	l.image2D = [2]int{m.least(cl.DeviceImage2DMaxWidth, 1<<16), m.least(cl.DeviceImage2DMaxHeight, 1<<16)}
 	l.image3D = [3]int{m.least(cl.DeviceImage3DMaxWidth, 1<<14), m.least(cl.DeviceImage3DMaxHeight, 1<<14), m.least(cl.DeviceImage3DMaxDepth, 1<<14)}
 	l.imageBuffer = m.least(cl.DeviceImageMaxBufferSize, 1<<29)

@@ -39,6 +39,17 @@ type memory struct {
 // pixel of three channels. Drivers let them, since they round their allocations up.
 const bufferSlack = 128
 
+// slackFor never takes a buffer over a limit that it is within.
+func slackFor(size int) int {
+	slack := bufferSlack
+	for _, limit := range []int{machine.limits.constant, machine.limits.allocation} {
+		if size <= limit {
+			slack = min(slack, limit-size)
+		}
+	}
+	return slack
+}
+
 func (*memory) invalid() cl.Status { return cl.InvalidMemObject }
 
 func (m *memory) abandon() { watchQueues() }
@@ -74,7 +85,7 @@ func (m *memory) allocate(contents, whole hpart.Rect) error {
 		// It is padded, or another buffer has some of it.
 	}
 	if m.kind == cl.MemObjectBuffer {
-		m.slack = bufferSlack
+		m.slack = slackFor(m.size)
 	}
 	data, err := allocateManaged(m.size+m.slack, m.flags&cl.MemAllocHostPtr != 0)
 	if err != nil {

@@ -104,12 +104,16 @@ func (b *Builder) finish(m *Module, op operation, compiled *artifact.Program, re
 		refusal = undefinedFunction(compiled)
 	}
 	m.device = b.Driver
-	if refusal == nil {
+	switch {
+	case refusal == nil:
 		m.Artifact = compiled
-		return m, nil
-	}
-	m.Refusal, _, _ = strings.Cut(refusal.Error(), "\n")
-	if b.Driver == nil {
+		// hpart's compiler takes inline assembly and the like on trust, and programs try such things to see if they build.
+		if b.Driver == nil || m.Type != cl.ProgramBinaryTypeExecutable || !slices.ContainsFunc(compiled.Kernels, needsDriver) {
+			return m, nil
+		}
+	case b.Driver != nil:
+		m.Refusal, _, _ = strings.Cut(refusal.Error(), "\n")
+	default:
 		failure := &Failure{op.failed, refusal.Error() + "\nhpart: " + errNoDriver.Error()}
 		if errors.As(refusal, new(optionsError)) {
 			failure.Status = op.badOptions
@@ -121,12 +125,14 @@ func (b *Builder) finish(m *Module, op operation, compiled *artifact.Program, re
 	if err == nil {
 		return m, nil
 	}
-	failure := &Failure{op.failed, cmp.Or(m.Log, refusal.Error())}
+	failure := &Failure{op.failed, cmp.Or(m.Log, m.Refusal)}
 	if errors.Is(err, op.badOptions) || errors.Is(err, cl.InvalidBinary) {
 		errors.As(err, &failure.Status)
 	}
 	return nil, failure
 }
+
+func needsDriver(k *artifact.Kernel) bool { return k.Native == nil || k.Native.Refusal != nil }
 
 // undefinedFunction returns an error if a kernel calls a function that only a driver can supply.
 func undefinedFunction(p *artifact.Program) error {

@@ -132,4 +132,3 @@ func (s *Summary) Save(path string) error {
 	}
 	return wholefile.Write(path, append(text, '\n'), 0o666)
 }
-

@@ -18,24 +18,21 @@ func (s *Summary) Text() string {
 	fmt.Fprintf(&text, "hpart: %s, %d split, %d passed through; %s\n", launches(s.Launches), s.Split, s.PassedThrough, s.traffic())
 	for _, k := range s.Kernels[:min(len(s.Kernels), maxKernels)] {
 		fmt.Fprintf(&text, "  %s: %s in %v, %d split; %s%s", k.Name, launches(k.Launches), k.Time.Round(time.Microsecond), k.Split, k.shares(), k.traffic())
-		if reason := k.mainReason(""); reason != "" {
+		if reason := k.mainReason(""); reason != "" && !strings.HasPrefix(reason, PassedPrefix) {
 			fmt.Fprintf(&text, "; %s", reason)
 		}
 		text.WriteString("\n")
 	}
 	if more := len(s.Kernels) - maxKernels; more > 0 {
 		fmt.Fprintf(&text, "  and %d more; --summary FILE has all\n", more)
-		text.WriteString(passedText(s.Kernels[maxKernels:]))
 	}
-	return text.String()
+	return text.String() + s.PassedText()
 }
 
 // PassedText returns a line for each kernel that was passed through.
-func (s *Summary) PassedText() string { return passedText(s.Kernels) }
-
-func passedText(kernels []*Kernel) string {
+func (s *Summary) PassedText() string {
 	var text strings.Builder
-	for _, k := range kernels {
+	for _, k := range s.Kernels {
 		if k.PassedThrough > 0 {
 			fmt.Fprintf(&text, "hpart: %s: %s %s\n", k.Name, launches(k.PassedThrough), k.mainReason(PassedPrefix))
 		}

@@ -245,6 +245,11 @@ static void build_errors(void) {
     EQUAL(clBuildProgram(program, 0, NULL, "-Dmissing=2", NULL, NULL), CL_INVALID_OPERATION);
 }
 
+static void assembly(void) {
+    cl_program program = new_program("kernel void k(global int *x) { __asm__(\"nothing\" : \"=?\"(x[0])); }");
+    EQUAL(clBuildProgram(program, 0, NULL, NULL, NULL, NULL), CL_BUILD_PROGRAM_FAILURE);
+}
+
 static void included(void) {
     for (int k = 1; k <= 2; k++) {
         FILE *header = fopen("step.h", "w");
@@ -428,7 +433,7 @@ int main(int argc, char **argv) {
     } scenes[] = {SCENE(plain), SCENE(refused), SCENE(user_events), SCENE(callbacks), SCENE(profiling), SCENE(binaries),
                   SCENE(refused_binary), SCENE(save), SCENE(load), SCENE(linking), SCENE(linking_macros), SCENE(build_errors),
                   SCENE(included), SCENE(host_pointers), SCENE(overreading), SCENE(images), SCENE(shared_memory),
-                  SCENE(printing), SCENE(threads), SCENE(forking), SCENE(repeating), SCENE(killed)};
+                  SCENE(printing), SCENE(threads), SCENE(forking), SCENE(repeating), SCENE(assembly), SCENE(killed)};
     open_device();
     queue = new_queue(0);
     for (int i = 1; i < argc; i++) {
