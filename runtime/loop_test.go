@@ -156,3 +156,18 @@ func TestLoopGoesOnWhenItsLayoutHasNoRoom(t *testing.T) {
 	mustDo(c.Acquire(Reads(x)))
 	same(t, x, want)
 }
+
+func TestUnloadLeavesNoSamples(t *testing.T) {
+	c := open(t, Options{})
+	k := compile(t, "kernel void k(global int *a) { a[get_global_id(0)] += 1; }")
+	a := must(AllocManaged[int32](c, 1<<16))
+	for range 3 {
+		mustDo(c.Async().Run(k, Range1D(len(a)), Buffer(a)))
+	}
+	mustDo(c.Wait())
+	mustDo(c.Run(k, Range1D(len(a)), Buffer(a)))
+	c.Unload(k.program)
+	if left := c.engine.Graph.Samples(nil); len(left) > 0 {
+		t.Errorf("%d samples of the unloaded program await the next launch", len(left))
+	}
+}

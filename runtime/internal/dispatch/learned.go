@@ -76,9 +76,7 @@ func (e *Engine) SaveLearned(path string) error {
 	if err := telemetry.CheckLearnedFile(path); err != nil {
 		return err
 	}
-	e.Graph.Lock()
-	e.collectSamples()
-	e.Graph.Unlock()
+	e.flushSamples()
 	e.mu.Lock()
 	kernels := slices.Collect(maps.Values(e.kernels))
 	e.mu.Unlock()

@@ -108,6 +108,7 @@ func (e *Engine) Unload(source *Source) {
 	e.life.Lock()
 	defer e.life.Unlock()
 	e.Graph.Quiesce()
+	e.flushSamples() // a later one could ask for the program's code
 	e.unload(source)
 }
 

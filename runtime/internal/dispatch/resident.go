@@ -174,7 +174,11 @@ func (c *Call) enqueue() error {
 	case c.Order.Done != nil && *c.Order.Done == 0: // there is no event to carry the failure
 		return graph.Lost(g.Wait(r.op))
 	}
-	if d.Lead >= 0 && r.attempt == nil {
+	if r.attempt != nil {
+		return nil
+	}
+	d.Succeed() // a later failure is the graph's to count, in Unsound
+	if d.Lead >= 0 {
 		g.AwaitSamples(d.Lead)
 	}
 	return nil
@@ -245,6 +249,13 @@ func (q *queueState) timingOf(d *policy.Decision) *timing {
 	t.pending = len(d.Targets)
 	t.sample = policy.Sample{Times: slices.Grow(t.sample.Times[:0], t.pending)[:t.pending], End: math.Inf(-1)}
 	return t
+}
+
+// flushSamples is collectSamples for a caller who lacks the graph's lock.
+func (e *Engine) flushSamples() {
+	e.Graph.Lock()
+	defer e.Graph.Unlock()
+	e.collectSamples()
 }
 
 // collectSamples gives the policy the times that have been measured since the last launch.

@@ -75,7 +75,8 @@ func addContents(args []region.Arg, l *launch.Launch, resident bool) {
 func (p *planner) showContents(allowed sight) (state indexState) {
 	if p.resident {
 		version, indexed := p.request.indexVersion()
-		if !indexed {
+		// Whether an index is settled depends on timing, on which a reproducible cut must not.
+		if !indexed || p.policy.Reproducible {
 			return state
 		}
 		if allowed == blind || version == 0 || !p.request.readIndex() {
@@ -205,6 +206,7 @@ func (s *shape) layAgain(r *Request, l *layout, allowed sight) error {
 	}
 	fresh.reason = l.reason
 	fresh.built = l.built
+	fresh.refused = l.refused
 	*l = *fresh
 	return nil
 }

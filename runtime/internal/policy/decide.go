@@ -104,7 +104,11 @@ func (s *shape) build(r *Request, l *layout) error {
 		return errOutdated
 	}
 	for _, t := range l.targets {
-		if !s.takesLocal(r.Launch, t.Device) || !s.holdState(t.Device) {
+		if !s.takesLocal(r.Launch, t.Device) {
+			s.kernel.groupLimit.Store(s.code.MaxGroup(t.Device))
+			return errOutdated
+		}
+		if !s.holdState(t.Device) {
 			return errOutdated
 		}
 	}

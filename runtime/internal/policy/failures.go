@@ -41,7 +41,7 @@ func (s *shape) withoutFailures(r *Request) (*shape, error) {
 
 // avoided returns r.Failed with the reasons of the devices that keep failing, or nil if none does.
 func (s *shape) avoided(r *Request) (reasons []string) {
-	if s.policy.Reproducible {
+	if s.policy.Reproducible || s.stateDevice() >= 0 {
 		return nil
 	}
 	for _, d := range s.usable {
@@ -117,7 +117,7 @@ func (d *Decision) NoRoom() {
 	s := d.shape
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	d.layout.tooLarge = true
+	d.layout.refused = true
 	// The search would plan the same layout anew, and ask for it for ever.
 	s.search = nil
 	s.untunable = true

@@ -182,3 +182,17 @@ func BenchmarkDecide1024(b *testing.B) {
 		}
 	}
 }
+
+func TestAStateKernelComesBackAfterFailures(t *testing.T) {
+	m := newMachine(t, cpu, gpu)
+	k := m.kernel("scale")
+	k.Analysis.KeepsState = true
+	c := m.call("scale", 64, "ordinary")
+	for range GiveUpAfter {
+		d := c.decide()
+		d.Fail(d.Targets[0].Device, "it failed: out of resources")
+	}
+	if err := c.tryDecide(); err != nil {
+		t.Error(err)
+	}
+}

@@ -35,6 +35,10 @@ type Kernel struct {
 	shapes map[string]*shape
 	weight int
 
+	// groupLimit, if not 0, is the largest work-group of a device on which a launch was to run
+	// with a larger one.
+	groupLimit atomic.Int64
+
 	proofs  proofCache
 	lessons lessons
 }

@@ -34,11 +34,14 @@ type layout struct {
 	index  indexState
 
 	// For resident data: the predicted seconds of each target, and of the exchange that
-	// follows them; and whether some device cannot hold its part.
+	// follows them.
 	seconds  []float64
 	exchange float64
-	tooLarge bool
+	// tooLarge says that some device cannot hold its part, and refused that one has had no room for it.
+	tooLarge, refused bool
 }
+
+func (l *layout) hasRoom() bool { return !l.tooLarge && !l.refused }
 
 // A planner makes layouts for a shape, from one of its launches.
 type planner struct {
@@ -229,13 +232,13 @@ func (p *planner) layResident(l *layout, request *plan.Request) error {
 	if err != nil {
 		return err
 	}
-	l.tooLarge = !p.hasRoom(l)
+	l.tooLarge = !p.fits(l)
 	p.estimate(l)
 	return nil
 }
 
-// hasRoom reports whether each target of a resident layout can hold its windows.
-func (p *planner) hasRoom(l *layout) bool {
+// fits reports whether each target of a resident layout can hold its windows.
+func (p *planner) fits(l *layout) bool {
 	for i, t := range l.targets {
 		device := &p.devices[t.Device]
 		total := int64(0)

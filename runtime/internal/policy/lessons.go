@@ -21,7 +21,8 @@ import (
 // A lesson is the best layout that was found for one shape.
 type lesson struct {
 	Setting setting `json:"setting"`
-	// Size is the model's seconds on its favourite device. It measures work in any dimension.
+	// Size is the model's seconds on its favourite device, less the fixed ones. It measures work
+	// in any dimension.
 	Size float64 `json:"size"`
 	// Shares and Cores have an entry for each of the context's devices.
 	Shares []float64 `json:"shares"`
@@ -49,14 +50,23 @@ type lessons struct {
 
 const (
 	// A lesson replaces those within sameSize times its size, and serves those within nearSize
-	// times. From scalable seconds on, fixed costs no longer count, so it serves all sizes there.
-	sameSize, nearSize = 1.4, 4.0
-	scalable           = 1e-3
-	maxLessons         = 64
+	// times. From scalable seconds on, fixed costs no longer count, so it serves those within farSize.
+	sameSize, nearSize, farSize = 1.4, 4.0, 16.0
+	scalable                    = 1e-3
+	maxLessons                  = 64
 )
 
 // apart returns the factor between a lesson's size and another.
 func (l *lesson) apart(size float64) float64 { return max(l.Size/size, size/l.Size) }
+
+func (l *lesson) serves(size float64) bool {
+	return l.apart(size) <= nearSize || l.apart(size) <= farSize && min(l.Size, size) >= scalable
+}
+
+// size returns what a lesson of the shape has as its Size.
+func (s *shape) size() float64 {
+	return s.predicted() - s.forecast.Devices[s.forecast.Fastest()].Seconds(0)
+}
 
 // isSound reports whether a lesson, which may be from a damaged file, is one for so many devices.
 func (l *lesson) isSound(devices int) bool {
@@ -128,7 +138,10 @@ func (s *shape) teach() {
 }
 
 func (s *shape) noteLesson(l *layout) {
-	size := s.predicted()
+	if s.forecast == nil {
+		return
+	}
+	size := s.size()
 	if !(size > 0) || math.IsInf(size, 1) {
 		return
 	}
@@ -169,7 +182,7 @@ func (s *shape) taughtLayout(r *Request) *layout {
 			return nil
 		}
 	}
-	if !s.resident && nearest.apart(s.predicted()) > sameSize && s.predicted() > tune.WorthStealing {
+	if !s.resident && nearest.apart(s.size()) > sameSize && s.predicted() > tune.WorthStealing {
 		asked.schedule = schedule.Steal // the shares are only a guess at this size
 	}
 	l, err := p.lay(asked, smallIndexes)
@@ -183,10 +196,10 @@ func (s *shape) taughtLayout(r *Request) *layout {
 
 func (s *shape) nearest(list []lesson) (nearest *lesson) {
 	own := s.setting()
-	size := s.predicted()
+	size := s.size()
 	for i := range list {
 		l := &list[i]
-		if l.Setting != own || !l.isSound(len(s.devices)) || l.apart(size) > nearSize && min(l.Size, size) < scalable {
+		if l.Setting != own || !l.isSound(len(s.devices)) || !l.serves(size) {
 			continue
 		}
 		if nearest == nil || l.apart(size) < nearest.apart(size) {

@@ -40,7 +40,7 @@ const (
 	// maxLoopBuffers bounds a loop that allocates as it goes. The oldest are dropped.
 	maxLoopBuffers = 64
 	// maxMembers is how many shapes count in the price of the leader's layouts.
-	maxMembers = 32
+	maxMembers = 64
 )
 
 // count notes a launch of a shape.
@@ -59,13 +59,17 @@ func (o *loop) weight(s *shape) float64 {
 	return p.kernels.typical() / float64(max(p.gap, o.launches-p.lastAt, 1))
 }
 
-// admits takes in a repeated launch, which may make its shape the leader. It reports whether
-// the shape leads, or shares data with a leader that is still being launched.
-func (o *loop) admits(s *shape, l *launch.Launch) bool {
-	if o.leader != s && o.isOutweighed(s) {
+// admits takes in a repeated launch. It reports whether its shape leads, or shares data with a
+// leader that is still being launched. Only a shape that is steady, always on the same buffers,
+// can lead: the latest layout of any other may be that of other data.
+func (o *loop) admits(s *shape, l *launch.Launch, steady bool) bool {
+	if steady && o.leader != s && o.isOutweighed(s) {
 		o.elect(s)
 	}
-	if o.leader != s && (!o.isActive() || !o.shares(l)) {
+	switch {
+	case o.leader == nil, o.leader == s && !steady:
+		return false
+	case o.leader != s && (!o.isActive() || !o.shares(l)):
 		return false
 	}
 	o.add(l)
@@ -75,9 +79,10 @@ func (o *loop) admits(s *shape, l *launch.Launch) bool {
 	return true
 }
 
+// isActive reports whether the leader is still being launched on the same buffers.
 func (o *loop) isActive() bool {
 	p := &o.leader.placement
-	return o.launches-p.lastAt <= 2*p.gap
+	return o.launches-p.lastAt <= 2*p.gap && p.buffers[0] == p.buffers[1]
 }
 
 // isOutweighed reports whether a shape should take the lead.
@@ -213,10 +218,10 @@ func (s *shape) follow(r *Request, leader *shape) *layout {
 		p.following = s.worthFollowing(s.likeness(r, leader))
 	}
 	l := p.following
-	if l == nil || l.tooLarge {
+	if l == nil || !l.hasRoom() {
 		return nil
 	}
-	if s.isReady(r.Launch, l) || s.latest.tooLarge {
+	if s.isReady(r.Launch, l) || !s.latest.hasRoom() {
 		return l
 	}
 	return s.latest // a trial of the leader's must not wait for its build
@@ -226,7 +231,7 @@ func (s *shape) follow(r *Request, leader *shape) *layout {
 // moving all its data there and back at every step. If the model is wrong, the shape will lead.
 func (s *shape) worthFollowing(l *layout) *layout {
 	own := s.modelled[0]
-	if l != nil && !own.tooLarge && 2*(s.predictedSeconds(own)+s.placement.moveAll) < s.predictedSeconds(l) {
+	if l != nil && own.hasRoom() && 2*(s.predictedSeconds(own)+s.placement.moveAll) < s.predictedSeconds(l) {
 		return own
 	}
 	return l

@@ -22,6 +22,9 @@ type placement struct {
 	candidates []candidate
 	// moveAll is the most seconds that its data can take to reach another device.
 	moveAll float64
+	// isTask says that it touches only a small part of its buffers, as a task of a graph does.
+	// Other shapes' shares then say nothing of where its data is.
+	isTask bool
 	// kernels has the latest measured times of its launches, whatever their layouts.
 	kernels recent
 
@@ -38,6 +41,8 @@ type placement struct {
 
 	// priced is how many members of its loop the candidates' followers count.
 	priced int
+	// led counts the launches in which it has led.
+	led int
 	// following is its layout while the leader has the layout followed.
 	followed, following *layout
 	// indexVersion is that of its last launch.
@@ -96,6 +101,8 @@ const (
 	// little off the other's backlog, which is overrated where kernels overlap, and whatever
 	// waits for that launch would wait much longer.
 	farSlower = 4
+	// A launch that touches less than one in taskPart of its buffers' bytes is a task.
+	taskPart = 8
 	// recheckEvery is how many launches of a loop keep a layout before it is compared again.
 	recheckEvery = 32
 )
@@ -104,6 +111,7 @@ const (
 func (s *shape) beginPlacement(r *Request, taught *layout) {
 	p := &s.placement
 	for _, l := range s.modelled {
+		l.refused = false
 		predicted := s.predictedSeconds(l) - l.exchange
 		p.candidates = append(p.candidates, candidate{layout: l, predicted: predicted, kernels: expecting(predicted)})
 	}
@@ -114,9 +122,21 @@ func (s *shape) beginPlacement(r *Request, taught *layout) {
 		p.candidates = slices.Insert(p.candidates, 0, first)
 	}
 	p.kernels = expecting(p.candidates[0].total())
+	touched := s.modelled[0].touchedBytes()
+	p.isTask = touched < r.Launch.Bytes()/taskPart
 	if len(p.candidates) > 1 {
-		p.moveAll = 2*s.moveSeconds(r.Launch.Bytes()) + model.ExchangeSeconds
+		p.moveAll = 2*s.moveSeconds(touched) + model.ExchangeSeconds
 	}
+}
+
+// touchedBytes returns how many a resident layout's targets read or write.
+func (l *layout) touchedBytes() (total int64) {
+	for _, piece := range l.plan.Pieces {
+		for _, use := range piece.Uses {
+			total += max(use.Up.Bytes(), use.Down.Bytes()) + use.Partial.Bytes()
+		}
+	}
+	return total
 }
 
 // place returns the layout for a launch on resident data, or nil if no device can hold that.
@@ -126,16 +146,19 @@ func (s *shape) place(r *Request, d *Decision) (l *layout, looping bool) {
 	loop := &s.policy.loop
 	loop.count(s)
 	looping, steady := p.recurs(r.Launch)
-	inLoop := looping && s.latest != nil && !r.Held && r.Launch.Home() < 0 && loop.admits(s, r.Launch)
-	isPriced := p.priced == len(loop.members)
+	mayJoin := looping && s.latest != nil && !p.isTask && !r.Held && r.Launch.Home() < 0 && !s.policy.Reproducible
+	inLoop := mayJoin && loop.admits(s, r.Launch, steady)
 	loop.priceFollowers(s)
+	if inLoop && loop.leader == s {
+		p.led++
+	}
 	switch {
 	case inLoop && loop.leader != s:
 		l = s.follow(r, loop.leader)
-	case inLoop && steady && s.adapts && (isPriced || s.search != nil): // it starts from the whole loop's best
+	case inLoop && s.adapts && (p.led > 2 || p.gap == 1): // by now it has chosen for its followers too
 		l = s.searched(r, d)
 	}
-	if l == nil && steady && p.settled && p.gap == 1 && s.launches%recheckEvery != 0 && s.latest == p.candidates[0].layout && !s.latest.tooLarge {
+	if l == nil && steady && p.settled && p.gap == 1 && s.launches%recheckEvery != 0 && s.latest == p.candidates[0].layout && s.latest.hasRoom() {
 		l = s.latest
 	}
 	if l == nil {
@@ -227,7 +250,7 @@ func (s *shape) soonest(r *Request, looping bool) *layout {
 	var bestOutlook prospect
 	for i := range p.candidates {
 		next := &p.candidates[i]
-		if next.tooLarge || best != nil && next.total() >= bestOutlook.end {
+		if !next.hasRoom() || best != nil && next.total() >= bestOutlook.end {
 			continue
 		}
 		outlook := s.foresee(r, next, best, bestOutlook.start)
@@ -250,12 +273,12 @@ func (s *shape) obvious(l *launch.Launch) *layout {
 	p := &s.placement
 	if home := l.Home(); home >= 0 && !s.policy.Reproducible {
 		for _, c := range p.candidates {
-			if len(c.targets) == 1 && c.targets[0].Device == home && !c.tooLarge {
+			if len(c.targets) == 1 && c.targets[0].Device == home && c.hasRoom() {
 				return c.layout // or adopted buffers would go through the host
 			}
 		}
 	}
-	first := slices.IndexFunc(p.candidates, func(c candidate) bool { return !c.tooLarge })
+	first := slices.IndexFunc(p.candidates, func(c candidate) bool { return c.hasRoom() })
 	switch {
 	case first < 0:
 		return nil

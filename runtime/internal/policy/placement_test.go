@@ -189,10 +189,7 @@ func TestALoopIsNotSplitForOneOfItsKernels(t *testing.T) {
 	m.truth = m.taking(0.1*ms, 0.1*ms)
 	x, y := m.buffer(4*side*side, "managed"), m.buffer(4*side*side, "managed")
 	long := m.on("recurrence", x, y)
-	loop := []*call{long}
-	for i := range 12 {
-		loop = append(loop, m.bind(m.kernel("scale"), launch.Range{Global: [3]int{64, 64 + i}}, intArg(64), x.arg(), y.arg()))
-	}
+	loop := []*call{long, m.on("prints", y, x)} // which cannot be split
 	if len(long.decide().Targets) != 2 {
 		t.Fatalf("alone, the long kernel is no longer split: %v", long.shares())
 	}
@@ -203,5 +200,110 @@ func TestALoopIsNotSplitForOneOfItsKernels(t *testing.T) {
 	}
 	if len(long.Decision.Targets) != 1 {
 		t.Errorf("got %v", long.shares())
+	}
+}
+
+func TestAReproducibleLaunchKeepsItsLayout(t *testing.T) {
+	const side = 4096
+	m := newMachine(t, gpu, gpu)
+	m.policy.Reproducible = true
+	m.truth = m.taking(0.1*ms, 0.1*ms)
+	x, y := m.buffer(4*side*side, "managed"), m.buffer(4*side*side, "managed")
+	long := m.on("recurrence", x, y)
+	loop := []*call{long, m.on("prints", y, x)} // which cannot be split
+	var first []float64
+	for step := range 20 {
+		for _, c := range loop {
+			c.Schedule = schedule.Static
+			c.run()
+		}
+		if first == nil {
+			first = long.shares()
+		}
+		if !slices.Equal(first, long.shares()) {
+			t.Fatalf("step %d: %v, at first %v", step, long.shares(), first)
+		}
+	}
+}
+
+func TestIndependentChainsKeepTheirDevices(t *testing.T) {
+	const side = 512
+	m := newMachine(t, gpu, gpu)
+	m.truth = m.taking(1*ms, 1*ms)
+	var as, bs []*call
+	for d := range 2 {
+		x, y := m.buffer(4*side*side, "managed"), m.buffer(4*side*side, "managed")
+		for _, start := range []*call{m.on("scale", x, y), m.on("scale", y, x)} {
+			start.Split, start.Schedule = []float64{float64(1 - d), float64(d)}, schedule.Static
+			start.run()
+		}
+		as, bs = append(as, m.on("recurrence", x, y)), append(bs, m.on("stencil", y, x))
+	}
+	before := m.memory.moved
+	for range 50 {
+		for _, c := range slices.Concat(as, bs) {
+			c.run()
+		}
+	}
+	if m.memory.moved != before {
+		t.Errorf("%d bytes moved", m.memory.moved-before)
+	}
+}
+
+// Each task has its own shape, since offsets are arguments, and all share one matrix.
+func TestARepeatedTaskGraphKeepsItsDevices(t *testing.T) {
+	const n, tile = 4096, 256
+	m := newMachine(t, cpu, gpu)
+	p := compile(`
+kernel void panel(int at, global float *a) {
+	float v = a[at + get_global_id(0)];
+	for (int k = 0; k < 100000; k++) v = 3.5f * v * (1 - v);
+	a[at + get_global_id(0)] = v; }
+kernel void update(int at, global float *a) {
+	int i = at + get_global_id(1) * 256 + get_global_id(0);
+	float v = a[i];
+	for (int k = 0; k < 512; k++) v = 3.5f * v * (1 - v);
+	a[i] = v; }`)
+	panel, update := m.load(p, "panel"), m.load(p, "update")
+	m.truth = func(l *launch.Launch, target Target, share float64) float64 {
+		if l.Kernel.Name == "panel" {
+			return []float64{1 * ms, 4 * ms}[target.Device]
+		}
+		return 10*us + share*[]float64{400 * us, 10 * us}[target.Device]
+	}
+	a := m.buffer(4*n*n, "managed")
+	var tasks []*call
+	for i := range 256 {
+		if i%64 == 0 {
+			tasks = append(tasks, m.bind(panel, launch.Range{Global: [3]int{4}}, intArg(i*tile*tile), a.arg()))
+		} else {
+			tasks = append(tasks, m.bind(update, launch.Range{Global: [3]int{tile, tile}}, intArg(i*tile*tile), a.arg()))
+		}
+	}
+	var times []float64
+	for range 12 {
+		seconds := 0.0
+		for _, c := range tasks {
+			seconds += c.run()
+		}
+		times = append(times, seconds)
+	}
+	if slices.Max(times[1:]) > 2*times[0] {
+		t.Errorf("the rounds took %.3g s", times)
+	}
+}
+
+func TestForgetForgetsNoRoom(t *testing.T) {
+	m := newMachine(t, cpu, gpu)
+	c := m.call("square", 1024, "managed")
+	c.decide()
+	first := c.shares()
+	for c.shares()[1] > 0 {
+		c.Decision.NoRoom()
+		c.decide()
+	}
+	m.policy.Forget()
+	if c.decide(); !slices.Equal(c.shares(), first) {
+		t.Errorf("got %v, at first %v", c.shares(), first)
 	}
 }

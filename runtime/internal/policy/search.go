@@ -107,7 +107,7 @@ func (p *planner) newSearch() *search {
 	}
 	price := forecast.Seconds
 	if p.resident {
-		config.MoveSeconds = p.moveSeconds(max(p.launch.Bytes(), p.policy.loop.bytes()))
+		config.MoveSeconds = p.moveSeconds(max(p.latest.touchedBytes(), p.policy.loop.bytes()))
 		config.Moved = p.policy.loop.moved
 		config.JoinSeconds = model.ExchangeSeconds
 		price = p.stepPricer(h.targets, config.Devices)

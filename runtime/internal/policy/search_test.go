@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -133,7 +134,8 @@ func TestALessonCarriesToOtherSizesAndProcesses(t *testing.T) {
 }
 
 func TestDamagedLessonsAreIgnored(t *testing.T) {
-	const setting = `"setting":{"memory":"ordinary","devices":"dd","favourite":1},"size":0.002`
+	size := newMachine(t, cpu, gpu).call("square", 1024, "ordinary").decide().shape.size()
+	setting := fmt.Sprintf(`"setting":{"memory":"ordinary","devices":"dd","favourite":1},"size":%g`, size)
 	for text, want := range map[string]string{
 		`[{` + setting + `,"shares":[1,0],"cores":[0,0]}]`:  byLesson,
 		`[{` + setting + `,"shares":[1,0],"cores":[0,0]`:    byModel,
@@ -207,6 +209,33 @@ func TestSavedTimesAreThoseOfWholeDevices(t *testing.T) {
 		}
 		if drafts[0].MarkSaved(); len(c.kernel.Drafts()) > 0 {
 			t.Errorf("%s memory: times were saved twice", memory)
+		}
+	}
+}
+
+// The GPU pays 3 ms at each call, and computes 30 times faster.
+func TestASmallLessonDoesNotRuleAHugeLaunch(t *testing.T) {
+	for _, side := range []int{1280, 1536} {
+		m := newMachine(t, cpu, gpu)
+		m.truth = func(l *launch.Launch, target Target, share float64) float64 {
+			n := float64(l.Range.Global[0]) / float64(side)
+			if target.Device == 0 {
+				slower := 1.0
+				if target.Cores > 0 {
+					slower = 16 / float64(target.Cores)
+				}
+				return 5*us + 2*ms*n*n*n*share*slower
+			}
+			return 3*ms + 2*ms/30*n*n*n*share
+		}
+		fresh := m.call("square", 8192, "ordinary")
+		before := fresh.run()
+		small := m.call("square", side, "ordinary")
+		small.repeat(500)
+		huge := m.call("square", 8192+64, "ordinary")
+		after := huge.run()
+		if after > 2*before {
+			t.Errorf("%d: %g s with the lesson, %g s without", side, after, before)
 		}
 	}
 }

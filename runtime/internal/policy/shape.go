@@ -194,9 +194,9 @@ func (s *shape) chooseLocal(l *launch.Launch) {
 		return
 	}
 	s.localChoice = launch.Fixed
-	limit := int64(commonGroup)
+	limit := cmp.Or(s.kernel.groupLimit.Load(), commonGroup)
 	for _, d := range s.usable {
-		limit = min(limit, max(s.devices[d].MaxGroup, 1), cmp.Or(s.code.MaxGroup(d), limit))
+		limit = min(limit, max(s.devices[d].MaxGroup, 1))
 	}
 	for dim := range l.Range.Dims {
 		size := min(limit, l.Range.Global[dim])
