@@ -291,3 +291,18 @@ func TestNativeCodeTakesUnalignedVectorsInPlace(t *testing.T) {
 		}
 	}
 }
+
+func TestARaggedLaunchRunsNatively(t *testing.T) {
+	const n, group = 91, 40
+	k := compile(t, "kernel void k(global int *out) { out[get_global_id(0)] = get_local_size(0); }", "-cl-std=CL2.0")
+	c := open(t, Options{Devices: oneCPU(t), CPU: BackendNative})
+	want := slices.Concat(slices.Repeat([]int32{group}, 2*group), slices.Repeat([]int32{n % group}, n%group))
+	for _, out := range [][]int32{make([]int32, n), must(AllocManaged[int32](c, n))} {
+		var report Report
+		mustDo(c.With(Overrides{Report: &report}).Run(k, Range1D(n).WithLocal(group), Buffer(out)), c.Acquire(Reads(out)))
+		same(t, out, want)
+		if d := report.Devices[0]; d.Backend != BackendNative || d.WorkGroups != 3 {
+			t.Errorf("got %+v", d)
+		}
+	}
+}

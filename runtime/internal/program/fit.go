@@ -42,9 +42,6 @@ func (c *Code) fitNative(r *policy.Request, d int) string {
 	if err := c.kernel.natives[d].err; err != nil {
 		return err.Error()
 	}
-	if r.Launch.Ragged && c.kernel.SeesGroups {
-		return "native code needs work-groups of one size"
-	}
 	return fitLimits(r.Launch, c.machine.Natives[d])
 }
 

@@ -42,6 +42,9 @@ func (c *Code) Specialise(r *policy.Request, local [3]int64, evaluators []*regio
 
 // proved returns what native code may take for granted in every launch of the shape.
 func (c *Code) proved(l *launch.Launch, evaluator *region.Evaluator) abi.Variant {
+	if l.Ragged {
+		return abi.Variant{}
+	}
 	facts := abi.Variant{Local: c.local}
 	if c.machine.Options.Reference {
 		return facts
