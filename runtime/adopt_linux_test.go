@@ -101,6 +101,9 @@ func TestAnAdoptedBufferThatTheHostMayNotTouch(t *testing.T) {
 	c := p.adopt(t, opts)
 	x := twin{must(AdoptBuffer[uint32](c, mem)), make([]uint32, n)}
 	mustDo(stamp(c, x), blend(c, x.part(0, n/2), x.part(n/2, n)))
+	host := numberedOrdinary(64)
+	mustDo(copyTwin(c, x.part(8, 72), host).Wait(), fillTwin(c, x.part(0, 16), 7).Wait(), copyTwin(c, host, x.part(0, 64)).Wait())
+	same(t, host.real, host.want)
 	x.verify(t, c)
 }
 

@@ -63,7 +63,7 @@ func TestAJobEndsThoughNobodyWaitsForIt(t *testing.T) {
 			runtime.Gosched()
 		}
 		other := numbered(c, 64)
-		stamped := make(chan error)
+		stamped := make(chan struct{})
 		c.After(submit(c)).Go(func() error { close(stamped); return nil }, Reads(other.real))
 		<-stamped
 		x.verify(t, c)

@@ -2,6 +2,7 @@ package hpart
 
 import (
 	_ "embed"
+	"slices"
 	"sync"
 	"testing"
 
@@ -86,4 +87,34 @@ func TestManyImagesInOneBuffer(t *testing.T) {
 		t.Errorf("the device has %+v", got)
 	}
 	all.verify(t, c)
+}
+
+// A launch on ordinary memory is the reference, for every kind of image and on some of a CPU's cores.
+func TestManagedImagesOfEveryKind(t *testing.T) {
+	const n = 10 * 6 * 4
+	flip, clamp := compile(t, imageSource), Sampler(false, AddressClamp, FilterNearest)
+	for name, c := range map[string]*Context{
+		"discrete":           on(open(t, Options{Discrete: true}), 30, 70),
+		"in place":           on(open(t, Options{}), 30, 70),
+		"one thread":         on(open(t, Options{CPU: BackendOpenCL, Threads: 1}), 30, 70),
+		"one thread, apart":  on(open(t, Options{CPU: BackendOpenCL, Threads: 1, Discrete: true}), 30, 70),
+		"a launch on a core": open(t, Options{CPU: BackendOpenCL}).With(Overrides{Cores: 1, Split: []float64{30, 70}}),
+	} {
+		run := func(memory func() []uint32) []uint32 {
+			var args []Arg
+			for _, layout := range []ImageLayout{rgba(n, 0, 0), rgba(n, 0, 0), rgba(10, 24, 0), rgba(10, 6, 4), rgba(10, 6, 4)} {
+				args = append(args, Image(layout, memory()))
+			}
+			sums, out := memory(), memory()
+			mustDo(c.Run(flip.program.Kernel("gather"), Range1D(n), append(args, Buffer(sums))...))
+			mustDo(c.Run(flip, Range2D(8, 24), Image(rgba(10, 24, 0), sums), clamp, Image(rgba(10, 24, 0), out)))
+			mustDo(c.Run(flip, Range2D(10, 24), Image(rgba(10, 24, 0), out), clamp, Image(rgba(10, 24, 0), out)))
+			mustDo(c.Acquire(Reads(out)))
+			return out
+		}
+		got := run(func() []uint32 { return numbered(c, 4*n).real })
+		if !slices.Equal(got, run(func() []uint32 { return numbered(c, 4*n).want })) {
+			t.Errorf("%s: the results differ", name)
+		}
+	}
 }

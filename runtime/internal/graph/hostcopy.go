@@ -66,6 +66,8 @@ func (c *hostCopy) chooseRoute(bytes int64) route {
 	switch {
 	case c.host.pinned || dev.handle.InPlace || dev.handle.Info.Synchronous || dev.handle.Info.Node() != "":
 		return direct
+	case dev.handle.Info.NeedsNoStaging:
+		return direct
 	case c.window.buffer.home == dev: // the copy keeps its place behind the user's queue
 		return direct
 	case bytes < smallCopy:
