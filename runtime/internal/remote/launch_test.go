@@ -51,6 +51,45 @@ func TestRectanglesAndImagesCrossTheNetwork(t *testing.T) {
 	}
 }
 
+func TestCopiesFillsAndManagedImagesWorkOnNodes(t *testing.T) {
+	if !beside(t, "-n 2") {
+		return
+	}
+	const n, value = 64, 0x04030201
+	ctx := open(t, hpart.Options{Devices: "remote", Split: []float64{50, 50}})
+	a, err := hpart.AllocManaged[int32](ctx, n*n)
+	must(t, err)
+	b, err := hpart.AllocManaged[int32](ctx, n*n)
+	must(t, err)
+	layout := hpart.ImageLayout{Width: n / 4, Height: n, Order: hpart.OrderRGBA, Type: hpart.SignedInt32}
+	mirror := func(in, out []int32) {
+		must(t, ctx.Run(kernel(t, "mirror"), hpart.Range2D(n/4, n),
+			hpart.Image(layout, in), hpart.Sampler(false, hpart.AddressNone, hpart.FilterNearest), hpart.Image(layout, out)))
+	}
+	want, got := counting(n*n), make([]int32, n*n)
+	must(t, ctx.Copy(hpart.RectOf(a), hpart.RectOf(want)).Wait())
+	mirror(a, b)
+	mirror(b, a)
+	ctx.Copy(hpart.RectOfRows(a, 8, n), hpart.RectOfRows(a[16:], 8, n))
+	ctx.Fill(hpart.RectOfRows(a[32:], 8, n), []byte{1, 2, 3, 4})
+	mirror(a, b)
+	mirror(b, a)
+	must(t, ctx.Copy(hpart.RectOf(got), hpart.RectOf(a)).Wait())
+	for row := range slices.Chunk(want, n) {
+		copy(row[:8], row[16:])
+		copy(row[32:], slices.Repeat([]int32{value}, 8))
+	}
+	if !slices.Equal(got, want) {
+		t.Error("the result is wrong")
+	}
+	must(t, ctx.Wait())
+	for d, moved := range ctx.Traffic() {
+		if half := int64(4 * n * n / 2); moved.Kernels != 4 || moved.BytesIn != half || moved.BytesOut != half {
+			t.Errorf("node %d has %+v", d, moved)
+		}
+	}
+}
+
 func TestOnlyHalosCrossTheNetwork(t *testing.T) {
 	for name, peers := range map[string]string{"through_the_host": "0", "between_peers": "1"} {
 		t.Run(name, func(t *testing.T) {
