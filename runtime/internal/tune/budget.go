@@ -6,8 +6,8 @@ package tune
 const (
 	// The budget earns budgetRate of each call, and stops at maxBudgetCalls.
 	budgetRate, maxBudgetCalls = 0.025, 20.0
-	// loopBudgetCalls is the first budget of a loop on resident data. Its trials are dearer,
-	// and it was written to run for long.
+	// A loop on resident data has dearer trials, and so gets loopBudgetCalls in place of the
+	// allowance. It may be short, so the difference is paid out at budgetRate too.
 	loopBudgetCalls = 12
 )
 
@@ -22,11 +22,12 @@ func allowance(seconds float64) float64 {
 	return max(calls*seconds, min(briefCalls*seconds, unnoticed))
 }
 
-func (t *Tuner) firstBudget() float64 {
+// openBudget sets the budget, once the best mix's time is known.
+func (t *Tuner) openBudget() {
+	t.budget = allowance(t.best.seconds)
 	if t.Resident {
-		return loopBudgetCalls * t.best.seconds
+		t.deferredBudget = loopBudgetCalls*t.best.seconds - t.budget
 	}
-	return allowance(t.best.seconds)
 }
 
 func (t *Tuner) maxBudget() float64 {
@@ -37,7 +38,9 @@ func (t *Tuner) maxBudget() float64 {
 // earn adds to the budget for a call of the best mix. A hiccup earns no more than two calls do.
 func (t *Tuner) earn(s *Sample) {
 	earned := budgetRate * float64(1+s.Untimed) * min(s.Seconds, 2*t.best.seconds)
-	t.budget = min(t.budget+earned, max(t.budget, t.maxBudget()))
+	extra := min(earned, t.deferredBudget)
+	t.deferredBudget -= extra
+	t.budget = min(t.budget+earned+extra, max(t.budget, t.maxBudget()))
 }
 
 // chargeTrial pays for a call of the challenger. A recheck is paid apart from the budget.

@@ -22,7 +22,8 @@
 //   - explore.go, expect.go: The challenger is the candidate that may gain most. A mix that
 //     has lost is tried again while it cannot be told from the best, ever more seldom.
 //   - budget.go: Trials are paid from an exploration budget, which starts at one or two calls'
-//     time and earns a fortieth of each call. Resident data moves only a few times over.
+//     time and earns a fortieth of each call; a young loop earns twice that. Resident data moves
+//     only a few times over.
 //   - trial.go, estimates.go: Mixes are compared by the calls on either side of each change
 //     from one to another. More devices must gain; fewer need only not lose.
 //   - search.go, topology.go: After 12 calls, a search proposes subsets of devices and cores.

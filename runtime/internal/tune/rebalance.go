@@ -24,7 +24,7 @@ func (t *Tuner) rebalance() (stale bool) {
 	m := t.best
 	t.refit(m)
 	if t.modelError == 0 {
-		t.budget = t.firstBudget()
+		t.openBudget()
 		t.modelError = t.errorOfModel(m)
 	}
 	m.noteRecord()

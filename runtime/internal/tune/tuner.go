@@ -51,6 +51,8 @@ type Tuner struct {
 
 	// budget is the seconds that trials may still lose.
 	budget float64
+	// deferredBudget is what a loop has yet to get of its first budget.
+	deferredBudget float64
 	// rechecking says that the latest trial was started by recheck, and recheckCost is what it lost.
 	rechecking  bool
 	recheckCost float64
