@@ -191,7 +191,7 @@ func (s *subGroupUses) claimHandOver(e types.Expr, result *types.Var, op artifac
 	switch e := e.(type) {
 	case *types.Call:
 		if e.Builtin != nil && e.Builtin.Class == types.ClassAtomic && combiners[e.Builtin.Atomic] == op &&
-			len(e.Args) > 1 && valueOf(e.Args[1]) == result && !hasEffects(e.Args[0]) {
+			len(e.Args) > 1 && valueOf(e.Args[1]) == result && !slices.ContainsFunc(e.Args, hasEffects) {
 			s.claimed[e] = true
 			return true
 		}

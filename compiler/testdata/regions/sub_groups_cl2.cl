@@ -119,6 +119,14 @@ kernel void assumed_leader(global int *x, global int *y) { REDUCE(add); if (LID 
 kernel void leaders_counted(global int *x, global int *y) { REDUCE(add); if (LANE == 0) atomic_add((x[GID]++, y), r); }
 
 // blocked: depends on the size of a sub-group
+kernel void leaders_counted_in_the_order(global int *x, global atomic_int *y)
+{
+    REDUCE(add);
+    if (LANE == 0)
+        atomic_fetch_add_explicit(y, r, (x[GID]++, memory_order_relaxed));
+}
+
+// blocked: depends on the size of a sub-group
 kernel void lane_stored(global int *x, global int *y) { int lane = LANE; REDUCE(add); if (lane == 0) atomic_add(y, r); x[GID] = lane; }
 
 // blocked: the work-items of a group may differ here
