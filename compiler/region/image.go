@@ -90,11 +90,8 @@ func (w *walker) unaddressed(x *sym.Expr, n, flags int64) linear {
 	switch {
 	case x.Type.Float:
 		at = w.floatRangeOf(x.X)
-	case flags&normalizedCoordinates != 0:
-		at = anyFloat // OpenCL leaves integers with such a sampler undefined
-	case flags&filterLinear != 0:
-		r := w.rangeOf(w.eval(x.X)) // undefined too, but devices take the integers as floats
-		at = floatRange{float64(r.lo), float64(r.hi) + 1}
+	case flags&(normalizedCoordinates|filterLinear) != 0:
+		at = anyFloat // OpenCL leaves integers with such a sampler undefined, and drivers differ
 	default:
 		return w.eval(x.X)
 	}

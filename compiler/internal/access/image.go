@@ -11,6 +11,8 @@ import (
 
 const pixelBytes = 3 // the Value of an ImageSize that is the size of a pixel
 
+const normalizedCoordinates = 1 // CLK_NORMALIZED_COORDS_TRUE
+
 func (a *analysis) imageSize(image *object, which int) *sym.Expr {
 	return a.New(sym.Node{Op: sym.ImageSize, Index: int32(image.param), Value: int64(which)})
 }
@@ -66,8 +68,7 @@ func (a *analysis) readRows(c *types.Call, image *object, kind *types.ImageType,
 		a.records = append(a.records, r) // a level or a sample is given
 		return
 	}
-	plain := a.Const(0) // integer coordinates, clamped to the edge
-	sampler := plain
+	sampler := a.Const(0) // integer coordinates, clamped to the edge
 	if sampled {
 		sampler = a.extract(args[1].parts, 0, types.Basic(types.Int)).x
 	}
@@ -94,7 +95,8 @@ func (a *analysis) readRows(c *types.Call, image *object, kind *types.ImageType,
 			n.X = a.someFloat(a.floatLane(args[last], t, d), t.Scalar())
 		}
 		if d == kind.Dims {
-			n.Z = plain // no sampler applies to a layer
+			// No sampler should apply to a layer, but PoCL scales it as a normalised coordinate.
+			n.Z = a.Op(sym.BitAnd, sampler, a.Const(normalizedCoordinates))
 		}
 		row = a.Op(sym.Add, a.Op(sym.Mul, row, n.Y), a.New(n))
 	}

@@ -124,6 +124,27 @@ kernel void planes(read_only image3d_t volume, read_only image2d_array_t layers,
     out[X] = read_imagef(volume, edge, at) + read_imagef(layers, edge, at + (int4)(0, 0, 1, 0));
 }
 
+// Intel's runtime reads the first pixel for integers with a linear filter.
+// launch 10x40 in[10x40]
+// slice 0:10x10:20
+// in: read 0..400
+kernel void integers_filtered(read_only image2d_t in, global float4 *out)
+{
+    out[10 * Y + X] = read_imagef(in, smooth, (int2)(X, Y));
+}
+
+// With normalised coordinates, a driver may scale the layer too.
+// launch 4 layers[10x4x4] s=0x12
+// slice 1:2
+// layers: read 0..10 40..50 80..90
+// launch 4 layers[10x4x4] s=0x13
+// slice 1:2
+// layers: read 10..20 50..60 90..100 130..140
+kernel void scaled_layer(read_only image2d_array_t layers, sampler_t s, global float4 *out)
+{
+    out[X] = read_imagef(layers, s, (float4)(0, 0.375f, X, 0));
+}
+
 // launch 64 line[64]
 // slice 8:16
 // line: read 9..17
