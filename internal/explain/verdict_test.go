@@ -11,7 +11,7 @@ func TestIndicesThatEveryGroupRepeats(t *testing.T) {
 		"atomic_inc(&x[get_local_id(0)]);":                                         "partials",
 		"if (get_local_id(0) == 0) atomic_inc(x);":                                 "partials",
 		"atomic_inc(x + get_global_id(0) % 16);":                                   "partials",
-		"for (int i = get_local_id(0); i < 256; i += get_local_size(0)) x[i] = 2;": "direct",
+		"for (int i = get_local_id(0); i < 256; i += get_local_size(0)) x[i] = 2;": "merge",
 		"x[get_local_id(0)] = x[get_global_id(0) + 256];":                          "merge",
 		"if (x[get_global_id(0) + 1]) x[0] = 1;":                                   "merge",
 		"if (get_local_id(0) == 0) x[get_group_id(0)] = 1;":                        "direct",
