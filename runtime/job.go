@@ -39,6 +39,7 @@ const (
 func (j *Job) Status() Status { return Status(j.op.Status()) }
 
 // Notify has f called with what Err returns, on a goroutine of its own, once the job has ended.
+// A nil f is ignored.
 func (j *Job) Notify(f func(error)) { j.op.Notify(f) }
 
 // Times says when a job was queued, and when its work started and ended.
@@ -56,7 +57,7 @@ func (c *Context) Timed() *Context {
 // jobs have ended. If one of those fails, so do they, and what they write counts as lost.
 func (c *Context) After(jobs ...*Job) *Context {
 	return c.view(func(v *Context) {
-		v.order.Jobs = slices.Clip(v.order.Jobs)
+		v.order.Jobs = slices.DeleteFunc(slices.Clone(v.order.Jobs), (*graph.Op).HasSucceeded)
 		for _, job := range jobs {
 			if job != nil && v.engine != nil {
 				v.order.Jobs = append(v.order.Jobs, v.engine.Graph.Import(job.op))
@@ -80,7 +81,8 @@ func (c *Context) Marker() *Job {
 }
 
 // NewJob returns a job that ends, with err, at the first call of end. Until then, whatever
-// waits for a job that comes [Context.After] it waits too. Close fails it.
+// waits for a job that comes [Context.After] it waits too, as a launch does for which a
+// device must free or move such a job's memory. Close fails it.
 func (c *Context) NewJob() (job *Job, end func(err error)) {
 	job = c.queue(func(g *graph.Graph) *graph.Op { return g.NewUserOp() })
 	return job, job.op.End

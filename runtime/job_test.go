@@ -157,3 +157,33 @@ func TestCloseFailsTheJobsThatTheUserLeftOpen(t *testing.T) {
 	end(nil)
 	wantError(t, late.Wait(), "closed")
 }
+
+// If queueing waited for the user's job, this test would not end.
+func TestMuchCanBeQueuedBehindAUserJob(t *testing.T) {
+	c := on(open(t, Options{Discrete: true}), 0, 100).Async()
+	x, host, images := numbered(c, 1100), numberedOrdinary(1100), numbered(c, 32*12)
+	first, second := images.part(0, 32), images.part(32, 64)
+	smearTwin(c, 4, second, first)
+	user, end := c.NewJob()
+	user.Notify(nil)
+	for i := range x.real {
+		copyTwin(c.After(user), x.part(i, i+1), host.part(i, i+1))
+	}
+	for i := range 11 {
+		smearTwin(c.After(user), 4, images.part(32*i, 32*i+32), images.part(32*i+32, 32*i+64))
+	}
+	first.verify(t, c) // a held launch only reads it
+	end(nil)
+	x.verify(t, c)
+	images.verify(t, c)
+}
+
+func TestAViewForgetsTheJobsThatHaveSucceeded(t *testing.T) {
+	view := open(t, Options{})
+	for range 10 {
+		view = view.After(view.Marker())
+	}
+	if len(view.order.Jobs) > 1 {
+		t.Errorf("it keeps %d jobs", len(view.order.Jobs))
+	}
+}

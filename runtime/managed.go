@@ -57,6 +57,7 @@ func (c *Context) alloc(size int, managed bool) (unsafe.Pointer, error) {
 
 // Manage makes s managed memory, as if it had come from [AllocManaged], and keeps its
 // contents. [Free] or Close brings them home, and leaves s to the caller again.
+// It waits for the jobs that use s as ordinary memory, and fails if one has lost it.
 // If s is all of a slice from [Alloc], it stays pinned, and is freed as before.
 func Manage[T any](c *Context, s []T) error {
 	return c.RawManage(unsafe.Pointer(unsafe.SliceData(s)), len(s)*sizeOf[T]())

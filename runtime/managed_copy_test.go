@@ -51,7 +51,9 @@ func TestCopiesAndFillsStayOnTheDevices(t *testing.T) {
 		in, out int64
 	}{
 		{"a fill", func() error { return fillTwin(c, x, 0x01020304).Wait() }, 0, 0},
-		{"a launch on what was filled", func() error { return blend(c, x, x) }, 0, 0},
+		{"a copy of what was filled", func() error { return copyTwin(c, y.part(1, n), x.part(0, n-1)).Wait() }, 0, 0},
+		{"a fill of the rest", func() error { return fillTwin(c, y.part(0, 1), 5).Wait() }, 0, 0},
+		{"a launch on what was filled", func() error { return blend(c, y, x) }, 0, 0},
 		{"a copy", func() error { return copyTwin(c, y, x).Wait() }, 0, 0},
 		{"a launch on the copy", func() error { return blend(c, y, x) }, 0, 0},
 		{"a write", func() error { return copyTwin(c, y, host).Wait() }, size, 0},

@@ -118,3 +118,53 @@ func TestManagedImagesOfEveryKind(t *testing.T) {
 		}
 	}
 }
+
+func smearTwin(c *Context, width int, in, out twin) {
+	mustDo(c.Run(filters().Kernel("smear"), grid(width, len(out.real)/width), imageOf(width, in), imageOf(width, out)))
+	smear(width, width, in.want, out.want)
+}
+
+// Images of several widths lie over each other, and over what else uses their bytes.
+func TestRandomProgramsOnOverlappingImages(t *testing.T) {
+	for _, opts := range []Options{{Discrete: true}, {Discrete: true, ManagedBytes: 12 << 10}} {
+		c := open(t, opts)
+		for seed := range uint64(*programSeeds) {
+			p := newRandomProgram(t, c, seed, 0)
+			near := func(n int) twin {
+				at := 16 * p.IntN(5)
+				return p.buffers[2*p.IntN(2)].part(at, at+n)
+			}
+			for range 100 {
+				width := 4 << p.IntN(2)
+				in, out := near(4*width), near(4*width)
+				switch kind := p.IntN(10); {
+				case overlap(bytesOf(in.want), bytesOf(out.want)):
+					mustDo(blend(on(c, 50, 50), out, out))
+				case kind == 0:
+					fillTwin(c, out.part(1, 7), p.Uint32())
+				case kind == 1:
+					copyTwin(c, out.part(3, 10), in.part(0, 7))
+				case kind == 2:
+					p.compare(in)
+				default:
+					columns := 4 * (1 + p.IntN(width/4))
+					p.launchKernel(filters().Kernel("smear"), grid(columns, 4), imageOf(width, in), imageOf(width, out))
+					smear(width, columns, in.want, out.want)
+				}
+			}
+			for _, b := range p.buffers {
+				p.compare(b)
+				mustDo(Free(c, b.real))
+			}
+		}
+	}
+}
+
+func TestOneMemoryWrittenAsTwoImages(t *testing.T) {
+	c := on(open(t, Options{Discrete: true}), 0, 100)
+	in, out := numbered(c, 256), numbered(c, 256)
+	for _, width := range []int{16, 32, 16} {
+		smearTwin(c, width, in, out)
+	}
+	out.verify(t, c)
+}

@@ -335,3 +335,14 @@ func TestExistingMemoryCanBeManagedAndGivenBack(t *testing.T) {
 	mustDo(c.Close())
 	same(t, kept.real, kept.want)
 }
+
+func TestManageFollowsTheJobsOnOrdinaryMemory(t *testing.T) {
+	c := open(t, Options{Discrete: true})
+	x := ordinaryTwin(64)
+	user, end := c.NewJob()
+	job := copyTwin(c.After(user), x, numbered(c, 64))
+	go end(errPlanted)
+	wantError(t, Manage(c, x.real), "planted")
+	wantError(t, job.Wait(), "planted")
+	mustDo(Manage(c, x.real))
+}

@@ -310,6 +310,9 @@ func (p *randomProgram) copyStep() {
 	if interleaved {
 		s[0], dstAt = s[1], srcAt+dst.Width
 	}
+	if p.IntN(4) == 0 { // the source is in no memory yet
+		p.jobs = append(p.jobs, fillTwin(p.c, s[1], p.Uint32()))
+	}
 	dst, to := placed(dst, s[0], dstAt)
 	src, from := placed(src, s[1], srcAt)
 	p.log = append(p.log, fmt.Sprint("copy ", dst, src))

@@ -302,7 +302,7 @@ enum {
 /* Applies to this thread's next launch, task, copy or fill. That begins only once the
  * jobs in after have ended, and fails if one of them does. Unless job is NULL, the call
  * returns once it is queued, even without HPART_ASYNC, and stores its job there for the
- * caller to free, or NULL if it is refused. */
+ * caller to free, or NULL if the call fails. */
 hpart_status hpart_set_jobs(size_t count, hpart_job *const *after, hpart_job **job, uint32_t flags);
 
 /* Waits for a job, and returns its failure. It may be called any number of times. */

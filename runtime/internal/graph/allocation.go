@@ -196,6 +196,11 @@ func (g *Graph) Manage(p unsafe.Pointer, size int64) error {
 		return nil
 	}
 	memory, pinner := unsafe.Slice((*byte)(p), size), new(runtime.Pinner)
+	// Jobs on ordinary memory and those on a buffer know nothing of each other.
+	err = g.Await([]View{{Host: memory, Written: true}}, &Order{})
+	if err != nil {
+		return fmt.Errorf("the memory to manage: %w", err)
+	}
 	if g.managePinned(memory) {
 		return nil
 	}

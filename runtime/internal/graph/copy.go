@@ -95,6 +95,9 @@ func (g *Graph) submitCopy(to, from *View, runs mapping, order *Order) *Op {
 	defer g.Unlock()
 	g.mu.Lock()
 	defer g.mu.Unlock()
+	if value := patternOf(from, runs); value != nil {
+		return g.submitFill(to, runs.set(targetSide), byAddress(value, address.Of(to.Host)), order)
+	}
 	s := g.begin(order)
 	defer s.reset()
 	g.place(from)

@@ -88,6 +88,17 @@ func (op *Op) Err() error {
 	return op.report()
 }
 
+// HasSucceeded reports whether the operation is known to have ended well.
+func (op *Op) HasSucceeded() bool {
+	g := op.graph
+	if g == nil {
+		return false
+	}
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return op.state == over && op.err == nil
+}
+
 // Status says how far a submission has got.
 type Status int
 
@@ -137,6 +148,9 @@ func (g *Graph) watchToEnd(op *Op) {
 
 // Notify has f called on a goroutine of its own once the operation has ended.
 func (op *Op) Notify(f func(error)) {
+	if f == nil {
+		return
+	}
 	g := op.graph
 	if g == nil {
 		go f(op.err)

@@ -44,7 +44,12 @@ func (g *Graph) Fill(target Rect, value []byte, order Order) *Op {
 		return g.Marker(order)
 	}
 	to.markWritten()
-	op := g.submitFill(&to.View, mappingOf(&to, &to).set(targetSide), byAddress(value, address.Of(to.Host)), &order)
+	set := mappingOf(&to, &to).set(targetSide)
+	g.Lock()
+	g.mu.Lock()
+	op := g.submitFill(&to.View, set, byAddress(value, address.Of(to.Host)), &order)
+	g.mu.Unlock()
+	g.Unlock()
 	g.Throttle()
 	return op
 }
@@ -69,10 +74,6 @@ func byAddress(value []byte, start uintptr) []byte {
 }
 
 func (g *Graph) submitFill(to *View, set region.Set, value []byte, order *Order) *Op {
-	g.Lock()
-	defer g.Unlock()
-	g.mu.Lock()
-	defer g.mu.Unlock()
 	s := g.begin(order)
 	defer s.reset()
 	g.place(to)
@@ -97,6 +98,25 @@ func (g *Graph) submitFill(to *View, set region.Set, value []byte, order *Order)
 	}
 	g.deliver(p)
 	return g.leave()
+}
+
+// patternOf returns the value that a copy repeats from its target's start on, if all of its
+// source has one pattern and its runs keep in step with that; and otherwise nil.
+func patternOf(from *View, runs mapping) []byte {
+	b := from.Buffer
+	if b == nil || b.home != nil || len(b.patterns) == 0 {
+		return nil
+	}
+	source := runs.set(sourceSide).Shift(from.Offset)
+	for _, f := range b.patterns {
+		size := int64(len(f.bytes))
+		outOfStep := slices.ContainsFunc(runs, func(r run) bool { return (r.to-r.from)%size != 0 })
+		if len(f.conditions) == 0 && !outOfStep && len(f.set.missing(source)) == 0 {
+			first := address.Of(from.Host) % uintptr(size)
+			return slices.Concat(f.bytes[first:], f.bytes[:first])
+		}
+	}
+	return nil
 }
 
 // keepPattern notes that a part's bytes are in no memory, and have a pattern's values.

@@ -46,14 +46,15 @@ func (im *image) rowsOf(set region.Set) region.Set {
 
 // findImage gives a use, which has its window, an image object.
 func (g *Graph) findImage(u *use, v *View) (err error) {
-	w, format := u.window, v.Image
-	format.Read, format.Written = true, true
+	w := u.window
 	span := region.Span{Start: u.offset, End: u.offset + int64(len(v.Host))}
-	i := slices.IndexFunc(w.images, func(im *image) bool { return im.span == span && im.format == format })
+	i := slices.IndexFunc(w.images, func(im *image) bool {
+		return im.span == span && (im.format == forAnyUse(v.Image) || im.format == v.Image)
+	})
 	if i >= 0 {
 		u.image = w.images[i]
 	} else {
-		u.image, err = g.newImage(w, span, format)
+		u.image, err = g.newImage(w, span, v.Image)
 	}
 	if err == nil {
 		u.image.used = g.submission.number
@@ -61,13 +62,24 @@ func (g *Graph) findImage(u *use, v *View) (err error) {
 	return err
 }
 
+func forAnyUse(format opencl.Image) opencl.Image {
+	format.Read, format.Written = true, true
+	return format
+}
+
+// newImage makes an image that any kernel may use, unless the driver has the format only for this use.
 func (g *Graph) newImage(w *window, span region.Span, format opencl.Image) (*image, error) {
 	dev := w.device
-	err := dev.handle.CheckImage(format)
+	err := dev.handle.CheckImage(forAnyUse(format))
+	if err == nil {
+		format = forAnyUse(format)
+	} else {
+		err = dev.handle.CheckImage(format)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("%w for an image: %w", ErrNoRoom, err)
 	}
-	if len(w.images) >= maxImages && w.images[0].used != g.submission.number {
+	if len(w.images) >= maxImages && w.images[0].used != g.submission.number && !g.awaitsUser() {
 		g.dropImage(w.images[0])
 	}
 	err = g.makeRoom(dev, func() int64 { return span.Len() })
@@ -100,6 +112,9 @@ func (g *Graph) loadImage(u *use) {
 	var rows region.Set
 	if u.in != nil {
 		rows = im.rowsOf(u.in.set)
+	}
+	if g.awaitsUser() { // a later store would follow the kernel, and hold up other readers with it
+		g.storeRows(im, rows)
 	}
 	if u.out != nil {
 		rows = rows.Union(im.rowsOf(im.rowsOf(u.out.set).Subtract(u.out.set)))
@@ -134,6 +149,27 @@ func (g *Graph) copyImage(im *image, rows region.Set, toImage bool) {
 
 // syncImages keeps the invariant for an operation on a device that is about to be submitted.
 func (g *Graph) syncImages(op *Op) {
+	// All stores come first: each is an operation too, and would store rows that op has yet to write.
+	for a, im := range op.images {
+		if im != a.image {
+			g.storeRows(im, im.rowsOf(a.region.set))
+		}
+	}
+	for a, im := range op.images {
+		switch {
+		case !a.write || op.step == imageStep:
+		case im != a.image:
+			im.current.remove(im.rowsOf(a.region.set))
+		default:
+			rows := im.rowsOf(a.region.set)
+			im.current.add(rows)
+			im.dirty.add(rows)
+		}
+	}
+}
+
+// images yields each of the operation's accesses with each image of the windows that it touches.
+func (op *Op) images(yield func(access, *image) bool) {
 	for _, a := range op.accesses {
 		b := a.region.buffer
 		if !b.hasImages || a.at == host {
@@ -141,24 +177,11 @@ func (g *Graph) syncImages(op *Op) {
 		}
 		for _, w := range b.windowsIn(a.at-1, a.region.hull) {
 			for _, im := range w.images {
-				g.syncImage(im, a, a.write && op.step != imageStep)
+				if !yield(a, im) {
+					return
+				}
 			}
 		}
-	}
-}
-
-// syncImage is syncImages for one image and one access, which may give its bytes new contents.
-func (g *Graph) syncImage(im *image, a access, changes bool) {
-	rows := im.rowsOf(a.region.set)
-	switch {
-	case im != a.image:
-		g.storeRows(im, rows)
-		if changes {
-			im.current.remove(rows)
-		}
-	case changes:
-		im.current.add(rows)
-		im.dirty.add(rows)
 	}
 }
 

@@ -146,7 +146,7 @@ func (g *Graph) Throttle() {
 		g.poll(s.device) // the submitter has time now, and will not at the chain's end
 	}
 	g.yieldToThread()
-	if len(g.ordinary.jobs) > maxOrdinary {
+	if len(g.ordinary.jobs) > maxOrdinary && len(g.userOps) == 0 { // the submitter may be the one to end those
 		g.wait(g.ordinary.jobs[0].last, over)
 	}
 	if g.open < lookAhead {
