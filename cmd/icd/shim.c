@@ -14,6 +14,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 #define EXPORT __attribute__((visibility("default")))
 
@@ -70,9 +71,25 @@ static int forked;
 
 static void note_fork(void) { forked = 1; }
 
+/* How many calls into libhpart the thread is in. */
+static __thread volatile int depth;
+
+static void *call_exit(void *nothing) {
+    library.exit();
+    return nothing;
+}
+
+/* A signal handler may call exit in the middle of Go code. That thread cannot enter Go
+ * again, and may hold what any other needs, so another gets a little time to try. */
 static void at_exit(void) {
-    if (!forked)
+    enum { patience_seconds = 2 };
+    pthread_t other;
+    if (forked)
+        return;
+    if (depth == 0)
         library.exit();
+    else if (pthread_create(&other, NULL, call_exit, NULL) == 0)
+        pthread_timedjoin_np(other, NULL, &(struct timespec){time(NULL) + patience_seconds, 0});
 }
 
 static void load_library(void) {
@@ -118,7 +135,9 @@ static uintptr_t forward(int slot, enum result result, int count, uintptr_t firs
     uintptr_t arguments[max_arguments] = {first}, made = 0;
     for (int i = 1; i < count; i++)
         arguments[i] = va_arg(rest, uintptr_t);
+    depth++;
     int32_t status = is_ready() ? library.call(slot, arguments, &made) : DEVICE_NOT_AVAILABLE;
+    depth--;
     if (result == OBJECT && arguments[count - 1])
         *(int32_t *)arguments[count - 1] = status;
     return result == STATUS ? (uintptr_t)status : made;

@@ -3,27 +3,40 @@
 #define _GNU_SOURCE
 
 #include <pthread.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "_cgo_export.h"
 
+#ifdef __GLIBC__
+#include <sys/syscall.h>
+
+extern int __cxa_thread_atexit_impl(void (*destructor)(void *), void *object, void *address_in_library);
+
 static pid_t owner;
 
-/* A child of fork has none of Go's threads. */
+static void *await_background(void *nothing) {
+    hpartAwaitBackground();
+    return nothing;
+}
+
+/* A signal handler may call exit in the middle of Go code. That thread cannot enter Go again,
+ * and may hold what a build needs. So another thread waits, for a time that both handlers share.
+ * A child of fork has none of Go's threads. */
 static void await_builds(void) {
-    if (getpid() == owner)
-        hpartAwaitBackground();
+    enum { patience_seconds = 20 };
+    static struct timespec deadline;
+    pthread_t waiter;
+    if (!deadline.tv_sec)
+        deadline.tv_sec = time(NULL) + patience_seconds;
+    if (getpid() == owner && pthread_create(&waiter, NULL, await_background, NULL) == 0)
+        pthread_timedjoin_np(waiter, NULL, &deadline);
 }
 
 static void register_for_process(void) {
     owner = getpid();
     atexit(await_builds);
 }
-
-#ifdef __GLIBC__
-#include <sys/syscall.h>
-
-extern int __cxa_thread_atexit_impl(void (*destructor)(void *), void *object, void *address_in_library);
 
 static void destroy_main_thread(void *nothing) {
     (void)nothing;
@@ -39,9 +52,6 @@ static void register_for_main_thread(void) {
     registered = 1;
     __cxa_thread_atexit_impl(destroy_main_thread, NULL, &owner);
 }
-#else
-static void register_for_main_thread(void) {}
-#endif
 
 /* The drivers must be open. */
 void await_builds_at_exit(void) {
@@ -49,3 +59,6 @@ void await_builds_at_exit(void) {
     pthread_once(&once, register_for_process);
     register_for_main_thread();
 }
+#else
+void await_builds_at_exit(void) {}
+#endif

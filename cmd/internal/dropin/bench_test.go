@@ -44,7 +44,9 @@ func BenchmarkEnqueue(b *testing.B) {
 	call("clFinish", Words{q})
 	b.ReportAllocs()
 	for b.Loop() {
-		Call(slot, &words)
+		if _, status := Call(slot, &words); status != 0 {
+			b.Fatal(status)
+		}
 	}
 	call("clFinish", Words{q})
 	clear(kept)

@@ -6,6 +6,7 @@ import (
 	"os"
 	"reflect"
 	"runtime/debug"
+	"sync/atomic"
 	"unsafe"
 
 	"github.com/hpart/hpart/cmd/internal/dropin/cl"
@@ -77,11 +78,19 @@ func fillDispatch() {
 	}
 }
 
+// calls counts all. Programs install signal handlers at any time, and looking for them takes microseconds.
+var calls atomic.Uint64
+
+const guardEvery = 256
+
 // Call serves the function at a place in the dispatch table. It returns the pointer that
 // the function makes, if any, and its status.
 func Call(slot int, words *Words) (made uint64, status cl.Status) {
 	if machine == nil {
 		return 0, cl.DeviceNotAvailable // Start has said why
+	}
+	if calls.Add(1)%guardEvery == 0 {
+		shim.Guard()
 	}
 	defer func() {
 		if cause := recover(); cause != nil {

@@ -19,9 +19,8 @@ func (c *context) destroy() { c.callDestructors() }
 
 func (c *context) abandon() { watchQueues() }
 
-// report tells the user and the program why a command has failed.
-func (c *context) report(err error) {
-	complain(err)
+// notifyOf tells the program why a command has failed.
+func (c *context) notifyOf(err error) {
 	message := append([]byte(err.Error()), 0)
 	c.notify.call(uintptr(unsafe.Pointer(&message[0])), 0, 0)
 }

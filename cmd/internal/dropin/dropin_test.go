@@ -140,6 +140,8 @@ func TestExecEndsAsTheProgramDoes(t *testing.T) {
 	for want, line := range map[string][]string{
 		"exit status 7":              {"sh", "-c", `[ "$1" = --help ] && exit 7`, "sh", "--help"},
 		"exit status 9":              {"--", "sh", "-c", `trap 'exit 9' TERM; kill $PPID; while :; do sleep 0.01; done`},
+		"exit status 3":              {built("scenes"), "exit_in_handler"},
+		"exit status 4":              {built("scenes"), "exit_in_callback"},
 		"exit status 127":            {"./missing"},
 		"exit status 2":              {},
 		"exit status 1":              {"--summary", "missing/summary.json", "true"},

@@ -133,7 +133,10 @@ func (e *event) start() bool {
 }
 
 func (e *event) runAlone() {
-	if e.err = e.settleEarlier(); e.err != nil {
+	var d debt
+	e.err = e.settleEarlier(&d)
+	d.pay()
+	if e.err != nil {
 		return
 	}
 	e.status.Store(cl.Running)
@@ -160,39 +163,55 @@ func (e *event) unblock() (ready []*event) {
 	return ready
 }
 
+// A debt is what settling has left to do. It calls the program, which may call OpenCL or exit,
+// so it waits until this goroutine is settling nothing.
+type debt struct {
+	failed []*event
+	holds  []resource
+}
+
+func (d *debt) pay() {
+	for _, e := range d.failed {
+		e.context.notifyOf(e.err)
+	}
+	for _, r := range d.holds {
+		drop(r)
+	}
+}
+
+// settle returns once the event has its final status.
+func (e *event) settle() error {
+	var d debt
+	defer d.pay()
+	return e.settleOwing(&d)
+}
+
 // settleEarlier settles what the command follows. It fails if one in the wait list has.
-func (e *event) settleEarlier() (err error) {
+func (e *event) settleEarlier(d *debt) (err error) {
 	for i, earlier := range e.after {
-		if earlier.settle() != nil && i < e.listed {
+		if earlier.settleOwing(d) != nil && i < e.listed {
 			err = cl.ExecStatusErrorForEventsInWaitList
 		}
 	}
 	return err
 }
 
-// settle returns once the event has its final status.
-func (e *event) settle() error {
-	var holds []resource
+func (e *event) settleOwing(d *debt) error {
 	e.settling.Do(func() {
 		e.issuing.Wait()
-		earlier := e.settleEarlier()
+		earlier := e.settleEarlier(d)
 		if e.job != nil {
 			e.err = e.job.Wait()
 		}
 		e.err = cmp.Or(e.err, earlier)
 		if e.queue != nil {
-			e.conclude()
+			e.conclude(d)
 		}
-		holds = e.work.holds
-		e.after, e.work, e.job = nil, work{}, nil
 		// Memory goes first, so that a program which sees the status and releases it calls its destructor itself.
-		holds = dropUnlessLast(holds)
+		d.holds = append(d.holds, dropUnlessLast(e.work.holds)...)
+		e.after, e.work, e.job = nil, work{}, nil
 		e.status.Store(e.finalStatus())
 	})
-	// A destructor may call OpenCL, so it must not run while the event is being settled.
-	for _, r := range holds {
-		drop(r)
-	}
 	return e.err
 }
 
@@ -214,7 +233,7 @@ func (e *event) finalStatus() int32 {
 }
 
 // conclude times a command that has ended, and reports a failure of its own.
-func (e *event) conclude() {
+func (e *event) conclude(d *debt) {
 	times := hpart.Times{Start: e.times[2], End: e.times[3]}
 	if e.job != nil && !e.times[1].IsZero() {
 		times = e.job.Times()
@@ -224,7 +243,8 @@ func (e *event) conclude() {
 	}
 	if e.err != nil && !errors.Is(e.err, cl.ExecStatusErrorForEventsInWaitList) {
 		e.queue.failure.Store(int32(statusOf(e.err)))
-		e.context.report(e.err)
+		complain(e.err)
+		d.failed = append(d.failed, e)
 	}
 	if !e.queue.isProfiled() {
 		return

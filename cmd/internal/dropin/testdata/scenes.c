@@ -422,6 +422,39 @@ static void repeating(void) {
     }
 }
 
+static void exit_on_signal(int number) {
+    (void)number;
+    exit(3);
+}
+
+static void exit_in_handler(void) {
+    cl_kernel kernel = new_kernel(build(ADD, ""), "add");
+    cl_mem x = ramp();
+    signal(SIGALRM, exit_on_signal);
+    for (int i = 0;; i++) {
+        add(kernel, x, 1);
+        OK(clFinish(queue));
+        if (i == 1000)
+            ualarm(1000, 0);
+    }
+}
+
+static void exit_on_error(const char *message, const void *details, size_t size, void *data) {
+    (void)message, (void)details, (void)size, (void)data;
+    exit(4);
+}
+
+/* Native code fails a launch that writes where an index in memory says, outside its buffer. */
+static void exit_in_callback(void) {
+    context = clCreateContext(NULL, 1, &device, exit_on_error, NULL, NULL);
+    queue = new_queue(0);
+    cl_kernel kernel = new_kernel(build("kernel void add(global int *x, int k) { x[x[get_global_id(0)] + k] = 0; }", ""), "add");
+    cl_mem x = ramp();
+    add(kernel, x, 1 << 20);
+    OK(clEnqueueBarrierWithWaitList(queue, 0, NULL, NULL));
+    clFinish(queue);
+}
+
 static void killed(void) { raise(SIGKILL); }
 
 #define SCENE(name) {#name, name}
@@ -433,7 +466,8 @@ int main(int argc, char **argv) {
     } scenes[] = {SCENE(plain), SCENE(refused), SCENE(user_events), SCENE(callbacks), SCENE(profiling), SCENE(binaries),
                   SCENE(refused_binary), SCENE(save), SCENE(load), SCENE(linking), SCENE(linking_macros), SCENE(build_errors),
                   SCENE(included), SCENE(host_pointers), SCENE(overreading), SCENE(images), SCENE(shared_memory),
-                  SCENE(printing), SCENE(threads), SCENE(forking), SCENE(repeating), SCENE(assembly), SCENE(killed)};
+                  SCENE(printing), SCENE(threads), SCENE(forking), SCENE(repeating), SCENE(assembly),
+                  SCENE(exit_in_handler), SCENE(exit_in_callback), SCENE(killed)};
     open_device();
     queue = new_queue(0);
     for (int i = 1; i < argc; i++) {
