@@ -9,6 +9,7 @@
 #include <dlfcn.h>
 #include <limits.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdarg.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -84,9 +85,11 @@ static void *call_exit(void *nothing) {
 static void at_exit(void) {
     enum { patience_seconds = 2 };
     pthread_t other;
+    stack_t handlers;
     if (forked)
         return;
-    if (depth == 0)
+    sigaltstack(NULL, &handlers);
+    if (depth == 0 && !(handlers.ss_flags & SS_ONSTACK))
         library.exit();
     else if (pthread_create(&other, NULL, call_exit, NULL) == 0)
         pthread_timedjoin_np(other, NULL, &(struct timespec){time(NULL) + patience_seconds, 0});

@@ -3,6 +3,7 @@
 #define _GNU_SOURCE
 
 #include <pthread.h>
+#include <signal.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -27,8 +28,10 @@ static void await_builds(void) {
     enum { patience_seconds = 20 };
     static struct timespec deadline;
     pthread_t waiter;
+    stack_t handlers;
+    sigaltstack(NULL, &handlers);
     if (!deadline.tv_sec)
-        deadline.tv_sec = time(NULL) + patience_seconds;
+        deadline.tv_sec = time(NULL) + (handlers.ss_flags & SS_ONSTACK ? 1 : patience_seconds);
     if (getpid() == owner && pthread_create(&waiter, NULL, await_background, NULL) == 0)
         pthread_timedjoin_np(waiter, NULL, &deadline);
 }

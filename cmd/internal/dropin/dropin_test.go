@@ -67,7 +67,7 @@ func TestScenes(t *testing.T) {
 	for _, s := range []setup{usual, halves, noDriver} {
 		s.exec(t, built("scenes"), "build_errors", "images")
 	}
-	usual.exec(t, built("scenes"), "assembly")
+	usual.exec(t, built("scenes"), "assembly", "included_earlier", "lending_again")
 }
 
 func TestWhatHpartCannotTakeIsPassedThroughAndTold(t *testing.T) {
@@ -142,6 +142,7 @@ func TestExecEndsAsTheProgramDoes(t *testing.T) {
 		"exit status 9":              {"--", "sh", "-c", `trap 'exit 9' TERM; kill $PPID; while :; do sleep 0.01; done`},
 		"exit status 3":              {built("scenes"), "exit_in_handler"},
 		"exit status 4":              {built("scenes"), "exit_in_callback"},
+		"exit status 5":              {"sh", "-c", `echo exit 5 >bare; chmod +x bare; PATH=.:$PATH "$0" exec bare`, built("hpart")},
 		"exit status 127":            {"./missing"},
 		"exit status 2":              {},
 		"exit status 1":              {"--summary", "missing/summary.json", "true"},

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"sync"
+	"time"
 
 	hpart "github.com/hpart/hpart/runtime"
 )
@@ -40,17 +41,45 @@ func conceal(m *memory) {
 	}
 }
 
-// managedParts returns those parts of the program's memory that are some cl_mem's.
-func managedParts(host []byte) (parts [][]byte) {
+// exposedIn returns the memories that have some of the program's bytes.
+func exposedIn(host []byte) (found []*memory) {
 	exposed.RLock()
 	defer exposed.RUnlock()
 	i, _ := findExposed(start(host))
 	for i = max(i-1, 0); i < len(exposed.roots) && uintptr(exposed.roots[i].data) < start(host)+uintptr(len(host)); i++ {
-		if part := shared(host, exposed.roots[i].bytes()); part != nil {
-			parts = append(parts, part)
+		if shared(host, exposed.roots[i].bytes()) != nil {
+			found = append(found, exposed.roots[i])
 		}
 	}
+	return found
+}
+
+// managedParts returns those parts of the program's memory that are some cl_mem's.
+func managedParts(host []byte) (parts [][]byte) {
+	for _, m := range exposedIn(host) {
+		parts = append(parts, shared(host, m.bytes()))
+	}
 	return parts
+}
+
+// manage reports whether it has made the program's memory managed. A buffer that the program
+// has released may still have it, until its commands are settled and some thread has freed it.
+func manage(host []byte) bool {
+	const attempts, pause = 100, time.Millisecond
+	for attempt := range attempts {
+		if hpart.Manage(machine.untimed, host) == nil {
+			return true
+		}
+		if slices.ContainsFunc(exposedIn(host), func(m *memory) bool { return m.referenceCount() > 0 }) {
+			break
+		}
+		if attempt == 0 {
+			settleIssued()
+		} else {
+			time.Sleep(pause)
+		}
+	}
+	return false
 }
 
 // claim queues the host's access to managed bytes.

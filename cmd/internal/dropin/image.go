@@ -150,9 +150,6 @@ func (m *memory) allocatePixels(d *imageDesc, host unsafe.Pointer) error {
 		return cl.InvalidImageSize
 	}
 	whole := hpart.Rect{Width: m.hostPitch[0], Height: m.extent()[1], Depth: m.extent()[2], RowPitch: m.hostPitch[0], SlicePitch: m.hostPitch[1]}
-	if host == nil && (d.rowPitch != 0 || d.slicePitch != 0) {
-		return cl.InvalidImageDescriptor
-	}
 	if host == nil {
 		return m.allocate(hpart.Rect{}, whole)
 	}

@@ -23,6 +23,8 @@ type function struct {
 	prints   bool
 	// onDriver builds it from the program's own code.
 	onDriver func() (*driver.Kernel, error)
+	// hidden has the arguments that it takes there after its own.
+	hidden []driver.Arg
 }
 
 // A kernel is a function with arguments.
@@ -59,12 +61,27 @@ func (p *program) function(b build, name string) (*function, error) {
 		return nil, cl.InvalidKernelName
 	}
 	f.taken = b.taken.Kernel(name)
+	if b.module.GivesRewritten() {
+		f.hidden = neutralArgs(f.analysis)
+	}
 	f.Facts = driver.Facts{Arguments: len(f.analysis.Params), MaxGroup: machine.limits.group, LocalBytes: int(f.analysis.LocalBytes)}
 	for dim, size := range f.analysis.RequiredLocal {
 		f.RequiredLocal[dim] = int(size)
 	}
 	f.prints = slices.ContainsFunc(f.analysis.Blockers, func(n artifact.Note) bool { return strings.Contains(n.Message, "printf") })
 	return f, nil
+}
+
+// neutralArgs returns the hidden arguments with which a rewritten kernel behaves as the original.
+func neutralArgs(k *artifact.Kernel) []driver.Arg {
+	zeros := func(size int) driver.Arg { return driver.Arg{Value: make([]byte, size), Size: size} }
+	args := []driver.Arg{zeros(artifact.SliceArgSize)}
+	for _, p := range k.Params {
+		if p.IsBuffer() {
+			args = append(args, zeros(8))
+		}
+	}
+	return args
 }
 
 func (f *function) publish(args []argument, indirect []uintptr) handle {

@@ -99,6 +99,7 @@ func (a rangeArgs) check(f *function) (r hpart.Range, err error) {
 	return r, checkGroup(f, &r, dims)
 }
 
+// checkGroup leaves the kernel's own limit to the devices, since some run larger groups than they report.
 func checkGroup(f *function, r *hpart.Range, dims int) error {
 	group := [3]int{1, 1, 1}
 	for dim, size := range r.Local[:dims] {
@@ -113,7 +114,7 @@ func checkGroup(f *function, r *hpart.Range, dims int) error {
 		}
 		group[dim] = size
 	}
-	if group[0]*group[1]*group[2] > f.MaxGroup || f.RequiredLocal[0] != 0 && group != f.RequiredLocal {
+	if group[0]*group[1]*group[2] > machine.limits.group || f.RequiredLocal[0] != 0 && group != f.RequiredLocal {
 		return cl.InvalidWorkGroupSize
 	}
 	return nil
@@ -205,5 +206,6 @@ func (l *launch) passThrough() error {
 			uses = append(uses, hpart.Writes(arg.Memory))
 		}
 	}
+	args = append(args, l.hidden...)
 	return machine.untimed.Go(func() error { return built.Run(l.over, args, l.indirect) }, uses...).Wait()
 }

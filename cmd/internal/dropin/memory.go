@@ -77,7 +77,7 @@ func (m *memory) allocate(contents, whole hpart.Rect) error {
 	ctx := machine.untimed
 	if m.flags&cl.MemUseHostPtr != 0 {
 		m.host = contents.Data
-		if span(contents) == m.size && ctx.RawManage(m.host, m.size) == nil {
+		if span(contents) == m.size && manage(bytesAt(m.host, m.size)) {
 			m.data = m.host
 			expose(m)
 			return nil

@@ -127,11 +127,11 @@ const saveEvery = 200 * time.Millisecond
 // noteChange saves the part now if it is urgent, and otherwise soon. It needs mu held.
 // A failure is left to leave, which meets it too.
 func (t *tally) noteChange(urgent bool) {
-	if t.part == "" || t.final {
+	if t.part == "" {
 		return
 	}
-	if urgent {
-		_ = t.part.Write(t.total(), false)
+	if urgent || t.final { // the program's later handlers for exit may launch too
+		_ = t.part.Write(t.total(), t.final)
 	}
 	if t.detailed && !t.due {
 		t.due = true

@@ -33,10 +33,6 @@ var relayed = []syscall.Signal{syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, 
 // Run runs a command line with more variables, each as NAME=VALUE. If the program cannot
 // be started, the ending is what a shell would give.
 func Run(args, settings []string) (Ending, error) {
-	child := exec.Command(args[0], args[1:]...)
-	child.Env = append(os.Environ(), settings...)
-	child.Stdin, child.Stdout, child.Stderr = os.Stdin, os.Stdout, os.Stderr
-	child.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
 	runtime.LockOSThread() // the child dies with the thread that started it
 	defer runtime.UnlockOSThread()
 
@@ -47,7 +43,7 @@ func Run(args, settings []string) (Ending, error) {
 		}
 	}
 	defer signal.Stop(caught)
-	err := child.Start()
+	child, err := start(args, settings)
 	if errors.Is(err, exec.ErrNotFound) || errors.Is(err, fs.ErrNotExist) {
 		return Ending{status: notFound}, err
 	}
@@ -68,6 +64,24 @@ func Run(args, settings []string) (Ending, error) {
 	}
 	return Ending{status: status.ExitStatus()}, nil
 }
+
+// start finds and starts a program as execvp does.
+func start(args, settings []string) (*exec.Cmd, error) {
+	child := exec.Command(args[0], args[1:]...)
+	if errors.Is(child.Err, exec.ErrDot) {
+		child.Err = nil
+	}
+	child.Env = append(os.Environ(), settings...)
+	child.Stdin, child.Stdout, child.Stderr = os.Stdin, os.Stdout, os.Stderr
+	child.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
+	err := child.Start()
+	if errors.Is(err, syscall.ENOEXEC) && args[0] != shell {
+		return start(append([]string{shell, child.Path}, args[1:]...), settings)
+	}
+	return child, err
+}
+
+const shell = "/bin/sh"
 
 // isFromKeyboard reports whether a terminal may have sent a signal, and so to the program too.
 func isFromKeyboard(s os.Signal) bool {

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -107,8 +108,7 @@ func (b *Builder) finish(m *Module, op operation, compiled *artifact.Program, re
 	switch {
 	case refusal == nil:
 		m.Artifact = compiled
-		// hpart's compiler takes inline assembly and the like on trust, and programs try such things to see if they build.
-		if b.Driver == nil || m.Type != cl.ProgramBinaryTypeExecutable || !slices.ContainsFunc(compiled.Kernels, needsDriver) {
+		if b.Driver == nil || m.Type != cl.ProgramBinaryTypeExecutable || !m.needsDriver() {
 			return m, nil
 		}
 	case b.Driver != nil:
@@ -132,7 +132,28 @@ func (b *Builder) finish(m *Module, op operation, compiled *artifact.Program, re
 	return nil, failure
 }
 
-func needsDriver(k *artifact.Kernel) bool { return k.Native == nil || k.Native.Refusal != nil }
+// needsDriver reports whether only a driver can tell that a module which hpart has taken builds.
+// hpart's compiler takes inline assembly and the like on trust, and lacks a driver's warnings.
+func (m *Module) needsDriver() bool {
+	lacksNativeCode := func(k *artifact.Kernel) bool { return k.Native == nil || k.Native.Refusal != nil }
+	return slices.ContainsFunc(m.Artifact.Kernels, lacksNativeCode) || strings.Contains(m.Units[0].Options, "-Werror")
+}
+
+// GivesRewritten reports whether the driver gets the artifact's source, whose kernels have hidden
+// arguments. The program's own would read its included files as they are by then.
+func (m *Module) GivesRewritten() bool {
+	return m.Artifact != nil && slices.ContainsFunc(m.Units, func(u Unit) bool { return inclusion.MatchString(u.Source) })
+}
+
+var inclusion = regexp.MustCompile(`(?:#|%:|\?\?=).*(?:include|import)`)
+
+func (m *Module) rewritten() Unit {
+	options := append(slices.Clip(m.Artifact.Options), "-w")
+	if v := m.Artifact.Language; v > 120 && !strings.Contains(strings.Join(options, " "), "-cl-std=") {
+		options = append(options, fmt.Sprintf("-cl-std=CL%d.%d", v/100, v/10%10))
+	}
+	return Unit{Source: m.Artifact.Source, Options: strings.Join(options, " ")}
+}
 
 // undefinedFunction returns an error if a kernel calls a function that only a driver can supply.
 func undefinedFunction(p *artifact.Program) error {
@@ -168,12 +189,11 @@ func (m *Module) buildOnDriver() (*driver.Program, error) {
 	if !m.Linked && m.Units[0].Binary != nil {
 		return m.load(m.Units[0].Binary)
 	}
+	if m.GivesRewritten() {
+		return m.rewritten().executable(m.device)
+	}
 	if !m.Linked {
-		p, err := m.device.FromSource(m.Units[0].Source)
-		if err != nil {
-			return nil, err
-		}
-		return p, p.Build(m.Units[0].Options)
+		return m.Units[0].executable(m.device)
 	}
 	var objects []*driver.Program
 	for _, u := range m.Units {
@@ -192,6 +212,14 @@ func (m *Module) load(binary []byte) (*driver.Program, error) {
 		return p, err
 	}
 	return p, p.Build("")
+}
+
+func (u Unit) executable(d *driver.Device) (*driver.Program, error) {
+	p, err := d.FromSource(u.Source)
+	if err != nil {
+		return nil, err
+	}
+	return p, p.Build(u.Options)
 }
 
 func (u *Unit) object(d *driver.Device) (*driver.Program, error) {

@@ -261,6 +261,35 @@ static void included(void) {
     }
 }
 
+/* A launch that is passed through later still has the header as it was at the build. */
+static void included_earlier(void) {
+    FILE *header = fopen("step.h", "w");
+    fputs("#define STEP 4\n", header);
+    OK(fclose(header));
+    cl_kernel kernel = new_kernel(build("#include \"step.h\"\nkernel void put(global int *x) { x[0] = STEP; }", "-I."), "put");
+    OK(remove("step.h"));
+    int *x = clSVMAlloc(context, CL_MEM_READ_WRITE, bytes, 0);
+    OK(clSetKernelArgSVMPointer(kernel, 0, x));
+    OK(clEnqueueTask(queue, kernel, 0, NULL, NULL));
+    OK(clEnqueueSVMMap(queue, CL_TRUE, CL_MAP_READ, x, bytes, 0, NULL, NULL));
+    EQUAL(x[0], 4);
+}
+
+/* A buffer works in place, though the last one on that memory was released with its unmap under way. */
+static void lending_again(void) {
+    static _Alignas(128) int lent[n];
+    cl_kernel kernel = new_kernel(build(ADD, ""), "add");
+    for (int round = 1; round <= 100; round++) {
+        cl_mem x = new_buffer(CL_MEM_USE_HOST_PTR, bytes, lent);
+        add(kernel, x, 1);
+        OK(clFinish(queue));
+        EQUAL(lent[0], round);
+        clEnqueueMapBuffer(queue, x, CL_TRUE, CL_MAP_READ, 0, bytes, 0, NULL, NULL, NULL);
+        OK(clEnqueueUnmapMemObject(queue, x, lent, 0, NULL, NULL));
+        OK(clReleaseMemObject(x));
+    }
+}
+
 /* The program's pointers lead into other buffers: a map that stays, and arrays that it has lent. */
 static void host_pointers(void) {
     cl_kernel kernel = new_kernel(build(ADD, ""), "add");
@@ -467,7 +496,7 @@ int main(int argc, char **argv) {
                   SCENE(refused_binary), SCENE(save), SCENE(load), SCENE(linking), SCENE(linking_macros), SCENE(build_errors),
                   SCENE(included), SCENE(host_pointers), SCENE(overreading), SCENE(images), SCENE(shared_memory),
                   SCENE(printing), SCENE(threads), SCENE(forking), SCENE(repeating), SCENE(assembly),
-                  SCENE(exit_in_handler), SCENE(exit_in_callback), SCENE(killed)};
+                  SCENE(included_earlier), SCENE(lending_again), SCENE(exit_in_handler), SCENE(exit_in_callback), SCENE(killed)};
     open_device();
     queue = new_queue(0);
     for (int i = 1; i < argc; i++) {
