@@ -15,7 +15,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <time.h>
+#include <unistd.h>
 
 #define EXPORT __attribute__((visibility("default")))
 
@@ -81,7 +83,8 @@ static void *call_exit(void *nothing) {
 }
 
 /* A signal handler may call exit in the middle of Go code. That thread cannot enter Go
- * again, and may hold what any other needs, so another gets a little time to try. */
+ * again, and may hold what any other needs. A driver may call it within the very command that
+ * would be waited for. So unless main is simply ending, another thread gets a little time to try. */
 static void at_exit(void) {
     enum { patience_seconds = 2 };
     pthread_t other;
@@ -89,7 +92,7 @@ static void at_exit(void) {
     if (forked)
         return;
     sigaltstack(NULL, &handlers);
-    if (depth == 0 && !(handlers.ss_flags & SS_ONSTACK))
+    if (depth == 0 && !(handlers.ss_flags & SS_ONSTACK) && syscall(SYS_gettid) == getpid())
         library.exit();
     else if (pthread_create(&other, NULL, call_exit, NULL) == 0)
         pthread_timedjoin_np(other, NULL, &(struct timespec){time(NULL) + patience_seconds, 0});

@@ -104,9 +104,9 @@ func TestBinaryOfVersion1KeepsItsSplit(t *testing.T) {
 	}
 }
 
-func TestPrintedLinesKeepTheirOrder(t *testing.T) {
+func TestPrintedLinesKeepTheirOrderUpToTheExit(t *testing.T) {
 	prepare(t)
-	want := setup{}.succeed(t, built("scenes"), "printing").stdout
+	want := setup{}.succeed(t, built("scenes"), "printing", "finish").stdout
 	for _, s := range []setup{usual, halves} {
 		if o, _ := s.exec(t, built("scenes"), "printing"); o.stdout != want {
 			t.Errorf("with %q, got %q, want %q", s, o.stdout, want)

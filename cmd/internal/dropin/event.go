@@ -135,7 +135,7 @@ func (e *event) start() bool {
 func (e *event) runAlone() {
 	var d debt
 	e.err = e.settleEarlier(&d)
-	d.pay()
+	go d.pay() // the program may wait there for this very command
 	if e.err != nil {
 		return
 	}

@@ -74,7 +74,7 @@ func manage(host []byte) bool {
 			break
 		}
 		if attempt == 0 {
-			settleIssued()
+			settleUnheld()
 		} else {
 			time.Sleep(pause)
 		}

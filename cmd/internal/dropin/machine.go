@@ -123,13 +123,13 @@ func (m *openMachine) findDrivers() {
 	}
 }
 
-// Exit waits for the commands that have been issued, and saves what is to outlast the process.
+// Exit waits for the commands that can still end, and saves what is to outlast the process.
 // The context stays open, since the program's other handlers and threads may still use it.
 func Exit() {
 	if machine == nil {
 		return
 	}
-	settleIssued()
+	settleUnheld()
 	background.Wait()
 	err := errors.Join(machine.untimed.SaveLearned(""), machine.tally.leave())
 	// The runtime stores what it has learned of a program when that is unloaded.

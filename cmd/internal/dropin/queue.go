@@ -156,29 +156,35 @@ func (q *queue) add(e *event, listed []*event) (ready, watch bool) {
 	return e.blockers == 0, watch
 }
 
-// settleIssued settles every command that no user event holds back.
-func settleIssued() {
-	var issued []*event
-	seen := map[*event]bool{}
-	order.Lock()
-	var rest []*event
-	for q := range queues {
-		rest = append(rest, q.last()...)
-	}
-	for len(rest) > 0 {
-		e := rest[0]
-		rest = rest[1:]
-		switch {
-		case seen[e]:
-		case e.issued:
-			issued = append(issued, e)
-		default:
-			rest = append(rest, e.after...)
+// settleUnheld settles every command that no user event holds back.
+func settleUnheld() {
+	var unheld []*event
+	held := map[*event]bool{}
+	var visit func(e *event) bool
+	visit = func(e *event) bool {
+		if isHeld, seen := held[e]; seen {
+			return isHeld
 		}
-		seen[e] = true
+		isHeld := !e.issued && e.queue == nil
+		if !e.issued {
+			for _, earlier := range e.after {
+				isHeld = visit(earlier) || isHeld
+			}
+		}
+		held[e] = isHeld
+		if !isHeld {
+			unheld = append(unheld, e)
+		}
+		return isHeld
+	}
+	order.Lock()
+	for q := range queues {
+		for _, e := range q.last() {
+			visit(e)
+		}
 	}
 	order.Unlock()
-	for _, e := range issued {
+	for _, e := range unheld {
 		_ = e.settle() // conclude has reported it
 	}
 	awaitCallbacks()

@@ -401,8 +401,9 @@ static void printing(void) {
         SET(kernel, 0, k);
         OK(clEnqueueTask(queue, kernel, 0, NULL, NULL));
     }
-    OK(clFinish(queue));
 }
+
+static void finish(void) { OK(clFinish(queue)); }
 
 static void *work(void *program) {
     cl_kernel kernel = new_kernel(program, "add");
@@ -495,7 +496,7 @@ int main(int argc, char **argv) {
     } scenes[] = {SCENE(plain), SCENE(refused), SCENE(user_events), SCENE(callbacks), SCENE(profiling), SCENE(binaries),
                   SCENE(refused_binary), SCENE(save), SCENE(load), SCENE(linking), SCENE(linking_macros), SCENE(build_errors),
                   SCENE(included), SCENE(host_pointers), SCENE(overreading), SCENE(images), SCENE(shared_memory),
-                  SCENE(printing), SCENE(threads), SCENE(forking), SCENE(repeating), SCENE(assembly),
+                  SCENE(printing), SCENE(finish), SCENE(threads), SCENE(forking), SCENE(repeating), SCENE(assembly),
                   SCENE(included_earlier), SCENE(lending_again), SCENE(exit_in_handler), SCENE(exit_in_callback), SCENE(killed)};
     open_device();
     queue = new_queue(0);
