@@ -11,7 +11,9 @@ import (
 type Ending struct{}
 
 // Run fails.
-func Run(_, _ []string) (Ending, error) { return Ending{}, errors.New("programs are run only on Linux") }
+func Run(_, _ []string) (Ending, error) {
+	return Ending{}, errors.New("programs are run only on Linux")
+}
 
 // Repeat ends this process with a failure.
 func (Ending) Repeat() { os.Exit(1) }
