@@ -37,7 +37,8 @@ class Way:
             errors="replace",
             timeout=HUNG_SECONDS,
         )
-        if check and done.returncode != 0:
+        crashed = done.returncode < 0 and bool(self.prefix)
+        if crashed or check and done.returncode != 0:
             raise Failure(
                 f"{line[0]} ended with {done.returncode}:\n{done.stdout[-4000:]}{done.stderr[-4000:]}"
             )

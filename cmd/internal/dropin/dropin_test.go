@@ -67,7 +67,7 @@ func TestScenes(t *testing.T) {
 	for _, s := range []setup{usual, halves, noDriver} {
 		s.exec(t, built("scenes"), "build_errors", "images")
 	}
-	usual.exec(t, built("scenes"), "assembly", "included_earlier", "lending_again")
+	usual.exec(t, built("scenes"), "assembly", "included_earlier", "lending_again", "no_signal_stack")
 }
 
 func TestWhatHpartCannotTakeIsPassedThroughAndTold(t *testing.T) {

@@ -485,6 +485,16 @@ static void exit_in_callback(void) {
     clFinish(queue);
 }
 
+/* SIGURG is how Go preempts a thread. */
+static void no_signal_stack(void) {
+    OK(sigaltstack(&(stack_t){.ss_flags = SS_DISABLE}, NULL));
+    OK(clFinish(queue));
+    raise(SIGURG);
+    stack_t stack;
+    OK(sigaltstack(NULL, &stack));
+    EQUAL(stack.ss_flags & SS_DISABLE, 0);
+}
+
 static void killed(void) { raise(SIGKILL); }
 
 #define SCENE(name) {#name, name}
@@ -497,7 +507,7 @@ int main(int argc, char **argv) {
                   SCENE(refused_binary), SCENE(save), SCENE(load), SCENE(linking), SCENE(linking_macros), SCENE(build_errors),
                   SCENE(included), SCENE(host_pointers), SCENE(overreading), SCENE(images), SCENE(shared_memory),
                   SCENE(printing), SCENE(finish), SCENE(threads), SCENE(forking), SCENE(repeating), SCENE(assembly),
-                  SCENE(included_earlier), SCENE(lending_again), SCENE(exit_in_handler), SCENE(exit_in_callback), SCENE(killed)};
+                  SCENE(included_earlier), SCENE(lending_again), SCENE(exit_in_handler), SCENE(exit_in_callback), SCENE(no_signal_stack), SCENE(killed)};
     open_device();
     queue = new_queue(0);
     for (int i = 1; i < argc; i++) {
