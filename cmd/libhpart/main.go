@@ -11,6 +11,7 @@ import (
 	"runtime/debug"
 	"unsafe"
 
+	"github.com/hpart/hpart/cmd/internal/dropin"
 	"github.com/hpart/hpart/internal/background"
 	hpart "github.com/hpart/hpart/runtime"
 )
@@ -18,7 +19,10 @@ import (
 func main() {}
 
 //export hpartAwaitBackground
-func hpartAwaitBackground() { background.Wait() }
+func hpartAwaitBackground() {
+	dropin.Settle()
+	background.Wait()
+}
 
 // errInTask refuses a call that might wait for the very task that makes it.
 var errInTask = errors.New("a task cannot call hpart")

@@ -123,6 +123,10 @@ func (m *openMachine) findDrivers() {
 	}
 }
 
+// Settle waits for the commands that can still end, if there are any. They may need a driver's
+// compiler, so it must come before exit destroys that.
+func Settle() { settleUnheld() }
+
 // Exit waits for the commands that can still end, and saves what is to outlast the process.
 // The context stays open, since the program's other handlers and threads may still use it.
 func Exit() {
