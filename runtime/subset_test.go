@@ -30,9 +30,10 @@ func TestLaunchOnOneCore(t *testing.T) {
 func TestOnlyASearchTriesFewerCores(t *testing.T) {
 	for _, a := range []Adaptation{AdaptSplit, AdaptWalk} {
 		r, fewer := newRepeater(t, openCPU(t, Options{Adapt: a})), false
-		for range 200 {
+		// A search begins only once the calls add up to milliseconds.
+		for calls := 0; !fewer && calls < 20_000; calls++ {
 			r.run(Overrides{}, 1)
-			fewer = fewer || r.report.Devices[0].Cores > 0
+			fewer = r.report.Devices[0].Cores > 0
 		}
 		if fewer != (a == AdaptWalk && r.c.Devices()[0].ComputeUnits > 1) {
 			t.Errorf("%s: fewer cores ran: %t", a, fewer)
