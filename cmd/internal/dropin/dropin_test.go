@@ -28,8 +28,8 @@ func TestRandomCallsGiveWhatPoCLGives(t *testing.T) {
 		setup          setup
 		splits, passes bool
 	}{
-		"usual":     {usual.with("PREFIX=" + refusedSource), false, true},
-		"halves":    {halves.with("PREFIX=" + refusedSource), true, true},
+		"usual":     {usual.with("MORE_SOURCE=" + refusedSource), false, true},
+		"halves":    {halves.with("MORE_SOURCE=" + refusedSource), true, true},
 		"no driver": {noDriver, false, false},
 	} {
 		t.Run(name, func(t *testing.T) {

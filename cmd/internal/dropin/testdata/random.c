@@ -299,9 +299,9 @@ int main(int argc, char **argv) {
     queues[1] = new_queue(CL_QUEUE_PROFILING_ENABLE);
     queues[2] = new_queue(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
     sampler = clCreateSampler(context, CL_FALSE, CL_ADDRESS_CLAMP_TO_EDGE, CL_FILTER_NEAREST, NULL);
-    /* The second set is built from what PREFIX holds too, which may be more than hpart takes. */
+    /* The second set is built from what MORE_SOURCE holds too, which may be more than hpart takes. */
     char *prefixed;
-    EQUAL(asprintf(&prefixed, "%s\n%s", getenv("PREFIX") ? getenv("PREFIX") : "", KERNELS) > 0, 1);
+    EQUAL(asprintf(&prefixed, "%s\n%s", getenv("MORE_SOURCE") ? getenv("MORE_SOURCE") : "", KERNELS) > 0, 1);
     cl_program programs[] = {build(KERNELS, ""), build(prefixed, "")};
     for (size_t set = 0; set < COUNT(programs); set++)
         for (size_t i = 0; i < COUNT(names); i++)
