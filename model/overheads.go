@@ -85,7 +85,25 @@ func OnCores(whole, part *Curve, cores, all int, atomics Atomics) (fixed, work f
 
 // HaloSeconds returns the time that the devices of a resident problem take to send each
 // other what the next step reads.
+//
+// Each pair of devices is looked at, so of very many only a sample is. What passes through
+// the host then takes longer in proportion.
 func HaloSeconds(p *partition.Problem) float64 {
+	const most = 32
+	if len(p.Shares) > most {
+		sample := *p
+		sample.Devices = make([]string, most)
+		sample.Shares = make([]float64, most)
+		for i := range most {
+			sample.Devices[i] = p.Devices[i*len(p.Shares)/most]
+			sample.Shares[i] = p.Shares[i*len(p.Shares)/most]
+		}
+		seconds := HaloSeconds(&sample)
+		if place := p.Platform.Place(p.Devices[0]); place != nil && place.Via != "" {
+			seconds *= float64(len(p.Shares)) / most
+		}
+		return seconds
+	}
 	result, err := p.Platform.Evaluate(p.Communication(p.Cut()))
 	if err != nil {
 		return math.Inf(1)

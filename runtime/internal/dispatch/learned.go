@@ -51,15 +51,13 @@ func (f *lessonFile) write(data []byte) {
 }
 
 // digest hashes all on which a program's lessons depend: its code, the devices with their rates,
-// the model that measured the shapes' sizes, and the options that limit a search.
+// the path of the model, and the options that limit a search. It does not load the model, which
+// a context with one device may never need.
 func (e *Engine) digest(p *loadedProgram, variants []program.Variant) []byte {
 	const format = 1
 	hash := sha256.New()
 	add := json.NewEncoder(hash).Encode
 	_ = add([]any{format, p.Compiled.Source, p.Compiled.Options, e.Calibrations(), e.config.Model, e.config.Search, e.config.Cut})
-	if m, err := p.policy.Model(); err == nil {
-		_ = add(m.Origin())
-	}
 	for _, v := range variants {
 		_ = add([]any{v.Devices, v.Options, v.Binary, cmp.Or(v.Compiled, p.Compiled).Source})
 	}
