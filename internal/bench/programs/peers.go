@@ -46,7 +46,7 @@ func (v *version) least(p problem, s setting) (time.Duration, error) {
 		return 0, err
 	}
 	sample, _ := v.sample()
-	if err := sample.byHand(v.device, v.buffers, v.host, s); err != nil {
+	if _, err := v.run(sample, s, false); err != nil {
 		return 0, err
 	}
 	return timing.Least(func() (time.Duration, error) { return v.run(p, s, false) })

@@ -2,6 +2,7 @@ package programs
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -11,6 +12,7 @@ import (
 	"unsafe"
 
 	"github.com/hpart/hpart/internal/bench/timing"
+	"github.com/hpart/hpart/internal/plain"
 	hpart "github.com/hpart/hpart/runtime"
 )
 
@@ -97,5 +99,27 @@ func TestSpeedUpIsOverTheBestTimedContender(t *testing.T) {
 	}}
 	if plain, peer := row.speedUp(plainCPU, plainGPU, plainUnpinned), row.speedUp(starPU); plain != 0.75 || peer != 0 {
 		t.Errorf("got %g over plain and %g over a StarPU that failed", plain, peer)
+	}
+}
+
+// inputWatcher is a problem whose hand-written version only looks at its first array.
+type inputWatcher struct{ cg }
+
+func (w inputWatcher) sample() (problem, float64) { return w, 1 }
+
+func (inputWatcher) byHand(_ *byHand, _ []*plain.Buffer, host [][]byte, _ setting) error {
+	if string(host[0]) != "input" {
+		return fmt.Errorf("a run starts from %q", host[0])
+	}
+	return nil
+}
+
+func TestTheSampleStartsFromTheInput(t *testing.T) {
+	v := version{
+		trial: &trial{problem: inputWatcher{}, stopped: t.Context().Err, start: [][]byte{[]byte("input")}},
+		host:  [][]byte{[]byte("stale")},
+	}
+	if _, err := v.least(v.problem, nil); err != nil {
+		t.Error(err)
 	}
 }
