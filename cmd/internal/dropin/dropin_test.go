@@ -128,7 +128,7 @@ func TestSummaryCoversChildren(t *testing.T) {
 func TestLearnedTimesTrainAModel(t *testing.T) {
 	prepare(t)
 	sweep := filepath.Join(t.TempDir(), "learned.jsonl")
-	_, total := usual.with("HPART_DEVICES=0,0", "HPART_LEARNED="+sweep).exec(t, built("scenes"), "repeating")
+	_, total := usual.with("HPART_DEVICES=0,0", "HPART_LEARNED="+sweep, "HPART_CACHE="+t.TempDir()).exec(t, built("scenes"), "repeating")
 	if total.Launches != 600 {
 		t.Errorf("the summary is %+v", total.Counts)
 	}
