@@ -18,6 +18,7 @@ import (
 	"github.com/hpart/hpart/compiler/artifact"
 	"github.com/hpart/hpart/internal/abi"
 	"github.com/hpart/hpart/internal/toolchain"
+	"github.com/hpart/hpart/runtime/internal/device/devicetest"
 )
 
 const moveSource = `kernel void move(global const int *from, global const int *to, global const int *in, global int *out, int add, global int *notes) {
@@ -194,6 +195,29 @@ func TestTheDriverServesWhileNativeCodeIsBuilt(t *testing.T) {
 			}
 			if d := m.report.Devices[0]; d.Backend != BackendNative || d.NotNative != "" || runs() != 1 {
 				t.Errorf("after %d builds, the report is %+v", runs(), d)
+			}
+		})
+	}
+}
+
+func TestNativeCodeServesWhileTheDriverBuilds(t *testing.T) {
+	p := moveProgram(t)
+	for _, memory := range []string{"ordinary", "managed"} {
+		t.Run(memory, func(t *testing.T) {
+			openGate, _ := gateCompiler(t)
+			m := newMover(open(t, Options{Devices: oneCPU(t), CacheDir: "off"}), p, memory, 1000)
+			m.c.engine.Options.WaitForBuilds = false
+			launched := make(chan struct{})
+			defer close(launched)
+			devicetest.Inject(m.c.engine.Devices[0], func(step devicetest.Step) error {
+				if step == devicetest.Build {
+					openGate()
+					<-launched
+				}
+				return nil
+			})
+			if m.run(t, Overrides{}, 1) == -1 {
+				t.Error("the driver ran the launch before its build had ended")
 			}
 		})
 	}

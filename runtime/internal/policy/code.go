@@ -22,7 +22,8 @@ type Code interface {
 	// Outdated reports whether better code has come since.
 	Outdated() bool
 
-	// Build waits for the targets' code. If it reports false, a later Code says why in Failed.
+	// Build waits for the targets' code. If it reports false, this Code is Outdated, or a later
+	// one says why in Failed.
 	Build(r *Request, targets []Target) bool
 	// Ready reports whether a device's code is built.
 	Ready(device int) bool

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/hpart/hpart/compiler/region"
@@ -92,15 +91,26 @@ func (c *Code) Devices() []policy.Device { return c.described }
 // Err is part of policy.Code.
 func (c *Code) Err() error { return c.err }
 
-// Build is part of policy.Code. It builds on several devices in parallel.
+// Build is part of policy.Code. It builds on several devices in parallel, and gives up on them
+// if native code comes first: a driver can take several times as long as the C compiler.
 func (c *Code) Build(r *policy.Request, targets []policy.Target) bool {
-	var group sync.WaitGroup
+	var builds []<-chan struct{}
 	for _, t := range targets {
 		if !c.Ready(t.Device) {
-			group.Go(func() { c.kernel.onDriver(t.Device) })
+			builds = append(builds, c.kernel.startBuild(t.Device))
 		}
 	}
-	group.Wait()
+	var nativeBuilt <-chan struct{}
+	if len(c.pending) > 0 {
+		nativeBuilt = c.pending[0].Done()
+	}
+	for _, built := range builds {
+		select {
+		case <-built:
+		case <-nativeBuilt:
+			return false
+		}
+	}
 	ok := true
 	for _, t := range targets {
 		if _, err := c.Kernel(t.Device); err != nil {

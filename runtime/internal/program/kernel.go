@@ -109,17 +109,34 @@ func (k *Kernel) ifBuilt(d int) *driverKernel {
 	return nil
 }
 
-// prepare starts onDriver, and does not wait.
+// startBuild starts onDriver. It returns a channel that is closed when that has ended.
+func (k *Kernel) startBuild(d int) <-chan struct{} {
+	ended := make(chan struct{})
+	k.Program.inBackground(func() {
+		defer close(ended)
+		k.onDriver(d)
+	})
+	return ended
+}
+
+// prepare starts a build that no launch waits for, and so logs its failure.
 func (k *Kernel) prepare(d int) {
 	if k.drivers[d].prepared.Swap(true) {
 		return
 	}
 	p := k.Program
-	p.preparing.Add(1)
-	background.Go(func() {
-		defer p.preparing.Done()
+	p.inBackground(func() {
 		if err := k.onDriver(d).err; err != nil {
 			p.machine.Log.Printf("warning: %s: %s: %v", k.Name, p.machine.Described[d].Name, err)
 		}
+	})
+}
+
+// inBackground starts a build, which Release and the process's exit will wait for.
+func (p *Program) inBackground(build func()) {
+	p.preparing.Add(1)
+	background.Go(func() {
+		defer p.preparing.Done()
+		build()
 	})
 }

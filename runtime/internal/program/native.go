@@ -66,7 +66,7 @@ func (c *Code) request(r *policy.Request, d int, facts abi.Variant) (*device.Ker
 	code, build, err := library.Request(facts, wanted)
 	if build != nil && (wanted && c.machine.WaitsForBuilds(r.Split) || c.urgent && code == nil) {
 		start := time.Now()
-		build.Wait()
+		<-build.Done()
 		r.Waited += time.Since(start)
 		code, build, err = library.Request(facts, wanted)
 	}

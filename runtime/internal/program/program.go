@@ -31,7 +31,7 @@ type Program struct {
 
 	machine *machine.Machine
 	builds  []*build // for each device
-	// preparing counts the builds that nobody waits for.
+	// preparing counts the builds that may outlast the launch which started them.
 	preparing sync.WaitGroup
 
 	mu sync.Mutex

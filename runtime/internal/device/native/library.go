@@ -58,8 +58,8 @@ func (b *Build) Ended() bool {
 	}
 }
 
-// Wait returns once the build has Ended.
-func (b *Build) Wait() { <-b.done }
+// Done returns a channel that is closed once the build has Ended.
+func (b *Build) Done() <-chan struct{} { return b.done }
 
 func finishedBuild(variant abi.Variant, object []byte, err error) *Build {
 	b := &Build{variant: variant, done: make(chan struct{}), object: object, err: err}

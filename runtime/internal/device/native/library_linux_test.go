@@ -60,7 +60,7 @@ func newLibrary(t *testing.T, folder string) *Library {
 func obtain(t *testing.T, l *Library, proved uint64) uint64 {
 	k, build, err := l.Request(abi.Variant{Proved: proved}, true)
 	if build != nil {
-		build.Wait()
+		<-build.Done()
 		k, _, err = l.Request(abi.Variant{Proved: proved}, true)
 	}
 	if err != nil {
@@ -176,7 +176,7 @@ func TestTheNextProcessHearsOfAFailure(t *testing.T) {
 		check(t, err)
 		heard := l.NewFailure()
 		check(t, os.Remove(gate))
-		build.Wait()
+		<-build.Done()
 		return heard
 	}
 	check(t, request())
