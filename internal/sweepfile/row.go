@@ -35,9 +35,12 @@ type Row struct {
 
 	// Points has every split of the grid, measured or not.
 	Points []Point `json:"points"`
-	// Partial says that Points has only some splits, so that the best is unknown: a
-	// sweep was killed, or a program recorded its own calls. Training reads such a
-	// row, and evaluation does not score it.
+	// Limited has some splits again, with the CPU kept to some of its cores. The others
+	// are free to copy for the other devices.
+	Limited []Point `json:"limited,omitempty"`
+	// Partial says that Points has only some splits, so that the best is unknown: a sweep
+	// was killed, a program recorded its own calls, or the memory is Managed. Training
+	// reads such a row, and evaluation does not score it.
 	Partial bool `json:"partial"`
 	// Unsplit is the runtime's reason for keeping this launch on one device.
 	Unsplit string `json:"unsplit,omitempty"`
@@ -62,8 +65,8 @@ type Memory string
 const (
 	Ordinary Memory = "ordinary"
 	Pinned   Memory = "pinned"
-	// Managed data was on the device already. Only programs record such rows. They are
-	// partial, and each point is one device's time for the whole kernel, with no transfer.
+	// Managed data was on the device already. Such rows are partial, and each point is
+	// one device's time for the whole kernel, with no transfer.
 	Managed Memory = "managed"
 )
 
@@ -83,11 +86,17 @@ type Arg struct {
 type Point struct {
 	// Split is the percentage asked of each of the machine's devices.
 	Split []int `json:"split"`
+	// Cores is how many of the CPU's cores computed, at a point of Row.Limited.
+	Cores int `json:"cores,omitempty"`
 	// Seconds is the time of each warm call, from host buffers to host buffers, in
 	// the order measured. Repeats of a row's points are interleaved.
 	Seconds []float64 `json:"seconds,omitempty"`
 	// Devices is what the runtime reported for each of the machine's devices.
 	Devices []Use `json:"devices,omitempty"`
+	// Upload and Download are the seconds, apart from the kernel's, that it took to bring
+	// Managed data to the device from ordinary memory, and the results back.
+	Upload   float64 `json:"upload,omitempty"`
+	Download float64 `json:"download,omitempty"`
 	// Skipped says why there are no Seconds.
 	Skipped Skip `json:"skipped,omitempty"`
 	// Estimate is the time in seconds expected of a Hopeless point. It is not a measurement.
@@ -179,10 +188,13 @@ func (r *Row) Check() error {
 			return fmt.Errorf("%s: %w", d.Name, err)
 		}
 	}
-	for i := range r.Points {
-		if err := r.Points[i].check(len(r.Machine.Devices)); err != nil {
-			return fmt.Errorf("split %v: %w", r.Points[i].Split, err)
+	for _, p := range slices.Concat(r.Points, r.Limited) {
+		if err := p.check(len(r.Machine.Devices)); err != nil {
+			return fmt.Errorf("split %v: %w", p.Split, err)
 		}
+	}
+	if slices.ContainsFunc(r.Limited, func(p Point) bool { return p.Cores < 1 || !p.Measured() }) {
+		return errors.New("a limited point has no cores or no times")
 	}
 	return nil
 }
@@ -202,6 +214,8 @@ func (p *Point) check(devices int) error {
 		return errors.New("want either times or a reason for skipping")
 	case p.Estimate < 0 || p.Estimate > MostSeconds:
 		return fmt.Errorf("no call should take %g seconds", p.Estimate)
+	case min(p.Upload, p.Download) < 0 || max(p.Upload, p.Download) > MostSeconds:
+		return fmt.Errorf("no transfers take %g and %g seconds", p.Upload, p.Download)
 	case p.Measured() && len(p.Devices) != devices:
 		return fmt.Errorf("has reports of %d devices, want %d", len(p.Devices), devices)
 	}

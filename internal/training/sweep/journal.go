@@ -34,7 +34,7 @@ func inJournal(err error) error {
 // An entry is one line of a journal. It starts a launch, or updates the last one.
 type entry struct {
 	Start *sweepfile.Row `json:"start,omitempty"`
-	// Point replaces the launch's point at the same split.
+	// Point replaces the launch's point with the same split and cores.
 	Point *sweepfile.Point `json:"point,omitempty"`
 	// Enough says that the launch has all that a whole row needs.
 	Enough bool `json:"enough,omitempty"`
@@ -67,8 +67,10 @@ func readJournal(path string) ([]sweepfile.Row, error) {
 		r.Partial = r.Partial && !e.Enough
 		r.Unsplit = e.Unsplit
 		r.Error = e.Error
-		if e.Point != nil {
-			r.Points = append(slices.DeleteFunc(r.Points, func(p sweepfile.Point) bool { return slices.Equal(p.Split, e.Point.Split) }), *e.Point)
+		if e.Point != nil && e.Point.Cores > 0 {
+			r.Limited = withPoint(r.Limited, e.Point)
+		} else if e.Point != nil {
+			r.Points = withPoint(r.Points, e.Point)
 			slices.SortFunc(r.Points, func(a, b sweepfile.Point) int { return slices.Compare(b.Split, a.Split) })
 		}
 	}
@@ -76,6 +78,20 @@ func readJournal(path string) ([]sweepfile.Row, error) {
 		r.Version = sweepfile.Version
 		return r.Best() == nil || r.Check() != nil
 	}), nil
+}
+
+// withPoint replaces the point that has p's split and cores, or else appends p.
+func withPoint(points []sweepfile.Point, p *sweepfile.Point) []sweepfile.Point {
+	i := indexOf(points, p.Split, p.Cores)
+	if i < 0 {
+		return append(points, *p)
+	}
+	points[i] = *p
+	return points
+}
+
+func indexOf(points []sweepfile.Point, split []int, cores int) int {
+	return slices.IndexFunc(points, func(p sweepfile.Point) bool { return p.Cores == cores && slices.Equal(p.Split, split) })
 }
 
 // salvage moves into the sweep what the journal has and the sweep has not.

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"testing"
 	"time"
 
@@ -17,7 +18,8 @@ import (
 func journalOf(t *testing.T, row *sweepfile.Row) []byte {
 	t.Helper()
 	var journal bytes.Buffer
-	s := &simulation{whole: [2]float64{0.03, 0.02}}
+	s := &simulation{whole: [2]float64{0.03, 0.02}, cores: row.Machine.Devices[0].ComputeUnits}
+	row.Limited = nil
 	row.Points = nil
 	v := survey{subject: s, row: row, whole: []float64{0.03, 0.02}, allowance: 5, now: func() time.Time { return s.clock }, journal: json.NewEncoder(&journal)}
 	if err := v.measure(); err != nil {
@@ -28,6 +30,8 @@ func journalOf(t *testing.T, row *sweepfile.Row) []byte {
 
 func TestAKillLosesOnlyTheTimeInFlight(t *testing.T) {
 	row := sampleRow()
+	row.Machine.Devices[0].HostMemory = true
+	row.Machine.Devices[0].ComputeUnits = 4
 	journal := journalOf(t, &row)
 	path := filepath.Join(t.TempDir(), "journal")
 	var last []sweepfile.Row
@@ -44,7 +48,7 @@ func TestAKillLosesOnlyTheTimeInFlight(t *testing.T) {
 		}
 		kept := 0
 		for _, r := range last {
-			for _, p := range r.Points {
+			for _, p := range slices.Concat(r.Points, r.Limited) {
 				kept += len(p.Seconds)
 			}
 			if !r.Partial && (len(r.Points) != 11 || len(r.Best().Seconds) < leastRepeats) {
@@ -59,7 +63,7 @@ func TestAKillLosesOnlyTheTimeInFlight(t *testing.T) {
 			taken++
 		}
 	}
-	if len(last) != 1 || !reflect.DeepEqual(last[0], row) {
+	if len(last) != 1 || len(row.Limited) == 0 || !reflect.DeepEqual(last[0], row) {
 		t.Errorf("the whole journal gives %+v, want %+v", last, row)
 	}
 }
@@ -87,7 +91,7 @@ func TestResumingKeepsACutLaunchApart(t *testing.T) {
 		}
 	}
 	summary, rows := mustRun(t, t.Context(), options)
-	if summary.Salvaged != 1 || summary.Measured != 1 || len(rows) != 3 || !rows[1].Partial || rows[2].Partial || rows[2].Memory != sweepfile.Pinned {
+	if summary.Salvaged != 1 || summary.Measured != 2 || len(rows) != 4 || !rows[1].Partial || rows[2].Partial || rows[2].Memory != sweepfile.Pinned {
 		t.Errorf("got %+v and %d rows", summary, len(rows))
 	}
 	if _, err := os.Stat(journalPath(options.Output)); err == nil {
@@ -146,7 +150,7 @@ func TestAUsersFamilyMayBeCalledSynthetic(t *testing.T) {
 		}
 	}
 	summary, rows := mustRun(t, t.Context(), testOptions(t, dir))
-	if summary.Measured != 2 || summary.Synthetic != 0 || summary.Unreached != 0 || rows[0].Synthetic {
+	if summary.Measured != 3 || summary.Synthetic != 0 || summary.Unreached != 0 || rows[0].Synthetic {
 		t.Errorf("got %+v", summary)
 	}
 }

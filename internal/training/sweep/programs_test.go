@@ -71,7 +71,7 @@ func checkSplit(t *testing.T, w *worker, p *program, launch *workload.Launch) {
 	}
 	for _, split := range [][]int{{100, 0}, {50, 50}} {
 		c.reset()
-		_, report, err := c.run(split)
+		_, report, err := c.run(split, 0)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -84,7 +84,7 @@ func checkSplit(t *testing.T, w *worker, p *program, launch *workload.Launch) {
 	}
 	// A round of a survey runs a kernel this often on its own results.
 	for range 2 * len(grid(2)) {
-		if _, _, err := c.run([]int{100, 0}); err != nil {
+		if _, _, err := c.run([]int{100, 0}, 0); err != nil {
 			t.Fatal(err)
 		}
 	}

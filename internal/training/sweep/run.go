@@ -9,9 +9,7 @@ import (
 	"fmt"
 	"math"
 	"os"
-	"runtime"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/hpart/hpart/internal/obstacle"
@@ -23,20 +21,18 @@ import (
 const (
 	// programsShare is the part of a budget at which the programs aim if generated
 	// kernels follow. They take more if their least repeats need it.
-	programsShare = 0.75
-	// These are the allowances for one size, on both kinds of memory.
+	programsShare = 0.55
+	// These are the allowances for one size, on all kinds of memory.
 	longestAllowance   = 8 * time.Second
-	syntheticAllowance = 80 * time.Millisecond
+	syntheticAllowance = 8 * time.Millisecond
 	// syntheticLongest keeps one generated kernel from taking the time of dozens.
-	syntheticLongest = 50 * time.Millisecond
-	// sizeWeight is roughly how much longer a program's next size takes to survey.
-	sizeWeight = 2.5
-	// maxBuilders bounds the processes that hold a GPU's context at once.
-	maxBuilders = 16
+	syntheticLongest = 30 * time.Millisecond
+	// largestWeight is roughly how much longer a program's largest size takes to survey than its smallest.
+	largestWeight = 40
 )
 
 // Run measures programs and appends their rows to a file. It takes every program's
-// first size, then every second size, and so on, so that a sweep that is cut off
+// smallest size first, and its largest last, so that a sweep that is cut off
 // still covers them all. It stops without an error at the end of its budget or
 // when ctx is done. A failing program is not an error either: see the Summary.
 func Run(ctx context.Context, options Options) (Summary, error) {
@@ -117,22 +113,25 @@ type series struct {
 	noticed         bool
 }
 
+// place returns where the task's size stands among its program's, from 0 to 1.
+func (t task) place() float64 { return float64(t.rank) / float64(max(len(t.sizes)-1, 1)) }
+
 func (t task) weight() float64 {
 	if t.stub.Synthetic {
-		return sizeWeight
+		return 1
 	}
-	return math.Pow(sizeWeight, float64(min(t.rank, 5)))
+	return math.Pow(largestWeight, t.place())
 }
 
 func (s *sweep) run(ctx context.Context, programs []*workload.Workload) error {
-	tasks := s.plan(programs, false)
+	tasks := s.plan(programs, everyMemory)
 	var generated []task
 	for i := range s.Synthetic {
 		w, err := synthetic.Generate(s.Seed, i)
 		if err != nil {
 			return err
 		}
-		generated = append(generated, s.plan([]*workload.Workload{w}, true)...)
+		generated = append(generated, s.plan([]*workload.Workload{w}, generatedKernel(i))...)
 	}
 	for _, t := range tasks {
 		s.summary.Unreached += len(t.memories)
@@ -142,7 +141,7 @@ func (s *sweep) run(ctx context.Context, programs []*workload.Workload) error {
 	}
 
 	// Generated kernels go in batches, so that little is built and never measured.
-	batch := min(runtime.NumCPU(), maxBuilders)
+	batch := 4 * builders()
 	for len(generated) > 0 {
 		end := 0
 		for kernels := 0; kernels < batch && end < len(generated); kernels++ {
@@ -156,7 +155,7 @@ func (s *sweep) run(ctx context.Context, programs []*workload.Workload) error {
 		}
 		generated = generated[end:]
 		if s.Budget > 0 {
-			batch = max(min(4*batch, int(float64(batch)*s.left().Seconds()/time.Since(began).Seconds())), 2)
+			batch = max(min(8*batch, int(float64(batch)*s.left().Seconds()/time.Since(began).Seconds())), 2)
 		} else {
 			batch *= 2
 		}
@@ -169,7 +168,7 @@ func (s *sweep) left() time.Duration { return s.Budget - time.Since(s.start) }
 // remember notes a row that the file has.
 func (s *sweep) remember(r *sweepfile.Row) {
 	s.written[runKey(r)] = true
-	if r.Error == "" && !r.Partial && r.Machine.ID() == s.summary.Machine.ID() {
+	if r.Error == "" && (!r.Partial || r.Memory == sweepfile.Managed) && r.Machine.ID() == s.summary.Machine.ID() {
 		s.earlier[launchKey(r, r.Size, r.Memory)] = r
 	}
 }
@@ -178,13 +177,34 @@ func launchKey(r *sweepfile.Row, size int64, memory sweepfile.Memory) string {
 	return fmt.Sprint(size, memory, codeKey(r), r.Workload)
 }
 
+// A coverage says on which kinds of memory a program's sizes are measured.
+type coverage struct {
+	generated bool
+	memories  func(rank int) []sweepfile.Memory
+}
+
+var everyMemory = coverage{memories: func(int) []sweepfile.Memory {
+	return []sweepfile.Memory{sweepfile.Ordinary, sweepfile.Pinned, sweepfile.Managed}
+}}
+
+// generatedKernel takes the kinds of host memory in turn, since another kernel teaches more
+// than the same launch again.
+func generatedKernel(index int) coverage {
+	return coverage{generated: true, memories: func(rank int) []sweepfile.Memory {
+		if (index+rank)%2 == 0 {
+			return []sweepfile.Memory{sweepfile.Ordinary, sweepfile.Managed}
+		}
+		return []sweepfile.Memory{sweepfile.Pinned, sweepfile.Managed}
+	}}
+}
+
 // plan lists what is still to be measured, breadth first.
-func (s *sweep) plan(programs []*workload.Workload, generated bool) []task {
+func (s *sweep) plan(programs []*workload.Workload, covered coverage) []task {
 	var tasks []task
 	for _, w := range programs {
 		program := &series{sizes: w.Sizes, stub: sweepfile.Row{
 			Machine: s.summary.Machine, Program: w.Name, Family: w.Family, Bound: w.Bound,
-			Synthetic: generated, Workload: w.Text,
+			Synthetic: covered.generated, Workload: w.Text,
 			Kernel: w.Code.Kernel, Options: w.Code.Options, Source: w.Code.Source, Headers: w.Code.Headers,
 		}}
 		if s.Sizes > 0 {
@@ -192,7 +212,7 @@ func (s *sweep) plan(programs []*workload.Workload, generated bool) []task {
 		}
 		for rank, size := range program.sizes {
 			t := task{series: program, size: size, rank: rank}
-			for _, memory := range []sweepfile.Memory{sweepfile.Ordinary, sweepfile.Pinned} {
+			for _, memory := range covered.memories(rank) {
 				if s.earlier[launchKey(&program.stub, size, memory)] == nil {
 					t.memories = append(t.memories, memory)
 				} else {
@@ -205,7 +225,7 @@ func (s *sweep) plan(programs []*workload.Workload, generated bool) []task {
 			}
 		}
 	}
-	slices.SortStableFunc(tasks, func(a, b task) int { return a.rank - b.rank })
+	slices.SortStableFunc(tasks, func(a, b task) int { return cmp.Compare(a.place(), b.place()) })
 	return tasks
 }
 
@@ -245,41 +265,8 @@ func (s *sweep) allowance(t task, weight float64) time.Duration {
 		left -= time.Duration((1 - programsShare) * float64(s.Budget))
 	}
 	// Small sizes cost little of a budget, and are the noisiest.
-	least := min(s.Budget/2000, 150*time.Millisecond)
+	least := min(s.Budget/8000, 150*time.Millisecond)
 	return min(max(time.Duration(float64(left)*t.weight()/weight), least), longestAllowance)
-}
-
-// build has the tasks' programs built by many workers, which have all gone when it
-// returns. It only saves time: an error shows again when its program is measured.
-func (s *sweep) build(ctx context.Context, tasks []task) {
-	var programs []*series
-	for _, t := range tasks {
-		if !slices.Contains(programs, t.series) {
-			programs = append(programs, t.series)
-		}
-	}
-	if len(programs) < 2 {
-		return
-	}
-	queue := make(chan *series)
-	var group sync.WaitGroup
-	for range min(runtime.NumCPU(), maxBuilders, len(programs)) {
-		group.Go(func() {
-			builder := process{options: &s.Options}
-			defer builder.Stop()
-			for p := range queue {
-				if ctx.Err() == nil && builder.ensure(ctx) == nil {
-					_, _ = builder.exchange(ctx, request{Action: build, Row: p.stub, Sizes: p.sizes}, s.Timeout, nil)
-				}
-			}
-		})
-	}
-	for _, p := range programs {
-		queue <- p
-		s.report("building " + p.stub.Program)
-	}
-	close(queue)
-	group.Wait()
 }
 
 // measure writes the rows of one task. Its error ends the sweep.
@@ -326,6 +313,7 @@ func (s *sweep) measure(ctx context.Context, t task, allowance time.Duration) er
 		if stub.Synthetic {
 			r.Longest = min(r.Longest, syntheticLongest)
 		}
+		r.Unload = t.rank == len(t.sizes)-1
 		var last reply
 		last, failure = s.worker.exchange(ctx, r, s.Timeout, write)
 		if err := cmp.Or(stopped(writeErr), ctx.Err()); err != nil {

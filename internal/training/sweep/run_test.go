@@ -78,24 +78,32 @@ func TestSweepGoesBreadthFirstAndResumes(t *testing.T) {
 		}
 	}
 	summary, rows := mustRun(t, ctx, options)
-	if summary.Measured != 4 || summary.Unreached != 4 || rows[0].Program != "saxpy" || rows[3].Program != "triad" {
+	if summary.Measured != 6 || summary.Unreached != 6 || rows[0].Program != "saxpy" || rows[3].Program != "triad" {
 		t.Fatalf("the interrupted sweep gave %+v", summary)
 	}
 
 	summary, rows = mustRun(t, t.Context(), options)
-	if summary.Earlier != 4 || summary.Measured != 8 || summary.Synthetic != 4 || summary.Unreached != 0 || len(rows) != 12 {
+	if summary.Earlier != 6 || summary.Measured != 10 || summary.Synthetic != 4 || summary.Unreached != 0 || len(rows) != 16 {
 		t.Fatalf("the resumed sweep gave %+v and %d rows", summary, len(rows))
 	}
 	var binder Binder
+	everyKind := []sweepfile.Memory{sweepfile.Ordinary, sweepfile.Pinned, sweepfile.Managed}
+	memories := append(slices.Repeat(everyKind, 4), sweepfile.Ordinary, sweepfile.Managed, sweepfile.Pinned, sweepfile.Managed)
 	for i, row := range rows {
-		if _, _, err := binder.Bind(&row); err != nil || row.Synthetic != (i >= 8) || (row.Memory == sweepfile.Pinned) != (i%2 == 1) {
+		if _, _, err := binder.Bind(&row); err != nil || row.Synthetic != (i >= 12) || row.Memory != memories[i] {
 			t.Errorf("row %d is %s on %s memory, error %v", i, row.Program, row.Memory, err)
 		}
 	}
 	// Half of saxpy's x and y go to the second device, and half of y comes back.
-	half := rows[4].Points[5]
+	half := rows[6].Points[5]
 	if !half.Measured() || half.Devices[0].BytesIn != 0 || half.Devices[1].BytesIn != 4<<17 || half.Devices[1].BytesOut != 2<<17 {
 		t.Errorf("the even split is %+v", half)
+	}
+	// On resident data, only the device with memory of its own has transfers to time.
+	for _, p := range slices.Concat(rows[2].Points, rows[8].Points) {
+		if !p.Measured() || p.Devices[p.Only()].BytesIn != 0 || (p.Download > 0) != (p.Only() == 1) {
+			t.Errorf("a point on resident data is %+v", p)
+		}
 	}
 }
 
@@ -122,14 +130,14 @@ func TestABadKernelCostsOnlyItsOwnRows(t *testing.T) {
 	options = testOptions(t, filepath.Join(dir, "hangs.workload"))
 	options.Timeout = 2 * time.Second
 	summary, hung := mustRun(t, t.Context(), options)
-	if summary.Failed != 4 || summary.Unreached != 0 {
+	if summary.Failed != 6 || summary.Unreached != 0 {
 		t.Errorf("the hung sweep gave %+v", summary)
 	}
 
 	want := map[string]string{"hangs": "did not return", "crashes": "crashed", "differs": "wrong result"}
 	rows = append(rows, hung...)
-	if len(rows) != 16 {
-		t.Errorf("got %d rows, want 16", len(rows))
+	if len(rows) != 24 {
+		t.Errorf("got %d rows, want 24", len(rows))
 	}
 	for _, row := range rows {
 		cause := want[row.Program]
@@ -142,7 +150,7 @@ func TestABadKernelCostsOnlyItsOwnRows(t *testing.T) {
 func TestLaunchesThatWouldTakeTooLongAreLeftOut(t *testing.T) {
 	options := testOptions(t, "saxpy")
 	options.Longest = time.Nanosecond
-	if summary, _ := mustRun(t, t.Context(), options); summary.Measured != 2 || summary.TooLong != 10 {
+	if summary, _ := mustRun(t, t.Context(), options); summary.Measured != 3 || summary.TooLong != 15 {
 		t.Errorf("got %+v", summary)
 	}
 }

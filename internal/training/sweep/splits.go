@@ -13,18 +13,19 @@ import (
 )
 
 const (
-	// A split is hopeless if it should take hopelessFactor times as long as the
-	// best, and more than cheap seconds.
+	// A device alone is hopeless if it should take hopelessFactor times as long as the best
+	// split, and a mix if mixFactor times. Neither is if it takes under cheap seconds.
 	hopelessFactor = 4
-	cheap          = 2e-3
+	mixFactor      = 2.5
+	cheap          = 0.5e-3
 	// A split within contenderFactor of the best gets leastRepeats whatever the
 	// allowance, so that an oracle can be picked on one half and timed on the other.
-	contenderFactor = 1.5
+	contenderFactor = 1.3
 	leastRepeats    = 4
 	usualRepeats    = 8
 	// Short launches are noisy, and get up to mostRepeats within shortAllowance seconds.
-	mostRepeats    = 20
-	shortAllowance = 0.12
+	mostRepeats    = 12
+	shortAllowance = 0.03
 	// Splits that are still too close to call get up to finalRepeats. The noise in a
 	// median of n times is taken to be closeness/sqrt(n).
 	finalRepeats = 32
@@ -34,12 +35,15 @@ const (
 	short = 3e-3
 	// A call of under instant seconds is mostly fixed cost.
 	instant = 0.25e-3
+	// A disturbance can add stall seconds to any call.
+	stall = 30e-3
 )
 
 // A subject is a launch, ready to run at any split.
 type subject interface {
-	// run calls the kernel. The report is valid until the next call.
-	run(split []int) (time.Duration, *hpart.Report, error)
+	// run calls the kernel, on so many of the CPU's cores or with 0 on all. The report is
+	// valid until the next call.
+	run(split []int, cores int) (time.Duration, *hpart.Report, error)
 	// reset restores the buffers that the kernel writes.
 	reset()
 	// check compares those buffers with the reference result. The first call sets it.
@@ -87,6 +91,11 @@ type survey struct {
 	now       func() time.Time
 	// journal, if not nil, gets each change to the row as it is made.
 	journal *json.Encoder
+
+	// probed lists the devices that have had a probe.
+	probed []int
+	// checkedEnough says that a mix has been checked, and that this took long.
+	checkedEnough bool
 }
 
 func (s *survey) note(e entry) error {
@@ -98,7 +107,7 @@ func (s *survey) note(e entry) error {
 }
 
 // patience is how long a device may take alone, however hopeless, to learn its speed.
-func (s *survey) patience() float64 { return min(max(s.allowance/8, 0.08), 0.5) }
+func (s *survey) patience() float64 { return min(max(s.allowance/16, 0.02), 0.5) }
 
 // measure fills in the row's points. A wrong result sets the row's Error.
 func (s *survey) measure() error {
@@ -115,6 +124,9 @@ func (s *survey) measure() error {
 	if s.row.Best() == nil {
 		s.row.Error = "no device ran the kernel: " + s.row.Points[0].Note
 		return nil
+	}
+	if err := s.limitCores(); err != nil {
+		return err
 	}
 	err := s.repeat(start)
 	settleUnsplit(s.row)
@@ -202,24 +214,37 @@ func (s *survey) isHopeless(p *sweepfile.Point, expected float64) bool {
 	if best == nil {
 		return false
 	}
-	floor := cheap
 	if p.Only() >= 0 {
-		floor = s.patience()
+		return expected > max(hopelessFactor*best.Median(), s.patience())
 	}
-	return expected > max(hopelessFactor*best.Median(), floor)
+	return expected > max(mixFactor*best.Median(), cheap)
 }
 
-// probe gives a device of unknown speed 1% of the work before p gives it all,
-// unless the launch is so short elsewhere that it cannot be long anywhere.
-func (s *survey) probe(p *sweepfile.Point) error {
+// needsProbe reports whether a device should get 1% of the work before p gives it all. One of
+// unknown speed does, unless the launch is so short elsewhere that it cannot be long anywhere.
+// So does one that only just seems hopeless, since a smaller launch may have left it half idle.
+func (s *survey) needsProbe(p *sweepfile.Point) bool {
 	d, best := p.Only(), s.row.Best()
-	if d < 0 || s.whole[d] > 0 || best == nil || best.Median() < instant {
+	switch {
+	case d < 0 || best == nil || slices.Contains(s.probed, d):
+		return false
+	case s.whole[d] == 0:
+		return best.Median() >= instant
+	}
+	return s.isHopeless(p, s.whole[d]) && s.whole[d]/100 < best.Median()
+}
+
+func (s *survey) probe(p *sweepfile.Point) error {
+	if !s.needsProbe(p) {
 		return nil
 	}
+	d, best := p.Only(), s.row.Best()
+	s.probed = append(s.probed, d)
 	split := make([]int, len(p.Split))
-	split[best.Only()], split[d] = 99, 1
+	split[d] = 1
+	split[slices.Index(best.Split, slices.Max(best.Split))] += 99
 	for range 3 { // the first call builds, and another may be unlucky
-		_, report, err := s.subject.run(split)
+		_, report, err := s.subject.run(split, 0)
 		if err != nil {
 			return err
 		}
@@ -237,21 +262,35 @@ func (s *survey) probe(p *sweepfile.Point) error {
 // try warms a point up, checks its result and takes its first time.
 func (s *survey) try(p *sweepfile.Point) error {
 	s.subject.reset()
-	cold, report, err := s.subject.run(p.Split)
+	cold, report, err := s.subject.run(p.Split, p.Cores)
 	if err != nil {
 		return err
 	}
 	if s.refused(p, report) {
 		return nil
 	}
-	if err := s.subject.check(); err != nil && s.row.Error == "" {
-		s.row.Error = "wrong result at the split " + splitText(p.Split) + ": " + err.Error()
-	}
-	if err := s.take(p, cold.Seconds() < 2*short); err != nil {
+	s.check(p)
+	if err := s.take(p, cold.Seconds() < short); err != nil {
 		return err
 	}
 	s.revise()
 	return nil
+}
+
+// check compares the result of a point's call with the reference. Of large results it
+// checks each device's own and one mix's, since that takes as long as the call.
+func (s *survey) check(p *sweepfile.Point) {
+	isMix := p.Only() < 0
+	if isMix && s.checkedEnough {
+		return
+	}
+	start := s.now()
+	if err := s.subject.check(); err != nil && s.row.Error == "" {
+		s.row.Error = "wrong result at the split " + splitText(p.Split) + ": " + err.Error()
+	}
+	if isMix && s.now().Sub(start).Seconds() > cheap {
+		s.checkedEnough = true
+	}
 }
 
 // refused marks p as skipped if the runtime did not run the split asked for.
@@ -280,11 +319,11 @@ func (s *survey) refused(p *sweepfile.Point, report *hpart.Report) bool {
 // take adds one time to p.
 func (s *survey) take(p *sweepfile.Point, prime bool) error {
 	if prime {
-		if _, _, err := s.subject.run(p.Split); err != nil {
+		if _, _, err := s.subject.run(p.Split, p.Cores); err != nil {
 			return err
 		}
 	}
-	elapsed, report, err := s.subject.run(p.Split)
+	elapsed, report, err := s.subject.run(p.Split, p.Cores)
 	if err != nil {
 		return err
 	}
@@ -340,11 +379,7 @@ func (s *survey) round(done int, left, shortLeft float64) []*sweepfile.Point {
 	best := s.row.Best().Median()
 	var all, contenders, finalists []*sweepfile.Point
 	var allCost, contendersCost, finalistsCost float64
-	for i := range s.row.Points {
-		p := &s.row.Points[i]
-		if !p.Measured() {
-			continue
-		}
+	for _, p := range s.measured() {
 		typical := p.Median()
 		fastest := slices.Min(p.Seconds)
 		cost := typical
@@ -355,18 +390,20 @@ func (s *survey) round(done int, left, shortLeft float64) []*sweepfile.Point {
 			finalists = append(finalists, p)
 			finalistsCost += cost
 		}
-		plausible := fastest <= max(2*hopelessFactor*best, 15*cheap)
+		plausible := fastest <= max(2*hopelessFactor*best, stall)
 		if plausible {
 			all, allCost = append(all, p), allCost+cost
 		}
 		// One time alone may have been unlucky: it takes two to stop being a contender.
-		if len(p.Seconds) == 1 && plausible || fastest <= contenderFactor*best {
+		// A long call is steady, though.
+		unlucky := len(p.Seconds) == 1 && plausible && (best < short || fastest <= contenderFactor*contenderFactor*best)
+		if unlucky || fastest <= contenderFactor*best {
 			contenders = append(contenders, p)
 			contendersCost += cost
 		}
 	}
 	switch {
-	case done < mostRepeats && allCost < min(left, shortLeft), done < leastRepeats && allCost < left:
+	case done < mostRepeats && allCost < min(left, shortLeft), slices.ContainsFunc(all, hasFewTimes) && allCost < left:
 		return all
 	case done < usualRepeats && contendersCost < left:
 		return contenders
@@ -378,6 +415,21 @@ func (s *survey) round(done int, left, shortLeft float64) []*sweepfile.Point {
 		least /= 2
 	}
 	return slices.DeleteFunc(contenders, func(p *sweepfile.Point) bool { return len(p.Seconds) >= least })
+}
+
+func hasFewTimes(p *sweepfile.Point) bool { return len(p.Seconds) < leastRepeats }
+
+// measured returns the points that have times, the limited ones too.
+func (s *survey) measured() []*sweepfile.Point {
+	var all []*sweepfile.Point
+	for _, points := range [][]sweepfile.Point{s.row.Points, s.row.Limited} {
+		for i := range points {
+			if points[i].Measured() {
+				all = append(all, &points[i])
+			}
+		}
+	}
+	return all
 }
 
 // significant rounds to four digits, which halves the size of a sweep file.

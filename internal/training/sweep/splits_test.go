@@ -1,6 +1,7 @@
 package sweep
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"strings"
@@ -15,14 +16,16 @@ import (
 type simulation struct {
 	whole        [2]float64
 	unsplittable bool
-	wrongAt      int // a CPU share, if not 0
-	stallAt      int // the number of a call that takes 20 ms longer, if not 0
+	// cores, if not 0, is the CPU's. In a mix that leaves none to copy, the GPU then has half its speed.
+	cores   int
+	wrongAt int // a CPU share, if not 0
+	stallAt int // the number of a call that takes 20 ms longer, if not 0
 
 	clock  time.Time
 	shares []int // the CPU's, in each call
 }
 
-func (s *simulation) run(split []int) (time.Duration, *hpart.Report, error) {
+func (s *simulation) run(split []int, cores int) (time.Duration, *hpart.Report, error) {
 	report := &hpart.Report{Reason: "as asked"}
 	if s.unsplittable && !slices.Contains(split, 100) {
 		split = []int{0, 100}
@@ -30,12 +33,18 @@ func (s *simulation) run(split []int) (time.Duration, *hpart.Report, error) {
 	}
 	for d, percent := range split {
 		elapsed := time.Duration(s.whole[d] * float64(percent) / 100 * 1e9)
+		if cores > 0 && d == 0 {
+			elapsed = elapsed * time.Duration(s.cores) / time.Duration(cores)
+		} else if s.cores > 0 && cores == 0 && d == 1 && percent < 100 {
+			elapsed *= 2
+		}
 		if len(s.shares)+1 == s.stallAt {
 			elapsed += 20 * time.Millisecond
 		}
 		report.Devices = append(report.Devices, hpart.DeviceReport{Share: float64(percent), Time: elapsed})
 		report.Time = max(report.Time, elapsed)
 	}
+	report.Devices[0].Cores = cores
 	s.clock = s.clock.Add(report.Time)
 	s.shares = append(s.shares, split[0])
 	return report.Time, report, nil
@@ -54,6 +63,8 @@ func (s *simulation) survey(t *testing.T, allowance float64, prior ...float64) *
 	t.Helper()
 	row := sampleRow()
 	row.Points = nil
+	row.Machine.Devices[0].HostMemory = s.cores > 0
+	row.Machine.Devices[0].ComputeUnits = s.cores
 	v := survey{subject: s, row: &row, whole: append(prior, 0, 0)[:2], allowance: allowance, now: func() time.Time { return s.clock }}
 	if err := v.measure(); err != nil {
 		t.Fatal(err)
@@ -132,6 +143,20 @@ func TestSurveyMarksWrongAndUnsplitLaunches(t *testing.T) {
 	row = (&simulation{whole: [2]float64{0.01, 0.01}, unsplittable: true}).survey(t, 1)
 	if row.Unsplit != "k.cl:3: an exchange" || row.Points[5].Skipped != sweepfile.Unsplittable || !row.Points[0].Measured() {
 		t.Errorf("got %q and %+v", row.Unsplit, row.Points)
+	}
+}
+
+func TestSurveyLeavesCoresToCopy(t *testing.T) {
+	row := (&simulation{whole: [2]float64{0.015, 0.02}, cores: 16}).survey(t, 0)
+	best := slices.MinFunc(row.Limited, func(a, b sweepfile.Point) int { return cmp.Compare(a.Median(), b.Median()) })
+	if best.Cores != 12 || best.Split[0] != 50 || best.Median() >= row.Best().Median() || len(best.Seconds) < leastRepeats {
+		t.Errorf("the best limited point is %+v, and the best of the others %+v", best, row.Best())
+	}
+	if indexOf(row.Limited, []int{100, 0}, 8) < 0 || indexOf(row.Limited, []int{100, 0}, 4) >= 0 {
+		t.Errorf("the CPU alone should stop at half of its cores: %+v", row.Limited)
+	}
+	if row = (&simulation{whole: [2]float64{0.2, 0.02}, cores: 16}).survey(t, 0); row.Limited != nil {
+		t.Errorf("a launch that is not contested has %+v", row.Limited)
 	}
 }
 

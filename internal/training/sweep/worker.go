@@ -5,11 +5,9 @@ import (
 	"errors"
 	"io"
 	"os"
-	"runtime"
 	"slices"
 	"time"
 
-	"github.com/hpart/hpart/compiler/artifact"
 	"github.com/hpart/hpart/internal/sweepfile"
 	"github.com/hpart/hpart/internal/training/child"
 	"github.com/hpart/hpart/internal/training/workload"
@@ -25,6 +23,7 @@ type action string
 const (
 	open    action = "open"
 	build   action = "build"
+	load    action = "load"
 	measure action = "measure"
 	rerun   action = "rerun"
 )
@@ -37,6 +36,8 @@ type request struct {
 	Row sweepfile.Row
 	// Sizes is for build.
 	Sizes []int64
+	// Programs is for load.
+	Programs []sweepfile.Row
 	// Model is for rerun: the path of the model that chooses.
 	Model string
 	// The rest is for measure, and Allowance for rerun too.
@@ -45,6 +46,8 @@ type request struct {
 	History   history
 	Allowance time.Duration
 	Longest   time.Duration
+	// Unload says that no later request is for this program.
+	Unload bool
 }
 
 type runtimeOptions struct {
@@ -75,6 +78,17 @@ type history struct {
 	Size int64
 	// Whole is each device's time alone, measured or estimated, or 0 if unknown.
 	Whole map[sweepfile.Memory][]float64
+}
+
+// fillIn lets the times on one kind of host memory stand for the other's, if only one was measured.
+func (h *history) fillIn(measured []sweepfile.Memory) {
+	ordinary := slices.Contains(measured, sweepfile.Ordinary)
+	pinned := slices.Contains(measured, sweepfile.Pinned)
+	if ordinary && !pinned {
+		copy(h.Whole[sweepfile.Pinned], h.Whole[sweepfile.Ordinary])
+	} else if pinned && !ordinary {
+		copy(h.Whole[sweepfile.Ordinary], h.Whole[sweepfile.Pinned])
+	}
 }
 
 // Serve does a worker's job on the standard input and output of the process that
@@ -108,13 +122,6 @@ type worker struct {
 	lastMemory sweepfile.Memory
 }
 
-// A program is a compiled workload.
-type program struct {
-	workload *workload.Workload
-	kernel   *artifact.Kernel
-	runnable *hpart.Kernel
-}
-
 func (w *worker) send(r reply) {
 	if err := child.Reply(w.out, r); err != nil {
 		// If this fails too the sweep has gone, and the end of the input follows.
@@ -146,10 +153,16 @@ func (w *worker) handle(r request) (last reply, err error) {
 		return reply{Machine: describeMachine(w.ctx)}, nil
 	case rerun:
 		return w.rerun(r)
+	case load:
+		w.load(r.Programs)
+		return last, nil
 	}
 	p, err := w.compile(&r.Row)
 	if err != nil {
 		return last, err
+	}
+	if r.Unload {
+		defer w.unload(&r.Row)
 	}
 	if r.Action == build {
 		return last, w.build(p, r.Sizes)
@@ -163,30 +176,6 @@ func (w *worker) open() (err error) {
 	w.programs = map[string]*program{}
 	w.pinned = workload.PinnedArena(w.ctx)
 	return err
-}
-
-func (w *worker) compile(row *sweepfile.Row) (*program, error) {
-	key := codeKey(row) + row.Workload
-	if p := w.programs[key]; p != nil {
-		return p, nil
-	}
-	load, err := workload.Parse(row.Program, []byte(row.Workload))
-	if err != nil {
-		return nil, err
-	}
-	w.send(reply{Building: true})
-	defer w.send(reply{})
-	load.Code = codeOf(row)
-	compiled, kernel, err := load.Code.Compile(row.Program)
-	if err != nil {
-		return nil, err
-	}
-	runnable := hpart.NewProgram(compiled)
-	if err := w.ctx.Load(runnable); err != nil {
-		return nil, err
-	}
-	w.programs[key] = &program{load, kernel, runnable.Kernel(kernel.Name)}
-	return w.programs[key], nil
 }
 
 // prepare makes a launch's data, in ordinary memory.
@@ -234,42 +223,6 @@ func (w *worker) pin(c *call) error {
 	return err
 }
 
-// build fills the drivers' caches on disk. PoCL compiles a kernel again at its
-// first launch, for each local size and for small and large ranges, so the sizes
-// that should be quick on any device are run as well, for a limited time.
-func (w *worker) build(p *program, sizes []int64) error {
-	const manyItems = 1 << 16
-	deadline := time.Now().Add(10 * time.Second)
-	quick := effort{Operations: 1e9, Bytes: 40 << 20}
-	for _, size := range sizes {
-		launch, err := p.workload.At(p.kernel, size)
-		if err != nil {
-			return err
-		}
-		if effortOf(p.kernel, launch).over(quick) > 1 {
-			break
-		}
-		c, err := w.prepare(p, launch)
-		if err != nil {
-			return err
-		}
-		items := int64(1)
-		for _, extent := range launch.Global {
-			items *= extent
-		}
-		for _, split := range grid(len(w.ctx.Devices())) {
-			// Local sizes vary most among the slices of small ranges.
-			if items > manyItems && !slices.Contains(split, 100) && !slices.Contains(split, 10) {
-				continue
-			}
-			if _, _, err := c.run(split); err != nil || time.Now().After(deadline) {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
 // measure surveys one size on each kind of memory, and sends a row for each.
 func (w *worker) measure(p *program, r request) (last reply, err error) {
 	start := time.Now()
@@ -281,7 +234,7 @@ func (w *worker) measure(p *program, r request) (last reply, err error) {
 	if err != nil {
 		return last, err
 	}
-	if slices.Min(next.Whole[r.Memories[0]]) > r.Longest.Seconds() {
+	if slices.Min(next.Whole[sweepfile.Ordinary]) > r.Longest.Seconds() {
 		return reply{TooLong: true}, nil
 	}
 	next.Size = r.Row.Size
@@ -295,6 +248,7 @@ func (w *worker) measure(p *program, r request) (last reply, err error) {
 		return last, inJournal(err)
 	}
 	defer func() { err = errors.Join(err, inJournal(journal.Close())) }()
+	ordinary := c.buffers
 	for i, memory := range r.Memories {
 		if memory == sweepfile.Pinned {
 			if err := w.pin(c); err != nil {
@@ -307,14 +261,28 @@ func (w *worker) measure(p *program, r request) (last reply, err error) {
 		describe(&row, launch)
 		left := r.Allowance - time.Since(start)
 		s := survey{subject: c, row: &row, whole: next.Whole[memory], now: time.Now, journal: json.NewEncoder(journal),
-			allowance: left.Seconds() / float64(len(r.Memories)-i)}
-		runtime.GC() // now, and not in the middle
-		if err := s.measure(); err != nil {
+			allowance: left.Seconds() / float64(surveys(r.Memories[i:]))}
+		if memory == sweepfile.Managed {
+			c.use(ordinary)
+			next.fillIn(r.Memories)
+			s.whole = next.Whole[sweepfile.Ordinary]
+			s.journal = nil
+			s.measureResident(c)
+		} else if err := s.measure(); err != nil {
 			return last, err
 		}
 		w.send(reply{Row: &row})
 	}
+	next.fillIn(r.Memories)
 	return reply{History: &next}, nil
+}
+
+// surveys returns how many of some kinds of memory share an allowance. Managed needs little.
+func surveys(memories []sweepfile.Memory) int {
+	if slices.Contains(memories, sweepfile.Managed) {
+		return max(len(memories)-1, 1)
+	}
+	return len(memories)
 }
 
 // extrapolate scales a smaller launch's times to this one. It errs on the high

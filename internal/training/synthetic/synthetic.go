@@ -32,9 +32,9 @@ const (
 	barrier = "barrier(CLK_LOCAL_MEM_FENCE);"
 )
 
-// sizes places a kernel's sizes between its smallest and its largest, on a logarithmic
-// scale. Most are large, since only there do devices share.
-var sizes = []float64{0, 0.5, 0.8, 1}
+// sizes has the stretches in which a kernel's sizes lie, between the least and the most on a
+// logarithmic scale. They differ between kernels, so that all sizes are seen.
+var sizes = [][2]float64{{0, 0.2}, {0.3, 0.55}, {0.6, 0.85}, {1, 1}}
 
 // Generate returns the kernel with the given index in the seed's sequence.
 func Generate(seed uint64, index int) (*workload.Workload, error) {
@@ -176,10 +176,11 @@ func (g *generator) source() string {
 
 func (g *generator) workload() string {
 	least := tileSide * g.width
-	largest := max(min(maxBytes/g.bytes, maxSteps/g.steps, g.maxItems)/float64(g.spread(1, 4)), float64(least))
+	largest := max(min(maxBytes/g.bytes, maxSteps/g.steps, g.maxItems)/float64(g.spread(1, 8)), float64(least))
 	smallest := min(float64(g.spread(1024, 8192)), largest)
 	var list []string
-	for _, place := range sizes {
+	for _, stretch := range sizes {
+		place := stretch[0] + g.Float64()*(stretch[1]-stretch[0])
 		n := smallest * math.Pow(largest/smallest, place)
 		list = append(list, fmt.Sprint(max(int(n)/least, 1)*least))
 	}
