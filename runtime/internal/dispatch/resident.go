@@ -148,6 +148,7 @@ func (c *Call) enqueue() error {
 		return nil
 	}
 	e.collectSamples()
+	c.Request.CopiedIn, c.Request.CopiedOut = graph.Transit(c.Launch.Kernel.Kernel, c.views)
 	if err := c.decide(r); err != nil {
 		return err
 	}
@@ -161,7 +162,13 @@ func (c *Call) enqueue() error {
 		kernel, _ := c.Code().Kernel(t.Device) // the policy has seen it built
 		r.parts = append(r.parts, graph.Part{Device: t.Device, Cores: t.Cores, Kernel: kernel, Group: t.Local, Seconds: d.Seconds(i)})
 	}
-	err := c.launchInGraph(d.Plan, r.parts, e.queue.timingOf(d))
+	pieces := d.Plan
+	if d.Stages != nil && r.attempt == nil { // a caller who waits has no copy in flight
+		pieces = d.Stages
+		r.parts[0].Seconds /= float64(len(pieces.Pieces))
+		r.parts = slices.Repeat(r.parts, len(pieces.Pieces))
+	}
+	err := c.launchInGraph(pieces, r.parts, e.queue.timingOf(d, len(r.parts)))
 	switch failed := graph.FailedDevice(err); {
 	case errors.Is(err, graph.ErrNoRoom):
 		d.NoRoom()
@@ -212,6 +219,9 @@ func (c *Call) launchInGraph(p *plan.Plan, parts []graph.Part, timed *timing) (e
 		c.Outcomes[t.Device].Items += c.Decision.Plan.Pieces[i].Slice.Items()
 		c.Outcomes[t.Device].Pieces++
 	}
+	if p == c.Decision.Stages {
+		c.Outcomes[parts[0].Device].Pieces = len(parts)
+	}
 	c.noteTargets(c.Decision.Targets)
 	return err
 }
@@ -235,8 +245,8 @@ type timing struct {
 	pending  int
 }
 
-// timingOf returns the tag for a decision's samples, or nil if it is not timed.
-func (q *queueState) timingOf(d *policy.Decision) *timing {
+// timingOf returns the tag for the samples of a decision's parts, or nil if it is not timed.
+func (q *queueState) timingOf(d *policy.Decision, parts int) *timing {
 	if !d.Timed {
 		return nil
 	}
@@ -246,8 +256,8 @@ func (q *queueState) timingOf(d *policy.Decision) *timing {
 	t := q.idle[len(q.idle)-1]
 	q.idle = q.idle[:len(q.idle)-1]
 	t.decision = *d
-	t.pending = len(d.Targets)
-	t.sample = policy.Sample{Times: slices.Grow(t.sample.Times[:0], t.pending)[:t.pending], End: math.Inf(-1)}
+	t.pending = parts
+	t.sample = policy.Sample{Times: append(t.sample.Times[:0], make([]float64, len(d.Targets))...), End: math.Inf(-1)}
 	return t
 }
 
@@ -264,7 +274,8 @@ func (e *Engine) collectSamples() {
 	q.samples = e.Graph.Samples(q.samples[:0])
 	for _, sample := range q.samples {
 		t := sample.Tag.(*timing)
-		t.sample.Times[sample.Part] = sample.Seconds
+		target := min(sample.Part, len(t.sample.Times)-1) // stages have all the same
+		t.sample.Times[target] += sample.Seconds
 		t.sample.End = max(t.sample.End, sample.End)
 		t.pending--
 		if t.pending == 0 {

@@ -112,6 +112,16 @@ func (v *View) part() *part {
 	return v.Buffer.part(region.Set{v.span()})
 }
 
+// isOnADevice reports whether some device has any of the view's present bytes.
+func (v *View) isOnADevice() bool {
+	for at := host + 1; v.Buffer != nil && at < len(v.Buffer.valid); at++ {
+		if _, some := v.Buffer.valid[at].compare(v.span()); some {
+			return true
+		}
+	}
+	return false
+}
+
 // Find says where some memory, which is not empty, lies.
 func (g *Graph) Find(memory []byte) (View, error) {
 	r, view := &g.registry, View{Host: memory}

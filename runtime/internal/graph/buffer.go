@@ -32,8 +32,10 @@ type Buffer struct {
 
 	// patterns has what fills have left, oldest first.
 	patterns []*pattern
-	// hasImages and versioned say that it has ever had an image object, and a Version.
-	hasImages, versioned bool
+	// hasImages, versioned and readInPlace say that it has ever had an image object, a Version,
+	// and a part that is readInPlace.
+	hasImages, versioned, readInPlace bool
+	transit                           transit
 
 	adoption
 	// transient says that the buffer lasts for one submission.

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/hpart/hpart/runtime/internal/device/native"
+	"github.com/hpart/hpart/runtime/internal/measured"
 )
 
 // A synchronous operation joins no queue. It is a call, which begins once all that it follows
@@ -13,7 +14,7 @@ import (
 //
 //	a brief one            whichever finds it ready, without leaving the lock
 //	one that is awaited    the one that waits
-//	any other              the device's own, in order
+//	any other              the device's own, or the host's, in order
 
 // briefCall is the work that takes less time than handing it over would.
 const briefCall = 20 * time.Microsecond
@@ -22,12 +23,16 @@ func (op *Op) isBrief() bool {
 	if c, ok := op.command.(*kernelCommand); ok {
 		return c.Built.Native.Work(c.Slice.Items()) <= briefCall
 	}
-	return op.amount <= quickBytes
+	return op.amount <= measured.SoloCopyBytes
 }
 
 // startCall starts a synchronous operation, all of whose predecessors have ended.
 func (g *Graph) startCall(op *Op) {
 	op.state = started
+	if op.isStaged() {
+		g.stage(op)
+		return
+	}
 	if op.isBrief() {
 		g.call(op, false)
 		return
@@ -35,9 +40,11 @@ func (g *Graph) startCall(op *Op) {
 	if op.attended && op.step == kernelStep {
 		return
 	}
-	q := &op.device.calls[0]
+	q := &g.hostCalls
 	if op.step == downloadStep {
 		q = &op.device.calls[1]
+	} else if op.device != nil {
+		q = &op.device.calls[0]
 	}
 	q.ready = append(q.ready, op)
 	if q.running {
@@ -76,6 +83,9 @@ func (g *Graph) makeCalls(q *callQueue) {
 func (g *Graph) takeCall(op *Op) bool {
 	if !op.synchronous || op.state != started || op.taken {
 		return false
+	}
+	if op.isStaged() {
+		return g.drive(&op.device.stager, op)
 	}
 	g.call(op, true)
 	clearIfOver(op)

@@ -33,9 +33,9 @@ func (g *Graph) copy(b *Buffer, set region.Set, from, to int) {
 
 // stages cuts a large set that many unfinished operations are writing, so that what is
 // finished early need not wait for the rest. It returns nil for any other.
-func (b *Buffer) stages(set region.Set, at int) (all []region.Set) {
+func (b *Buffer) stages(set region.Set, at int) []region.Set {
 	const manyWriters, maxStages = 8, 16
-	hull, writers := set.Hull(), 0
+	writers := 0
 	count := min(set.Bytes()/smallCopy, maxStages)
 	if count > 1 {
 		for _, p := range b.part(set).near {
@@ -47,7 +47,13 @@ func (b *Buffer) stages(set region.Set, at int) (all []region.Set) {
 	if writers < manyWriters {
 		return nil
 	}
-	for step := (hull.Len()/count + 4096) &^ 4095; hull.Len() > 0; hull.Start += step {
+	return cutEvenly(set, count)
+}
+
+// cutEvenly cuts a set where its hull falls into count parts, each a whole number of pages.
+func cutEvenly(set region.Set, count int64) (all []region.Set) {
+	hull := set.Hull()
+	for step := (hull.Len()/count + 4095) &^ 4095; hull.Len() > 0; hull.Start += step {
 		if stage := common(set, region.Set{{Start: hull.Start, End: hull.Start + step}}); len(stage) > 0 {
 			all = append(all, stage)
 		}

@@ -5,7 +5,7 @@ import (
 	"github.com/hpart/hpart/runtime/internal/device/opencl"
 )
 
-// These are the commands that copy bytes within a device. Their strides have offsets in
+// These are the commands that copy bytes within a memory. Their strides have offsets in
 // buffers, and a window's memory starts at its origin.
 
 // rows returns where some rows of the buffer lie in the window's memory.
@@ -34,6 +34,18 @@ func (c *windowCopy) run(chain *opencl.Chain, _ *stream) error {
 			}
 		}
 	}
+	return nil
+}
+
+// A memoryCopy moves bytes between two buffers in the host's memory.
+type memoryCopy struct {
+	strides  []stride
+	from, to *Buffer
+}
+
+func (c *memoryCopy) run(*opencl.Chain, *stream) error {
+	bypass := bytesOf(c.strides) >= uncachedBytes
+	c.to.graph.inParallel(c.strides, func(s stride) { copyRows(c.to.Host, c.from.Host, s, bypass) })
 	return nil
 }
 

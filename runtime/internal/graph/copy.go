@@ -1,12 +1,14 @@
 package graph
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 
 	"github.com/hpart/hpart/compiler/region"
 	"github.com/hpart/hpart/runtime/internal/address"
 	"github.com/hpart/hpart/runtime/internal/device/opencl"
+	"github.com/hpart/hpart/runtime/internal/measured"
 )
 
 // The user's copies go from one buffer to another, and ordinary memory is a transient buffer
@@ -19,6 +21,8 @@ import (
 type leg struct {
 	source, target *window
 	runs           mapping
+	// whole, if not 0, is the bytes of a leg of which this is a stage.
+	whole int64
 }
 
 // Copy submits a copy between any two memories.
@@ -56,14 +60,14 @@ func (g *Graph) Copy(target, source Rect, order Order) *Op {
 // reports whether it has. That takes a fraction of the time of a submission.
 func (g *Graph) copyAtOnce(to, from *box, order *Order) bool {
 	plain := to.isContiguous() && from.isContiguous() && !overlap(to.Host, from.Host)
-	if !plain || len(to.Host) > quickBytes || len(order.Jobs) > 0 || order.Profiled {
+	if !plain || len(to.Host) > measured.SoloCopyBytes || len(order.Jobs) > 0 || order.Profiled {
 		return false
 	}
 	g.Lock()
 	defer g.Unlock()
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if g.ordinary.busy.Load() || to.Buffer != nil && (g.soleDevice() != nil || to.Buffer.hasWindows() || from.Buffer.hasWindows()) {
+	if g.ordinary.busy.Load() || to.Buffer != nil && (g.soleDevice() != nil || to.isOnADevice() || from.isOnADevice()) {
 		return false
 	}
 	for _, b := range [...]*Buffer{to.Buffer, from.Buffer} {
@@ -78,6 +82,7 @@ func (g *Graph) copyAtOnce(to, from *box, order *Order) bool {
 	g.submission.number++
 	copy(to.Host, from.Host)
 	written.wrote(host)
+	noteCopy(&to.View, &from.View, int64(len(to.Host)))
 	return true
 }
 
@@ -105,7 +110,8 @@ func (g *Graph) submitCopy(to, from *View, runs mapping, order *Order) *Op {
 	runs.shift(to.Offset, from.Offset)
 	g.reserveForCopy(to.Buffer, from.Buffer, runs)
 	g.enter()
-	legs := g.legs(to.Buffer, from.Buffer, runs)
+	legs := inStages(g.legs(to.Buffer, from.Buffer, runs))
+	noteCopy(to, from, runs.bytes())
 	simple := len(legs) == 1 && s.isSimple() && !g.Poison
 	for _, l := range legs {
 		read, written := from.Buffer.part(l.runs.set(sourceSide)), to.Buffer.part(l.runs.set(targetSide))
@@ -187,14 +193,32 @@ func (g *Graph) appendLegs(legs []leg, source *window, to *Buffer, runs mapping)
 			suited = to.usedOnlyBy(dev, rest)
 		}
 		for target, set := range to.byWindow(suited, dev.index+1) {
-			legs = append(legs, leg{source, target, runs.only(targetSide, set)})
+			legs = append(legs, leg{source: source, target: target, runs: runs.only(targetSide, set)})
 			rest = rest.Subtract(set)
 		}
 	}
 	if len(rest) > 0 {
-		legs = append(legs, leg{source, nil, runs.only(targetSide, rest)})
+		legs = append(legs, leg{source: source, runs: runs.only(targetSide, rest)})
 	}
 	return legs
+}
+
+// inStages cuts the large legs between the host and a device, so that a part of a launch can
+// begin before all its inputs have gone up, and its results come down while the rest runs.
+func inStages(legs []leg) (all []leg) {
+	const maxStages = 32
+	for _, l := range legs {
+		w, whole := cmp.Or(l.source, l.target), l.runs.bytes()
+		count := min(whole/maxBatch, maxStages)
+		if count < 2 || (l.source == nil) == (l.target == nil) || !w.device.mayOverlap() || w.buffer.home != nil {
+			all = append(all, l)
+			continue
+		}
+		for _, stage := range cutEvenly(l.runs.set(targetSide), count) {
+			all = append(all, leg{l.source, l.target, l.runs.only(targetSide, stage), whole})
+		}
+	}
+	return all
 }
 
 // usedOnlyBy returns the bytes of a set that a device holds, and that no other seems to need.
@@ -217,23 +241,22 @@ func (b *Buffer) usedOnlyBy(dev *deviceState, set region.Set) region.Set {
 }
 
 // newLeg returns the operation of a leg, without its accesses.
-func (g *Graph) newLeg(l leg, to, from *Buffer) *Op {
+func (g *Graph) newLeg(l leg, to, from *Buffer) (op *Op) {
 	strides := l.runs.strides()
-	bytes := bytesOf(strides)
 	switch {
 	case l.source == nil && l.target == nil:
-		return g.hostOp(copyStep, bytes, func() error {
-			g.inParallel(strides, func(s stride) { copyRows(to.Host, from.Host, s, bytes >= uncachedBytes) })
-			return nil
-		})
+		op = g.newOp(nil, copyStep)
+		op.synchronous = true
+		op.command = &memoryCopy{strides, from, to}
 	case l.source == nil:
-		return g.newHostCopy(hostCopy{direction: opencl.ToDevice, window: l.target, host: from, strides: strides})
+		return g.newHostCopy(hostCopy{direction: opencl.ToDevice, window: l.target, host: from, strides: strides, whole: l.whole})
 	case l.target == nil:
-		return g.newHostCopy(hostCopy{direction: opencl.ToHost, window: l.source, host: to, strides: strides})
+		return g.newHostCopy(hostCopy{direction: opencl.ToHost, window: l.source, host: to, strides: strides, whole: l.whole})
+	default:
+		op = g.newOp(l.source.device, copyStep)
+		op.command = &windowCopy{strides, l.source, l.target}
 	}
-	op := g.newOp(l.source.device, copyStep)
 	op.name = string(copyStep)
-	op.amount = bytes
-	op.command = &windowCopy{strides, l.source, l.target}
+	op.amount = bytesOf(strides)
 	return op
 }

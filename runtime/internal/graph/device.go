@@ -34,6 +34,7 @@ type deviceState struct {
 	// blank stands for the arguments that a kernel does not touch.
 	blank  device.Memory
 	bounce bounceBuffer
+	stager stager
 
 	// calls has a queue for synchronous downloads, and one for the other synchronous operations.
 	calls [2]callQueue
@@ -69,6 +70,11 @@ func newDeviceState(index int, name string, d *device.Device, capacity int64) *d
 
 // eventless reports whether the device's commands need no events to report failures.
 func (dev *deviceState) eventless() bool { return dev.handle.Info.FinishReportsFaults }
+
+// mayOverlap reports whether the device can copy some of a buffer while kernels work on the rest.
+func (dev *deviceState) mayOverlap() bool {
+	return dev.handle.Info.WritesSideBySide && dev.handle.Info.Node() == ""
+}
 
 // maxCompute returns how many queues for kernels the device may have.
 func (dev *deviceState) maxCompute() int { return max(dev.handle.Info.KernelQueues, 1) }

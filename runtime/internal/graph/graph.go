@@ -19,9 +19,9 @@
 // The files, from the outside in:
 //
 //	what is submitted    launch, task, copy, fill; each goes through submission, and gives an event
-//	where bytes are      allocation, buffer, coherence, window, image; ordinary and adopt for the user's own
+//	where bytes are      allocation, buffer, coherence, transit, window, image; ordinary and adopt for the user's own
 //	what follows what    op, part
-//	how it is run        queues, stream, submitthread, call, hostcopy, wait
+//	how it is run        queues, stream, submitthread, call, hostcopy, stager, wait
 package graph
 
 import (
@@ -65,6 +65,8 @@ type Graph struct {
 	open   int
 	tasks  int   // the user's, among the open
 	ready  []*Op // to be looked at again
+	// hostCalls has the copies within the host's memory.
+	hostCalls callQueue
 	// failures has the first unheld operations that have failed since the last WaitAll.
 	failures []*Op
 	// timed has the timed operations that may not have ended, and samples their results.

@@ -1,8 +1,6 @@
 package graph
 
 import (
-	"cmp"
-
 	"github.com/hpart/hpart/compiler/region"
 	"github.com/hpart/hpart/runtime/internal/device"
 	"github.com/hpart/hpart/runtime/internal/device/opencl"
@@ -12,8 +10,7 @@ import (
 // block meanwhile. So such a copy goes by way of pinned memory of the device's:
 //
 //	a small one   a command in a queue, like any other, on a block of the bounce buffer
-//	a large one   a synchronous operation, which keeps the link busy with one batch while
-//	              the host's threads pack or unpack another
+//	a large one   a synchronous operation, which the device's stager carries out
 
 // A hostCopy moves bytes between a window and the host's memory of any buffer.
 type hostCopy struct {
@@ -22,6 +19,8 @@ type hostCopy struct {
 	host      *Buffer
 	strides   []stride
 	route     route
+	// whole, if not 0, is the bytes of a larger copy of which this is a stage.
+	whole int64
 	// block is its part of the bounce buffer, once it is being enqueued. It stays empty if that is full.
 	block region.Span
 }
@@ -35,11 +34,7 @@ const (
 	staged
 )
 
-const (
-	bounceBytes = 4 << 20
-	// A batch is an eighth of its copy, within these bounds.
-	minBatch, maxBatch = 512 << 10, 4 << 20
-)
+const bounceBytes = 4 << 20
 
 // newHostCopy returns the operation of a copy, without its accesses.
 func (g *Graph) newHostCopy(c hostCopy) *Op {
@@ -52,6 +47,8 @@ func (g *Graph) newHostCopy(c hostCopy) *Op {
 	} else {
 		dev.BytesIn += op.amount
 	}
+	op.isStage = c.whole != 0
+	c.whole = max(c.whole, op.amount)
 	c.route = c.chooseRoute(op.amount)
 	op.name = string(op.step)
 	op.synchronous = op.synchronous || c.route == staged
@@ -112,11 +109,8 @@ func (c *hostCopy) enqueue(chain *opencl.Chain, strides []stride, packed []byte)
 
 func (c *hostCopy) run(chain *opencl.Chain, _ *stream) error {
 	w := c.window
-	switch {
-	case w.buffer.closed && w.device == w.buffer.home:
+	if w.buffer.closed && w.device == w.buffer.home {
 		return c.copyClosed(chain)
-	case c.route == staged:
-		return c.stage()
 	}
 	return c.enqueue(chain, c.strides, c.bounceBlock())
 }
@@ -185,6 +179,9 @@ func (c *hostCopy) moveBounced() {
 // bounces reports whether the operation is a copy by way of the bounce buffer.
 func (op *Op) bounces() bool { return op.copy != nil && op.copy.hostCopy.route == bounced }
 
+// isStaged reports whether the operation is a copy for its device's stager.
+func (op *Op) isStaged() bool { return op.copy != nil && op.copy.hostCopy.route == staged }
+
 // beginBounce gives a copy that is about to be enqueued its block, and packs an upload.
 func (op *Op) beginBounce() {
 	c := &op.copy.hostCopy
@@ -204,91 +201,4 @@ func (op *Op) endBounce() {
 		c.moveBounced()
 	}
 	op.device.bounce.free.add(region.Set{c.block})
-}
-
-// A stagingSlot is a queue with pinned memory, and the batch that it has in flight.
-type stagingSlot struct {
-	queue  *device.Queue
-	memory []byte
-	batch  []stride
-}
-
-// stage carries out a large copy, with two slots that take turns.
-func (c *hostCopy) stage() (err error) {
-	size := min(max(bytesOf(c.strides)/8, minBatch), maxBatch)
-	var slots [2]stagingSlot
-	all := batches(c.strides, size)
-	for i := 0; i < len(all)+len(slots) && err == nil; i++ {
-		slot := &slots[i%len(slots)]
-		err = c.endBatch(slot)
-		if err == nil && i < len(all) {
-			err = c.startBatch(slot, all[i], size)
-		}
-	}
-	for _, slot := range slots {
-		switch {
-		case slot.queue == nil:
-		case err == nil:
-			slot.queue.Release()
-		default:
-			_ = slot.queue.Finish() // its commands touch none of the user's memory
-			slot.dropEvents()
-			slot.queue.Discard()
-		}
-	}
-	return err
-}
-
-func (c *hostCopy) startBatch(slot *stagingSlot, batch []stride, size int64) (err error) {
-	if slot.queue == nil {
-		slot.queue, err = c.window.device.handle.Queue()
-	}
-	if err == nil {
-		slot.memory, err = slot.queue.Staging(size)
-	}
-	if err != nil {
-		return err
-	}
-	slot.batch = batch
-	if c.direction == opencl.ToDevice {
-		c.moveBatch(slot, false)
-	}
-	chain := slot.queue.Chain
-	chain.After = nil
-	chain.Record = !c.window.device.eventless()
-	chain.Events = nil
-	return cmp.Or(c.enqueue(chain, batch, slot.memory), slot.queue.Flush())
-}
-
-func (c *hostCopy) endBatch(slot *stagingSlot) error {
-	if slot.batch == nil {
-		return nil
-	}
-	chain := slot.queue.Chain
-	err := slot.queue.Finish()
-	err = cmp.Or(err, c.window.device.handle.Backend.Outcome(&chain.Caller, chain.Events))
-	slot.dropEvents()
-	if err == nil && c.direction == opencl.ToHost {
-		c.moveBatch(slot, bytesOf(c.strides) >= uncachedBytes)
-	}
-	slot.batch = nil
-	return err
-}
-
-func (slot *stagingSlot) dropEvents() {
-	chain := slot.queue.Chain
-	for _, event := range chain.Events {
-		chain.ReleaseEvent(event)
-	}
-	chain.Record, chain.Events = false, nil
-}
-
-// moveBatch packs or unpacks a slot's batch.
-func (c *hostCopy) moveBatch(slot *stagingSlot, bypass bool) {
-	strides, done := make([]stride, len(slot.batch)), int64(0)
-	for i, s := range slot.batch {
-		strides[i] = c.hostPart(s, done)
-		done += s.bytes()
-	}
-	c.host.graph.inParallel(strides, func(s stride) { c.move(s, slot.memory, bypass) })
 }

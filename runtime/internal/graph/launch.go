@@ -80,6 +80,7 @@ func (g *Graph) Launch(l *Launch) (*Op, error) {
 	simple := len(l.Parts) == 1 && s.isSimple() && !g.Poison
 	g.submitKernels(l, views, simple)
 	g.bookWrites(l)
+	noteLaunch(l.Kernel, views)
 	if simple {
 		return s.ends[0], nil
 	}
@@ -111,6 +112,7 @@ func (g *Graph) submitKernels(l *Launch, views []View, simple bool) {
 		g.fetch(u.in, u.at)
 		if u.in != nil && u.at == host {
 			u.in.readInPlace = true
+			u.buffer.readInPlace = true
 		}
 	}
 	for i := range s.uses {

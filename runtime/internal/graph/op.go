@@ -41,6 +41,8 @@ type Op struct {
 	quick bool
 	// isStage says that the operation is one of several stages of a large copy.
 	isStage bool
+	// neededBy, if not 0, is the id of the first operation that follows this one and is not an event.
+	neededBy int64
 	// works says that the operation is one of those for which its submission was made.
 	works bool
 
@@ -154,6 +156,9 @@ func (g *Graph) submit(op *Op) {
 	for _, earlier := range op.after {
 		if earlier.state != over {
 			op.due = max(op.due, earlier.due)
+		}
+		if earlier.neededBy == 0 && op.step != "" {
+			earlier.neededBy = op.id
 		}
 	}
 	if op.device != nil {

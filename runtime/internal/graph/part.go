@@ -25,7 +25,7 @@ type part struct {
 	sole   int
 	copied region.Set
 
-	// readInPlace says that a kernel has read it in the host's memory.
+	// readInPlace says that a kernel has read its present contents in the host's memory.
 	readInPlace bool
 	// version is 0 unless Version has given its present contents a number.
 	version       uint64

@@ -64,7 +64,7 @@ func (dev *deviceState) streamFor(op *Op, timed bool) (_ *stream, err error) {
 		own, dev.arrivalCount = &dev.arrivals[dev.arrivalCount%len(dev.arrivals)], dev.arrivalCount+1
 	case op.profile != nil && dev.eventless(): // the queues for copies may keep no times
 		return dev.computeStream(op, true)
-	case op.step == uploadStep && large && dev.handle.Info.WritesSideBySide && dev.isBusy(op):
+	case op.step == uploadStep && large && dev.handle.Info.WritesSideBySide && (op.isStage || dev.isBusy(op)):
 		own = &dev.up
 	case op.step == downloadStep && (large && (!op.attended || op.isStage) || dev.behind(op, true) == nil):
 		own = &dev.down

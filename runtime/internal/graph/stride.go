@@ -1,8 +1,11 @@
 package graph
 
 import (
+	"time"
+
 	"github.com/hpart/hpart/compiler/region"
 	"github.com/hpart/hpart/runtime/internal/device/opencl"
+	"github.com/hpart/hpart/runtime/internal/measured"
 	"github.com/hpart/hpart/runtime/internal/transfer"
 )
 
@@ -34,6 +37,13 @@ func (m mapping) set(s side) region.Set {
 		spans[i] = r.span(s)
 	}
 	return region.NewSet(spans...)
+}
+
+func (m mapping) bytes() (total int64) {
+	for _, r := range m {
+		total += r.length
+	}
+	return total
 }
 
 // only returns the part of the copy whose bytes on one side are in a set.
@@ -141,14 +151,20 @@ func copyRows(to, from []byte, s stride, bypass bool) {
 
 // inParallel calls do for strides that make up the given ones, on as many threads as they are worth.
 func (g *Graph) inParallel(strides []stride, do func(stride)) {
-	const threadBytes = 256 << 10
-	all := batches(strides, threadBytes)
+	all := batches(strides, measured.HostChunkBytes)
+	if len(all) > 1 {
+		g.Pool.Hold()
+		defer g.releasePool()
+	}
 	g.threads().Each(bytesOf(strides), len(all), func(i int) {
 		for _, s := range all[i] {
 			do(s)
 		}
 	})
 }
+
+// releasePool ends a hold on the pool a little late, since a copy is seldom a program's last step.
+func (g *Graph) releasePool() { time.AfterFunc(measured.WorkerLinger, g.Pool.Release) }
 
 // uncachedBytes are too many to be found in the processor's caches again.
 const uncachedBytes = 32 << 20

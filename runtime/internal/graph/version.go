@@ -53,9 +53,10 @@ func (g *Graph) isBeingWritten(p *part) bool {
 
 // changed notes that a part's bytes have new contents.
 func (p *part) changed() {
-	if p.buffer.versioned {
+	if p.buffer.versioned || p.buffer.readInPlace {
 		for _, other := range p.near {
 			other.version = 0
+			other.readInPlace = false
 		}
 	}
 }

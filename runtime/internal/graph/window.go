@@ -65,11 +65,6 @@ func (b *Buffer) windowOver(d int, span region.Span) *window {
 	return nil
 }
 
-// hasWindows reports whether some device holds any of a buffer, which may be nil.
-func (b *Buffer) hasWindows() bool {
-	return b != nil && slices.ContainsFunc(b.windows, func(all []*window) bool { return len(all) > 0 })
-}
-
 // allocated returns the bytes that devices hold for the buffer.
 func (b *Buffer) allocated() (bytes int64) {
 	for _, w := range slices.Concat(b.windows...) {

@@ -74,7 +74,12 @@ func (s *shape) choose(r *Request, d *Decision) error {
 	d.Plan = l.plan
 	d.Targets = l.targets
 	d.Reason = l.reason
-	s.regroup(r, d, looping)
+	if s.resident {
+		d.Stages = s.stagesOf(r, l)
+	}
+	if d.Stages == nil {
+		s.regroup(r, d, looping)
+	}
 	if d.Timed {
 		s.record.describe(s, r.Launch)
 	}

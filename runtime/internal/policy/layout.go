@@ -39,6 +39,9 @@ type layout struct {
 	exchange float64
 	// tooLarge says that some device cannot hold its part, and refused that one has had no room for it.
 	tooLarge, refused bool
+	// staged says that stagesOf has made stages, which may be nil.
+	staged bool
+	stages *plan.Plan
 }
 
 func (l *layout) hasRoom() bool { return !l.tooLarge && !l.refused }

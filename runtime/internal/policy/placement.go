@@ -12,9 +12,10 @@ import (
 
 // A launch on resident data gets its layout from the first of these that applies:
 //
-//  1. The shape that leads a loop runs as its search says.
-//  2. The loop's other shapes follow the leader, so that they all find their data in place.
-//  3. Any other launch goes where it would end soonest.
+//  1. A round trip that follows another goes where its copies and kernels take least.
+//  2. The shape that leads a loop runs as its search says.
+//  3. The loop's other shapes follow the leader, so that they all find their data in place.
+//  4. Any other launch goes where it would end soonest.
 
 // A placement is what has been learned of a shape on resident data.
 type placement struct {
@@ -39,6 +40,10 @@ type placement struct {
 	// settled says that the fastest candidate had all its data when they were last compared.
 	settled bool
 
+	// wasTrip says that its last launch was a round trip. The candidates' copies are those of copied bytes.
+	wasTrip bool
+	copied  [2]int64
+
 	// priced is how many members of its loop the candidates' followers count.
 	priced int
 	// led counts the launches in which it has led.
@@ -57,6 +62,8 @@ type candidate struct {
 	kernels   recent
 	// followers is the seconds that it costs the rest of a loop which its shape leads.
 	followers float64
+	// copies is the seconds that a round trip's take with it.
+	copies float64
 }
 
 // total returns the expected seconds of the candidate's kernels, exchange and followers.
@@ -146,13 +153,18 @@ func (s *shape) place(r *Request, d *Decision) (l *layout, looping bool) {
 	loop := &s.policy.loop
 	loop.count(s)
 	looping, steady := p.recurs(r.Launch)
-	mayJoin := looping && s.latest != nil && !p.isTask && !r.Held && r.Launch.Home() < 0 && !s.policy.Reproducible
+	isTrip := r.isRoundTrip() && !s.policy.Reproducible
+	repeatsTrip := isTrip && p.wasTrip
+	p.wasTrip = isTrip
+	mayJoin := looping && !repeatsTrip && s.latest != nil && !p.isTask && !r.Held && r.Launch.Home() < 0 && !s.policy.Reproducible
 	inLoop := mayJoin && loop.admits(s, r.Launch, steady)
 	loop.priceFollowers(s)
 	if inLoop && loop.leader == s {
 		p.led++
 	}
 	switch {
+	case repeatsTrip:
+		l = s.quickestTrip(r)
 	case inLoop && loop.leader != s:
 		l = s.follow(r, loop.leader)
 	case inLoop && s.adapts && (p.led > 2 || p.gap == 1): // by now it has chosen for its followers too

@@ -74,6 +74,9 @@ type Request struct {
 	Cores int
 	// Resident is nil if the data is on the host and must return there.
 	Resident Residency
+	// CopiedIn is the bytes of resident data that the program has copied in for the launch, and
+	// CopiedOut those that it is likely to copy out afterwards.
+	CopiedIn, CopiedOut int64
 	// Held says that the launch waits for events of the caller's, so that its time means nothing.
 	Held bool
 	// Failed is nil, or has for each device why it must not be asked again, or "".
@@ -107,7 +110,9 @@ type Decision struct {
 	// Targets has an entry for each device that takes part. For resident data, the i-th
 	// runs the plan's i-th piece.
 	Targets []Target
-	Reason  string
+	// Stages, if not nil, may be run in the place of a Plan for resident data, all on its one target.
+	Stages *plan.Plan
+	Reason string
 	// Trial says that this is not the best way known.
 	Trial bool
 

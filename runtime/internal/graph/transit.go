@@ -1,0 +1,57 @@
+package graph
+
+import "github.com/hpart/hpart/compiler/artifact"
+
+// A program that writes a kernel's inputs, runs it and reads its results pays for those copies
+// at every launch, and they decide where it should run. Only the writes come before the launch,
+// so the reads are taken to be those that followed the kernel's last one.
+
+// A transit is what the user's copies have done with a buffer since a launch last used it.
+// Whoever holds the graph's Lock may use it.
+type transit struct {
+	// kernel is that launch's, or nil if there has been none.
+	kernel *artifact.Kernel
+	// in and out count the bytes that have come from the program's own memory, and gone there.
+	in, out int64
+}
+
+// isProgramsOwn reports whether a view is memory in which programs keep their side of a copy.
+func (v *View) isProgramsOwn() bool { return v.Buffer == nil || v.Buffer.transient || v.Pinned }
+
+func noteCopy(to, from *View, bytes int64) {
+	if to.Buffer != nil && from.isProgramsOwn() {
+		to.Buffer.transit.in += bytes
+	}
+	if from.Buffer != nil && to.isProgramsOwn() {
+		from.Buffer.transit.out += bytes
+	}
+}
+
+func noteLaunch(k *artifact.Kernel, views []View) {
+	for i := range views {
+		views[i].Buffer.transit = transit{kernel: k}
+	}
+}
+
+// Transit returns the bytes that were copied in for a launch, and those that are likely to be
+// copied out after it. The caller must hold the Lock.
+func Transit(k *artifact.Kernel, views []View) (in, out int64) {
+	var unused int64
+	for i := range views {
+		v := &views[i]
+		if v.Buffer == nil {
+			continue
+		}
+		t, size := &v.Buffer.transit, int64(len(v.Host))
+		in += min(t.in, size)
+		if v.Written && t.kernel == k {
+			out += min(t.out, size)
+		} else if v.Written && t.kernel == nil {
+			unused += size
+		}
+	}
+	if in > 0 { // a new buffer beside new inputs is for results
+		out += unused
+	}
+	return in, out
+}

@@ -1,0 +1,82 @@
+package hpart
+
+import (
+	"errors"
+	"slices"
+	"sync"
+	"testing"
+
+	"github.com/hpart/hpart/runtime/internal/device/devicetest"
+)
+
+// A trip is what a plain OpenCL program does with a kernel: it writes two buffers, blends one
+// into the other, and reads that.
+type trip struct{ x, y, hostX, hostY, result twin }
+
+func newTrip(c *Context, n int) *trip {
+	return &trip{numbered(c, n), numbered(c, n), numberedOrdinary(n), numberedOrdinary(n+1).part(1, n+1), ordinaryTwin(n)}
+}
+
+// run has all queued before any of it starts.
+func (p *trip) run(c *Context) error {
+	gate, open := c.NewJob()
+	held := c.After(gate)
+	jobs := []*Job{copyTwin(held, p.x, p.hostX), copyTwin(held, p.y, p.hostY), submitBlend(c, p.x, p.y), copyTwin(c, p.result, p.y)}
+	open(nil)
+	var errs []error
+	for _, job := range jobs {
+		errs = append(errs, job.Wait())
+	}
+	return errors.Join(errs...)
+}
+
+func TestAKernelBeginsWhileItsInputsAreStillBeingWritten(t *testing.T) {
+	c := imitatedGPU(open(t, Options{Discrete: true}))
+	c.engine.Graph.Poison = false // its tasks would come between the steps
+	p := newTrip(c, 6<<20+256)
+	mustDo(p.run(c))
+	var mu sync.Mutex
+	var steps []devicetest.Step
+	inject(c, 1, func(s devicetest.Step) error {
+		mu.Lock()
+		defer mu.Unlock()
+		steps = append(steps, s)
+		return nil
+	})
+	got := moved(c, func() { mustDo(p.run(c)) })[1]
+	if size := int64(4 * len(p.x.real)); got.BytesIn != 2*size || got.BytesOut != size || got.Kernels < 4 {
+		t.Errorf("the device has %+v", got)
+	}
+	if !slices.Contains(steps[slices.Index(steps, devicetest.Run):], devicetest.Upload) {
+		t.Errorf("the steps were %v", steps)
+	}
+	same(t, p.result.real, p.result.want)
+	p.x.verify(t, c)
+	p.y.verify(t, c)
+}
+
+func TestAFaultInOneStageReachesTheRead(t *testing.T) {
+	c := imitatedGPU(open(t, Options{Discrete: true}))
+	p := newTrip(c, 2<<20+256)
+	mustDo(p.run(c))
+	for _, step := range []devicetest.Step{devicetest.Stage, devicetest.Upload, devicetest.Run, devicetest.Download} {
+		plant(c, 1, step, 2)
+		if err := p.run(c); !errors.Is(err, errPlanted) {
+			t.Errorf("%s: got %v", step, err)
+		}
+		inject(c, 1, nil)
+		_ = c.Wait() // it has the same failure
+		mustDo(p.run(c))
+		same(t, p.result.real, p.result.want)
+	}
+}
+
+func TestWritesFollowALaunchThatChangesDevice(t *testing.T) {
+	c := open(t, Options{Discrete: true, InPlace: "first"})
+	p := newTrip(c, 1024)
+	mustDo(p.run(on(c, 100, 0)), p.run(on(c, 0, 100)))
+	got := moved(c, func() { mustDo(copyTwin(c, p.x, p.hostX).Wait()) })
+	if got[1].BytesIn != 4096 {
+		t.Errorf("the device has %+v", got[1])
+	}
+}
