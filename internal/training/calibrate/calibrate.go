@@ -5,19 +5,16 @@ package calibrate
 
 import (
 	"cmp"
-	_ "embed"
 	"errors"
 	"fmt"
 	"slices"
 	"time"
 
 	"github.com/hpart/hpart/compiler"
+	"github.com/hpart/hpart/internal/probes"
 	"github.com/hpart/hpart/model"
 	hpart "github.com/hpart/hpart/runtime"
 )
-
-//go:embed probes.cl
-var source []byte
 
 // Options configure a calibration.
 type Options struct {
@@ -33,7 +30,7 @@ type Options struct {
 // Run measures the context's devices, one at a time. Of like devices on one node it
 // measures the first. It fails only if none can be measured.
 func Run(ctx *hpart.Context, opts Options) ([]model.Calibration, error) {
-	compiled, err := compiler.CompileSource("probes.cl", source, compiler.Options{})
+	compiled, err := compiler.CompileSource("probes.cl", []byte(probes.Source), compiler.Options{})
 	if err != nil {
 		return nil, err
 	}

@@ -9,13 +9,14 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/hpart/hpart/internal/probes"
 	"github.com/hpart/hpart/model"
 	hpart "github.com/hpart/hpart/runtime"
 )
 
 const (
-	// probes is the most times that a prober measures for one device.
-	probes = 13
+	// slots is the most times that a prober measures for one device.
+	slots = 13
 	// A time is the median of leastRepeats calls, or up to mostRepeats as time allows.
 	leastRepeats, mostRepeats = 3, 41
 	// mostBytes is well beyond any cache, and fewestBytes beyond most.
@@ -47,7 +48,7 @@ type prober struct {
 func newProber(ctx *hpart.Context, d int, program *hpart.Program, memory *hostMemory, budget time.Duration) *prober {
 	p := &prober{
 		index: d, device: ctx.Devices()[d], program: program, memory: memory,
-		slot: budget.Seconds() / probes, results: make([]float32, 1+mostBytes>>16),
+		slot: budget.Seconds() / slots, results: make([]float32, 1+mostBytes>>16),
 	}
 	p.out = hpart.Buffer(p.results[:1])
 	split := make([]float64, len(ctx.Devices()))
@@ -67,9 +68,9 @@ func (p *prober) rates() (model.Rates, error) {
 		rate, _ := p.rate(groupSize, mostItems, func(items int) float64 { return p.call(kernel, items, args...) })
 		return rate
 	}
-	r.Flops = 8 * trips * arithmetic("looped", hpart.Value(int32(trips)))
+	r.Flops = probes.LoopedOperations * trips * arithmetic("looped", hpart.Value(int32(trips)))
 	r.FlatFlops = 256 * arithmetic("flat")
-	r.Specials = 3 * calls * arithmetic("special", hpart.Value(int32(calls)))
+	r.Specials = probes.SpecialCalls * calls * arithmetic("special", hpart.Value(int32(calls)))
 
 	most := p.largest()
 	const least = 64 * groupSize

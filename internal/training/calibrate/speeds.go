@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/hpart/hpart/internal/probes"
 	"github.com/hpart/hpart/model"
 	"github.com/hpart/hpart/model/cost"
 	hpart "github.com/hpart/hpart/runtime"
@@ -21,7 +22,7 @@ func (p *prober) speeds() (*model.Speeds, error) {
 	}
 	out := p.managed(4 * len(p.results))
 	defer p.free(out)
-	s := &model.Speeds{ItemOperations: 8 * trips}
+	s := &model.Speeds{ItemOperations: probes.LoopedOperations * trips}
 	s.Arithmetic = p.table(groupSize, mostItems, 4, func(items int) float64 {
 		return p.launch("looped", items, groupSize, hpart.Buffer(out), hpart.Value(never), hpart.Value(int32(trips)))
 	})

@@ -70,6 +70,7 @@ func (e *Engine) NewCall() *Call {
 		c.Request.Launch = &c.Launch
 		c.resident.call = c
 	}
+	e.launches.Add(1)
 	c.holders.Store(1)
 	c.Start = time.Now()
 	return c

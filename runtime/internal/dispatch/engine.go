@@ -11,6 +11,7 @@ import (
 	"errors"
 	"runtime"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/hpart/hpart/model"
@@ -56,6 +57,8 @@ type Engine struct {
 	// the device memory in use.
 	pipelines chan struct{}
 	queue     queueState
+	// launches counts the calls that have begun.
+	launches atomic.Int64
 
 	// life is held for reading by every call, and for writing to free things.
 	life   sync.RWMutex
@@ -92,6 +95,7 @@ func Open(m *machine.Machine, config Config) (e *Engine, err error) {
 		Network: sync.OnceValue(e.network), FreeCores: e.hostLoad.Free,
 	}
 	e.openGraph()
+	m.MeasureWhenIdle(e.activity)
 	return e, nil
 }
 
@@ -135,6 +139,15 @@ func (e *Engine) network() *policy.Network {
 		return nil
 	}
 	return &policy.Network{Platform: platform, Places: places, Routes: routes}
+}
+
+// activity is the engine's machine.Activity.
+func (e *Engine) activity() (launches int64, busy bool) {
+	if !e.life.TryLock() {
+		return e.launches.Load(), true
+	}
+	e.life.Unlock()
+	return e.launches.Load(), !e.Graph.IsIdle()
 }
 
 // Enter keeps the engine open until Leave, unless it fails.

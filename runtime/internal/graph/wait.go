@@ -113,6 +113,13 @@ func (g *Graph) refuse(err error, order *Order) *Op {
 	return op
 }
 
+// IsIdle reports whether all that has been submitted is known to have ended.
+func (g *Graph) IsIdle() bool {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return g.open == 0
+}
+
 // Quiesce waits for all that has been submitted, and leaves failures for WaitAll.
 func (g *Graph) Quiesce() {
 	g.mu.Lock()

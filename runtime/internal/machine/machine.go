@@ -47,6 +47,7 @@ type Machine struct {
 	profile    profile
 	cluster    cluster
 	subDevices subDevices
+	unattended unattended
 }
 
 const maxPoolBytes = 4 << 30
@@ -65,6 +66,7 @@ func Open(o Options) (*Machine, error) {
 
 // Close frees the devices, none of which may be in use.
 func (m *Machine) Close() {
+	m.unattended.close()
 	m.subDevices.close()
 	for _, d := range m.Devices {
 		d.Close()

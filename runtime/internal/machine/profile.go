@@ -29,6 +29,7 @@ func (m *Machine) openProfile() error {
 		m.profile.usual = append(m.profile.usual, m.lookUp(file, d, usual))
 		m.profile.other = append(m.profile.other, m.lookUp(file, d, other))
 	}
+	m.useCachedRates()
 	return m.openCluster(cmp.Or(file, &model.Profile{}).Cluster)
 }
 
