@@ -77,21 +77,6 @@ static void note_fork(void) { forked = 1; }
 /* How many calls into libhpart the thread is in. */
 static __thread volatile int depth;
 
-/* Go gives a thread a stack for signals only when it first sees it, and aborts if it preempts
- * one that has none. Python's faulthandler takes its own away again, before the last calls.
- * The new stack is never freed, since few threads ever need one. */
-static void keep_signal_stack(void) {
-    enum { size = 1 << 17 };
-    static __thread int seen;
-    stack_t stack;
-    if (seen && sigaltstack(NULL, &stack) == 0 && stack.ss_flags & SS_DISABLE) {
-        stack = (stack_t){.ss_sp = malloc(size), .ss_size = size};
-        if (stack.ss_sp)
-            sigaltstack(&stack, NULL);
-    }
-    seen = 1;
-}
-
 static void *call_exit(void *nothing) {
     library.exit();
     return nothing;
@@ -106,7 +91,6 @@ static void at_exit(void) {
     stack_t handlers;
     if (forked)
         return;
-    keep_signal_stack();
     sigaltstack(NULL, &handlers);
     if (depth == 0 && !(handlers.ss_flags & SS_ONSTACK) && syscall(SYS_gettid) == getpid())
         library.exit();
@@ -157,7 +141,6 @@ static uintptr_t forward(int slot, enum result result, int count, uintptr_t firs
     uintptr_t arguments[max_arguments] = {first}, made = 0;
     for (int i = 1; i < count; i++)
         arguments[i] = va_arg(rest, uintptr_t);
-    keep_signal_stack();
     depth++;
     int32_t status = is_ready() ? library.call(slot, arguments, &made) : DEVICE_NOT_AVAILABLE;
     depth--;

@@ -42,6 +42,7 @@ typedef struct {
 const char *run_task(hpart_task task, uintptr_t argument);
 void run_callback(hpart_callback callback, uintptr_t argument, hpart_status status);
 void move_handlers_off_go_stacks(void);
+void keep_signal_stack(void);
 void await_builds_at_exit(void);
 
 #endif

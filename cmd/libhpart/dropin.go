@@ -11,10 +11,8 @@ import (
 	"github.com/hpart/hpart/cmd/internal/dropin"
 )
 
-// These are for cmd/icd/shim.c alone, and so are not in hpart.h.
-
-//export hpart_dropin_start
-func hpart_dropin_start(platform, device unsafe.Pointer, library *C.char) {
+//export hpartDropinStart
+func hpartDropinStart(platform, device unsafe.Pointer, library *C.char) {
 	dropin.Start(dropin.Shim{
 		Platform: platform, Device: device, Library: C.GoString(library),
 		Guard: func() {
@@ -24,12 +22,12 @@ func hpart_dropin_start(platform, device unsafe.Pointer, library *C.char) {
 	})
 }
 
-//export hpart_dropin_call
-func hpart_dropin_call(slot C.int, arguments *C.uintptr_t, made *C.uintptr_t) C.int32_t {
+//export hpartDropinCall
+func hpartDropinCall(slot C.int, arguments *C.uintptr_t, made *C.uintptr_t) C.int32_t {
 	result, status := dropin.Call(int(slot), (*dropin.Words)(unsafe.Pointer(arguments)))
 	*made = C.uintptr_t(result)
 	return C.int32_t(status)
 }
 
-//export hpart_dropin_exit
-func hpart_dropin_exit() { dropin.Exit() }
+//export hpartDropinExit
+func hpartDropinExit() { dropin.Exit() }

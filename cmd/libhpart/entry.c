@@ -33,7 +33,9 @@ __attribute__((constructor)) static void start(void) {
     pthread_atfork(NULL, NULL, note_fork);
 }
 
+/* Every call into Go passes here. */
 static thread_state *this_thread(void) {
+    keep_signal_stack();
     if (have_key && !pthread_getspecific(state_key))
         pthread_setspecific(state_key, &state);
     return &state;

@@ -138,13 +138,12 @@ var loaded = time.Now()
 //export hpartJobTimes
 func hpartJobTimes(thread *C.thread_state, c *C.hpart_job, out *C.hpart_times) C.hpart_status {
 	return serveJob(thread, c, func(job *hpart.Job) error {
+		err := checkRoom("hpart_times", out)
+		if err != nil {
+			return err
+		}
 		times := job.Times()
-		switch {
-		case out == nil:
-			return errors.New("the place for the times is NULL")
-		case out.size < C.sizeof_hpart_times: // what a newer hpart.h adds is left alone
-			return fmt.Errorf("the size in an hpart_times is %d, not %d: it was not initialized", out.size, C.sizeof_hpart_times)
-		case times.End.IsZero():
+		if times.End.IsZero() {
 			return errors.New("the job has no times: it was not timed, or has not ended")
 		}
 		seconds := func(t time.Time) C.double { return C.double(t.Sub(loaded).Seconds()) }

@@ -75,7 +75,7 @@ func sizedArray[T any](name string, first *T, count C.size_t) ([]*T, error) {
 			return nil, err
 		}
 		if list = append(list, p); C.size_t(len(list)) < count {
-			p = (*T)(unsafe.Add(unsafe.Pointer(p), *(*C.size_t)(unsafe.Pointer(p))))
+			p = (*T)(unsafe.Add(unsafe.Pointer(p), sizeOf(p)))
 		}
 	}
 	return list, nil
@@ -84,15 +84,30 @@ func sizedArray[T any](name string, first *T, count C.size_t) ([]*T, error) {
 // checkSize checks a struct that starts with its size and may come from a newer
 // hpart.h, whose additions are acceptable only while they are zero.
 func checkSize[T any](name string, p *T) error {
-	size, known := *(*C.size_t)(unsafe.Pointer(p)), C.size_t(unsafe.Sizeof(*p))
-	const implausible = 4096
-	if size < known || size > implausible {
-		return fmt.Errorf("the size in an %s is %d, not %d: it was not initialized", name, size, known)
+	err := checkRoom(name, p)
+	if err != nil {
+		return err
 	}
-	for _, b := range unsafe.Slice((*byte)(unsafe.Pointer(p)), size)[known:] {
+	for _, b := range unsafe.Slice((*byte)(unsafe.Pointer(p)), sizeOf(p))[unsafe.Sizeof(*p):] {
 		if b != 0 {
 			return fmt.Errorf("an %s sets a member that needs a newer libhpart", name)
 		}
 	}
 	return nil
 }
+
+// checkRoom is checkSize for a struct that the library fills in. What a newer hpart.h adds is left alone.
+func checkRoom[T any](name string, p *T) error {
+	const implausible = 4096
+	if p == nil {
+		return fmt.Errorf("the place for the %s is NULL", name)
+	}
+	size, known := sizeOf(p), C.size_t(unsafe.Sizeof(*p))
+	if size < known || size > implausible {
+		return fmt.Errorf("the size in an %s is %d, not %d: it was not initialized", name, size, known)
+	}
+	return nil
+}
+
+// sizeOf returns the size with which a struct starts.
+func sizeOf[T any](p *T) C.size_t { return *(*C.size_t)(unsafe.Pointer(p)) }

@@ -87,13 +87,12 @@ func readRect(c *C.hpart_rect) hpart.Rect {
 //export hpartTraffic
 func hpartTraffic(thread *C.thread_state, c *C.hpart_context, index C.size_t, out *C.hpart_traffic) C.hpart_status {
 	return serveContext(thread, c, func(ctx *context) error {
+		err := checkRoom("hpart_traffic", out)
+		if err != nil {
+			return err
+		}
 		all := ctx.Traffic()
-		switch {
-		case out == nil:
-			return errors.New("the place for the traffic is NULL")
-		case out.size < C.sizeof_hpart_traffic: // what a newer hpart.h adds is left alone
-			return fmt.Errorf("the size in an hpart_traffic is %d, not %d: it was not initialized", out.size, C.sizeof_hpart_traffic)
-		case index >= C.size_t(len(all)):
+		if index >= C.size_t(len(all)) {
 			return fmt.Errorf("the context has no device at position %d", index)
 		}
 		t := all[index]

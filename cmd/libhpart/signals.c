@@ -32,3 +32,25 @@ void move_handlers_off_go_stacks(void) {
         sigaction(number, &action, NULL);
     }
 }
+
+/* Go gives a thread a stack for signals when it first sees it, unless the host has, and aborts if
+ * it preempts one that has none. Python's faulthandler takes its own away before the last calls.
+ * Asking is a system call, so it is left out once the stack is not the host's.
+ * A new stack is never freed, since few threads ever need one. */
+void keep_signal_stack(void) {
+    enum { size = 1 << 17 };
+    static _Thread_local enum { UNSEEN, LENT, LASTING } kind;
+    stack_t stack;
+    if (kind == LASTING || sigaltstack(NULL, &stack) != 0)
+        return;
+    if (!(stack.ss_flags & SS_DISABLE)) {
+        kind = LENT;
+        return;
+    }
+    if (kind == LENT) {
+        stack = (stack_t){.ss_sp = malloc(size), .ss_size = size};
+        if (!stack.ss_sp || sigaltstack(&stack, NULL) != 0)
+            return;
+    }
+    kind = LASTING;
+}

@@ -486,13 +486,23 @@ static void exit_in_callback(void) {
 }
 
 /* SIGURG is how Go preempts a thread. */
-static void no_signal_stack(void) {
+static void *take_signal_stack_away(void *nothing) {
+    static char own[1 << 17];
+    OK(sigaltstack(&(stack_t){.ss_sp = own, .ss_size = sizeof own}, NULL));
+    OK(clFinish(queue));
     OK(sigaltstack(&(stack_t){.ss_flags = SS_DISABLE}, NULL));
     OK(clFinish(queue));
     raise(SIGURG);
     stack_t stack;
     OK(sigaltstack(NULL, &stack));
     EQUAL(stack.ss_flags & SS_DISABLE, 0);
+    return nothing;
+}
+
+static void no_signal_stack(void) {
+    pthread_t thread;
+    OK(pthread_create(&thread, NULL, take_signal_stack_away, NULL));
+    OK(pthread_join(thread, NULL));
 }
 
 static void killed(void) { raise(SIGKILL); }
