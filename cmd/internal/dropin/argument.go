@@ -1,7 +1,6 @@
 package dropin
 
 import (
-	"slices"
 	"strings"
 	"unsafe"
 
@@ -49,8 +48,9 @@ func (s setting) handle() handle {
 	return *(*handle)(s.value)
 }
 
+// asValue does not copy the value, which kernel.set does if it is new.
 func (s setting) asValue() argument {
-	return argument{kind: valueArgument, size: s.size, value: slices.Clone(bytesAt(s.value, s.size))}
+	return argument{kind: valueArgument, size: s.size, value: bytesAt(s.value, s.size)}
 }
 
 func setKernelArg(a struct {
@@ -79,12 +79,6 @@ func setKernelArg(a struct {
 	}
 	k.set(a.index, arg)
 	return nil
-}
-
-func (k *kernel) set(index uint32, arg argument) {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	k.args[index] = arg
 }
 
 func (s setting) forParam(p *artifact.Param) (argument, error) {

@@ -7,6 +7,7 @@ import (
 	"reflect"
 	"runtime/debug"
 	"sync/atomic"
+	"time"
 	"unsafe"
 
 	"github.com/hpart/hpart/cmd/internal/dropin/cl"
@@ -79,9 +80,20 @@ func fillDispatch() {
 }
 
 // calls counts all. Programs install signal handlers at any time, and looking for them takes microseconds.
-var calls atomic.Uint64
+// guarded is when that was last done, counted from epoch.
+var calls, guarded atomic.Int64
 
-const guardEvery = 256
+const guardEvery, guardPause = 256, 10 * time.Millisecond
+
+func guardNowAndThen() {
+	if calls.Add(1)%guardEvery != 0 {
+		return
+	}
+	if now := time.Since(epoch); now-time.Duration(guarded.Load()) >= guardPause {
+		guarded.Store(int64(now))
+		shim.Guard()
+	}
+}
 
 // Call serves the function at a place in the dispatch table. It returns the pointer that
 // the function makes, if any, and its status.
@@ -89,9 +101,7 @@ func Call(slot int, words *Words) (made uint64, status cl.Status) {
 	if machine == nil {
 		return 0, cl.DeviceNotAvailable // Start has said why
 	}
-	if calls.Add(1)%guardEvery == 0 {
-		shim.Guard()
-	}
+	guardNowAndThen()
 	defer func() {
 		if cause := recover(); cause != nil {
 			complain(fmt.Errorf("internal error in %s: %v\n%s", icd.Functions()[slot].Name, cause, debug.Stack()))

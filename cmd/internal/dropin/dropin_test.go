@@ -85,6 +85,34 @@ func TestWhatHpartCannotTakeIsPassedThroughAndTold(t *testing.T) {
 	}
 }
 
+func TestLaunchesThatArePassedThroughLeaveTheirDataOnTheDevice(t *testing.T) {
+	prepare(t)
+	const size, slack = 4096, 128
+	if _, total := halves.exec(t, built("scenes"), "refused_loop"); total.BytesIn != size+slack || total.BytesOut != 2*(size+slack) {
+		t.Errorf("the summary is %+v", total.Counts)
+	}
+	for _, s := range []setup{usual, halves} {
+		s.exec(t, built("scenes"), "refused_turns")
+	}
+}
+
+func TestEmptyWaitListIsAnsweredAsTheDriverDoes(t *testing.T) {
+	prepare(t)
+	want := setup{}.succeed(t, built("scenes"), "empty_wait_list").stdout
+	if o, _ := usual.exec(t, built("scenes"), "empty_wait_list"); o.stdout != want {
+		t.Errorf("got %q, want %q", o.stdout, want)
+	}
+}
+
+func TestBufferMayExceedTheLeastDevicesLimit(t *testing.T) {
+	prepare(t)
+	const oclgrind = "/usr/lib/oclgrind/liboclgrind-rt-icd.so" // whose limit is far below PoCL's
+	if _, err := os.Stat(oclgrind); err != nil && os.Getenv("CI") == "" {
+		t.Skip("Oclgrind is missing")
+	}
+	usual.with("OCL_ICD_VENDORS="+besidePoCL(t, oclgrind)).exec(t, built("scenes"), "beyond_the_limit")
+}
+
 func TestProgramThatIsKilledHasStillToldWhatWasPassedThrough(t *testing.T) {
 	prepare(t)
 	o := usual.run(t, built("hpart"), "exec", built("scenes"), "refused", "killed")
@@ -165,13 +193,7 @@ func TestWrongSettingIsNamed(t *testing.T) {
 
 func TestRegisteredForTheMachine(t *testing.T) {
 	prepare(t)
-	vendors := t.TempDir()
-	if err := os.WriteFile(filepath.Join(vendors, "hpart.icd"), []byte(built(icd.Shim)+"\n"), 0o666); err != nil {
-		t.Fatal(err)
-	}
-	if err := os.Symlink(pocl(), filepath.Join(vendors, "pocl.icd")); err != nil {
-		t.Fatal(err)
-	}
+	vendors := besidePoCL(t, built(icd.Shim))
 	registered := halves.with("OCL_ICD_VENDORS="+vendors, "PLATFORM=hpart", "HPART_LOG=on")
 	o := registered.succeed(t, built("scenes"), "plain", "refused")
 	if strings.Count(o.stderr, " 50% ") != 2 || !strings.Contains(o.stderr, "1 launch passed through") {

@@ -47,8 +47,10 @@ type event struct {
 	settling sync.Once
 	watched  atomic.Bool
 	status   atomic.Int32
-	// times has one for each cl_profiling_info from queued to end, if the queue is profiled.
-	times [4]time.Time
+	// times has one for each cl_profiling_info from queued to end, counted from epoch, if the queue is profiled.
+	times [4]time.Duration
+	// oneAfter is all the room that after needs in most commands.
+	oneAfter [1]*event
 }
 
 // work is what a command does. Each part is optional.
@@ -58,12 +60,10 @@ type work struct {
 	// alone runs if start gave no job. It is for what the runtime cannot order: it begins when
 	// all that the command follows has ended, and nothing that follows is issued before it returns.
 	alone func() error
-	// ended is told the outcome.
-	ended func(hpart.Times, error)
-	// holds has what must last until then.
+	// launch takes the place of both for a kernel.
+	launch *launch
+	// holds has what must last until it has ended.
 	holds []resource
-	// timed asks for exact times.
-	timed bool
 }
 
 // order guards what commands follow each other.
@@ -82,6 +82,7 @@ func (e *event) destroy() {
 
 func newEvent(c *context, kind uint32, status int32) *event {
 	e := &event{context: c, kind: kind}
+	e.after = e.oneAfter[:0]
 	e.status.Store(status)
 	e.issuing.Add(1)
 	return e
@@ -121,15 +122,29 @@ func (e *event) start() bool {
 		return true
 	}
 	ctx := machine.untimed
-	if e.queue.isProfiled() || e.work.timed {
+	if e.queue.isProfiled() || e.work.launch != nil && machine.tally.detailed {
 		ctx = machine.timed
-		e.times[1] = time.Now()
+		e.times[1] = time.Since(epoch)
 	}
 	e.status.Store(cl.Submitted)
+	if l := e.work.launch; l != nil {
+		e.job = l.start(ctx)
+		return e.job != nil
+	}
 	if e.work.start != nil {
-		e.job = e.work.start(ctx)
+		e.onRuntime(func() { e.job = e.work.start(ctx) })
 	}
 	return e.job != nil || e.work.alone == nil
+}
+
+// onRuntime calls use while the runtime has the true bytes of the command's memories.
+func (e *event) onRuntime(use func()) {
+	if len(e.work.holds) > 0 {
+		mirroring.RLock()
+		defer mirroring.RUnlock()
+		recallAll(e.kind, e.work.holds)
+	}
+	use()
 }
 
 func (e *event) runAlone() {
@@ -140,9 +155,13 @@ func (e *event) runAlone() {
 		return
 	}
 	e.status.Store(cl.Running)
-	e.times[2] = time.Now()
-	e.err = e.work.alone()
-	e.times[3] = time.Now()
+	e.times[2] = time.Since(epoch)
+	if l := e.work.launch; l != nil {
+		e.err = l.runAlone()
+	} else {
+		e.onRuntime(func() { e.err = e.work.alone() })
+	}
+	e.times[3] = time.Since(epoch)
 }
 
 // unblock notes that the event has been issued, and returns the commands that are now ready.
@@ -208,21 +227,24 @@ func (e *event) settleOwing(d *debt) error {
 			e.conclude(d)
 		}
 		// Memory goes first, so that a program which sees the status and releases it calls its destructor itself.
-		d.holds = append(d.holds, dropUnlessLast(e.work.holds)...)
-		e.after, e.work, e.job = nil, work{}, nil
+		for _, r := range e.work.holds {
+			d.dropUnlessLast(r)
+		}
+		if e.queue != nil {
+			d.dropUnlessLast(e.queue)
+		}
+		e.after, e.oneAfter[0] = nil, nil
+		e.work, e.job = work{}, nil
 		e.status.Store(e.finalStatus())
 	})
 	return e.err
 }
 
-// dropUnlessLast drops the resources that have other holders, and returns the rest.
-func dropUnlessLast(resources []resource) (last []resource) {
-	for _, r := range resources {
-		if r.base().holds.Add(-1) == 0 {
-			last = append(last, hold(r))
-		}
+// dropUnlessLast drops a resource that has other holders, and owes that for any other.
+func (d *debt) dropUnlessLast(r resource) {
+	if r.base().holds.Add(-1) == 0 {
+		d.holds = append(d.holds, hold(r))
 	}
-	return last
 }
 
 func (e *event) finalStatus() int32 {
@@ -234,12 +256,13 @@ func (e *event) finalStatus() int32 {
 
 // conclude times a command that has ended, and reports a failure of its own.
 func (e *event) conclude(d *debt) {
-	times := hpart.Times{Start: e.times[2], End: e.times[3]}
-	if e.job != nil && !e.times[1].IsZero() {
-		times = e.job.Times()
+	start, end := e.times[2], e.times[3]
+	if e.job != nil && e.times[1] != 0 {
+		times := e.job.Times()
+		start, end = max(times.Start.Sub(epoch), 0), max(times.End.Sub(epoch), 0)
 	}
-	if e.work.ended != nil {
-		e.work.ended(times, e.err)
+	if l := e.work.launch; l != nil {
+		l.count(end-start, e.err)
 	}
 	if e.err != nil && !errors.Is(e.err, cl.ExecStatusErrorForEventsInWaitList) {
 		e.queue.failure.Store(int32(statusOf(e.err)))
@@ -250,18 +273,11 @@ func (e *event) conclude(d *debt) {
 		return
 	}
 	// The runtime may overlap commands that OpenCL has in order, so each begins after those it follows.
-	start := latest(times.Start, e.times[1])
+	start = max(start, e.times[1])
 	for _, earlier := range e.after {
-		start = latest(start, earlier.times[3])
+		start = max(start, earlier.times[3])
 	}
-	e.times[2], e.times[3] = start, latest(times.End, start.Add(time.Nanosecond))
-}
-
-func latest(a, b time.Time) time.Time {
-	if a.After(b) {
-		return a
-	}
-	return b
+	e.times[2], e.times[3] = start, max(end, start+time.Nanosecond)
 }
 
 // watch has the event settled without the program's waiting for it.

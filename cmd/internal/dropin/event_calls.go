@@ -108,5 +108,5 @@ func getEventProfilingInfo(q query) error {
 		return cl.ProfilingInfoNotAvailable
 	}
 	at := e.times[min(q.name, cl.ProfilingCommandEnd)-cl.ProfilingCommandQueued]
-	return q.answer(uint64(at.Sub(epoch)))
+	return q.answer(uint64(at))
 }

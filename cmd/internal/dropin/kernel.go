@@ -36,6 +36,8 @@ type kernel struct {
 	args []argument
 	// indirect has the shared virtual memory that it reaches other than through arguments.
 	indirect []uintptr
+	// bound, if not nil, has both.
+	bound *binding
 }
 
 func (*kernel) invalid() cl.Status { return cl.InvalidKernel }
@@ -161,12 +163,6 @@ func cloneKernel(h handle) (handle, error) {
 	if err != nil {
 		return 0, err
 	}
-	return k.publish(k.snapshot()), nil
-}
-
-// snapshot returns the arguments as they are now.
-func (k *kernel) snapshot() ([]argument, []uintptr) {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	return slices.Clone(k.args), k.indirect
+	b := k.binding()
+	return k.publish(slices.Clone(b.args), b.indirect), nil
 }

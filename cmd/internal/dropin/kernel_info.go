@@ -59,7 +59,7 @@ func getKernelWorkGroupInfo(q deviceQuery) error {
 	case cl.KernelCompileWorkGroupSize:
 		return q.answer(sizes(k.RequiredLocal))
 	case cl.KernelLocalMemSize:
-		args, _ := k.snapshot()
+		args := k.binding().args
 		return q.answer(k.localBytes(args))
 	case cl.KernelPreferredWorkGroupSizeMultiple:
 		return q.answer(min(groupMultiple, k.MaxGroup))

@@ -8,19 +8,19 @@ import (
 	"unsafe"
 
 	"github.com/hpart/hpart/cmd/internal/dropin/cl"
-	"github.com/hpart/hpart/cmd/internal/dropin/driver"
 	hpart "github.com/hpart/hpart/runtime"
 )
 
 // A launch is a kernel that has been enqueued.
 type launch struct {
 	*function
-	over     hpart.Range
-	args     []argument
-	indirect []uintptr
+	*binding
+	over hpart.Range
 	// passing says why the launch goes to the best device's driver, or is "".
 	passing string
 	report  *hpart.Report
+	// passedIn and passedOut count the bytes that were copied for that.
+	passedIn, passedOut int64
 }
 
 // rangeArgs is the parameters that give a range.
@@ -57,20 +57,22 @@ func enqueueKernel(kind uint32, queueHandle, kernelHandle handle, r rangeArgs, w
 	if k.program.context != c.context {
 		return cl.InvalidContext
 	}
-	l := &launch{function: k.function, passing: k.refusal}
-	l.args, l.indirect = k.snapshot()
+	l := &launch{function: k.function, binding: k.binding(), passing: k.refusal}
 	l.over, err = r.check(k.function)
 	if err != nil {
 		return err
 	}
-	holds, err := l.checkArguments()
+	err = l.binding.check()
 	if err != nil {
 		return err
 	}
 	if l.over.Global[0] == 0 {
 		return c.enqueue(kind, false, work{})
 	}
-	return c.enqueue(kind, false, work{start: l.start, alone: l.runAlone, ended: l.count, holds: holds, timed: machine.tally.detailed})
+	if l.shares && l.passing == "" {
+		l.passing = "it uses shared virtual memory"
+	}
+	return c.enqueue(kind, false, work{launch: l, holds: l.holds})
 }
 
 // check returns the zero range for one without work-items.
@@ -120,33 +122,6 @@ func checkGroup(f *function, r *hpart.Range, dims int) error {
 	return nil
 }
 
-// checkArguments returns what the launch must hold.
-func (l *launch) checkArguments() ([]resource, error) {
-	holds := append(make([]resource, 0, len(l.args)+2), l.program)
-	shared := len(l.indirect) > 0
-	for i := range l.args {
-		switch a := &l.args[i]; {
-		case a.kind == unsetArgument:
-			return nil, cl.InvalidKernelArgs
-		case a.kind == sharedArgument:
-			shared = true
-		case a.kind != memoryArgument:
-		case a.memory.holds.Load() <= 0:
-			return nil, cl.InvalidMemObject
-		default:
-			holds = append(holds, a.memory)
-			shared = shared || isShared(a.memory.host)
-		}
-	}
-	if l.localBytes(l.args) > machine.limits.localMemory {
-		return nil, cl.OutOfResources
-	}
-	if shared && l.passing == "" {
-		l.passing = "it uses shared virtual memory"
-	}
-	return holds, nil
-}
-
 // start leaves a kernel that prints to run alone, so that its lines keep their place.
 func (l *launch) start(ctx *hpart.Context) *hpart.Job {
 	if l.passing != "" || l.prints {
@@ -157,10 +132,15 @@ func (l *launch) start(ctx *hpart.Context) *hpart.Job {
 
 // submit returns nil, and notes why, if the runtime refuses a launch that the driver may yet run.
 func (l *launch) submit(ctx *hpart.Context) *hpart.Job {
-	var few [16]hpart.Arg
+	mirroring.RLock()
+	defer mirroring.RUnlock()
+	var few [8]hpart.Arg
 	args := few[:0]
 	for i := range l.args {
 		args = append(args, l.args[i].forRuntime())
+		if m := l.args[i].memory; m != nil {
+			m.recall(l.mayWrite(i))
+		}
 	}
 	if machine.tally.detailed {
 		l.report = new(hpart.Report)
@@ -176,6 +156,11 @@ func (l *launch) submit(ctx *hpart.Context) *hpart.Job {
 	return nil
 }
 
+// mayWrite reports whether the kernel may write the memory that is its i-th argument.
+func (l *launch) mayWrite(i int) bool {
+	return l.args[i].memory.flags&cl.MemReadOnly == 0 && (l.analysis == nil || !l.analysis.Params[i].ReadOnly)
+}
+
 func (l *launch) runAlone() error {
 	if l.passing == "" {
 		if job := l.submit(machine.untimed); job != nil {
@@ -187,25 +172,4 @@ func (l *launch) runAlone() error {
 		return fmt.Errorf("kernel %s, which was passed to %s (%s): %w", l.name, machine.best.name, l.passing, err)
 	}
 	return nil
-}
-
-// passThrough runs the program's own code on the best device, as a task of the host's.
-func (l *launch) passThrough() error {
-	built, err := l.onDriver()
-	if err != nil {
-		return err
-	}
-	var args []driver.Arg
-	var uses []hpart.Use
-	for i := range l.args {
-		arg := l.args[i].forPassing()
-		args = append(args, arg)
-		if arg.ReadOnly {
-			uses = append(uses, hpart.Reads(arg.Memory))
-		} else {
-			uses = append(uses, hpart.Writes(arg.Memory))
-		}
-	}
-	args = append(args, l.hidden...)
-	return machine.untimed.Go(func() error { return built.Run(l.over, args, l.indirect) }, uses...).Wait()
 }

@@ -53,6 +53,8 @@ type realDevice struct {
 	position int
 	name     string
 	isCPU    bool
+	// hasMemory says that it does not work on the host's.
+	hasMemory bool
 }
 
 // Start opens the machine's devices. It comes before any Call.
@@ -114,7 +116,7 @@ func (m *openMachine) findDrivers() {
 		if d.Node != "" || d.Number >= len(listed) || listed[d.Number].Text(cl.DeviceName) != d.Name {
 			continue
 		}
-		found := &realDevice{Device: listed[d.Number], position: position, name: d.Name, isCPU: d.Type == "cpu"}
+		found := &realDevice{Device: listed[d.Number], position: position, name: d.Name, isCPU: d.Type == "cpu", hasMemory: !d.HostMemory}
 		m.drivers = append(m.drivers, found.Device)
 		if m.best == nil || !found.isCPU && (m.best.isCPU || d.Memory > m.devices[m.best.position].Memory) {
 			m.best = found

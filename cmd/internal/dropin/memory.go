@@ -2,10 +2,12 @@ package dropin
 
 import (
 	"fmt"
+	"slices"
 	"sync"
 	"unsafe"
 
 	"github.com/hpart/hpart/cmd/internal/dropin/cl"
+	"github.com/hpart/hpart/cmd/internal/dropin/driver"
 	"github.com/hpart/hpart/internal/background"
 	hpart "github.com/hpart/hpart/runtime"
 )
@@ -30,6 +32,9 @@ type memory struct {
 	// hostPitch has the distances between the rows and the slices of an image there.
 	hostPitch [2]int
 	layout    hpart.ImageLayout
+
+	// mirror is nil until a launch that is passed through needs one. mirroring guards it.
+	mirror *mirror
 
 	mapping sync.Mutex
 	maps    []mapping
@@ -130,6 +135,9 @@ func (m *memory) freeBytes() {
 	if err := machine.untimed.RawFree(m.data); err != nil {
 		complain(fmt.Errorf("releasing a buffer: %w", err))
 	}
+	if m.mirror != nil {
+		m.mirror.buffer.Release()
+	}
 }
 
 const (
@@ -169,6 +177,11 @@ func (m *memory) publish() handle {
 	return publish(m)
 }
 
+// mayAllocate is as lenient as any of the drivers. A launch runs where its buffers have room.
+func mayAllocate(size int) bool {
+	return size <= machine.limits.allocation || slices.ContainsFunc(machine.drivers, func(d *driver.Device) bool { return d.TakesBuffer(size) })
+}
+
 type bufferArgs struct {
 	flags uint64
 	size  int
@@ -180,7 +193,7 @@ func (a bufferArgs) create(contextHandle handle, properties *uint64) (handle, er
 	if err != nil {
 		return 0, err
 	}
-	if a.size <= 0 || a.size > machine.limits.allocation {
+	if a.size <= 0 || !mayAllocate(a.size) {
 		return 0, cl.InvalidBufferSize
 	}
 	m.size = a.size

@@ -2,6 +2,7 @@ package dropin
 
 import (
 	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -71,12 +72,15 @@ type command struct {
 	event *handle
 }
 
+// takesEmptyWaitList is as lenient as the best device's driver.
+var takesEmptyWaitList = sync.OnceValue(func() bool { return machine.best != nil && machine.best.TakesEmptyWaitList() })
+
 func newCommand(h handle, w waits) (command, error) {
 	q, err := find[*queue](h)
 	if err != nil {
 		return command{}, err
 	}
-	if !w.after.isSound() {
+	if !w.after.isSound() && (w.after.count > 0 || !takesEmptyWaitList()) {
 		return command{}, cl.InvalidEventWaitList
 	}
 	after, err := findEvents(w.after.items(), cl.InvalidEventWaitList)
@@ -96,10 +100,9 @@ func (c command) enqueue(kind uint32, blocking bool, w work) error {
 	for _, r := range w.holds {
 		hold(r)
 	}
-	w.holds = append(w.holds, hold(q))
-	e.queue, e.work, e.listed = q, w, len(c.after)
+	e.queue, e.work, e.listed = hold(q), w, len(c.after)
 	if q.isProfiled() {
-		e.times[0] = time.Now()
+		e.times[0] = time.Since(epoch)
 	}
 	if c.event != nil {
 		hold(q)

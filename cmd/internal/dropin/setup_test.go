@@ -42,6 +42,17 @@ func pocl() string {
 	return append(files, "")[0]
 }
 
+// besidePoCL returns a folder that registers PoCL and another driver.
+func besidePoCL(t *testing.T, library string) string {
+	t.Helper()
+	vendors := t.TempDir()
+	err := errors.Join(os.WriteFile(filepath.Join(vendors, "other.icd"), []byte(library+"\n"), 0o666), os.Symlink(pocl(), filepath.Join(vendors, "pocl.icd")))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return vendors
+}
+
 var buildAll = sync.OnceValue(func() error {
 	cc := []string{"cc", "-O1", "-Wall", "-Wextra", "-Werror", "-pthread", "-o"}
 	for _, line := range [][]string{

@@ -118,6 +118,7 @@ func setKernelExecInfo(a struct {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	k.indirect = slices.Clone(unsafe.Slice((*uintptr)(a.value), a.size/handleSize))
+	k.bound = nil
 	return nil
 }
 

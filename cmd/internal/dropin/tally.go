@@ -49,7 +49,7 @@ func openTally() (*tally, error) {
 }
 
 // count adds a launch that has ended to the tally.
-func (l *launch) count(times hpart.Times, err error) {
+func (l *launch) count(took time.Duration, err error) {
 	if errors.Is(err, cl.ExecStatusErrorForEventsInWaitList) {
 		return
 	}
@@ -62,13 +62,13 @@ func (l *launch) count(times hpart.Times, err error) {
 		t.kernels[l.name] = k
 	}
 	k.Launches++
-	k.Time += times.End.Sub(times.Start)
+	k.Time += took
 	switch {
 	case err != nil:
 		k.Failed++
 		k.AddReason(summary.FailedPrefix+err.Error(), 1)
 	case l.passing != "":
-		copied := l.passedBytes()
+		copied := summary.Counts{BytesIn: l.passedIn, BytesOut: l.passedOut}
 		t.passed.Add(copied)
 		k.Add(copied)
 		k.PassedThrough++
@@ -86,14 +86,11 @@ func (l *launch) workItems() int64 {
 	return int64(l.over.Global[0]) * int64(max(l.over.Global[1], 1)) * int64(max(l.over.Global[2], 1))
 }
 
-func (l *launch) passedBytes() (copied summary.Counts) {
-	for i := range l.args {
-		if arg := l.args[i].forPassing(); !machine.best.isCPU {
-			copied.BytesIn += int64(len(arg.Memory))
-			copied.BytesOut += int64(len(arg.Memory)) * int64(boolean(!arg.ReadOnly))
-		}
-	}
-	return copied
+// countRecall adds bytes that have come home from a mirror.
+func (t *tally) countRecall(bytes int) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.passed.BytesOut += int64(bytes)
 }
 
 func (l *launch) countReport(k *summary.Kernel) {

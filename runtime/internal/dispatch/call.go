@@ -72,7 +72,7 @@ func (e *Engine) NewCall() *Call {
 	}
 	e.launches.Add(1)
 	c.holders.Store(1)
-	c.Start = time.Now()
+	c.Start = e.opened.Add(time.Since(e.opened)) // time.Now reads two clocks
 	return c
 }
 

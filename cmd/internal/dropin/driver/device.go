@@ -1,5 +1,4 @@
-// Package driver runs a program's own code on a real OpenCL device, for what hpart cannot
-// take. It keeps no data there: each launch works on the host's memory.
+// Package driver runs a program's own code on a real OpenCL device, for what hpart cannot take.
 package driver
 
 import (
@@ -84,20 +83,6 @@ func (d *Device) ImageFormats(flags uint64, kind uint32) ([][2]uint32, error) {
 	err := call("clGetSupportedImageFormats", d.context, uintptr(flags), uintptr(kind), uintptr(len(formats)),
 		uintptr(unsafe.Pointer(&formats)), uintptr(unsafe.Pointer(&count)))
 	return formats[:min(int(count), len(formats))], err
-}
-
-// TakesSubBufferAt reports whether the driver makes a sub-buffer with a small origin.
-func (d *Device) TakesSubBufferAt(origin int) bool {
-	if d.open() != nil {
-		return false
-	}
-	l := launch{device: d}
-	defer l.release()
-	whole, err := l.keep(create("clCreateBuffer", d.context, cl.MemReadWrite, uintptr(origin+1), 0))
-	if err == nil {
-		_, err = l.part(whole, uintptr(origin), 1)
-	}
-	return err == nil
 }
 
 // AllocShared returns shared virtual memory, or 0.

@@ -18,6 +18,9 @@ type Arg struct {
 	Memory   []byte
 	ReadOnly bool
 	Image    *Image
+	// Mirror, if not nil, has the buffer's bytes from Offset on, and is used in the place of Memory.
+	Mirror *Buffer
+	Offset int
 
 	Sampler *Sampler
 	Shared  uintptr
@@ -47,7 +50,7 @@ type launch struct {
 	mems, samplers []uintptr
 }
 
-// Run runs the kernel, and returns once the host's memory has its results. The kernel may
+// Run runs the kernel, and returns once the host's memory or a mirror has each result. The kernel may
 // reach the shared virtual memory in indirect through pointers that it loads.
 func (k *Kernel) Run(r hpart.Range, args []Arg, indirect []uintptr) (err error) {
 	l := &launch{device: k.device, handles: make([]uintptr, len(args))}
@@ -65,6 +68,8 @@ func (l *launch) run(k *Kernel, r hpart.Range, args []Arg, indirect []uintptr) (
 	}
 	for i, a := range args {
 		switch {
+		case a.Mirror != nil:
+			l.handles[i], err = l.part(a.Mirror.id, uintptr(a.Offset), uintptr(len(a.Memory)))
 		case a.Image != nil:
 			l.handles[i], err = l.image(a)
 		case a.Sampler != nil:
@@ -119,7 +124,7 @@ func (l *launch) enqueue(k *Kernel, r hpart.Range, args []Arg, indirect []uintpt
 func (l *launch) makeBuffers(args []Arg) error {
 	var rest []int
 	for i, a := range args {
-		if a.Memory != nil && a.Image == nil {
+		if a.Memory != nil && a.Image == nil && a.Mirror == nil {
 			rest = append(rest, i)
 		}
 	}

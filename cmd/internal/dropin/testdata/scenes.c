@@ -58,6 +58,56 @@ static void plain(void) { expect_adds(build(ADD, "")); }
 
 static void refused(void) { expect_adds(build(ADD REFUSED, "")); }
 
+/* 20 launches that are passed through, on bytes that nothing else touches in between. */
+static void refused_loop(void) {
+    cl_kernel kernel = new_kernel(build(ADD REFUSED, ""), "add");
+    cl_mem x = ramp();
+    for (int round = 1; round <= 2; round++) {
+        for (int i = 0; i < 10; i++)
+            add(kernel, x, 1);
+        expect_on(queue, x, 10 * round);
+    }
+}
+
+/* Kernels that are passed through take turns with every other way to a buffer's bytes. */
+static void refused_turns(void) {
+    cl_kernel passed = new_kernel(build(ADD REFUSED, ""), "add"), taken = new_kernel(build(ADD, ""), "add");
+    cl_mem whole = new_buffer(0, 2 * bytes, NULL), low = new_part(whole, 0, bytes), high = new_part(whole, bytes, bytes), x = ramp();
+    add(passed, x, 1);
+    OK(clEnqueueCopyBuffer(queue, x, low, 0, 0, bytes, 0, NULL, NULL));
+    add(passed, low, 2);
+    OK(clEnqueueCopyBuffer(queue, x, high, 0, 0, bytes, 0, NULL, NULL));
+    add(passed, high, 4);
+    add(taken, low, 8);
+    add(passed, high, 16);
+    expect_on(queue, low, 11);
+    int *mapped = clEnqueueMapBuffer(queue, high, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0, bytes, 0, NULL, NULL, NULL);
+    expect_values(mapped, 21);
+    add(passed, low, 32);
+    for (int i = 0; i < n; i++)
+        mapped[i] += 64;
+    OK(clEnqueueUnmapMemObject(queue, high, mapped, 0, NULL, NULL));
+    add(passed, high, 128);
+    expect_on(queue, low, 43);
+    expect_on(queue, high, 213);
+    OK(clReleaseMemObject(x));
+}
+
+static void empty_wait_list(void) {
+    cl_event none = NULL;
+    int value = 0;
+    printf("%d\n", clEnqueueWriteBuffer(queue, ramp(), CL_TRUE, 0, sizeof value, &value, 0, &none, NULL));
+}
+
+static void beyond_the_limit(void) {
+    cl_ulong limit;
+    OK(clGetDeviceInfo(device, CL_DEVICE_MAX_MEM_ALLOC_SIZE, sizeof limit, &limit, NULL));
+    cl_mem large = new_buffer(0, limit + bytes, NULL), end = new_part(large, limit, bytes);
+    OK(clEnqueueCopyBuffer(queue, ramp(), end, 0, 0, bytes, 0, NULL, NULL));
+    add(new_kernel(build(ADD, ""), "add"), end, 5);
+    expect_on(queue, end, 5);
+}
+
 static void user_events(void) {
     cl_kernel kernel = new_kernel(build(ADD, ""), "add");
     cl_command_queue loose = new_queue(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
@@ -517,7 +567,9 @@ int main(int argc, char **argv) {
                   SCENE(refused_binary), SCENE(save), SCENE(load), SCENE(linking), SCENE(linking_macros), SCENE(build_errors),
                   SCENE(included), SCENE(host_pointers), SCENE(overreading), SCENE(images), SCENE(shared_memory),
                   SCENE(printing), SCENE(finish), SCENE(threads), SCENE(forking), SCENE(repeating), SCENE(assembly),
-                  SCENE(included_earlier), SCENE(lending_again), SCENE(exit_in_handler), SCENE(exit_in_callback), SCENE(no_signal_stack), SCENE(killed)};
+                  SCENE(included_earlier), SCENE(lending_again), SCENE(exit_in_handler), SCENE(exit_in_callback),
+                  SCENE(no_signal_stack), SCENE(refused_loop), SCENE(refused_turns), SCENE(empty_wait_list), SCENE(beyond_the_limit),
+                  SCENE(killed)};
     open_device();
     queue = new_queue(0);
     for (int i = 1; i < argc; i++) {
