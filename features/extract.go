@@ -66,6 +66,13 @@ func (v *Vector) addNative(code *artifact.Native, l *region.Launch) {
 	v[NativeRow] = float64(max(row[code.Dim], 1))
 	v[NativeIntegers] *= code.Mix.VaryingIntegers
 	v[NativeGathers] = code.Mix.Gathered * (v[Count(artifact.LocalAccess)] + v[Count(artifact.PrivateIndex)] + v[Count(artifact.ConstantAccess)])
+	v[NativeSharedFloats] = code.Mix.SharedFloats
+	v[NativeMasked] = code.Mix.Masked
+	v[NativeUnevenLoops] = code.Mix.UnevenLoops
+	v[NativeStalls] = code.Mix.Stalls
+	v[NativeByLane] = code.Mix.ByLane
+	v[NativeStrided] = code.Mix.Strided
+	v[NativeLeaping] = code.Mix.Leaping
 }
 
 // addTraffic divides the bytes to move into those that shrink with a device's

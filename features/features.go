@@ -70,6 +70,14 @@ const (
 	NativeRow
 	NativeGathers  // a work-item's local, private and constant accesses that native code gathers or scatters
 	NativeIntegers // a work-item's integer operations that take a lane in native code
+	// These are the shares of the same names in artifact.Mix.
+	NativeSharedFloats
+	NativeMasked
+	NativeUnevenLoops
+	NativeStalls
+	NativeByLane
+	NativeStrided
+	NativeLeaping
 
 	// numFeatures is the number of features.
 	numFeatures = int(iota + operations)
@@ -83,6 +91,7 @@ var names = [numFeatures - int(operations)]string{
 	"in_split", "in_whole", "out_split", "out_whole", "pinned_in", "pinned_out",
 	"merge_bytes", "index_bytes", "gapped_bytes", "stream_bytes", "gather_bytes", "crossed_bytes", "footprint", "transfers",
 	"native_row", "native_gathers", "native_integers",
+	"native_shared_floats", "native_masked", "native_uneven_loops", "native_stalls", "native_by_lane", "native_strided", "native_leaping",
 }
 
 // String returns the feature's name in reports.

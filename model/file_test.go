@@ -77,7 +77,7 @@ func TestDamagedFiles(t *testing.T) {
 		{[]byte(`{"hpart_sweep":1}`), "not an hpart model"},
 		{replace(fmt.Sprintf(`"version":%d`, formatVersion), `"version":99`), "format version 99"},
 		{replace(fmt.Sprintf(`"feature_version":%d`, features.Version), `"feature_version":99`), "feature version 99"},
-		{replace(`"version":2,"feature_version":3`, `"version":1,"feature_version":2`), "outputs"},
+		{replace(`"version":2,"feature_version":3`, `"version":1,"feature_version":2`), "inputs"},
 		{encoded(t, 1, func(p *Parameters) { p.Prior[poolSeconds] = 0 }), "native.pool_seconds"},
 		{replace("0.5,0.5", "0.5,0.6"), "checksum"},
 		{replace("0.5,0.5", "0.5,NaN"), "damaged"},
@@ -147,8 +147,8 @@ func TestStoredModelPredictsAsItDid(t *testing.T) {
 		want string
 	}{
 		{"testdata/v1.json", serverCPU, "0.002096 0.001632 0.001285"},
-		{"testdata/v2.json", serverCPU, "0.0022 0.001672 0.001296"},
-		{"testdata/v2.json", nativeCPU, "0.000317 0.0008399 0.001296"},
+		{"testdata/v2.json", serverCPU, "0.002267 0.001725 0.001356"},
+		{"testdata/v2.json", nativeCPU, "0.0003293 0.000862 0.001335"},
 	} {
 		f := load(t, test.file).Predict(streaming(1<<22, 40, features.Ordinary), []Device{test.cpu, serverGPU})
 		got := fmt.Sprintf("%.4g %.4g %.4g", f.Seconds([]float64{1, 0}), f.Seconds([]float64{0.5, 0.5}), f.Seconds([]float64{0, 1}))

@@ -15,6 +15,8 @@ import (
 type Curve struct {
 	Fixed float64 `json:"fixed"`
 	Work  float64 `json:"work"`
+	// Doubt is the error to expect in the logarithm of its time alone.
+	Doubt float64 `json:"doubt"`
 	// Load and Sensitivity say how devices slow each other. While others run, this
 	// one takes 1 + Sensitivity*(the sum of their Loads) times as long.
 	Load        float64 `json:"load"`

@@ -8,8 +8,8 @@
 // A prediction has three steps. A prior prices the launch on each device with a
 // roofline and a link. A head (scaling, principal components, a network) corrects
 // the terms of that price. A Forecast turns the corrected times into shares that
-// finish together. Only the prior looks at the devices, so one model serves any
-// number and kind of them.
+// finish together. The head sees only the CPU and the fastest other device, so one
+// model serves any number and kind of them.
 package model
 
 import (
@@ -28,6 +28,9 @@ type Parameters struct {
 	Prior  Prior  `json:"prior"`
 	// Caution is the least share of the time that a mix must be predicted to save.
 	Caution float64 `json:"caution"`
+	// DoubtScale, unless it is 0, multiplies each Curve.Doubt. A head learns its errors on the
+	// programs that it was trained on, and those on others are larger.
+	DoubtScale float64 `json:"doubt_scale,omitempty"`
 	// Head is nil in a model that is the prior alone.
 	Head *network.Head `json:"head,omitempty"`
 }
@@ -54,6 +57,9 @@ func New(p Parameters) (*Model, error) {
 	if !(p.Caution >= 0 && p.Caution <= 1) {
 		return nil, fmt.Errorf("the caution %g is not from 0 to 1", p.Caution)
 	}
+	if !(p.DoubtScale >= 0 && p.DoubtScale <= 100) {
+		return nil, fmt.Errorf("the scale of doubts, %g, is not from 0 to 100", p.DoubtScale)
+	}
 	if p.Head != nil {
 		if err := p.Head.Check(numInputs, NumFactors); err != nil {
 			return nil, err
@@ -74,13 +80,16 @@ func (m *Model) Origin() Origin { return m.parameters.Origin }
 // Predict returns the predicted times of a launch on the devices.
 func (m *Model) Predict(v *features.Vector, devices []Device) Forecast {
 	seen := seenBy(devices, v)
-	c := noCorrection()
-	if head := m.parameters.Head; head != nil {
-		inputs := m.parameters.Prior.inputs(&seen)
-		head.Factors(c[:], inputs[:])
-	}
 	var f Forecast
 	m.parameters.Prior.estimate(&f.estimate, &seen, devices)
+	c := noCorrection()
+	if head := m.parameters.Head; head != nil {
+		inputs := m.parameters.Prior.inputs(&seen, devices, &f.estimate)
+		head.Factors(c[:], inputs[:])
+	}
+	for _, own := range factorsOf {
+		c[own.doubt] *= cmp.Or(m.parameters.DoubtScale, 1)
+	}
 	f.estimate.forecast(&f, &c)
 	f.addBends(&seen, devices)
 	f.caution = m.parameters.Caution
@@ -104,9 +113,14 @@ func (f *Forecast) Correct(from *Forecast, factors []float64) {
 
 // seenBy returns the features that matter to some devices. Pinning only changes how
 // memory is moved, so if all of them work in place, all memory counts as ordinary.
+// Resident data is never staged, and so counts as pinned.
 func seenBy(devices []Device, v *features.Vector) features.Vector {
 	seen := *v
-	if !slices.ContainsFunc(devices, func(d Device) bool { return !d.HostMemory || d.resident }) {
+	switch {
+	case slices.ContainsFunc(devices, func(d Device) bool { return d.resident }):
+		seen[features.PinnedIn] = 1
+		seen[features.PinnedOut] = 1
+	case !slices.ContainsFunc(devices, func(d Device) bool { return !d.HostMemory }):
 		seen[features.PinnedIn] = 0
 		seen[features.PinnedOut] = 0
 	}

@@ -30,6 +30,9 @@ type terms struct {
 	memoryBound  float64 // the share of the kernel's time that is spent on memory
 }
 
+// whole returns the device's time for the whole launch.
+func (t *terms) whole() float64 { return t.latency + t.kernel.whole() + t.link.whole() }
+
 // An estimate is a prior's account of a launch, before the network corrects it.
 type estimate struct {
 	devices []terms
@@ -252,17 +255,24 @@ const (
 	nativeKernel
 	nativeSlowdown
 	nativeJoin
+	// These change no time. Each is a class's Curve.Doubt over usualDoubt.
+	cpuDoubt
+	gpuDoubt
+	nativeDoubt
 
 	// NumFactors is the number of a correction's factors, and so of a network's outputs.
 	NumFactors
 )
 
 // factorsOf has the factors that apply to each class.
-var factorsOf = [classes]struct{ latency, kernel, slowdown int }{
-	cpuClass:    {cpuLatency, cpuKernel, cpuSlowdown},
-	gpuClass:    {gpuLatency, gpuKernel, gpuSlowdown},
-	nativeClass: {nativeLatency, nativeKernel, nativeSlowdown},
+var factorsOf = [classes]struct{ latency, kernel, slowdown, doubt int }{
+	cpuClass:    {cpuLatency, cpuKernel, cpuSlowdown, cpuDoubt},
+	gpuClass:    {gpuLatency, gpuKernel, gpuSlowdown, gpuDoubt},
+	nativeClass: {nativeLatency, nativeKernel, nativeSlowdown, nativeDoubt},
 }
+
+// usualDoubt is the Curve.Doubt of a model that has learnt none.
+const usualDoubt = 0.2
 
 // A correction multiplies the terms of an estimate. The network predicts the
 // logarithm of each factor.
@@ -291,6 +301,7 @@ func (e *estimate) forecast(f *Forecast, c *correction) {
 			Fixed:       t.latency*c[own.latency] + t.kernel.fixed*kernel + t.link.fixed*c[linkFixed],
 			Work:        t.kernel.slope*kernel + t.link.slope*c[linkSlope],
 			moving:      line{t.link.fixed * c[linkFixed], t.link.slope * c[linkSlope]},
+			Doubt:       usualDoubt * c[own.doubt],
 			Load:        t.load,
 			Sensitivity: t.sensitivity * c[own.slowdown],
 		}

@@ -28,7 +28,7 @@ func evaluateCommand() *cli.Command {
 			&cli.StringFlag{Name: "devices", Usage: "run them on the devices in `LIST`, as the sweep did"},
 			&cli.BoolFlag{Name: "discrete", Usage: "treat every device as having memory of its own, as the sweep did"},
 			&cli.StringFlag{Name: "in-place", Usage: "exempt the devices in `LIST` from --discrete"},
-			&cli.IntFlag{Name: "folds", Usage: "deal the families into `N` groups, which is quicker", DefaultText: "one for each family"},
+			&cli.IntFlag{Name: "folds", Usage: "deal the families into `N` groups", DefaultText: "6"},
 			&cli.BoolFlag{Name: "ablations", Usage: "also train without PCA and without synthetic kernels"},
 			&cli.BoolFlag{Name: "tuning", Usage: "leave out the sealed families, as any tuning must"},
 			&cli.StringFlag{Name: "report", Usage: "write a page of plots to `FILE.html`"},

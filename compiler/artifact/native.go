@@ -36,6 +36,19 @@ type Mix struct {
 	// VaryingIntegers is the share of the integer operations that every work-item needs for
 	// itself. The others are done once for many.
 	VaryingIntegers float64 `json:"varying_integers,omitempty"`
+	// SharedFloats is the share of the floating-point operations that are done once for many.
+	SharedFloats float64 `json:"shared_floats,omitempty"`
+	// Masked is the share of all operations that run under a mask, and UnevenLoops of those in
+	// loops that work-items leave at different times.
+	Masked      float64 `json:"masked,omitempty"`
+	UnevenLoops float64 `json:"uneven_loops,omitempty"`
+	// Stalls is the share of the busiest loop's time that goes on a chain of dependent operations.
+	Stalls float64 `json:"stalls,omitempty"`
+	// These are shares of the accesses to buffers: those that go one work-item at a time, those
+	// with gaps between neighbours, and those that leap through memory from one trip of a loop to the next.
+	ByLane  float64 `json:"by_lane,omitempty"`
+	Strided float64 `json:"strided,omitempty"`
+	Leaping float64 `json:"leaping,omitempty"`
 }
 
 // A Site is an access to memory in native code.

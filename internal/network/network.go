@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 )
 
 // MaxWidth bounds a layer, so that inference needs no heap.
@@ -88,6 +89,19 @@ type Projection struct {
 	Mean       []float32 `json:"mean"`
 	Scale      []float32 `json:"scale"`
 	Components Layer     `json:"components"`
+}
+
+// AddInputs makes a projection of so many inputs take more after them, which it ignores.
+func (p *Projection) AddInputs(had, more int) {
+	zeros := make([]float32, more)
+	var weights []float32
+	for row := range slices.Chunk(p.Components.Weights, had) {
+		weights = append(append(weights, row...), zeros...)
+	}
+	p.Components.Weights = weights
+	for _, values := range []*[]float32{&p.Low, &p.High, &p.Mean, &p.Scale} {
+		*values = slices.Concat(*values, zeros)
+	}
 }
 
 // Apply returns the components of the inputs.

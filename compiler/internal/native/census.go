@@ -2,6 +2,7 @@ package native
 
 import (
 	"math"
+	"slices"
 
 	"github.com/hpart/hpart/compiler/artifact"
 	"github.com/hpart/hpart/compiler/internal/native/ir"
@@ -22,8 +23,18 @@ func (t *tally) add(weight float64, has bool) {
 	}
 }
 
-// share is rounded, so that it is the same on every processor.
-func (t *tally) share() float64 { return math.Round(100*t.part/max(t.all, 1)) / 100 }
+func (t *tally) share() float64 { return rounded(t.part / max(t.all, 1)) }
+
+// rounded makes a share the same on every processor.
+func rounded(share float64) float64 { return math.Round(100*share) / 100 }
+
+// A setting is where a statement stands.
+type setting struct {
+	// weight is how often it runs.
+	weight float64
+	// masked says that some lanes may be idle, and uneven that they may have left a loop.
+	masked, uneven bool
+}
 
 // A census says what becomes of a kernel's work in vectors. The source's counts cannot
 // tell: table[i] in local memory is a gather, a vector load or one scalar load for the
@@ -33,51 +44,83 @@ type census struct {
 	routes map[*ir.Stmt]*widen.Route
 	seen   map[*ir.Value]bool
 
-	gathered, integers tally
+	gathered, integers, sharedFloats tally
+	masked, uneven                   tally
+	byLane, strided, leaping         tally
 }
 
-// takeCensus returns the mix of a widened kernel.
-func takeCensus(f *ir.Func, shapes *uniform.Info, routes map[*ir.Stmt]*widen.Route) artifact.Mix {
+// takeCensus returns the mix of a widened kernel that runs so many vectors at once.
+func takeCensus(f *ir.Func, shapes *uniform.Info, routes map[*ir.Stmt]*widen.Route, registers int) artifact.Mix {
 	c := &census{shapes: shapes, routes: routes, seen: map[*ir.Value]bool{}}
-	c.statement(f.Body, 1)
-	return artifact.Mix{Gathered: c.gathered.share(), VaryingIntegers: c.integers.share()}
+	c.statement(f.Body, setting{weight: 1})
+	return artifact.Mix{
+		Gathered: c.gathered.share(), VaryingIntegers: c.integers.share(), SharedFloats: c.sharedFloats.share(),
+		Masked: c.masked.share(), UnevenLoops: c.uneven.share(), Stalls: rounded(widen.Stalls(f, shapes, registers)),
+		ByLane: c.byLane.share(), Strided: c.strided.share(), Leaping: c.leaping.share(),
+	}
 }
 
-func (c *census) statement(s *ir.Stmt, weight float64) {
+func (c *census) statement(s *ir.Stmt, at setting) {
 	args := s.Args
 	if route := c.routes[s]; route != nil {
-		c.access(s, route, weight)
+		c.access(s, route, at)
 		args = args[1:]
 	}
-	c.values(args, weight, true)
-	if s.Kind == ir.Loop {
-		weight = min(weight*usualTrips, 1e9)
+	c.values(args, at, true)
+	switch s.Kind {
+	case ir.If:
+		at.masked = at.masked || c.shapes.Diverges(s)
+	case ir.Loop:
+		at.weight = min(at.weight*usualTrips, 1e9)
+		at.uneven = at.uneven || isUneven(s, c.shapes)
 	}
 	for _, inner := range s.Body {
-		c.statement(inner, weight)
+		c.statement(inner, at)
 	}
-	c.values(s.Next, weight, true)
+	c.values(s.Next, at, true)
 }
 
-func (c *census) access(s *ir.Stmt, route *widen.Route, weight float64) {
+// isUneven reports whether lanes may leave a loop at different times.
+func isUneven(loop *ir.Stmt, shapes *uniform.Info) bool {
+	return slices.ContainsFunc(loop.Exits(), func(jump *ir.Stmt) bool { return shapes.Diverges(jump.Target) })
+}
+
+func (c *census) access(s *ir.Stmt, route *widen.Route, at setting) {
 	byLane := route.Way == widen.Uneven && route.Stride == 0
-	if objects := s.Access.Objects; s.Kind != ir.Atomic && len(objects) > 0 && objects[0].Space != ir.Buffer {
-		c.gathered.add(weight, byLane)
+	objects := s.Access.Objects
+	switch {
+	case s.Kind == ir.Atomic || len(objects) == 0:
+	case objects[0].Space != ir.Buffer:
+		c.gathered.add(at.weight, byLane)
+	default:
+		c.byLane.add(at.weight, byLane)
+		c.strided.add(at.weight, route.Stride != 0 && route.Stride != s.Access.Size)
+		c.leaping.add(at.weight, route.Ahead)
 	}
 	// Lanes that lie evenly need only the first one's address.
-	c.values(s.Args[:1], weight, byLane)
+	c.values(s.Args[:1], at, byLane)
 }
 
 // values counts the operations behind some values, each at its first use.
-func (c *census) values(list []*ir.Value, weight float64, everyLane bool) {
+func (c *census) values(list []*ir.Value, at setting, everyLane bool) {
 	for _, v := range list {
 		if c.seen[v] || len(v.Args) == 0 {
 			continue
 		}
 		c.seen[v] = true
-		if v.Op != ir.Bitcast && !v.Type.IsFloat() && !v.Args[0].Type.IsFloat() {
-			c.integers.add(weight, everyLane && !c.shapes.Of(v).Uniform())
+		if v.Op != ir.Bitcast {
+			c.operation(v, at, everyLane && !c.shapes.Of(v).Uniform())
 		}
-		c.values(v.Args, weight, everyLane)
+		c.values(v.Args, at, everyLane)
 	}
+}
+
+func (c *census) operation(v *ir.Value, at setting, varying bool) {
+	if v.Type.IsFloat() || v.Args[0].Type.IsFloat() {
+		c.sharedFloats.add(at.weight, !varying)
+	} else {
+		c.integers.add(at.weight, varying)
+	}
+	c.masked.add(at.weight, at.masked || at.uneven)
+	c.uneven.add(at.weight, at.uneven)
 }

@@ -248,7 +248,7 @@ func (g *generation) widen() {
 	g.Registers[0], g.Registers[1] = widen.Registers(g.Func, g.Shapes)
 	g.native.Registers = g.Registers[1]
 	g.native.Notes = notes(g.Func, g.Shapes, g.Routes)
-	g.native.Mix = takeCensus(g.Func, g.Shapes, g.Routes)
+	g.native.Mix = takeCensus(g.Func, g.Shapes, g.Routes, g.native.Registers)
 }
 
 func (g *generation) print() {

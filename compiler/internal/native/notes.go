@@ -1,8 +1,6 @@
 package native
 
 import (
-	"slices"
-
 	"github.com/hpart/hpart/compiler/artifact"
 	"github.com/hpart/hpart/compiler/internal/native/ir"
 	"github.com/hpart/hpart/compiler/internal/native/uniform"
@@ -26,7 +24,7 @@ func slowness(s *ir.Stmt, shapes *uniform.Info, route *widen.Route) string {
 	switch {
 	case s.Kind == ir.Atomic:
 		return "atomics go one work-item at a time"
-	case s.Kind == ir.Loop && slices.ContainsFunc(s.Exits(), func(jump *ir.Stmt) bool { return shapes.Diverges(jump.Target) }):
+	case s.Kind == ir.Loop && isUneven(s, shapes):
 		return "the loop runs under a mask, until its slowest work-item is done"
 	case route == nil || route.Way != widen.Uneven || route.Stride != 0 || len(s.Access.Objects) == 0:
 		return ""

@@ -28,7 +28,7 @@ type Options struct {
 	// for a machine left out of training; its families are held out all the same.
 	Test []string
 	// Folds is the most groups into which the families that are not sealed are dealt.
-	// With 0, each family is held out alone.
+	// The default is usualFolds.
 	Folds int
 	// Ablations also trains without principal components and without synthetic kernels.
 	Ablations bool
@@ -56,11 +56,13 @@ type fold struct {
 type launch struct {
 	*fit.Example
 	// family is what the launch is held out with, and resampled with.
-	family   string
-	sealed   bool
-	model    *model.Model
-	forecast model.Forecast
-	chosen   int
+	family string
+	sealed bool
+	// simulated names the composition that the launch is on, or is "" if it was measured.
+	simulated string
+	model     *model.Model
+	forecast  model.Forecast
+	chosen    int
 	// others has a choice for each setting of each baseline and ablation.
 	others map[method][]int
 
@@ -89,6 +91,9 @@ func crossValidate(examples []fit.Example, opts protocol) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
+	for _, f := range folds {
+		f.test = append(f.test, compose(f.test, slices.Concat(examples, opts.test))...)
+	}
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for _, f := range folds {
@@ -112,7 +117,9 @@ func crossValidate(examples []fit.Example, opts protocol) (*Result, error) {
 		launches = append(launches, f.test...)
 		tuned = append(tuned, settings)
 	}
-	result := summarise(launches)
+	isSimulated := func(l *launch) bool { return l.simulated != "" }
+	result := summarise(slices.DeleteFunc(slices.Clone(launches), isSimulated))
+	result.Simulated = compareSimulated(filter(launches, isSimulated))
 	result.HeldOut = heldOut
 	result.Folds = len(folds)
 	result.Settings = tuned
@@ -168,7 +175,7 @@ func (f *fold) record(name method, parameters model.Parameters) error {
 	for _, l := range f.test {
 		forecast := m.Predict(&l.Features, l.Devices())
 		l.note(name, l.pick(&forecast))
-		if slices.Contains(timedMethods, name) {
+		if slices.Contains(timedMethods, name) && l.simulated == "" {
 			l.noteSecondCalls(name, m)
 		}
 	}

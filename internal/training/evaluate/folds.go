@@ -1,6 +1,7 @@
 package evaluate
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -12,6 +13,9 @@ import (
 
 // sealedGroup is the group of all programs of the sealed families. No family or program has its name.
 const sealedGroup = "\x00sealed"
+
+// usualFolds leaves each fold most of the families to train on, and an evaluation minutes long.
+const usualFolds = 6
 
 // divide makes the folds, and says whether they hold out a "family" or, in a sweep
 // of a single family, a "program".
@@ -29,10 +33,7 @@ func divide(examples []fit.Example, opts protocol) (folds []*fold, heldOut strin
 		return nil, "", errors.New("evaluation holds programs out of training, so it needs at least two different kernels that are not synthetic")
 	}
 
-	n := len(groups)
-	if opts.Folds > 0 {
-		n = min(n, max(opts.Folds, 2))
-	}
+	n := min(len(groups), max(cmp.Or(opts.Folds, usualFolds), 2))
 	// The last fold tests the sealed families.
 	for range n + 1 {
 		folds = append(folds, &fold{})

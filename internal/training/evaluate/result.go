@@ -36,6 +36,13 @@ type Result struct {
 	// Contested covers the launches whose two fastest single devices are within 4 times of each other.
 	Contested Outcome `json:"contested"`
 
+	// Simulated has each composed machine by name. It is empty unless the sweeps time kernels apart.
+	Simulated map[string]Simulated `json:"simulated,omitempty"`
+	// Cores is nil unless the sweeps have mixes on some of a CPU's cores.
+	Cores *CoreGains `json:"cores,omitempty"`
+	// Doubt sets the model's doubt beside its errors.
+	Doubt []DoubtClass `json:"doubt"`
+
 	// HeldOut is "family", or "program" if the sweep has a single family.
 	HeldOut string `json:"held_out"`
 	Folds   int    `json:"folds"`
@@ -90,12 +97,14 @@ func Ranked(scores map[string]*Score) []string {
 
 func summarise(launches []*launch) *Result {
 	s := bestSettings(launches)
-	contested := filter(launches, func(l *launch) bool { return isContested(l.Row) })
+	contested := contestedOf(launches)
 	backend := func(l *launch) string { return backendOf(l.Row) }
 	bySeal := s.by(launches, func(l *launch) string { return strconv.FormatBool(l.sealed) })
 	r := &Result{
 		Outcome:            outcomeOf(launches),
 		Contested:          outcomeOf(contested),
+		Cores:              coreGains(contested),
+		Doubt:              doubtClasses(launches),
 		OracleRepeat:       geometricMean(launches, oracleRepeat),
 		Chosen:             map[string]int{cpuAlone: 0, gpuAlone: 0, mix: 0},
 		Best:               map[string]int{cpuAlone: 0, gpuAlone: 0, mix: 0},
@@ -127,6 +136,10 @@ func summarise(launches []*launch) *Result {
 	}
 	r.TimeError = timeError(launches, func(*sweepfile.Row, *sweepfile.Point) bool { return true }).Median
 	return r
+}
+
+func contestedOf(launches []*launch) []*launch {
+	return filter(launches, func(l *launch) bool { return isContested(l.Row) })
 }
 
 func outcomeOf(launches []*launch) Outcome {

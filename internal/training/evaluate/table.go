@@ -38,6 +38,18 @@ func (r *Result) Table() []string {
 	if e := r.NativeTimeError; e != nil {
 		t.add("For native code alone, half are within %.2f and nine in ten within %.2f.", e.Median, e.Percentile90)
 	}
+	for _, class := range r.Doubt {
+		t.add("Where it expects to be off by %.2f, it is off by %.2f.", class.Expected, class.Found)
+	}
+	if c := r.Cores; c != nil {
+		t.add("On %d contested large launches in ordinary memory, an ideal split would gain %.2f times over the better device.", c.Launches, c.Ideal)
+		t.add("The best measured one gains %.2f, and %.2f with the best number of cores.", c.AllCores, c.BestCores)
+	}
+	for _, name := range slices.Sorted(maps.Keys(r.Simulated)) {
+		if s := r.Simulated[name]; s.Contested.Launches > 0 {
+			t.add("On the %s's contested launches the model %s.", name, s.Contested.Summary())
+		}
+	}
 	if l := r.Live; l != nil {
 		t.add("\nLIVE\tLAUNCHES\tOF ORACLE\t5TH PERCENTILE\tREPLAYED\tRETIMED\tSAME SPLIT\tNOT RUN")
 		t.add("static\t%d\t%.3f\t%.3f\t%.3f\t%.3f\t%d\t%d", l.Launches, l.Share, l.Percentile5, l.Replayed, l.Retimed, l.SameSplit, l.Unreached)

@@ -113,7 +113,8 @@ func (f *fold) chooseSecondCalls(m *model.Model) {
 		}
 	}
 	addSecondCalls(known)
-	addSecondCalls(f.test)
+	measured := filter(f.test, func(l *launch) bool { return l.simulated == "" })
+	addSecondCalls(measured)
 	for kind := range secondCallKinds {
 		logShares := make([]float64, len(gains))
 		for _, l := range known {
@@ -123,7 +124,7 @@ func (f *fold) chooseSecondCalls(m *model.Model) {
 			}
 		}
 		best := floats.MaxIdx(logShares)
-		for _, l := range f.test {
+		for _, l := range measured {
 			c := l.secondCalls[kind]
 			c.chosen = c.choices(m)[best]
 		}

@@ -111,10 +111,11 @@ type sample struct {
 
 // A split is a point with a time, measured or estimated.
 type split struct {
-	shares  []float64
-	logTime float64
-	regret  float64 // logTime less that of the best split
-	weight  float64 // of its error in time; a sample's weights sum to 1
+	shares   []float64
+	logTime  float64
+	regret   float64 // logTime less that of the best split
+	weight   float64 // of its error in time; a sample's weights sum to 1
+	measured bool
 }
 
 // estimateWeight is what a sweep's estimate of a hopeless split counts for,
@@ -160,7 +161,7 @@ func newSample(e *Example) sample {
 				competitive++
 			}
 		}
-		s.splits = append(s.splits, split{Shares(p), best + regret, regret, weight})
+		s.splits = append(s.splits, split{Shares(p), best + regret, regret, weight, p.Measured()})
 		sum += weight
 	}
 	s.contested = competitive > 1 && best > math.Log(shareableSeconds)

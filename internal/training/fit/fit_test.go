@@ -4,7 +4,10 @@ import (
 	"bytes"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"testing"
+
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/hpart/hpart/features"
 	"github.com/hpart/hpart/internal/sweepfile"
@@ -60,6 +63,25 @@ func TestEachStageLearns(t *testing.T) {
 	t.Logf("error in log time: nominal %.3f, fitted prior %.3f, with the network %.3f", nominal, prior, full)
 	if prior > nominal/3 || full > prior*0.9 {
 		t.Error("a stage of training does not lower the error on unseen programs")
+	}
+}
+
+func TestDoubtFollowsTheErrors(t *testing.T) {
+	// Nothing that the model sees explains the CPU's time on pinned memory.
+	examples := simulatedExamples(1, 20)
+	random := rand.New(rand.NewPCG(1, 1))
+	for _, e := range examples {
+		if e.Row.Memory == sweepfile.Pinned {
+			floats.Scale(math.Exp(random.NormFloat64()), e.Row.Points[0].Seconds)
+		}
+	}
+	m := mustModel(t, mustTrain(t, examples, Options{Steps: 150}))
+	doubts := map[sweepfile.Memory]float64{}
+	for _, e := range simulatedExamples(2, 5) {
+		doubts[e.Row.Memory] += m.Predict(&e.Features, e.Devices()).Devices[0].Doubt
+	}
+	if doubts[sweepfile.Pinned] < 1.5*doubts[sweepfile.Ordinary] {
+		t.Errorf("the doubts add up to %v", doubts)
 	}
 }
 
@@ -132,6 +154,13 @@ func TestGradientMatchesLoss(t *testing.T) {
 			outputs[k] = random.NormFloat64() / 2
 		}
 		l.gradient(i, outputs, gradient)
+		// A doubt answers for the error as it stands, and must not move the times.
+		errors := map[int]float64{}
+		for j, sp := range s.splits {
+			if d := slices.Index(sp.shares, 1); d >= 0 {
+				errors[d] = min(math.Abs(math.Log(l.times[j])-sp.logTime), wildestDoubts*l.curves[d].Doubt)
+			}
+		}
 		loss := func(k int, step float64) (total float64) {
 			c := make([]float64, len(outputs))
 			for j, x := range outputs {
@@ -141,7 +170,12 @@ func TestGradientMatchesLoss(t *testing.T) {
 				c[j] = math.Exp(x)
 				total += l.settings.Penalty * x * x
 			}
-			return total + l.evaluate(i, c)
+			total += l.evaluate(i, c)
+			for d, logError := range errors {
+				doubt := l.forecast.Devices[d].Doubt
+				total += doubtWeight * (logError/doubt + math.Log(doubt))
+			}
+			return total
 		}
 		for k, got := range gradient {
 			if want := (loss(k, 1e-6) - loss(k, -1e-6)) / 2e-6; math.Abs(got-want) > 1e-3 {

@@ -24,7 +24,8 @@ func robust(err float64) (loss, slope float64) {
 //     weighted by how nearly the predicted times would choose that split;
 //   - the error of the predicted log times, which schedulers and `explain` use, and
 //     which guides the network while it would still choose far from the best split;
-//   - a pull towards no correction.
+//   - a pull towards no correction;
+//   - how unlikely each device's error is by the doubt predicted for it, which moves only that doubt.
 //
 // So confusing two splits that are equally fast costs nothing, and where a mix
 // gains 5% if right and loses half if wrong, the network learns to avoid it.
@@ -35,9 +36,12 @@ type timeLoss struct {
 
 	forecast                      model.Forecast
 	times, choice, slope, factors []float64
+	// curves and doubtSlope have an entry for each device.
+	curves     []model.Curve
+	doubtSlope []float64
 }
 
-// evaluate returns the loss of a correction, without the pull. It leaves the
+// evaluate returns the loss of a correction, without the pull and the doubts. It leaves the
 // predicted times in l.times, and the loss's derivative by the log of each in l.slope.
 func (l *timeLoss) evaluate(i int, factors []float64) float64 {
 	s := &l.samples[i]
@@ -81,16 +85,45 @@ func (l *timeLoss) gradient(i int, outputs, gradient []float64) {
 		c[k] = network.Factor(x)
 	}
 	l.evaluate(i, c)
+	l.curves = append(l.curves[:0], l.forecast.Devices...)
+	join := l.forecast.Join
+	l.weighDoubts(s)
 	for k := range outputs {
 		factor := c[k]
 		c[k] *= 1 + differenceStep
 		l.forecast.Correct(&l.estimates[i], c)
 		c[k] = factor
 		sum := 0.0
-		for j := range s.splits {
+		movesTimes := l.forecast.Join != join
+		for d, curve := range l.forecast.Devices {
+			sum += l.doubtSlope[d] * (curve.Doubt/l.curves[d].Doubt - 1)
+			curve.Doubt = l.curves[d].Doubt
+			movesTimes = movesTimes || curve != l.curves[d]
+		}
+		for j := 0; j < len(s.splits) && movesTimes; j++ {
 			sum += l.slope[j] * (l.forecast.Seconds(s.splits[j].shares)/l.times[j] - 1)
 		}
 		gradient[k] = l.settings.weight(s) * (sum/differenceStep + 2*l.settings.Penalty*outputs[k])
+	}
+}
+
+const (
+	// doubtWeight keeps the doubts from taking much of a network.
+	doubtWeight = 0.1
+	// An error counts as at most wildestDoubts times its doubt.
+	wildestDoubts = 5
+)
+
+// weighDoubts follows evaluate. It stores in l.doubtSlope the derivative, by the logarithm of each
+// device's doubt, of the negative log-likelihood of its error under a Laplace distribution.
+func (l *timeLoss) weighDoubts(s *sample) {
+	l.doubtSlope = resize(l.doubtSlope, len(s.devices))
+	clear(l.doubtSlope)
+	for j, sp := range s.splits {
+		if d := slices.Index(sp.shares, 1); d >= 0 && sp.measured {
+			doubts := math.Abs(math.Log(l.times[j])-sp.logTime) / l.curves[d].Doubt
+			l.doubtSlope[d] = doubtWeight * (1 - min(doubts, wildestDoubts))
+		}
 	}
 }
 

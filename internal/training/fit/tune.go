@@ -26,9 +26,10 @@ type Settings struct {
 	// Penalty is the pull of the networks' outputs towards no correction.
 	Penalty float64 `json:"penalty"`
 
-	// Trust scales the networks' outputs, and Caution is as in Parameters.
-	Trust   float64 `json:"trust"`
-	Caution float64 `json:"caution"`
+	// Trust scales the networks' outputs, and Caution and DoubtScale are as in Parameters.
+	Trust      float64 `json:"trust"`
+	Caution    float64 `json:"caution"`
+	DoubtScale float64 `json:"doubt_scale"`
 }
 
 func (s *Settings) weight(example *sample) float64 {
@@ -109,7 +110,35 @@ func Tune(examples []Example, opts Options) (Settings, error) {
 	if err == nil {
 		err = t.search(freeSearch, func(*innerFold, Settings) error { return nil })
 	}
+	if err == nil {
+		t.best.DoubtScale, err = t.doubtScale()
+	}
 	return t.best, err
+}
+
+// doubtScale returns the errors in the held-out times of single devices, over the doubts of them.
+func (t *tuner) doubtScale() (float64, error) {
+	const least, most = 0.1, 10
+	var errors, doubts float64
+	for _, f := range t.folds {
+		m, err := model.New(t.best.Finish(f.parameters))
+		if err != nil {
+			return 0, err
+		}
+		for _, s := range f.test {
+			forecast := m.Predict(&s.Features, s.devices)
+			for _, sp := range s.splits {
+				if d := slices.Index(sp.shares, 1); d >= 0 && sp.measured {
+					errors += math.Abs(math.Log(forecast.Seconds(sp.shares)) - sp.logTime)
+					doubts += forecast.Devices[d].Doubt
+				}
+			}
+		}
+	}
+	if doubts == 0 {
+		return 1, nil
+	}
+	return min(max(errors/doubts, least), most), nil
 }
 
 func divide(examples []Example) []innerFold {
@@ -214,6 +243,7 @@ func (f *innerFold) loss(settings Settings) (total float64, err error) {
 // Finish applies the settings that need no training. It leaves p's own head as it is.
 func (s *Settings) Finish(p model.Parameters) model.Parameters {
 	p.Caution = s.Caution
+	p.DoubtScale = s.DoubtScale
 	if p.Head == nil {
 		return p
 	}
