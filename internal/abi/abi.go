@@ -15,7 +15,10 @@
 // multiple of ScratchAlign and with any contents, for local and private memory.
 package abi
 
-import "fmt"
+import (
+	"fmt"
+	"math/bits"
+)
 
 // The names that a shared object exports.
 const (
@@ -94,11 +97,23 @@ type Variant struct {
 	Proved uint64
 	// Local, unless it is zeros, is the local size, which divides the global size. Only a Grouped kernel gains by it.
 	Local [3]int64
+	// formats, unless it is empty, has that of every image, as designated initialisers of C.
+	formats string
+}
+
+// KnowFormat adds the format of the image that is a parameter. A Variant must know those of all images or of none.
+func (v *Variant) KnowFormat(param int, order, channelType, pixelSize uint32) {
+	v.formats += fmt.Sprintf("[%d]={%#x,%#x,%d},", param, order, channelType, pixelSize)
+}
+
+// Rank is greater for a Variant that takes more for granted.
+func (v Variant) Rank() int {
+	return 128*min(len(v.formats), 1) + 2*bits.OnesCount64(v.Proved) + int(min(v.Local[0], 1))
 }
 
 // Serves reports whether a build of v can run a launch of which facts holds.
 func (v Variant) Serves(facts Variant) bool {
-	return v.Proved&^facts.Proved == 0 && (v.Local == [3]int64{} || v.Local == facts.Local)
+	return v.Proved&^facts.Proved == 0 && (v.Local == [3]int64{} || v.Local == facts.Local) && (v.formats == "" || v.formats == facts.formats)
 }
 
 // Flags returns what gcc or clang needs to build a variant as a shared object, but
@@ -111,6 +126,9 @@ func (v Variant) Flags() (flags, libraries []string) {
 	}
 	for dim, size := range v.Local {
 		flags = append(flags, fmt.Sprintf("-DLOCAL_%d=%d", dim, size))
+	}
+	if v.formats != "" {
+		flags = append(flags, "-DFORMATS="+v.formats)
 	}
 	return flags, []string{"-lm"}
 }

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"embed"
 	"fmt"
+	"hash/crc32"
 	"io"
 	"maps"
 	"runtime"
@@ -257,7 +258,7 @@ func (g *generation) print() {
 		text, _ := prelude.ReadFile("prelude/" + name) // it is embedded
 		g.headers[name] = string(text)
 	}
-	name := fmt.Sprintf("settings-%t-%d-%d.h", g.Grouped, g.Registers[0], g.Registers[1])
+	name := fmt.Sprintf("settings-%08x.h", crc32.ChecksumIEEE([]byte(settings)))
 	g.headers[name] = settings
 	g.native.Headers = slices.Insert(g.native.Headers, 0, name)
 }

@@ -1,6 +1,6 @@
 package cgen
 
-// Statements that call a function: atomics and the C library, lane by lane, and images.
+// Statements that call a function: atomics and the C library, lane by lane.
 
 import (
 	"fmt"
@@ -31,7 +31,7 @@ func (p *printer) call(s *ir.Stmt, mask string) {
 		number, _ := p.report(s.Name, []artifact.Pos{s.Pos})
 		p.line("report(&launch->%s, %d);", s.Kind, number)
 	case ir.QueryImage:
-		p.define(s.Results[0], fmt.Sprintf("(u32)%s->%s", p.image(s), s.Name))
+		p.define(s.Results[0], fmt.Sprintf("(u32)((const image *)%s)->%s", p.scalar(s.Args[0]), s.Name))
 	default:
 		p.imageAccess(s, mask)
 	}
@@ -117,37 +117,4 @@ func (p *printer) atomic(s *ir.Stmt, mask string) {
 		return
 	}
 	p.byLane(s, mask, setup, s.Args[1:], call)
-}
-
-func (p *printer) image(s *ir.Stmt) string { return "((const image *)" + p.scalar(s.Args[0]) + ")" }
-
-// imageAccess uses vectors even for one work-item at a time.
-func (p *printer) imageAccess(s *ir.Stmt, mask string) {
-	p.headers["image.h"] = true
-	each, lane := "EACH(%s)", ""
-	if p.native.Scalar != nil {
-		each, lane, mask = "{ %s; }", "[0]", "first_lanes(1)"
-	}
-	vectors := func(values []*ir.Value) (text string) {
-		for _, v := range values {
-			text += fmt.Sprintf("(%s)%s, ", map[bool]string{true: "vf32", false: "vi32"}[v.Type.IsFloat()], p.vector(v))
-		}
-		return text + mask
-	}
-	number, _ := p.report(p.Params[s.Args[0].Aux], []artifact.Pos{s.Pos})
-	if s.Kind == ir.WriteImage {
-		p.line(each, fmt.Sprintf("if (write_image(%s, %s)) report(&launch->bad_write, %d)", p.image(s), vectors(s.Args[1:]), number))
-		return
-	}
-	read := "read_image_i"
-	if s.Args[2].Type.IsFloat() {
-		read = "read_image_f"
-	}
-	text := fmt.Sprintf("vi32 c_[4]; if (%s(c_, %s, %s, %s, %s)) report(&launch->bad_read, %d)",
-		read, p.image(s), p.scalar(s.Args[1]), s.Name, vectors(s.Args[2:]), number)
-	for i, result := range s.Results {
-		p.declare(result)
-		text += fmt.Sprintf("; %s = ((vu32)c_[%d])%s", p.operand(result, p.varies(result)), i, lane)
-	}
-	p.line(each, text)
 }

@@ -69,6 +69,7 @@ type printer struct {
 	headers      map[string]bool
 	prototypes   []string
 	prints       bool
+	fetches      int // of pixels, in all registers
 	testsOverlap bool
 }
 
@@ -222,6 +223,10 @@ func (p *printer) settings() string {
 	if p.Grouped {
 		grouped, widest = 1, "LOCAL_0"
 	}
-	return fmt.Sprintf("#define GROUPED %d\n#define WIDEST %s\n#define WANTED_OF_16 %d\n#define WANTED_OF_32 %d\n",
-		grouped, widest, p.Registers[0], p.Registers[1])
+	few := 0
+	if p.fetches <= maxInlinedFetches {
+		few = 1
+	}
+	return fmt.Sprintf("#define GROUPED %d\n#define WIDEST %s\n#define WANTED_OF_16 %d\n#define WANTED_OF_32 %d\n#define FEW_IMAGE_ACCESSES %d\n",
+		grouped, widest, p.Registers[0], p.Registers[1], few)
 }

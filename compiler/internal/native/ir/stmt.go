@@ -93,6 +93,17 @@ func (s *Stmt) HasEffect() bool {
 	return s.Kind == Load && s.Access.Volatile
 }
 
+// Coordinates returns those among the Args of a ReadImage or a WriteImage, and nil for another statement.
+func (s *Stmt) Coordinates() []*Value {
+	switch s.Kind {
+	case ReadImage:
+		return s.Args[2:]
+	case WriteImage:
+		return s.Args[1:4]
+	}
+	return nil
+}
+
 // Inside reports whether s is outer or lies in it.
 func (s *Stmt) Inside(outer *Stmt) bool {
 	for s != nil && s != outer {

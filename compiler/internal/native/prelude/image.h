@@ -2,6 +2,28 @@
    if the format holds integers. Coordinates that an image lacks are zero. */
 #define SHARED static __attribute__((noinline, unused))
 
+/* Where the build knows the formats, and the kernel has few accesses, each is inlined. Only
+   the code for its format is left of it then, and only the work on the channels that matter. */
+#if defined(FORMATS) && FEW_IMAGE_ACCESSES
+#define FIXED 1
+#define BY_FORMAT INLINE
+#define UNROLLED_IF_FIXED UNROLLED
+INLINE image image_of(const launch *launch, int param)
+{
+    static const u32 formats[][3] = {FORMATS};
+    image im = *(const image *)launch->args[param].pointer;
+    im.order = formats[param][0], im.type = formats[param][1], im.pixel_size = formats[param][2];
+    return im;
+}
+#else
+#define FIXED 0
+#define BY_FORMAT SHARED
+#define UNROLLED_IF_FIXED
+INLINE image image_of(const launch *launch, int param) { return *(const image *)launch->args[param].pointer; }
+#endif
+/* What a function that is not inlined gets, so that the original's format stays a constant. */
+#define COPY_OF(im) ((const image[]){*im})
+
 enum {
     ORDER_R = 0x10b0, ORDER_A, ORDER_RG, ORDER_RA, ORDER_RGB, ORDER_RGBA, ORDER_BGRA, ORDER_ARGB, ORDER_INTENSITY, ORDER_LUMINANCE,
     ORDER_SRGBA = 0x10c1, ORDER_SBGRA, ORDER_ABGR
@@ -10,7 +32,7 @@ enum {
     SNORM_8 = 0x10d0, SNORM_16, UNORM_8, UNORM_16, UNORM_565, UNORM_555, UNORM_101010,
     SIGNED_8, SIGNED_16, SIGNED_32, UNSIGNED_8, UNSIGNED_16, UNSIGNED_32, FLOAT_16, FLOAT_32
 };
-enum { NORMALIZED = 1, ADDRESS_NONE = 0, ADDRESS_CLAMP = 4, ADDRESS_REPEAT = 6, ADDRESS_MIRROR = 8, ADDRESS_MODE = 14, LINEAR = 0x20 };
+enum { NORMALIZED = 1, ADDRESS_NONE = 0, ADDRESS_EDGE = 2, ADDRESS_CLAMP = 4, ADDRESS_REPEAT = 6, ADDRESS_MIRROR = 8, ADDRESS_MODE = 14, LINEAR = 0x20 };
 
 /* A channel is width bits of a pixel, from bit position on. Its component is 0 for red up to 3 for alpha. */
 typedef struct { u32 component, position, width; } channel;
@@ -38,6 +60,13 @@ INLINE channel next_channel(const image *im, channel last, u32 left)
     u32 component = (left & 15) - 1;
     return (channel){component, last.position + last.width, widths[(im->type - SNORM_8) & 15] + (u32)(im->type == UNORM_565 && component == 1)};
 }
+#define EACH_CHANNEL(c, im, ...) \
+    channel c = {0}; \
+    UNROLLED_IF_FIXED for (int k_ = 0; k_ < 4; k_++) \
+        if (components(im) >> 4 * k_) { \
+            c = next_channel(im, c, components(im) >> 4 * k_); \
+            __VA_ARGS__; \
+        }
 
 INLINE int is_srgb(const image *im, channel c) { return (im->order == ORDER_SRGBA || im->order == ORDER_SBGRA) && c.component < 3; }
 INLINE u32 greatest(u32 width) { return ~0u >> (32 - width); }
@@ -88,7 +117,7 @@ INLINE vu32 decode(const image *im, channel c, vu32 word)
     if (im->type <= SNORM_16)
         return (vu32)vmax_f32(vf32_from_s32(number) / (f32)greatest(c.width - 1), vsplat_f32(-1));
     if (im->type <= UNORM_101010) {
-        vf32 x = vf32_from_s32(bits) / (f32)greatest(c.width);
+        vf32 x = c.width == 8 ? (vf32)from_unorm_8(bits) : vf32_from_s32(bits) / (f32)greatest(c.width);
         return (vu32)(is_srgb(im, c) ? from_srgb(x) : x);
     }
     return im->type <= SIGNED_32 ? number : im->type == FLOAT_16 ? from_float_16(bits) : bits;
@@ -153,7 +182,7 @@ INLINE words load_pixels(const image *im, vi32 x, vi32 y, vi32 z, mask m)
     words raw = {0};
     if (!likely(is_small(im))) {
         words moved = {0};
-        move_pixels(im, x, y, z, mask_bits(m), &moved, 0);
+        move_pixels(COPY_OF(im), x, y, z, mask_bits(m), &moved, 0);
         return moved;
     }
     vu32 offset = pixel_offsets(im, x, y, z, &m);
@@ -163,7 +192,7 @@ INLINE words load_pixels(const image *im, vi32 x, vi32 y, vi32 z, mask m)
         raw.w[0] = steps_evenly(offset, 1, m) ? load_u8(first, m) : gather_u8(im->start, offset, m);
         break;
     case 2:
-        raw.w[0] = gather_u16(im->start, offset, m);
+        raw.w[0] = steps_evenly(offset, 2, m) ? load_u16(first, m) : gather_u16(im->start, offset, m);
         break;
     case 4:
         raw.w[0] = steps_evenly(offset, 4, m) ? load_u32(first, m) : gather_u32(im->start, offset, m);
@@ -186,7 +215,7 @@ INLINE int store_pixels(const image *im, vi32 x, vi32 y, vi32 z, words raw, mask
     m &= in_image(im, x, y, z);
     if (!likely(is_small(im))) {
         words moved = raw;
-        return move_pixels(im, x, y, z, mask_bits(m), &moved, 1) || mask_bits(m) != wanted;
+        return move_pixels(COPY_OF(im), x, y, z, mask_bits(m), &moved, 1) || mask_bits(m) != wanted;
     }
     vu32 offset = pixel_offsets(im, x, y, z, &m);
     u64 first = im->start + u64_from_s32(offset[0]);
@@ -210,10 +239,8 @@ INLINE int store_pixels(const image *im, vi32 x, vi32 y, vi32 z, words raw, mask
     return mask_bits(m) != wanted;
 }
 
-/* fetch gives the border's colour for a pixel outside, which is the colour of a pixel of zeros. */
-SHARED void fetch(vi32 out[4], const image *im, vi32 x, vi32 y, vi32 z, mask m)
+INLINE void unpack(vi32 out[4], const image *im, words raw)
 {
-    words raw = load_pixels(im, x, y, z, m & in_image(im, x, y, z));
     int is_integer = im->type >= SIGNED_8 && im->type <= UNSIGNED_32;
     int is_whole = im->type == FLOAT_32 || im->type == SIGNED_32 || im->type == UNSIGNED_32;
     if (im->order == ORDER_RGBA && is_whole) {
@@ -234,22 +261,17 @@ SHARED void fetch(vi32 out[4], const image *im, vi32 x, vi32 y, vi32 z, mask m)
         return;
     }
     vu32 stored[4] = {raw.w[0], raw.w[1], raw.w[2], raw.w[3]}; /* a copy, so that raw can stay in registers */
-    channel c = {0};
-    for (u32 left = components(im); left; left >>= 4) {
-        c = next_channel(im, c, left);
-        out[c.component] = (vi32)decode(im, c, stored[c.position / 32]);
-    }
+    EACH_CHANNEL(c, im, out[c.component] = (vi32)decode(im, c, stored[c.position / 32]))
     if (im->order == ORDER_INTENSITY || im->order == ORDER_LUMINANCE)
         out[1] = out[2] = out[0];
     if (im->order == ORDER_INTENSITY)
         out[3] = out[0];
 }
 
-/* write_image returns whether it dropped a lane that was outside. */
-SHARED int write_image(const image *im, vi32 x, vi32 y, vi32 z, vi32 r, vi32 g, vi32 b, vi32 a, mask m)
+INLINE words pack(const image *im, vi32 r, vi32 g, vi32 b, vi32 a)
 {
     words raw = {{(vu32)r, (vu32)g, (vu32)b, (vu32)a}};
-    int in_order = im->order == ORDER_R || im->order == ORDER_RGBA;
+    int in_order = !FIXED && (im->order == ORDER_R || im->order == ORDER_RGBA);
     if (in_order && im->type == UNORM_8) {
         raw.w[0] = to_unorm((vf32)r, 255) | to_unorm((vf32)g, 255) << 8 | to_unorm((vf32)b, 255) << 16 | to_unorm((vf32)a, 255) << 24;
     } else if (in_order && im->type == UNSIGNED_8) {
@@ -257,14 +279,19 @@ SHARED int write_image(const image *im, vi32 x, vi32 y, vi32 z, vi32 r, vi32 g, 
         raw.w[0] = vmin_u32((vu32)r, most) | vmin_u32((vu32)g, most) << 8 | vmin_u32((vu32)b, most) << 16 | vmin_u32((vu32)a, most) << 24;
     } else if (!in_order || im->type != FLOAT_32) {
         vu32 given[4] = {(vu32)r, (vu32)g, (vu32)b, (vu32)a}, stored[4] = {0};
-        channel c = {0};
-        for (u32 left = components(im); left; left >>= 4) {
-            c = next_channel(im, c, left);
-            stored[c.position / 32] |= (encode(im, c, given[c.component]) & greatest(c.width)) << c.position % 32;
-        }
+        EACH_CHANNEL(c, im, stored[c.position / 32] |= (encode(im, c, given[c.component]) & greatest(c.width)) << c.position % 32)
         raw = (words){{stored[0], stored[1], stored[2], stored[3]}};
     }
-    return store_pixels(im, x, y, z, raw, m);
+    return raw;
+}
+
+/* fetch gives the lanes that are not in m the border's colour, which is that of a pixel of zeros. */
+BY_FORMAT void fetch(vi32 out[4], const image *im, vi32 x, vi32 y, vi32 z, mask m) { unpack(out, im, load_pixels(im, x, y, z, m)); }
+
+/* write_image_i returns whether it dropped a lane that was outside. */
+BY_FORMAT int write_image_i(const image *im, vi32 x, vi32 y, vi32 z, vi32 r, vi32 g, vi32 b, vi32 a, mask m)
+{
+    return store_pixels(im, x, y, z, pack(im, r, g, b, a), m);
 }
 
 INLINE vi32 to_edge(vi32 i, s32 size) { return (vi32)vmin_s32(vmax_s32((vu32)i, vsplat_u32(0)), vsplat_u32((u32)size - 1)); }
@@ -279,6 +306,12 @@ INLINE vi32 address(u32 sampler, vi32 i, s32 size)
     }
     /* With no addressing mode, the filter may still reach beyond the edge, for a weight of zero. */
     return mode == ADDRESS_CLAMP || (mode == ADDRESS_NONE && !(sampler & LINEAR)) ? i : to_edge(i, size);
+}
+
+/* off_border returns the lanes of m that find a pixel at indices which address gave. A layer is always inside. */
+INLINE mask off_border(const image *im, u32 sampler, vi32 x, vi32 y, vi32 z, mask m)
+{
+    return (sampler & ADDRESS_MODE) == ADDRESS_EDGE ? m : m & in_image(im, x, y, z);
 }
 
 /* in_pixels returns a coordinate as a number of pixels, which an int can hold. */
@@ -306,16 +339,17 @@ INLINE int is_astray(u32 sampler, mask inside, mask m) { return (sampler & ADDRE
 /* The reads return is_astray. The sampler applies to the first dims coordinates. The next may be an array's layer. */
 INLINE int read_image_i(vi32 out[4], const image *im, u32 sampler, int dims, vi32 x, vi32 y, vi32 z, mask m)
 {
-    fetch(out, im, address(sampler, x, im->width), dims > 1 ? address(sampler, y, im->height) : y, dims > 2 ? address(sampler, z, im->depth) : z, m);
+    vi32 i = address(sampler, x, im->width), j = dims > 1 ? address(sampler, y, im->height) : y, k = dims > 2 ? address(sampler, z, im->depth) : z;
+    fetch(out, im, i, j, k, off_border(im, sampler, i, j, k, m));
     return is_astray(sampler, in_image(im, x, y, z), m);
 }
 
-SHARED void interpolate(vi32 out[4], const image *im, u32 sampler, int dims, vf32 x, vf32 y, vf32 z, vi32 layer, mask m)
+BY_FORMAT void interpolate(vi32 out[4], const image *im, u32 sampler, int dims, vf32 x, vf32 y, vf32 z, vi32 layer, mask m)
 {
     vf32 given[3] = {x, y, z}, weights[3][2], sum[4] = {0};
     s32 sizes[3] = {im->width, im->height, im->depth};
     vi32 at[3][2];
-    for (int d = 0; d < 3; d++) {
+    UNROLLED_IF_FIXED for (int d = 0; d < 3; d++) {
         if (d < dims) {
             vf32 u = in_pixels(sampler, given[d], sizes[d]) - 0.5f, below = vfloor_f32(u);
             at[d][0] = address(sampler, (vi32)vs32_from_f32(below), sizes[d]);
@@ -327,10 +361,10 @@ SHARED void interpolate(vi32 out[4], const image *im, u32 sampler, int dims, vf3
         }
         weights[d][0] = 1 - weights[d][1];
     }
-    for (int corner = 0; corner < 1 << dims; corner++) {
+    UNROLLED_IF_FIXED for (int corner = 0; corner < 1 << dims; corner++) {
         int i = corner & 1, j = corner >> 1 & 1, k = corner >> 2;
         vf32 weight = weights[0][i] * weights[1][j] * weights[2][k];
-        fetch(out, im, at[0][i], at[1][j], at[2][k], m);
+        fetch(out, im, at[0][i], at[1][j], at[2][k], off_border(im, sampler, at[0][i], at[1][j], at[2][k], m));
         UNROLLED for (int c = 0; c < 4; c++) sum[c] = vmad_f32(weight, (vf32)out[c], sum[c]);
     }
     UNROLLED for (int c = 0; c < 4; c++) out[c] = (vi32)sum[c];
@@ -347,4 +381,65 @@ INLINE int read_image_f(vi32 out[4], const image *im, u32 sampler, int dims, vf3
     vi32 j = dims > 1 ? nearest(sampler, y, im->height) : layer;
     vi32 k = dims > 2 ? nearest(sampler, z, im->depth) : dims == 2 ? layer : (vi32){0};
     return read_image_i(out, im, sampler, dims, nearest(sampler, x, im->width), j, k, m);
+}
+
+/* Rows. Where x steps by one from lane to lane and the other coordinates are shared, a few
+   tests on scalars find the pixels inside, and they move as a whole. These two do the rest. */
+SHARED int load_edge(words *raw, const image *im, u32 sampler, int dims, vi32 x, vi32 y, vi32 z, mask m)
+{
+    vi32 i = address(sampler, x, im->width), j = dims > 1 ? address(sampler, y, im->height) : y, k = dims > 2 ? address(sampler, z, im->depth) : z;
+    *raw = load_pixels(im, i, j, k, off_border(im, sampler, i, j, k, m));
+    return is_astray(sampler, in_image(im, x, y, z), m);
+}
+SHARED int store_edge(const words *raw, const image *im, vi32 x, vi32 y, vi32 z, mask m) { return store_pixels(im, x, y, z, *raw, m); }
+
+INLINE u64 row_offset(const image *im, u32 x, u32 y, u32 z)
+{
+    return (((u64)z * (u32)im->height + y) * (u32)im->width + x) * im->pixel_size - (im->start - im->pixels);
+}
+INLINE int row_inside(const image *im, u32 x, u32 y, u32 z)
+{
+    return likely(inside((memory){0, (u32)im->width}, x, LANES)) && likely(y < (u32)im->height) && likely(z == 0 || z < (u32)im->depth) &&
+        likely(inside((memory){im->start, im->size}, row_offset(im, x, y, z), LANES * im->pixel_size));
+}
+#define ROW_LANES(x, y, z) (vi32)(x + IOTA), (vi32)vsplat_u32(y), (vi32)vsplat_u32(z)
+
+INLINE int read_image_row(vi32 out[4], const image *im, u32 sampler, int dims, u32 x, u32 y, u32 z, mask m)
+{
+    if (!FIXED)
+        return read_image_i(out, im, sampler, dims, ROW_LANES(x, y, z), m);
+    words raw = {0};
+    u64 p = im->start + row_offset(im, x, y, z);
+    mask whole = vsplat_bool(1);
+    int astray = 0;
+    if (!row_inside(im, x, y, z)) {
+        words loaded;
+        astray = load_edge(&loaded, COPY_OF(im), sampler, dims, ROW_LANES(x, y, z), m);
+        UNROLLED for (int k = 0; k < 4; k++) raw.w[k] = loaded.w[k];
+    } else if (im->pixel_size == 16)
+        raw = load_rows_quads(p, 16);
+    else if (im->pixel_size == 8)
+        raw.w[0] = vu32_from_u64(load_u64(p, whole)), raw.w[1] = vhigh_u64(load_u64(p, whole));
+    else
+        raw.w[0] = im->pixel_size == 4 ? load_u32(p, whole) : im->pixel_size == 2 ? load_u16(p, whole) : load_u8(p, whole);
+    unpack(out, im, raw);
+    return astray;
+}
+
+INLINE int write_image_row(const image *im, u32 x, u32 y, u32 z, vi32 r, vi32 g, vi32 b, vi32 a, mask m)
+{
+    if (!FIXED)
+        return write_image_i(im, ROW_LANES(x, y, z), r, g, b, a, m);
+    words raw = pack(im, r, g, b, a);
+    u64 p = im->start + row_offset(im, x, y, z);
+    mask whole = vsplat_bool(1);
+    if (!row_inside(im, x, y, z) || !likely(all(m)))
+        return store_edge((const words[]){raw}, COPY_OF(im), ROW_LANES(x, y, z), m);
+    if (im->pixel_size == 16)
+        store_rows_quads(p, 16, raw);
+    else if (im->pixel_size == 8)
+        store_u64(p, vpack_u32(raw.w[0], raw.w[1]), whole);
+    else
+        im->pixel_size == 4 ? store_u32(p, raw.w[0], whole) : im->pixel_size == 2 ? store_u16(p, raw.w[0], whole) : store_u8(p, raw.w[0], whole);
+    return 0;
 }

@@ -113,6 +113,9 @@ func measure(region *ir.Stmt, shapes *uniform.Info) (l load) {
 		if s.Access != nil && !shapes.Of(s.Args[0]).Uniform() {
 			l.accesses++
 		}
+		if at := s.Coordinates(); at != nil && shapes.Of(at[0]).Kind == uniform.Mostly {
+			l.accesses++
+		}
 		switch {
 		case s.Access == nil || !isGather(shapes, s):
 		case region.Kind == ir.Loop && s.Kind == ir.Load && len(s.Access.Objects) == 1 && s.Access.Objects[0].Space != ir.Buffer:

@@ -10,7 +10,6 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"math/bits"
 	"slices"
 	"sync"
 
@@ -160,10 +159,9 @@ func (l *Library) wanted(facts abi.Variant, start bool) *Build {
 
 // best returns the code that takes most for granted, among that which serves a launch.
 func (l *Library) best(facts abi.Variant) *code {
-	rank := func(v abi.Variant) int { return 2*bits.OnesCount64(v.Proved) + int(min(v.Local[0], 1)) }
 	var best *Build
 	for _, b := range l.builds {
-		if !b.Ended() || !b.variant.Serves(facts) || best != nil && rank(b.variant) <= rank(best.variant) {
+		if !b.Ended() || !b.variant.Serves(facts) || best != nil && b.variant.Rank() <= best.variant.Rank() {
 			continue
 		}
 		if b.load() == nil {

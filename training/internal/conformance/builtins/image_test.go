@@ -5,6 +5,7 @@ package builtins
 import (
 	"bytes"
 	"errors"
+	"flag"
 	"fmt"
 	"math"
 	"math/big"
@@ -15,6 +16,7 @@ import (
 
 	"github.com/x448/float16"
 
+	"github.com/hpart/hpart/internal/abi"
 	"github.com/hpart/hpart/internal/plain"
 	hpart "github.com/hpart/hpart/runtime"
 	"github.com/hpart/hpart/training/internal/conformance/bare"
@@ -308,6 +310,63 @@ func (p picture) sample(s plain.Sampler, dims int, place [4]float32) (colour [4]
 	return colour
 }
 
+// knowing returns the variant for a kernel whose first parameters are images with these layouts.
+func knowing(images ...hpart.ImageLayout) (variant abi.Variant) {
+	for i, layout := range images {
+		variant.KnowFormat(i, uint32(layout.Order), uint32(layout.Type), uint32(layout.PixelSize()))
+	}
+	return variant
+}
+
+var allFormatsFlag = flag.Bool("formats", false, "build for every image format, not only for one of each pixel size")
+
+// The tests above hold the general build against the specification. One that knows the format must give the same bytes.
+func TestKnownFormatsChangeNothing(t *testing.T) {
+	t.Parallel()
+	const source = `
+		constant sampler_t edge = CLK_ADDRESS_CLAMP_TO_EDGE, border = CLK_ADDRESS_CLAMP, linear = CLK_ADDRESS_CLAMP | CLK_FILTER_LINEAR;
+		kernel void test(read_only image2d_t from, write_only image2d_t row, write_only image2d_t mirrored, global uint4 *out) {
+			int x = get_global_id(0), y = get_global_id(1), width = get_image_width(from);
+			out += 4 * (y * width + x);
+			float4 c = read_imagef(from, edge, (int2)(x - 2, y + 1));
+			out[0] = as_uint4(c);
+			out[1] = as_uint4(read_imagef(from, border, (int2)(x + 3, y - 1)));
+			out[2] = as_uint4(read_imagef(from, edge, (int2)(width - x, y)));
+			float4 mixed = read_imagef(from, linear, (float2)(0.9f * x, y + 0.25f));
+			out[3] = select(as_uint4(mixed), (uint4)0, isnan(mixed));
+			if (x != 20)
+				write_imagef(row, (int2)(x, y), c);
+			write_imagef(mirrored, (int2)(width - 1 - x, y), c.wzyx);
+		}`
+	toolchain := bare.Toolchains(widest())[0]
+	general := build(t, toolchain, source)
+	formats := []hpart.ImageLayout{
+		{Order: hpart.OrderR, Type: hpart.UNormInt8}, {Order: hpart.OrderRG, Type: hpart.SignedInt8}, {Order: hpart.OrderBGRA, Type: hpart.UNormInt8},
+		{Order: hpart.OrderRGBA, Type: hpart.HalfFloat}, {Order: hpart.OrderRGBA, Type: hpart.Float},
+	}
+	if *allFormatsFlag {
+		formats = layouts()
+	}
+	for _, layout := range formats {
+		layout.Width = 77
+		layout.Height = 3
+		layout.Depth = 1
+		outputs := func(program *bare.Program) []byte {
+			dice := rand.New(rand.NewPCG(13, 14))
+			from, row, mirrored := newPicture(layout, dice), newPicture(layout, dice), newPicture(layout, dice)
+			out := make([]byte, 64*layout.Width*layout.Height)
+			args := append([]bare.Arg{from.arg(), row.arg(), mirrored.arg()}, bare.Args(buffer(out))...)
+			if err := program.Run(plain.Range{Dims: 2, Global: [3]int{layout.Width, layout.Height}}, args, 0); err != nil {
+				t.Fatalf("%#x: %v", layout, err)
+			}
+			return slices.Concat(out, row.pixels, mirrored.pixels)
+		}
+		if !bytes.Equal(outputs(buildVariant(t, toolchain, source, knowing(layout, layout, layout))), outputs(general)) {
+			t.Errorf("%#x: knowing the format changes the results", layout)
+		}
+	}
+}
+
 // A device may hold only some rows of an image. The harness ends a run that passes their end.
 func TestImagesStayInTheirMemory(t *testing.T) {
 	t.Parallel()
@@ -316,13 +375,15 @@ func TestImagesStayInTheirMemory(t *testing.T) {
 			int2 at = (int2)((int)get_global_id(0) - 3, (int)get_global_id(1) - 1);
 			write_imageui(to, at, read_imageui(from, at));
 		}`
-	program := build(t, bare.Toolchains(widest())[0], source)
+	general := build(t, bare.Toolchains(widest())[0], source)
 	dice := rand.New(rand.NewPCG(11, 12))
-	// The tall image is too large for offsets of 32 bits.
-	for _, height := range []int{4, 1 << 30} {
-		for _, kind := range []hpart.ChannelType{hpart.UnsignedInt8, hpart.UnsignedInt16, hpart.UnsignedInt32} {
-			for _, order := range []hpart.ChannelOrder{hpart.OrderR, hpart.OrderRGBA} {
-				rows := hpart.ImageLayout{Order: order, Type: kind, Width: 21, Height: 2, Depth: 1}
+	for _, kind := range []hpart.ChannelType{hpart.UnsignedInt8, hpart.UnsignedInt16, hpart.UnsignedInt32} {
+		for _, order := range []hpart.ChannelOrder{hpart.OrderR, hpart.OrderRGBA} {
+			rows := hpart.ImageLayout{Order: order, Type: kind, Width: 21, Height: 2, Depth: 1}
+			known := buildVariant(t, bare.Toolchains(widest())[0], source, knowing(rows, rows))
+			for turn := range 4 {
+				program := []*bare.Program{general, known}[turn%2]
+				height := []int{4, 1 << 30}[turn/2] // the tall image is too large for offsets of 32 bits
 				args := []bare.Arg{newPicture(rows, dice).arg(), newPicture(rows, dice).arg()}
 				for i := range args {
 					args[i].Layout[1] = uint32(height)

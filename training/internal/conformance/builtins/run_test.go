@@ -23,6 +23,11 @@ func widest() string { return "gcc" + bare.Processors()[0] }
 // build builds the kernel called test.
 func build(t *testing.T, toolchain bare.Toolchain, source string) *bare.Program {
 	t.Helper()
+	return buildVariant(t, toolchain, source, abi.Variant{})
+}
+
+func buildVariant(t *testing.T, toolchain bare.Toolchain, source string, variant abi.Variant) *bare.Program {
+	t.Helper()
 	if _, err := exec.LookPath(toolchain.Compiler[0]); err != nil && os.Getenv("CI") == "" {
 		t.Skip(err)
 	}
@@ -34,7 +39,7 @@ func build(t *testing.T, toolchain bare.Toolchain, source string) *bare.Program 
 	if err != nil {
 		t.Fatal(err)
 	}
-	program, err := builder.Build(compiled.Program, "test", abi.Variant{})
+	program, err := builder.Build(compiled.Program, "test", variant)
 	if err != nil {
 		t.Fatal(err)
 	}
