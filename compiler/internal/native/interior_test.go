@@ -13,7 +13,7 @@ import (
 	hpart "github.com/hpart/hpart/runtime"
 )
 
-var formulasFlag = flag.Int("formulas", 16, "how many random kernels TestTheInteriorEndsAtEveryEdge runs")
+var formulasFlag = flag.Int("formulas", 16, "how many random kernels the test of the interior runs; that of packed bytes runs a quarter")
 
 // A formula is a ulong of the work-item's id i and the arguments a, b and c: in OpenCL C, and in Go.
 type formula struct {

@@ -239,14 +239,16 @@ func (g *generation) seesGroups() bool {
 }
 
 func (g *generation) widen() {
+	buildTime := 0
 	for _, plan := range g.plans() {
 		plan.Routes = widen.Routes(plan.Func, plan.Shapes)
+		buildTime += widen.BuildTime(plan.Func, plan.Shapes, plan.Routes)
 	}
 	if g.native.Scalar != nil {
 		g.Counted = widen.CountedLoops(g.Func, g.Routes)
 		return
 	}
-	g.Registers[0], g.Registers[1] = widen.Registers(g.Func, g.Shapes)
+	g.Registers[0], g.Registers[1] = widen.Registers(g.Func, g.Shapes, buildTime)
 	g.native.Registers = g.Registers[1]
 	g.native.Notes = notes(g.Func, g.Shapes, g.Routes)
 	g.native.Mix = takeCensus(g.Func, g.Shapes, g.Routes, g.native.Registers)

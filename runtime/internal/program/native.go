@@ -46,6 +46,12 @@ func (c *Code) proved(l *launch.Launch, evaluator *region.Evaluator) abi.Variant
 		return abi.Variant{}
 	}
 	facts := abi.Variant{Local: c.local}
+	for i, slot := range l.Slots {
+		if l.Args[i].Kind == launch.ImageArg {
+			image := l.Memory[slot.Buffer].Image
+			facts.KnowFormat(i, image.Order, image.Type, uint32(image.PixelSize))
+		}
+	}
 	if c.machine.Options.Reference {
 		return facts
 	}

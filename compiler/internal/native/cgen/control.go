@@ -14,7 +14,7 @@ import (
 )
 
 // maxUnguarded is how many operations are done for no lane, rather than pay for a branch around them.
-const maxUnguarded = 16
+const maxUnguarded = 32
 
 // A scope is a divergent If or Block. Its end is where to go when no lane is left in it.
 type scope struct {
@@ -124,12 +124,28 @@ func (p *printer) block(s *ir.Stmt, in scope) {
 	}
 }
 
-// onlyJumps reports whether the rest of a body is a jump that is harmless and cheap with no lane active.
-func (p *printer) onlyJumps(from slot) bool {
-	rest := from.owner.Body[from.index:]
-	return len(rest) == 1 && rest[0].Kind == ir.Jump && p.Shapes.Diverges(rest[0].Target) &&
-		p.work(p.before[from])+p.inlineWork(rest[0].Args) <= maxUnguarded &&
-		!slices.ContainsFunc(rest[0].Target.Results, func(v *ir.Value) bool { return !p.varies(v) })
+// needsNoLane reports whether the rest of a body is harmless and cheap with no lane active.
+func (p *printer) needsNoLane(from slot) bool {
+	return from.owner.Kind != ir.Loop && p.idleWork(from, from) <= maxUnguarded
+}
+
+// idleWork counts the operations in the rest of a body, which lies in the rest of another, region.
+// Anything that needs an active lane counts as too many.
+func (p *printer) idleWork(from, region slot) (total int) {
+	for i := from.index; i < len(from.owner.Body) && total <= maxUnguarded; i++ {
+		s := from.owner.Body[i]
+		total += p.work(p.before[slot{from.owner, i}]) + p.inlineWork(s.Args)
+		switch {
+		case s.Kind == ir.Block, s.Kind == ir.If && !s.Rare:
+			total += 1 + p.idleWork(slot{s, 0}, region)
+		case s.Kind != ir.Jump:
+			total += maxUnguarded + 1
+		case s.Target != region.owner && s.Target.Inside(region.owner):
+		case !p.Shapes.Diverges(s.Target), slices.ContainsFunc(s.Target.Results, func(v *ir.Value) bool { return !p.varies(v) }):
+			total += maxUnguarded + 1
+		}
+	}
+	return total
 }
 
 // work counts the operations in the expressions of values. A division or a root counts as too many.
@@ -153,7 +169,7 @@ func (p *printer) inlineWork(values []*ir.Value) int {
 
 // leaveIfEmpty follows a statement that lanes may have jumped out of.
 func (p *printer) leaveIfEmpty(s *ir.Stmt, in scope) {
-	if at := p.slots[s]; !p.onlyJumps(slot{at.owner, at.index + 1}) {
+	if at := p.slots[s]; !p.needsNoLane(slot{at.owner, at.index + 1}) {
 		p.line("if (!ANY(%s)) %s", in.mask, p.goTo(in.stmt))
 	}
 }
@@ -197,7 +213,7 @@ func (p *printer) ifStmt(s *ir.Stmt, in scope) {
 	}
 	taken := p.newMask("taken", s, fmt.Sprintf("%s[u] & %s", in.mask, p.vector(s.Args[0])))
 	p.line("EACH(%s[u] ^= %s[u])", in.mask, taken)
-	if !s.Rare && p.onlyJumps(slot{s, 0}) {
+	if !s.Rare && p.needsNoLane(slot{s, 0}) {
 		p.open("{")
 	} else {
 		p.open("if (ANY(%s)) {", taken)

@@ -11,8 +11,8 @@ import (
 	"github.com/hpart/hpart/compiler/internal/native/widen"
 )
 
-// maxInlinedFetches bounds the fetches of pixels that a build inlines. Each takes the C compiler about 10 ms.
-const maxInlinedFetches = 40
+// maxInlinedFetches bounds the fetches of pixels that a build inlines. Each takes the C compiler about 20 ms.
+const maxInlinedFetches = 32
 
 // image returns the address of the kernel's own copy of the description of the image that s accesses.
 func (p *printer) image(s *ir.Stmt) string {
@@ -39,7 +39,7 @@ func (p *printer) imageVectors(values []*ir.Value) (text string) {
 // coordinates returns the end of the name of the function that makes an access, and its coordinates.
 func (p *printer) coordinates(s *ir.Stmt) (suffix, text string) {
 	at := s.Coordinates()
-	p.fetches += max(p.native.Registers, 1) * widen.Fetches(s)
+	p.fetches += widen.Fetches(s)
 	switch {
 	case widen.IsRow(s, p.Shapes):
 		return "_row", fmt.Sprintf("%s + u * LANES, %s, %s, ", p.scalar(at[0]), p.scalar(at[1]), p.scalar(at[2]))

@@ -69,7 +69,7 @@ type printer struct {
 	headers      map[string]bool
 	prototypes   []string
 	prints       bool
-	fetches      int // of pixels, in all registers
+	fetches      int // of pixels
 	testsOverlap bool
 }
 
@@ -224,7 +224,7 @@ func (p *printer) settings() string {
 		grouped, widest = 1, "LOCAL_0"
 	}
 	few := 0
-	if p.fetches <= maxInlinedFetches {
+	if p.fetches*max(p.Registers[0], p.Registers[1], 1) <= maxInlinedFetches {
 		few = 1
 	}
 	return fmt.Sprintf("#define GROUPED %d\n#define WIDEST %s\n#define WANTED_OF_16 %d\n#define WANTED_OF_32 %d\n#define FEW_IMAGE_ACCESSES %d\n",

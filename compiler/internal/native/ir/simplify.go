@@ -117,6 +117,8 @@ func (b *Builder) simplifyConversion(op Op, t Type, x *Value) *Value {
 		return b.Typed(ConvertS, t, x)
 	case t == I64 && x.Op == ConvertU && x.Args[0].Type == I64 && Bound(x.Args[0]) <= math.MaxInt32:
 		return x.Args[0]
+	case t == I64 && op == ConvertU && x.Op == ConvertU && x.Args[0].Type == I64 && isCarried(x.Args[0], 4):
+		return b.OpInt(And, x.Args[0], math.MaxUint32)
 	case x.Type != I64 || t != I32:
 		return nil
 	case op == ConvertS:
@@ -125,12 +127,28 @@ func (b *Builder) simplifyConversion(op Op, t Type, x *Value) *Value {
 		return x.Word()
 	case x.Op == Pack:
 		return x.Args[0]
-	case isPolynomialOfWords(x, 4):
+	case isPolynomialOfWords(x, 4) && (x.Op == Mul || !isCarried(x, 4)):
 		return b.Op(x.Op, b.Typed(op, t, x.Args[0]), b.Typed(op, t, x.Args[1]))
 	case (x.Op == ShrU || x.Op == ShrS) && x.Args[1].IsConst(32):
 		return b.highWord(x.Args[0])
 	}
 	return nil
+}
+
+func isWord(v *Value) bool {
+	return v.Word() != nil || v.Op == And && v.Args[1].IsConst(math.MaxUint32)
+}
+
+// isCarried reports whether a shallow sum has a whole product of two words in it, or a high word.
+// Such a sum is made for its own high word, so narrowing it would only do the work twice.
+func isCarried(v *Value, depth int) bool {
+	switch v.Op {
+	case Mul:
+		return isWord(v.Args[0]) && isWord(v.Args[1])
+	case ShrU, ShrS:
+		return v.Args[1].IsConst(32)
+	}
+	return depth > 0 && (v.Op == Add || v.Op == Sub) && (isCarried(v.Args[0], depth-1) || isCarried(v.Args[1], depth-1))
 }
 
 // isPolynomialOfWords reports whether a shallow sum or product has an extended word in it.

@@ -84,6 +84,10 @@ const (
 	MaxU
 	MinBytes // of each of a word's bytes, without a sign
 	MaxBytes
+	AddBytes
+	SubBytes
+	EqBytes      // all ones in each byte that is equal
+	PermuteBytes // byte k is that of the first word which byte k of the second, a constant, numbers
 	Eq
 	Ne
 	LtS
@@ -118,7 +122,8 @@ const (
 var opNames = [...]string{
 	"const", "undef", "result", "argument", "handle", "address", "start", "frame", "apart", "halves", "dims", "global_offset", "global_size",
 	"enqueued_size", "local_size", "item", "local_id", "group_id", "gang", "lane", "along", "add", "sub", "mul", "div_s", "div_u", "mulhi",
-	"and", "or", "xor", "shl", "shr_s", "shr_u", "min_s", "min_u", "max_s", "max_u", "minbytes", "maxbytes", "eq", "ne", "lt_s", "lt_u",
+	"and", "or", "xor", "shl", "shr_s", "shr_u", "min_s", "min_u", "max_s", "max_u", "minbytes", "maxbytes",
+	"addbytes", "subbytes", "eqbytes", "permutebytes", "eq", "ne", "lt_s", "lt_u",
 	"le_s", "le_u", "not", "select", "clz", "popcount", "neg", "abs", "sqrt", "floor", "ceil", "trunc", "rint",
 	"roughrsqrt", "fromhalf", "tohalf", "fma", "mad", "convert_s", "convert_u", "bitcast", "pack", "foreign",
 }

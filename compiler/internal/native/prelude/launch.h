@@ -71,13 +71,11 @@ INTEGER_OPERATIONS(u32, s32, __builtin_clz, __builtin_popcount)
 INTEGER_OPERATIONS(u64, s64, __builtin_clzll, __builtin_popcountll)
 
 INLINE u32 mulhi_u32(u32 a, u32 b) { return (u32)((u64)a * b >> 32); }
-#define BYTEWISE(name) \
-    INLINE u32 name##bytes_u32(u32 a, u32 b) \
-    { \
-        return name##_u32(a & 0xff, b & 0xff) | name##_u32(a & 0xff00, b & 0xff00) | \
-            name##_u32(a & 0xff0000, b & 0xff0000) | name##_u32(a & 0xff000000, b & 0xff000000); \
-    }
-BYTEWISE(min) BYTEWISE(max)
+#define BYTE_AT(shift, result) ({ u32 x UNUSED = a >> shift & 255, y = b >> shift & 255; (u32)(u8)(result) << shift; })
+#define BYTEWISE(name, result) \
+    INLINE u32 name##bytes_u32(u32 a, u32 b) { return BYTE_AT(0, result) | BYTE_AT(8, result) | BYTE_AT(16, result) | BYTE_AT(24, result); }
+BYTEWISE(min, min_u32(x, y)) BYTEWISE(max, max_u32(x, y)) BYTEWISE(add, x + y) BYTEWISE(sub, x - y)
+BYTEWISE(eq, -(x == y)) BYTEWISE(permute, a >> 8 * y)
 INLINE u64 pack_u32(u32 low, u32 high) { return (u64)high << 32 | low; }
 
 #if defined(__FMA__) || defined(__ARM_FEATURE_FMA) || defined(__FP_FAST_FMA)

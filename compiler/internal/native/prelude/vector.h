@@ -38,6 +38,7 @@
 #define BY_LANE_UNROLLED(m, ...) if (likely(all(m))) { EACH_LANE(l) __VA_ARGS__; } else BY_LANE(m, __VA_ARGS__)
 
 #define VECTOR __attribute__((vector_size(4 * LANES)))
+typedef u8 bytes VECTOR;
 typedef u32 vu32 VECTOR;
 typedef s32 vi32 VECTOR;
 typedef f32 vf32 VECTOR;
@@ -243,7 +244,6 @@ INLINE vu32 vs32_from_f32(vf32 a) { return ASM1(vu32, "vcvttps2dq %1, %0", a); }
     INLINE vf64 v##name##_f64(vf64 a) { return (vf64){MAP(hf64, LANES / 2, name##_f64(a.lo[l])), MAP(hf64, LANES / 2, name##_f64(a.hi[l]))}; }
 INLINE vf32 vfma_f32(vf32 a, vf32 b, vf32 c) { return MAP(vf32, LANES, fma_f32(a[l], b[l], c[l])); }
 INLINE hf64 hfma(hf64 a, hf64 b, hf64 c) { return MAP(hf64, LANES / 2, fma_f64(a[l], b[l], c[l])); }
-typedef u8 bytes VECTOR;
 #define LT_BYTES(a, b) (vu32)((bytes)a < (bytes)b)
 #define EXTREME(name, test) \
     INLINE vu32 v##name##bytes_u32(vu32 a, vu32 b) { return (test(LT_BYTES) & a) | (~test(LT_BYTES) & b); } \
@@ -336,6 +336,18 @@ INLINE vu32 vdiv_constant_u32(vu32 a, u32 b) { return a / b; }
         return MAP_64(div_##T(CONSTANT_LANE(a, l), CONSTANT_LANE(b, l))); \
     }
 DIVIDE_64(u64) DIVIDE_64(s64)
+
+INLINE vu32 vaddbytes_u32(vu32 a, vu32 b) { return (vu32)((bytes)a + (bytes)b); }
+INLINE vu32 vsubbytes_u32(vu32 a, vu32 b) { return (vu32)((bytes)a - (bytes)b); }
+INLINE vu32 veqbytes_u32(vu32 a, vu32 b) { return (vu32)((bytes)a == (bytes)b); }
+INLINE vu32 vpermutebytes_u32(vu32 a, vu32 order)
+{
+#if X86
+    return ASM2(vu32, "vpshufb", a, order + IOTA % 4 * 0x04040404);
+#else
+    return MAP(vu32, LANES, permutebytes_u32(a[l], order[l]));
+#endif
+}
 
 INLINE vu32 vrotate_u32(vu32 a, u32 n)
 {

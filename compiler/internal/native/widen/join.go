@@ -45,13 +45,14 @@ type joiner struct {
 	shapes *uniform.Info
 	body   []*ir.Stmt
 	open   []*group
-	// unpacked leads from four bytes to the word that was loaded for them, and packed to any word that holds them.
-	unpacked, packed map[[4]*ir.Value]*ir.Value
+	// unpacked has the bytes that were loaded as parts of words, and packed what bytewise has found.
+	unpacked map[*ir.Value]loadedByte
+	packed   map[quartet]packedWord
 }
 
 // Join joins neighbouring accesses.
 func Join(f *ir.Func, shapes *uniform.Info) {
-	j := joiner{Func: f, shapes: shapes, unpacked: map[[4]*ir.Value]*ir.Value{}, packed: map[[4]*ir.Value]*ir.Value{}}
+	j := joiner{Func: f, shapes: shapes, unpacked: map[*ir.Value]loadedByte{}, packed: map[quartet]packedWord{}}
 	f.Body.Walk(func(s *ir.Stmt) {
 		j.body = s.Body
 		for i, inner := range s.Body {
@@ -233,7 +234,6 @@ func (j *joiner) unpackLoads(joined *ir.Stmt, members []member) {
 	if t == ir.I64 && size < 8 {
 		units = j.words(units[0])
 	}
-	bytes := make([][4]*ir.Value, len(units))
 	for _, m := range members {
 		offset := m.offset - members[0].offset
 		value := units[offset/max(size, 4)]
@@ -244,12 +244,9 @@ func (j *joiner) unpackLoads(joined *ir.Stmt, members []member) {
 			value = j.OpInt(ir.And, j.OpInt(ir.ShrU, value, offset%4*8), 1<<(8*m.size())-1)
 		}
 		if m.size() == 1 {
-			bytes[offset/4][offset%4] = m.stmt.Results[0]
+			j.unpacked[m.stmt.Results[0]] = loadedByte{units[offset/4], uint64(offset % 4)}
 		}
 		redefine(m.stmt.Results[0], value)
-	}
-	for i, word := range units {
-		j.unpacked[bytes[i]] = word
 	}
 }
 
@@ -286,7 +283,7 @@ func (j *joiner) pack(members []member) *ir.Value {
 		return j.Typed(ir.Bitcast, ir.I64, values[0])
 	}
 	if len(values) == 4 {
-		if word := j.bytewise([4]*ir.Value(values)); word != nil {
+		if word := j.bytewise(quartet(values)).word; word != nil {
 			return word
 		}
 	}

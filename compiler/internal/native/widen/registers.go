@@ -14,33 +14,59 @@ type load struct {
 	accesses   int  // whose addresses differ between lanes
 	gathers    int  // from buffers, whose lines would crowd the cache
 	lookups    int  // gathers from small tables, which only take long
+	fetches    int  // of pixels
 	divisions  int  // of 64-bit integers, which go lane by lane
+	rows       bool // a gather moves 16 bytes a lane
+	branches   bool // lanes disagree on an If
 	masked     bool // lanes leave the loop at different times
 }
 
+// BuildTime estimates the milliseconds that gcc takes for one vector of work-items, beyond what any kernel takes.
+func BuildTime(f *ir.Func, shapes *uniform.Info, routes map[*ir.Stmt]*Route) int {
+	total := measure(f.Body, shapes).operations / 4
+	f.Body.Walk(func(s *ir.Stmt) {
+		switch r := routes[s]; {
+		case s.Coordinates() != nil && IsRow(s, shapes):
+			total += 16
+		case s.Coordinates() != nil:
+			total += 30 * Fetches(s)
+		case r == nil || r.Way == Once:
+		case r.Way == Even && r.Stride == s.Access.Bytes():
+			total += 3
+		default:
+			total += 10
+		}
+	})
+	return total
+}
+
 // Registers returns how many vectors of work-items should run at once on processors with
-// 16 and with 32 vector registers. More of them hide the latency of a loop's chain of
-// dependent operations, until their values no longer fit, or the C takes too long to build.
-func Registers(f *ir.Func, shapes *uniform.Info) (of16, of32 int) {
-	whole := measure(f.Body, shapes)
-	busiest, loop := busiestPart(f, shapes)
-	fit := func(registers int) int {
-		const operationsPerCycle, maxOperations = 2, 700
-		n := 1
-		for n < 4 && busiest.chain*operationsPerCycle > busiest.operations*n && n*busiest.held <= registers && 2*n*whole.operations <= maxOperations {
-			n *= 2
-		}
-		switch {
-		case busiest.lookups > 0 && 2*whole.operations <= maxOperations:
-			return 2
-		case busiest.gathers > 0:
-			return 1
-		case busiest.masked, loop == nil, 2*busiest.operations > 3*registers:
-			return min(n, 2)
-		}
-		return n
+// 16 and with 32 vector registers. More of them hide the latency of dependent operations
+// and of gathers, until their values no longer fit, they follow too many streams of
+// memory, or the C takes too long to build. The limits were measured with AVX2.
+func Registers(f *ir.Func, shapes *uniform.Info, buildTime int) (of16, of32 int) {
+	const maxBuildTime, gatherLatency = 560, 16
+	l, _ := busiestPart(f, shapes)
+	streams := l.accesses - l.gathers - l.lookups
+	if l.gathers+l.lookups+l.fetches > 0 && l.accesses <= 16 {
+		l.chain += gatherLatency
 	}
-	return fit(16), fit(32)
+	waits := float64(l.chain) / float64(max(l.operations, 1)) // cycles of latency for each operation
+	fit := func(registers int, forTwo, forFour float64) int {
+		switch {
+		case 2*buildTime > maxBuildTime, waits < forTwo, 2*l.held > 3*registers, streams > 16 && waits < 0.7:
+			return 1
+		case l.branches && 4*l.held > 3*registers: // a larger gang takes a branch more often, and holds its values twice
+			return 1
+		case 4*buildTime > maxBuildTime, waits < forFour, 4*l.held > 3*registers, streams > 6:
+			return 2
+		case l.rows, l.gathers > 0 && l.accesses > 2, l.masked && waits < 1.5:
+			return 2
+		}
+		return 4
+	}
+	// Vectors of AVX-512 are twice as wide, so a gang needs more reason to outgrow short rows.
+	return fit(16, 0.125, 0.33), fit(32, 0.33, 1)
 }
 
 // Unprofitable returns why vectors would be slower than one work-item at a time, or nil. A gather
@@ -113,8 +139,11 @@ func measure(region *ir.Stmt, shapes *uniform.Info) (l load) {
 		if s.Access != nil && !shapes.Of(s.Args[0]).Uniform() {
 			l.accesses++
 		}
-		if at := s.Coordinates(); at != nil && shapes.Of(at[0]).Kind == uniform.Mostly {
-			l.accesses++
+		if at := s.Coordinates(); at != nil {
+			l.fetches += Fetches(s)
+			if shapes.Of(at[0]).Kind == uniform.Mostly { // the interior makes it a row
+				l.accesses++
+			}
 		}
 		switch {
 		case s.Access == nil || !isGather(shapes, s):
@@ -122,7 +151,9 @@ func measure(region *ir.Stmt, shapes *uniform.Info) (l load) {
 			l.lookups++
 		default:
 			l.gathers++
+			l.rows = l.rows || s.Access.Bytes() == quadBytes
 		}
+		l.branches = l.branches || s.Kind == ir.If && !s.Rare && shapes.Diverges(s)
 		l.masked = l.masked || s.Kind == ir.Jump && !s.Target.Inside(region) && shapes.Diverges(s.Target)
 	})
 	return l
