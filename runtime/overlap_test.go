@@ -80,3 +80,15 @@ func TestWritesFollowALaunchThatChangesDevice(t *testing.T) {
 		t.Errorf("the device has %+v", got[1])
 	}
 }
+
+func TestAWriteAfterAFillGoesWhereTheLastLaunchRan(t *testing.T) {
+	c := open(t, Options{Discrete: true, InPlace: "first"})
+	const n = 1 << 17 // a small write is made at once, on the host
+	p := newTrip(c, n)
+	mustDo(p.run(on(c, 0, 100)), fillTwin(c, p.x, 0).Wait())
+	got := moved(c, func() { mustDo(copyTwin(c, p.x, p.hostX).Wait()) })
+	if got[1].BytesIn != 4*n {
+		t.Errorf("the device has %+v", got[1])
+	}
+	p.x.verify(t, c)
+}

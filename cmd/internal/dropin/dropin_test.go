@@ -52,7 +52,7 @@ func TestRandomCallsGiveWhatPoCLGives(t *testing.T) {
 
 func TestScenes(t *testing.T) {
 	prepare(t)
-	for _, scene := range []string{"user_events", "callbacks", "profiling", "binaries", "linking", "included", "host_pointers", "overreading", "threads", "forking"} {
+	for _, scene := range []string{"user_events", "callbacks", "profiling", "binaries", "linking", "included", "host_pointers", "overreading", "reusing", "threads", "forking"} {
 		t.Run(scene, func(t *testing.T) {
 			for _, s := range []setup{usual, noDriver} {
 				if _, total := s.exec(t, built("scenes"), scene); total.Launches == 0 || total.PassedThrough > 0 {

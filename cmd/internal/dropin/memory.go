@@ -1,7 +1,6 @@
 package dropin
 
 import (
-	"fmt"
 	"slices"
 	"sync"
 	"unsafe"
@@ -92,11 +91,11 @@ func (m *memory) allocate(contents, whole hpart.Rect) error {
 	if m.kind == cl.MemObjectBuffer {
 		m.slack = slackFor(m.size)
 	}
-	data, err := allocateManaged(m.size+m.slack, m.flags&cl.MemAllocHostPtr != 0)
+	own, err := newBlock(m.size+m.slack, m.isPinned())
 	if err != nil {
 		return cl.MemObjectAllocationFailure
 	}
-	m.data, whole.Data = data, data
+	m.data, whole.Data = own.data, own.data
 	if contents.Data == nil {
 		return nil
 	}
@@ -107,37 +106,20 @@ func (m *memory) allocate(contents, whole hpart.Rect) error {
 	return err
 }
 
-// allocateManaged pins memory if asked to: programs use CL_MEM_ALLOC_HOST_PTR to get that.
-func allocateManaged(size int, pinned bool) (unsafe.Pointer, error) {
-	ctx := machine.untimed
-	if !pinned {
-		return ctx.RawAllocManaged(size)
-	}
-	data, err := ctx.RawAlloc(size)
-	if err != nil {
-		return nil, err
-	}
-	return data, ctx.RawManage(data, size)
-}
+func (m *memory) isPinned() bool { return m.flags&cl.MemAllocHostPtr != 0 }
 
 func (m *memory) free() {
 	conceal(m)
+	if m.mirror != nil {
+		background.Go(m.mirror.release)
+	}
 	if m.data != m.host {
-		background.Go(m.freeBytes) // a GPU may first have to finish its queue
+		block{m.data, m.size + m.slack, m.isPinned()}.release()
 		return
 	}
 	// Programs often free their pointer before its buffer, so nothing may be brought home.
-	_ = machine.untimed.Acquire(hpart.Overwrites(m.bytes())) // freeBytes fails for the same causes
-	m.freeBytes()
-}
-
-func (m *memory) freeBytes() {
-	if err := machine.untimed.RawFree(m.data); err != nil {
-		complain(fmt.Errorf("releasing a buffer: %w", err))
-	}
-	if m.mirror != nil {
-		m.mirror.buffer.Release()
-	}
+	_ = machine.untimed.Acquire(hpart.Overwrites(m.bytes())) // freeManaged fails for the same causes
+	freeManaged(m.data)
 }
 
 const (

@@ -51,6 +51,13 @@ func (m *memory) recall(writes bool) {
 	r.current = r.current && !writes
 }
 
+func (r *mirror) release() {
+	if r.last != nil {
+		_ = r.last.Wait() // whatever needed its results has had its failure
+	}
+	r.buffer.Release()
+}
+
 // recallAll recalls the memories that a command other than a launch holds.
 func recallAll(kind uint32, holds []resource) {
 	for _, r := range holds {

@@ -221,9 +221,13 @@ func inStages(legs []leg) (all []leg) {
 	return all
 }
 
-// usedOnlyBy returns the bytes of a set that a device holds, and that no other seems to need.
+// usedOnlyBy returns the bytes of a set that a device holds or held until a fill, and that no other seems to need.
 func (b *Buffer) usedOnlyBy(dev *deviceState, set region.Set) region.Set {
-	set = b.valid[dev.index+1].common(set)
+	held := b.valid[dev.index+1].common(set)
+	if b.transit.device == dev && dev.memory(b) != host && len(b.patterns) > 0 {
+		held = held.Union(set.Subtract(b.withoutPatterns(set)))
+	}
+	set = held
 	for at := host + 1; at < len(b.valid); at++ {
 		if at != dev.index+1 {
 			set = b.valid[at].missing(set)

@@ -93,6 +93,7 @@ func (g *Graph) submitFill(to *View, set region.Set, value []byte, order *Order)
 	}
 	g.submit(op)
 	g.keepPattern(p, value)
+	noteFill(b, p.set)
 	if simple {
 		return op
 	}

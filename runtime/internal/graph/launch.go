@@ -80,7 +80,7 @@ func (g *Graph) Launch(l *Launch) (*Op, error) {
 	simple := len(l.Parts) == 1 && s.isSimple() && !g.Poison
 	g.submitKernels(l, views, simple)
 	g.bookWrites(l)
-	noteLaunch(l.Kernel, views)
+	g.noteLaunch(l, views)
 	if simple {
 		return s.ends[0], nil
 	}

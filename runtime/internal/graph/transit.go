@@ -1,6 +1,9 @@
 package graph
 
-import "github.com/hpart/hpart/compiler/artifact"
+import (
+	"github.com/hpart/hpart/compiler/artifact"
+	"github.com/hpart/hpart/compiler/region"
+)
 
 // A program that writes a kernel's inputs, runs it and reads its results pays for those copies
 // at every launch, and they decide where it should run. Only the writes come before the launch,
@@ -11,6 +14,8 @@ import "github.com/hpart/hpart/compiler/artifact"
 type transit struct {
 	// kernel is that launch's, or nil if there has been none.
 	kernel *artifact.Kernel
+	// device is the one that ran all of it, or nil.
+	device *deviceState
 	// in and out count the bytes that have come from the program's own memory, and gone there.
 	in, out int64
 }
@@ -27,9 +32,20 @@ func noteCopy(to, from *View, bytes int64) {
 	}
 }
 
-func noteLaunch(k *artifact.Kernel, views []View) {
+func (g *Graph) noteLaunch(l *Launch, views []View) {
+	t := transit{kernel: l.Kernel}
+	if first := l.Parts[0].Device; first == l.Parts[len(l.Parts)-1].Device {
+		t.device = g.devices[first]
+	}
 	for i := range views {
-		views[i].Buffer.transit = transit{kernel: k}
+		views[i].Buffer.transit = t
+	}
+}
+
+// noteFill takes a buffer that is filled all over for a new one, which is likely to go the same way.
+func noteFill(b *Buffer, set region.Set) {
+	if len(set) == 1 && set[0] == b.all() {
+		b.transit = transit{device: b.transit.device}
 	}
 }
 

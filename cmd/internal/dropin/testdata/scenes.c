@@ -93,6 +93,23 @@ static void refused_turns(void) {
     OK(clReleaseMemObject(x));
 }
 
+/* OpenCL leaves a new buffer's contents open, but programs rely on those of fresh memory. */
+static void reusing(void) {
+    cl_kernel kernel = new_kernel(build(ADD, ""), "add");
+    for (int round = 0; round < 4; round++) {
+        int values[n];
+        cl_mem x = new_buffer(round % 2 ? CL_MEM_ALLOC_HOST_PTR : 0, bytes, NULL), y = ramp();
+        add(kernel, x, 7);
+        add(kernel, y, round);
+        OK(clEnqueueReadBuffer(queue, x, CL_TRUE, 0, bytes, values, 0, NULL, NULL));
+        for (int i = 0; i < n; i++)
+            EQUAL(values[i], 7);
+        expect_on(queue, y, round);
+        OK(clReleaseMemObject(x));
+        OK(clReleaseMemObject(y));
+    }
+}
+
 static void empty_wait_list(void) {
     cl_event none = NULL;
     int value = 0;
@@ -569,7 +586,7 @@ int main(int argc, char **argv) {
                   SCENE(printing), SCENE(finish), SCENE(threads), SCENE(forking), SCENE(repeating), SCENE(assembly),
                   SCENE(included_earlier), SCENE(lending_again), SCENE(exit_in_handler), SCENE(exit_in_callback),
                   SCENE(no_signal_stack), SCENE(refused_loop), SCENE(refused_turns), SCENE(empty_wait_list), SCENE(beyond_the_limit),
-                  SCENE(killed)};
+                  SCENE(reusing), SCENE(killed)};
     open_device();
     queue = new_queue(0);
     for (int i = 1; i < argc; i++) {
