@@ -115,7 +115,7 @@ func (e *Engine) openFiles() (err error) {
 func (e *Engine) openGraph() {
 	config := graph.Config{
 		Devices: e.Devices, Blocks: e.blocks, Pool: &e.workers,
-		Threads: e.Policy.Tuning.Threads, Poison: e.Options.Discrete, Logf: e.Log.Printf,
+		Threads: e.Policy.Tuning.Threads, Poison: e.Options.Discrete, Outcome: e.Policy.NoteQueued, Logf: e.Log.Printf,
 	}
 	for d := range e.Devices {
 		config.Names = append(config.Names, e.Described[d].Name)

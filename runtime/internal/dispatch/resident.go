@@ -163,7 +163,7 @@ func (c *Call) enqueue() error {
 		r.parts = append(r.parts, graph.Part{Device: t.Device, Cores: t.Cores, Kernel: kernel, Group: t.Local, Seconds: d.Seconds(i)})
 	}
 	pieces := d.Plan
-	if d.Stages != nil && r.attempt == nil { // a caller who waits has no copy in flight
+	if d.Stages != nil && r.attempt == nil && g.MayOverlap(r.parts[0].Device) { // only whole launches can be salvaged
 		pieces = d.Stages
 		r.parts[0].Seconds /= float64(len(pieces.Pieces))
 		r.parts = slices.Repeat(r.parts, len(pieces.Pieces))
@@ -184,7 +184,7 @@ func (c *Call) enqueue() error {
 	if r.attempt != nil {
 		return nil
 	}
-	d.Succeed() // a later failure is the graph's to count, in Unsound
+	d.Succeed() // a later failure reaches the policy from the graph
 	if d.Lead >= 0 {
 		g.AwaitSamples(d.Lead)
 	}

@@ -118,7 +118,7 @@ func (g *Graph) call(op *Op, unlock bool) {
 	case strays.Write != nil: // the kernel is to blame, and would do the same on any device
 		op.err = &StrayError{Kernel: op.name, Err: strays.Err()}
 	case op.step == kernelStep:
-		dev.strikes = 0
+		dev.succeed()
 	}
 	op.warning = strays.Warning()
 	if op.warning != "" {

@@ -47,9 +47,9 @@ type deviceState struct {
 	open int
 	// due is when it is expected to have finished all that it was given.
 	due float64
-	// strikes counts its failures since a kernel last succeeded.
-	strikes int
-	failure error
+	// failing says that it has failed since a kernel last succeeded. note is told of both.
+	failing bool
+	note    func(device int, err error)
 }
 
 // Traffic is a device's running totals.
@@ -61,9 +61,9 @@ type Traffic struct {
 	Evictions, Kernels int64
 }
 
-func newDeviceState(index int, name string, d *device.Device, capacity int64) *deviceState {
+func newDeviceState(index int, config *Config) *deviceState {
 	return &deviceState{
-		index: index, name: name, handle: d, capacity: capacity,
+		index: index, name: config.Names[index], handle: config.Devices[index], capacity: config.Capacity[index], note: config.Outcome,
 		subDeviceStreams: map[int]*stream{}, kernels: map[*artifact.Kernel]*kernel{},
 	}
 }
@@ -71,7 +71,6 @@ func newDeviceState(index int, name string, d *device.Device, capacity int64) *d
 // eventless reports whether the device's commands need no events to report failures.
 func (dev *deviceState) eventless() bool { return dev.handle.Info.FinishReportsFaults }
 
-// mayOverlap reports whether the device can copy some of a buffer while kernels work on the rest.
 func (dev *deviceState) mayOverlap() bool {
 	return dev.handle.Info.WritesSideBySide && dev.handle.Info.Node() == ""
 }
@@ -105,7 +104,8 @@ func (dev *deviceState) memory(b *Buffer) int {
 }
 
 func (dev *deviceState) blame(err error) error {
-	dev.strikes, dev.failure = dev.strikes+1, err
+	dev.failing = true
+	dev.note(dev.index, err)
 	return &DeviceError{Device: dev.index, Name: dev.name, Err: err}
 }
 
@@ -117,21 +117,24 @@ func (dev *deviceState) refuse(err error) error {
 	return dev.blame(err)
 }
 
-// maxStrikes failures in a row make a device unsound.
-const maxStrikes = 3
-
-func (dev *deviceState) unsound() error {
-	if health := dev.handle.Info.Health(); health != nil && health.Err() != nil {
-		return health.Err()
+// succeed notes that one of the device's kernels has.
+func (dev *deviceState) succeed() {
+	if dev.failing {
+		dev.failing = false
+		dev.note(dev.index, nil)
 	}
-	if dev.strikes >= maxStrikes {
-		return dev.failure
-	}
-	return nil
 }
 
 // isSound reports whether the device is alive, and has not failed since its last good kernel.
-func (dev *deviceState) isSound() bool { return dev.strikes == 0 && dev.unsound() == nil }
+func (dev *deviceState) isSound() bool { return !dev.failing && dev.death() == nil }
+
+// death returns why the device's node has been lost, or nil.
+func (dev *deviceState) death() error {
+	if health := dev.handle.Info.Health(); health != nil {
+		return health.Err()
+	}
+	return nil
+}
 
 // expect enters an operation in the device's timetable.
 func (dev *deviceState) expect(op *Op, g *Graph) {
@@ -207,9 +210,8 @@ func (g *Graph) Traffic(all []Traffic) []Traffic {
 	return all
 }
 
-// Unsound returns why a device should be given no more work, or nil.
-func (g *Graph) Unsound(d int) error {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	return g.devices[d].unsound()
-}
+// Unsound returns why a device cannot be reached any more, or nil.
+func (g *Graph) Unsound(d int) error { return g.devices[d].death() }
+
+// MayOverlap reports whether a device can copy some of a buffer while kernels work on the rest.
+func (g *Graph) MayOverlap(d int) bool { return g.devices[d].mayOverlap() }

@@ -103,6 +103,9 @@ type Config struct {
 	Poison bool
 	// Trace, if not nil, is told of each operation that has run. It must not call the graph.
 	Trace func(Span)
+	// Outcome is told of each failure of a device, and with nil of the next kernel to succeed there.
+	// It must not call the graph.
+	Outcome func(device int, err error)
 	// Logf writes a line of the log. It must not call the graph.
 	Logf func(format string, args ...any)
 }
@@ -112,8 +115,8 @@ func New(config Config) *Graph {
 	g := &Graph{Config: config, chain: opencl.NewChain(), epoch: time.Now(), userOps: map[*Op]bool{}}
 	g.Pace = Pace{measured.BurstInterval, measured.WakeEnqueues}
 	g.progress.L = &g.mu
-	for d, dev := range config.Devices {
-		g.devices = append(g.devices, newDeviceState(d, config.Names[d], dev, config.Capacity[d]))
+	for d := range config.Devices {
+		g.devices = append(g.devices, newDeviceState(d, &config))
 	}
 	return g
 }

@@ -417,6 +417,6 @@ func (g *Graph) judge(op *Op, waited error) {
 		op.err = g.failed(op, own)
 	}
 	if op.err == nil && op.step == kernelStep {
-		op.device.strikes = 0
+		op.device.succeed()
 	}
 }

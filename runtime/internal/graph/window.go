@@ -287,7 +287,7 @@ func (w *window) remove(reuse bool) {
 // freeMemory frees a window's or an image's memory, or keeps it for another.
 func (dev *deviceState) freeMemory(m device.Memory, reuse bool) {
 	dev.Held -= m.Size()
-	if reuse && dev.strikes == 0 {
+	if reuse && !dev.failing {
 		dev.handle.Recycle(m)
 	} else {
 		m.Free()

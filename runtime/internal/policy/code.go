@@ -73,7 +73,7 @@ type Residency interface {
 	// Foresee says what a plan's pieces would wait for on some targets. The result is
 	// valid until the next call.
 	Foresee(p *plan.Plan, targets []Target) *Outlook
-	// Unsound says why a device should be given no more work, or "".
+	// Unsound says why a device cannot be reached any more, or "".
 	Unsound(device int) string
 	// Version returns a number that stands for a buffer's present bytes and no others, or 0
 	// if a queued operation will write them.

@@ -37,6 +37,7 @@ func (s *shape) refresh(r *Request) {
 		return
 	}
 	s.learned = learned{epoch: epoch, timedAt: r.Now}
+	s.streaks.end(func(int) bool { return true })
 	if s.comesHome {
 		return
 	}

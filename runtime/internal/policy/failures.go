@@ -4,17 +4,77 @@ import (
 	"cmp"
 	"errors"
 	"slices"
+	"sync"
+	"sync/atomic"
 )
 
-// GiveUpAfter is how many launches in a row must see a device fail before their shape stops
-// being offered to it.
+// GiveUpAfter is how many times in a row a device must fail before it stops being offered work:
+// that of one shape if its launches have seen the failures, and all resident data if queued work has.
 const GiveUpAfter = 3
 
-// failures is what a shape knows of the devices that have failed it.
+// streaks has the failures in a row of each device that has any. It is safe for concurrent use.
+type streaks struct {
+	mu       sync.Mutex
+	byDevice map[int]streak
+	// some spares the lock while no device has any.
+	some atomic.Bool
+}
+
+type streak struct {
+	count  int
+	latest string
+}
+
+func (s *streaks) fail(d int, reason string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.byDevice == nil {
+		s.byDevice = map[int]streak{}
+	}
+	s.byDevice[d] = streak{s.byDevice[d].count + 1, reason}
+	s.some.Store(true)
+}
+
+// end forgets the failures of the devices that match.
+func (s *streaks) end(matches func(d int) bool) {
+	if !s.some.Load() {
+		return
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for d := range s.byDevice {
+		if matches(d) {
+			delete(s.byDevice, d)
+		}
+	}
+	s.some.Store(len(s.byDevice) > 0)
+}
+
+// givenUp returns why a device gets no more work, or "".
+func (s *streaks) givenUp(d int) string {
+	if !s.some.Load() {
+		return ""
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if own := s.byDevice[d]; own.count >= GiveUpAfter {
+		return own.latest
+	}
+	return ""
+}
+
+// NoteQueued takes in how some queued work has ended on a device: a failure of any kind, or with
+// nil a kernel's success. By then its launch has long been decided, and it may have had none.
+func (p *Policy) NoteQueued(device int, err error) {
+	if err != nil {
+		p.queued.fail(device, "it failed: "+err.Error())
+	} else {
+		p.queued.end(func(d int) bool { return d == device })
+	}
+}
+
+// failures is what a shape keeps of the devices that it leaves out.
 type failures struct {
-	// counts has each device's failures in a row, and reasons the latest.
-	counts  []int
-	reasons []string
 	// without is the shape that leaves out the devices with a reason in avoided.
 	without *shape
 	avoided []string
@@ -45,11 +105,9 @@ func (s *shape) avoided(r *Request) (reasons []string) {
 		return nil
 	}
 	for _, d := range s.usable {
-		reason := ""
-		if s.failures.counts != nil && s.failures.counts[d] >= GiveUpAfter {
-			reason = s.failures.reasons[d]
-		} else if s.resident {
-			reason = r.Resident.Unsound(d)
+		reason := s.streaks.givenUp(d)
+		if s.resident {
+			reason = cmp.Or(reason, r.Resident.Unsound(d), s.policy.queued.givenUp(d))
 		}
 		if reason == "" {
 			continue
@@ -84,32 +142,14 @@ func (d *Decision) Fail(device int, reason string) {
 		d.refuse()
 		return
 	}
-	s := d.root
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	f := &s.failures
-	if f.counts == nil {
-		f.counts = make([]int, len(s.devices))
-		f.reasons = make([]string, len(s.devices))
-	}
-	f.counts[device]++
-	f.reasons[device] = reason
-	s.failing.Store(true)
+	d.root.streaks.fail(device, reason)
 }
 
 // Succeed notes that the launch has ended, and no device has failed it.
 func (d *Decision) Succeed() {
-	s := d.root
-	if !s.failing.Load() {
-		return
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	counts := s.failures.counts
-	for i := 0; i < len(d.Targets) && counts != nil; i++ {
-		counts[d.Targets[i].Device] = 0
-	}
-	s.failing.Store(slices.ContainsFunc(counts, func(n int) bool { return n > 0 }))
+	d.root.streaks.end(func(device int) bool {
+		return slices.ContainsFunc(d.Targets, func(t Target) bool { return t.Device == device })
+	})
 }
 
 // NoRoom notes that a device could not hold its part of a resident launch.

@@ -49,6 +49,8 @@ type Policy struct {
 	// epoch counts the calls of Forget.
 	epoch atomic.Int64
 	loop  loop
+	// queued counts the failures that NoteQueued is told of.
+	queued streaks
 }
 
 // A Network is a context's devices and their links.

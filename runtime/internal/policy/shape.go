@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/hpart/hpart/compiler/region"
@@ -49,8 +48,8 @@ type shape struct {
 	// data, the fastest first. No measurement enters them, so they outlast Forget.
 	modelled []*layout
 
-	// failing says that failures may have a count. It spares Decision.Succeed the lock.
-	failing atomic.Bool
+	// streaks counts the failures that its launches have seen.
+	streaks streaks
 
 	mu sync.Mutex
 	// checked has the contents of buffers with which it last passed checkOverruns.
