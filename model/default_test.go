@@ -1,16 +1,18 @@
 package model
 
 import (
+	"reflect"
 	"testing"
 
 	"github.com/hpart/hpart/features"
 )
 
 func TestDefaultIsCurrent(t *testing.T) {
-	if _, err := Decode("default.json", defaultFile); err != nil {
+	checked, err := Decode("built-in default", defaultFile)
+	if err != nil {
 		t.Fatalf("%v; run go generate ./model", err)
 	}
-	if m := Default(); m.parameters.Head == nil || m.Origin().Launches == 0 {
+	if m := Default(); !reflect.DeepEqual(m, checked) || m.parameters.Head == nil || m.Origin().Launches == 0 {
 		t.Error("the default model is not trained")
 	}
 }

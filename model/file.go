@@ -45,7 +45,7 @@ func (m *Model) Encode() ([]byte, error) {
 
 // Decode reads the contents of a model file. Errors begin with name.
 func Decode(name string, data []byte) (*Model, error) {
-	m, err := decode(data, Default)
+	m, err := decode(data)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
@@ -53,8 +53,8 @@ func Decode(name string, data []byte) (*Model, error) {
 	return m, nil
 }
 
-// decode takes from the model that fallback returns what a file of an earlier version lacks.
-func decode(data []byte, fallback func() *Model) (*Model, error) {
+// decode takes from the default what a file of an earlier version lacks.
+func decode(data []byte) (*Model, error) {
 	data, err := trimText(data)
 	if err != nil {
 		return nil, err
@@ -84,7 +84,7 @@ func decode(data []byte, fallback func() *Model) (*Model, error) {
 		return nil, errors.New("the model is damaged, or was edited: its checksum does not match")
 	}
 	if f.isVersion1() {
-		p.learnNative(&fallback().parameters.Prior)
+		p.learnNative(&Default().parameters.Prior)
 	}
 	m, err := New(p)
 	if err != nil {

@@ -36,6 +36,12 @@ func (c *Curve) Seconds(share float64) float64 {
 	return c.Fixed + share*c.Work
 }
 
+// WorstError returns the factor by which the device's time may be wrong, in all but about one launch in thirty.
+func (c *Curve) WorstError() float64 {
+	const doubts, least, most = 3.5, 1.5, 4
+	return min(max(math.Exp(doubts*c.Doubt), least), most)
+}
+
 // slowdown returns the factor on the device's time, given the load of all that
 // run, itself among them.
 func (c *Curve) slowdown(load float64) float64 { return 1 + c.Sensitivity*max(load-c.Load, 0) }

@@ -2,6 +2,7 @@ package model
 
 import (
 	_ "embed"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -18,10 +19,13 @@ import (
 //go:embed default.json
 var defaultFile []byte
 
+// defaultModel reads the file in one pass, since a first launch waits for it. A test checks the rest.
 var defaultModel = sync.OnceValue(func() *Model {
-	m, err := decode(defaultFile, nominal)
-	if err != nil {
-		// Only between a change of the features and `go generate`; a test catches it.
+	var stored struct{ Parameters Parameters }
+	err := json.Unmarshal(defaultFile, &stored)
+	m, invalid := New(stored.Parameters)
+	if err != nil || invalid != nil {
+		// Only between a change of the features and `go generate`.
 		return nominal()
 	}
 	m.source = "built-in default"

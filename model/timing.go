@@ -7,8 +7,9 @@ import (
 
 // A Gain says how far one timing moves a forecast.
 type Gain struct {
-	// Timed is the part of a timed device's error that is corrected. One call's time is noisy.
-	Timed float64
+	// Noise is the error to expect in the logarithm of one call's time. A timed device's
+	// error is corrected as far as the doubt of its prediction outweighs that.
+	Noise float64
 	// Others is the part of that correction that the other devices get too. Some errors,
 	// such as a wrong count of operations, are common to all.
 	Others float64
@@ -41,7 +42,8 @@ func (f *Forecast) AfterTiming(earlier *Forecast, shares, seconds []float64, gai
 		logError := math.Log(seconds[d] / (alone * predicted.slowdown(load)))
 		fixed := predicted.Fixed / alone
 		work := 1 - fixed
-		step := gain.Timed * logError / (fixed*fixed + work*work)
+		trust := 1 / (1 + math.Pow(gain.Noise/predicted.Doubt, 2))
+		step := trust * logError / (fixed*fixed + work*work)
 		after.Devices[d].scale(step*fixed, step*work)
 		meanFixed += share * step * fixed
 		meanWork += share * step * work

@@ -7,7 +7,7 @@ import (
 
 func TestATimingCorrectsWhatItMeasured(t *testing.T) {
 	forecast := func(work float64) *Forecast {
-		return &Forecast{Devices: []Curve{{Fixed: 1, Work: work}, {Fixed: 5, Work: 7}}}
+		return &Forecast{Devices: []Curve{{Fixed: 1, Work: work, Doubt: 1}, {Fixed: 5, Work: 7}}}
 	}
 	for _, test := range []struct {
 		name        string
@@ -20,7 +20,7 @@ func TestATimingCorrectsWhatItMeasured(t *testing.T) {
 	} {
 		f := forecast(100)
 		twice := 2 * (1 + test.earlierWork)
-		after := f.AfterTiming(forecast(test.earlierWork), []float64{1, 0}, []float64{twice, 0}, Gain{Timed: 1})
+		after := f.AfterTiming(forecast(test.earlierWork), []float64{1, 0}, []float64{twice, 0}, Gain{})
 		got := after.Devices[0]
 		if math.Abs(got.Fixed-test.fixed) > 1e-3 || math.Abs(got.Work-test.work) > 1e-3 {
 			t.Errorf("%s: %+v", test.name, got)
@@ -32,8 +32,8 @@ func TestATimingCorrectsWhatItMeasured(t *testing.T) {
 }
 
 func TestAGainSharesOutACorrection(t *testing.T) {
-	f := &Forecast{Devices: []Curve{{Work: 1}, {Work: 10}}}
-	after := f.AfterTiming(f, []float64{1, 0}, []float64{16, 0}, Gain{Timed: 0.5, Others: 0.5})
+	f := &Forecast{Devices: []Curve{{Work: 1, Doubt: 0.2}, {Work: 10}}}
+	after := f.AfterTiming(f, []float64{1, 0}, []float64{16, 0}, Gain{Noise: 0.2, Others: 0.5})
 	if math.Abs(after.Devices[0].Work-4) > 1e-9 || math.Abs(after.Devices[1].Work-20) > 1e-9 {
 		t.Errorf("%+v", after.Devices)
 	}

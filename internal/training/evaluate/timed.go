@@ -78,9 +78,9 @@ func neighbourInSize(l *launch, launches []*launch) *launch {
 
 // gains are the settings of learning from a timing.
 var gains = []model.Gain{
-	{Timed: 1}, {Timed: 1, Others: 0.5},
-	{Timed: 0.5}, {Timed: 0.5, Others: 0.5},
-	{Timed: 0.25}, {Timed: 0.25, Others: 0.5},
+	{}, {Others: 0.5},
+	{Noise: 0.2}, {Noise: 0.2, Others: 0.5},
+	{Noise: 0.35}, {Noise: 0.35, Others: 0.5},
 }
 
 // choices returns the point that a model picks for the call, with each of the gains. If it

@@ -247,21 +247,28 @@ func (s *Settings) Finish(p model.Parameters) model.Parameters {
 	if p.Head == nil {
 		return p
 	}
-	scaled := func(values []float32) []float32 {
-		values = slices.Clone(values)
-		for i := range values {
-			values[i] *= float32(s.Trust)
-		}
-		return values
-	}
 	head := &network.Head{Projection: p.Head.Projection}
+	head.Projection.Components = scaled(head.Projection.Components, 1)
 	for _, n := range p.Head.Networks {
 		n = slices.Clone(n)
-		last := &n[len(n)-1]
-		last.Weights = scaled(last.Weights)
-		last.Bias = scaled(last.Bias)
+		for i := range len(n) - 1 {
+			n[i] = scaled(n[i], 1)
+		}
+		n[len(n)-1] = scaled(n[len(n)-1], s.Trust)
 		head.Networks = append(head.Networks, n)
 	}
 	p.Head = head
 	return p
+}
+
+// scaled returns a multiple of a layer, to four decimal places. More would only make a model slower to read.
+func scaled(l network.Layer, factor float64) network.Layer {
+	scale := func(values []float32) []float32 {
+		values = slices.Clone(values)
+		for i, x := range values {
+			values[i] = float32(math.Round(float64(x)*factor*1e4) / 1e4)
+		}
+		return values
+	}
+	return network.Layer{Weights: scale(l.Weights), Bias: scale(l.Bias)}
 }

@@ -21,6 +21,7 @@ func (s *shape) tunerDevices(targets []Target, f *model.Forecast) []tune.Device 
 		fixed := f.Devices[i].Seconds(0)
 		device := &s.devices[t.Device]
 		devices[i] = tune.Device{Fixed: fixed, Work: max(f.Devices[i].Seconds(1)-fixed, leastWork), Host: device.isHost()}
+		devices[i].WorstError = f.Devices[i].WorstError()
 		if t.Cores > 0 {
 			devices[i].Of = slices.Index(s.usable, t.Device)
 			devices[i].Part = float64(t.Cores) / float64(device.Units)

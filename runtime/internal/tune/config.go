@@ -5,6 +5,8 @@ import "cmp"
 // A Device is what the model predicts for one: alone, it takes Fixed + share*Work seconds.
 type Device struct {
 	Fixed, Work float64
+	// WorstError, unless zero, is the factor by which that may be wrong.
+	WorstError float64
 	// Part, unless zero, makes this device that fraction of the cores of the device Of.
 	// Parts come after all whole devices, the smaller first.
 	Part float64
@@ -14,6 +16,8 @@ type Device struct {
 }
 
 func (d *Device) at(share float64) float64 { return d.Fixed + share*d.Work }
+
+func (d *Device) worstError() float64 { return cmp.Or(d.WorstError, usualModelError) }
 
 // fraction is Part, or 1 for a whole device.
 func (d *Device) fraction() float64 { return cmp.Or(d.Part, 1) }

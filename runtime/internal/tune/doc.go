@@ -21,6 +21,7 @@
 //     once the launch has run long enough to pay for that, and no trial waits for the build.
 //   - explore.go, expect.go: The challenger is the candidate that may gain most. A mix that
 //     has lost is tried again while it cannot be told from the best, ever more seldom.
+//     What a device that has never run alone may gain rests on the model's doubt of it.
 //   - budget.go: Trials are paid from an exploration budget, which starts at one or two calls'
 //     time and earns a fortieth of each call; a young loop earns twice that. Resident data moves
 //     only a few times over.

@@ -13,7 +13,7 @@ const (
 	clearContention, maxContention = 1.3, 3
 	// A call under briefJoins times JoinSeconds is unlikely to gain from a mix.
 	briefJoins = 8
-	// usualModelError is the factor by which the model may be wrong about a device that has not run.
+	// usualModelError is the WorstError of a device that has none.
 	usualModelError = 2.2
 	// A line from a share above telling says much about the whole launch.
 	telling = 0.2
@@ -100,7 +100,7 @@ func (t *Tuner) expectAlone(m *mix) (c candidate, due bool) {
 	c.mix = m
 	switch {
 	case !l.measured:
-		c.optimistic = predicted / max(t.modelError, usualModelError)
+		c.optimistic = predicted / max(t.modelError, t.Devices[d].worstError())
 		c.expected = predicted
 		probeRefused := t.isInMix(d, func(other *mix) bool { return other.refused })
 		cannotProbe := probeRefused || t.Unsplittable || !t.mayBeProbed(d)
@@ -169,7 +169,7 @@ func (t *Tuner) isInMix(d int, matches func(*mix) bool) bool {
 func (t *Tuner) isCloseBehind(d int) bool {
 	best := t.deviceSeconds()
 	brief := best < briefJoins*t.JoinSeconds*min(t.modelError, trustedModelError)
-	return brief && t.Devices[d].at(1) < usualModelError*best
+	return brief && t.Devices[d].at(1) < t.Devices[d].worstError()*best
 }
 
 // isPromisingAlone reports whether a device should run alone, whatever its line says of the whole
