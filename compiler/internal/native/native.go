@@ -249,6 +249,9 @@ func (g *generation) widen() {
 		return
 	}
 	g.Registers[0], g.Registers[1] = widen.Registers(g.Func, g.Shapes, buildTime)
+	if g.Interior != nil {
+		g.Interior.Registers = g.Registers
+	}
 	g.native.Registers = g.Registers[1]
 	g.native.Notes = notes(g.Func, g.Shapes, g.Routes)
 	g.native.Mix = takeCensus(g.Func, g.Shapes, g.Routes, g.native.Registers)

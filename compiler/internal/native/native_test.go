@@ -70,15 +70,16 @@ func TestEveryPassCanBeDumped(t *testing.T) {
 func TestTheLineThatPreventsVectorsOrNativeCode(t *testing.T) {
 	const head = "kernel void k(volatile global int *v, global int *p, global const int *q) { int i = get_global_id(0);\n"
 	for body, want := range map[string]string{
-		`printf("%d %v2d\n", i, (int2)i);`:                                "scalar test.cl:2: printf",
-		`printf("%zu %lld\n", get_global_id(0), (long)i);`:                "scalar test.cl:2: printf",
-		"while (v[0]) {}":                                                 "scalar test.cl:2: a loop depends on an atomic or volatile value",
-		"for (int k = q[i]; k < q[i + 1]; k++) i += q[q[k]]; p[0] = i;":   "scalar test.cl:2: the loop does little but gather",
-		"if (i & 32) sub_group_barrier(CLK_LOCAL_MEM_FENCE);":             "none test.cl:2: only part of a work-group may reach sub_group_barrier",
-		"if (q[i]) return; p[i] = sub_group_reduce_add(i);":               "none test.cl:2: only part of a work-group",
-		"do p[i] += sub_group_any(i); while (p[i] < q[0]);":               "none test.cl:2: only part of a work-group",
-		"p[i] = sub_group_shuffle(i, 1);":                                 "none test.cl:2: sub_group_shuffle needs",
-		"ulong x = q[i]; while (x > 9) x = x * x % (q[0] + x); p[i] = x;": "scalar test.cl:2: the loop does little but divide",
+		`printf("%d %v2d\n", i, (int2)i);`:                                                       "scalar test.cl:2: printf",
+		`printf("%zu %lld\n", get_global_id(0), (long)i);`:                                       "scalar test.cl:2: printf",
+		"while (v[0]) {}":                                                                        "scalar test.cl:2: a loop depends on an atomic or volatile value",
+		"for (int k = q[i]; k < q[i + 1]; k++) i += q[q[k]]; p[0] = i;":                          "scalar test.cl:2: the loop does little but gather",
+		"if (i & 32) sub_group_barrier(CLK_LOCAL_MEM_FENCE);":                                    "none test.cl:2: only part of a work-group may reach sub_group_barrier",
+		"if (q[i]) return; p[i] = sub_group_reduce_add(i);":                                      "none test.cl:2: only part of a work-group",
+		"do p[i] += sub_group_any(i); while (p[i] < q[0]);":                                      "none test.cl:2: only part of a work-group",
+		"p[i] = sub_group_shuffle(i, 1);":                                                        "none test.cl:2: sub_group_shuffle needs",
+		"ulong x = q[i]; while (x > 9) x = x * x % (q[0] + x); p[i] = x;":                        "scalar test.cl:2: the loop does little but divide",
+		"int k = 0; for (; k < i; k++) { if (i == q[k]) break; if (i > p[k]) break; } p[i] = k;": "scalar test.cl:2: the loop does little but branch",
 		`__asm__("nop");`: "none test.cl:2: inline assembly",
 		"int big[1 << 20]; big[i] = 1; p[i] = big[1];": "none test.cl:2: a work-item has more than",
 	} {

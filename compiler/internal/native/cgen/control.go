@@ -240,13 +240,13 @@ func (p *printer) jump(s *ir.Stmt, in scope) {
 		if arg.Op == ir.Undef || arg == p.defaults[result] {
 			continue
 		}
-		text := p.operand(arg, p.varies(result))
 		fresh := !p.written[result] && p.defaults[result] == nil && !uniform.LeavesLoop(s)
-		if masked && p.varies(result) && !fresh {
-			text = fmt.Sprintf("vselect_%s(%s[u], %s, %s[u])", result.Type, in.mask, text, p.name(result))
+		if masked && p.varies(result) && !fresh && !p.outlastsLanes(result) {
+			p.assign(result, p.blend(result, arg, in.mask+"[u]"))
+		} else {
+			p.assign(result, p.operand(arg, p.varies(result)))
 		}
 		p.written[result] = true
-		p.assign(result, text)
 	}
 	if arrived := p.arrived[target]; arrived != "" {
 		p.line("EACH(%s[u] |= %s[u])", arrived, in.mask)
@@ -257,4 +257,30 @@ func (p *printer) jump(s *ir.Stmt, in scope) {
 	if s.Parent != target {
 		p.line("%s", p.goTo(target))
 	}
+}
+
+// blend returns a Block's result with arg in the lanes of a mask. Those still hold the default, if there is one.
+func (p *printer) blend(result, arg *ir.Value, mask string) string {
+	if arg.Op == ir.Select && arg.Args[2] == p.defaults[result] && p.values[arg].inline {
+		mask += " & " + p.vector(arg.Args[0])
+		arg = arg.Args[1]
+	}
+	return fmt.Sprintf("vselect_%s(%s, %s, %s[u])", result.Type, mask, p.vector(arg), p.name(result))
+}
+
+// outlastsLanes reports whether every jump brings a Block's result the same value of a loop right inside
+// it, which the loop changes only under masks and after those jumps. Lanes that have left still find theirs there.
+func (p *printer) outlastsLanes(result *ir.Value) bool {
+	carried := result.Inputs()[0]
+	if carried.Op != ir.Result || carried.Def.Kind != ir.Loop || carried.Def.Parent != result.Def || !p.varies(carried) {
+		return false
+	}
+	next := carried.Def.Next[carried.Aux]
+	firstChange := next
+	for p.defaults[next] != nil && p.varies(next) {
+		firstChange, next = next, p.defaults[next]
+	}
+	return next == carried && !slices.ContainsFunc(result.Def.Jumps, func(jump *ir.Stmt) bool {
+		return jump.Args[result.Aux] != carried || p.numbers[p.slots[jump]] > p.numbers[p.slots[firstChange.Def]]
+	})
 }

@@ -99,6 +99,9 @@ func (p *Plan) Schedule() {
 			p.before[pl.at] = append(p.before[pl.at], v)
 		}
 	}
+	for at, values := range p.before {
+		p.before[at] = p.interleave(values)
+	}
 }
 
 func (p *Plan) number(s *ir.Stmt) {
@@ -244,6 +247,9 @@ func (p *Plan) raised(v *ir.Value, pl *placed) slot {
 		if owner.Kind == ir.Loop {
 			at = p.slots[owner]
 		}
+	}
+	if v.Op == ir.Select && len(pl.uses) == 1 && at == pl.at && at.index < len(at.owner.Body) && at.owner.Body[at.index].Kind == ir.Jump {
+		return at // the jump may blend it in with its own mask
 	}
 	first := 0
 	if at.owner == pl.earliest.owner {

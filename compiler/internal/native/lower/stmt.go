@@ -12,6 +12,8 @@ const (
 	maxTrips          = 80
 	maxUnrolled       = 320
 	maxUnrolledArrays = 6000
+	// maxUnrolledAccesses bounds those to memory, which cost far more to build than arithmetic does.
+	maxUnrolledAccesses = 160
 )
 
 func (l *lowering) stmt(s types.Stmt) {
@@ -131,6 +133,7 @@ func (l *lowering) unroll(s *types.Loop, exit *target) {
 		return
 	}
 	values, stmts, indexed, spilled := len(l.Values), l.Seq, l.indexed, l.spilled
+	accesses := len(l.accesses)
 	for done := 1; done <= trips+1 && !l.dead; done++ {
 		l.iteration(s, exit)
 		limit := maxUnrolled
@@ -138,7 +141,8 @@ func (l *lowering) unroll(s *types.Loop, exit *target) {
 			limit = maxUnrolledArrays
 		}
 		size := cost(l.Values[values:]) + (l.Seq-stmts)/2
-		if done < trips && size*trips/done > limit {
+		tooLarge := size*trips/done > limit || (len(l.accesses)-accesses)*trips/done > maxUnrolledAccesses
+		if done < trips && tooLarge {
 			l.rolled[s], l.learned = true, true
 			return
 		}

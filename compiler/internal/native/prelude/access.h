@@ -1,9 +1,9 @@
-/* Checked accesses of a vector of work-items. K is what a lane moves: u8, u16, u32, u64, quads, duos, or
-   own, a word of local or private memory. "in" is the memory, and "sure" says that the launch has
+/* Checked accesses of a vector of work-items. K is what a lane moves: u8, u16, u32, u64, quads, duos, u24 in
+   some stores, or own, a word of local or private memory. "in" is the memory, and "sure" says that the launch has
    proved the access inside it. Offsets that fail a quick test go lane by lane, from "exact". */
-typedef vu32 lanes_u8, lanes_u16, lanes_u32, lanes_own;
+typedef vu32 lanes_u8, lanes_u16, lanes_u24, lanes_u32, lanes_own;
 typedef vu64 lanes_u64;
-enum { BYTES_u8 = 1, BYTES_u16 = 2, BYTES_u32 = 4, BYTES_own = 4, BYTES_u64 = 8, BYTES_quads = 16, BYTES_duos = 16 };
+enum { BYTES_u8 = 1, BYTES_u16 = 2, BYTES_u24 = 3, BYTES_u32 = 4, BYTES_own = 4, BYTES_u64 = 8, BYTES_quads = 16, BYTES_duos = 16 };
 
 /* These two also serve buffers too large for offsets of 32 bits, so lanes that are inside are quick. */
 INLINE int wholly_inside(const checker *c, const site *s, u64 p)
@@ -46,7 +46,7 @@ COLD void write_lanes(checker *c, const site *s, const vu64 *p, u32 bits, const 
 #define AS_WORD(K) \
     INLINE vu32 from_words_##K(const words *x) { return x->w[0]; } \
     INLINE void to_words_##K(words *to, vu32 x) { to->w[0] = x; }
-AS_WORD(u8) AS_WORD(u16) AS_WORD(u32) AS_WORD(own)
+AS_WORD(u8) AS_WORD(u16) AS_WORD(u24) AS_WORD(u32) AS_WORD(own)
 INLINE vu64 from_words_u64(const words *x) { return vpack_u32(x->w[0], x->w[1]); }
 INLINE void to_words_u64(words *to, vu64 x) { to->w[0] = vu32_from_u64(x), to->w[1] = vhigh_u64(x); }
 INLINE words from_words_quads(const words *x) { return *x; }
@@ -78,6 +78,7 @@ INLINE vu64 vscale(vu64 sum, vu64 index, u64 scale) { return vadd_u64(sum, vmul_
             scatter_##K(AT_STRIDE(lowest), (IOTA - lowest) * (u32)stride, x, m); \
     }
 EVENLY(u8) EVENLY(u16) EVENLY(u32) EVENLY(u64)
+#define write_u24(p, stride, x, m) store_u24(p, x, m)
 INLINE vu32 read_own(u64 p, s64 stride UNUSED) { return get_vu32(p); }
 INLINE void write_own(u64 p, s64 stride UNUSED, vu32 x, mask m) { put_vu32(p, surely_all(m) ? x : vselect_u32(m, x, get_vu32(p))); }
 
@@ -104,7 +105,7 @@ INLINE int active_inside(memory in, u64 offset, u32 bits)
     return bits && inside(in, offset + 4 * (u64)__builtin_ctz(bits), 4) && inside(in, offset + 4 * (u64)(31 - __builtin_clz(bits)), 4);
 }
 #define SPANS(K, in, offset, stride, m) (likely(spans(in, offset, stride, BYTES_##K)) || (OWN_##K && active_inside(in, offset, mask_bits(m))))
-enum { OWN_u8, OWN_u16 = 0, OWN_u32 = 0, OWN_u64 = 0, OWN_quads = 0, OWN_duos = 0, OWN_own };
+enum { OWN_u8, OWN_u16 = 0, OWN_u24 = 0, OWN_u32 = 0, OWN_u64 = 0, OWN_quads = 0, OWN_duos = 0, OWN_own };
 
 /* Where an instruction loads under a mask, a proved read needs no test that its idle lanes are inside too. */
 #define UNDER_MASK(K, stride) (MASKABLE_##K && (stride) == BYTES_##K)

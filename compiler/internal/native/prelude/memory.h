@@ -195,28 +195,6 @@ INLINE void store_u64(u64 p, vu64 x, mask m)
         store_u32(p, (vu32)x.lo, half_mask(m, 0)), store_u32(p + 4 * LANES, (vu32)x.hi, half_mask(m, 1));
 }
 
-/* Lanes that lie stride bytes apart, with gaps. The bytes in the gaps are inside the same memory, and may be read. */
-#define STRIDED_LOW(l) get_u64(AT_STRIDE(l))
-#define STRIDED_HIGH(l) get_u64(AT_STRIDE(l + LANES / 2))
-#define ALTERNATE_WORDS(i) (2 * (i) + ((i) >= LANES / 2))
-#define ALTERNATE_PAIRS(i) (2 * (i) - (i) % 2 + 2 * ((i) >= LANES / 2))
-INLINE vu32 load_strided_u8(u64 p, s64 stride) { return LOADS(u8, AT_STRIDE); }
-INLINE vu32 load_strided_u16(u64 p, s64 stride) { return LOADS(u16, AT_STRIDE); }
-INLINE vu32 load_strided_u32(u64 p, s64 stride)
-{
-    return stride == 8 ? SHUFFLE(get_vu32(p), get_vu32(p + 4 * LANES - 4), ALTERNATE_WORDS) : LOADS(u32, AT_STRIDE);
-}
-INLINE hu64 load_alternate(u64 p) { return (hu64)SHUFFLE(get_vu32(p), get_vu32(p + 4 * LANES - 8), ALTERNATE_PAIRS); }
-INLINE vu64 load_strided_u64(u64 p, s64 stride)
-{
-    if (stride == 16)
-        return (vu64){load_alternate(p), load_alternate(p + 8 * LANES)};
-    return (vu64){{HALF_LIST(STRIDED_LOW)}, {HALF_LIST(STRIDED_HIGH)}};
-}
-#define STORE_STRIDED(T) INLINE void store_strided_##T(u64 p, s64 stride, vu32 x) { EACH_LANE(l) put_##T(AT_STRIDE(l), (T)x[l]); }
-STORE_STRIDED(u8) STORE_STRIDED(u16) STORE_STRIDED(u32)
-INLINE void store_strided_u64(u64 p, s64 stride, vu64 x) { EACH_LANE(l) put_u64(AT_STRIDE(l), CONSTANT_LANE(x, l)); }
-
 /* Sixteen bytes a lane move as they are, and are transposed within each 16 bytes of four registers.
    ROW_K(r, q) is the lane whose bytes are the qth of register r before that, and PLACE_K is the inverse. */
 #define ROW_quads(r, q) (r + 4 * (q))
@@ -252,6 +230,59 @@ INLINE words to_rows_duos(duo x)
 #define REGISTER(K, at, r) ({ vu32 r_; UNROLLED for (u64 q = 0; q < LANES / 4; q++) put_quad((u64)&r_ + 16 * q, get_quad(at(ROW_##K(r, q)))); r_; })
 #endif
 #define ROWS(K, at) from_rows_##K((words){{REGISTER(K, at, 0), REGISTER(K, at, 1), REGISTER(K, at, 2), REGISTER(K, at, 3)}})
+
+/* Lanes that lie stride bytes apart, with gaps. The bytes in the gaps are inside the same memory, and may be read. */
+#define STRIDED_LOW(l) get_u64(AT_STRIDE(l))
+#define STRIDED_HIGH(l) get_u64(AT_STRIDE(l + LANES / 2))
+#define ALTERNATE_WORDS(i) (2 * (i) + ((i) >= LANES / 2))
+#define ALTERNATE_PAIRS(i) (2 * (i) - (i) % 2 + 2 * ((i) >= LANES / 2))
+/* Where lanes lie 3 or 4 bytes apart, each four of them are picked out of 16 bytes. None of those passes the last lane's end. */
+#define IS_CLOSE(stride) (X86 && (stride == 3 || stride == 4))
+#if X86
+#define CLOSE_START(l) min_u32((l) / 4 * 4 * stride, (LANES - 1) * stride + size - 16)
+#define CLOSE_PICK(l) ((((l) * stride - CLOSE_START(l)) * 0x01010101 + 0x03020100) | (u32)(0x80808080ull << 8 * size))
+#define CLOSE_AT(l) (p + CLOSE_START(l))
+INLINE vu32 load_close(u64 p, u32 stride, u32 size) { return ASM2(vu32, "vpshufb", REGISTER(quads, CLOSE_AT, 0), ((vu32){LIST(CLOSE_PICK)})); }
+#else
+#define load_close(p, stride, size) vsplat_u32(0)
+#endif
+INLINE vu32 load_strided_u8(u64 p, s64 stride) { return IS_CLOSE(stride) ? load_close(p, (u32)stride, 1) : LOADS(u8, AT_STRIDE); }
+INLINE vu32 load_strided_u16(u64 p, s64 stride) { return IS_CLOSE(stride) ? load_close(p, (u32)stride, 2) : LOADS(u16, AT_STRIDE); }
+INLINE vu32 load_strided_u32(u64 p, s64 stride)
+{
+    if (IS_CLOSE(stride))
+        return load_close(p, (u32)stride, 4);
+    return stride == 8 ? SHUFFLE(get_vu32(p), get_vu32(p + 4 * LANES - 4), ALTERNATE_WORDS) : LOADS(u32, AT_STRIDE);
+}
+INLINE hu64 load_alternate(u64 p) { return (hu64)SHUFFLE(get_vu32(p), get_vu32(p + 4 * LANES - 8), ALTERNATE_PAIRS); }
+INLINE vu64 load_strided_u64(u64 p, s64 stride)
+{
+    if (stride == 16)
+        return (vu64){load_alternate(p), load_alternate(p + 8 * LANES)};
+    return (vu64){{HALF_LIST(STRIDED_LOW)}, {HALF_LIST(STRIDED_HIGH)}};
+}
+#define STORE_STRIDED(T) INLINE void store_strided_##T(u64 p, s64 stride, vu32 x) { EACH_LANE(l) put_##T(AT_STRIDE(l), (T)x[l]); }
+STORE_STRIDED(u8) STORE_STRIDED(u16) STORE_STRIDED(u32)
+INLINE void store_strided_u64(u64 p, s64 stride, vu64 x) { EACH_LANE(l) put_u64(AT_STRIDE(l), CONSTANT_LANE(x, l)); }
+
+/* Three bytes a lane. store_u24 leaves no gaps, as in a row of RGB pixels. */
+INLINE void scatter_u24(u64 p, vu32 offset, vu32 x, mask m)
+{
+    EACH_ACTIVE(l, mask_bits(m)) __builtin_memcpy((char *)p + LANE(u32, offset), &LANE(u32, x), 3);
+}
+INLINE void store_u24(u64 p, vu32 x, mask m)
+{
+#if X86
+#define THREE_OF_FOUR(l) ((l) % 4 == 0 ? 0x04020100 : (l) % 4 == 1 ? 0x09080605 : 0x0e0d0c0a)
+#define WORD_OF_THREE(l) ((l) / 3 * 4 % LANES + (l) % 3)
+    if (likely(all(m))) {
+        vu32 squeezed = ASM2(vu32, "vpshufb", x, ((vu32){LIST(THREE_OF_FOUR)})), packed = SHUFFLE(squeezed, squeezed, WORD_OF_THREE);
+        __builtin_memcpy((void *)p, &packed, 3 * LANES);
+        return;
+    }
+#endif
+    scatter_u24(p, IOTA * 3, x, m);
+}
 
 /* load_rows and store_rows are for a mask that is full. */
 #define SIXTEEN(K) \

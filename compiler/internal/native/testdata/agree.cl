@@ -374,3 +374,32 @@ KERNEL(records_in_registers)
     for (int k = 0; k < 6; k++)
         row[k] = list[k].place * 100 + (int)list[k].score;
 }
+
+// Lanes that have left a loop keep the value that they left with, whether the loop changes it before or after their exit.
+KERNEL(values_at_exits)
+{
+    ITEM;
+    int early = x, late = x, before;
+    for (int k = 0; k < (x & 7); k++)
+        if (x >> k & 8)
+            early = in[i + k];
+    for (int k = 0;; k++) {
+        before = late;
+        if (x >> k & 16)
+            late = in[i + k + 1];
+        if (k == (x & 7))
+            break;
+    }
+    row[0] = early, row[1] = before;
+}
+
+KERNEL(close_bytes)
+{
+    int i = get_global_id(0);
+    global const uchar *bytes = (global const uchar *)in;
+    uchar3 pixel = vload3(i, bytes);
+    vstore3(pixel.zyx, i, (global uchar *)out);
+    if (pixel.x & 3)
+        vstore3(pixel + bytes[3 * i + n], i, (global uchar *)(out + n));
+    out[2 * n + i] = bytes[4 * i + 1] + 256 * ((global const ushort *)(in + n))[2 * i];
+}

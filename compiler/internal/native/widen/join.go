@@ -153,6 +153,9 @@ func (g *group) window(members []member) (n int, bytes int64) {
 	case g.shared:
 		return 1, size
 	}
+	if n, covered := within(members, 3); !loads && size == 1 && n == 3 && covered == 0b111 && g.shape == (uniform.Shape{Stride: 3}) {
+		return 3, 3
+	}
 	widest := int64(quadBytes)
 	if stride := g.shape.Stride; g.shape.Kind != uniform.Varies && stride >= size && quadBytes%stride == 0 {
 		widest = stride // such lanes are a plain vector

@@ -18,7 +18,7 @@ type load struct {
 	divisions  int  // of 64-bit integers, which go lane by lane
 	rows       bool // a gather moves 16 bytes a lane
 	branches   bool // lanes disagree on an If
-	masked     bool // lanes leave the loop at different times
+	exits      int  // by which lanes leave the loop at different times
 }
 
 // BuildTime estimates the milliseconds that gcc takes for one vector of work-items, beyond what any kernel takes.
@@ -60,7 +60,7 @@ func Registers(f *ir.Func, shapes *uniform.Info, buildTime int) (of16, of32 int)
 			return 1
 		case 4*buildTime > maxBuildTime, waits < forFour, 4*l.held > 3*registers, streams > 6:
 			return 2
-		case l.rows, l.gathers > 0 && l.accesses > 2, l.masked && waits < 1.5:
+		case l.rows, l.gathers > 0 && l.accesses > 2 && l.operations < 12*l.accesses, l.exits > 0 && waits < 1.5:
 			return 2
 		}
 		return 4
@@ -72,14 +72,16 @@ func Registers(f *ir.Func, shapes *uniform.Info, buildTime int) (of16, of32 int)
 // Unprofitable returns why vectors would be slower than one work-item at a time, or nil. A gather
 // costs about what a load for each lane does, and is paid for lanes that have left the loop too.
 func Unprofitable(f *ir.Func, shapes *uniform.Info) *artifact.Note {
-	const operationsPerGather, operationsPerDivision = 4, 32
+	const operationsPerGather, operationsPerDivision, operationsPerExit = 4, 32, 12
 	l, loop := busiestPart(f, shapes)
 	switch {
-	case loop == nil || !l.masked:
+	case loop == nil || l.exits == 0:
 	case l.gathers > 1 && l.gathers*operationsPerGather >= l.operations:
 		return &artifact.Note{Pos: loop.Pos, Message: "the loop does little but gather, and its length differs between work-items"}
 	case l.divisions*operationsPerDivision >= l.operations:
 		return &artifact.Note{Pos: loop.Pos, Message: "the loop does little but divide 64-bit integers, and its length differs between work-items"}
+	case l.exits > 2 && l.exits*operationsPerExit >= l.operations:
+		return &artifact.Note{Pos: loop.Pos, Message: "the loop does little but branch, and its length differs between work-items"}
 	}
 	return nil
 }
@@ -124,7 +126,7 @@ func measure(region *ir.Stmt, shapes *uniform.Info) (l load) {
 			l.operations += registers
 		}
 		for _, input := range inputs {
-			ready[v] = max(ready[v], visit(input)+latency(v))
+			ready[v] = max(ready[v], visit(input)+Latency(v))
 		}
 		return ready[v]
 	}
@@ -154,12 +156,14 @@ func measure(region *ir.Stmt, shapes *uniform.Info) (l load) {
 			l.rows = l.rows || s.Access.Bytes() == quadBytes
 		}
 		l.branches = l.branches || s.Kind == ir.If && !s.Rare && shapes.Diverges(s)
-		l.masked = l.masked || s.Kind == ir.Jump && !s.Target.Inside(region) && shapes.Diverges(s.Target)
+		if s.Kind == ir.Jump && !s.Target.Inside(region) && shapes.Diverges(s.Target) {
+			l.exits++
+		}
 	})
 	return l
 }
 
-func latency(v *ir.Value) int {
+func Latency(v *ir.Value) int {
 	switch {
 	case v.Op == ir.Bitcast:
 		return 0
