@@ -42,7 +42,8 @@ func (f *Forecast) AfterTiming(earlier *Forecast, shares, seconds []float64, gai
 		logError := math.Log(seconds[d] / (alone * predicted.slowdown(load)))
 		fixed := predicted.Fixed / alone
 		work := 1 - fixed
-		trust := 1 / (1 + math.Pow(gain.Noise/predicted.Doubt, 2))
+		noise := gain.Noise / predicted.Doubt
+		trust := 1 / (1 + noise*noise)
 		step := trust * logError / (fixed*fixed + work*work)
 		after.Devices[d].scale(step*fixed, step*work)
 		meanFixed += share * step * fixed

@@ -177,10 +177,10 @@ type Simulated struct {
 	Contested Comparison `json:"contested"`
 }
 
-func compareSimulated(composed []*launch) map[string]Simulated {
-	all := map[string]Simulated{}
+func compareSimulated(composed []*launch) map[string]*Simulated {
+	all := map[string]*Simulated{}
 	for name, launches := range groupBy(composed, func(l *launch) string { return l.simulated }) {
-		all[name] = Simulated{compare(launches), compare(contestedOf(launches))}
+		all[name] = &Simulated{compare(launches), compare(contestedOf(launches))}
 	}
 	return all
 }

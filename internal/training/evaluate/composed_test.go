@@ -2,6 +2,7 @@ package evaluate
 
 import (
 	"math"
+	"strings"
 	"testing"
 
 	"github.com/hpart/hpart/internal/sweepfile"
@@ -66,7 +67,14 @@ func TestSimulatedMachinesAreScoredApart(t *testing.T) {
 	if r.Launches != 20 || len(r.Machines) != 1 || len(r.TrainedOn) != 1 || len(r.Simulated) != len(compositions) {
 		t.Fatalf("%d launches on %v, trained on %v, and %d simulated machines", r.Launches, r.Machines, r.TrainedOn, len(r.Simulated))
 	}
+	var page strings.Builder
+	if err := r.WriteHTML(&page); err != nil {
+		t.Fatal(err)
+	}
 	for name, s := range r.Simulated {
+		if !strings.Contains(page.String(), name) || !strings.Contains(strings.Join(r.Table(), "\n"), name) {
+			t.Errorf("the report or the table lacks the %s", name)
+		}
 		if s.Launches != 20 || len(s.Baselines) != len(baselineMethods) {
 			t.Errorf("%s has %d launches, and the baselines %v", name, s.Launches, s.Baselines)
 		}

@@ -37,7 +37,7 @@ type Result struct {
 	Contested Outcome `json:"contested"`
 
 	// Simulated has each composed machine by name. It is empty unless the sweeps time kernels apart.
-	Simulated map[string]Simulated `json:"simulated,omitempty"`
+	Simulated map[string]*Simulated `json:"simulated,omitempty"`
 	// Cores is nil unless the sweeps have mixes on some of a CPU's cores.
 	Cores *CoreGains `json:"cores,omitempty"`
 	// Doubt sets the model's doubt beside its errors.
