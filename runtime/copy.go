@@ -12,6 +12,9 @@ type Rect struct {
 	Data                 unsafe.Pointer
 	Width, Height, Depth int
 	RowPitch, SlicePitch int
+	// OnHost has a Copy treat managed memory as it does ordinary: once the copy has ended, the host
+	// has these bytes and no device does, so they need no [Context.Acquire].
+	OnHost bool
 }
 
 // RectOf returns all of s, as one row.

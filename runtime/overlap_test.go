@@ -92,3 +92,20 @@ func TestAWriteAfterAFillGoesWhereTheLastLaunchRan(t *testing.T) {
 	}
 	p.x.verify(t, c)
 }
+
+func TestACopyLeavesARectOnHostThere(t *testing.T) {
+	c := on(open(t, Options{Discrete: true}), 0, 100)
+	for _, n := range []int{64, 1 << 17} {
+		x, own := numbered(c, n), numbered(c, n)
+		onHost := RectOf(own.real)
+		onHost.OnHost = true
+		mustDo(blend(c, x, own), c.Copy(RectOf(x.real), onHost).Wait())
+		same(t, own.real, own.want)
+		copy(x.want, own.want)
+		own.real[0], own.want[0] = 5, 5
+		for _, change := range []func() error{func() error { return blend(c, own, x) }, func() error { return fillTwin(c, x, 3).Wait() }} {
+			mustDo(change(), c.Copy(onHost, RectOf(x.real)).Wait())
+			same(t, own.real, x.want)
+		}
+	}
+}

@@ -112,20 +112,17 @@ const (
 // transfer returns the work of a copy between a cl_mem's bytes and the program's.
 func transfer(managed, host hpart.Rect, way direction) work {
 	queued := func(ctx *hpart.Context) *hpart.Job {
-		switch parts := managedParts(hull(host)); {
-		case len(parts) == 0 && way == toDevice:
-			return ctx.Copy(managed, host)
-		case len(parts) == 0:
-			return ctx.Copy(host, managed)
-		case managed == host: // OpenCL's way to bring CL_MEM_USE_HOST_PTR up to date
+		parts, own := managedParts(hull(host)), host
+		own.OnHost = true
+		switch {
+		case len(parts) > 0 && managed == host: // OpenCL's way to bring CL_MEM_USE_HOST_PTR up to date
 			return claimRows(ctx, managed, way)
-		case len(parts[0]) < span(host) || overlap(managed, host):
+		case len(parts) > 0 && (len(parts[0]) < span(host) || overlap(managed, host)):
 			return nil
 		case way == toDevice:
-			claim(ctx, hpart.Writes(hull(host)))
-			return ctx.Copy(managed, host)
+			return ctx.Copy(managed, own)
 		}
-		return claim(ctx.After(ctx.Copy(host, managed)), hpart.Writes(hull(host)))
+		return ctx.Copy(own, managed)
 	}
 	return work{start: queued, alone: func() error { return copyRows(managed, host, way) }}
 }

@@ -98,6 +98,8 @@ type View struct {
 	Image   opencl.Image
 	// overwritten says that all of it is written, and none read.
 	overwritten bool
+	// onHost says that a copy must leave it on the host alone.
+	onHost bool
 }
 
 func (v *View) span() region.Span {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/hpart/hpart/compiler/region"
 	"github.com/hpart/hpart/runtime/internal/address"
@@ -42,8 +43,8 @@ func (g *Graph) Copy(target, source Rect, order Order) *Op {
 	if to.width == 0 {
 		return g.Marker(order)
 	}
-	if g.copyAtOnce(&to, &from, &order) {
-		return &Op{graph: g, state: over}
+	if op := g.copyAtOnce(&to, &from, &order); op != nil {
+		return op
 	}
 	runs := mappingOf(&to, &from)
 	distance := int64(address.Of(to.Host) - address.Of(from.Host))
@@ -57,18 +58,19 @@ func (g *Graph) Copy(target, source Rect, order Order) *Op {
 }
 
 // copyAtOnce makes a small copy within the host's memory, if nothing is in its way, and
-// reports whether it has. That takes a fraction of the time of a submission.
-func (g *Graph) copyAtOnce(to, from *box, order *Order) bool {
+// returns its event; or else nil. That takes a fraction of the time of a submission.
+func (g *Graph) copyAtOnce(to, from *box, order *Order) *Op {
 	plain := to.isContiguous() && from.isContiguous() && !overlap(to.Host, from.Host)
-	if !plain || len(to.Host) > measured.SoloCopyBytes || len(order.Jobs) > 0 || order.Profiled {
-		return false
+	if !plain || len(to.Host) > measured.SoloCopyBytes || len(order.Jobs) > 0 {
+		return nil
 	}
 	g.Lock()
 	defer g.Unlock()
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if g.ordinary.busy.Load() || to.Buffer != nil && (g.soleDevice() != nil || to.isOnADevice() || from.isOnADevice()) {
-		return false
+	mayGoUp := !to.onHost && (g.soleDevice() != nil || to.isOnADevice() || from.isOnADevice())
+	if g.ordinary.busy.Load() || mayGoUp || from.onHost && from.isOnADevice() {
+		return nil
 	}
 	for _, b := range [...]*Buffer{to.Buffer, from.Buffer} {
 		if b != nil {
@@ -77,13 +79,23 @@ func (g *Graph) copyAtOnce(to, from *box, order *Order) bool {
 	}
 	read, written := from.part(), to.part()
 	if !read.isReadyOnHost(true, false) || !written.isReadyOnHost(false, true) {
-		return false
+		return nil
 	}
 	g.submission.number++
+	op := &Op{graph: g, state: over}
+	if order.Profiled {
+		op.job = &job{profile: &profile{queued: time.Since(g.epoch)}}
+	}
 	copy(to.Host, from.Host)
+	if order.Profiled {
+		op.job.profile.cover(op.job.profile.queued, time.Since(g.epoch))
+	}
 	written.wrote(host)
+	if from.onHost {
+		read.wrote(host) // the program may have changed it unseen
+	}
 	noteCopy(&to.View, &from.View, int64(len(to.Host)))
-	return true
+	return op
 }
 
 // soleDevice returns the device that will need every byte, since it is the only one and
@@ -100,7 +112,7 @@ func (g *Graph) submitCopy(to, from *View, runs mapping, order *Order) *Op {
 	defer g.Unlock()
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if value := patternOf(from, runs); value != nil {
+	if value := patternOf(from, runs); value != nil && !from.onHost && (!to.onHost || to.Buffer == nil) {
 		return g.submitFill(to, runs.set(targetSide), byAddress(value, address.Of(to.Host)), order)
 	}
 	s := g.begin(order)
@@ -108,9 +120,16 @@ func (g *Graph) submitCopy(to, from *View, runs mapping, order *Order) *Op {
 	g.place(from)
 	g.place(to)
 	runs.shift(to.Offset, from.Offset)
-	g.reserveForCopy(to.Buffer, from.Buffer, runs)
+	if !to.onHost {
+		g.reserveForCopy(to.Buffer, from.Buffer, runs)
+	}
 	g.enter()
-	legs := inStages(g.legs(to.Buffer, from.Buffer, runs))
+	if from.onHost && !from.Buffer.transient {
+		source := from.Buffer.part(runs.set(sourceSide))
+		g.fetch(source, host)
+		source.wrote(host)
+	}
+	legs := inStages(g.legs(to, from.Buffer, runs))
 	noteCopy(to, from, runs.bytes())
 	simple := len(legs) == 1 && s.isSimple() && !g.Poison
 	for _, l := range legs {
@@ -137,7 +156,7 @@ func (g *Graph) submitCopy(to, from *View, runs mapping, order *Order) *Op {
 
 // reserveForCopy gives devices windows for the target's bytes, as far as they have room.
 func (g *Graph) reserveForCopy(to, from *Buffer, runs mapping) {
-	if to.transient || to.home != nil {
+	if to.home != nil {
 		return
 	}
 	rest := runs.set(sourceSide)
@@ -161,10 +180,10 @@ func (g *Graph) reserveForCopy(to, from *Buffer, runs mapping) {
 }
 
 // legs cuts a copy by where its bytes are, and where they should go.
-func (g *Graph) legs(to, from *Buffer, runs mapping) (legs []leg) {
+func (g *Graph) legs(to *View, from *Buffer, runs mapping) (legs []leg) {
 	onHost := runs.set(sourceSide)
 	wanted := onHost // from a device
-	if to.transient {
+	if to.onHost {
 		wanted = from.valid[host].missing(wanted)
 	}
 	for _, dev := range g.devices {
@@ -181,12 +200,12 @@ func (g *Graph) legs(to, from *Buffer, runs mapping) (legs []leg) {
 }
 
 // appendLegs adds the legs of some runs that are read from one window, or from the host.
-func (g *Graph) appendLegs(legs []leg, source *window, to *Buffer, runs mapping) []leg {
-	rest := runs.set(targetSide)
+func (g *Graph) appendLegs(legs []leg, source *window, view *View, runs mapping) []leg {
+	to, rest := view.Buffer, runs.set(targetSide)
 	for _, dev := range g.devices {
 		var suited region.Set
 		switch {
-		case len(rest) == 0 || to.home != nil && to.home != dev:
+		case len(rest) == 0 || view.onHost || to.home != nil && to.home != dev:
 		case source != nil && source.device == dev || source == nil && (to.home == dev || g.soleDevice() == dev):
 			suited = rest
 		case source == nil && dev.isSound():

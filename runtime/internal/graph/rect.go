@@ -12,6 +12,7 @@ type Rect struct {
 	Data                 unsafe.Pointer
 	Width, Height, Depth int
 	RowPitch, SlicePitch int
+	OnHost               bool
 }
 
 // A box is a Rect that has been checked and found. It has no sizes or pitches of 0, unless it is empty.
@@ -52,6 +53,7 @@ func (g *Graph) findBox(r Rect) (b box, err error) {
 	if err == nil {
 		b.View, err = g.Find(unsafe.Slice((*byte)(r.Data), size))
 	}
+	b.onHost = b.Buffer == nil || r.OnHost && b.Buffer.home == nil
 	return b, err
 }
 

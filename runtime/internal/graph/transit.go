@@ -16,18 +16,15 @@ type transit struct {
 	kernel *artifact.Kernel
 	// device is the one that ran all of it, or nil.
 	device *deviceState
-	// in and out count the bytes that have come from the program's own memory, and gone there.
+	// in and out count the bytes that have come from memory that stays on the host, and gone there.
 	in, out int64
 }
 
-// isProgramsOwn reports whether a view is memory in which programs keep their side of a copy.
-func (v *View) isProgramsOwn() bool { return v.Buffer == nil || v.Buffer.transient || v.Pinned }
-
 func noteCopy(to, from *View, bytes int64) {
-	if to.Buffer != nil && from.isProgramsOwn() {
+	if to.Buffer != nil && from.onHost {
 		to.Buffer.transit.in += bytes
 	}
-	if from.Buffer != nil && to.isProgramsOwn() {
+	if from.Buffer != nil && to.onHost {
 		from.Buffer.transit.out += bytes
 	}
 }
