@@ -84,30 +84,44 @@ def compare(name: str, ways: list[Way]) -> None:
         print(f"{what}: {cells}; {gain}", flush=True)
 
 
-def plain_timings(way: Way, *arguments: str) -> list[dict]:
-    return json.loads(way.run(HPART, "bench", "--json", *arguments))["rows"]
+def plain_medians(way: Way, *arguments: str) -> dict[tuple[str, str, str], dict[str, float]]:
+    """Returns the seconds of each contender that was timed, by program, size and class."""
+    line = [HPART, "bench", "--json", "--memory", "ordinary", "--output", "bench.json", *arguments]
+    return {
+        (row["program"], row["size"], row["class"]): {
+            name: t["median"]
+            for name, t in row.get("timings", {}).items()
+            if "median" in t and "error" not in t
+        }
+        for row in json.loads(way.run(*line))["rows"]
+    }
 
 
 def compare_launches(alone: Way, under: Way) -> None:
-    """Under the drop-in, the plain programs of hpart bench get its device whichever they ask for."""
-    common = ["--memory", "ordinary", "--output", "bench.json", "--contenders"]
-    drivers = plain_timings(alone, *common, "plain-cpu,plain-gpu")
-    own = {(row["program"], row["size"]): row for row in plain_timings(under, *common, "plain-gpu")}
-    ratios: dict[str, list[float]] = {}
-    for row in drivers:
-        medians = [t["median"] for t in row.get("timings", {}).values() if "median" in t and "error" not in t]
-        timing = own[row["program"], row["size"]].get("timings", {}).get("plain-gpu", {})
-        if not medians or "median" not in timing or "error" in timing:
-            print(f"{row['program']}, {row['size']}: not timed {timing.get('error', '')}")
+    """plain-gpu writes, runs and reads on any device. Under the drop-in it gets that, whatever it asks for.
+
+    plain-cpu is another program, which copies nothing. The second figure counts it among the drivers' times.
+    """
+    drivers = plain_medians(alone, "--contenders", "plain-cpu,plain-gpu")
+    devices = json.loads(alone.run(HPART, "devices", "--json"))["devices"]
+    cpu = next(device["number"] for device in devices if device["type"] == "cpu")
+    on_cpu = plain_medians(alone, "--contenders", "plain-gpu", "--devices", f"{cpu},{cpu}")
+    plain_medians(under, "--contenders", "plain-gpu")  # fills the caches
+    ratios: dict[str, list[tuple[float, float]]] = {}
+    for row, own in plain_medians(under, "--contenders", "plain-gpu").items():
+        program, size, bound = row
+        same = [times["plain-gpu"] for times in (drivers[row], on_cpu[row]) if "plain-gpu" in times]
+        if not same or not own:
+            print(f"{program}, {size}: not timed")
             continue
-        ratio = min(medians) / timing["median"]
-        print(f"{row['program']}, {row['size']}: {ratio:.2f}")
-        for group in (f"{row['class']}-bound, {row['size']}", "all"):
+        ratio = min(same) / own["plain-gpu"], min(*same, *drivers[row].values()) / own["plain-gpu"]
+        print(f"{program}, {size}: {ratio[0]:.2f}; {ratio[1]:.2f}")
+        for group in (f"{bound}-bound, {size}", "all"):
             ratios.setdefault(group, []).append(ratio)
-    for group, values in sorted(ratios.items()):
-        print(
-            f"hpart bench, {group}: {statistics.geometric_mean(values):.2f} times, at least {min(values):.2f}"
-        )
+    for group, pairs in sorted(ratios.items()):
+        columns = zip(*pairs, strict=True)
+        cells = (f"{statistics.geometric_mean(c):.2f} times, at least {min(c):.2f}" for c in columns)
+        print(f"hpart bench, {group}:", "; beside the CPU in place, ".join(cells))
 
 
 def main() -> None:
