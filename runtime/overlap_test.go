@@ -2,6 +2,7 @@ package hpart
 
 import (
 	"errors"
+	"math/rand/v2"
 	"slices"
 	"sync"
 	"testing"
@@ -107,5 +108,41 @@ func TestACopyLeavesARectOnHostThere(t *testing.T) {
 			mustDo(change(), c.Copy(onHost, RectOf(x.real)).Wait())
 			same(t, own.real, x.want)
 		}
+	}
+}
+
+func TestRandomLargeCopiesAndLaunchesKeepTheirOrder(t *testing.T) {
+	const n, steps = 3 << 20, 30
+	c := imitatedGPU(open(t, Options{Discrete: true, InPlace: "first"}))
+	c.engine.Graph.Poison = false
+	managed := []twin{numbered(c, n), numbered(c, n)}
+	own := []twin{numberedOrdinary(n), numberedOrdinary(n + 1), numbered(c, n)}
+	random := rand.New(rand.NewPCG(1, 2))
+	for range steps {
+		length := n - 256*random.IntN(n/256/3)
+		some := func(of twin) twin {
+			first := 256 * random.IntN((n-length)/256+1)
+			return of.part(first, first+length)
+		}
+		transfer := func(to, from twin, toHost bool) {
+			copy(to.want, from.want)
+			target, source := RectOf(to.real), RectOf(from.real)
+			target.OnHost, source.OnHost = toHost, !toHost
+			mustDo(c.Copy(target, source).Refusal())
+		}
+		first := random.IntN(2)
+		x, y := some(managed[first]), some(managed[1-first])
+		for _, input := range []twin{x, y}[:random.IntN(3)] {
+			transfer(input, some(own[random.IntN(3)]), false)
+		}
+		mustDo(blend([]*Context{c, c, on(c, 30, 70), on(c)}[random.IntN(4)], x, y))
+		transfer(some(own[random.IntN(3)]), y, true)
+	}
+	mustDo(c.Wait())
+	for _, each := range own {
+		same(t, each.real, each.want)
+	}
+	for _, each := range managed {
+		each.verify(t, c)
 	}
 }
