@@ -127,6 +127,8 @@ func (p *prover) noBarrierBetween(m meeting, scopes [2][]*scope) *clause {
 			first++
 		} else if !followsA || !precedesB {
 			followsA, precedesB = false, false
+		} else if first < len(a.loops) && barrier.isIn(a.loops[first]) {
+			precedesB = false // the loop's first iteration may have come before a
 		}
 		if followsA {
 			missed = append(missed, misses(barrier, 0, a.conditions, sharedScope(barrier, a, scopes[0])))

@@ -380,3 +380,16 @@ kernel void warp_in_one_row(global const int *row, global int *a)
     for (int j = row[GID / 32] + LID % 32; j < row[GID / 32 + 1]; j += 32)
         a[j] += a[j + 1];
 }
+
+// launch 8/8
+// race: t is read
+kernel void barrier_only_before_the_write(local int *t, global int *out)
+{
+    for (int k = 0; k < 2; k++) {
+        if (k == 1)
+            t[get_local_id(0) + 1] = 1;
+        if (k == 0)
+            barrier(CLK_LOCAL_MEM_FENCE);
+    }
+    out[get_global_id(0)] = t[get_local_id(0)];
+}
