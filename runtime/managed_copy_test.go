@@ -274,3 +274,33 @@ func TestAFillReachesALaunchOnOneColumn(t *testing.T) {
 		x.verify(t, c)
 	}
 }
+
+// Each column that is copied leaves a filled matrix in more runs. What a copy allocates stands for its work.
+func TestACopyOfAColumnCostsNoMoreForThoseBeforeIt(t *testing.T) {
+	const rows, columns = 256, 512
+	c := on(open(t, Options{Discrete: true}), 50, 50)
+	x, y := must(AllocManaged[int32](c, rows*columns)), must(AllocManaged[int32](c, rows*columns))
+	mustDo(c.Run(compile(t, "kernel void k(global int *x) { x[get_global_id(0)] = 1; }"), Range1D(len(x)), Buffer(x)))
+	c.Fill(RectOf(y), []byte{0})
+	column := func(s []int32, i int) Rect { return RectOfRows(s[i:len(s)-columns+i+1], 1, columns) }
+	var allocated [4]uint64
+	for quarter := range allocated {
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		for i := quarter * columns / 4; i < (quarter+1)*columns/4; i += 2 {
+			c.Copy(column(y, i), column(x, i))
+		}
+		mustDo(c.Wait())
+		runtime.ReadMemStats(&after)
+		allocated[quarter] = after.TotalAlloc - before.TotalAlloc
+	}
+	if allocated[3] > 2*allocated[0] {
+		t.Errorf("the four quarters of the columns allocated %v bytes", allocated)
+	}
+	mustDo(c.Acquire(Reads(y)))
+	for i, v := range y {
+		if v != int32(1-i%2) {
+			t.Fatalf("y[%d] is %d", i, v)
+		}
+	}
+}

@@ -236,7 +236,7 @@ func (p *part) wrote(at int) (left region.Set) {
 	b, elsewhere := p.buffer, p.set
 	b.valid[at].add(p.missing(at))
 	if len(b.patterns) > 0 {
-		b.dropPatterns(b.valid[at].common(withGaps(p.set)))
+		b.dropPatterns(b.withHeldGaps(p.set, at))
 	}
 	if p.sole == at {
 		elsewhere = common(p.copied, p.set)

@@ -167,6 +167,18 @@ func withGaps(set region.Set) region.Set {
 	return set.Coalesce(smallGap)
 }
 
+// withHeldGaps is withGaps for the stretches of which a memory holds every byte. Looking into
+// the others would take as long as they have runs, and each column that is copied adds some.
+func (b *Buffer) withHeldGaps(set region.Set, at int) region.Set {
+	var held region.Set
+	for _, span := range withGaps(set) {
+		if all, _ := b.valid[at].compare(span); all {
+			held = append(held, span)
+		}
+	}
+	return set.Union(held)
+}
+
 // withoutPatterns returns the bytes of a set that no pattern gives.
 func (b *Buffer) withoutPatterns(set region.Set) region.Set {
 	for _, f := range b.patterns {
