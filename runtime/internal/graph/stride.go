@@ -63,23 +63,52 @@ type stride struct{ from, to opencl.Rows }
 
 func (s stride) bytes() int64 { return s.from.Width * s.from.Count }
 
-// strides covers the copy exactly, with runs of one length and even steps taken together.
+// strides covers the copy exactly, with runs of one length and even steps taken together. Runs
+// that repeat in a pattern, as some members of an array of structs do, make a stride for each.
 func (m mapping) strides() (all []stride) {
-	const minRows, maxPitch = 3, 1 << 30
 	for len(m) > 0 {
-		first, n := m[0], 1
-		for n < len(m) && m[n].length == first.length && m[n].from-m[n-1].from == m[1].from-first.from && m[n].to-m[n-1].to == m[1].to-first.to {
-			n++
+		period, rows := m.pattern()
+		for _, r := range m[:period] {
+			s := stride{oneRow(r.from, r.length), oneRow(r.to, r.length)}
+			if rows > 1 {
+				s.from.Count, s.from.Pitch = int64(rows), m[period].from-m[0].from
+				s.to.Count, s.to.Pitch = int64(rows), m[period].to-m[0].to
+			}
+			all = append(all, s)
 		}
-		s := stride{oneRow(first.from, first.length), oneRow(first.to, first.length)}
-		if n >= minRows && max(m[1].from-first.from, m[1].to-first.to) <= maxPitch {
-			s.from.Count, s.from.Pitch = int64(n), m[1].from-first.from
-			s.to.Count, s.to.Pitch = int64(n), m[1].to-first.to
-		}
-		all = append(all, s)
-		m = m[s.from.Count:]
+		m = m[period*rows:]
 	}
 	return all
+}
+
+// pattern returns how many leading runs make a pattern, and how often it comes.
+func (m mapping) pattern() (period, rows int) {
+	const minRows, manyRows, longestPattern = 3, 16, 16
+	for period := 1; period <= longestPattern; period++ {
+		rows := m.repeats(period)
+		if rows >= manyRows {
+			return period, rows
+		}
+	}
+	rows = m.repeats(1)
+	if rows < minRows {
+		return 1, 1
+	}
+	return 1, rows
+}
+
+// repeats counts how often the first few runs come at even steps, from the start on.
+func (m mapping) repeats(period int) int {
+	const maxPitch = 1 << 30
+	if len(m) <= period {
+		return 1
+	}
+	from, to := m[period].from-m[0].from, m[period].to-m[0].to
+	n := period
+	for n < len(m) && max(from, to) <= maxPitch && m[n] == (run{m[n-period].from + from, m[n-period].to + to, m[n-period].length}) {
+		n++
+	}
+	return n / period
 }
 
 func oneRow(offset, width int64) opencl.Rows {
