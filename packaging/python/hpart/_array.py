@@ -18,6 +18,9 @@ from ._library import check, failure, free_with, library
 from ._queue import Queue
 from ._rects import may_overlap, pattern_of, rects
 
+# Between a view's items, gaps of this many bytes cost more to move than to list.
+_WIDE_GAP = 64
+
 
 class Array:
     """A managed array, from Context.array: its contents stay wherever launches leave them.
@@ -104,6 +107,9 @@ class Array:
             return
         # All that can fail comes first: once the target is acquired, its old contents are gone.
         source = np.broadcast_to(np.asarray(values, self.dtype), target.shape)
+        if target._is_copied_by_job():
+            queue_copy(self._queue, target, source.copy(), Request(self._queue, (), timed=False))
+            return
         target._acquire(_replacing(target._host))
         target._host[...] = source
 
@@ -113,8 +119,15 @@ class Array:
         is_alike = source._queue is queue and (source.shape, source.dtype) == (self.shape, self.dtype)
         return is_alike and not queue.is_borrowed(self._host) and not queue.is_borrowed(source._host)
 
+    def _is_copied_by_job(self) -> bool:
+        return _is_box(self._host) and not self._queue.is_borrowed(self._host)
+
     def get(self) -> NDArray[Any]:
         """Return a copy of the contents."""
+        if self._is_copied_by_job():
+            contents = np.empty(self.shape, self.dtype)
+            queue_copy(self._queue, contents, self, Request(self._queue, (), timed=False)).wait()
+            return contents
         self._acquire(_library.READ)
         return self._host.copy()
 
@@ -144,11 +157,25 @@ class Array:
         return view
 
 
-def _is_tile(view: NDArray[Any]) -> bool:
-    """Return whether a view is contiguous rows, with a gap after each."""
-    if view.size == 0 or view.ndim < 2:
-        return False
-    return bool(view[0].flags.c_contiguous and view.strides[0] > view[0].nbytes)
+def _sparse_rect(view: NDArray[Any]) -> _library.Rect | None:
+    """Return a view's rectangle if it has gaps that are worth leaving out: those of a tile, or wide ones."""
+    found = None if view.flags.c_contiguous or not view.nbytes else rects(view)
+    if not found or found[0].extent[1] <= 1:
+        return None
+    rect, is_tile = found[0], view.ndim > 1 and view[0].flags.c_contiguous
+    return rect if is_tile or rect.pitches[0] - rect.extent[0] >= _WIDE_GAP else None
+
+
+def _is_box(view: NDArray[Any]) -> bool:
+    """Return whether a view has slices of rows, which a copy can pick out and a use cannot."""
+    rect = _sparse_rect(view)
+    return rect is not None and rect.extent[2] > 1
+
+
+def _rows(view: NDArray[Any]) -> tuple[int, int] | None:
+    """Return the width and the pitch of a view that a use can give by its rows."""
+    rect = _sparse_rect(view)
+    return None if rect is None or rect.extent[2] > 1 else (rect.extent[0], rect.pitches[0])
 
 
 def use_of(view: NDArray[Any], access: int) -> _library.Use:
@@ -158,14 +185,13 @@ def use_of(view: NDArray[Any], access: int) -> _library.Use:
     if view.size:
         use.data = view.ctypes.data + sum(span for span in spans if span < 0)
         use.bytes = sum(abs(span) for span in spans) + view.itemsize
-        if _is_tile(view):
-            use.width, use.pitch = view[0].nbytes, view.strides[0]
+        use.width, use.pitch = _rows(view) or (0, 0)
     return use
 
 
 def _replacing(view: NDArray[Any]) -> int:
     """Return the access that sets every item of a view."""
-    return _library.OVERWRITE if view.flags.c_contiguous or _is_tile(view) else _library.WRITE
+    return _library.OVERWRITE if view.flags.c_contiguous or _rows(view) else _library.WRITE
 
 
 def queue_copy(

@@ -69,6 +69,24 @@ class Managed(unittest.TestCase):
                 want += self.ramp.reshape(32, 32)
                 np.testing.assert_array_equal(square, want)
 
+    def test_a_column_or_a_box_moves_alone(self) -> None:
+        def moved() -> int:
+            self.context.wait()
+            return sum(device.bytes_in + device.bytes_out for device in self.context.traffic())
+
+        cube, want = self.y.reshape(4, 8, 32), np.zeros((4, 8, 32), np.int32)
+        for index in np.s_[..., 5], np.s_[1:4, 2:5, 8:12]:
+            with self.subTest(index=index):
+                self.add()
+                want += self.ramp.reshape(want.shape)
+                before = moved()
+                np.testing.assert_array_equal(cube[index].get(), want[index])
+                cube[index] = want[index] = -1
+                self.add()
+                want += self.ramp.reshape(want.shape)
+                self.assertEqual(moved() - before, 2 * want[index].nbytes)
+        np.testing.assert_array_equal(cube, want)
+
     def test_a_part_is_an_argument_beside_ordinary_arrays(self) -> None:
         self.context.run(self.program, "add", 24, 2, self.ramp, self.y[1000:])
         np.testing.assert_array_equal(self.y[998:1003], [0, 0, 0, 2, 4])
