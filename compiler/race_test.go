@@ -89,7 +89,10 @@ func (d raceDice) index(loops, depth int) raceExpr {
 		return raceExpr{"lid", func(w *workItem) int32 { return w.lid }}
 	}
 	x, u := d.index(loops, depth-1), d.uniform(loops)
-	switch d.IntN(8) {
+	switch d.IntN(9) {
+	case 8: // a row of a triangle
+		factor := raceOp(raceConstant(d.Int32N(20)), d.pick("+ -"), x)
+		return raceOp(raceOp(raceOp(x, "*", factor), "/", raceConstant(1+d.Int32N(2))), "+", u)
 	case 0:
 		return raceOp(x, d.pick("/ %"), raceOp(u, "+", raceConstant(1)))
 	case 1:

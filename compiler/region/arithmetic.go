@@ -45,7 +45,11 @@ func (w *walker) multiply(x *sym.Expr, a, b linear) linear {
 	if !finite(step) {
 		step = 1
 	}
-	return w.opaque(x, w.rangeOf(a).mul(w.rangeOf(b)), step, 0)
+	r := w.rangeOf(a).mul(w.rangeOf(b))
+	if closer, ok := w.state.quadraticRange(a, b); ok {
+		r = r.meet(closer)
+	}
+	return w.opaque(x, r, step, 0)
 }
 
 // divide returns the quotient, rounded down, and the remainder of l by m > 0, if
@@ -132,11 +136,7 @@ func (w *walker) truncatedDivision(x *sym.Expr, a, b linear) linear {
 		}
 		return w.within(x, ra.hull(interval{}).meet(interval{-bound, bound}))
 	case rb.lo > 0 && rb.finite():
-		r := ra.floorDiv(rb.lo).hull(ra.floorDiv(rb.hi))
-		if r.hi < 0 {
-			r.hi++
-		}
-		return w.within(x, r)
+		return w.within(x, ra.truncDiv(rb.lo).hull(ra.truncDiv(rb.hi)))
 	}
 	return w.within(x, interval{-ra.magnitude(), ra.magnitude()})
 }

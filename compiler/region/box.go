@@ -110,15 +110,18 @@ func (b *box) runs() int64 {
 
 // coarsen fills the finest gaps until the box has few enough runs to list.
 func (b *box) coarsen(keepFine bool) {
-	for len(b.dims) > 0 {
-		if n := b.runs(); n <= manyRuns || n <= maxRuns && (keepFine || b.dims[0].stride > fineStride) {
-			return
-		}
+	for b.isTooFine(keepFine) {
 		b.length = b.extent(b.dims[:1])
 		b.dims = b.dims[1:]
 		b.exact = false
 		b.normalize()
 	}
+}
+
+// isTooFine reports whether the box has too many runs to list.
+func (b *box) isTooFine(keepFine bool) bool {
+	n := b.runs()
+	return n > maxRuns || n > manyRuns && !keepFine && b.dims[0].stride <= fineStride
 }
 
 // bytes estimates the size of the box.

@@ -28,6 +28,7 @@ type walker struct {
 	forks   int     // how many more times the current step may cut a state; if negative, it may not factor either
 	request request // what eval needs done to the state before it is tried again
 	sharp   bool    // cut states at min and max too, which is slower and more often exact
+	unrolls bool    // an address is being evaluated, for which a loop may be taken apart
 	trust   bool    // take conversions not to wrap; for guesses only
 	work    int     // nodes that may still be evaluated before all results are widened
 }
@@ -42,6 +43,7 @@ type request struct {
 	cut       *linear
 	condition *sym.Expr
 	factored  bool
+	unrolled  *int // a loop's counter, among the state's variables
 }
 
 func (w *walker) enter(s *state) {

@@ -19,6 +19,8 @@ func (w *walker) values(s *state, x, y *sym.Expr, next func(s *state, l linear, 
 	switch r := w.request; {
 	case r.factored:
 		again(s)
+	case r.unrolled != nil:
+		w.eachIteration(s, *r.unrolled, again)
 	case r.cut != nil:
 		w.fork(s, *r.cut, again)
 	default:
@@ -30,6 +32,21 @@ func (w *walker) values(s *state, x, y *sym.Expr, next func(s *state, l linear, 
 			})
 		}
 	}
+}
+
+// eachIteration passes next the part of s for each value of a counter. Each may cost as much
+// as s might have, but no other loop is taken apart in it.
+func (w *walker) eachIteration(s *state, counter int, next func(*state)) {
+	forks, work := w.forks, w.work
+	w.unrolls = false
+	for k := s.variables[counter].lo; k <= s.variables[counter].hi; k++ {
+		w.forks, w.work = forks, work
+		one := s.clone()
+		if one.constrain(atMost(counter, k)) && one.constrain(atMost(counter, k-1).opposite()) {
+			next(one)
+		}
+	}
+	w.unrolls = true
 }
 
 // fork passes next the part of s where l is at most 0, and then the rest.

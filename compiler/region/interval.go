@@ -63,6 +63,18 @@ func (a interval) floorDiv(m int64) interval {
 	return q
 }
 
+// truncDiv divides by m, which is positive, rounding towards zero.
+func (a interval) truncDiv(m int64) interval {
+	q := a.floorDiv(m)
+	if finite(a.lo) {
+		q.lo = a.lo / m
+	}
+	if finite(a.hi) {
+		q.hi = a.hi / m
+	}
+	return q
+}
+
 // product multiplies, saturating.
 func product(x, y int64) int64 {
 	hi, lo := bits.Mul64(uint64(abs(x)), uint64(abs(y)))

@@ -45,33 +45,36 @@ func (w *walker) lastIteration(s *state, iter, again *sym.Expr) int64 {
 
 // guessLast solves a comparison that is linear in the counter.
 func (w *walker) guessLast(s *state, iter, test *sym.Expr) (k int64, ok bool) {
+	s, counter := s.during(iter, interval{0, infinity})
+	trust := w.trust
+	w.trust = true
+	d, ok := w.shortfall(s, counter, test)
+	w.trust = trust
+	step, start := d.coefficient(counter), s.rangeOf(d.without(counter)).lo
+	if !ok || step <= 0 || !finite(start) {
+		return 0, false
+	}
+	return max(0, -arith.FloorDiv(start, step)), true
+}
+
+// shortfall returns a form that is negative while a loop's test holds. For a test of
+// equality, it is so only until the two sides meet.
+func (w *walker) shortfall(s *state, counter int, test *sym.Expr) (d linear, ok bool) {
 	comparison := test
 	if test.Op == sym.Not {
 		comparison = test.X
 	}
 	if comparison.Op != sym.Less && comparison.Op != sym.Equal {
-		return 0, false
+		return linear{}, false
 	}
-	s, counter := s.during(iter, interval{0, infinity})
-	var d linear
-	w.aside(s, func() {
-		trust := w.trust
-		w.trust = true
-		d, ok = w.difference(comparison.X, comparison.Y)
-		w.trust = trust
-	})
-	// Turn d so that the loop goes on while it is negative.
+	w.aside(s, func() { d, ok = w.difference(comparison.X, comparison.Y) })
 	switch {
 	case comparison.Op == sym.Equal && d.coefficient(counter) < 0:
 		d = d.negated()
 	case comparison.Op == sym.Less && test != comparison:
 		d = d.negated().plus(-1)
 	}
-	step, start := d.coefficient(counter), s.rangeOf(d.without(counter)).lo
-	if !ok || step <= 0 || !finite(start) {
-		return 0, false
-	}
-	return max(0, -arith.FloorDiv(start, step)), true
+	return d, ok
 }
 
 // survives reports whether again holds in all executions of s throughout the
@@ -117,7 +120,33 @@ func (w *walker) trips(x *sym.Expr) linear {
 	if w.survives(s, x.X, x.Y, last) {
 		return constant(last)
 	}
-	return w.within(x, interval{0, last})
+	trips := w.within(x, interval{0, last})
+	if finite(last) && x.Uses&(sym.UsesLoad|sym.UsesUnknown) != 0 {
+		w.limitTrips(x, trips, last)
+	}
+	return trips
+}
+
+// limitTrips tells the state that a loop's tests held in the iteration before its last. So
+// after "j = i; while (j > 0 && ...) j--", j is not negative, whatever i is.
+func (w *walker) limitTrips(x *sym.Expr, trips linear, last int64) {
+	s := w.state
+	for _, test := range x.Y.Conjuncts() {
+		if isOrder := test.Op == sym.Less || test.Op == sym.Not && test.X.Op == sym.Less; !isOrder {
+			continue
+		}
+		inLoop, counter := s.during(x.X, interval{0, last})
+		d, ok := w.shortfall(inLoop, counter, test)
+		step := d.coefficient(counter)
+		if !ok || step <= 0 || len(d.terms) < 2 || d.terms[len(d.terms)-1].variable != counter {
+			continue // it is a plain bound, or has variables that s lacks
+		}
+		before := d.without(counter).plus(1 - step)
+		fact, ok := combine(1, before, step, trips)
+		if ok && s.rangeOf(before).hi <= 0 {
+			s.constrain(fact)
+		}
+	}
 }
 
 // certain reports whether every combination of the values of the state's free

@@ -63,6 +63,8 @@ func (p *prover) byConstant(op sym.Op, x linear, c int64) (linear, bool) {
 		return p.quotient(x, 1<<c), true
 	case op == sym.Div && c > 0:
 		return p.truncated(x, c), true
+	case op == sym.Mod && c > 0 && p.rangeOf(x).lo >= 0:
+		return p.remainder(x, c), true
 	case op == sym.Mod && c > 0:
 		return p.sum(x, -c, p.truncated(x, c)), true
 	case op == sym.BitAnd:
@@ -236,5 +238,8 @@ func (p *prover) nonlinearResult(op sym.Op, x, y linear) linear {
 	}
 	i, v := p.declare(r, x, y)
 	p.symbols[i].nonlinear = true
+	if op == sym.Mul {
+		p.define(i, p.relateSquares(factors{x, y, v}))
+	}
 	return v
 }

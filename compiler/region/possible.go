@@ -20,6 +20,8 @@ func (s *scope) inAnyLaunch(x *sym.Expr) (linear, bool) {
 	case x.Op == sym.Const:
 	case x.Op == sym.Arg, x.Op == sym.Load:
 		return s.some(typeRange(x.Type)), true
+	case x.IsLocalID():
+		return s.some(interval{0, sym.LargestGroup - 1}), true
 	case x.Op <= sym.Item, x.IsGroupID():
 		return s.some(interval{0, infinity}), true
 	case x.CanOverflow():

@@ -74,6 +74,7 @@ type prover struct {
 	distinct *clause
 
 	results map[operation]linear
+	squares []factors // the products whose factors move together
 	uniform sym.Uniformity
 	// apart has the answers of plainlyApart.
 	apart map[operation]bool

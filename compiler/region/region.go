@@ -201,15 +201,36 @@ func (e *Evaluator) Footprints(slice Slice) []Footprint {
 		for _, b := range prepare(reads[i], e.launch.Args[i].Size) {
 			f.Read = f.Read.Union(b.set())
 		}
-		for _, b := range prepare(writes[i], e.launch.Args[i].Size) {
-			set := b.set()
-			f.Write = f.Write.Union(set)
-			if b.exact {
-				f.MustWrite = f.MustWrite.Union(set)
-			}
-		}
+		f.Write, f.MustWrite = written(writes[i], e.launch.Args[i].Size, slice != e.launch.Whole())
 	}
 	return footprints
+}
+
+// written lists the bytes that the writes to one buffer may and must touch. shared says that other slices write it too.
+func written(boxes []box, size int64, shared bool) (may, must Set) {
+	boxes = confine(boxes, size)
+	if shared {
+		may, must, ok := interleaved(boxes)
+		if ok {
+			return may, must
+		}
+	}
+	for i := range boxes {
+		boxes[i].coarsen(false)
+	}
+	return list(boxes)
+}
+
+// list returns the bytes of some boxes, and those of the exact ones.
+func list(boxes []box) (all, exact Set) {
+	for _, b := range boxes {
+		set := b.set()
+		all = all.Union(set)
+		if b.exact {
+			exact = exact.Union(set)
+		}
+	}
+	return all, exact
 }
 
 // lists returns two empty lists of boxes for each argument, valid until the next call.
@@ -228,10 +249,18 @@ func overwrites(a *artifact.Access) bool { return a.Kind == artifact.Write && !a
 
 // prepare readies the boxes of one buffer for listing.
 func prepare(boxes []box, size int64) []box {
+	boxes = confine(boxes, size)
+	for i := range boxes {
+		boxes[i].coarsen(false)
+	}
+	return boxes
+}
+
+// confine fuses the boxes of one buffer, and clips them to it.
+func confine(boxes []box, size int64) []box {
 	boxes = fuse(boxes)
 	for i := range boxes {
 		boxes[i].limit(size)
-		boxes[i].coarsen(false)
 	}
 	return boxes
 }

@@ -75,6 +75,9 @@ func (w *walker) load(x *sym.Expr) linear {
 		return w.within(x, typeRange(x.Type))
 	}
 	offset := w.eval(x.X)
+	if worthwhile && w.unroll(offset) {
+		return w.within(x, typeRange(x.Type))
+	}
 	at, ok := locate(w.rangeOf(offset), offset, x, int64(len(w.launch.Args[param].Data)))
 	if !ok || w.requested() || at.count > 1 && !worthwhile {
 		return w.within(x, typeRange(x.Type))
@@ -88,6 +91,24 @@ func (w *walker) load(x *sym.Expr) linear {
 		w.scans.found[at] = found
 	}
 	return w.within(x, found)
+}
+
+// unroll asks for the iterations of a short loop to be taken one by one, if each has its own row of
+// an index. The range of all rows together would tell nothing about a slice's part of each:
+//
+//	x[column[k*n + i]]    value[start[k] + i]
+func (w *walker) unroll(offset linear) bool {
+	const shortLoop = 64
+	if !w.unrolls || w.forks < 0 || w.requested() || offset.isConstant() {
+		return false
+	}
+	counter := offset.top().variable
+	v := &w.state.variables[counter]
+	if v.expr == nil || v.expr.Op != sym.Iter || !v.free || v.hi-v.lo >= shortLoop {
+		return false
+	}
+	w.request.unrolled = &counter
+	return true
 }
 
 // locate returns the probe that covers the loads at offset, which lies in r, as

@@ -18,6 +18,8 @@ type touch struct {
 const (
 	fewestForks, mostForks, forksInAll = 4, 32, 2048
 	workPerStep                        = 50_000
+	// Only a kernel with fewAccesses has its loops taken apart.
+	fewAccesses = 64
 )
 
 // A walk is all that a slice does.
@@ -90,9 +92,11 @@ func (e *Evaluator) walk(found []touch, allExact bool) []touch {
 		}
 		states := c.of(a.Guard)
 		c.refill(len(states))
+		w.unrolls = len(e.kernel.Accesses) <= fewAccesses
 		for _, s := range states {
 			w.values(s.clone(), a.Offset, nil, add)
 		}
+		w.unrolls = false
 	}
 	return found
 }

@@ -191,6 +191,14 @@ func (e *Expr) IsGroupID() bool {
 	return e.Op == Div && e.X.Op == Item && e.Y.Op == LocalSize && e.X.Index == e.Y.Index
 }
 
+// IsLocalID reports whether e is get_local_id of some dimension.
+func (e *Expr) IsLocalID() bool {
+	return e.Op == Mod && e.X.Op == Item && e.Y.Op == LocalSize && e.X.Index == e.Y.Index
+}
+
+// LargestGroup is more work-items than any device allows in a work-group.
+const LargestGroup = 1 << 20
+
 // Conjuncts lists the conditions that e joins with And, left to right.
 func (e *Expr) Conjuncts() []*Expr {
 	// Shared operands could double the list at each level, so a long one is kept free of repeats.

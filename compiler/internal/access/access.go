@@ -34,7 +34,7 @@ const (
 	inlineBudget = 30_000 // nodes of helper functions that one kernel follows in detail
 	workPerNode  = 64     // steps for each node followed, before the function is given up
 	maxDepth     = 200    // height of an expression
-	maxParts     = 64     // integers and pointers followed in one variable
+	maxParts     = 112    // integers and pointers followed in one variable
 	maxAccesses  = 1024   // distinct accesses to one buffer
 )
 
@@ -106,6 +106,7 @@ type analysis struct {
 	misaligned    bool // as in the outermost function's shape
 	usesResult    bool // the outermost function's caller may use its result
 	followsFloats bool // see floats.go
+	readsImage    bool // the kernel has an image to read
 
 	order order
 	named map[string]*sym.Expr // the kernel's constants, which pragmas may use
@@ -132,6 +133,7 @@ type analysis struct {
 	work      int // steps left
 	fillWork  int // steps that fill may still take
 	searches  int // loops for which bounds have been sought
+	ranges    int // guesses at ranges that have been tried
 	uncounted int // while positive, operations are not counted
 }
 

@@ -5,6 +5,7 @@ import (
 
 	"github.com/hpart/hpart/compiler/artifact"
 	"github.com/hpart/hpart/compiler/internal/types"
+	"github.com/hpart/hpart/compiler/region"
 	"github.com/hpart/hpart/internal/sym"
 )
 
@@ -14,67 +15,82 @@ import (
 //	barrier(CLK_LOCAL_MEM_FENCE);
 //	base[get_local_id(0)] = ...;
 //
-// Local memory starts with no value, so if that store is the only one to its bytes, a load
-// gets what it stored. That is assumed as the kernel is followed, and checked at the end.
-// If it was wrong, the kernel is followed again without the assumption.
+// Local memory starts with no value, so if all stores to some bytes are of this kind and outside
+// loops, a load gets what the last one stored. That is assumed as the kernel is followed, and
+// checked at the end. If it was wrong, the kernel is followed again without the assumption.
 
-// A broadcast is what has been stored in an object in local memory, and which of it was loaded.
-type broadcast struct{ stored, loaded []part }
+// A broadcast is what has been stored in an object in local memory, which of it was loaded,
+// and which was counted on from by an atomic.
+type broadcast struct{ stored, loaded, counted []part }
 
-// share notes a store to local memory, if its value is the same for the whole work-group.
-func (a *analysis) share(p *pointer, size int64, parts []part) {
+// broadcastAt returns the place in local memory to which p points, if its stores can be followed here.
+func (a *analysis) broadcastAt(p *pointer) (at target, ok bool) {
 	// usesResult is set for a summary, which sees only some of the kernel's stores.
-	t, ok := p.single()
-	if !ok || t.object.space != types.Local || t.offset.Op != sym.Const || a.depth+a.unstructuredDepth > 0 || a.usesResult || a.rewritten[t.object.variable] {
+	at, ok = p.single()
+	ok = ok && at.object.space == types.Local && at.offset.Op == sym.Const && !a.rewritten[at.object.variable]
+	return at, ok && a.depth+a.unstructuredDepth == 0 && !a.usesResult && !a.guard.Is(0)
+}
+
+// share follows the store that has just been recorded, if it is to local memory and its
+// value is the same for the whole work-group.
+func (a *analysis) share(p *pointer, size int64, parts []part) {
+	at, ok := a.broadcastAt(p)
+	if !ok {
 		return
 	}
 	var u sym.Uniformity
-	uniform, with := true, a.firstItems()
-	parts = mapParts(parts, func(x *sym.Expr) *sym.Expr {
+	with, isFirst := a.leader()
+	uniform, covered := true, int64(0)
+	parts = mapParts(asParts(value{parts: parts}, nil, at.offset.Value), func(x *sym.Expr) *sym.Expr {
 		x = a.Replace(x, 0, with)
 		uniform = uniform && u.Holds(x)
 		return x
 	})
+	for _, p := range parts {
+		covered += p.end() - p.offset
+	}
+	if !uniform || slices.ContainsFunc(parts, pointsToPrivate) {
+		return
+	}
+	b := &at.object.broadcast
+	earlier := overlapping(b.stored, at.offset.Value, size)
+	if len(earlier) > 0 {
+		happens := a.Replace(a.guard, 0, with)
+		if !isFirst || !u.Holds(happens) {
+			happens = a.unknown(sym.Bool)
+		}
+		chosen := a.chooseParts(happens, parts, earlier)
+		if len(chosen) != len(parts) || len(chosen) != len(earlier) {
+			return
+		}
+		parts = chosen
+	}
 	a.spend(len(with))
-	intoPrivate := func(p part) bool {
-		return p.pointer != nil && slices.ContainsFunc(p.pointer.targets, func(t target) bool { return t.object.isVariable() })
-	}
-	if uniform && !slices.ContainsFunc(parts, intoPrivate) {
-		b := &t.object.broadcast
-		b.stored = overwrite(b.stored, t.offset.Value, size, asParts(value{parts: parts}, nil, t.offset.Value))
-	}
+	stored := overwrite(b.stored, at.offset.Value, size, parts)
+	a.records[len(a.records)-1].followed = covered == size && len(stored) == len(b.stored)-len(earlier)+len(parts)
+	b.stored = stored
 }
 
-// firstItems returns the work-item's index in the dimensions in which the guard makes it its group's first.
-func (a *analysis) firstItems() map[*sym.Expr]*sym.Expr {
-	with := make(map[*sym.Expr]*sym.Expr)
-	for _, c := range a.guard.Conjuncts() {
-		if isFirst := c.Op == sym.Equal && c.Y.Is(0) || c.Op == sym.Less && c.Y.Is(1); !isFirst {
-			continue
-		}
-		id := unwrap(c.X, sym.Int)
-		if id.Op != sym.Mod || id.X.Op != sym.Item || id.Y.Op != sym.LocalSize || id.X.Index != id.Y.Index {
-			continue
-		}
-		group := a.Op(sym.Div, id.X, id.Y)
-		with[id] = a.Const(0)
-		with[group] = group
-		with[id.X] = a.Op(sym.Mul, group, id.Y)
-	}
-	return with
+func pointsToPrivate(p part) bool {
+	return p.pointer != nil && slices.ContainsFunc(p.pointer.targets, func(t target) bool { return t.object.isVariable() })
+}
+
+// overlapping returns the parts that have some of the size bytes at offset.
+func overlapping(parts []part, offset, size int64) []part {
+	return slices.DeleteFunc(slices.Clone(parts), func(p part) bool { return p.end() <= offset || offset+size <= p.offset })
 }
 
 // loadLocal returns the value of type t at a place in local memory.
 func (a *analysis) loadLocal(at target, t *types.Type) value {
 	b := &at.object.broadcast
 	if at.offset.Op == sym.Const {
-		inside := func(p part) bool { return at.offset.Value <= p.offset && p.end() <= at.offset.Value+t.Size() }
-		if slices.ContainsFunc(b.stored, inside) {
-			for _, p := range b.stored {
-				if inside(p) && !slices.Contains(b.loaded, p) {
-					b.loaded = append(b.loaded, p)
-				}
+		known := overlapping(b.stored, at.offset.Value, t.Size())
+		for _, p := range known {
+			if !slices.Contains(b.loaded, p) {
+				b.loaded = append(b.loaded, p)
 			}
+		}
+		if len(known) > 0 {
 			return a.extract(b.stored, at.offset.Value, t)
 		}
 	}
@@ -85,19 +101,49 @@ func (a *analysis) loadLocal(at target, t *types.Type) value {
 	return v
 }
 
-// broadcastsHold reports whether all that was loaded has only one store. If not, it
-// marks the variables at fault as rewritten.
+// takeSlot returns the result of an atomic that adds 1 at p, or nil. If that is all that
+// changes a shared counter, it counts no further than the group has work-items.
+func (a *analysis) takeSlot(p place) *sym.Expr {
+	at, ok := a.broadcastAt(p.pointer)
+	if !ok || !p.typ.IsInteger() {
+		return nil
+	}
+	b := &at.object.broadcast
+	counter := partAt(b.stored, part{offset: at.offset.Value, typ: intType(p.typ)})
+	if counter.x == nil {
+		return nil
+	}
+	b.counted = append(b.counted, counter)
+	b.stored = overwrite(b.stored, counter.offset, p.typ.Size(), nil)
+	items := a.Const(1)
+	for d := range int32(3) {
+		items = a.Op(sym.Mul, items, a.New(sym.Node{Op: sym.LocalSize, Index: d}))
+	}
+	before := a.Op(sym.Min, a.Op(sym.Max, a.unknown(sym.Int), a.Const(0)), a.Op(sym.Sub, items, a.Const(1)))
+	return a.modular(sym.Add, counter.x, before, counter.typ)
+}
+
+// broadcastsHold reports whether all that was loaded or counted on from changes only as was
+// assumed. If not, it marks the variables at fault as rewritten.
 func (a *analysis) broadcastsHold() bool {
 	hold, wild := true, false
 	var shared []*object
 	for _, r := range a.records {
 		wild = wild || r.object == nil && r.Kind != artifact.Read && (r.space == types.Local || r.space == types.Generic)
-		if r.object != nil && len(r.object.broadcast.loaded) > 0 && !slices.Contains(shared, r.object) {
+		if r.object != nil && len(r.object.broadcast.loaded)+len(r.object.broadcast.counted) > 0 && !slices.Contains(shared, r.object) {
 			shared = append(shared, r.object)
 		}
 	}
 	for _, o := range shared {
-		if wild && o.escaped || slices.ContainsFunc(o.broadcast.loaded, func(p part) bool { return a.storesTo(o, p) != 1 }) {
+		isChanged := func(p part) bool {
+			all, unfollowed := a.storesTo(o, p)
+			return all > 1 && unfollowed > 0
+		}
+		isCountedElsewhere := func(p part) bool {
+			_, unfollowed := a.storesTo(o, p)
+			return unfollowed != 1
+		}
+		if wild && o.escaped || slices.ContainsFunc(o.broadcast.loaded, isChanged) || slices.ContainsFunc(o.broadcast.counted, isCountedElsewhere) {
 			a.rewritten[o.variable] = true
 			hold = false
 		}
@@ -105,13 +151,23 @@ func (a *analysis) broadcastsHold() bool {
 	return hold
 }
 
-// storesTo counts the records that may change a part of an object.
-func (a *analysis) storesTo(o *object, p part) (n int) {
+// storesTo counts the records that may change a part of an object, until two are found that share has not followed.
+func (a *analysis) storesTo(o *object, p part) (all, unfollowed int) {
+	const shallow = 16
 	for _, r := range a.records {
-		apart := r.Offset.Op == sym.Const && r.Size.Op == sym.Const && (r.Offset.Value >= p.end() || r.Offset.Value+r.Size.Value <= p.offset)
-		if r.object == o && r.Kind != artifact.Read && !apart {
-			n++
+		if r.object != o || r.Kind == artifact.Read || unfollowed > 1 {
+			continue
+		}
+		startsBefore := a.Op(sym.Less, r.Offset, a.Const(p.end()))
+		endsAfter := a.Op(sym.Less, a.Const(p.offset), a.Op(sym.Add, r.Offset, r.Size))
+		overlaps := a.Op(sym.And, startsBefore, endsAfter)
+		if overlaps.Is(0) || overlaps.Depth <= shallow && !region.Possible(overlaps) {
+			continue
+		}
+		all++
+		if !r.followed {
+			unfollowed++
 		}
 	}
-	return n
+	return all, unfollowed
 }

@@ -1,6 +1,7 @@
 package access
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/hpart/hpart/compiler/artifact"
@@ -39,6 +40,9 @@ func (a *analysis) callBuiltin(c *types.Call, args []value, discarded bool) valu
 		a.subGroupCall(c)
 	case types.ClassAtomic:
 		a.atomic(c, args, discarded)
+		if !discarded && addsOne(c, args) {
+			return value{x: cmp.Or(a.takeSlot(pointee(c, args, 0)), a.unknown(intType(t)))}
+		}
 	case types.ClassVLoad, types.ClassVStore:
 		return a.vectorAccess(c, args)
 	case types.ClassAsyncCopy:
@@ -188,6 +192,12 @@ var combiners = map[types.AtomicOp]artifact.Combiner{
 	types.AtomicInc: artifact.Sum, types.AtomicDec: artifact.Sum,
 	types.AtomicMin: artifact.Min, types.AtomicMax: artifact.Max,
 	types.AtomicAnd: artifact.And, types.AtomicOr: artifact.Or, types.AtomicXor: artifact.Xor,
+}
+
+// addsOne reports whether an atomic adds 1 to an integer.
+func addsOne(c *types.Call, args []value) bool {
+	op := c.Builtin.Atomic
+	return c.Type().IsInteger() && (op == types.AtomicInc || op == types.AtomicAdd && args[1].x != nil && args[1].x.Is(1))
 }
 
 func (a *analysis) atomic(c *types.Call, args []value, discarded bool) {

@@ -22,6 +22,8 @@ type shape struct {
 	misaligned bool
 	// dropsConst says that the function may write through a pointer that was const.
 	dropsConst bool
+	// truncates says that the function converts a float to an integer.
+	truncates bool
 }
 
 func (u *unit) shapeOf(f *types.Func) *shape {
@@ -39,6 +41,7 @@ func (u *unit) shapeOf(f *types.Func) *shape {
 	types.Inspect(f.Body, func(n types.Node) bool {
 		s.nodes++
 		s.dropsConst = s.dropsConst || dropsConst(n)
+		s.truncates = s.truncates || truncates(n)
 		switch n := n.(type) {
 		case *types.Loop:
 			s.matters = true
@@ -59,6 +62,7 @@ func (u *unit) shapeOf(f *types.Func) *shape {
 				s.keepsState = s.keepsState || callee.keepsState
 				s.misaligned = s.misaligned || callee.misaligned
 				s.dropsConst = s.dropsConst || callee.dropsConst
+				s.truncates = s.truncates || callee.truncates
 			}
 			s.reaches = s.reaches || n.Builtin != nil && n.Builtin.Class == types.ClassBarrier
 		case *types.Deref:

@@ -11,6 +11,7 @@ import (
 //
 //	read_imagef(in, sampler, (float2)(x + 0.5f, y*scale))    // the rows around y*scale
 //
+// So they are in one that converts a float to an integer, but there only for whole.go.
 // A float's expression only bounds it: package region allows for each device's rounding.
 // A float that is not followed has a nil expression, and so has whatever is computed from it.
 
@@ -41,6 +42,9 @@ func (a *analysis) someFloat(x *sym.Expr, t *types.Type) *sym.Expr {
 
 // rounded returns the float x, rounded either way to an integer of type t.
 func (a *analysis) rounded(x *sym.Expr, t sym.Type) *sym.Expr {
+	if !a.readsImage {
+		return a.amongWhole(x, t)
+	}
 	a.serial++
 	return a.New(sym.Node{Op: sym.Unknown, Type: t, Serial: a.serial, X: x})
 }
@@ -109,9 +113,11 @@ func (a *analysis) floatBuiltin(c *types.Call, args []value, i int) *sym.Expr {
 	case "clamp":
 		return extreme(sym.FloatMin, extreme(sym.FloatMax, arg(0), arg(1)), arg(2))
 	case "floor", "ceil", "trunc", "round", "rint":
-		if x := arg(0); x != nil {
-			return a.New(sym.Node{Op: sym.ToFloat, X: a.rounded(x, sym.Long)})
+		x := arg(0)
+		if x == nil || !a.readsImage {
+			return x // it lies between the same whole numbers
 		}
+		return a.New(sym.Node{Op: sym.ToFloat, X: a.rounded(x, sym.Long)})
 	}
 	return nil
 }

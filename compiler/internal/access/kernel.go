@@ -55,7 +55,8 @@ func (u *unit) kernel(f *types.Func) *artifact.Kernel {
 func (u *unit) follow(f *types.Func) *analysis {
 	a := u.newAnalysis(inlineBudget)
 	a.fillWork = fillBudget
-	a.followsFloats = slices.ContainsFunc(f.Params, isReadableImage)
+	a.readsImage = slices.ContainsFunc(f.Params, isReadableImage)
+	a.followsFloats = a.readsImage || u.shapeOf(f).truncates
 	if len(f.Pragmas) > 0 {
 		a.named = make(map[string]*sym.Expr)
 	}
@@ -82,7 +83,7 @@ func (a *analysis) argument(p *types.Var) value {
 	switch scalar := p.Type.Scalar(); {
 	case scalar.Kind == types.Sampler:
 		return samplerValue(at(0, sym.Int))
-	case scalar.IsFloat():
+	case scalar.IsFloat() && a.readsImage:
 		return a.floatLanes(p.Type, func(i int) *sym.Expr { return at(int64(i)*scalar.Size(), floatType(scalar)) })
 	}
 	return build(p.Type, 4*maxParts, at)

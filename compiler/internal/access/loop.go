@@ -95,7 +95,7 @@ func (a *analysis) tryLoop(s *types.Loop) bool {
 	}
 
 	// Every exit is taken in the first iteration in which again fails, which is Trips.
-	last := map[*sym.Expr]*sym.Expr{iter: a.Op(sym.Trips, iter, again), with[reached]: a.Const(1)}
+	last := a.lastValues(open, with[reached], inside)
 	outside := func(x *sym.Expr) *sym.Expr { return a.Replace(inside(x), iter.Serial, last) }
 	exits := a.jumps[e.jumps:]
 	for _, j := range exits {
@@ -106,8 +106,8 @@ func (a *analysis) tryLoop(s *types.Loop) bool {
 		}
 	}
 	a.separate(e.guard, exits, func(j *jump) *sym.Expr {
-		const shallow = 16
-		if again.Uses&(sym.UsesUnknown|sym.UsesLoad) != 0 || again.Depth > shallow {
+		const shallow = 24
+		if again.Depth > shallow {
 			return nil
 		}
 		return outside(a.after(top, j.guard))
@@ -116,6 +116,35 @@ func (a *analysis) tryLoop(s *types.Loop) bool {
 	a.land(end, e.jumps)
 	a.exit(e)
 	return true
+}
+
+// lastValues returns what a loop's counter and unsolved placeholders are in the iteration that
+// leaves it. A short loop is run to its end for those that it builds from tests and small
+// fields, as in code = 2*code + (a < b). inside puts the solved forms into an expression.
+func (a *analysis) lastValues(open []recurrence, reached *sym.Expr, inside func(*sym.Expr) *sym.Expr) map[*sym.Expr]*sym.Expr {
+	const shallow = 12
+	iter := reached.X
+	last := map[*sym.Expr]*sym.Expr{iter: a.Op(sym.Trips, iter, reached.Y), reached: a.Const(1)}
+	for _, r := range open {
+		if r.next.Depth > shallow || inside(r.placeholder) != r.placeholder {
+			continue
+		}
+		r.next = inside(r.next)
+		if !hasBounds(a.nextGiven(r, r.first), iter) {
+			continue
+		}
+		trips := a.fixedTrips(reached)
+		if trips < 0 {
+			break
+		}
+		x := r.first
+		for k := range int64(trips) {
+			round := a.inIteration(iter, a.Const(k), r.next, r.placeholder)
+			x = a.Replace(round[0], round[1].Serial, map[*sym.Expr]*sym.Expr{round[1]: x})
+		}
+		last[r.placeholder] = a.shallow(x, r.placeholder.Type)
+	}
+	return last
 }
 
 // noteLastTest serves a loop that is tested after its body, and that work-items leave at

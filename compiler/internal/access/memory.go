@@ -18,6 +18,8 @@ type record struct {
 	tok    int
 	// commutes is as in artifact.Step.
 	commutes string
+	// followed says that the broadcast of its object, in local memory, knows what it stores.
+	followed bool
 }
 
 // A place is what an lvalue names.
@@ -252,7 +254,11 @@ func (a *analysis) store(p place, v value) {
 		p.commutes = fmt.Sprint(intType(p.typ), " ", v.x.Value)
 	}
 	a.note(p, artifact.Access{Kind: artifact.Write, Padded: p.padded || hasPadding(p.typ), Times: 1})
-	a.update(p, p.typ.Size(), asParts(v, p.typ, 0))
+	parts := asParts(v, p.typ, 0)
+	if !p.partial {
+		a.share(p.pointer, p.typ.Size(), parts)
+	}
+	a.update(p, p.typ.Size(), parts)
 }
 
 // update puts parts in the size bytes at a place, in whichever variable that is.
@@ -265,7 +271,6 @@ func (a *analysis) update(p place, size int64, parts []part) {
 		return
 	}
 	escapeAll(parts)
-	a.share(p.pointer, size, parts)
 	if p.typ.Space == types.Global {
 		for _, stored := range parts {
 			if stored.pointer != nil {

@@ -94,16 +94,8 @@ func (a *analysis) solve(open []recurrence, iter, again *sym.Expr, solved map[*s
 	}
 	a.solveCycles(open, iter, solved)
 	a.solveSearches(open, iter, again, solved)
-	known := maps.Clone(solved)
-	for _, r := range open {
-		if solved[r.placeholder] != nil {
-			continue
-		}
-		r.next = a.Replace(r.next, iter.Serial, known)
-		if x := a.lastAssignment(r, iter); x != nil {
-			solved[r.placeholder] = x
-		}
-	}
+	a.solveAssignments(open, iter, again, solved)
+	a.solveRanges(open, iter, again, solved)
 	return sharpening
 }
 
@@ -177,6 +169,10 @@ func (a *analysis) closedForm(r recurrence, iter *sym.Expr) *sym.Expr {
 		return a.stepped(r, a.Op(sym.Mul, sum, unit))
 	}
 
+	if r.next.Op == sym.Min || r.next.Op == sym.Max {
+		return a.saturating(r, iter)
+	}
+
 	next := r.next
 	if next.Op == sym.Wrap && next.Type == t {
 		next = next.X
@@ -201,6 +197,20 @@ func (a *analysis) closedForm(r recurrence, iter *sym.Expr) *sym.Expr {
 		return a.Op(sym.Div, r.first, a.Op(sym.Shl, a.Const(1), total))
 	}
 	return nil
+}
+
+// saturating is closedForm for y = min(y + 1, last) and y = max(y - 1, 0).
+func (a *analysis) saturating(r recurrence, iter *sym.Expr) *sym.Expr {
+	moved, limit := r.next.X, r.next.Y
+	if !moved.CanOverflow() || limit.Newest >= iter.Serial {
+		return nil
+	}
+	step := a.increment(moved, r.placeholder, new(int))
+	if step == nil || step.Op != sym.Const || (step.Value > 0) != (r.next.Op == sym.Min) {
+		return nil
+	}
+	unlimited := a.Overflow(a.Op(sym.Add, r.first, a.Op(sym.Mul, iter, step)))
+	return a.Select(a.Op(sym.Less, iter, a.Const(1)), r.first, a.Op(r.next.Op, unlimited, limit))
 }
 
 // increment returns d such that x is p + d in the arithmetic of p's type, or nil.

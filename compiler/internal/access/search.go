@@ -111,19 +111,60 @@ func (a *analysis) solveSearches(open []recurrence, iter, again *sym.Expr, solve
 		}
 		a.searches++
 		pair := [2]recurrence{r, other}
-		kept := a.induce(pair, iter, again)
+		forms := [2]*sym.Expr{r.placeholder, other.placeholder}
+		tests := testsOn(again, iter, r.placeholder, other.placeholder)
+		// With no test to say which end is the lower, as in a do-while, each order has its own bounds.
+		orders := []slope{unordered}
+		if len(tests) == 0 {
+			orders = []slope{unordered, rising, falling}
+		}
+		for _, order := range orders {
+			kept := a.induce(pair, iter, tests, order)
+			for i := range pair {
+				forms[i] = a.bounded(pair, i, kept, order, forms[i])
+			}
+		}
 		for i, r := range pair {
-			if x := a.bounded(pair, i, kept); x != nil && solved[r.placeholder] == nil {
-				solved[r.placeholder] = x
+			if forms[i] != r.placeholder && solved[r.placeholder] == nil {
+				solved[r.placeholder] = forms[i]
 			}
 		}
 	}
 }
 
-// induce returns the guesses that hold after every iteration, if the first values are modest.
-func (a *analysis) induce(pair [2]recurrence, iter, again *sym.Expr) []guess {
+// testsOn returns the conjuncts of again that change with nothing but some placeholders.
+func testsOn(again, iter *sym.Expr, placeholders ...*sym.Expr) []*sym.Expr {
+	isOther := func(x *sym.Expr) bool { return !slices.Contains(placeholders, x) }
+	return slices.DeleteFunc(again.Conjuncts(), func(test *sym.Expr) bool {
+		return slices.ContainsFunc(varying(test, iter), isOther)
+	})
+}
+
+// A slope is what is supposed about a pair's first values.
+type slope int
+
+const (
+	unordered slope = iota
+	rising
+	falling
+)
+
+// supposed returns the condition that the first values are modest, and in an order.
+func (a *analysis) supposed(pair [2]recurrence, firsts [2]*sym.Expr, order slope) *sym.Expr {
+	small := a.Op(sym.And, a.inRange(firsts[0], pair[0].placeholder.Type, modest), a.inRange(firsts[1], pair[1].placeholder.Type, modest))
+	switch order {
+	case rising:
+		return a.Op(sym.And, small, a.Op(sym.Less, firsts[0], firsts[1]))
+	case falling:
+		return a.Op(sym.And, small, a.Op(sym.Less, firsts[1], firsts[0]))
+	}
+	return small
+}
+
+// induce returns the guesses that hold after every iteration, if the first values are as
+// supposed. The loop goes on only while the tests hold.
+func (a *analysis) induce(pair [2]recurrence, iter *sym.Expr, tests []*sym.Expr, order slope) []guess {
 	var firsts, tops, nexts [2]*sym.Expr
-	premise, fits := a.Const(1), a.Const(1)
 	atTop, atFirst := make(map[*sym.Expr]*sym.Expr), make(map[*sym.Expr]*sym.Expr)
 	for i, r := range pair {
 		firsts[i] = r.first
@@ -133,18 +174,16 @@ func (a *analysis) induce(pair [2]recurrence, iter, again *sym.Expr) []guess {
 		}
 		atTop[r.placeholder] = tops[i]
 		atFirst[r.placeholder] = firsts[i]
-		premise = a.Op(sym.And, premise, a.inRange(firsts[i], r.placeholder.Type, modest))
 	}
-	// If the loop repeats at all, its tests held for the first values. Only tests on the pair are used.
-	var tests []*sym.Expr
-	for _, test := range again.Conjuncts() {
-		ofOthers := func(x *sym.Expr) bool { return x != pair[0].placeholder && x != pair[1].placeholder }
-		if !slices.ContainsFunc(varying(test, iter), ofOthers) {
-			tests = append(tests, test)
-			premise = a.Op(sym.And, premise, a.Replace(test, iter.Serial, atFirst))
-		}
+	premise := a.supposed(pair, firsts, order)
+	if premise.Is(0) {
+		return nil
 	}
-	round := premise
+	// If the loop repeats at all, its tests held for the first values.
+	for _, test := range tests {
+		premise = a.Op(sym.And, premise, a.Replace(test, iter.Serial, atFirst))
+	}
+	round, fits := premise, a.Const(1)
 	for _, test := range tests {
 		round = a.Op(sym.And, round, a.Replace(test, iter.Serial, atTop))
 	}
@@ -175,8 +214,9 @@ func (a *analysis) induce(pair [2]recurrence, iter, again *sym.Expr) []guess {
 	}
 }
 
-// bounded returns the i-th of a pair's placeholders, held within the bounds that guesses give it; or nil.
-func (a *analysis) bounded(pair [2]recurrence, i int, kept []guess) *sym.Expr {
+// bounded returns the i-th of a pair's placeholders, held within the bounds that guesses give it.
+// Where they give none, or the first values are not as supposed, it is otherwise.
+func (a *analysis) bounded(pair [2]recurrence, i int, kept []guess, order slope, otherwise *sym.Expr) *sym.Expr {
 	r, firsts := pair[i], [2]*sym.Expr{pair[0].first, pair[1].first}
 	var lo, hi *sym.Expr
 	var last guess
@@ -193,10 +233,9 @@ func (a *analysis) bounded(pair [2]recurrence, i int, kept []guess) *sym.Expr {
 		}
 	}
 	if lo == nil || hi == nil {
-		return nil
+		return otherwise
 	}
 	// Before the loop has come round, the value is the first.
 	held := a.Op(sym.Min, a.Op(sym.Max, r.placeholder, a.Op(sym.Min, lo, r.first)), a.Op(sym.Max, hi, r.first))
-	small := a.Op(sym.And, a.inRange(firsts[0], sym.Long, modest), a.inRange(firsts[1], sym.Long, modest))
-	return a.Select(small, held, r.placeholder)
+	return a.Select(a.supposed(pair, firsts, order), held, otherwise)
 }

@@ -25,10 +25,15 @@ const (
 // element returns the value of type t at an offset of a table, which is not constant.
 func (a *analysis) element(table *object, offset *sym.Expr, t *types.Type) value {
 	const widest = 4
-	byCounter := a.depth > 0 && offset.Uses&(sym.UsesItems|sym.UsesLoad) == 0
+	byCounter := a.depth > 0 && isCounted(offset)
 	switch {
 	case t.Kind == types.Pointer:
 		return value{pointer: a.pointerAt(table, offset)}
+	case byCounter && len(table.parts) > 0 && t.Scalar().IsFloat():
+		return a.floatLanes(t, func(i int) *sym.Expr {
+			lane := t.Scalar()
+			return a.lookUp(table, a.Op(sym.Add, offset, a.Const(int64(i)*lane.Size())), floatType(lane), t.Align()%lane.Size() == 0)
+		})
 	case byCounter && len(table.parts) > 0 && t.Lanes() <= widest:
 		return build(t, widest, func(member int64, typ sym.Type) *sym.Expr {
 			return a.lookUp(table, a.Op(sym.Add, offset, a.Const(member)), typ, t.Align()%int64(max(1, typ.Bits/8)) == 0)
@@ -39,7 +44,17 @@ func (a *analysis) element(table *object, offset *sym.Expr, t *types.Type) value
 	return a.anything(t)
 }
 
-// lookUp returns the integer at an offset of a table, as a choice among those that are known.
+// isCounted reports whether an offset is made of counters, among which work-items and data only choose.
+func isCounted(offset *sym.Expr) bool {
+	counted := true
+	offset.Walk(make(map[*sym.Expr]bool), func(x *sym.Expr) bool {
+		counted = counted && x.Op != sym.Item && x.Op != sym.Load
+		return x.Uses&(sym.UsesItems|sym.UsesLoad) != 0 && !x.IsCondition()
+	})
+	return counted
+}
+
+// lookUp returns the number at an offset of a table, as a choice among those that are known.
 func (a *analysis) lookUp(table *object, offset *sym.Expr, t sym.Type, aligned bool) *sym.Expr {
 	a.spend(len(table.parts))
 	known := slices.DeleteFunc(slices.Clone(table.parts), func(p part) bool { return p.x == nil || p.typ != t })

@@ -378,7 +378,7 @@ kernel void base_that_changes(global int *a, global int *b)
     local int base, anyones;
     if (LID == 0)
         base = GROUP * 16;
-    if (LID == 3)
+    if (LID % 16 == 3)
         anyones = GID;
     for (int k = 0; k < 2; k++) {
         barrier(CLK_LOCAL_MEM_FENCE);

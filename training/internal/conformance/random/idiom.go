@@ -91,6 +91,11 @@ func (g *generator) cooperate() {
 		$W lanes = get_local_size(0) * get_local_size(1) * get_local_size(2);
 		$W group = (get_group_id(2) * get_num_groups(1) + get_group_id(1)) * get_num_groups(0) + get_group_id(0);
 		`
+	leader := func() string {
+		return pick(g.dice, "lane == 0", "!lane", "get_local_id(1) * 64 + get_local_id(0) + get_local_id(2) < 1",
+			"get_local_id(0) == get_local_size(0) - 1 && get_local_id(1) + get_local_id(2) == 0")
+	}
+	shared := func() string { return pick(g.dice, "group * lanes", "get_global_id(0)", "get_global_id(1) * $c", "$t") }
 	body := pick(g.dice,
 		`TILE[lane] = IN[$i];
 		BARRIER
@@ -120,6 +125,17 @@ func (g *generator) cooperate() {
 		`if (`+pick(g.dice, "lane == 0", "lane == lanes - 1", "get_local_id(0) == 0 && lane == 0")+`) TILE[1] = `+pick(g.dice, "group * lanes", "get_global_id(0)", "$t")+`;
 		BARRIER
 		`+pick(g.dice, "", "", "if (lane == 0) TILE[$s & 1] = 7;\nBARRIER\n")+`sum += IN[TILE[1] + lane];`,
+
+		`if (`+leader()+`) TILE[1] = `+shared()+`;
+		`+pick(g.dice, "", "BARRIER\nif ("+leader()+" && "+pick(g.dice, "$s & 1", "group % 2", "IN[group] & 1")+") TILE[1] "+pick(g.dice, "=", "+=")+" "+shared()+";\n")+`BARRIER
+		`+pick(g.dice, "", "TILE[lane + "+pick(g.dice, "1", "2")+"] = lane;\n", "if (get_local_id(1) + get_local_id(2) == 0) TILE[get_local_id(0) + 2] = 3;\n")+`BARRIER
+		sum += IN[TILE[1] + lane];`,
+
+		`if (lane == 0) TILE[0] = $s;
+		BARRIER
+		`+pick(g.dice, "", "", "if (lane % 2) atomic_inc(&TILE[0]);\nBARRIER\n")+`if (`+pick(g.dice, "1", "$b")+`) OUT[group * (2 * lanes + 9) + atomic_inc(&TILE[0])] = 0x5b;
+		BARRIER
+		sum += IN[TILE[0]];`,
 
 		`event_t copied = async_work_group_copy(TILE, IN + group * $t, lanes + $s, 0);
 		wait_group_events(1, &copied);

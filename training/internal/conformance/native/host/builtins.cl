@@ -100,6 +100,13 @@ INTEGER(ulong, ulong, 0, ((wide)1 << 64) - 1)
 #define as_uchar4(x) __builtin_astype((x), uchar4)
 #define as_short2(x) __builtin_astype((x), short2)
 #define as_uint2(x) __builtin_astype((x), uint2)
+// These are for small, finite floats.
+BUILTIN float fmin(float a, float b) { return a < b ? a : b; }
+BUILTIN float fmax(float a, float b) { return a > b ? a : b; }
+BUILTIN float clamp(float x, float a, float b) { return fmin(fmax(x, a), b); }
+BUILTIN float floor(float x) { return (int)x - ((int)x > x); }
+BUILTIN int convert_int_rtp(float x) { return (int)x + ((int)x < x); }
+
 #define convert_uchar4(x) __builtin_convertvector((x), uchar4)
 #define convert_int4(x) __builtin_convertvector((x), int4)
 
