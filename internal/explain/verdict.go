@@ -76,8 +76,7 @@ func isForOneGroup(k *artifact.Kernel) bool {
 	for _, a := range k.Accesses {
 		a.Walk(seen, func(x *sym.Expr) bool {
 			apart = apart || x.Op == sym.Item
-			isLocalID := x.Op == sym.Mod && x.X.Op == sym.Item && x.Y.Op == sym.LocalSize
-			return !isLocalID && x.Uses&sym.UsesItems != 0
+			return !x.IsLocalID() && x.Uses&sym.UsesItems != 0
 		})
 	}
 	return !apart
@@ -187,6 +186,11 @@ func (j *judge) judge(accesses []*artifact.Access) {
 			j.raise(merge)
 			j.buffer.WholeMerge = true
 			addNote(&j.buffer.mergeNotes, a, j.pragma("writes"), "%s is written %s, so every device gets all of it and their changes are merged", name, j.why(p.cause))
+		case a.Guard.Uses&sym.UsesUnknown == 0 && dimensions(j.kernel) == 0 && len(j.kernel.Steps) > 0:
+			// Two work-items would both make this write, which is a race, so the usual launch has one.
+			j.raise(direct)
+			addNote(&j.buffer.mergeNotes, a, "launch one work-item, or give each its own elements",
+				"every work-item writes the same elements of %s: one work-group runs on one device, and more merge them", name)
 		case j.oneGroup:
 			j.raise(merge)
 			addNote(&j.buffer.mergeNotes, a, "launch one work-group, or give each its own elements",

@@ -16,8 +16,10 @@ func TestIndicesThatEveryGroupRepeats(t *testing.T) {
 		"if (x[get_global_id(0) + 1]) x[0] = 1;":                                   "merge",
 		"if (get_local_id(0) == 0) x[get_group_id(0)] = 1;":                        "direct",
 		"x[get_group_id(0) * get_local_size(0) + get_local_id(0)] = 1;":            "direct",
-		"if (get_global_id(0) == 0) x[0] = 1;":                                     "direct",
-		"int i = get_global_id(0); x[i / 16 * 32 + i % 16] = 1;":                   "direct",
+		"x[0] = x[1] + 1;": "direct",
+		"if (sin((float)get_global_id(0)) > 0.9f) x[0] = 1;":     "merge",
+		"if (get_global_id(0) == 0) x[0] = 1;":                   "direct",
+		"int i = get_global_id(0); x[i / 16 * 32 + i % 16] = 1;": "direct",
 	} {
 		result, err := compiler.CompileSource("k.cl", []byte("kernel void k(global int *x) { "+body+" }"), compiler.Options{})
 		if err != nil {
