@@ -1,6 +1,7 @@
 package explain
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -96,8 +97,10 @@ func (p *printer) repeats(guard *sym.Expr) (formulas string, number float64) {
 	return formulas, number
 }
 
-// trips solves a loop's first test that is linear in its counter, rounding aside.
+// trips solves one of a loop's tests that are linear in its counter, rounding aside: the
+// first that comes to a number, or else the first.
 func (p *printer) trips(iter, again *sym.Expr) *sym.Expr {
+	var first *sym.Expr
 	for _, test := range again.Conjuncts() {
 		low, high, extra := test.X, test.Y, int64(0)
 		if test.Op == sym.Not && test.X.Op == sym.Less {
@@ -115,12 +118,12 @@ func (p *printer) trips(iter, again *sym.Expr) *sym.Expr {
 		if start.Op == sym.Sub && start.X.Is(0) {
 			distance = p.Op(sym.Add, start.Y, p.Const(extra))
 		}
-		if distance.Op == sym.Const && step.Op == sym.Const {
-			distance = p.Const(distance.Value + step.Value - 1)
+		if n, isNumber := p.total(distance); isNumber && step.Op == sym.Const {
+			return p.Op(sym.Div, p.Const(n+step.Value-1), step)
 		}
-		return p.Op(sym.Div, distance, step)
+		first = cmp.Or(first, p.Op(sym.Div, distance, step))
 	}
-	return p.Op(sym.Trips, iter, again)
+	return cmp.Or(first, p.Op(sym.Trips, iter, again))
 }
 
 // line writes x as start + step*iter.

@@ -14,11 +14,16 @@ type summand struct {
 	times int64
 }
 
-// sum writes a chain of additions and subtractions with like terms collected:
-// 0 - r + k + r is k.
-func (p *printer) sum(x *sym.Expr) (text string, precedence int) {
-	var terms []summand
-	var constant int64
+// total returns the value of a sum whose other terms cancel.
+func (p *printer) total(x *sym.Expr) (n int64, isNumber bool) {
+	const nodes = 16
+	p.room = nodes
+	terms, constant := p.summands(x)
+	return constant, !slices.ContainsFunc(terms, func(s summand) bool { return s.times != 0 })
+}
+
+// summands collects the like terms of a chain of additions and subtractions.
+func (p *printer) summands(x *sym.Expr) (terms []summand, constant int64) {
 	var collect func(x *sym.Expr, times int64)
 	collect = func(x *sym.Expr, times int64) {
 		switch i := slices.IndexFunc(terms, func(s summand) bool { return s.x == x }); {
@@ -38,7 +43,13 @@ func (p *printer) sum(x *sym.Expr) (text string, precedence int) {
 		}
 	}
 	collect(x, 1)
+	return terms, constant
+}
 
+// sum writes a chain of additions and subtractions with like terms collected:
+// 0 - r + k + r is k.
+func (p *printer) sum(x *sym.Expr) (text string, precedence int) {
+	terms, constant := p.summands(x)
 	var added, subtracted []string
 	put := func(times int64, factor string) {
 		text := strings.TrimPrefix(strings.TrimPrefix(strconv.FormatInt(times, 10), "-")+factor, "1*")

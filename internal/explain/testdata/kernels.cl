@@ -62,3 +62,10 @@ kernel void reflect(global const uchar *src, global uchar *dst, int step, int of
         if (x < cols && y + k < rows && get_global_id(0) >= 2 && get_global_id(1) >= 2 && step > 0)
             dst[(y + k) * step + x] = src[offset + row * step + column];
 }
+
+kernel void two_rows(global uchar *out, int rows, int pitch)
+{
+    int first = 2 * get_global_id(1);
+    for (int y = first, end = min(rows, first + 2); y < end; y++)
+        out[y * pitch + get_global_id(0)] = 1;
+}
