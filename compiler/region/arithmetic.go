@@ -45,6 +45,9 @@ func (w *walker) multiply(x *sym.Expr, a, b linear) linear {
 	if !finite(step) {
 		step = 1
 	}
+	if _, isSquare := proportion(a, b); isSquare && len(a.terms) > 1 {
+		w.unroll(a)
+	}
 	r := w.rangeOf(a).mul(w.rangeOf(b))
 	if closer, ok := w.state.quadraticRange(a, b); ok {
 		r = r.meet(closer)

@@ -77,6 +77,24 @@ func (w *walker) shortfall(s *state, counter int, test *sym.Expr) (d linear, ok 
 	return d, ok
 }
 
+// unroll asks for the iterations of a short loop to be taken one by one, if its counter makes the longest
+// steps in a form of which only a range will be kept. That of all iterations would tell nothing about a slice:
+//
+//	x[column[k*n + i]]    value[start[k] + i]    a[(k*n + i)*(k*n + i + 1)/2]
+func (w *walker) unroll(l linear) bool {
+	const shortLoop = 64
+	if !w.unrolls || w.forks < 0 || w.requested() || l.isConstant() {
+		return false
+	}
+	counter := l.top().variable
+	v := &w.state.variables[counter]
+	if v.expr == nil || v.expr.Op != sym.Iter || !v.free || v.hi-v.lo >= shortLoop {
+		return false
+	}
+	w.request.unrolled = &counter
+	return true
+}
+
 // survives reports whether again holds in all executions of s throughout the
 // first n iterations.
 func (w *walker) survives(s *state, iter, again *sym.Expr, n int64) bool {

@@ -238,8 +238,8 @@ func (p *prover) nonlinearResult(op sym.Op, x, y linear) linear {
 	}
 	i, v := p.declare(r, x, y)
 	p.symbols[i].nonlinear = true
-	if op == sym.Mul {
-		p.define(i, p.relateSquares(factors{x, y, v}))
+	if _, together := proportion(x, y); together && op == sym.Mul {
+		put(&p.squares, i, square{x, y, v})
 	}
 	return v
 }

@@ -74,7 +74,7 @@ type prover struct {
 	distinct *clause
 
 	results map[operation]linear
-	squares []factors // the products whose factors move together
+	squares map[int]square // by symbol
 	uniform sym.Uniformity
 	// apart has the answers of plainlyApart.
 	apart map[operation]bool
@@ -273,7 +273,7 @@ func (p *prover) collision(m meeting, scopes [2][]*scope) (*clause, linear) {
 	if m.carried {
 		order = p.below(scopes[0][m.shared+1].counter, scopes[1][m.shared+1].counter)
 	}
-	premise := p.dataPremise(m, scopes)
+	premise := allOf(p.dataPremise(m, scopes), p.squaresIn(distance))
 	all := allOf(p.overlap(distance, sizes[0], sizes[1]), p.distinct, order, premise, s.test(a.Guard, true), t.test(b.Guard, true), p.noBarrierBetween(m, scopes))
 	return all, distance
 }

@@ -93,24 +93,6 @@ func (w *walker) load(x *sym.Expr) linear {
 	return w.within(x, found)
 }
 
-// unroll asks for the iterations of a short loop to be taken one by one, if each has its own row of
-// an index. The range of all rows together would tell nothing about a slice's part of each:
-//
-//	x[column[k*n + i]]    value[start[k] + i]
-func (w *walker) unroll(offset linear) bool {
-	const shortLoop = 64
-	if !w.unrolls || w.forks < 0 || w.requested() || offset.isConstant() {
-		return false
-	}
-	counter := offset.top().variable
-	v := &w.state.variables[counter]
-	if v.expr == nil || v.expr.Op != sym.Iter || !v.free || v.hi-v.lo >= shortLoop {
-		return false
-	}
-	w.request.unrolled = &counter
-	return true
-}
-
 // locate returns the probe that covers the loads at offset, which lies in r, as
 // far as they are inside a buffer of the given size.
 func locate(r interval, offset linear, load *sym.Expr, size int64) (probe, bool) {

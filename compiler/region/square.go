@@ -2,44 +2,61 @@ package region
 
 import "slices"
 
-// factors says that product is x*y.
-type factors struct{ x, y, product linear }
-
-// relateSquares returns what holds between a product and the earlier ones like it, as
-// those in the index of a packed triangle are. If both factors move by d,
+// A square says that product is x*y, whose factors rise or fall together, as in the index
+// of a packed triangle. If they move by d,
 //
 //	j'*(j' + 1) - j*(j + 1) = d*(j' + j + 1)
 //
 // and that is at least, or at most, as many times j' + j + 1 as d is sure to be.
-func (p *prover) relateSquares(f factors) *clause {
-	const latest = 8
-	if _, ok := proportion(f.x.terms, f.y.terms); !ok {
-		return nil
+type square struct{ x, y, product linear }
+
+// squaresIn returns what holds between the squares from which a form is computed.
+func (p *prover) squaresIn(l linear) *clause {
+	const few = 8
+	if len(p.squares) == 0 {
+		return always
 	}
-	facts := []*clause{anyOf(p.below(f.x, linear{}), p.below(f.y, linear{}), p.notAbove(linear{}, f.product))}
-	for _, old := range p.squares[max(0, len(p.squares)-latest):] {
-		d, dx := p.sum(f.y, -1, old.y), p.sum(f.x, -1, old.x)
-		sign, ok := proportion(dx.terms, d.terms)
-		if !ok || dx.constant != sign*d.constant {
-			continue
+	var found []square
+	var facts []*clause
+	symbols := l.symbols()
+	for i := 0; i < len(symbols) && len(found) < few; i++ {
+		if s, ok := p.squares[symbols[i]]; ok {
+			facts = append(facts, anyOf(p.below(s.x, linear{}), p.below(s.y, linear{}), p.notAbove(linear{}, s.product)))
+			for _, other := range found {
+				facts = append(facts, p.relate(other, s))
+			}
+			found = append(found, s)
 		}
-		slope, rise := p.sum(old.x, sign, f.y), p.sum(f.product, -1, old.product)
-		facts = append(facts, anyOf(
-			allOf(p.equal(d, linear{}), p.equal(rise, linear{})),
-			p.isMultiple(rise, d, slope),
-			p.isMultiple(rise.negated(), d.negated(), slope),
-		))
+		for _, operand := range p.symbols[symbols[i]].operands {
+			p.work -= len(symbols)
+			isListed := func(v int) bool { return slices.Contains(symbols, v) }
+			symbols = append(symbols, slices.DeleteFunc(operand.symbols(), isListed)...)
+		}
 	}
-	p.squares = append(p.squares, f)
 	return allOf(facts...)
 }
 
-// proportion returns 1 if two lists of terms are equal, and -1 if they are opposite.
-func proportion(a, b []term) (sign int64, ok bool) {
-	if slices.Equal(a, b) {
+// relate returns what holds between two squares.
+func (p *prover) relate(a, b square) *clause {
+	d, dx := p.sum(b.y, -1, a.y), p.sum(b.x, -1, a.x)
+	sign, ok := proportion(dx, d)
+	if !ok || dx.constant != sign*d.constant {
+		return always
+	}
+	slope, rise := p.sum(a.x, sign, b.y), p.sum(b.product, -1, a.product)
+	return anyOf(
+		allOf(p.equal(d, linear{}), p.equal(rise, linear{})),
+		p.isMultiple(rise, d, slope),
+		p.isMultiple(rise.negated(), d.negated(), slope),
+	)
+}
+
+// proportion returns 1 if two forms have equal terms, and -1 if they have opposite ones.
+func proportion(a, b linear) (sign int64, ok bool) {
+	if slices.Equal(a.terms, b.terms) {
 		return 1, true
 	}
-	return -1, slices.Equal(a, linear{terms: b}.negated().terms)
+	return -1, slices.Equal(a.terms, b.negated().terms)
 }
 
 // isMultiple holds wherever times is positive and total is times*each.

@@ -221,6 +221,20 @@ kernel void packed_triangle(global float *a, int n, int upper)
         a[(2 * n - (j + 1)) * j / 2 + i] += 1;
 }
 
+// launch 4x4/2x2
+// slice 0:4x2:4
+// a: read 3..10 21..36, write 3..10 21..36
+// race: none
+kernel void triangle_in_two_passes(global float *a)
+{
+    for (int v = 0; v < 2; v++)
+        for (int u = 0; u < 2; u++) {
+            int i = 4 * u + GID, j = 4 * v + get_global_id(1);
+            if (i <= j)
+                a[i <= j ? (j + 1) * j / 2 + i : (i + 1) * i / 2 + j] += 1;
+        }
+}
+
 // launch 16x16/4x4
 // race: a is
 kernel void triangle_whose_rows_meet(global float *a)

@@ -23,7 +23,7 @@ func (g *generator) idiom() {
 		g.loopIdiom()
 		return
 	}
-	switch g.IntN(13) {
+	switch g.IntN(15) {
 	case 0: // a halo
 		g.script(`int last = $n;
 			for (int d = -$X; d <= $s; d++) {
@@ -68,7 +68,7 @@ func (g *generator) idiom() {
 	case 10: // one buffer, read in one part and written in another
 		g.script(pick(g.dice, "OUT[slots + 9 + slot] = OUT[slot + $f] ^ sum;", "OUT[2 * slot] = OUT[2 * $i + 1];",
 			"OUT[slot] = OUT[slots + (uint)$i % 50];"), "OUT", out())
-	case 11: // a read that seems to reach another's place, but no square has that bit set
+	case 11, 12, 13: // a read that seems to reach another's place, but no square has that bit set
 		g.script(pick(g.dice, "OUT[slot] = sum + OUT[slot + ((sum * sum) & 2)];", "if ($b) OUT[slot] ^= OUT[(sum * sum) & 2 ? 0 : slot] / 3;"),
 			"OUT", out())
 	default: // an index that the kernel has itself stored, over one that would mislead
