@@ -63,6 +63,8 @@ type launch struct {
 	model     *model.Model
 	forecast  model.Forecast
 	chosen    int
+	// byPrior is the forecast of the model's prior alone, for a launch on a lone device.
+	byPrior model.Forecast
 	// others has a choice for each setting of each baseline and ablation.
 	others map[method][]int
 
@@ -117,9 +119,7 @@ func crossValidate(examples []fit.Example, opts protocol) (*Result, error) {
 		launches = append(launches, f.test...)
 		tuned = append(tuned, settings)
 	}
-	isSimulated := func(l *launch) bool { return l.simulated != "" }
-	result := summarise(slices.DeleteFunc(slices.Clone(launches), isSimulated))
-	result.Simulated = compareSimulated(filter(launches, isSimulated))
+	result := summariseAll(launches)
 	result.HeldOut = heldOut
 	result.Folds = len(folds)
 	result.Settings = tuned
@@ -147,6 +147,13 @@ func (f *fold) run(opts protocol) error {
 		return err
 	}
 	f.choose(m)
+	prior, err := model.New(model.Parameters{Prior: trained.Prior})
+	if err != nil {
+		return err
+	}
+	for _, l := range filter(f.test, isLone) {
+		l.byPrior = prior.Predict(&l.Features, l.Devices())
+	}
 	if err := f.ablate(trained, opts); err != nil {
 		return err
 	}

@@ -39,22 +39,31 @@ func newBootstrap(launches []*launch) *bootstrap {
 
 // shares returns a method's share of the oracle in each resample.
 func (b *bootstrap) shares(choice func(*launch) int) []float64 {
-	logSums := make([]float64, len(b.families))
+	shares := b.means(func(l *launch) float64 { return math.Log(share(l.Row, choice(l))) })
+	for i, logShare := range shares {
+		shares[i] = math.Exp(logShare)
+	}
+	return shares
+}
+
+// means returns the mean of a number in each resample.
+func (b *bootstrap) means(of func(*launch) float64) []float64 {
+	sums := make([]float64, len(b.families))
 	for i, family := range b.families {
 		for _, l := range family {
-			logSums[i] += math.Log(share(l.Row, choice(l)))
+			sums[i] += of(l)
 		}
 	}
-	shares := make([]float64, resamples)
+	means := make([]float64, resamples)
 	for i, draw := range &b.draws {
 		sum, launches := 0.0, 0
 		for _, family := range draw {
-			sum += logSums[family]
+			sum += sums[family]
 			launches += len(b.families[family])
 		}
-		shares[i] = math.Exp(sum / float64(launches))
+		means[i] = sum / float64(launches)
 	}
-	return shares
+	return means
 }
 
 // intervalOf returns the middle 95% of a statistic's values in the resamples.

@@ -1,8 +1,10 @@
 package evaluate
 
 import (
+	"strings"
 	"testing"
 
+	"github.com/hpart/hpart/internal/sweepfile"
 	"github.com/hpart/hpart/internal/training/fit"
 )
 
@@ -30,5 +32,29 @@ func TestAMachineLeftOutIsNeverTrainedOn(t *testing.T) {
 	}
 	if r.Launches != len(test)-1 || len(r.Machines) != 1 || r.Machines[0] == r.TrainedOn[0] || len(r.Baselines) != len(baselineMethods) {
 		t.Errorf("%d launches on %v, trained on %v, with baselines %v", r.Launches, r.Machines, r.TrainedOn, r.Baselines)
+	}
+}
+
+func TestALoneDeviceCountsInNoShare(t *testing.T) {
+	examples := simulatedExamples(1, "a", "b")
+	paired := len(examples)
+	for _, e := range examples {
+		row := *e.Row
+		row.Machine.Devices = row.Machine.Devices[:1]
+		row.Points = []sweepfile.Point{{Split: []int{100}, Seconds: row.Points[0].Seconds, Devices: []sweepfile.Use{{Share: 1}}}}
+		examples = append(examples, fit.Example{Row: &row, Features: e.Features})
+	}
+	for want, examples := range map[string][]fit.Example{"simulated GPU": examples, "in place)": examples[paired:]} {
+		r, err := crossValidate(examples, protocol{training: fit.Options{Steps: 10}})
+		if err != nil {
+			t.Fatal(err)
+		}
+		lone := r.Lone[examples[len(examples)-1].Row.Machine.ID()]
+		if r.Launches != paired || len(r.Machines) != 1 || !strings.Contains(r.Machines[0], want) {
+			t.Errorf("%d launches on %v are scored", r.Launches, r.Machines)
+		}
+		if lone.Model.Launches != paired/2 || lone.Prior.Median <= 1 || *lone.Model == *lone.Prior {
+			t.Errorf("the model is off by %+v, and its prior by %+v", lone.Model, lone.Prior)
+		}
 	}
 }

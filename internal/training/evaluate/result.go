@@ -38,6 +38,9 @@ type Result struct {
 
 	// Simulated has each composed machine by name. It is empty unless the sweeps time kernels apart.
 	Simulated map[string]*Simulated `json:"simulated,omitempty"`
+	// Lone has, by machine, the errors in time on those with a single device. Unless the sweeps
+	// have no others, their launches are in no share, since there is nothing to choose.
+	Lone map[string]*Lone `json:"lone,omitempty"`
 	// Cores is nil unless the sweeps have mixes on some of a CPU's cores.
 	Cores *CoreGains `json:"cores,omitempty"`
 	// Doubt sets the model's doubt beside its errors.
@@ -93,6 +96,19 @@ func Ranked(scores map[string]*Score) []string {
 	return slices.SortedStableFunc(slices.Values(slices.Sorted(maps.Keys(scores))), func(a, b string) int {
 		return cmp.Compare(scores[a].OracleShare, scores[b].OracleShare)
 	})
+}
+
+// summariseAll is summarise, with simulated machines and lone devices apart.
+func summariseAll(launches []*launch) *Result {
+	measured := filter(launches, func(l *launch) bool { return l.simulated == "" })
+	scored := filter(measured, func(l *launch) bool { return !isLone(l) })
+	if len(scored) == 0 {
+		scored = measured
+	}
+	r := summarise(scored)
+	r.Simulated = compareSimulated(filter(launches, func(l *launch) bool { return l.simulated != "" }))
+	r.Lone = compareLone(filter(measured, isLone))
+	return r
 }
 
 func summarise(launches []*launch) *Result {
@@ -173,6 +189,10 @@ func timeError(launches []*launch, counts func(*sweepfile.Row, *sweepfile.Point)
 			}
 		}
 	}
+	return timeErrorOf(factors)
+}
+
+func timeErrorOf(factors []float64) *TimeError {
 	if len(factors) == 0 {
 		return nil
 	}

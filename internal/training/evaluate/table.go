@@ -38,6 +38,11 @@ func (r *Result) Table() []string {
 	if e := r.NativeTimeError; e != nil {
 		t.add("For native code alone, half are within %.2f and nine in ten within %.2f.", e.Median, e.Percentile90)
 	}
+	for _, id := range slices.Sorted(maps.Keys(r.Lone)) {
+		l := r.Lone[id]
+		t.add("On %s, half of %d times are within %.2f and nine in ten within %.2f; by the prior alone, %.2f and %.2f.",
+			id, l.Model.Launches, l.Model.Median, l.Model.Percentile90, l.Prior.Median, l.Prior.Percentile90)
+	}
 	for _, class := range r.Doubt {
 		t.add("Where it expects to be off by %.2f, it is off by %.2f.", class.Expected, class.Found)
 	}
