@@ -61,7 +61,7 @@ PROGRAMS: dict[str, tuple[object, Callable[[Way], Times]]] = {
         shutil.which("ffmpeg"),
         lambda way: whole_runs(way, "ffmpeg, 20 frames", 3, *ffmpeg_chain("1280x720", 20, "-f", "null", "-")),
     ),
-    "opencv": (importlib.util.find_spec("cv2"), lambda way: printed(way.run(*opencv_operations(2048, 5)))),
+    "opencv": (importlib.util.find_spec("cv2"), lambda way: printed(way.run(*opencv_operations(2048, 9)))),
 }
 
 

@@ -1,6 +1,6 @@
 """Thirteen of OpenCV's operations on UMats, as any of its users would write them.
 
-opencv_operations.py SIDE ROUNDS FILE   saves each result, and prints the seconds of the last round
+opencv_operations.py SIDE ROUNDS FILE   saves each result, and prints the median seconds of a round
 """
 
 import sys
@@ -35,9 +35,12 @@ operations: dict[str, Callable[[], cv2.UMat]] = {
     "transpose": lambda: cv2.transpose(colour),
     "exp": lambda: cv2.exp(real),
 }
+walls, cpus = [], []
 for _ in range(rounds):
-    start = time.perf_counter()
+    wall, cpu = time.perf_counter(), time.process_time()
     results = {name: operation().get() for name, operation in operations.items()}
-    seconds = time.perf_counter() - start
+    walls.append(time.perf_counter() - wall)
+    cpus.append(time.process_time() - cpu)
 np.savez(path, **results)
-print("OpenCV, 13 operations", seconds)
+print("OpenCV, 13 operations", np.median(walls))
+print("OpenCV, 13 operations, CPU time", np.median(cpus))

@@ -82,9 +82,9 @@ func (g *Graph) copyAtOnce(to, from *box, order *Order) *Op {
 		return nil
 	}
 	g.submission.number++
-	op := &Op{graph: g, state: over}
+	op := g.succeeded
 	if order.Profiled {
-		op.job = &job{profile: &profile{queued: time.Since(g.epoch)}}
+		op = &Op{graph: g, state: over, job: &job{profile: &profile{queued: time.Since(g.epoch)}}}
 	}
 	copy(to.Host, from.Host)
 	if order.Profiled {

@@ -9,7 +9,7 @@ import (
 
 // freeLists has objects for the submissions to come.
 type freeLists struct {
-	// ops and copies are new. They are made before a wait, when the host has time:
+	// ops and copies are zeroed. New ones are made before a wait, when the host has time:
 	// after it the device is idle, and new memory is seldom in a cache.
 	ops    freeList[Op]
 	copies freeList[copyState]
@@ -93,4 +93,18 @@ func (g *Graph) recycle(op *Op) {
 		g.free.commands = append(g.free.commands, c)
 	}
 	op.command = nil
+}
+
+// reclaim returns the event for the operation that was submitted last, to which only its
+// submission refers. One that has already succeeded, and has no more to tell, is used again.
+func (g *Graph) reclaim(op *Op) *Op {
+	last := len(g.ops) - 1
+	if !op.unrecorded || op.err != nil || op.job != nil || len(g.timed) > 0 || g.ops[last] != op {
+		return op
+	}
+	g.ops[last] = nil
+	g.ops = g.ops[:last]
+	*op = Op{}
+	g.free.ops = append(g.free.ops, op)
+	return g.succeeded
 }

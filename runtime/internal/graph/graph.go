@@ -65,6 +65,8 @@ type Graph struct {
 	open   int
 	tasks  int   // the user's, among the open
 	ready  []*Op // to be looked at again
+	// succeeded is the event of whatever has ended well by the time that it was submitted.
+	succeeded *Op
 	// hostCalls has the copies within the host's memory.
 	hostCalls callQueue
 	// failures has the first unheld operations that have failed since the last WaitAll.
@@ -115,6 +117,7 @@ func New(config Config) *Graph {
 	g := &Graph{Config: config, chain: opencl.NewChain(), epoch: time.Now(), userOps: map[*Op]bool{}}
 	g.Pace = Pace{measured.BurstInterval, measured.WakeEnqueues}
 	g.progress.L = &g.mu
+	g.succeeded = &Op{graph: g, state: over}
 	for d := range config.Devices {
 		g.devices = append(g.devices, newDeviceState(d, &config))
 	}

@@ -81,6 +81,9 @@ func (g *Graph) Launch(l *Launch) (*Op, error) {
 	g.submitKernels(l, views, simple)
 	g.bookWrites(l)
 	g.noteLaunch(l, views)
+	if simple && l.Attempt == nil {
+		return g.reclaim(s.ends[0]), nil
+	}
 	if simple {
 		return s.ends[0], nil
 	}

@@ -54,6 +54,8 @@ type Op struct {
 	// failure, and the first cleared are known to hold it up no longer.
 	after          []*Op
 	needs, cleared int
+	// unrecorded says that it ended as it was submitted, so that no history has it.
+	unrecorded bool
 	// blocked has the operations that this one holds up.
 	blocked []*Op
 
@@ -174,6 +176,7 @@ func (g *Graph) submit(op *Op) {
 	g.ops = append(g.ops, op)
 	accesses := op.accesses
 	g.advance(op)
+	op.unrecorded = op.state == over
 	for _, a := range accesses {
 		a.record(op)
 	}

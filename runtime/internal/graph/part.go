@@ -191,6 +191,9 @@ func (a access) record(op *Op) {
 	case a.write:
 		clear(h.readers)
 		h.writer = op
+		if op.unrecorded {
+			h.writer = nil
+		}
 		h.wrote = op.id
 		h.readers = h.readers[:0]
 	case op.state == over || h.writer == op:
