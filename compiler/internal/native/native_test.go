@@ -6,6 +6,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -127,5 +128,26 @@ func TestTheCHasNoWarnings(t *testing.T) {
 				t.Errorf("%s, %s: %v\n%s", cc, k.Name, err, output)
 			}
 		}
+	}
+}
+
+// gcc 12 stores half of a mask that it extends to a spilled word, and lanes that do not exist then seem active.
+func TestGCCExtendsNoMask(t *testing.T) {
+	if _, err := exec.LookPath("gcc"); runtime.GOARCH != "amd64" || err != nil && os.Getenv("CI") == "" {
+		t.Skip("this needs gcc for x86-64")
+	}
+	program := compile(t, `kernel void k(global int *out, global const int *in) {
+		int i = get_global_id(0);
+		if (in[i] > 0) atomic_inc(out + in[in[i]]);
+	}`, compiler.Options{})
+	flags, _ := abi.Variant{}.Flags()
+	command := exec.Command("gcc", slices.Concat(flags, strings.Fields("-march=x86-64-v4 -S -dp -o - -x c -"))...)
+	command.Stdin = strings.NewReader(program.NativeSource(program.Kernels[0]))
+	assembly, err := command.Output()
+	if err != nil || !strings.Contains(string(assembly), "kmovw") {
+		t.Fatalf("no code for AVX-512 (%v)", err)
+	}
+	if found := regexp.MustCompile(`kmov.\s+%k.*zero_extend.*`).Find(assembly); found != nil {
+		t.Errorf("gcc extends a mask: %s", found)
 	}
 }

@@ -246,3 +246,22 @@ func TestASparseRowReadsZeroOnlyWhereItsColumnIsOutside(t *testing.T) {
 		}
 	}
 }
+
+// A build knows its images' formats, so it must not serve a launch that differs only in those.
+func TestEachImageFormatGetsItsOwnBuild(t *testing.T) {
+	const source = `kernel void k(global float *out, read_only image2d_t in) {
+		out[get_global_id(0)] = read_imagef(in, (int2)(get_global_id(0), 0)).x;
+	}`
+	const width = 70
+	ctx, kernel := open(t, hpart.BackendNative), hpart.NewProgram(compile(t, source, compiler.Options{})).Kernel("k")
+	pixels := slices.Repeat([]byte{255, 0, 0, 0}, width)
+	for _, order := range []hpart.ChannelOrder{hpart.OrderRGBA, hpart.OrderBGRA, hpart.OrderRGBA} {
+		out := slices.Repeat([]float32{-1}, width)
+		image := hpart.Image(hpart.ImageLayout{Order: order, Type: hpart.UNormInt8, Width: width, Height: 1}, pixels)
+		err := ctx.Run(kernel, hpart.Range{Global: [3]int{width}}, hpart.Buffer(out), image)
+		red := map[hpart.ChannelOrder]float32{hpart.OrderRGBA: 1, hpart.OrderBGRA: 0}[order]
+		if err != nil || slices.Min(out) != red || slices.Max(out) != red {
+			t.Errorf("order %#x gives %v (%v), want %v", order, out, err, red)
+		}
+	}
+}

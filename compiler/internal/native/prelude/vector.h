@@ -126,7 +126,15 @@ INLINE vu32 vs32_from_f64(vf64 a) { return NARROW(vu32, "vcvttpd2dq", s32_from_f
 #define ALL_BITS ((1u << LANES) - 1)
 #if X86 == 512
 typedef u16 mask;
-INLINE u32 mask_bits(mask m) { return m; }
+/* Where gcc 12 extends a mask to a word that it spills, it stores only two of the bytes. So a
+   mask is TESTED as it is, and becomes a word only by this instruction. */
+#define TESTED(m) (m)
+INLINE u32 mask_bits(mask m)
+{
+    u32 bits;
+    __asm__("kmovw %1, %0" : "=r"(bits) : "k"(m));
+    return bits;
+}
 INLINE mask vsplat_bool(int c) { return (mask)-c; }
 #define COMPARE(name, op, integer, real) \
     INLINE mask v##name##_u32(vu32 a, vu32 b) { return __builtin_ia32_ucmpd512_mask((vi32)a, (vi32)b, integer, 0xffff); } \
@@ -143,6 +151,7 @@ INLINE vu64 vselect_u64(mask m, vu64 a, vu64 b) { return (vu64){BLEND(hu64, "vpb
 #define CHOOSE(name, op, T, V, H) INLINE vu64 vchoose_##name##_##T(V a, V b, vu64 x, vu64 y) { return vselect_u64(v##name##_##T(a, b), x, y); }
 #else
 typedef vi32 mask;
+#define TESTED(m) mask_bits(m)
 INLINE mask vsplat_bool(int c) { return -c + (mask){0}; }
 #define COMPARE(name, op, integer, real) \
     INLINE mask v##name##_u32(vu32 a, vu32 b) { return a op b; } \
@@ -186,14 +195,14 @@ COMPARE(eq, ==, 0, 0) COMPARE(ne, !=, 4, 4) COMPARE(lt, <, 1, 17) COMPARE(le, <=
 #define CHOICES(name, op) CHOOSE(name, op, u64, vu64, hu64) CHOOSE(name, op, s64, vu64, hi64) CHOOSE(name, op, f64, vf64, hf64)
 CHOICES(eq, ==) CHOICES(ne, !=) CHOICES(lt, <) CHOICES(le, <=)
 
-INLINE int any(mask m) { return mask_bits(m) != 0; }
-INLINE int all(mask m) { return mask_bits(m) == ALL_BITS; }
+INLINE int any(mask m) { return TESTED(m) != 0; }
+INLINE int all(mask m) { return TESTED(m) == ALL_BITS; }
 INLINE u32 first_lane(mask m) { return (u32)__builtin_ctz(mask_bits(m) | 1u << (LANES - 1)); }
 INLINE u32 last_lane(mask m) { return 31 - (u32)__builtin_clz(mask_bits(m) | 1); }
 /* Whether the C compiler can see that a mask is full. */
 INLINE int surely_all(mask m)
 {
-    u32 bits = mask_bits(m);
+    __typeof__(TESTED(m)) bits = TESTED(m);
     return __builtin_constant_p(bits) && bits == ALL_BITS;
 }
 INLINE mask vnot_bool(mask m) { return (mask)~m; }
