@@ -45,7 +45,8 @@ func BuildTime(f *ir.Func, shapes *uniform.Info, routes map[*ir.Stmt]*Route) int
 // and of gathers, until their values no longer fit, they follow too many streams of
 // memory, or the C takes too long to build. The limits were measured with AVX2.
 func Registers(f *ir.Func, shapes *uniform.Info, buildTime int) (of16, of32 int) {
-	const maxBuildTime, gatherLatency = 560, 16
+	const gatherLatency = 16
+	const maxTimeForTwo, maxTimeForFour = 720, 560 // the second vector gains more than the next two
 	l, _ := busiestPart(f, shapes)
 	streams := l.accesses - l.gathers - l.lookups
 	if l.gathers+l.lookups+l.fetches > 0 && l.accesses <= 16 {
@@ -54,11 +55,11 @@ func Registers(f *ir.Func, shapes *uniform.Info, buildTime int) (of16, of32 int)
 	waits := float64(l.chain) / float64(max(l.operations, 1)) // cycles of latency for each operation
 	fit := func(registers int, forTwo, forFour float64) int {
 		switch {
-		case 2*buildTime > maxBuildTime, waits < forTwo, 2*l.held > 3*registers, streams > 16 && waits < 0.7:
+		case 2*buildTime > maxTimeForTwo, waits < forTwo, 2*l.held > 3*registers, streams > 16 && waits < 0.7:
 			return 1
 		case l.branches && 4*l.held > 3*registers: // a larger gang takes a branch more often, and holds its values twice
 			return 1
-		case 4*buildTime > maxBuildTime, waits < forFour, 4*l.held > 3*registers, streams > 6:
+		case 4*buildTime > maxTimeForFour, waits < forFour, 4*l.held > 3*registers, streams > 6:
 			return 2
 		case l.rows, l.gathers > 0 && l.accesses > 2 && l.operations < 12*l.accesses, l.exits > 0 && waits < 1.5:
 			return 2
