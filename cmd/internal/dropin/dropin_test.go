@@ -67,6 +67,7 @@ func TestScenes(t *testing.T) {
 	for _, s := range []setup{usual, halves, noDriver} {
 		s.exec(t, built("scenes"), "build_errors", "images")
 	}
+	noDriver.exec(t, built("scenes"), "reusing_lost")
 	usual.exec(t, built("scenes"), "assembly", "included_earlier", "lending_again", "no_signal_stack")
 }
 

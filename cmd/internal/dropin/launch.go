@@ -62,7 +62,7 @@ func enqueueKernel(kind uint32, queueHandle, kernelHandle handle, r rangeArgs, w
 	if err != nil {
 		return err
 	}
-	err = l.binding.check()
+	err = l.check()
 	if err != nil {
 		return err
 	}

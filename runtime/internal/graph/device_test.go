@@ -28,7 +28,7 @@ func TestABacklogIsScaledOnce(t *testing.T) {
 	} {
 		g := &Graph{epoch: time.Now()}
 		info := &opencl.DeviceInfo{Type: "gpu", ComputeUnits: units, Capabilities: opencl.PlatformCapabilities(c.platform)}
-		dev := newDeviceState(0, &Config{Names: []string{""}, Devices: []*device.Device{&device.Device{Info: info}}, Capacity: []int64{0}})
+		dev := newDeviceState(0, &Config{Names: []string{""}, Devices: []*device.Device{{Info: info}}, Capacity: []int64{0}})
 		for range launches {
 			dev.expect(&Op{seconds: seconds, kernel: dev.kernel(wave), command: &kernelCommand{Invocation: device.Invocation{Slice: region.Slice{Hi: [3]int64{quarter, 1, 1}}}}}, g)
 		}

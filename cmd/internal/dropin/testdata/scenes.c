@@ -110,6 +110,15 @@ static void reusing(void) {
     }
 }
 
+/* What a failed launch has lost stays with its own buffer. */
+static void reusing_lost(void) {
+    cl_mem x = ramp();
+    add(new_kernel(build("kernel void stray(global int *x, int k) { x[get_global_id(0)] = x[k * x[1]]++; }", ""), "stray"), x, 1 << 20);
+    EQUAL(clFinish(queue), CL_OUT_OF_RESOURCES);
+    OK(clReleaseMemObject(x));
+    reusing();
+}
+
 static void empty_wait_list(void) {
     cl_event none = NULL;
     int value = 0;
@@ -586,7 +595,7 @@ int main(int argc, char **argv) {
                   SCENE(printing), SCENE(finish), SCENE(threads), SCENE(forking), SCENE(repeating), SCENE(assembly),
                   SCENE(included_earlier), SCENE(lending_again), SCENE(exit_in_handler), SCENE(exit_in_callback),
                   SCENE(no_signal_stack), SCENE(refused_loop), SCENE(refused_turns), SCENE(empty_wait_list), SCENE(beyond_the_limit),
-                  SCENE(reusing), SCENE(killed)};
+                  SCENE(reusing), SCENE(reusing_lost), SCENE(killed)};
     open_device();
     queue = new_queue(0);
     for (int i = 1; i < argc; i++) {
