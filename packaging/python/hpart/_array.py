@@ -107,7 +107,7 @@ class Array:
             return
         # All that can fail comes first: once the target is acquired, its old contents are gone.
         source = np.broadcast_to(np.asarray(values, self.dtype), target.shape)
-        if target._is_copied_by_job():
+        if target._has_to_queue_writes():
             queue_copy(self._queue, target, source.copy(), Request(self._queue, (), timed=False))
             return
         target._acquire(_replacing(target._host))
@@ -119,12 +119,14 @@ class Array:
         is_alike = source._queue is queue and (source.shape, source.dtype) == (self.shape, self.dtype)
         return is_alike and not queue.is_borrowed(self._host) and not queue.is_borrowed(source._host)
 
-    def _is_copied_by_job(self) -> bool:
-        return _is_box(self._host) and not self._queue.is_borrowed(self._host)
+    def _has_to_queue_writes(self) -> bool:
+        """Return whether the host cannot acquire just these items: a box's, or those in a cl_mem."""
+        is_adopted = any(memory is _owner(self._host) for memory in self._queue.adopted.values())
+        return (is_adopted or _is_box(self._host)) and not self._queue.is_borrowed(self._host)
 
     def get(self) -> NDArray[Any]:
         """Return a copy of the contents."""
-        if self._is_copied_by_job():
+        if _is_box(self._host) and not self._queue.is_borrowed(self._host):
             contents = np.empty(self.shape, self.dtype)
             queue_copy(self._queue, contents, self, Request(self._queue, (), timed=False)).wait()
             return contents

@@ -266,6 +266,10 @@ class Managed(unittest.TestCase):
             np.testing.assert_array_equal(self.ramp[[0, 5, 6, -7, -6]], [10, 40, 36, 6 * (N - 7), 5])
             self.assertEqual(head.shape, (2, 3))
 
+            head[:, 1] = [-1, -2]
+            read(handle(queue), handle(buffer), 1, size(0), size(4 * N), host, 0, None, None)
+            np.testing.assert_array_equal(self.ramp[:6], [10, -1, 22, 28, -2, 40])
+
     def crossed(self) -> int:
         return sum(device.bytes_in + device.bytes_out for device in self.context.traffic())
 
