@@ -246,11 +246,20 @@ func TestPlantedFaultsInSplitRunsAreCaught(t *testing.T) {
 		// Only the runtime sees the change, so that it is the runs that must catch it.
 		c.split = func(compiled *artifact.Program, samples []*sample, counts tally) []fault {
 			for _, k := range compiled.Kernels {
-				tamper(k)
+				// A spoiled index could make a loop endless.
+				if !slices.ContainsFunc(k.Params, func(p artifact.Param) bool { return len(p.Indexes) > 0 }) {
+					tamper(k)
+				}
 			}
 			return split(compiled, samples, counts)
 		}
-		requireFault(t, c.check(c.generate(1)), want)
+		// Only some kernels touch the last byte of a window, so batches follow until one does.
+		var faults []fault
+		says := func(f fault) bool { return strings.Contains(f.err.Error(), want) }
+		for seed := uint64(1); seed < 100 && !slices.ContainsFunc(faults, says); seed += 8 {
+			faults = c.check(c.generate(seed))
+		}
+		requireFault(t, faults, want)
 	}
 }
 
