@@ -16,19 +16,26 @@ import (
 //	base[get_local_id(0)] = ...;
 //
 // Local memory starts with no value, so if all stores to some bytes are of this kind and outside
-// loops, a load gets what the last one stored. That is assumed as the kernel is followed, and
-// checked at the end. If it was wrong, the kernel is followed again without the assumption.
+// loops, a load gets what the last one stored. So it does if there is one store, in a loop, that the
+// group's first work-item is sure to have made in the same iteration. That is assumed as the kernel is
+// followed, and checked at the end. If it was wrong, the kernel is followed again without the assumption.
 
 // A broadcast is what has been stored in an object in local memory, which of it was loaded,
 // and which was counted on from by an atomic.
-type broadcast struct{ stored, loaded, counted []part }
+type broadcast struct {
+	stored, loaded, counted []part
+	// inLoop has, by the offset of each part that a loop stores, the conditions under which it does.
+	inLoop map[int64][]*sym.Expr
+	// uniform must all be the same for the work-group, which only the end of their loops can show.
+	uniform []*sym.Expr
+}
 
 // broadcastAt returns the place in local memory to which p points, if its stores can be followed here.
 func (a *analysis) broadcastAt(p *pointer) (at target, ok bool) {
 	// usesResult is set for a summary, which sees only some of the kernel's stores.
 	at, ok = p.single()
 	ok = ok && at.object.space == types.Local && at.offset.Op == sym.Const && !a.rewritten[at.object.variable]
-	return at, ok && a.depth+a.unstructuredDepth == 0 && !a.usesResult && !a.guard.Is(0)
+	return at, ok && a.uncounted+a.unstructuredDepth == 0 && !a.usesResult && !a.guard.Is(0)
 }
 
 // share follows the store that has just been recorded, if it is to local memory and its
@@ -40,20 +47,31 @@ func (a *analysis) share(p *pointer, size int64, parts []part) {
 	}
 	var u sym.Uniformity
 	with, isFirst := a.leader()
-	uniform, covered := true, int64(0)
+	var values []*sym.Expr
 	parts = mapParts(asParts(value{parts: parts}, nil, at.offset.Value), func(x *sym.Expr) *sym.Expr {
 		x = a.Replace(x, 0, with)
-		uniform = uniform && u.Holds(x)
+		values = append(values, x)
 		return x
 	})
+	a.spend(len(with))
+	b := &at.object.broadcast
+	earlier := overlapping(b.stored, at.offset.Value, size)
+	switch {
+	case slices.ContainsFunc(parts, pointsToPrivate):
+		return
+	case a.depth > 0:
+		if isFirst && len(earlier) == 0 {
+			a.shareInLoop(b, parts, values, with)
+			b.stored = overwrite(b.stored, at.offset.Value, size, parts)
+		}
+		return
+	case !allUniform(values, &u):
+		return
+	}
+	covered := int64(0)
 	for _, p := range parts {
 		covered += p.end() - p.offset
 	}
-	if !uniform || slices.ContainsFunc(parts, pointsToPrivate) {
-		return
-	}
-	b := &at.object.broadcast
-	earlier := overlapping(b.stored, at.offset.Value, size)
 	if len(earlier) > 0 {
 		happens := a.Replace(a.guard, 0, with)
 		if !isFirst || !u.Holds(happens) {
@@ -65,10 +83,32 @@ func (a *analysis) share(p *pointer, size int64, parts []part) {
 		}
 		parts = chosen
 	}
-	a.spend(len(with))
 	stored := overwrite(b.stored, at.offset.Value, size, parts)
 	a.records[len(a.records)-1].followed = covered == size && len(stored) == len(b.stored)-len(earlier)+len(parts)
 	b.stored = stored
+}
+
+// shareInLoop notes what must hold for a load to get some parts, which are made of values and
+// which the work-item with the index leader stores in a loop.
+func (a *analysis) shareInLoop(b *broadcast, parts []part, values []*sym.Expr, leader map[*sym.Expr]*sym.Expr) {
+	picksLeader := func(c *sym.Expr) bool { return a.Replace(c, 0, leader).Is(1) }
+	conditions := slices.DeleteFunc(a.guard.Conjuncts(), picksLeader)
+	b.uniform = slices.Concat(b.uniform, values, conditions)
+	if b.inLoop == nil {
+		b.inLoop = make(map[int64][]*sym.Expr)
+	}
+	for _, p := range parts {
+		b.inLoop[p.offset] = conditions
+	}
+}
+
+// isSurelyStored reports whether the store of a part has been made, as far as it is in a loop.
+func (a *analysis) isSurelyStored(b *broadcast, p part) bool {
+	return !slices.ContainsFunc(b.inLoop[p.offset], func(c *sym.Expr) bool { return !slices.Contains(a.guard.Conjuncts(), c) })
+}
+
+func allUniform(exprs []*sym.Expr, u *sym.Uniformity) bool {
+	return !slices.ContainsFunc(exprs, func(x *sym.Expr) bool { return !u.Holds(x) })
 }
 
 func pointsToPrivate(p part) bool {
@@ -85,13 +125,14 @@ func (a *analysis) loadLocal(at target, t *types.Type) value {
 	b := &at.object.broadcast
 	if at.offset.Op == sym.Const {
 		known := overlapping(b.stored, at.offset.Value, t.Size())
+		known = slices.DeleteFunc(known, func(p part) bool { return !a.isSurelyStored(b, p) })
 		for _, p := range known {
 			if !slices.Contains(b.loaded, p) {
 				b.loaded = append(b.loaded, p)
 			}
 		}
 		if len(known) > 0 {
-			return a.extract(b.stored, at.offset.Value, t)
+			return a.extract(known, at.offset.Value, t)
 		}
 	}
 	v := a.anything(t)
@@ -105,7 +146,7 @@ func (a *analysis) loadLocal(at target, t *types.Type) value {
 // changes a shared counter, it counts no further than the group has work-items.
 func (a *analysis) takeSlot(p place) *sym.Expr {
 	at, ok := a.broadcastAt(p.pointer)
-	if !ok || !p.typ.IsInteger() {
+	if !ok || a.depth > 0 || !p.typ.IsInteger() {
 		return nil
 	}
 	b := &at.object.broadcast
@@ -143,7 +184,9 @@ func (a *analysis) broadcastsHold() bool {
 			_, unfollowed := a.storesTo(o, p)
 			return unfollowed != 1
 		}
-		if wild && o.escaped || slices.ContainsFunc(o.broadcast.loaded, isChanged) || slices.ContainsFunc(o.broadcast.counted, isCountedElsewhere) {
+		b := &o.broadcast
+		differs := len(b.uniform) > 0 && !allUniform(b.uniform, &sym.Uniformity{Unknowns: a.derivedUniform()})
+		if wild && o.escaped || differs || slices.ContainsFunc(b.loaded, isChanged) || slices.ContainsFunc(b.counted, isCountedElsewhere) {
 			a.rewritten[o.variable] = true
 			hold = false
 		}

@@ -52,6 +52,7 @@ func (a *analysis) tryLoop(s *types.Loop) bool {
 	a.serial++
 	iter := a.New(sym.Node{Op: sym.Iter, Serial: a.serial})
 	reached := a.unknown(sym.Bool)
+	a.derive(reached)
 	variables := a.insertPlaceholders(s)
 	top := a.Op(sym.And, e.guard, reached)
 	a.guard = top

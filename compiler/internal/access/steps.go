@@ -156,9 +156,9 @@ func (a *analysis) derive(unknown *sym.Expr, from ...*sym.Expr) {
 	}
 }
 
-// uniformUnknowns returns the Serials of the Unknowns in steps that a whole work-group shares.
+// derivedUniform returns the Serials of the Unknowns that a whole work-group shares.
 // It takes all that are derived to be uniform, and drops those that turn out not to be.
-func (a *analysis) uniformUnknowns(steps []artifact.Step) []int32 {
+func (a *analysis) derivedUniform() map[int32]bool {
 	uniform := make(map[int32]bool)
 	for _, d := range a.derivations {
 		uniform[d.unknown.Serial] = true
@@ -177,6 +177,12 @@ func (a *analysis) uniformUnknowns(steps []artifact.Step) []int32 {
 			}
 		}
 	}
+	return uniform
+}
+
+// uniformUnknowns returns those of derivedUniform that are in steps.
+func (a *analysis) uniformUnknowns(steps []artifact.Step) []int32 {
+	uniform := a.derivedUniform()
 	used, seen := make(map[int32]bool), make(map[*sym.Expr]bool)
 	for _, s := range steps {
 		s.Walk(seen, func(x *sym.Expr) bool {

@@ -325,3 +325,27 @@ kernel void columns_in_planes(global const int *column, global const float *x, g
     for (int k = 0; k < 2; k++)
         y[GID] += x[column[4 * k + GID]];
 }
+
+// launch 64/16
+// slice 16:32
+// fresh: write 32..64, must 32..64
+// stale: write 0..1000
+// leaders: write 0..1000
+// race: none
+kernel void base_for_each_tile(global int *fresh, global int *stale, global int *leaders)
+{
+    local int base, first, own;
+    for (int tile = 2 * GROUP, at = LID; tile < 2 * GROUP + 2; tile++, at += 16) {
+        if (LID == 0) {
+            base = 16 * tile;
+            own = at;
+            if (tile % 2 == 0)
+                first = 16 * tile;
+        }
+        barrier(CLK_LOCAL_MEM_FENCE);
+        fresh[base + LID] = 1;
+        stale[first + LID] = 1;
+        leaders[own] = 1;
+        barrier(CLK_LOCAL_MEM_FENCE);
+    }
+}

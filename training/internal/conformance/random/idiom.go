@@ -23,7 +23,7 @@ func (g *generator) idiom() {
 		g.loopIdiom()
 		return
 	}
-	switch g.IntN(15) {
+	switch g.IntN(13) {
 	case 0: // a halo
 		g.script(`int last = $n;
 			for (int d = -$X; d <= $s; d++) {
@@ -68,7 +68,7 @@ func (g *generator) idiom() {
 	case 10: // one buffer, read in one part and written in another
 		g.script(pick(g.dice, "OUT[slots + 9 + slot] = OUT[slot + $f] ^ sum;", "OUT[2 * slot] = OUT[2 * $i + 1];",
 			"OUT[slot] = OUT[slots + (uint)$i % 50];"), "OUT", out())
-	case 11, 12, 13: // a read that seems to reach another's place, but no square has that bit set
+	case 11: // a read that seems to reach another's place, but no square has that bit set
 		g.script(pick(g.dice, "OUT[slot] = sum + OUT[slot + ((sum * sum) & 2)];", "if ($b) OUT[slot] ^= OUT[(sum * sum) & 2 ? 0 : slot] / 3;"),
 			"OUT", out())
 	default: // an index that the kernel has itself stored, over one that would mislead
@@ -130,6 +130,20 @@ func (g *generator) cooperate() {
 		`+pick(g.dice, "", "BARRIER\nif ("+leader()+" && "+pick(g.dice, "$s & 1", "group % 2", "IN[group] & 1")+") TILE[1] "+pick(g.dice, "=", "+=")+" "+shared()+";\n")+`BARRIER
 		`+pick(g.dice, "", "TILE[lane + "+pick(g.dice, "1", "2")+"] = lane;\n", "if (get_local_id(1) + get_local_id(2) == 0) TILE[get_local_id(0) + 2] = 3;\n")+`BARRIER
 		sum += IN[TILE[1] + lane];`,
+
+		`for (int k = 0, tile = `+pick(g.dice, "group", "$s", "lane")+`; k < 3; k++, tile += $c) {
+			if (`+leader()+pick(g.dice, "", "", " && k != 1", " && (k == 0 || IN[group + k] & 1)")+`) TILE[1] = tile + `+shared()+`;
+			BARRIER
+			sum += IN[TILE[1] + lane];
+			BARRIER
+		}
+		sum += IN[TILE[1]];`,
+
+		// The read seems to reach the next group's place, but no square has that bit set.
+		`OUT[group * lanes + lane] = sum;
+		BARRIER
+		if ((sum * sum) & 2) sum += OUT[(group + 1) * lanes];
+		BARRIER`,
 
 		`if (lane == 0) TILE[0] = $s;
 		BARRIER
