@@ -182,6 +182,9 @@ func (b *builder) bestDimension() (best *draft, err error) {
 		if cost*nearTie < least {
 			best, least = candidate, cost
 		}
+		if least <= nearTie*b.leastCost() {
+			break // a slab of columns has a run in every row, and takes milliseconds to draft
+		}
 	}
 	switch {
 	case best != nil:
@@ -190,6 +193,17 @@ func (b *builder) bestDimension() (best *draft, err error) {
 		err = &Obstacle{Reason: "the range is a single work-group"}
 	}
 	return nil, err
+}
+
+// leastCost returns about the cost of a cut in which no byte goes to two devices.
+func (b *builder) leastCost() float64 {
+	copied := 0.0
+	for _, d := range b.active {
+		if !b.Devices[d].InPlace {
+			copied += b.Devices[d].Share
+		}
+	}
+	return copied * float64(b.traffic.total()) * (1 + 1.0/allocationDiscount)
 }
 
 // manyDevices is the number beyond which drafting every dimension takes too long.

@@ -48,14 +48,12 @@ func (b *builder) draft(g grid) (*draft, error) {
 // mergeWeight is what a byte that is merged on the host costs, in bytes over a link.
 const mergeWeight = 2
 
+// Holding allocationDiscount bytes on a device costs as much as moving one.
+const allocationDiscount = 16
+
 // price adds what a buffer's uses move to a draft's cost. It makes the buffer Shared if that moves less.
 func (b *builder) price(d *draft, index int) {
-	const (
-		// A use's copies cost nothing up to freeCopies, and one more for each batch.
-		freeCopies = 8
-		// Holding allocationDiscount bytes on a device costs as much as moving one.
-		allocationDiscount = 16
-	)
+	const freeCopies = 8 // of a use, and one more for each batch, cost nothing
 	s := &d.Buffers[index]
 	var moved, window, copies, runs int64
 	for i := range d.Pieces {

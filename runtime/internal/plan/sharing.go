@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
@@ -11,28 +10,19 @@ import (
 	"github.com/hpart/hpart/runtime/internal/transfer"
 )
 
-// overlap returns the bytes that are in any of the sets, and those in several.
+// overlap returns the bytes that are in any of the sets, and those in several. It joins
+// neighbours first, since their runs of bytes tend to become one.
 func overlap(n int, set func(i int) region.Set) (some, several region.Set) {
-	if n == 1 {
+	switch n {
+	case 0:
+		return nil, nil
+	case 1:
 		return set(0), nil
 	}
-	var spans, twice []region.Span
-	for i := range n {
-		spans = append(spans, set(i)...)
-	}
-	slices.SortFunc(spans, func(a, b region.Span) int { return cmp.Compare(a.Start, b.Start) })
-	for _, s := range spans {
-		if len(some) == 0 || s.Start > some[len(some)-1].End {
-			some = append(some, s)
-			continue
-		}
-		last := &some[len(some)-1]
-		if s.Start < last.End {
-			twice = append(twice, region.Span{Start: s.Start, End: min(s.End, last.End)})
-		}
-		last.End = max(last.End, s.End)
-	}
-	return some, region.NewSet(twice...)
+	half := n / 2
+	first, inFirst := overlap(half, set)
+	rest, inRest := overlap(n-half, func(i int) region.Set { return set(half + i) })
+	return first.Union(rest), inFirst.Union(inRest).Union(first.Intersect(rest))
 }
 
 // shareBuffers fills in a plan's Buffers, and the sets of each use, from its pieces' slices.
