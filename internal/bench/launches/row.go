@@ -88,7 +88,7 @@ func (t *trial) fill(row *Row, deadline time.Time, atLeast time.Duration) {
 		r := t.newRunner(c, runners)
 		overran := begin(r, t.worker.Longest, t.tuned[cpu].kernel)
 		if c == Auto {
-			learn(r)
+			t.learn(r)
 		} else if overran { // Auto is always measured: leaving out its bad rows would flatter the means.
 			t.overran[c] = r.Least
 		}
@@ -132,12 +132,18 @@ func begin(r *timing.Runner, longest, cpuAlone time.Duration) (overran bool) {
 	return true
 }
 
-// learn makes calls 2 to earlyCalls, and keeps their times apart from the steady state's.
-func learn(r *timing.Runner) {
-	if !r.Retired {
-		r.Sample(earlyCalls - 1)
-		r.Learning, r.Samples = r.Samples, nil
+// settleTime is for how long Auto runs untimed, so that its first trials are over before the race.
+const settleTime = 150 * time.Millisecond
+
+// learn makes Auto's calls 2 to earlyCalls, keeps their times apart from the steady state's, and lets it settle.
+func (t *trial) learn(r *timing.Runner) {
+	if r.Retired {
+		return
 	}
+	r.Sample(earlyCalls - 1)
+	r.Learning, r.Samples = r.Samples, nil
+	call := t.hpartCall(hpart.Overrides{}, new(timing.Timing))
+	_, _ = timing.Repeat(settleTime, func() error { return call(true) }) // the race meets any failure again
 }
 
 // tooSlow returns the estimated time of a contender that should not be run, or else 0.
