@@ -73,6 +73,11 @@ const (
 	// MinGroupSearch is the time of a GPU's kernel below which the host sets the pace, whatever
 	// the local size.
 	MinGroupSearch = 15e-6
+	// The first trial of one more device loses LeastFirstTrial where calls are brief, and up to
+	// MostFirstTrial where plans have many runs of bytes.
+	LeastFirstTrial, MostFirstTrial = 1.5e-3, 10e-3
+	// ColdCall is what sleeping threads and cold caches can add to a call, whatever the model says.
+	ColdCall = 150e-6
 	// FirstCompile is what PoCL takes, at a kernel's first enqueue, to finish compiling it.
 	FirstCompile = 0.05
 )

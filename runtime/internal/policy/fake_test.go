@@ -59,6 +59,8 @@ type fakeMachine struct {
 	truth  func(l *launch.Launch, t Target, share float64) float64
 	noise  float64
 	random *rand.Rand
+	// planSeconds is what a search's new layout on several devices takes to plan.
+	planSeconds float64
 
 	// A device's build takes buildSeconds, and ends at builtAt if it has begun. waits counts
 	// the launches that have waited for one.
@@ -364,8 +366,13 @@ func (c *call) run() float64 {
 	if c.Resident != nil {
 		seconds += m.memory.apply(d)
 	}
+	sample.Seconds = seconds
+	if d.Planned && len(d.Targets) > 1 {
+		sample.Overhead = m.planSeconds
+	}
+	seconds += sample.Overhead
 	m.now += seconds
-	sample.Seconds, sample.End = seconds, m.now
+	sample.End = m.now
 	d.Succeed()
 	if d.Timed {
 		d.Observe(&sample)

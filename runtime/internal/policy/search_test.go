@@ -86,6 +86,32 @@ func TestLearningCostsLittle(t *testing.T) {
 	}
 }
 
+// A stencil's plan has a run of bytes in each row, and takes longer than two of its calls.
+func TestDearPlansWaitUntilTheyAreLostInTheRun(t *testing.T) {
+	for seed := range 10 {
+		m := newMachine(t, cpu, gpu)
+		c := m.call("square", 2048, "ordinary")
+		curves := c.decide().shape.forecast.Devices
+		m.random = rand.New(rand.NewPCG(uint64(seed), 2))
+		m.noise = 0.1
+		m.truth = func(_ *launch.Launch, target Target, share float64) float64 {
+			if target.Cores > 0 {
+				share *= 16 / float64(target.Cores)
+			}
+			return curves[target.Device].Seconds(share)
+		}
+		m.policy.Forget()
+		held := min(curves[0].Seconds(1), curves[1].Seconds(1))
+		m.planSeconds = 2.5 * held
+		c.repeat(1)
+		first, _ := c.repeat(11)
+		next, _ := c.repeat(88)
+		if first > 1.1*11*held || first+next > 1.1*99*held {
+			t.Errorf("seed %d: calls 2 to 12 took %.2f times the better device, and 2 to 100 %.2f", seed, first/11/held, (first+next)/99/held)
+		}
+	}
+}
+
 // The atomics are slowest on a few cores, so no walk from all of them leads to one.
 func TestAHistogramFindsItsOneCore(t *testing.T) {
 	seconds := map[int]float64{1: 0.45, 2: 1.6, 4: 1.7, 8: 1.4, 12: 1.15, 0: 1}

@@ -30,6 +30,17 @@ func (t *Tuner) openBudget() {
 	}
 }
 
+// isFrugal reports whether nothing suggests a much better mix, so that trials pay for first uses
+// too, and stop while the budget is overdrawn.
+func (t *Tuner) isFrugal() bool { return !t.Resident && !t.slowerThanPredicted && t.relearnedAt == 0 }
+
+// mustSaveFor reports whether a candidate has to wait until the budget's debt is paid. One that is
+// expected to win clearly need not, nor one that only drops devices.
+func (t *Tuner) mustSaveFor(c candidate) bool {
+	const clearWin = 0.8
+	return t.budget < 0 && t.isFrugal() && t.addsDevice(c.mix) && c.expected > clearWin*t.best.seconds
+}
+
 func (t *Tuner) maxBudget() float64 {
 	const moves = 3
 	return maxBudgetCalls*t.best.seconds + moves*t.MoveSeconds

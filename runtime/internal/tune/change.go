@@ -147,10 +147,10 @@ func (t *Tuner) recheck() bool {
 }
 
 // formerBest returns the mix with the best record, of those that have a device beyond the best
-// mix's and a record clearly under its time; or nil.
+// mix's and a record clearly under its own; or nil.
 func (t *Tuner) formerBest() (former *mix) {
 	const clearlyBetter = 0.94
-	least := clearlyBetter * t.best.seconds
+	least := clearlyBetter * min(t.best.seconds, t.best.record.seconds)
 	for _, m := range t.mixes {
 		if m.record.seconds < least && !m.refused && t.addsDevice(m) {
 			former, least = m, m.record.seconds

@@ -1,6 +1,10 @@
 package tune
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/hpart/hpart/runtime/internal/measured"
+)
 
 // This file says what is known of single devices, and when a new one may be brought in.
 
@@ -138,7 +142,7 @@ func (t *Tuner) mayRunAlone(d int) bool {
 //
 // A build takes another core and not the call's time, and drivers keep what they build. So the
 // more a device may gain, the sooner it is worth a build. Its first run does take the call's time.
-// That is paid from the device's gain if the model has proved wrong, and otherwise must be lost in
+// That is paid from the device's gain if the model has proved too hopeful, and otherwise must be lost in
 // the total. So must all the setup of a hopeless device.
 func (t *Tuner) isWorthSetUp(d int) bool {
 	// A build may take so many times what the device would have saved so far. A loop gets
@@ -148,6 +152,9 @@ func (t *Tuner) isWorthSetUp(d int) bool {
 		return true
 	}
 	build, firstRun := t.Setup(d)
+	if !t.Resident && !t.slowerThanPredicted {
+		firstRun += t.firstTrialSeconds()
+	}
 	if t.isHopeless(d) {
 		return build+firstRun <= budgetRate*t.elapsed
 	}
@@ -157,10 +164,17 @@ func (t *Tuner) isWorthSetUp(d int) bool {
 		return build <= loopBuildFactor*gain*t.elapsed
 	case build > 0:
 		return build <= buildFactor*gain*t.elapsed
-	case t.modelError > trustedModelError:
+	case t.slowerThanPredicted || t.Resident && t.modelError > trustedModelError:
 		return firstRun <= gain*t.elapsed
 	}
 	return firstRun <= 2*budgetRate*t.elapsed
+}
+
+// firstTrialSeconds returns what the first trial of one more device is likely to lose to new plans,
+// allocations and cold caches.
+func (t *Tuner) firstTrialSeconds() float64 {
+	const calls = 2
+	return min(max(calls*t.best.seconds, measured.LeastFirstTrial), measured.MostFirstTrial)
 }
 
 // isAvailable reports whether each device of a mix has cores to run on, and is worth its setup.

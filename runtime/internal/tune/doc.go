@@ -14,11 +14,12 @@
 //     trial call while each is faster than the last.
 //   - mix.go, line.go: A mix remembers its last 32 calls, which give each device a line of
 //     time against share. A line is believed only a little way above its measured share.
-//   - rebalance.go: Shares do not change for less than 2%, or for less than the noise, and
+//   - rebalance.go: Shares do not change for less than 2%, the noise or a new plan's time, and
 //     a change that would undo the last is halved. Long calls and guessed splits steal work.
 //   - devices.go: A device that was never measured starts with the probe share, 1/256, which
 //     one that is 200 times slower than the others still finishes in time. Its kernel is built
-//     once the launch has run long enough to pay for that, and no trial waits for the build.
+//     once the launch has run long enough to pay for that, and no trial waits for the build. Its
+//     first trial waits likewise, unless calls take twice as long as the model said.
 //   - explore.go, expect.go: The challenger is the candidate that may gain most. A mix that
 //     has lost is tried again while it cannot be told from the best, ever more seldom.
 //     What a device that has never run alone may gain rests on the model's doubt of it.

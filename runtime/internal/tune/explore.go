@@ -71,7 +71,7 @@ func (t *Tuner) priority(c candidate) float64 {
 		return 0
 	}
 	risk := t.risk(c)
-	if risk > t.maxBudget() || t.MoveSeconds > 0 && !t.mayMove(c.mix) {
+	if risk > t.maxBudget() || t.mustSaveFor(c) || t.MoveSeconds > 0 && !t.mayMove(c.mix) {
 		return 0
 	}
 	if t.isSearching() {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/hpart/hpart/internal/balance"
+	"github.com/hpart/hpart/runtime/internal/measured"
 )
 
 // This file changes the shares within a mix.
@@ -26,6 +27,7 @@ func (t *Tuner) rebalance() (stale bool) {
 	if t.modelError == 0 {
 		t.openBudget()
 		t.modelError = t.errorOfModel(m)
+		t.slowerThanPredicted = m.seconds > trustedModelError*FinishTime(t.Devices, m.step.Shares)+measured.ColdCall
 	}
 	m.noteRecord()
 	t.scheduleReview()
@@ -127,6 +129,7 @@ func (t *Tuner) adoptIfBetter(m *mix, now, balanced, gain float64) bool {
 	const hysteresis = 1.5 // keeps a call near a threshold of shouldSteal from flapping
 	stopsStealing := m.step.Steal && !m.shouldSteal(hysteresis*balanced)
 	saved := now - balanced - t.moveCost(m.step, m)/t.expectedCalls()
+	saved -= t.planSeconds / float64(max(t.calls+t.untimed, settlingCalls)) // young shares seldom last
 	worthwhile := saved > gain*now || stopsStealing
 	if !worthwhile || m != t.challenger && !t.mayMove(m) {
 		return false

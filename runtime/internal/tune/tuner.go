@@ -1,6 +1,7 @@
 package tune
 
 import (
+	"cmp"
 	"math"
 	"slices"
 )
@@ -33,6 +34,8 @@ type Tuner struct {
 	// modelError is the factor by which the model was wrong about the first mix, either way.
 	// It is 0 until a call has been measured.
 	modelError float64
+	// slowerThanPredicted says that the first mix has shown the model to be far too hopeful.
+	slowerThanPredicted bool
 	// granularity is the least change of a share that is known to change the plan.
 	granularity float64
 
@@ -51,6 +54,8 @@ type Tuner struct {
 
 	// budget is the seconds that trials may still lose.
 	budget float64
+	// planSeconds is what the latest new step took to plan.
+	planSeconds float64
 	// deferredBudget is what a loop has yet to get of its first budget.
 	deferredBudget float64
 	// rechecking says that the latest trial was started by recheck, and recheckCost is what it lost.
@@ -173,14 +178,19 @@ func (t *Tuner) Observe(step *Step, s *Sample) {
 	t.calls++
 	t.untimed += s.Untimed
 	t.budget -= s.Overhead
+	t.planSeconds = cmp.Or(s.Overhead, t.planSeconds)
 	if t.followHost(m, s) {
 		return
 	}
 	step.runs++
+	onTrial := m == t.challenger
+	setsUp := slices.ContainsFunc(m.devices, func(d int) bool { return !t.hasRun[t.owner(d)] }) // isWorthSetUp has allowed for that
 	if t.noteFirstUse(m, s) {
+		if onTrial && !setsUp && t.isFrugal() {
+			t.chargeTrial(s)
+		}
 		return
 	}
-	onTrial := m == t.challenger
 	if onTrial && t.noteWarmUp(s, switched) {
 		t.chargeTrial(s)
 		return

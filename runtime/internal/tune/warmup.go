@@ -47,6 +47,8 @@ func (t *Tuner) wasSlowInNewStep(m *mix, i int, s *Sample) bool {
 		// A later one is suspect from verySlow times its line. With a share that has grown by over
 		// muchLarger it is from slow times, since staging memory may have been pinned for it.
 		verySlow, slow, muchLarger = 1.8, 1.1, 4
+		// Pinning explains no more than so many seconds.
+		mostPinning = 30e-3
 	)
 	d := m.devices[i]
 	l := &m.lines[i]
@@ -61,7 +63,8 @@ func (t *Tuner) wasSlowInNewStep(m *mix, i int, s *Sample) bool {
 		limit = slow
 	}
 	delayedCall := s.Times[d] > slow*min(m.step.Seconds, t.best.seconds)
-	return delayedCall && s.Times[d] > limit*l.at(s.Shares[d])
+	expected := l.at(s.Shares[d])
+	return delayedCall && s.Times[d] > limit*expected && s.Times[d] < limit*expected+mostPinning
 }
 
 // noteWarmUp reports whether a brief call of the challenger may be slow only because other devices
