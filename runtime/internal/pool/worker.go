@@ -15,6 +15,8 @@ import (
 type worker struct {
 	number                 int
 	wakeWriter, wakeReader *os.File
+	// wakerCore is that of the thread which last woke it.
+	wakerCore atomic.Int32
 	// job is lingering while the worker waits awake, until Pool.Go puts a function there.
 	job atomic.Pointer[func()]
 
@@ -35,7 +37,12 @@ var (
 )
 
 func wake(workers []*worker, reason []byte) {
+	if len(workers) == 0 {
+		return
+	}
+	core := currentCore()
 	for _, w := range workers {
+		w.wakerCore.Store(core)
 		_, _ = w.wakeWriter.Write(reason) // if the worker sleeps on, the others do its share
 	}
 }
@@ -64,6 +71,7 @@ func (p *Pool) serve(w *worker) {
 		if err != nil || reason[0] == wakeToExit[0] {
 			return
 		}
+		leaveCore(w.wakerCore.Load())
 		w.expectsLoop = reason[0] == wakeForLoop[0]
 	}
 }
