@@ -3,11 +3,12 @@
     measure.py [PROGRAM...]
 
 It needs only Python, and leaves out the programs that are not installed. $HPART is the command,
-beside which round-trip must lie.
+beside which round-trip must lie. $BUDGET, such as 20s, bounds each of the four runs of "launches".
 """
 
 import importlib.util
 import json
+import os
 import re
 import resource
 import shutil
@@ -87,6 +88,8 @@ def compare(name: str, ways: list[Way]) -> None:
 def plain_medians(way: Way, *arguments: str) -> dict[tuple[str, str, str], dict[str, float]]:
     """Returns the seconds of each contender that was timed, by program, size and class."""
     line = [HPART, "bench", "--json", "--memory", "ordinary", "--output", "bench.json", *arguments]
+    if "BUDGET" in os.environ:
+        line += ["--budget", os.environ["BUDGET"]]
     return {
         (row["program"], row["size"], row["class"]): {
             name: t["median"]
@@ -110,8 +113,9 @@ def compare_launches(alone: Way, under: Way) -> None:
     ratios: dict[str, list[tuple[float, float]]] = {}
     for row, own in plain_medians(under, "--contenders", "plain-gpu").items():
         program, size, bound = row
-        same = [times["plain-gpu"] for times in (drivers[row], on_cpu[row]) if "plain-gpu" in times]
-        if not same or not own:
+        alike = [times[row] for times in (drivers, on_cpu) if row in times]
+        same = [times["plain-gpu"] for times in alike if "plain-gpu" in times]
+        if len(alike) < 2 or not same or not own:
             print(f"{program}, {size}: not timed")
             continue
         ratio = min(same) / own["plain-gpu"], min(*same, *drivers[row].values()) / own["plain-gpu"]
