@@ -35,7 +35,8 @@ func (t *trial) measure(memories []Memory, allowance time.Duration) error {
 	return nil
 }
 
-// prepare tunes plain OpenCL, and takes the reference result from the faster kernel.
+// prepare tunes plain OpenCL, and takes the reference result from the GPU unless that is too slow.
+// A call in place maps nothing, so its results reach the host only on a real CPU, and not under hpart exec.
 func (t *trial) prepare() (err error) {
 	for d := range t.tuned {
 		t.worker.announce("")
@@ -46,7 +47,7 @@ func (t *trial) prepare() (err error) {
 		t.bound[d].Range = t.plainRange(t.tuned[d].local)
 	}
 	d := gpu
-	if t.tuned[cpu].kernel < t.tuned[gpu].kernel {
+	if t.tuned[gpu].hopeless {
 		d = cpu
 	}
 	if t.tuned[d].hopeless {
