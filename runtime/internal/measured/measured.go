@@ -70,6 +70,10 @@ const (
 	// MinLoopStep is the time of a GPU's kernel below which no other layout of resident data
 	// pays for its own launch.
 	MinLoopStep = 40e-6
+	// FillingItems for each compute unit keep a GPU so busy that no other kernel runs beside them.
+	FillingItems = 4096
+	// TaskOverlap is how many of a task graph's kernels a GPU runs side by side.
+	TaskOverlap = 8
 	// MinGroupSearch is the time of a GPU's kernel below which the host sets the pace, whatever
 	// the local size.
 	MinGroupSearch = 15e-6

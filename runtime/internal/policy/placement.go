@@ -8,6 +8,7 @@ import (
 
 	"github.com/hpart/hpart/model"
 	"github.com/hpart/hpart/runtime/internal/launch"
+	"github.com/hpart/hpart/runtime/internal/measured"
 )
 
 // A launch on resident data gets its layout from the first of these that applies:
@@ -346,7 +347,18 @@ func (s *shape) foresee(r *Request, next, best *candidate, bestStart float64) pr
 	if !next.kernels.isMeasured() && (best != nil && s.kindOf(next) != s.kindOf(best) || take > 0 && s.hasOtherKind(next)) {
 		o.end += seconds
 	}
+	if p.isTask && take > 0 && s.isOutrunByOverlap(next) {
+		o.end = math.Inf(1)
+	}
 	return o
+}
+
+// isOutrunByOverlap reports whether a candidate is on the host's cores, which run one task at a
+// time, and a GPU would get through more such tasks by running several.
+func (s *shape) isOutrunByOverlap(c *candidate) bool {
+	return s.devices[c.targets[0].Device].isHost() && slices.ContainsFunc(s.placement.candidates, func(other candidate) bool {
+		return s.kindOf(&other) == model.GPU && other.total() < measured.TaskOverlap*c.total()
+	})
 }
 
 func (s *shape) kindOf(c *candidate) model.DeviceType { return s.devices[c.targets[0].Device].Type }

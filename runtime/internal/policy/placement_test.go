@@ -77,6 +77,44 @@ func TestATileDoesNotLeaveItsDeviceForASmallGain(t *testing.T) {
 	}
 }
 
+func TestATaskStaysWithItsDataWhileTheGPUIsBusy(t *testing.T) {
+	const side = 256
+	m := newMachine(t, cpu, gpu)
+	m.truth = m.taking(1*ms, 1*ms)
+	m.memory.backlog = map[int]float64{1: 5 * ms}
+	x, y := m.buffer(64*side*side, "managed"), m.buffer(64*side*side, "managed")
+	task := func(name string) *call {
+		return m.bind(m.kernel(name), launch.Range{Global: [3]int{side, side}}, intArg(side), x.arg(), y.arg())
+	}
+	update, solve := task("square"), task("scale")
+	update.Split, update.Schedule = []float64{0, 100}, schedule.Static
+	for range 4 {
+		update.run()
+		solve.run()
+		if !solve.Decision.shape.placement.isTask || solve.shares()[1] != 1 {
+			t.Fatalf("the tile went to %v", solve.shares())
+		}
+	}
+}
+
+func TestAShortLoopOnAFarBetterDeviceHasNoSearch(t *testing.T) {
+	m := newMachine(t, cpu, gpu)
+	c := m.call("scale", 8192, "managed")
+	curves := c.decide().shape.forecast.Devices
+	m.truth = func(_ *launch.Launch, target Target, share float64) float64 {
+		return curves[target.Device].Seconds(share)
+	}
+	for step := 0; c.Decision.shape.search == nil; step++ {
+		if step > 100_000 {
+			t.Fatal("the search never began")
+		}
+		c.run()
+	}
+	if m.now < 50*ms {
+		t.Errorf("the search began after %.1f ms", m.now/ms)
+	}
+}
+
 func TestALongLoopLeavesForItsBetterDeviceWithoutASearch(t *testing.T) {
 	const side = 192
 	m := newMachine(t, cpu, gpu)

@@ -76,9 +76,27 @@ func (s *shape) isWorthSearching() bool {
 	case s.untunable:
 		return false
 	case s.resident:
-		return s.placement.kernels.median() >= measured.MinLoopStep || s.devices[s.latest.targets[0].Device].isHost()
+		return s.devices[s.latest.targets[0].Device].isHost() || s.placement.kernels.median() >= measured.MinLoopStep && s.othersWouldHavePaid()
 	}
 	return s.elapsed >= tune.MinElapsed
+}
+
+// othersWouldHavePaid reports whether the devices that a loop leaves idle could have saved, by the
+// model, what a search will cost it: plans and timing both stall its queue. Near equals need not wait.
+func (s *shape) othersWouldHavePaid() bool {
+	const clearGain = 0.2
+	if s.forecast == nil || len(s.latest.targets) > 1 {
+		return true
+	}
+	seconds := s.placement.kernels.median()
+	power := 0.0
+	for i, d := range s.usable {
+		if d != s.latest.targets[0].Device {
+			power += seconds / s.forecast.Devices[i].Seconds(1)
+		}
+	}
+	gain := power / (1 + power)
+	return gain >= clearGain || gain*seconds*float64(s.launches) >= measured.MostFirstTrial
 }
 
 // newSearch returns a search that starts from the shape's latest layout, or nil if there is
