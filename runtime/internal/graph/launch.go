@@ -105,7 +105,8 @@ func (g *Graph) Launch(l *Launch) (*Op, error) {
 func (g *Graph) submitKernels(l *Launch, views []View, simple bool) {
 	s, dev := &g.submission, g.devices[l.Parts[0].Device]
 	if len(l.Parts) == 1 && dev.maxCompute() > 1 && len(s.adopted) == 0 && !l.Parts[0].Kernel.Synchronous() {
-		s.queue = dev.queueFor(s.uses, dev.eventless() && (l.Timed != nil || l.Profiled || g.Trace != nil))
+		timed := dev.eventless() && (l.Timed != nil || l.Profiled || g.Trace != nil)
+		s.queue = dev.queueFor(s.uses, l.Plan.Pieces[0].Slice.Items(), timed)
 	}
 	for i := range s.uses {
 		u, piece, b := &s.uses[i], i/len(views), i%len(views)

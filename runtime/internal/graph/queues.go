@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/hpart/hpart/compiler/artifact"
+	"github.com/hpart/hpart/runtime/internal/measured"
 )
 
 // Which queue an operation joins changes only how long it waits. Within a queue, order
@@ -84,7 +85,11 @@ func (dev *deviceState) isBusy(op *Op) bool {
 }
 
 // queueFor chooses the queue for a launch of one piece, and its small copies, or returns nil.
-func (dev *deviceState) queueFor(uses []use, timed bool) *stream {
+func (dev *deviceState) queueFor(uses []use, items int64, timed bool) *stream {
+	fillsDevice := items > measured.FillingItems*int64(dev.handle.Info.ComputeUnits)
+	if s := dev.latestQueue(timed); fillsDevice && s != nil {
+		return s // it would overlap nothing, and waiting for another queue's event is slow
+	}
 	var previous, latest *Op // that wrote what it writes, and what it reads
 	later := func(a, b *Op) *Op {
 		if b != nil && b.state == started && b.device == dev && !b.synchronous && b.stream.computes && b.stream.timed == timed && (a == nil || b.id > a.id) {
@@ -130,6 +135,16 @@ func (dev *deviceState) queueFor(uses []use, timed bool) *stream {
 		return latest.stream
 	}
 	return shortest
+}
+
+// latestQueue returns the queue for kernels that has the latest unfinished operation, or nil.
+func (dev *deviceState) latestQueue(timed bool) (latest *stream) {
+	for _, s := range dev.compute {
+		if s.timed == timed && s.last != nil && (latest == nil || s.age() > latest.age()) {
+			latest = s
+		}
+	}
+	return latest
 }
 
 func (s *stream) length() int64 { return s.sequence - s.first.sequence + 1 }

@@ -14,10 +14,12 @@ type board struct {
 	device *deviceState
 	buffer *Buffer
 	lastID int64
+	// items is the size of each launch.
+	items int64
 }
 
 func newBoard(queues int) *board {
-	dev := &deviceState{handle: &device.Device{Info: &opencl.DeviceInfo{Capabilities: opencl.Capabilities{KernelQueues: queues}}}}
+	dev := &deviceState{handle: &device.Device{Info: &opencl.DeviceInfo{ComputeUnits: 100, Capabilities: opencl.Capabilities{KernelQueues: queues}}}}
 	for range queues {
 		s := dev.newStream(0, nil)
 		s.computes, dev.compute = true, append(dev.compute, s)
@@ -32,7 +34,7 @@ func (b *board) launch(k *kernel, written int64, read ...int64) int {
 	for _, i := range read {
 		uses = append(uses, use{bound: &bound{in: tile(i)}, at: 1})
 	}
-	s := b.device.queueFor(uses, false)
+	s := b.device.queueFor(uses, b.items, false)
 	b.lastID++
 	op := &Op{id: b.lastID, device: b.device, kernel: k}
 	s.add(op)
@@ -60,6 +62,17 @@ func TestEachRowOfTilesKeepsToOneQueue(t *testing.T) {
 					t.Fatalf("step %d: tile %d, %d went to queue %d, not %d", step, row, column, queue, want)
 				}
 			}
+		}
+	}
+}
+
+func TestKernelsThatFillTheDeviceKeepToOneQueue(t *testing.T) {
+	b := newBoard(4)
+	b.items = 1 << 20
+	for range 3 {
+		queues := []int{b.launch(new(kernel), 1, 0), b.launch(new(kernel), 2, 0), b.launch(new(kernel), 0, 1, 2)}
+		if slices.Max(queues) != 0 {
+			t.Fatalf("a step went to the queues %v", queues)
 		}
 	}
 }
