@@ -263,7 +263,8 @@ func (b *batch) startMoving(g *Graph) {
 
 // Do packs or unpacks one chunk. It is part of pool.Work.
 func (b *batch) Do(chunk int) {
-	bypass := b.copy.direction == opencl.ToHost && b.copy.whole >= uncachedBytes
+	// The copy engine reads lines that a cache holds at a third of its speed.
+	bypass := b.copy.direction == opencl.ToDevice || b.copy.whole >= uncachedBytes
 	for _, s := range b.chunks[chunk] {
 		b.copy.move(s, b.memory, bypass)
 	}
