@@ -36,7 +36,6 @@ func (t *trial) measure(memories []Memory, allowance time.Duration) error {
 }
 
 // prepare tunes plain OpenCL, and takes the reference result from the GPU unless that is too slow.
-// A call in place maps nothing, so its results reach the host only on a real CPU, and not under hpart exec.
 func (t *trial) prepare() (err error) {
 	for d := range t.tuned {
 		t.worker.announce("")

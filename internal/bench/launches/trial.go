@@ -7,6 +7,7 @@ import (
 
 	"github.com/hpart/hpart/compiler/artifact"
 	"github.com/hpart/hpart/internal/bench/timing"
+	"github.com/hpart/hpart/internal/icd"
 	"github.com/hpart/hpart/internal/plain"
 	"github.com/hpart/hpart/internal/training/workload"
 	hpart "github.com/hpart/hpart/runtime"
@@ -103,7 +104,9 @@ func (t *trial) use(memory Memory) (err error) {
 		t.plainBuffers.CopyFrom(t.ordinary)
 	}
 	for d, kernel := range t.program.plain {
-		t.bound[d], err = kernel.Bind(t.plainRange(t.tuned[d].local), t.plainArgs(t.plainBuffers), d == cpu)
+		// A call in place maps nothing, which only a real CPU forgives. Under hpart exec there is none.
+		inPlace := d == cpu && !icd.Bypassed()
+		t.bound[d], err = kernel.Bind(t.plainRange(t.tuned[d].local), t.plainArgs(t.plainBuffers), inPlace)
 		if err != nil {
 			return err
 		}
