@@ -210,6 +210,8 @@ type fakeMemory struct {
 	// moved counts the bytes that have crossed a link, and reads the calls of ReadContents.
 	moved int64
 	reads int
+	// forecasts counts the calls of Foresee.
+	forecasts int
 }
 
 func (m *fakeMachine) buffer(bytes int, memory string) *buffer {
@@ -251,6 +253,7 @@ func (f *fakeMemory) at(d int) int {
 }
 
 func (f *fakeMemory) Foresee(p *plan.Plan, targets []Target) *Outlook {
+	f.forecasts++
 	f.outlook = Outlook{Missing: f.outlook.Missing[:0], Elsewhere: f.outlook.Elsewhere[:0]}
 	for i, t := range targets {
 		var missing, elsewhere int64

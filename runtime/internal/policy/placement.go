@@ -171,7 +171,8 @@ func (s *shape) place(r *Request, d *Decision) (l *layout, looping bool) {
 	case inLoop && s.adapts && (p.led > 2 || p.gap == 1): // by now it has chosen for its followers too
 		l = s.searched(r, d)
 	}
-	if l == nil && steady && p.settled && p.gap == 1 && s.launches%recheckEvery != 0 && s.latest == p.candidates[0].layout && s.latest.hasRoom() {
+	undisturbed := p.gap == 1 || inLoop && loop.leader == s // its followers leave the data where it is
+	if l == nil && steady && p.settled && undisturbed && s.launches%recheckEvery != 0 && s.latest == p.candidates[0].layout && s.latest.hasRoom() {
 		l = s.latest
 	}
 	if l == nil {
@@ -296,7 +297,7 @@ func (s *shape) obvious(l *launch.Launch) *layout {
 	case first < 0:
 		return nil
 	case first == len(p.candidates)-1 || s.policy.Reproducible,
-		p.candidates[first+1].total() > farSlower*p.candidates[first].total()+p.moveAll/fewestUses:
+		p.candidates[first+1].total() > farSlower*p.candidates[first].total()+p.moveAll/fewestUses && !s.shouldLeaveTasks(l, &p.candidates[first]):
 		return p.candidates[first].layout
 	}
 	return nil
@@ -347,17 +348,24 @@ func (s *shape) foresee(r *Request, next, best *candidate, bestStart float64) pr
 	if !next.kernels.isMeasured() && (best != nil && s.kindOf(next) != s.kindOf(best) || take > 0 && s.hasOtherKind(next)) {
 		o.end += seconds
 	}
-	if p.isTask && take > 0 && s.isOutrunByOverlap(next) {
+	if take > 0 && s.shouldLeaveTasks(r.Launch, next) {
 		o.end = math.Inf(1)
 	}
 	return o
 }
 
-// isOutrunByOverlap reports whether a candidate is on the host's cores, which run one task at a
-// time, and a GPU would get through more such tasks by running several.
-func (s *shape) isOutrunByOverlap(c *candidate) bool {
-	return s.devices[c.targets[0].Device].isHost() && slices.ContainsFunc(s.placement.candidates, func(other candidate) bool {
-		return s.kindOf(&other) == model.GPU && other.total() < measured.TaskOverlap*c.total()
+// shouldLeaveTasks reports whether a candidate on the host's cores should leave a launch to a GPU that
+// has its data. That holds for a task of a graph: the GPU runs several at once, and a tile's way
+// home waits for all that is queued before it.
+func (s *shape) shouldLeaveTasks(l *launch.Launch, c *candidate) bool {
+	p := &s.placement
+	if !p.isTask && p.streak > 1 || !s.devices[c.targets[0].Device].isHost() {
+		return false
+	}
+	return slices.ContainsFunc(p.candidates, func(other candidate) bool {
+		gpu := &s.devices[other.targets[0].Device]
+		overlaps := gpu.Type == model.GPU && l.Range.Whole().Items() <= measured.FillingItems*int64(gpu.Units)
+		return overlaps && other.total() < measured.TaskOverlap*c.total()+measured.TaskStall
 	})
 }
 

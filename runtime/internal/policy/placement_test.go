@@ -97,6 +97,43 @@ func TestATaskStaysWithItsDataWhileTheGPUIsBusy(t *testing.T) {
 	}
 }
 
+func TestTilesInBuffersOfTheirOwnStayWithABusyGPU(t *testing.T) {
+	const side = 256
+	m := newMachine(t, cpu, gpu)
+	m.truth = m.taking(1*ms, 1*ms)
+	m.memory.backlog = map[int]float64{1: 5 * ms}
+	for range 20 {
+		x, tile := m.buffer(4*side*side, "managed"), m.buffer(4*side*side, "managed")
+		update, solve := m.on("square", x, tile), m.on("scale", x, tile)
+		update.Split, update.Schedule = []float64{0, 100}, schedule.Static
+		update.run()
+		solve.run()
+		if solve.shares()[1] != 1 {
+			t.Fatalf("the tile went to %v", solve.shares())
+		}
+	}
+}
+
+// Finding where strided bytes are takes longer than a brief kernel.
+func TestASettledLoopSeldomAsksWhereItsDataIs(t *testing.T) {
+	const side, steps = 1024, 320
+	m := newMachine(t, cpu, gpu)
+	m.truth = func(_ *launch.Launch, target Target, _ float64) float64 {
+		return []float64{100 * us, 3 * us}[target.Device]
+	}
+	x, y := m.buffer(4*side*side, "managed"), m.buffer(4*side*side, "managed")
+	grid := launch.Range{Global: [3]int{side, side}}
+	there := m.bind(m.load(kernels(), "scale"), grid, intArg(side), x.arg(), y.arg())
+	back := m.bind(m.load(kernels(), "scale"), grid, intArg(side), y.arg(), x.arg())
+	for range steps {
+		there.run()
+		back.run()
+	}
+	if m.memory.forecasts > steps/4 {
+		t.Errorf("it asked %d times in %d steps", m.memory.forecasts, steps)
+	}
+}
+
 func TestAShortLoopOnAFarBetterDeviceHasNoSearch(t *testing.T) {
 	m := newMachine(t, cpu, gpu)
 	c := m.call("scale", 8192, "managed")
