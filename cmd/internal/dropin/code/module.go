@@ -53,6 +53,10 @@ type Module struct {
 	onDriver *driver.Program
 	err      error
 
+	// includes says that a unit may include a file. Libraries make a kernel for each call, and a scan takes milliseconds.
+	scanning sync.Once
+	includes bool
+
 	encoding sync.Once
 	encoded  []byte
 }
@@ -142,7 +146,10 @@ func (m *Module) needsDriver() bool {
 // GivesRewritten reports whether the driver gets the artifact's source, whose kernels have hidden
 // arguments. The program's own would read its included files as they are by then.
 func (m *Module) GivesRewritten() bool {
-	return m.Artifact != nil && slices.ContainsFunc(m.Units, func(u Unit) bool { return inclusion.MatchString(u.Source) })
+	m.scanning.Do(func() {
+		m.includes = slices.ContainsFunc(m.Units, func(u Unit) bool { return inclusion.MatchString(u.Source) })
+	})
+	return m.Artifact != nil && m.includes
 }
 
 var inclusion = regexp.MustCompile(`(?:#|%:|\?\?=).*(?:include|import)`)
