@@ -72,10 +72,6 @@ const (
 	MinLoopStep = 40e-6
 	// FillingItems for each compute unit keep a GPU so busy that no other kernel runs beside them.
 	FillingItems = 4096
-	// TaskOverlap is how many of a task graph's kernels a GPU runs side by side.
-	TaskOverlap = 8
-	// TaskStall is what a task graph loses when the host needs a tile that a busy GPU has.
-	TaskStall = 2e-3
 	// MinGroupSearch is the time of a GPU's kernel below which the host sets the pace, whatever
 	// the local size.
 	MinGroupSearch = 15e-6

@@ -205,8 +205,6 @@ type fakeMemory struct {
 	buffers []*buffer
 	bound   []*buffer
 	outlook Outlook
-	// backlog has the seconds of work that each device has yet to do.
-	backlog map[int]float64
 	// moved counts the bytes that have crossed a link, and reads the calls of ReadContents.
 	moved int64
 	reads int
@@ -262,7 +260,6 @@ func (f *fakeMemory) Foresee(p *plan.Plan, targets []Target) *Outlook {
 			missing += lacking.Bytes()
 			elsewhere += lacking.Subtract(f.bound[b].valid[0]).Bytes()
 		}
-		f.outlook.Wait = max(f.outlook.Wait, f.backlog[t.Device])
 		f.outlook.Missing = append(f.outlook.Missing, missing)
 		f.outlook.Elsewhere = append(f.outlook.Elsewhere, elsewhere)
 	}

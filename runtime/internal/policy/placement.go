@@ -8,7 +8,6 @@ import (
 
 	"github.com/hpart/hpart/model"
 	"github.com/hpart/hpart/runtime/internal/launch"
-	"github.com/hpart/hpart/runtime/internal/measured"
 )
 
 // A launch on resident data gets its layout from the first of these that applies:
@@ -297,7 +296,7 @@ func (s *shape) obvious(l *launch.Launch) *layout {
 	case first < 0:
 		return nil
 	case first == len(p.candidates)-1 || s.policy.Reproducible,
-		p.candidates[first+1].total() > farSlower*p.candidates[first].total()+p.moveAll/fewestUses && !s.shouldLeaveTasks(l, &p.candidates[first]):
+		p.candidates[first+1].total() > farSlower*p.candidates[first].total()+p.moveAll/fewestUses:
 		return p.candidates[first].layout
 	}
 	return nil
@@ -348,25 +347,7 @@ func (s *shape) foresee(r *Request, next, best *candidate, bestStart float64) pr
 	if !next.kernels.isMeasured() && (best != nil && s.kindOf(next) != s.kindOf(best) || take > 0 && s.hasOtherKind(next)) {
 		o.end += seconds
 	}
-	if take > 0 && s.shouldLeaveTasks(r.Launch, next) {
-		o.end = math.Inf(1)
-	}
 	return o
-}
-
-// shouldLeaveTasks reports whether a candidate on the host's cores should leave a launch to a GPU that
-// has its data. That holds for a task of a graph: the GPU runs several at once, and a tile's way
-// home waits for all that is queued before it.
-func (s *shape) shouldLeaveTasks(l *launch.Launch, c *candidate) bool {
-	p := &s.placement
-	if !p.isTask && p.streak > 1 || !s.devices[c.targets[0].Device].isHost() {
-		return false
-	}
-	return slices.ContainsFunc(p.candidates, func(other candidate) bool {
-		gpu := &s.devices[other.targets[0].Device]
-		overlaps := gpu.Type == model.GPU && l.Range.Whole().Items() <= measured.FillingItems*int64(gpu.Units)
-		return overlaps && other.total() < measured.TaskOverlap*c.total()+measured.TaskStall
-	})
 }
 
 func (s *shape) kindOf(c *candidate) model.DeviceType { return s.devices[c.targets[0].Device].Type }

@@ -77,43 +77,6 @@ func TestATileDoesNotLeaveItsDeviceForASmallGain(t *testing.T) {
 	}
 }
 
-func TestATaskStaysWithItsDataWhileTheGPUIsBusy(t *testing.T) {
-	const side = 256
-	m := newMachine(t, cpu, gpu)
-	m.truth = m.taking(1*ms, 1*ms)
-	m.memory.backlog = map[int]float64{1: 5 * ms}
-	x, y := m.buffer(64*side*side, "managed"), m.buffer(64*side*side, "managed")
-	task := func(name string) *call {
-		return m.bind(m.kernel(name), launch.Range{Global: [3]int{side, side}}, intArg(side), x.arg(), y.arg())
-	}
-	update, solve := task("square"), task("scale")
-	update.Split, update.Schedule = []float64{0, 100}, schedule.Static
-	for range 4 {
-		update.run()
-		solve.run()
-		if !solve.Decision.shape.placement.isTask || solve.shares()[1] != 1 {
-			t.Fatalf("the tile went to %v", solve.shares())
-		}
-	}
-}
-
-func TestTilesInBuffersOfTheirOwnStayWithABusyGPU(t *testing.T) {
-	const side = 256
-	m := newMachine(t, cpu, gpu)
-	m.truth = m.taking(1*ms, 1*ms)
-	m.memory.backlog = map[int]float64{1: 5 * ms}
-	for range 20 {
-		x, tile := m.buffer(4*side*side, "managed"), m.buffer(4*side*side, "managed")
-		update, solve := m.on("square", x, tile), m.on("scale", x, tile)
-		update.Split, update.Schedule = []float64{0, 100}, schedule.Static
-		update.run()
-		solve.run()
-		if solve.shares()[1] != 1 {
-			t.Fatalf("the tile went to %v", solve.shares())
-		}
-	}
-}
-
 // Finding where strided bytes are takes longer than a brief kernel.
 func TestASettledLoopSeldomAsksWhereItsDataIs(t *testing.T) {
 	const side, steps = 1024, 320
