@@ -87,8 +87,10 @@ func (dev *deviceState) isBusy(op *Op) bool {
 // queueFor chooses the queue for a launch of one piece, and its small copies, or returns nil.
 func (dev *deviceState) queueFor(uses []use, items int64, timed bool) *stream {
 	fillsDevice := items > measured.FillingItems*int64(dev.handle.Info.ComputeUnits)
-	if s := dev.latestQueue(timed); fillsDevice && s != nil {
-		return s // it would overlap nothing, and waiting for another queue's event is slow
+	if fillsDevice { // it would overlap nothing, and waiting for another queue's event is slow
+		if s := dev.latestQueue(timed); s != nil {
+			return s
+		}
 	}
 	var previous, latest *Op // that wrote what it writes, and what it reads
 	later := func(a, b *Op) *Op {

@@ -71,6 +71,7 @@ const (
 	// pays for its own launch.
 	MinLoopStep = 40e-6
 	// FillingItems for each compute unit keep a GPU so busy that no other kernel runs beside them.
+	// The number is an estimate: stencils of twice as many lost by having several queues.
 	FillingItems = 4096
 	// MinGroupSearch is the time of a GPU's kernel below which the host sets the pace, whatever
 	// the local size.
