@@ -2,6 +2,7 @@
 package buildoption
 
 import (
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -57,4 +58,14 @@ func IsIdle(option string) bool { return idle.MatchString(option) }
 // Is reports whether a word of a command line is meant as a build option.
 func Is(word string) bool {
 	return strings.HasPrefix(word, "-cl-") || Vendor(word) != "" || IsIdle(word)
+}
+
+// WithLanguage adds the -cl-std that a source of some version needs, such as 300 for OpenCL C 3.0,
+// unless the options have one. Up to 1.2 it needs none.
+func WithLanguage(options []string, version int) []string {
+	namesLanguage := func(option string) bool { return strings.HasPrefix(option, "-cl-std=") }
+	if version <= 120 || slices.ContainsFunc(options, namesLanguage) {
+		return options
+	}
+	return append(slices.Clip(options), fmt.Sprintf("-cl-std=CL%d.%d", version/100, version/10%10))
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/hpart/hpart/compiler/artifact"
+	"github.com/hpart/hpart/internal/buildoption"
 	"github.com/hpart/hpart/runtime/internal/device"
 )
 
@@ -63,10 +64,7 @@ func newBuild(d *device.Device, compiled *artifact.Program, v *Variant) *build {
 func buildOptions(d *device.Device, p *artifact.Program, v *Variant) string {
 	// Warnings would be about the rewritten source, and some drivers print them.
 	options := slices.Concat([]string{"-w"}, p.Options, p.VendorOptions[d.Info.OptionVendor], v.Options)
-	if p.Language > 120 && !slices.ContainsFunc(options, func(o string) bool { return strings.HasPrefix(o, "-cl-std=") }) {
-		options = append(options, "-cl-std=CL"+versionText(p.Language))
-	}
-	return strings.Join(options, " ")
+	return strings.Join(buildoption.WithLanguage(options, p.Language), " ")
 }
 
 // unfitFor says why a build cannot run the named kernel, or "". A branch may lack it.

@@ -14,6 +14,7 @@ import (
 	"github.com/hpart/hpart/cmd/internal/dropin/cl"
 	"github.com/hpart/hpart/cmd/internal/dropin/driver"
 	"github.com/hpart/hpart/compiler/artifact"
+	"github.com/hpart/hpart/internal/buildoption"
 )
 
 // A Builder makes modules.
@@ -156,9 +157,7 @@ var inclusion = regexp.MustCompile(`(?:#|%:|\?\?=).*(?:include|import)`)
 
 func (m *Module) rewritten() Unit {
 	options := append(slices.Clip(m.Artifact.Options), "-w")
-	if v := m.Artifact.Language; v > 120 && !strings.Contains(strings.Join(options, " "), "-cl-std=") {
-		options = append(options, fmt.Sprintf("-cl-std=CL%d.%d", v/100, v/10%10))
-	}
+	options = buildoption.WithLanguage(options, m.Artifact.Language)
 	return Unit{Source: m.Artifact.Source, Options: strings.Join(options, " ")}
 }
 
