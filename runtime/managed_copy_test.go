@@ -3,15 +3,19 @@ package hpart
 import (
 	"errors"
 	"math"
+	"math/rand/v2"
 	"os"
 	"runtime"
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"unsafe"
 
+	"github.com/hpart/hpart/runtime/internal/device"
 	"github.com/hpart/hpart/runtime/internal/device/devicetest"
+	"github.com/hpart/hpart/runtime/internal/device/opencl"
 )
 
 // copyTwin queues a copy, and does the same to the copies.
@@ -83,9 +87,37 @@ func TestAWriteGoesToTheHostWhereTheCPUReadsIt(t *testing.T) {
 	out.verify(t, c)
 }
 
+// A carriers is a back end that counts the bytes of its transfers, by what carries them.
+type carriers struct {
+	device.Backend
+	engine, kernel atomic.Int64
+}
+
+func countCarriers(d *device.Device) *carriers {
+	c := &carriers{Backend: d.Backend}
+	d.Backend = c
+	return c
+}
+
+func (c *carriers) Transfer(chain *opencl.Chain, t device.Transfer) error {
+	if t.Via == nil {
+		c.engine.Add(t.Width * t.Count)
+	} else {
+		c.kernel.Add(t.Width * t.Count)
+	}
+	return c.Backend.Transfer(chain, t)
+}
+
 func TestLargeCopiesGoThroughStaging(t *testing.T) {
+	t.Run("by the copy engine", func(t *testing.T) { stageLargeCopies(t, open(t, Options{Discrete: true})) })
+	t.Run("by the copy kernel", func(t *testing.T) { stageLargeCopies(t, openReaching(t, Options{Discrete: true})) })
+}
+
+func stageLargeCopies(t *testing.T, c *Context) {
 	const n, width, pitch = 1<<20 + 12, 1000, 1024
-	c := on(open(t, Options{Discrete: true}), 0, 100)
+	c = on(c, 0, 100)
+	gpu := c.engine.Devices[1]
+	carried := countCarriers(gpu)
 	batches := 0
 	inject(c, 1, func(s devicetest.Step) error {
 		if s == devicetest.Stage {
@@ -112,6 +144,10 @@ func TestLargeCopiesGoThroughStaging(t *testing.T) {
 			t.Errorf("step %d took %d batches", i, batches)
 		}
 	}
+	engine, kernel := carried.engine.Load(), carried.kernel.Load()
+	if gpu.HasCopyKernel() && gpu.Info.WritesSideBySide && engine > 0 || !gpu.HasCopyKernel() && kernel > 0 {
+		t.Errorf("the copy engine carried %d bytes, and the copy kernel %d", engine, kernel)
+	}
 	same(t, rows.real, rows.want)
 	same(t, host.real, host.want)
 	x.verify(t, c)
@@ -124,6 +160,47 @@ func TestLargeCopiesGoThroughStaging(t *testing.T) {
 		}
 		mustDo(c.Wait())
 		x.verify(t, c)
+	}
+}
+
+// Several copies are in flight at once, beside kernels. Only some suit the copy kernel.
+func TestLargeCopiesOfAnyAlignmentAndPitch(t *testing.T) {
+	const n, copies = 3 << 20, 40
+	c := imitatedGPU(openReaching(t, Options{Discrete: true, InPlace: "first"}))
+	carried := countCarriers(c.engine.Devices[1])
+	random := rand.New(rand.NewPCG(1, 2))
+	x, host := numbered(c, n), numberedOrdinary(n)
+	mustDo(blend(c, x, x))
+	for range copies {
+		unit := []int{1, 4, 4}[random.IntN(3)] // four words are a cell
+		rows, width := 1, (1<<18+1+random.IntN(1<<20))/unit*unit
+		if random.IntN(2) == 0 {
+			rows = 2 + random.IntN(300)
+			width = width / rows / unit * unit
+		}
+		pitch := width + unit*random.IntN(50)
+		cut := func(whole twin) twin {
+			start := random.IntN(n-rows*pitch) / unit * unit
+			return whole.part(start, start+(rows-1)*pitch+width)
+		}
+		to, from := cut(x), cut(host)
+		if random.IntN(2) == 0 {
+			to, from = from, to
+		}
+		for row := range rows {
+			copy(to.want[row*pitch:][:width], from.want[row*pitch:])
+		}
+		mustDo(c.Copy(RectOfRows(to.real, width, pitch), RectOfRows(from.real, width, pitch)).Refusal())
+		if random.IntN(3) == 0 {
+			part := cut(x).part(0, 1<<17)
+			mustDo(blend(c, part, part))
+		}
+	}
+	mustDo(c.Wait())
+	same(t, host.real, host.want)
+	x.verify(t, c)
+	if c.engine.Devices[1].Info.WritesSideBySide && (carried.engine.Load() == 0 || carried.kernel.Load() == 0) {
+		t.Errorf("the copy engine carried %d bytes, and the copy kernel %d", carried.engine.Load(), carried.kernel.Load())
 	}
 }
 

@@ -113,7 +113,7 @@ func TestACopyLeavesARectOnHostThere(t *testing.T) {
 
 func TestRandomLargeCopiesAndLaunchesKeepTheirOrder(t *testing.T) {
 	const n, steps = 3 << 20, 30
-	c := imitatedGPU(open(t, Options{Discrete: true, InPlace: "first"}))
+	c := imitatedGPU(openReaching(t, Options{Discrete: true, InPlace: "first"}))
 	c.engine.Graph.Poison = false
 	managed := []twin{numbered(c, n), numbered(c, n)}
 	own := []twin{numberedOrdinary(n), numberedOrdinary(n + 1), numbered(c, n)}

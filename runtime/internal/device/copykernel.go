@@ -85,7 +85,7 @@ func (q *Queue) FlushStrips() error {
 	if err != nil {
 		return err
 	}
-	kernel := q.device.copyKernels.strips
+	kernel := q.device.copyKernels.strips.Load()
 	instance, err := kernel.Get()
 	if err != nil {
 		return err
@@ -95,7 +95,10 @@ func (q *Queue) FlushStrips() error {
 	if err != nil {
 		return err
 	}
-	groups := min(tiles, measured.CopyKernelGroups)
+	groups := int64(measured.CopyKernelGroups)
+	if kernel.Lock == nil { // a driver that needs the lock survives runs in several queues only at one size
+		groups = min(groups, tiles)
+	}
 	return q.Chain.Kernel(instance.handle, 1, [3]int64{}, [3]int64{groups * tileCells}, [3]int64{tileCells})
 }
 

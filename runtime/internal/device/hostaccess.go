@@ -29,7 +29,7 @@ type copyKernels struct {
 	once    sync.Once
 	program *Program
 	// strips is hpart_copy_strips. It is nil unless a test has confirmed the device's HostAccess.
-	strips *Kernel
+	strips atomic.Pointer[Kernel]
 	// small is nil unless the device also has PinnedAccess, and a fence that the host can trust.
 	small atomic.Pointer[smallCopyKernels]
 }
@@ -48,11 +48,14 @@ func (q *Queue) HostAccess() HostAccess {
 		return NoHostAccess
 	}
 	d.copyKernels.once.Do(q.buildCopyKernels)
-	if d.copyKernels.strips == nil {
+	if !d.HasCopyKernel() {
 		return NoHostAccess
 	}
 	return d.HostAccess
 }
+
+// HasCopyKernel reports whether transfers can go Via the device's queues. It waits for no build.
+func (d *Device) HasCopyKernel() bool { return d.copyKernels.strips.Load() != nil }
 
 // BuildCopyKernels does now what the first call of [Queue.HostAccess] would.
 func (d *Device) BuildCopyKernels() {
@@ -81,7 +84,8 @@ func (q *Queue) buildCopyKernels() {
 	if k.program == nil || q.checkAnchorAddress(k.program) != nil {
 		return
 	}
-	k.strips, _ = k.program.Kernel("hpart_copy_strips")
+	strips, _ := k.program.Kernel("hpart_copy_strips")
+	k.strips.Store(strips)
 	if !fenced || d.HostAccess != PinnedAccess {
 		return
 	}

@@ -1,6 +1,8 @@
 package graph
 
 import (
+	"iter"
+
 	"github.com/hpart/hpart/compiler/region"
 	"github.com/hpart/hpart/runtime/internal/device"
 	"github.com/hpart/hpart/runtime/internal/device/opencl"
@@ -94,14 +96,28 @@ func (c *hostCopy) transfer(s stride, packed []byte) device.Transfer {
 	return t
 }
 
-func (c *hostCopy) enqueue(chain *opencl.Chain, strides []stride, packed []byte) error {
-	for _, s := range strides {
-		err := c.window.device.handle.Backend.Transfer(chain, c.transfer(s, packed))
+// transfers yields the driver's part of each stride. packed is as for transfer, and has them all.
+func (c *hostCopy) transfers(strides []stride, packed []byte) iter.Seq[device.Transfer] {
+	return func(yield func(device.Transfer) bool) {
+		rest := packed
+		for _, s := range strides {
+			if !yield(c.transfer(s, rest)) {
+				return
+			}
+			if rest != nil {
+				rest = rest[s.bytes():]
+			}
+		}
+	}
+}
+
+// enqueue gives some strides to the copy engine, or to via if that is not nil.
+func (c *hostCopy) enqueue(chain *opencl.Chain, strides []stride, packed []byte, via device.Copier) error {
+	for t := range c.transfers(strides, packed) {
+		t.Via = via
+		err := c.window.device.handle.Backend.Transfer(chain, t)
 		if err != nil {
 			return err
-		}
-		if packed != nil {
-			packed = packed[s.bytes():]
 		}
 	}
 	return nil
@@ -112,7 +128,7 @@ func (c *hostCopy) run(chain *opencl.Chain, _ *stream) error {
 	if w.buffer.closed && w.device == w.buffer.home {
 		return c.copyClosed(chain)
 	}
-	return c.enqueue(chain, c.strides, c.bounceBlock())
+	return c.enqueue(chain, c.strides, c.bounceBlock(), nil)
 }
 
 // hostPart returns the host's part of a stride whose rows are packed at an offset.

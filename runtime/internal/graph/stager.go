@@ -20,6 +20,9 @@ import (
 //	device            up x0    up x1    up x2      down y1    up x3
 //	                           down y0
 //
+// As in the pipeline, a batch goes by the device's copy kernel where that suits, so that its staging
+// can stay in the processor's caches.
+//
 // One goroutine at a time drives it: one that waits for a copy, or else its own.
 type stager struct {
 	// The graph's lock guards these. waiting has the copies with batches that are not yet made.
@@ -53,16 +56,22 @@ type batch struct {
 	strides []stride
 	queue   *device.Queue
 	memory  []byte
+	// byKernel says that the copy kernel carries it. Until it has begun, it says that it may.
+	byKernel bool
 	// chunks has the host's part of it, as the pool's task takes that.
 	chunks [][]stride
 	task   pool.Task
 	err    error
 }
 
-// A batch is an eighth of its copy, within these bounds.
-const minBatch, maxBatch = 512 << 10, 4 << 20
+// A batch is an eighth of its copy, within these bounds. It ends on a boundary, so that the next
+// lies in its staging as it does in the window.
+const minBatch, maxBatch = 512 << 10, measured.MaxStagedPiece
 
-func (c *hostCopy) batchBytes() int64 { return min(max(c.whole/8, minBatch), maxBatch) }
+func (c *hostCopy) batchBytes() int64 {
+	eighth := (c.whole/8 + windowAlign - 1) &^ (windowAlign - 1)
+	return min(max(eighth, minBatch), maxBatch)
+}
 
 func (st *stager) batch(i int) *batch { return &st.batches[i%len(st.batches)] }
 
@@ -147,6 +156,7 @@ func (g *Graph) makeBatch(st *stager) {
 	b := st.batch(st.made)
 	b.copy = c
 	b.strides = c.unmade[0]
+	b.byKernel = c.window.device.prefersCopyKernel()
 	c.unmade = c.unmade[1:]
 	c.inFlight++
 	if len(c.unmade) == 0 {
@@ -156,10 +166,18 @@ func (g *Graph) makeBatch(st *stager) {
 	st.made++
 }
 
+// prefersCopyKernel reports whether the copy kernel should carry a batch now. While other kernels
+// run, it would have to wait for room beside them, and the copy engine would not. To a driver it
+// writes the window even in a download.
+func (dev *deviceState) prefersCopyKernel() bool {
+	endsWithKernel := func(s *stream) bool { return s.last != nil && s.last.step == kernelStep }
+	return dev.handle.HasCopyKernel() && dev.mayOverlap() && !slices.ContainsFunc(dev.streams, endsWithKernel)
+}
+
 // finishBatch moves all batches on until the oldest is through, and returns that.
 func (g *Graph) finishBatch(st *stager) *batch {
 	for spins := 1; ; spins++ {
-		for st.submitted < st.begun && st.batch(st.submitted).task.Done() {
+		for st.submitted < st.begun && st.batch(st.submitted).task.Done() && !st.isLinkFull() {
 			st.batch(st.submitted).submit()
 			st.submitted++
 		}
@@ -179,6 +197,18 @@ func (g *Graph) finishBatch(st *stager) *batch {
 			pool.Spin(spins)
 		}
 	}
+}
+
+// isLinkFull reports whether the copy kernel has two of the largest batches to carry. Its runs share
+// the link, so with more they would all end late together, and the host would wait and then lag.
+func (st *stager) isLinkFull() bool {
+	bytes := 0
+	for i := st.awaited; i < st.submitted; i++ {
+		if b := st.batch(i); b.byKernel {
+			bytes += len(b.memory)
+		}
+	}
+	return bytes >= 2*maxBatch
 }
 
 // retireBatch frees the oldest batch, and ends its copy if that was the last.
@@ -212,9 +242,19 @@ func (b *batch) begin(g *Graph) {
 	if b.err == nil {
 		b.memory, b.err = b.queue.Staging(b.copy.batchBytes())
 	}
+	b.byKernel = b.byKernel && b.err == nil && b.suitsCopyKernel()
 	if b.err == nil && b.copy.direction == opencl.ToDevice {
 		b.startMoving(g)
 	}
+}
+
+func (b *batch) suitsCopyKernel() bool {
+	for t := range b.copy.transfers(b.strides, b.memory) {
+		if !t.SuitsCopyKernel() {
+			return false
+		}
+	}
+	return true
 }
 
 func (b *batch) submit() {
@@ -225,7 +265,12 @@ func (b *batch) submit() {
 	chain.After = nil
 	chain.Record = !b.copy.window.device.eventless()
 	chain.Events = nil
-	b.err = cmp.Or(b.copy.enqueue(chain, b.strides, b.memory), b.queue.Flush())
+	var via device.Copier
+	if b.byKernel {
+		via = b.queue
+	}
+	err := b.copy.enqueue(chain, b.strides, b.memory, via)
+	b.err = cmp.Or(err, b.queue.FlushStrips(), b.queue.Flush())
 }
 
 // await waits for the device, and starts to unpack a download.
@@ -264,7 +309,10 @@ func (b *batch) startMoving(g *Graph) {
 // Do packs or unpacks one chunk. It is part of pool.Work.
 func (b *batch) Do(chunk int) {
 	// The copy engine reads lines that a cache holds at a third of its speed.
-	bypass := b.copy.direction == opencl.ToDevice || b.copy.whole >= uncachedBytes
+	bypass := !b.byKernel
+	if b.copy.direction == opencl.ToHost {
+		bypass = b.copy.whole >= uncachedBytes
+	}
 	for _, s := range b.chunks[chunk] {
 		b.copy.move(s, b.memory, bypass)
 	}
