@@ -3,7 +3,9 @@ package hpart
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"math/rand/v2"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -11,6 +13,7 @@ import (
 	"github.com/hpart/hpart/runtime/internal/device"
 	"github.com/hpart/hpart/runtime/internal/device/devicetest"
 	"github.com/hpart/hpart/runtime/internal/device/opencl"
+	"github.com/hpart/hpart/runtime/internal/graph"
 )
 
 // If anything but their bytes ordered these launches, the test would not end.
@@ -39,6 +42,42 @@ func TestAStalledTaskHoldsUpOnlyWhatNeedsItsBytes(t *testing.T) {
 		close(proceed)
 		mustDo(stalled.Wait())
 		matrix.verify(t, c)
+	}
+}
+
+func TestLaunchesBehindOneTaskSpreadOverQueues(t *testing.T) {
+	const chains, length = 4, 3
+	c := imitatedGPU(open(t, Options{Discrete: true}))
+	if !c.engine.Devices[1].Info.WritesSideBySide {
+		t.Skip("the device has one queue for kernels")
+	}
+	kernels := map[int]int{} // by queue
+	c.engine.Graph.Trace = func(s graph.Span) {
+		if s.Name == "blend" {
+			kernels[s.Queue]++
+		}
+	}
+	in, proceed := numbered(c, 64), make(chan struct{})
+	c.Go(func() error {
+		<-proceed
+		return nil
+	}, Writes(in.real))
+	var results []twin
+	for range chains {
+		results = append(results, numbered(c, 64))
+	}
+	for range length {
+		for _, out := range results {
+			mustDo(blend(c, in, out))
+		}
+	}
+	close(proceed)
+	mustDo(c.Wait())
+	if !slices.Equal(slices.Collect(maps.Values(kernels)), slices.Repeat([]int{length}, chains)) {
+		t.Errorf("the queues ran %v kernels", kernels)
+	}
+	for _, out := range results {
+		out.verify(t, c)
 	}
 }
 

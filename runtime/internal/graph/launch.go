@@ -132,6 +132,9 @@ func (g *Graph) submitKernels(l *Launch, views []View, simple bool) {
 			op.attended = l.Attended
 		}
 		g.submit(op)
+		if op.state == held && s.queue != nil {
+			s.queue.book(op)
+		}
 	}
 	if s.queue != nil && len(s.queue.deferred) > 0 { // the kernel is held up
 		g.catchUp(s.queue)

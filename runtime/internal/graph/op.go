@@ -80,6 +80,8 @@ type Op struct {
 	needsEvent, eventRequested bool
 	// locked says that lock has been acquired.
 	locked bool
+	// booked says that the operation is held up, and counts in the length of preferred.
+	booked bool
 	// preferred is the queue that the launch chose, and stream the one that was taken.
 	preferred, stream *stream
 	sequence          int64
@@ -326,6 +328,7 @@ func (g *Graph) finish(op *Op) {
 		op.ended(op.err)
 	}
 	g.recycle(op)
+	op.unbook()
 	if op.device != nil {
 		op.device.open--
 	} else if op.step == taskStep {

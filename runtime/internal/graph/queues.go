@@ -94,7 +94,7 @@ func (dev *deviceState) queueFor(uses []use, items int64, timed bool) *stream {
 	}
 	var previous, latest *Op // that wrote what it writes, and what it reads
 	later := func(a, b *Op) *Op {
-		if b != nil && b.state == started && b.device == dev && !b.synchronous && b.stream.computes && b.stream.timed == timed && (a == nil || b.id > a.id) {
+		if s := b.queue(); s != nil && s.device == dev && s.computes && s.timed == timed && (a == nil || b.id > a.id) {
 			return b
 		}
 		return a
@@ -110,18 +110,18 @@ func (dev *deviceState) queueFor(uses []use, items int64, timed bool) *stream {
 			}
 		}
 	}
-	switch direct := latest != nil && latest.later == nil; {
+	switch direct := latest != nil && latest.id == latest.queue().latestID; {
 	case direct && (previous == nil || latest.kernel == previous.kernel):
-		return latest.stream
+		return latest.queue()
 	case previous != nil:
-		return previous.stream
+		return previous.queue()
 	}
 	var shortest *stream
 	count, total := 0, int64(0)
 	for _, s := range dev.compute {
 		if s.timed != timed {
 			continue
-		} else if s.first == nil {
+		} else if s.length() == 0 {
 			return s
 		}
 		count, total = count+1, total+s.length()
@@ -133,8 +133,8 @@ func (dev *deviceState) queueFor(uses []use, items int64, timed bool) *stream {
 		s, _ := dev.addCompute(timed) // the operation will meet the same error
 		return s
 	}
-	if latest != nil && latest.stream.length() <= 2*total/int64(count)+2 {
-		return latest.stream
+	if latest != nil && latest.queue().length() <= 2*total/int64(count)+2 {
+		return latest.queue()
 	}
 	return shortest
 }
@@ -142,14 +142,47 @@ func (dev *deviceState) queueFor(uses []use, items int64, timed bool) *stream {
 // latestQueue returns the queue for kernels that has the latest unfinished operation, or nil.
 func (dev *deviceState) latestQueue(timed bool) (latest *stream) {
 	for _, s := range dev.compute {
-		if s.timed == timed && s.last != nil && (latest == nil || s.age() > latest.age()) {
+		if s.timed == timed && s.length() > 0 && (latest == nil || s.age() > latest.age()) {
 			latest = s
 		}
 	}
 	return latest
 }
 
-func (s *stream) length() int64 { return s.sequence - s.first.sequence + 1 }
+// length counts the unfinished operations that are in the queue, or booked for it.
+func (s *stream) length() int64 {
+	if s.first == nil {
+		return s.booked
+	}
+	return s.booked + s.sequence - s.first.sequence + 1
+}
+
+// book counts a kernel that is held up in the queue that it will join. Otherwise all the launches
+// behind one host task would find the same queue idle.
+func (s *stream) book(op *Op) {
+	op.booked = true
+	s.booked++
+	s.latestID = op.id
+}
+
+// unbook ends an operation's booking, if it has one.
+func (op *Op) unbook() {
+	if op.booked {
+		op.booked = false
+		op.preferred.booked--
+	}
+}
+
+// queue returns the stream that an unfinished operation is in or is booked for, or nil.
+func (op *Op) queue() *stream {
+	switch {
+	case !op.isOpen():
+		return nil
+	case op.booked:
+		return op.preferred
+	}
+	return op.stream
+}
 
 func (dev *deviceState) addCompute(timed bool) (*stream, error) {
 	s, err := dev.addStream(dev.handle.Info, timed)
@@ -180,7 +213,7 @@ func (dev *deviceState) computeStream(op *Op, timed bool) (*stream, error) {
 			oldest = s
 		}
 	}
-	if oldest != nil && (oldest.last == nil || count >= dev.maxCompute()) {
+	if oldest != nil && (oldest.length() == 0 || count >= dev.maxCompute()) {
 		return oldest, nil
 	}
 	return dev.addCompute(timed)
@@ -188,10 +221,10 @@ func (dev *deviceState) computeStream(op *Op, timed bool) (*stream, error) {
 
 // age is least for an empty queue, and then for the one that was used longest ago.
 func (s *stream) age() int64 {
-	if s.last == nil {
+	if s.length() == 0 {
 		return 0
 	}
-	return s.last.id
+	return s.latestID
 }
 
 // isLastFor reports whether nothing follows an operation in its queue, but for another's submission.

@@ -30,6 +30,9 @@ type stream struct {
 	computes bool
 
 	first, last *Op
+	// booked counts the kernels that are held up, and will join it. latestID is the highest id
+	// among all that have joined it or been booked.
+	booked, latestID int64
 	// sequence counts the operations given to it, and flushed those sent on.
 	sequence, flushed int64
 	// follows has, for each stream of the device, the last operation that this one
@@ -128,6 +131,8 @@ func (g *Graph) issue(op *Op) {
 
 // add enters an operation that has been enqueued.
 func (s *stream) add(op *Op) {
+	op.unbook()
+	s.latestID = max(s.latestID, op.id)
 	s.sequence++
 	op.state = started
 	op.stream = s
