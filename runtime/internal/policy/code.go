@@ -22,6 +22,9 @@ type Code interface {
 	// Outdated reports whether better code has come since.
 	Outdated() bool
 
+	// AwaitNative waits for the C compiler, until the program has waited as long as a driver's
+	// build is expected to take. It reports whether this Code is now Outdated.
+	AwaitNative(r *Request) bool
 	// Build waits for the targets' code. If it reports false, this Code is Outdated, or a later
 	// one says why in Failed.
 	Build(r *Request, targets []Target) bool
@@ -52,6 +55,8 @@ type Device struct {
 	Unfit, Failed string
 	// Variant is the place, among the kernel's Variants, of the code that it runs.
 	Variant int
+	// Awaited, unless it is nil, is the device on the native code that the C compiler is at work on.
+	Awaited *Device
 
 	// Limits has all but the Share and MinItems.
 	Limits plan.Device

@@ -106,6 +106,9 @@ func (s *shape) build(r *Request, l *layout) error {
 	if l.built {
 		return nil
 	}
+	if s.shouldAwaitNative(r, l) && s.code.AwaitNative(r) {
+		return errOutdated
+	}
 	if !s.code.Build(r, l.targets) || s.code.Outdated() {
 		return errOutdated
 	}
@@ -120,6 +123,27 @@ func (s *shape) build(r *Request, l *layout) error {
 	}
 	l.built = true
 	return nil
+}
+
+// shouldAwaitNative reports whether a layout needs a driver's build, and would give way to native
+// code that is being built. The launch has to wait in any case, and that driver's build would only
+// take cores from the C compiler, and then serve a few slow calls.
+func (s *shape) shouldAwaitNative(r *Request, l *layout) bool {
+	if !slices.ContainsFunc(l.targets, func(t Target) bool { return !s.code.Ready(t.Device) }) {
+		return false
+	}
+	for d := range s.devices {
+		awaited := s.devices[d].Awaited
+		if awaited == nil {
+			continue
+		}
+		standsIn := len(l.targets) == 1 && l.targets[0].Device == d
+		// Resident data may keep a launch on a device that is slower.
+		if standsIn || !s.resident && s.planner(r).wouldBeFastest(awaited) {
+			return true
+		}
+	}
+	return false
 }
 
 // isReady reports whether build would neither wait nor fail. If not, it starts what is missing.

@@ -68,6 +68,9 @@ type fakeMachine struct {
 	builtAt      map[int]float64
 	waits        int
 	failing      map[int]bool
+	// native, unless nil, takes the first device's place at nativeAt.
+	native   *Device
+	nativeAt float64
 
 	memory fakeMemory
 }
@@ -113,6 +116,11 @@ func (m *fakeMachine) load(p *artifact.Program, name string, variants ...*artifa
 		Stored:   func() []byte { return m.stored[name] },
 		NewCode: func(*Request, bool) Code {
 			code := &fakeCode{m, slices.Clone(m.devices)}
+			if m.native != nil && m.now >= m.nativeAt {
+				code.devices[0] = *m.native
+			} else {
+				code.devices[0].Awaited = m.native
+			}
 			for d := range code.devices {
 				code.devices[d].Variant = min(d, len(variants))
 				if m.failing[d] && m.builtAt[d] > 0 {
@@ -132,13 +140,18 @@ type fakeCode struct {
 func (c *fakeCode) Devices() []Device { return c.devices }
 func (c *fakeCode) Err() error        { return nil }
 func (c *fakeCode) CouldWait() bool   { return false }
-func (c *fakeCode) Outdated() bool    { return false }
+func (c *fakeCode) Outdated() bool    { return c.devices[0].Awaited != nil && c.now >= c.nativeAt }
+
+func (c *fakeCode) AwaitNative(*Request) bool {
+	c.now = min(c.nativeAt, c.now+c.buildSeconds)
+	return c.Outdated()
+}
 
 func (c *fakeCode) Specialise(*Request, [3]int64, []*region.Evaluator, []string) bool { return false }
 
 func (c *fakeCode) Ready(d int) bool {
 	at, begun := c.builtAt[d]
-	return !c.failing[d] && (c.buildSeconds == 0 || begun && at <= c.now)
+	return !c.failing[d] && (c.buildSeconds == 0 || c.devices[d].Native() || begun && at <= c.now)
 }
 
 func (c *fakeCode) Prepare(d int) {

@@ -62,6 +62,17 @@ func (p *planner) predictOn(targets []Target) (*model.Forecast, error) {
 	return forecast, nil
 }
 
+// wouldBeFastest reports whether the model has a device ahead of all the usable ones, for data on the host.
+func (p *planner) wouldBeFastest(device *Device) bool {
+	m, err := p.kernel.Program.Model()
+	if err != nil || p.predict() != nil {
+		return false
+	}
+	vector := p.features(device.Variant)
+	forecast := m.Predict(&vector, []model.Device{device.Device})
+	return forecast.Devices[0].Seconds(1) < p.predicted()
+}
+
 func (s *shape) modelDevice(t Target) model.Device {
 	device := s.devices[t.Device].Device
 	if t.Cores > 0 {

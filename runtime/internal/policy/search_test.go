@@ -7,6 +7,8 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/hpart/hpart/internal/abi"
+	"github.com/hpart/hpart/model"
 	"github.com/hpart/hpart/runtime/internal/launch"
 )
 
@@ -36,6 +38,33 @@ func TestNoTrialWaitsForABuild(t *testing.T) {
 		_, settled := c.repeat(200)
 		if m.waits != 1 || settled[0] < 0.8 {
 			t.Errorf("%s memory: %d launches waited, and the shares are %v", memory, m.waits, settled)
+		}
+	}
+}
+
+func TestAColdLaunchWaitsForTheCodeThatWillServeIt(t *testing.T) {
+	const driverSeconds = 0.5
+	for _, c := range []struct {
+		name, kernel, memory string
+		side, devices        int
+		nativeAt             float64
+		wantNative           bool
+	}{
+		{"brief", "scale", "ordinary", 64, 2, 0.3, true},
+		{"resident, with no GPU", "scale", "managed", 64, 1, 0.3, true},
+		{"ahead only as native code", "scale", "ordinary", 1024, 2, 0.3, true},
+		{"far faster on the GPU", "square", "ordinary", 2048, 2, 0.3, false},
+		{"with a slow C compiler", "scale", "ordinary", 64, 2, 9, false},
+	} {
+		m := newMachine(t, []model.Device{cpu, gpu}[:c.devices]...)
+		native := m.devices[0]
+		native.Platform = abi.Platform
+		m.devices[0].Lanes = 0
+		m.native, m.nativeAt, m.buildSeconds = &native, c.nativeAt, driverSeconds
+		d := m.call(c.kernel, c.side, c.memory).decide()
+		isNative := d.Code.Devices()[d.Targets[0].Device].Native()
+		if isNative != c.wantNative || isNative && len(m.builtAt) > 0 || m.now > 2.01*driverSeconds {
+			t.Errorf("%s: after %g s it ran on %+v, and drivers built on %v", c.name, m.now, d.Targets, m.builtAt)
 		}
 	}
 }

@@ -33,6 +33,12 @@ type build struct {
 // longestBuild is the longest that a driver has taken in this process, in nanoseconds.
 var longestBuild atomic.Int64
 
+// expectedBuild returns what a driver's build is expected to take.
+func expectedBuild() time.Duration {
+	const untilOneIsTimed = time.Second
+	return cmp.Or(time.Duration(longestBuild.Load()), untilOneIsTimed)
+}
+
 func newBuild(d *device.Device, compiled *artifact.Program, v *Variant) *build {
 	b := &build{isVariant: v != nil}
 	v = cmp.Or(v, &Variant{})

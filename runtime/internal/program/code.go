@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"time"
 
 	"github.com/hpart/hpart/compiler/region"
 	"github.com/hpart/hpart/runtime/internal/device"
@@ -100,14 +99,10 @@ func (c *Code) Build(r *policy.Request, targets []policy.Target) bool {
 			builds = append(builds, c.kernel.startBuild(t.Device))
 		}
 	}
-	var nativeBuilt <-chan struct{}
-	if len(c.pending) > 0 {
-		nativeBuilt = c.pending[0].Done()
-	}
 	for _, built := range builds {
 		select {
 		case <-built:
-		case <-nativeBuilt:
+		case <-c.nativeBuilt():
 			return false
 		}
 	}
@@ -165,13 +160,8 @@ func (c *Code) Prepare(d int) {
 	}
 }
 
-// What a device is expected to take before it runs a kernel at full speed, in seconds.
-const (
-	// usualBuild stands in until a driver has been timed.
-	usualBuild = 1.0
-	// firstTransfer is an estimate for making a device's queues and pinning its staging memory.
-	firstTransfer = 2e-3
-)
+// firstTransfer estimates the seconds for making a device's queues and pinning its staging memory.
+const firstTransfer = 2e-3
 
 // Setup is part of policy.Code.
 func (c *Code) Setup(d int) (build, firstRun float64) {
@@ -181,7 +171,7 @@ func (c *Code) Setup(d int) (build, firstRun float64) {
 	case c.awaitsNative(d) || own.ended.Load():
 		return math.Inf(1), 0
 	default:
-		build = cmp.Or(time.Duration(longestBuild.Load()).Seconds(), usualBuild)
+		build = expectedBuild().Seconds()
 	}
 	switch on := c.devices[d]; {
 	case on.IsNative() || own.used.Load():

@@ -32,7 +32,11 @@ func (c *Code) Specialise(r *policy.Request, local [3]int64, evaluators []*regio
 		facts := c.proved(r.Launch, evaluators[c.kernel.natives[d].variant])
 		kernel, err := c.request(r, d, facts)
 		if err != nil {
+			onNative := c.described[d]
 			c.fallBack(r, d, err.Error())
+			if c.awaitsNative(d) && isOffered(r, d) {
+				c.described[d].Awaited = &onNative
+			}
 			changed = true
 		}
 		c.natives[d] = kernel
@@ -113,6 +117,33 @@ func (c *Code) fallBack(r *policy.Request, d int, reason string) {
 
 // awaitsNative reports whether a device has fallen back only until the C compiler is through.
 func (c *Code) awaitsNative(d int) bool { return c.notNative[d] == errBuilding.Error() }
+
+// AwaitNative is part of policy.Code. A driver builds all of a program's kernels at once, and the
+// C compiler one by one, so the kernels share the time that they may wait.
+func (c *Code) AwaitNative(r *policy.Request) bool {
+	awaited := &c.kernel.Program.awaitedNative
+	patience := expectedBuild() - time.Duration(awaited.Load())
+	if patience <= 0 {
+		return false
+	}
+	start := time.Now()
+	select {
+	case <-c.nativeBuilt():
+	case <-time.After(patience):
+	}
+	waited := time.Since(start)
+	awaited.Add(int64(waited))
+	r.Waited += waited
+	return c.Outdated()
+}
+
+// nativeBuilt returns a channel that is closed when the first pending build ends, or nil if there is none.
+func (c *Code) nativeBuilt() <-chan struct{} {
+	if len(c.pending) == 0 {
+		return nil
+	}
+	return c.pending[0].Done()
+}
 
 // CouldWait is part of policy.Code.
 func (c *Code) CouldWait() bool { return len(c.pending) > 0 || c.unasked }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/hpart/hpart/compiler/artifact"
 	"github.com/hpart/hpart/runtime/internal/device/native"
@@ -33,6 +34,8 @@ type Program struct {
 	builds  []*build // for each device
 	// preparing counts the builds that may outlast the launch which started them.
 	preparing sync.WaitGroup
+	// awaitedNative is the nanoseconds for which launches have put off a driver's build.
+	awaitedNative atomic.Int64
 
 	mu sync.Mutex
 	// libraries has the native code of each kernel that has been launched.
