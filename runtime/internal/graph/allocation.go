@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"os"
 	"runtime"
 	"slices"
 	"sync"
@@ -192,10 +193,21 @@ func (g *Graph) allocatePinned(size int64) (allocation, error) {
 	return allocation{memory: memory, pinned: true, free: free}, nil
 }
 
+// allocatePages leaves a margin in front. A kernel that reads a little before its buffer finds
+// the heap there on a CPU's driver, and must not fault when that driver runs it here in place.
 func allocatePages(size int64) (allocation, error) {
-	memory, err := device.AllocatePages(size)
+	const hugePage = 2 << 20
+	margin := int64(os.Getpagesize())
+	if size >= hugePage { // which keeps its alignment
+		margin = hugePage
+	}
+	pages, err := device.AllocatePages(margin + size)
+	if err != nil {
+		return allocation{}, err
+	}
+	memory := pages[margin:]
 	device.PreferHugePages(memory)
-	return allocation{memory: memory, free: func() { device.FreePages(memory) }}, err
+	return allocation{memory: memory, free: func() { device.FreePages(pages) }}, nil
 }
 
 // Manage makes a buffer of the user's memory.
