@@ -23,6 +23,8 @@ type function struct {
 	prints   bool
 	// onDriver builds it from the program's own code.
 	onDriver func() (*driver.Kernel, error)
+	// bestGroupLimit is findGroupLimit's answer.
+	bestGroupLimit func() int
 	// hidden has the arguments that it takes there after its own.
 	hidden []driver.Arg
 }
@@ -47,8 +49,21 @@ func (k *kernel) destroy() {
 	drop(k.program)
 }
 
+// function makes each only once, since libraries create a kernel for every call.
 func (p *program) function(b build, name string) (*function, error) {
+	if known, ok := b.functions.Load(name); ok {
+		return known.(*function), nil
+	}
+	f, err := p.newFunction(b, name)
+	if err == nil {
+		b.functions.Store(name, f)
+	}
+	return f, err
+}
+
+func (p *program) newFunction(b build, name string) (*function, error) {
 	f := &function{name: name, program: p, refusal: b.module.Refusal}
+	f.bestGroupLimit = sync.OnceValue(f.findGroupLimit)
 	f.onDriver = sync.OnceValues(func() (*driver.Kernel, error) { return b.module.Kernel(name) })
 	if b.taken == nil {
 		built, err := f.onDriver()

@@ -69,9 +69,9 @@ func getKernelWorkGroupInfo(q deviceQuery) error {
 	return cl.InvalidValue
 }
 
-// bestGroupLimit returns the largest work-group that the best device can run. On a GPU that depends
+// findGroupLimit returns the largest work-group that the best device can run. On a GPU that depends
 // on the kernel's registers. A launch in larger groups runs on the other devices.
-func (f *function) bestGroupLimit() int {
+func (f *function) findGroupLimit() int {
 	limit := min(f.MaxGroup, machine.limits.group)
 	if f.taken == nil || machine.best == nil || machine.best.isCPU {
 		return limit

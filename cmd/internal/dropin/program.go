@@ -36,6 +36,8 @@ type build struct {
 	module       *code.Module
 	// taken is the module's artifact in the runtime, if that is an executable that hpart has taken.
 	taken *hpart.Program
+	// functions has a *function for each name that has been asked for.
+	functions *sync.Map
 }
 
 func (*program) invalid() cl.Status { return cl.InvalidProgram }
@@ -148,7 +150,7 @@ func (p *program) rebuild(options string, notify callback, produce func() (*code
 	old.unload()
 
 	module, err := produce()
-	made := build{status: cl.BuildSuccess, options: options, module: module}
+	made := build{status: cl.BuildSuccess, options: options, module: module, functions: new(sync.Map)}
 	var failure *code.Failure
 	if errors.As(err, &failure) {
 		made.status, made.log, err = cl.BuildError, failure.Log, failure.Status

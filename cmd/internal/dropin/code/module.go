@@ -54,7 +54,7 @@ type Module struct {
 	onDriver *driver.Program
 	err      error
 
-	// includes says that a unit may include a file. Libraries make a kernel for each call, and a scan takes milliseconds.
+	// includes says that a unit may include a file. A scan takes milliseconds.
 	scanning sync.Once
 	includes bool
 
