@@ -178,13 +178,8 @@ func (a *argument) forPassing() driver.Arg {
 	if a.sampler != nil {
 		arg.Sampler = &a.sampler.Sampler
 	}
-	m := a.memory
-	if m == nil {
-		return arg
-	}
-	arg.Memory, arg.ReadOnly = m.bytes(), m.flags&cl.MemReadOnly != 0
-	if m.kind != cl.MemObjectBuffer {
-		arg.Memory, arg.Image = arg.Memory[:m.size], &driver.Image{Kind: m.kind, Layout: m.layout}
+	if a.memory != nil {
+		arg.Host, arg.Image = a.memory.bytes(), a.memory.image()
 	}
 	return arg
 }

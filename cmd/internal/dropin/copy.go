@@ -14,6 +14,9 @@ type place struct {
 	rect hpart.Rect
 }
 
+// at returns the place of some of the bytes of a memory's root.
+func (m *memory) at(bytes []byte) place { return place{m, row(pointerOf(bytes), len(bytes))} }
+
 // inBuffer returns the place of a box in a buffer.
 func (c command) inBuffer(h handle, b box) (place, error) {
 	m, err := c.memory(h)
@@ -47,7 +50,7 @@ func (c command) transfer(kind, blocking uint32, p place, b box, data unsafe.Poi
 	if !p.hostMay(way) {
 		return cl.InvalidOperation
 	}
-	w := transfer(p.rect, host, way)
+	w := p.transfer(host, way)
 	w.holds = []resource{p.memory}
 	return c.enqueue(kind, blocking != 0, w)
 }
@@ -133,7 +136,11 @@ func (c command) copy(kind uint32, from, to place) error {
 		return cl.MemCopyOverlap
 	}
 	return c.enqueue(kind, false, work{
-		start: func(ctx *hpart.Context) *hpart.Job { return keepHome(ctx, ctx.Copy(to.rect, from.rect), from, to) },
+		start: func(ctx *hpart.Context) *hpart.Job {
+			from.recall(hpart.Read)
+			to.recall(hpart.Overwrite)
+			return keepHome(ctx, ctx.Copy(to.rect, from.rect), from, to)
+		},
 		holds: []resource{from.memory, to.memory},
 	})
 }
@@ -180,7 +187,10 @@ func enqueueCopyBufferRect(a struct {
 
 func (c command) fill(kind uint32, p place, pattern []byte) error {
 	return c.enqueue(kind, false, work{
-		start: func(ctx *hpart.Context) *hpart.Job { return keepHome(ctx, ctx.Fill(p.rect, pattern), p) },
+		start: func(ctx *hpart.Context) *hpart.Job {
+			p.recall(hpart.Overwrite)
+			return keepHome(ctx, ctx.Fill(p.rect, pattern), p)
+		},
 		holds: []resource{p.memory},
 	})
 }

@@ -89,12 +89,29 @@ func TestWhatHpartCannotTakeIsPassedThroughAndTold(t *testing.T) {
 func TestLaunchesThatArePassedThroughLeaveTheirDataOnTheDevice(t *testing.T) {
 	prepare(t)
 	const size, slack = 4096, 128
-	if _, total := halves.exec(t, built("scenes"), "refused_loop"); total.BytesIn != size+slack || total.BytesOut != 2*(size+slack) {
-		t.Errorf("the summary is %+v", total.Counts)
+	const number, image = 4, 8 * 4 * 3 * 4
+	for scene, want := range map[string][2]int64{
+		"refused_loop":   {size + slack, 2 * size},
+		"refused_maps":   {2*size + slack + 3*number, 4 * number},
+		"refused_images": {2 * image, image},
+	} {
+		if _, total := halves.exec(t, built("scenes"), scene); [2]int64{total.BytesIn, total.BytesOut} != want {
+			t.Errorf("%s: the summary is %+v, want the bytes %d", scene, total.Counts, want)
+		}
 	}
+	halves.exec(t, built("scenes"), "refused_turns")
+	usual.exec(t, built("scenes"), "refused_turns", "refused_maps", "refused_images")
+}
+
+func TestKernelThatStraysRunsAsOnItsDriver(t *testing.T) {
+	prepare(t)
+	setup{}.succeed(t, built("scenes"), "straying")
 	for _, s := range []setup{usual, halves} {
-		s.exec(t, built("scenes"), "refused_turns")
+		if _, total := s.exec(t, built("scenes"), "straying"); total.PassedThrough != 3 {
+			t.Errorf("with %q, the summary is %+v", s, total.Counts)
+		}
 	}
+	usual.exec(t, built("scenes"), "refused_straying")
 }
 
 func TestEmptyWaitListIsAnsweredAsTheDriverDoes(t *testing.T) {

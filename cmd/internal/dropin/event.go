@@ -55,7 +55,7 @@ type event struct {
 
 // work is what a command does. Each part is optional.
 type work struct {
-	// start gives it to the runtime, and returns its last job.
+	// start recalls the bytes that it touches, gives it to the runtime, and returns its last job.
 	start func(*hpart.Context) *hpart.Job
 	// alone runs if start gave no job. It is for what the runtime cannot order: it begins when
 	// all that the command follows has ended, and nothing that follows is issued before it returns.
@@ -132,19 +132,15 @@ func (e *event) start() bool {
 		return e.job != nil
 	}
 	if e.work.start != nil {
-		e.onRuntime(func() { e.job = e.work.start(ctx) })
+		e.job = e.work.startOn(ctx)
 	}
 	return e.job != nil || e.work.alone == nil
 }
 
-// onRuntime calls use while the runtime has the true bytes of the command's memories.
-func (e *event) onRuntime(use func()) {
-	if len(e.work.holds) > 0 {
-		mirroring.RLock()
-		defer mirroring.RUnlock()
-		recallAll(e.kind, e.work.holds)
-	}
-	use()
+func (w *work) startOn(ctx *hpart.Context) *hpart.Job {
+	mirroring.RLock()
+	defer mirroring.RUnlock()
+	return w.start(ctx)
 }
 
 func (e *event) runAlone() {
@@ -159,7 +155,7 @@ func (e *event) runAlone() {
 	if l := e.work.launch; l != nil {
 		e.err = l.runAlone()
 	} else {
-		e.onRuntime(func() { e.err = e.work.alone() })
+		e.err = e.work.alone()
 	}
 	e.times[3] = time.Since(epoch)
 }

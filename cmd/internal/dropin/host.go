@@ -110,8 +110,10 @@ const (
 )
 
 // transfer returns the work of a copy between a cl_mem's bytes and the program's.
-func transfer(managed, host hpart.Rect, way direction) work {
+func (p place) transfer(host hpart.Rect, way direction) work {
+	managed := p.rect
 	queued := func(ctx *hpart.Context) *hpart.Job {
+		p.recallForTransfer(host, way)
 		parts, own := managedParts(hull(host)), host
 		own.OnHost = true
 		switch {
@@ -125,6 +127,19 @@ func transfer(managed, host hpart.Rect, way direction) work {
 		return ctx.Copy(own, managed)
 	}
 	return work{start: queued, alone: func() error { return copyRows(managed, host, way) }}
+}
+
+func (p place) recallForTransfer(host hpart.Rect, way direction) {
+	if p.rect != host {
+		for _, m := range exposedIn(hull(host)) {
+			m.at(shared(hull(host), m.bytes())).recall(hpart.Write)
+		}
+	}
+	if way == toHost {
+		p.recall(hpart.Read)
+	} else {
+		p.recall(hpart.Overwrite)
+	}
 }
 
 // claimRows ends when the host's bytes are the true ones. To the device, they already are.
@@ -157,10 +172,10 @@ func copyRows(managed, host hpart.Rect, way direction) error {
 	}, uses...).Wait()
 }
 
-// copyWithHost carries out a transfer now.
-func copyWithHost(ctx *hpart.Context, managed, host hpart.Rect, way direction) error {
-	w := transfer(managed, host, way)
-	if job := w.start(ctx); job != nil {
+// initialize gives a new memory the program's bytes now.
+func (p place) initialize(contents hpart.Rect) error {
+	w := p.transfer(contents, toDevice)
+	if job := w.startOn(machine.untimed); job != nil {
 		return job.Wait()
 	}
 	return w.alone()

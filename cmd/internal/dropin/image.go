@@ -5,6 +5,7 @@ import (
 	"unsafe"
 
 	"github.com/hpart/hpart/cmd/internal/dropin/cl"
+	"github.com/hpart/hpart/cmd/internal/dropin/driver"
 	hpart "github.com/hpart/hpart/runtime"
 )
 
@@ -60,6 +61,14 @@ func (d *imageDesc) layout(f *imageFormat) (hpart.ImageLayout, error) {
 	}
 	extent = append(extent, 0, 0)
 	return hpart.ImageLayout{Order: f.order, Type: f.channel, Width: extent[0], Height: extent[1], Depth: extent[2]}, nil
+}
+
+// image returns what a driver must know of an image, or nil for a buffer.
+func (m *memory) image() *driver.Image {
+	if m.kind == cl.MemObjectBuffer {
+		return nil
+	}
+	return &driver.Image{Kind: m.kind, Layout: m.layout}
 }
 
 func (m *memory) extent() [3]int {

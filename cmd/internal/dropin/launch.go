@@ -8,6 +8,7 @@ import (
 	"unsafe"
 
 	"github.com/hpart/hpart/cmd/internal/dropin/cl"
+	"github.com/hpart/hpart/compiler/artifact"
 	hpart "github.com/hpart/hpart/runtime"
 )
 
@@ -18,9 +19,11 @@ type launch struct {
 	over hpart.Range
 	// passing says why the launch goes to the best device's driver, or is "".
 	passing string
-	report  *hpart.Report
-	// passedIn and passedOut count the bytes that were copied for that.
-	passedIn, passedOut int64
+	// strays says that the runtime has refused it, as a rule for going outside a buffer.
+	strays bool
+	// passedIn counts the bytes that were copied to mirrors.
+	passedIn int64
+	report   *hpart.Report
 }
 
 // rangeArgs is the parameters that give a range.
@@ -138,8 +141,8 @@ func (l *launch) submit(ctx *hpart.Context) *hpart.Job {
 	args := few[:0]
 	for i := range l.args {
 		args = append(args, l.args[i].forRuntime())
-		if m := l.args[i].memory; m != nil {
-			m.recall(l.mayWrite(i))
+		if m := l.args[i].memory; m != nil && m.root().mirror != nil {
+			m.at(m.bytes()).recall(accessFor(l.mayWrite(i)))
 		}
 	}
 	if machine.tally.detailed {
@@ -153,12 +156,19 @@ func (l *launch) submit(ctx *hpart.Context) *hpart.Job {
 		return job
 	}
 	l.passing = strings.TrimPrefix(err.Error(), "kernel "+l.name+": ")
+	l.strays = true
 	return nil
 }
 
-// mayWrite reports whether the kernel may write the memory that is its i-th argument.
+// mayWrite reports whether the kernel may write the memory that is its i-th argument. Drivers
+// let a kernel write one that is CL_MEM_READ_ONLY.
 func (l *launch) mayWrite(i int) bool {
-	return l.args[i].memory.flags&cl.MemReadOnly == 0 && (l.analysis == nil || !l.analysis.Params[i].ReadOnly)
+	writable := l.args[i].memory.flags&cl.MemReadOnly == 0
+	if l.analysis == nil {
+		return writable
+	}
+	writes := func(a artifact.Access) bool { return a.Param == i && a.Kind != artifact.Read }
+	return writable && !l.analysis.Params[i].ReadOnly || slices.ContainsFunc(l.analysis.Accesses, writes)
 }
 
 func (l *launch) runAlone() error {

@@ -28,14 +28,16 @@ func (c command) mapPlace(kind, blocking uint32, flags uint64, p place, host hpa
 	}
 	var w work
 	if p.host != nil && p.host != p.data {
-		w = transfer(m.managed, m.host, toHost)
+		w = p.transfer(m.host, toHost)
 	} else {
 		m.host = m.managed
 		expose(p.root())
 		w.start = func(ctx *hpart.Context) *hpart.Job {
 			if discards {
+				p.recall(hpart.Overwrite)
 				return claimRows(ctx, m.managed, toDevice)
 			}
+			p.recall(accessFor(m.written))
 			return m.claim(ctx)
 		}
 	}
@@ -146,12 +148,15 @@ func enqueueUnmapMemObject(a struct {
 		return err
 	}
 	var w work
-	switch {
+	switch p := (place{mapped, m.managed}); {
 	case !m.written:
 	case m.host != m.managed:
-		w = transfer(m.managed, m.host, toDevice)
+		w = p.transfer(m.host, toDevice)
 	default:
-		w.start = m.claim // a launch may have copied the bytes while they were mapped
+		w.start = func(ctx *hpart.Context) *hpart.Job { // a launch may have copied the bytes while they were mapped
+			p.recall(hpart.Overwrite)
+			return m.claim(ctx)
+		}
 	}
 	w.holds = []resource{mapped}
 	return c.enqueue(cl.CommandUnmapMemObject, false, w)

@@ -78,7 +78,6 @@ func (m *memory) root() *memory {
 
 // allocate gives a new memory its bytes. contents has the program's, if any, and whole lays them out in data.
 func (m *memory) allocate(contents, whole hpart.Rect) error {
-	ctx := machine.untimed
 	if m.flags&cl.MemUseHostPtr != 0 {
 		m.host = contents.Data
 		if span(contents) == m.size && manage(bytesAt(m.host, m.size)) {
@@ -99,7 +98,7 @@ func (m *memory) allocate(contents, whole hpart.Rect) error {
 	if contents.Data == nil {
 		return nil
 	}
-	err = copyWithHost(ctx, whole, contents, toDevice)
+	err = place{m, whole}.initialize(contents)
 	if err != nil {
 		m.free()
 	}
@@ -219,9 +218,6 @@ func (m *memory) part(flags uint64, offset, size int) (*memory, error) {
 	if m.host != nil {
 		p.host = unsafe.Add(m.host, offset)
 	}
-	if offset+size == m.size {
-		p.slack = m.slack
-	}
 	return p, nil
 }
 
@@ -253,6 +249,9 @@ func createSubBuffer(a struct {
 	sub, err := m.part(a.flags, a.region.origin, a.region.size)
 	if err != nil {
 		return 0, err
+	}
+	if sub.offset+sub.size == m.size {
+		sub.slack = m.slack
 	}
 	return sub.publish(), nil
 }

@@ -78,7 +78,9 @@ func rows(r hpart.Rect) iter.Seq2[int, []byte] {
 	}
 }
 
-func start(bytes []byte) uintptr { return uintptr(unsafe.Pointer(unsafe.SliceData(bytes))) }
+func pointerOf(bytes []byte) unsafe.Pointer { return unsafe.Pointer(unsafe.SliceData(bytes)) }
+
+func start(bytes []byte) uintptr { return uintptr(pointerOf(bytes)) }
 
 // shared returns the bytes that are in both slices.
 func shared(a, b []byte) []byte {

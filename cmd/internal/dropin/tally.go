@@ -68,7 +68,7 @@ func (l *launch) count(took time.Duration, err error) {
 		k.Failed++
 		k.AddReason(summary.FailedPrefix+err.Error(), 1)
 	case l.passing != "":
-		copied := summary.Counts{BytesIn: l.passedIn, BytesOut: l.passedOut}
+		copied := summary.Counts{BytesIn: l.passedIn}
 		t.passed.Add(copied)
 		k.Add(copied)
 		k.PassedThrough++
@@ -87,10 +87,10 @@ func (l *launch) workItems() int64 {
 }
 
 // countRecall adds bytes that have come home from a mirror.
-func (t *tally) countRecall(bytes int) {
+func (t *tally) countRecall(bytes int64) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.passed.BytesOut += int64(bytes)
+	t.passed.BytesOut += bytes
 }
 
 func (l *launch) countReport(k *summary.Kernel) {

@@ -3,9 +3,11 @@ package driver
 import (
 	"runtime"
 	"sync"
+	"sync/atomic"
 	"unsafe"
 
 	"github.com/hpart/hpart/cmd/internal/dropin/cl"
+	hpart "github.com/hpart/hpart/runtime"
 )
 
 // A Kernel is a cl_kernel. It is safe for concurrent use, and is released when it is collected.
@@ -14,6 +16,8 @@ type Kernel struct {
 	id     uintptr
 	// arguments is held from the setting of a launch's arguments until it is enqueued.
 	arguments sync.Mutex
+	// lastRange is that of the latest launch, for which the driver has compiled.
+	lastRange atomic.Pointer[hpart.Range]
 }
 
 // Kernel is clCreateKernel.

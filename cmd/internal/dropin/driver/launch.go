@@ -7,32 +7,26 @@ import (
 	"unsafe"
 
 	"github.com/hpart/hpart/cmd/internal/dropin/cl"
+	"github.com/hpart/hpart/compiler/region"
 	"github.com/hpart/hpart/internal/signals"
 	hpart "github.com/hpart/hpart/runtime"
 )
 
-// An Arg is a buffer or an image if it has Memory, and otherwise the first of the others
+// An Arg is a buffer or an image if it has Host, and otherwise the first of the others
 // that is set. With none it is local memory of Size bytes, or a null buffer.
 type Arg struct {
-	// Memory is not Go's. Buffers that overlap must lie as sub-buffers may.
-	Memory   []byte
+	// Host is not Go's. Buffers that overlap must lie as sub-buffers may.
+	Host     []byte
 	ReadOnly bool
 	Image    *Image
-	// Mirror, if not nil, has the buffer's bytes from Offset on, and is used in the place of Memory.
-	Mirror *Buffer
+	// Mirror, if not nil, has the bytes from Offset on, and is used in the place of Host.
+	Mirror *Memory
 	Offset int
 
 	Sampler *Sampler
 	Shared  uintptr
 	Value   []byte
 	Size    int
-}
-
-// An Image says how packed pixels lie.
-type Image struct {
-	// Kind is a cl_mem_object_type.
-	Kind   uint32
-	Layout hpart.ImageLayout
 }
 
 // A Sampler has OpenCL's values.
@@ -55,7 +49,11 @@ type launch struct {
 func (k *Kernel) Run(r hpart.Range, args []Arg, indirect []uintptr) (err error) {
 	l := &launch{device: k.device, handles: make([]uintptr, len(args))}
 	// Drivers compile for each shape of launch, and some run kernels on the caller's thread.
-	signals.Preserve(func() {
+	within := signals.Preserve
+	if last := k.lastRange.Swap(&r); last != nil && *last == r {
+		within = signals.AsDriver
+	}
+	within(func() {
 		defer l.release()
 		err = l.run(k, r, args, indirect)
 	})
@@ -68,10 +66,8 @@ func (l *launch) run(k *Kernel, r hpart.Range, args []Arg, indirect []uintptr) (
 	}
 	for i, a := range args {
 		switch {
-		case a.Mirror != nil:
-			l.handles[i], err = l.part(a.Mirror.id, uintptr(a.Offset), uintptr(len(a.Memory)))
-		case a.Image != nil:
-			l.handles[i], err = l.image(a)
+		case a.Mirror != nil || a.Image != nil:
+			l.handles[i], err = l.memory(a)
 		case a.Sampler != nil:
 			l.handles[i], err = l.sampler(a.Sampler)
 		}
@@ -124,18 +120,18 @@ func (l *launch) enqueue(k *Kernel, r hpart.Range, args []Arg, indirect []uintpt
 func (l *launch) makeBuffers(args []Arg) error {
 	var rest []int
 	for i, a := range args {
-		if a.Memory != nil && a.Image == nil && a.Mirror == nil {
+		if a.Host != nil && a.Image == nil && a.Mirror == nil {
 			rest = append(rest, i)
 		}
 	}
-	start := func(i int) uintptr { return address(args[i].Memory) }
+	start := func(i int) uintptr { return address(args[i].Host) }
 	slices.SortFunc(rest, func(a, b int) int { return cmp.Compare(start(a), start(b)) })
 	for len(rest) > 0 {
 		first, size, readOnly := rest[0], uintptr(0), true
 		n := 0
 		for ; n < len(rest) && (n == 0 || start(rest[n]) < start(first)+size); n++ {
 			a := args[rest[n]]
-			size = max(size, start(rest[n])-start(first)+uintptr(len(a.Memory)))
+			size = max(size, start(rest[n])-start(first)+uintptr(len(a.Host)))
 			readOnly = readOnly && a.ReadOnly
 		}
 		whole, err := l.buffer(start(first), size, readOnly)
@@ -143,7 +139,7 @@ func (l *launch) makeBuffers(args []Arg) error {
 			return err
 		}
 		for _, i := range rest[:n] {
-			l.handles[i], err = l.part(whole, start(i)-start(first), uintptr(len(args[i].Memory)))
+			l.handles[i], err = l.part(whole, start(i)-start(first), uintptr(len(args[i].Host)))
 			if err != nil {
 				return err
 			}
@@ -171,41 +167,31 @@ func (l *launch) part(whole, offset, size uintptr) (uintptr, error) {
 	if offset == 0 {
 		return whole, nil
 	}
-	region := [2]uintptr{offset, size}
-	return l.keep(create("clCreateSubBuffer", whole, 0, cl.BufferCreateTypeRegion, uintptr(unsafe.Pointer(&region))))
+	place := [2]uintptr{offset, size}
+	return l.keep(create("clCreateSubBuffer", whole, 0, cl.BufferCreateTypeRegion, uintptr(unsafe.Pointer(&place))))
 }
 
-// An imageDesc is a cl_image_desc.
-type imageDesc struct {
-	kind                            uint32
-	width, height, depth, arraySize int
-	_                               [3]uintptr // pitches, levels and samples
-	buffer                          uintptr
-}
-
-func (l *launch) image(a Arg) (mem uintptr, err error) {
-	layout, host := a.Image.Layout, address(a.Memory)
-	desc := imageDesc{kind: a.Image.Kind, width: layout.Width, height: layout.Height, depth: layout.Depth}
-	flags, contents := uintptr(cl.MemCopyHostPtr), host
-	switch desc.kind {
-	case cl.MemObjectImage1DArray:
-		desc.arraySize, desc.height = layout.Height, 0
-	case cl.MemObjectImage2DArray:
-		desc.arraySize, desc.depth = layout.Depth, 0
-	case cl.MemObjectImage1DBuffer:
-		flags, contents = 0, 0
-		desc.buffer, err = l.buffer(host, uintptr(len(a.Memory)), a.ReadOnly)
-		if err != nil {
-			return 0, err
-		}
+// memory returns the object for an argument that makeBuffers has left out.
+func (l *launch) memory(a Arg) (mem uintptr, err error) {
+	switch {
+	case a.Mirror != nil:
+		mem, err = l.part(a.Mirror.id, uintptr(a.Offset), uintptr(len(a.Host)))
+	case a.Image.Kind == cl.MemObjectImage1DBuffer:
+		mem, err = l.buffer(address(a.Host), uintptr(len(a.Host)), a.ReadOnly)
+	default:
+		return l.image(a)
 	}
-	format := [2]uint32{uint32(layout.Order), uint32(layout.Type)}
-	mem, err = l.keep(create("clCreateImage", l.device.context, flags, uintptr(unsafe.Pointer(&format)), uintptr(unsafe.Pointer(&desc)), contents))
-	if !a.ReadOnly && desc.buffer == 0 {
-		l.readBacks = append(l.readBacks, func() error {
-			origin, region := [3]int{}, [3]int{layout.Width, max(layout.Height, 1), max(layout.Depth, 1)}
-			return call("clEnqueueReadImage", l.device.queue, mem, 1, uintptr(unsafe.Pointer(&origin)), uintptr(unsafe.Pointer(&region)), 0, 0, host, 0, 0, 0)
-		})
+	if err != nil || a.Image == nil || a.Image.Kind != cl.MemObjectImage1DBuffer {
+		return mem, err
+	}
+	return l.keep(a.Image.create(l.device, 0, 0, mem))
+}
+
+func (l *launch) image(a Arg) (uintptr, error) {
+	mem, err := l.keep(a.Image.create(l.device, cl.MemUseHostPtr, address(a.Host), 0))
+	if !a.ReadOnly {
+		inPlace := Memory{l.device, mem, a.Image}
+		l.readBacks = append(l.readBacks, func() error { return inPlace.Read(a.Host, region.Set{{End: int64(len(a.Host))}}) })
 	}
 	return mem, err
 }

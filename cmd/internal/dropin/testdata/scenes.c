@@ -93,6 +93,88 @@ static void refused_turns(void) {
     OK(clReleaseMemObject(x));
 }
 
+/* A buffer that has been mapped, or that the program has lent, stays on the device too. Only what the host asks for moves. */
+static void refused_maps(void) {
+    static _Alignas(128) int lent[n];
+    cl_kernel kernel = new_kernel(build(ADD REFUSED, ""), "add");
+    cl_mem both[] = {new_buffer(0, bytes, NULL), new_buffer(CL_MEM_USE_HOST_PTR, bytes, lent)};
+    for (size_t b = 0; b < COUNT(both); b++) {
+        for (int round = 0; round < 2; round++) {
+            int *one = clEnqueueMapBuffer(queue, both[b], CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 40, sizeof *one, 0, NULL, NULL, NULL);
+            EQUAL(*one, 110 * round);
+            *one += 100;
+            OK(clEnqueueUnmapMemObject(queue, both[b], one, 0, NULL, NULL));
+            for (int i = 0; i < 10; i++)
+                add(kernel, both[b], 1);
+        }
+    }
+    /* The host's bytes are the true ones in a write from where they lie. */
+    OK(clFinish(queue));
+    lent[0] = 7;
+    OK(clEnqueueWriteBuffer(queue, both[1], CL_TRUE, 0, sizeof *lent, lent, 0, NULL, NULL));
+    add(kernel, both[1], 1);
+    OK(clEnqueueReadBuffer(queue, both[1], CL_TRUE, 0, 2 * sizeof *lent, lent, 0, NULL, NULL));
+    EQUAL(lent[0], 8);
+    EQUAL(lent[1], 21);
+}
+
+/* Two images take turns on the device, and a few pixels across two slices come home. */
+static void refused_images(void) {
+    enum { width = 8, height = 4, depth = 3 };
+    cl_kernel kernel = new_kernel(build(REFUSED "#pragma OPENCL EXTENSION cl_khr_3d_image_writes : enable\n"
+                                                "kernel void next(read_only image3d_t from, write_only image3d_t to) {\n"
+                                                "  int4 at = (int4)(get_global_id(0), get_global_id(1), get_global_id(2), 0);\n"
+                                                "  write_imageui(to, at, read_imageui(from, at) + (uint4)(1, 0, 0, 0)); }", ""), "next");
+    cl_uint pixels[depth * height * width];
+    for (cl_uint i = 0; i < COUNT(pixels); i++)
+        pixels[i] = i;
+    cl_image_desc desc = {.image_type = CL_MEM_OBJECT_IMAGE3D, .image_width = width, .image_height = height, .image_depth = depth};
+    cl_mem pair[2];
+    for (int i = 0; i < 2; i++)
+        pair[i] = clCreateImage(context, CL_MEM_COPY_HOST_PTR, &(cl_image_format){CL_RGBA, CL_UNSIGNED_INT8}, &desc, pixels, NULL);
+    for (int i = 0; i < 10; i++) {
+        SET(kernel, 0, pair[i % 2]);
+        SET(kernel, 1, pair[1 - i % 2]);
+        OK(clEnqueueNDRangeKernel(queue, kernel, 3, NULL, (size_t[]){width, height, depth}, NULL, 0, NULL, NULL));
+    }
+    OK(clEnqueueReadImage(queue, pair[0], CL_TRUE, (size_t[]){3, 1, 0}, (size_t[]){1, 2, 2}, 0, 0, pixels, 0, NULL, NULL));
+    for (int i = 0; i < 4; i++)
+        EQUAL(pixels[i], 10 + 3 + (1 + i % 2) * width + i / 2 * width * height);
+    OK(clEnqueueReadImage(queue, pair[0], CL_TRUE, (size_t[3]){0}, (size_t[]){width, height, depth}, 0, 0, pixels, 0, NULL, NULL));
+    for (size_t i = 0; i < COUNT(pixels); i++)
+        EQUAL(pixels[i], 10 + i);
+}
+
+/* Kernels that go outside their buffers in the ways that drivers let pass. */
+static void straying(void) {
+    cl_program program = build("kernel void before(global volatile int *x, int k) { x[get_global_id(0)] += x[-1] * k + 1; }\n"
+                               "kernel void beyond(global int *x, int k) { x[get_global_id(0) + 1024] += k; }", "");
+    cl_kernel before = new_kernel(program, "before"), beyond = new_kernel(program, "beyond"), taken = new_kernel(build(ADD, ""), "add");
+    cl_mem x = ramp();
+    add(before, x, 0);
+    expect_on(queue, x, 1);
+
+    /* Beyond a sub-buffer lies the rest of its parent, which a kernel may write though it is read-only. */
+    cl_mem whole = new_buffer(CL_MEM_READ_ONLY, 2 * bytes, NULL), low = new_part(whole, 0, bytes), high = new_part(whole, bytes, bytes);
+    OK(clEnqueueCopyBuffer(queue, x, high, 0, 0, bytes, 0, NULL, NULL));
+    add(beyond, low, 2);
+    add(taken, high, 4);
+    add(beyond, low, 8);
+    expect_on(queue, high, 15);
+}
+
+/* Here nothing tells hpart that the kernel reads before its buffer. The last is too large for any gap between mappings. */
+static void refused_straying(void) {
+    cl_kernel kernel = new_kernel(build(REFUSED "kernel void add(global volatile int *x, int k) { x[get_global_id(0)] += x[-1] * k + 1; }", ""), "add");
+    for (size_t size = bytes; size <= 1 << 27; size *= 8) {
+        int value;
+        cl_mem x = new_buffer(0, size, NULL);
+        add(kernel, x, 0);
+        OK(clEnqueueReadBuffer(queue, x, CL_TRUE, 0, sizeof value, &value, 0, NULL, NULL));
+        EQUAL(value, 1);
+    }
+}
+
 /* OpenCL leaves a new buffer's contents open, but programs rely on those of fresh memory. */
 static void reusing(void) {
     cl_kernel kernel = new_kernel(build(ADD, ""), "add");
@@ -595,6 +677,7 @@ int main(int argc, char **argv) {
                   SCENE(printing), SCENE(finish), SCENE(threads), SCENE(forking), SCENE(repeating), SCENE(assembly),
                   SCENE(included_earlier), SCENE(lending_again), SCENE(exit_in_handler), SCENE(exit_in_callback),
                   SCENE(no_signal_stack), SCENE(refused_loop), SCENE(refused_turns), SCENE(empty_wait_list), SCENE(beyond_the_limit),
+                  SCENE(refused_maps), SCENE(refused_images), SCENE(straying), SCENE(refused_straying),
                   SCENE(reusing), SCENE(reusing_lost), SCENE(killed)};
     open_device();
     queue = new_queue(0);
