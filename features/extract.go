@@ -31,7 +31,7 @@ func Extract(k *artifact.Kernel, l *region.Launch, e *region.Evaluator, memory [
 	v[Width] = float64(l.Global[0])
 	v[GroupRows] = float64(max(l.Local[1], 1) * max(l.Local[2], 1))
 	if k.Native != nil && k.Native.Refusal == nil {
-		v.addNative(k.Native, l)
+		v.addNative(k.Native, l, p.Edges)
 	}
 	v[LocalBytes] = float64(k.LocalBytes)
 	for i := range min(len(k.Params), len(l.Args)) {
@@ -50,29 +50,6 @@ func Extract(k *artifact.Kernel, l *region.Launch, e *region.Evaluator, memory [
 		v[f] = min(x, ceiling)
 	}
 	return v
-}
-
-// addNative says how the counted operations fare in native code.
-func (v *Vector) addNative(code *artifact.Native, l *region.Launch) {
-	row := l.Global
-	if code.Grouped && v[GroupSize] > 1 {
-		row = l.Local
-	}
-	v[NativeRow] = 1
-	v[NativeIntegers] = v[Count(artifact.Int32Op)] + v[Count(artifact.Int64Op)]
-	if code.Scalar != nil || code.Dim < 0 || code.Dim >= len(row) {
-		return
-	}
-	v[NativeRow] = float64(max(row[code.Dim], 1))
-	v[NativeIntegers] *= code.Mix.VaryingIntegers
-	v[NativeGathers] = code.Mix.Gathered * (v[Count(artifact.LocalAccess)] + v[Count(artifact.PrivateIndex)] + v[Count(artifact.ConstantAccess)])
-	v[NativeSharedFloats] = code.Mix.SharedFloats
-	v[NativeMasked] = code.Mix.Masked
-	v[NativeUnevenLoops] = code.Mix.UnevenLoops
-	v[NativeStalls] = code.Mix.Stalls
-	v[NativeByLane] = code.Mix.ByLane
-	v[NativeStrided] = code.Mix.Strided
-	v[NativeLeaping] = code.Mix.Leaping
 }
 
 // addTraffic divides the bytes to move into those that shrink with a device's

@@ -68,36 +68,38 @@ const (
 	// NativeRow is the most work-items that native code can put in one vector: those of a
 	// row. It is 1 if they run one at a time, and 0 if the kernel has no native code.
 	NativeRow
-	NativeGathers  // a work-item's local, private and constant accesses that native code gathers or scatters
-	NativeIntegers // a work-item's integer operations that take a lane in native code
-	// These are the shares of the same names in artifact.Mix.
-	NativeSharedFloats
-	NativeMasked
-	NativeUnevenLoops
-	NativeStalls
-	NativeByLane
-	NativeStrided
-	NativeLeaping
+	NativeVectors // that run at once
+	NativeMasked  // share of native code's work in arms that the data picks for each work-item
+	NativeUneven  // share of it in loops that the data ends for each work-item
+	NativeGuesses // its branches and loops that the data decides, for a vector of work-items
 
-	// numFeatures is the number of features.
-	numFeatures = int(iota + operations)
+	// instructions is the first of the counts of native code.
+	instructions
 )
 
-var names = [numFeatures - int(operations)]string{
+// numFeatures is the number of features.
+const numFeatures = int(instructions) + len(artifact.Instructions{})
+
+// Native returns the feature that counts an instruction of native code, as a mean per vector of work-items.
+func Native(i artifact.Instruction) Feature { return instructions + Feature(i) }
+
+var names = [instructions - operations]string{
 	"load_uniform", "load_unit", "load_strided", "load_irregular",
 	"store_uniform", "store_unit", "store_strided", "store_irregular",
 	"accesses", "in_loops", "guessed",
 	"work_items", "dimensions", "width", "group_size", "group_rows", "local_bytes", "slabs",
 	"in_split", "in_whole", "out_split", "out_whole", "pinned_in", "pinned_out",
 	"merge_bytes", "index_bytes", "gapped_bytes", "stream_bytes", "gather_bytes", "crossed_bytes", "footprint", "transfers",
-	"native_row", "native_gathers", "native_integers",
-	"native_shared_floats", "native_masked", "native_uneven_loops", "native_stalls", "native_by_lane", "native_strided", "native_leaping",
+	"native_row", "native_vectors", "native_masked", "native_uneven", "native_guesses",
 }
 
 // String returns the feature's name in reports.
 func (f Feature) String() string {
 	if f < operations {
 		return artifact.Operation(f).String()
+	}
+	if f >= instructions {
+		return "native_" + artifact.Instruction(f-instructions).String()
 	}
 	return names[f-operations]
 }

@@ -9,32 +9,22 @@ import (
 	"github.com/hpart/hpart/features"
 )
 
-// counted is the number of leading features that a work-item pays cycles for:
-// its operations, and its bytes by stride.
-const counted = int(features.StoreIrregular) + 1
-
-// The constants of a class of processor, after the cycles of each counted feature.
+// The constants of each class of processor.
 const (
-	itemCycles      = counted + iota // to start a work-item
-	accessCycles                     // for a load or store of any size
-	groupCycles                      // to start a work-group
-	missCycles                       // for a byte read or written out of order, beyond the cache
-	strideCycles                     // for a byte written at a stride, beyond the cache
-	gatherBytes                      // the size of gathered buffers at which half the accesses miss
-	loopFactor                       // how much dearer arithmetic is inside a loop
-	vectorGain                       // how much cheaper arithmetic is on explicit vectors
-	saturation                       // work-items that keep a compute unit busy
-	memoryFactor                     // a kernel's bandwidth over the device's measured one
-	writeCost                        // how much more a byte written costs than a byte read
-	cacheBytes                       // the footprint at which half the accesses miss
-	latencyFactor                    // a launch's fixed time over that of an empty kernel
-	wakeFactor                       // more such times for a kernel long enough to occupy every compute unit
-	cacheGain                        // a kernel's bandwidth from the cache over that from memory
-	tileCost                         // how much more memory costs to work-groups of several rows
-	crossCost                        // and how much more again where they run across a buffer's rows
-	chainCost                        // how much dearer the operations of a long work-item are
-	chainOperations                  // the length at which half of that is paid
-	stall                            // the share of the lesser of arithmetic and memory that the greater does not hide
+	groupCycles   = iota // to start a work-group
+	missCycles           // for a byte read or written out of order, beyond the cache
+	strideCycles         // for a byte written at a stride, beyond the cache
+	gatherBytes          // the size of gathered buffers at which half the accesses miss
+	saturation           // work-items that keep a compute unit busy
+	memoryFactor         // a kernel's bandwidth over the device's measured one
+	writeCost            // how much more a byte written costs than a byte read
+	cacheBytes           // the footprint at which half the accesses miss
+	latencyFactor        // a launch's fixed time over that of an empty kernel
+	wakeFactor           // more such times for a kernel long enough to occupy every compute unit
+	cacheGain            // a kernel's bandwidth from the cache over that from memory
+	tileCost             // how much more memory costs to work-groups of several rows
+	crossCost            // and how much more again where they run across a buffer's rows
+	stall                // the share of the lesser of arithmetic and memory that the greater does not hide
 
 	// These stand in for rates that were not measured.
 	usualFlops        // for each compute unit and cycle
@@ -45,17 +35,39 @@ const (
 	classConstants
 )
 
-// nativeConstants is the first of the constants that only native code has.
-const nativeConstants = int(classes) * classConstants
+// counted is the number of leading features that a work-item pays cycles for on a driver:
+// its operations, and its bytes by stride.
+const counted = int(features.StoreIrregular) + 1
+
+// The constants of each class that runs on a driver, after the cycles of each counted feature.
+const (
+	itemCycles      = counted + iota // to start a work-item
+	accessCycles                     // for a load or store of any size
+	loopFactor                       // how much dearer arithmetic is inside a loop
+	vectorGain                       // how much cheaper arithmetic is on explicit vectors
+	chainCost                        // how much dearer the operations of a long work-item are
+	chainOperations                  // the length at which half of that is paid
+	driverConstants
+)
 
 const (
-	poolSeconds    = nativeConstants + iota // to start and join the pool's threads
-	callerSeconds                           // one thread's work at which half of that is paid
-	gatherCycles                            // for one of features.NativeGathers
-	sharedIntegers                          // of an integer operation that is done once for many work-items, the cost paid over the cost spared
-	maskCost                                // how much dearer operations are whose count depends on data
-	scalarCost                              // an operation of a work-item that runs alone, over one on a whole vector
-	scanWait                                // the share of the scan of index data that a mix adds, since the CPU waits for it too
+	// driverClasses is the number of classes before nativeClass.
+	driverClasses = int(nativeClass)
+	// firstDriverConstant follows the constants of all classes.
+	firstDriverConstant = int(classes) * classConstants
+	// instructionConstants is the first of the cycles of native code's instructions.
+	instructionConstants = firstDriverConstant + driverClasses*driverConstants
+	// nativeConstants is the first of the other constants that only native code has.
+	nativeConstants = instructionConstants + len(artifact.Instructions{})
+)
+
+const (
+	poolSeconds   = nativeConstants + iota // to start and join the pool's threads
+	callerSeconds                          // one thread's work at which half of that is paid
+	guessCycles                            // for one of features.NativeGuesses
+	maskedFactor                           // the work of features.NativeMasked that is done, over what was counted
+	unevenFactor                           // the same of features.NativeUneven
+	scanWait                               // the share of the scan of index data that a mix adds, since the CPU waits for it too
 
 	// Pairs for ordinary and for pinned memory, in place of the host's.
 	nativeMemoryLoad
@@ -132,39 +144,68 @@ const (
 // positive. Training fits them; a model file names each.
 type Prior [numConstants]float64
 
-// cycles is the compute unit's cycles for one operation or byte, on a CPU's driver, on a
-// GPU, and in native code with fullLanes: round figures for current hardware.
-var cycles = [counted][classes]float64{
-	artifact.Int32Op:         {0.25, 0.01, 0.05},
-	artifact.Int64Op:         {0.3, 0.02, 0.07},
-	artifact.IntDivide:       {4, 0.2, 0.8},
-	artifact.HalfOp:          {1, 0.01, 0.06},
-	artifact.FloatOp:         {0.4, 0.006, 0.025},
-	artifact.FloatDivide:     {2, 0.08, 0.6},
-	artifact.DoubleOp:        {0.4, 0.03, 0.05},
-	artifact.DoubleDivide:    {4, 0.4, 2},
-	artifact.FloatSpecial:    {20, 0.2, 1.2},
-	artifact.DoubleSpecial:   {30, 1, 5},
-	artifact.NativeSpecial:   {10, 0.06, 0.8},
-	artifact.VectorOp:        {0.1, 0.001, 0.005},
-	artifact.PrivateIndex:    {0.5, 0.05, 0.02},
-	artifact.LocalAccess:     {0.5, 0.04, 0.03},
-	artifact.ConstantAccess:  {0.3, 0.02, 0.01},
-	artifact.ImageAccess:     {30, 0.25, 5},
-	artifact.Branch:          {0.2, 0.01, 0.03},
-	artifact.DivergentBranch: {1, 0.03, 0.3},
-	artifact.LoopIteration:   {0.5, 0.01, 0.015},
-	artifact.Barrier:         {2, 0.05, 0.25},
-	artifact.GlobalAtomic:    {200, 2, 100},
-	artifact.LocalAtomic:     {15, 0.1, 3},
-	features.LoadUniform:     {0.02, 0.004, 0.005},
-	features.LoadUnit:        {0.03, 0.012, 0.01},
-	features.LoadStrided:     {0.06, 0.08, 0.12},
-	features.LoadIrregular:   {0.06, 0.05, 0.25},
-	features.StoreUniform:    {0.1, 0.01, 0.05},
-	features.StoreUnit:       {0.05, 0.015, 0.025},
-	features.StoreStrided:    {0.15, 0.15, 0.2},
-	features.StoreIrregular:  {0.5, 0.2, 0.4},
+// cycles is the compute unit's cycles for one operation or byte, on a CPU's driver and on a
+// GPU: round figures for current hardware.
+var cycles = [counted][driverClasses]float64{
+	artifact.Int32Op:         {0.25, 0.01},
+	artifact.Int64Op:         {0.3, 0.02},
+	artifact.IntDivide:       {4, 0.2},
+	artifact.HalfOp:          {1, 0.01},
+	artifact.FloatOp:         {0.4, 0.006},
+	artifact.FloatDivide:     {2, 0.08},
+	artifact.DoubleOp:        {0.4, 0.03},
+	artifact.DoubleDivide:    {4, 0.4},
+	artifact.FloatSpecial:    {20, 0.2},
+	artifact.DoubleSpecial:   {30, 1},
+	artifact.NativeSpecial:   {10, 0.06},
+	artifact.VectorOp:        {0.1, 0.001},
+	artifact.PrivateIndex:    {0.5, 0.05},
+	artifact.LocalAccess:     {0.5, 0.04},
+	artifact.ConstantAccess:  {0.3, 0.02},
+	artifact.ImageAccess:     {30, 0.25},
+	artifact.Branch:          {0.2, 0.01},
+	artifact.DivergentBranch: {1, 0.03},
+	artifact.LoopIteration:   {0.5, 0.01},
+	artifact.Barrier:         {2, 0.05},
+	artifact.GlobalAtomic:    {200, 2},
+	artifact.LocalAtomic:     {15, 0.1},
+	features.LoadUniform:     {0.02, 0.004},
+	features.LoadUnit:        {0.03, 0.012},
+	features.LoadStrided:     {0.06, 0.08},
+	features.LoadIrregular:   {0.06, 0.05},
+	features.StoreUniform:    {0.1, 0.01},
+	features.StoreUnit:       {0.05, 0.015},
+	features.StoreStrided:    {0.15, 0.15},
+	features.StoreIrregular:  {0.5, 0.2},
+}
+
+// instructionCycles is a core's cycles for each instruction of native code: for a vector of
+// fullLanes, or for one work-item of those that go by lane.
+var instructionCycles = artifact.Instructions{
+	artifact.VectorSimple:    0.4,
+	artifact.VectorMultiply:  1,
+	artifact.VectorFloat:     0.5,
+	artifact.VectorDivide:    10,
+	artifact.VectorIntDivide: 30,
+	artifact.VectorLoad:      1,
+	artifact.VectorStore:     2,
+	artifact.VectorStrided:   6,
+	artifact.VectorSpill:     0.5,
+	artifact.PixelRow:        15,
+	artifact.ScalarSimple:    0.3,
+	artifact.ScalarDivide:    6,
+	artifact.ScalarAccess:    0.5,
+	artifact.Test:            1,
+	artifact.Resume:          8,
+	artifact.Stall:           0.7,
+	artifact.TableGather:     1.2,
+	artifact.BufferGather:    1.5,
+	artifact.Scatter:         2,
+	artifact.PixelFetch:      4,
+	artifact.LaneDivide:      10,
+	artifact.LaneCall:        30,
+	artifact.OwnAtomic:       3,
+	artifact.SharedAtomic:    100,
 }
 
 // These are the rates of the compute unit whose cycles are counted above. Measured
@@ -175,18 +216,14 @@ var (
 	specialShare  = [classes]float64{0.025, 0.025, 0.015}
 )
 
-var classDefaults = [classConstants - counted]struct {
+var classDefaults = [classConstants]struct {
 	name  string
 	value [classes]float64
 }{
-	{"item_cycles", [...]float64{0.5, 0.1, 0.1}},
-	{"access_cycles", [...]float64{0.3, 0.02, 0.02}},
 	{"group_cycles", [...]float64{50, 20, 20}},
 	{"miss_cycles", [...]float64{2, 0.2, 2}},
 	{"stride_cycles", [...]float64{0.3, 0.2, 0.3}},
 	{"gather_bytes", [...]float64{4e6, 20e6, 4e6}},
-	{"loop_factor", [...]float64{1.5, 1, 0.5}},
-	{"vector_gain", [...]float64{4, 0.01, 0.01}},
 	{"saturation", [...]float64{8, 600, 32}},
 	{"memory_factor", [...]float64{1, 1, 1}},
 	{"write_cost", [...]float64{0.7, 0.3, 0.7}},
@@ -196,14 +233,24 @@ var classDefaults = [classConstants - counted]struct {
 	{"cache_gain", [...]float64{3, 3, 5}},
 	{"tile_cost", [...]float64{0.5, 0.1, 0.3}},
 	{"cross_cost", [...]float64{4, 0.2, 4}},
-	{"chain_cost", [...]float64{0.7, 0.05, 0.3}},
-	{"chain_operations", [...]float64{200, 200, 200}},
 	{"stall", [...]float64{0.2, 0.2, 0.2}},
 	{"usual_flops", flopsPerCycle},
 	{"usual_flat_gain", flatGain},
 	{"usual_special_share", specialShare},
 	{"usual_bandwidth", [...]float64{7e9, 15e9, 9e9}},
 	{"usual_latency", [...]float64{80e-6, 15e-6, 1.5e-6}},
+}
+
+var driverDefaults = [driverConstants - counted]struct {
+	name  string
+	value [driverClasses]float64
+}{
+	{"item_cycles", [...]float64{0.5, 0.1}},
+	{"access_cycles", [...]float64{0.3, 0.02}},
+	{"loop_factor", [...]float64{1.5, 1}},
+	{"vector_gain", [...]float64{4, 0.01}},
+	{"chain_cost", [...]float64{0.7, 0.05}},
+	{"chain_operations", [...]float64{200, 200}},
 }
 
 // A constant has its name in a model file, and its nominal value.
@@ -215,10 +262,9 @@ type constant struct {
 var nativeDefaults = [hostConstants - nativeConstants]constant{
 	{"pool_seconds", 6e-6},
 	{"caller_seconds", 4e-6},
-	{"gather_cycles", 0.8},
-	{"shared_integers", 0.15},
-	{"mask_cost", 0.3},
-	{"scalar_cost", 0.5},
+	{"guess_cycles", 3},
+	{"masked_factor", 1},
+	{"uneven_factor", 2},
 	{"scan_wait", 0.5},
 	{"ordinary_memory_load", 1},
 	{"pinned_memory_load", 0.7},
@@ -284,14 +330,20 @@ var hostDefaults = [numConstants - hostConstants]constant{
 func NominalPrior() Prior {
 	var p Prior
 	for c := range classes {
-		k := p.of(c)
+		for i, d := range classDefaults {
+			p.of(c)[i] = d.value[c]
+		}
+	}
+	for c := range class(driverClasses) {
+		k := p.ofDriver(c)
 		for i := range cycles {
 			k[i] = cycles[i][c]
 		}
-		for i, d := range classDefaults {
+		for i, d := range driverDefaults {
 			k[counted+i] = d.value[c]
 		}
 	}
+	copy(p[instructionConstants:], instructionCycles[:])
 	for i, d := range nativeDefaults {
 		p[nativeConstants+i] = d.value
 	}
@@ -303,7 +355,7 @@ func NominalPrior() Prior {
 
 // StandsIn reports whether the i-th constant only stands in for a rate that was not measured.
 func (p *Prior) StandsIn(i int) bool {
-	if i < nativeConstants {
+	if i < firstDriverConstant {
 		return i%classConstants >= usualFlops
 	}
 	return i >= usualPinnedUp
@@ -319,18 +371,29 @@ func (p *Prior) of(c class) *[classConstants]float64 {
 	return (*[classConstants]float64)(p[int(c)*classConstants:])
 }
 
+// ofDriver returns the further constants of a class that is not nativeClass.
+func (p *Prior) ofDriver(c class) *[driverConstants]float64 {
+	return (*[driverConstants]float64)(p[firstDriverConstant+int(c)*driverConstants:])
+}
+
 func constantName(i int) string {
-	if i >= hostConstants {
+	prefixes := [classes]string{"cpu.", "gpu.", "native."}
+	switch {
+	case i >= hostConstants:
 		return "host." + hostDefaults[i-hostConstants].name
-	}
-	if i >= nativeConstants {
+	case i >= nativeConstants:
 		return "native." + nativeDefaults[i-nativeConstants].name
+	case i >= instructionConstants:
+		return "native." + artifact.Instruction(i-instructionConstants).String() + "_cycles"
+	case i < firstDriverConstant:
+		return prefixes[i/classConstants] + classDefaults[i%classConstants].name
 	}
-	prefix := [classes]string{"cpu.", "gpu.", "native."}[i/classConstants]
-	if i %= classConstants; i >= counted {
-		return prefix + classDefaults[i-counted].name
+	i -= firstDriverConstant
+	prefix, own := prefixes[i/driverConstants], i%driverConstants
+	if own >= counted {
+		return prefix + driverDefaults[own-counted].name
 	}
-	return prefix + features.Feature(i).String() + "_cycles"
+	return prefix + features.Feature(own).String() + "_cycles"
 }
 
 // MarshalJSON writes the constants by name, but for those that are missing.

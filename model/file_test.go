@@ -147,8 +147,8 @@ func TestStoredModelPredictsAsItDid(t *testing.T) {
 		want string
 	}{
 		{"testdata/v1.json", serverCPU, "0.002096 0.001632 0.001285"},
-		{"testdata/v2.json", serverCPU, "0.002267 0.001725 0.001356"},
-		{"testdata/v2.json", nativeCPU, "0.0003293 0.000862 0.001335"},
+		{"testdata/v2.json", serverCPU, "0.002104 0.001657 0.00139"},
+		{"testdata/v2.json", nativeCPU, "0.0003443 0.0008681 0.00136"},
 	} {
 		f := load(t, test.file).Predict(streaming(1<<22, 40, features.Ordinary), []Device{test.cpu, serverGPU})
 		got := fmt.Sprintf("%.4g %.4g %.4g", f.Seconds([]float64{1, 0}), f.Seconds([]float64{0.5, 0.5}), f.Seconds([]float64{0, 1}))

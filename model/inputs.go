@@ -145,25 +145,40 @@ func (p *Prior) launchInputs(v *features.Vector) [len(launchNames)]float64 {
 }
 
 var nativeNames = [...]string{
-	"filled lanes", "gathered share", "varying integers", "shared floats", "masked", "uneven loops", "stalls",
-	"accesses by lane", "strided lanes", "leaping accesses",
+	"filled lanes", "vectors at once", "masked", "uneven loops",
+	"vector arithmetic", "vector divisions", "vector accesses", "scalar work", "branches", "stalls",
+	"gathers and scatters", "pixel fetches", "atomics and calls",
 }
 
-// nativeInputs says how the kernel fares in vectors.
+// nativeInputs says how the kernel fares in vectors, and what its cycles go on.
 func nativeInputs(v *features.Vector) [len(nativeNames)]float64 {
-	total := operationCount(v)
-	part := func(f features.Feature) float64 { return min(v[f], 1) }
+	filled := min(max(v[features.NativeRow], 1), fullLanes)
+	cycles := func(first, last artifact.Instruction) (sum float64) {
+		for i := first; i <= last; i++ {
+			n := v[features.Native(i)] * instructionCycles[i]
+			if i.IsByLane() {
+				n *= filled
+			}
+			sum += n
+		}
+		return sum
+	}
+	total := 1 + cycles(artifact.VectorSimple, artifact.SharedAtomic)
+	share := func(first, last artifact.Instruction) float64 { return math.Sqrt(cycles(first, last) / total) }
 	return [...]float64{
-		min(v[features.NativeRow]/fullLanes, 1),
-		math.Sqrt(v[features.NativeGathers] / total),
-		math.Sqrt(v[features.NativeIntegers] / total),
-		part(features.NativeSharedFloats),
-		part(features.NativeMasked),
-		part(features.NativeUnevenLoops),
-		part(features.NativeStalls),
-		part(features.NativeByLane),
-		part(features.NativeStrided),
-		part(features.NativeLeaping),
+		filled / fullLanes,
+		v[features.NativeVectors],
+		min(v[features.NativeMasked], 1),
+		min(v[features.NativeUneven], 1),
+		share(artifact.VectorSimple, artifact.VectorFloat),
+		share(artifact.VectorDivide, artifact.VectorIntDivide),
+		share(artifact.VectorLoad, artifact.PixelRow),
+		share(artifact.ScalarSimple, artifact.ScalarAccess),
+		share(artifact.Test, artifact.Resume),
+		share(artifact.Stall, artifact.Stall),
+		share(artifact.TableGather, artifact.Scatter),
+		share(artifact.PixelFetch, artifact.PixelFetch),
+		share(artifact.LaneDivide, artifact.SharedAtomic),
 	}
 }
 

@@ -30,7 +30,9 @@ func streaming(items, flops float64, memory features.Memory) *features.Vector {
 	v[features.WorkItems], v[features.Width], v[features.Slabs] = items, items, items
 	v[features.Dimensions], v[features.GroupSize], v[features.Transfers] = 1, 1, 3
 	v[features.InSplit], v[features.OutSplit], v[features.Footprint] = 8*items, 4*items, 12*items
-	v[features.NativeRow] = items
+	v[features.NativeRow], v[features.NativeVectors] = items, 2
+	v[features.Native(artifact.VectorFloat)] = flops / 2 // fused
+	v[features.Native(artifact.VectorLoad)], v[features.Native(artifact.VectorStore)] = 2, 1
 	if memory == features.Pinned {
 		v[features.PinnedIn], v[features.PinnedOut] = 1, 1
 	}

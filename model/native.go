@@ -4,6 +4,8 @@ package model
 // own and the terms in this file.
 
 import (
+	"math"
+
 	"github.com/hpart/hpart/compiler/artifact"
 	"github.com/hpart/hpart/features"
 )
@@ -15,17 +17,6 @@ const (
 	fullCaches = 128 << 20
 )
 
-// goesByLane marks the counted features for which a vector takes one work-item after another.
-var goesByLane = [counted]bool{
-	artifact.ImageAccess:    true,
-	artifact.GlobalAtomic:   true,
-	artifact.LocalAtomic:    true,
-	features.LoadStrided:    true,
-	features.LoadIrregular:  true,
-	features.StoreStrided:   true,
-	features.StoreIrregular: true,
-}
-
 // onDriver returns a native CPU as it runs a kernel that has no native code.
 func (d *Device) onDriver() Device {
 	driver := *d
@@ -34,26 +25,25 @@ func (d *Device) onDriver() Device {
 	return driver
 }
 
-// idleLanes returns how many times longer vector operations take than with every lane
-// at work. A short row leaves lanes empty. Where the data decides what runs, lanes wait
-// under a mask for the others.
-func (p *Prior) idleLanes(v *features.Vector, d *Device) float64 {
-	lanes := float64(d.Lanes)
-	used := min(max(v[features.NativeRow], 1), lanes)
-	if used == 1 {
-		return lanes * p[scalarCost]
+// nativeCycles returns a core's cycles for the instructions of one work-item.
+func (p *Prior) nativeCycles(v *features.Vector, d *Device) float64 {
+	byVector, byLane := v[features.NativeGuesses]*p[guessCycles], 0.0
+	for i := range artifact.Instruction(len(instructionCycles)) {
+		cycles := v[features.Native(i)] * p[instructionConstants+int(i)]
+		if i.IsByLane() {
+			byLane += cycles
+		} else {
+			byVector += cycles
+		}
 	}
-	return lanes / used * (1 + p[maskCost]*min(v[features.Guessed], 1))
+	guessed := func(share features.Feature, factor int) float64 { return 1 + min(v[share], 1)*(p[factor]-1) }
+	return (byVector/filledLanes(v, d) + byLane) * guessed(features.NativeMasked, maskedFactor) * guessed(features.NativeUneven, unevenFactor)
 }
 
-// sparedCycles returns the cycles of integer arithmetic that a work-item is spared, since
-// counters and most addresses are computed once for a whole gang.
-func (p *Prior) sparedCycles(v *features.Vector) float64 {
-	k := p.of(nativeClass)
-	narrow := features.Count(artifact.Int32Op)
-	wide := features.Count(artifact.Int64Op)
-	shared := 1 - min(v[features.NativeIntegers]/max(v[narrow]+v[wide], 1e-9), 1)
-	return (k[narrow]*v[narrow] + k[wide]*v[wide]) * shared / (1 + p[sharedIntegers])
+// filledLanes returns the mean number of work-items in a vector. The last of a row may have few.
+func filledLanes(v *features.Vector, d *Device) float64 {
+	row := max(v[features.NativeRow], 1)
+	return row / math.Ceil(row/float64(d.Lanes))
 }
 
 // poolSeconds returns what the pool of threads adds to a kernel that takes some seconds on

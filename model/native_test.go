@@ -59,7 +59,7 @@ func TestWhatVectorsGain(t *testing.T) {
 		v[f] = x
 		return v
 	}
-	plain, atomics := streaming(1<<20, 1000, features.Ordinary), with(features.Count(artifact.LocalAtomic), 1000)
+	plain, atomics := streaming(1<<20, 1000, features.Ordinary), with(features.Native(artifact.OwnAtomic), 1000)
 	eachVersion(t, func(t *testing.T, m *Model) {
 		over := func(v *features.Vector, d Device) float64 { return secondsOn(m, v, d) / secondsOn(m, plain, nativeCPU) }
 		for _, test := range []struct {
@@ -70,7 +70,7 @@ func TestWhatVectorsGain(t *testing.T) {
 			{"on a driver", over(plain, driver), 8, 100},
 			{"one work-item at a time", over(with(features.NativeRow, 1), nativeCPU), 4, 30},
 			{"in rows of 4", over(with(features.NativeRow, 4), nativeCPU), 3, 4.1},
-			{"with 100 gathers", over(with(features.NativeGathers, 100), nativeCPU), 2, 20},
+			{"with 100 gathers", over(with(features.Native(artifact.TableGather), 100), nativeCPU), 2, 20},
 			{"without native code", over(with(features.NativeRow, 0), nativeCPU) / over(plain, driver), 0.999, 1.001},
 			{"with atomics, on half the lanes", over(atomics, narrow) / over(atomics, nativeCPU), 1, 1.1},
 		} {

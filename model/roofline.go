@@ -148,46 +148,43 @@ func (p *Prior) scanSeconds(bytes float64) float64 {
 
 // itemCost returns the cycles of a compute unit that one work-item takes.
 func (p *Prior) itemCost(v *features.Vector, d *Device, r *Rates, missed float64) float64 {
-	c := d.class()
-	k := p.of(c)
-	// laneByLane is the cycles of what no vector speeds up.
-	var arithmetic, lanes, rest, laneByLane float64
+	k := p.of(d.class())
+	scattered := (v[features.LoadIrregular] + v[features.StoreIrregular]) * rise(v[features.GatherBytes], k[gatherBytes])
+	waits := scattered*k[missCycles] + v[features.StoreStrided]*missed*k[strideCycles]
+	if v[features.GroupSize] > 1 {
+		waits += k[groupCycles] / v[features.GroupSize]
+	}
+	if d.class() == nativeClass {
+		// The cycles of narrower vectors are taken to be longer, since they have a lower rate.
+		return (p.nativeCycles(v, d) + waits) * d.width()
+	}
+	return p.driverCycles(v, d.class(), r, waits)
+}
+
+// driverCycles is itemCost for the code of a driver, of which only the source is known.
+func (p *Prior) driverCycles(v *features.Vector, c class, r *Rates, waits float64) float64 {
+	k := p.ofDriver(c)
+	var arithmetic, lanes, rest float64
 	for f := range features.Count(artifact.FloatSpecial) {
 		arithmetic += k[f] * v[f]
 		lanes += v[f]
-	}
-	if c == nativeClass {
-		arithmetic -= p.sparedCycles(v)
 	}
 	for f := features.Count(artifact.FloatSpecial); f <= features.Count(artifact.NativeSpecial); f++ {
 		rest += k[f] * v[f]
 	}
 	rest *= specialShare[c] * r.Flops / r.Specials
 	for f := int(artifact.NativeSpecial) + 1; f < counted; f++ {
-		if goesByLane[f] {
-			laneByLane += k[f] * v[f]
-		} else {
-			rest += k[f] * v[f]
-		}
+		rest += k[f] * v[f]
 	}
+	rest += v[features.Accesses]*k[accessCycles] + k[itemCycles]
 	// A CPU overlaps or vectorises neighbouring work-items only where they have no
 	// loop of their own. Explicit vectors do several lanes for the price of one.
 	vectors := v[features.Count(artifact.VectorOp)] / max(lanes, 1)
 	inLoops := min(v[features.InLoops], 1)
 	arithmetic *= ((1-inLoops)*flatGain[c]*r.Flops/r.FlatFlops + inLoops*k[loopFactor]) / (1 + k[vectorGain]*vectors)
-
-	scattered := (v[features.LoadIrregular] + v[features.StoreIrregular]) * rise(v[features.GatherBytes], k[gatherBytes])
-	laneByLane += scattered*k[missCycles] + v[features.StoreStrided]*missed*k[strideCycles]
-	rest += v[features.Accesses]*k[accessCycles] + k[itemCycles]
-	if v[features.GroupSize] > 1 {
-		laneByLane += k[groupCycles] / v[features.GroupSize]
-	}
-	total := arithmetic + rest + laneByLane
-	if c == nativeClass {
-		total = (arithmetic+rest)*p.idleLanes(v, d) + (laneByLane+v[features.NativeGathers]*p[gatherCycles])*d.width()
-	}
 	// A core runs ahead into the next work-item, unless this one is long.
-	return total * (1 + k[chainCost]*rise(lanes+v[features.Accesses], k[chainOperations])) / (1 + k[chainCost]/2)
+	chains := (1 + k[chainCost]*rise(lanes+v[features.Accesses], k[chainOperations])) / (1 + k[chainCost]/2)
+	return (arithmetic + rest + waits) * chains
 }
 
 // An overlap says how much of the shorter stages a long pipeline hides.

@@ -123,6 +123,8 @@ type Kernel struct {
 	Accesses []Access `json:"-"`
 	// Blocks counts the kernel's operations.
 	Blocks []Block `json:"-"`
+	// Edges says how often the Parts of the native code run.
+	Edges []Edge `json:"-"`
 
 	// Steps is in the order of the source. A kernel from a version 1 artifact has none.
 	Steps []Step `json:"-"`
@@ -259,6 +261,19 @@ type Block struct {
 	Guard  *sym.Expr
 	Counts Counts
 }
+
+// An Edge leads into the body of a loop, or the first arm of an if. From guards the
+// statement, and To that body.
+type Edge struct {
+	Origin   Origin
+	From, To *sym.Expr
+}
+
+// An Origin tells the statements of the source apart. It is 0 for none.
+type Origin int
+
+// OriginAt returns the Origin of the statement that starts at a token of the program.
+func OriginAt(token int) Origin { return Origin(token + 1) }
 
 // Counts has a number for each Operation.
 type Counts [numOperations]float64

@@ -29,7 +29,13 @@ type (
 		Exprs    []string       `json:"exprs"`
 		Accesses []storedAccess `json:"accesses"`
 		Blocks   []storedBlock  `json:"blocks"`
+		Edges    []storedEdge   `json:"edges,omitempty"`
 		Steps    []storedStep   `json:"steps,omitempty"`
+	}
+	storedEdge struct {
+		Origin Origin `json:"origin"`
+		From   int    `json:"from"`
+		To     int    `json:"to"`
 	}
 	storedStep struct {
 		Step
@@ -103,6 +109,9 @@ func store(k *Kernel) storedKernel {
 	}
 	for _, s := range k.Steps {
 		stored.Steps = append(stored.Steps, storedStep{s, list(s.Formulas)})
+	}
+	for _, e := range k.Edges {
+		stored.Edges = append(stored.Edges, storedEdge{e.Origin, listing.Add(e.From), listing.Add(e.To)})
 	}
 	stored.Exprs = listing.Lines
 	return stored
@@ -190,6 +199,12 @@ func (s storedKernel) restore() error {
 			block.Counts[op] = b.Counts[name]
 		}
 		k.Blocks = append(k.Blocks, block)
+	}
+	for _, e := range s.Edges {
+		if !below(len(exprs), e.From, e.To) {
+			return errors.New("an edge is malformed")
+		}
+		k.Edges = append(k.Edges, Edge{e.Origin, exprs[e.From], exprs[e.To]})
 	}
 	for _, step := range s.Steps {
 		known := slices.Contains([]AccessKind{Read, Write, Atomic, Wait}, step.Kind)

@@ -78,6 +78,10 @@ func (k *Kernel) Compact() {
 	for i := range k.Blocks {
 		k.Blocks[i].Guard = table.Import(k.Blocks[i].Guard, copies)
 	}
+	k.Edges = slices.Clone(k.Edges)
+	for i, e := range k.Edges {
+		k.Edges[i] = Edge{e.Origin, table.Import(e.From, copies), table.Import(e.To, copies)}
+	}
 	k.Steps = slices.Clone(k.Steps)
 	for i := range k.Steps {
 		k.Steps[i].Formulas = table.ImportAll(k.Steps[i].Formulas, copies)

@@ -21,34 +21,11 @@ type Native struct {
 	Sites []Site `json:"sites,omitempty"`
 	// Notes lists what is slow in vectors, such as gathers and loops under masks.
 	Notes []Note `json:"notes,omitempty"`
-	// Mix is zero if work-items run one at a time.
-	Mix Mix `json:"mix,omitzero"`
+	// Census counts what the code does. It only serves predictions.
+	Census Part `json:"census,omitzero"`
 	// Objects has the C built ahead as a shared object that runs any launch, by the
 	// name of its target, such as x86-64-v3.
 	Objects map[string][]byte `json:"objects,omitempty"`
-}
-
-// A Mix estimates how a kernel's work is done in vectors. It only serves predictions.
-type Mix struct {
-	// Gathered is the share of the accesses to local and private memory and to constant
-	// tables that go one work-item at a time.
-	Gathered float64 `json:"gathered,omitempty"`
-	// VaryingIntegers is the share of the integer operations that every work-item needs for
-	// itself. The others are done once for many.
-	VaryingIntegers float64 `json:"varying_integers,omitempty"`
-	// SharedFloats is the share of the floating-point operations that are done once for many.
-	SharedFloats float64 `json:"shared_floats,omitempty"`
-	// Masked is the share of all operations that run under a mask, and UnevenLoops of those in
-	// loops that work-items leave at different times.
-	Masked      float64 `json:"masked,omitempty"`
-	UnevenLoops float64 `json:"uneven_loops,omitempty"`
-	// Stalls is the share of the busiest loop's time that goes on a chain of dependent operations.
-	Stalls float64 `json:"stalls,omitempty"`
-	// These are shares of the accesses to buffers: those that go one work-item at a time, those
-	// with gaps between neighbours, and those that leap through memory from one trip of a loop to the next.
-	ByLane  float64 `json:"by_lane,omitempty"`
-	Strided float64 `json:"strided,omitempty"`
-	Leaping float64 `json:"leaping,omitempty"`
 }
 
 // A Site is an access to memory in native code.

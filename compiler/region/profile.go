@@ -29,7 +29,26 @@ type Profile struct {
 	Guessed float64
 	// Flows has an entry for each parameter.
 	Flows []Flow
+	// Edges has the loops and ifs that the work-items come to.
+	Edges map[artifact.Origin]Frequency
 }
+
+// A Frequency says how often a work-item comes to a statement, and how often it enters its body.
+type Frequency struct {
+	Arrivals, Entries float64
+	Guess             Guess
+}
+
+// A Guess says what stands in for data that decides a branch or a loop.
+type Guess int
+
+// The guesses.
+const (
+	NoGuess     Guess = iota
+	Halfway           // a branch is taken half the time, and a loop ends halfway to its bound
+	WholeBuffer       // between them, the work-items walk all of a buffer
+	Blind             // a loop makes UnknownTrips
+)
 
 // A Flow is what the mean work-item does to one buffer.
 type Flow struct {
@@ -49,14 +68,16 @@ var samples = [...]struct{ group, local, iteration float64 }{
 	{5.0 / 6, 5.0 / 6, 1.0 / 6},
 }
 
-// unknownTrips is the guess for a loop of which nothing is known.
-const unknownTrips = 8
+// UnknownTrips is the guess for a loop of which nothing is known.
+const UnknownTrips = 8
 
 // A weight says how often a work-item gets to a place.
 type weight struct {
-	times           float64
-	inLoop, guessed bool
-	set             bool
+	times   float64
+	guesses int   // how many of the factors of times depend on the data
+	latest  Guess // the last of those
+	inLoop  bool
+	set     bool
 }
 
 type profiler struct {
@@ -70,7 +91,7 @@ type profiler struct {
 }
 
 // Profile evaluates the kernel's operation counts. It never looks at buffer contents.
-// The caller must not change its Flows.
+// The caller must not change its Flows or Edges.
 func (e *Evaluator) Profile() Profile {
 	if e.profile.Flows == nil {
 		e.profile = e.measure()
@@ -81,14 +102,14 @@ func (e *Evaluator) Profile() Profile {
 func (e *Evaluator) measure() Profile {
 	p := &profiler{Evaluator: e, weights: make([]weight, e.exprs), loopTests: make([]bool, e.exprs), data: -1}
 	p.point = sym.NewPoint(e.exprs, p.leaf)
-	result := Profile{Flows: make([]Flow, len(e.kernel.Params))}
+	result := Profile{Flows: make([]Flow, len(e.kernel.Params)), Edges: map[artifact.Origin]Frequency{}}
 	var total float64
 	tally := func(w weight, n float64) {
 		total += n
 		if w.inLoop {
 			result.InLoops += n
 		}
-		if w.guessed {
+		if w.guesses > 0 {
 			result.Guessed += n
 		}
 	}
@@ -139,12 +160,30 @@ func (e *Evaluator) measure() Profile {
 			result.Accesses += times
 			tally(w, times)
 		}
+		p.countEdges(result.Edges)
 	}
 	if total > 0 {
 		result.InLoops = result.InLoops / total
 		result.Guessed = result.Guessed / total
 	}
 	return result
+}
+
+// countEdges adds the present sample.
+func (p *profiler) countEdges(edges map[artifact.Origin]Frequency) {
+	for _, e := range p.kernel.Edges {
+		from, to := p.weigh(e.From), p.weigh(e.To)
+		if from.times == 0 {
+			continue
+		}
+		f := edges[e.Origin]
+		f.Arrivals += from.times
+		f.Entries += to.times
+		if to.guesses > from.guesses {
+			f.Guess = to.latest
+		}
+		edges[e.Origin] = f
+	}
 }
 
 func (p *profiler) leaf(x *sym.Expr) (int64, bool) {
@@ -207,8 +246,10 @@ func (p *profiler) weigh(guard *sym.Expr) weight {
 	holds, known := p.point.Eval(condition)
 	switch {
 	case condition.Op == sym.Reached:
-		trips, certain := p.trips(condition)
-		if !certain {
+		trips, guess := p.trips(condition)
+		if guess != NoGuess {
+			w.guesses++
+			w.latest = guess
 			for _, test := range condition.Y.Conjuncts() {
 				p.loopTests[test.ID] = true
 			}
@@ -216,7 +257,6 @@ func (p *profiler) weigh(guard *sym.Expr) weight {
 		p.point.Set(condition.X, int64(p.iteration*trips))
 		w.times = w.times * max(trips, 1)
 		w.inLoop = true
-		w.guessed = w.guessed || !certain
 	case condition.Op == sym.And:
 		for _, part := range condition.Conjuncts() {
 			w = p.branch(w, part)
@@ -235,7 +275,9 @@ func (p *profiler) branch(w weight, condition *sym.Expr) weight {
 	case !known && p.loopTests[condition.ID]:
 		// The trip count has allowed for it.
 	case !known:
-		w.times, w.guessed = w.times/2, true
+		w.times /= 2
+		w.guesses++
+		w.latest = Halfway
 	case holds == 0 && condition.Op == sym.Equal && condition.Uses&sym.UsesLocalSize != 0:
 		// One work-item of each group, which no sample happens to be.
 		w.times /= float64(max(1, p.launch.Local[0]))
@@ -246,21 +288,30 @@ func (p *profiler) branch(w weight, condition *sym.Expr) weight {
 }
 
 // trips estimates a loop's iterations.
-func (p *profiler) trips(loop *sym.Expr) (n float64, certain bool) {
+func (p *profiler) trips(loop *sym.Expr) (float64, Guess) {
 	bound, certain := p.point.Trips(loop.X, loop.Y)
 	switch {
 	case bound >= 0 && certain:
-		return float64(bound), true
+		return float64(bound), NoGuess
 	case bound >= 0:
-		return float64(bound) / 2, false
+		return float64(bound) / 2, Halfway
 	}
-	// A loop between ends that come from the data: between them, the work-items
-	// probably walk all of the buffer that it indexes.
 	for i := range p.kernel.Accesses {
 		a := &p.kernel.Accesses[i]
 		if a.Offset.Newest == loop.X.Serial && a.Offset.Uses&sym.UsesLoad != 0 && a.Size.Op == sym.Const && a.Size.Value > 0 {
-			return float64(p.launch.Args[a.Param].Size/a.Size.Value) / float64(p.launch.Whole().Items()), false
+			return float64(p.launch.Args[a.Param].Size/a.Size.Value) / p.walkers(a.Offset), WholeBuffer
 		}
 	}
-	return unknownTrips, false
+	return UnknownTrips, Blind
+}
+
+// walkers returns how many work-items differ in an offset. Those along a dimension that it ignores walk the same stretch.
+func (p *profiler) walkers(offset *sym.Expr) float64 {
+	n := 1.0
+	for d, global := range p.launch.Global {
+		if offset.Uses&(sym.UsesItem<<d) != 0 || offset.Uses&sym.UsesItems == 0 {
+			n *= float64(global)
+		}
+	}
+	return n
 }

@@ -160,6 +160,9 @@ func countExprs(k *artifact.Kernel) int {
 	for i := range k.Blocks {
 		last = max(last, k.Blocks[i].Guard.ID)
 	}
+	for _, e := range k.Edges {
+		last = max(last, e.From.ID, e.To.ID)
+	}
 	return int(last) + 1
 }
 

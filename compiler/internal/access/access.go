@@ -120,6 +120,7 @@ type analysis struct {
 	records []record
 	blocks  []artifact.Block
 	blockOf map[*sym.Expr]int
+	edges   []artifact.Edge
 
 	lives       map[*types.Var]int // how often each variable has been declared or passed
 	outcomes    map[floatTest]*sym.Expr
@@ -239,6 +240,7 @@ func (a *analysis) run(f *types.Func, byValue func(*types.Var) value) {
 			a.work = math.MaxInt
 			a.records = nil
 			a.blocks = nil
+			a.edges = nil
 			a.opaque = true
 			a.seesGroups = true
 			a.keepsState = a.keepsState || a.shapeOf(f).keepsState

@@ -3,6 +3,7 @@ package access
 import (
 	"github.com/hpart/hpart/compiler/artifact"
 	"github.com/hpart/hpart/compiler/internal/types"
+	"github.com/hpart/hpart/internal/sym"
 )
 
 // maxCount keeps counts finite where helpers multiply them beyond reason.
@@ -28,6 +29,13 @@ func (a *analysis) counts() *artifact.Counts {
 func (a *analysis) count(op artifact.Operation, n int) {
 	if n > 0 {
 		a.counts()[op] += float64(n)
+	}
+}
+
+// countEdge notes that the current guard is that of the body of a statement, which from guards.
+func (a *analysis) countEdge(s types.Span, from *sym.Expr) {
+	if a.uncounted == 0 && !from.Is(0) {
+		a.edges = append(a.edges, artifact.Edge{Origin: artifact.OriginAt(int(s.Start)), From: from, To: a.guard})
 	}
 }
 

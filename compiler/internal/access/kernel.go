@@ -47,6 +47,7 @@ func (u *unit) kernel(f *types.Func) *artifact.Kernel {
 		k.Uniform = a.uniformUnknowns(k.Steps)
 	}
 	k.Blocks = a.mergedBlocks()
+	k.Edges = a.edges
 	k.Compact()
 	return k
 }

@@ -48,7 +48,8 @@ func (a *analysis) execLoop(s *types.Loop) {
 // tryLoop leaves no trace but to note its pointees, and returns false.
 func (a *analysis) tryLoop(s *types.Loop) bool {
 	e, end := a.enter(), a.open(a.frame.breaks, s)
-	records, blocks, derivations := len(a.records), len(a.blocks), len(a.derivations)
+	records, derivations := len(a.records), len(a.derivations)
+	blocks, edges := len(a.blocks), len(a.edges)
 	a.serial++
 	iter := a.New(sym.Node{Op: sym.Iter, Serial: a.serial})
 	reached := a.unknown(sym.Bool)
@@ -56,6 +57,7 @@ func (a *analysis) tryLoop(s *types.Loop) bool {
 	variables := a.insertPlaceholders(s)
 	top := a.Op(sym.And, e.guard, reached)
 	a.guard = top
+	a.countEdge(s.Span, e.guard)
 	a.iterate(s, end)
 
 	open, with, stable := a.recurrences(s, iter, variables)
@@ -66,6 +68,7 @@ func (a *analysis) tryLoop(s *types.Loop) bool {
 		a.jumps = a.jumps[:e.jumps]
 		a.records = a.records[:records]
 		a.blocks = a.blocks[:blocks]
+		a.edges = a.edges[:edges]
 		return false
 	}
 	sharpening := a.solve(open, iter, again, with)
@@ -93,6 +96,10 @@ func (a *analysis) tryLoop(s *types.Loop) bool {
 	a.unrollRecords(with[reached], records)
 	for i := blocks; i < len(a.blocks); i++ {
 		a.blocks[i].Guard = inside(a.blocks[i].Guard)
+	}
+	for i := edges; i < len(a.edges); i++ {
+		a.edges[i].From = inside(a.edges[i].From)
+		a.edges[i].To = inside(a.edges[i].To)
 	}
 
 	// Every exit is taken in the first iteration in which again fails, which is Trips.

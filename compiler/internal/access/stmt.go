@@ -16,7 +16,7 @@ func (a *analysis) exec(s types.Stmt) {
 	case *types.Block:
 		a.execBlock(s)
 	case *types.If:
-		a.branch(s.Cond, a.test(s.Cond), func() { a.exec(s.Then) }, func() { a.exec(s.Else) })
+		a.execIf(s)
 	case *types.Label:
 		a.labels++
 		a.land(s, a.frame.firstJump)
@@ -25,6 +25,16 @@ func (a *analysis) exec(s types.Stmt) {
 			a.execLive(s)
 		}
 	}
+}
+
+func (a *analysis) execIf(s *types.If) {
+	cond := a.test(s.Cond)
+	from := a.guard
+	then := func() {
+		a.countEdge(s.Span, from)
+		a.exec(s.Then)
+	}
+	a.branch(s.Cond, cond, then, func() { a.exec(s.Else) })
 }
 
 func (a *analysis) execLive(s types.Stmt) {

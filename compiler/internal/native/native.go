@@ -254,10 +254,10 @@ func (g *generation) widen() {
 	}
 	g.native.Registers = g.Registers[1]
 	g.native.Notes = notes(g.Func, g.Shapes, g.Routes)
-	g.native.Mix = takeCensus(g.Func, g.Shapes, g.Routes, g.native.Registers)
 }
 
 func (g *generation) print() {
+	g.native.Census = g.Census()
 	settings := g.Print(g.native)
 	for _, name := range g.native.Headers {
 		text, _ := prelude.ReadFile("prelude/" + name) // it is embedded

@@ -24,7 +24,7 @@ func slowness(s *ir.Stmt, shapes *uniform.Info, route *widen.Route) string {
 	switch {
 	case s.Kind == ir.Atomic:
 		return "atomics go one work-item at a time"
-	case s.Kind == ir.Loop && isUneven(s, shapes):
+	case s.Kind == ir.Loop && shapes.IsUneven(s):
 		return "the loop runs under a mask, until its slowest work-item is done"
 	case route == nil || route.Way != widen.Uneven || route.Stride != 0 || len(s.Access.Objects) == 0:
 		return ""

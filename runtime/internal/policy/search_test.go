@@ -80,8 +80,9 @@ func TestAShortRunBuildsForNoOtherDevice(t *testing.T) {
 
 // Where the model is right, and one device is best, learning can only lose.
 func TestLearningCostsLittle(t *testing.T) {
-	for _, name := range []string{"scale", "square", "recurrence"} {
-		for _, side := range []int{64, 256, 1024} {
+	// The model would split a larger recurrence.
+	for name, sides := range map[string][]int{"scale": {64, 256, 1024}, "square": {64, 256, 1024}, "recurrence": {64, 256, 512}} {
+		for _, side := range sides {
 			var early, total, steady float64
 			const seeds = 10
 			for seed := range seeds {

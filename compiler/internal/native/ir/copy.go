@@ -9,7 +9,7 @@ func Copy(to, f *Func, live []bool, rewrite func(v *Value, args ...*Value) *Valu
 	to.FrameSize = f.FrameSize
 	stmts := map[*Stmt]*Stmt{}
 	f.Body.Walk(func(s *Stmt) {
-		stmts[s] = &Stmt{Kind: s.Kind, Seq: s.Seq, Pos: s.Pos, Name: s.Name, Access: s.Access, Rare: s.Rare}
+		stmts[s] = &Stmt{Kind: s.Kind, Seq: s.Seq, Pos: s.Pos, Name: s.Name, Access: s.Access, Rare: s.Rare, Source: s.Source}
 	})
 	values := make([]*Value, len(live))
 	for id, v := range f.Values[:len(live)] {

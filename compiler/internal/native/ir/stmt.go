@@ -62,6 +62,17 @@ type Stmt struct {
 	Access *Access
 	// Rare is set on an If that is worth a test for active lanes, however short its Body.
 	Rare bool
+	// Source ties a Loop or an If to the source's, for predictions.
+	Source Source
+}
+
+// A Source is the statement of the user's that a Loop or an If comes from.
+type Source struct {
+	Origin artifact.Origin
+	// Steps is how many of its iterations one trip of a Loop makes, if that is more than one.
+	Steps int
+	// Else says that the Body of an If is its second arm.
+	Else bool
 }
 
 // An Access describes the memory of a Load, Store or Atomic.

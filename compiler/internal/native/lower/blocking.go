@@ -59,7 +59,7 @@ func (l *lowering) inBlocks(s *types.Loop) {
 	}
 	l.block(func(rest *target) {
 		l.jumpUnless(l.Leaf(ir.Apart, ir.Bool, 0), rest)
-		l.repeat(test, func() {
+		l.repeat(test, ir.Source{Origin: l.origin(s.Span), Steps: blockSteps}, func() {
 			index, end := l.scalar(test.X), l.scalar(test.Y)
 			inside := l.compare(types.Lt, test.X.Type(), index, end)
 			roomy := l.Op(ir.LeU, l.Int(end.Type, blockSteps), l.Op(ir.Sub, end, index))

@@ -5,6 +5,7 @@ package lower
 import (
 	"slices"
 
+	"github.com/hpart/hpart/compiler/artifact"
 	"github.com/hpart/hpart/compiler/internal/native/ir"
 	"github.com/hpart/hpart/compiler/internal/types"
 )
@@ -191,11 +192,11 @@ func nothing() {}
 
 // branch runs then where cond holds, and otherwise elsewhere.
 func (l *lowering) branch(cond *ir.Value, then, otherwise func()) {
-	l.fork(cond, false, then, otherwise)
+	l.fork(cond, 0, false, then, otherwise)
 }
 
-// fork is branch. If then is rare, it never becomes selects.
-func (l *lowering) fork(cond *ir.Value, rare bool, then, otherwise func()) {
+// fork is branch for a statement of the source. If then is rare, it never becomes selects.
+func (l *lowering) fork(cond *ir.Value, origin artifact.Origin, rare bool, then, otherwise func()) {
 	switch {
 	case l.dead:
 		return
@@ -209,6 +210,7 @@ func (l *lowering) fork(cond *ir.Value, rare bool, then, otherwise func()) {
 	join := &target{stmt: l.newStmt(ir.Block)}
 	test := l.newStmt(ir.If, cond)
 	test.Rare = rare
+	test.Source.Origin = origin
 	entry, made := l.env, len(l.Values)
 	first, second := l.arm(entry, then), l.arm(entry, otherwise)
 	if !rare && len(first.body)+len(second.body) == 0 && cost(l.Values[made:]) <= maxSpeculated {
@@ -218,6 +220,7 @@ func (l *lowering) fork(cond *ir.Value, rare bool, then, otherwise func()) {
 	if second.dead && !first.dead {
 		first, second = second, first
 		test.Args[0] = l.Op(ir.Not, cond)
+		test.Source.Else = true
 	}
 	test.Body = l.capture(func() {
 		l.resume(first)
@@ -264,13 +267,14 @@ func (l *lowering) jumpUnless(cond *ir.Value, to *target) {
 }
 
 // repeat runs body until it jumps out. key names the loop in every round.
-func (l *lowering) repeat(key any, body func()) {
+func (l *lowering) repeat(key any, source ir.Source, body func()) {
 	if l.dead {
 		return
 	}
 	loop := l.emit(ir.Loop)
-	if source, ok := key.(*types.Loop); ok {
-		l.loops[loop] = source
+	loop.Source = source
+	if s, ok := key.(*types.Loop); ok {
+		l.loops[loop] = s
 	}
 	var cells []int
 	for cell, before := range l.env {

@@ -219,7 +219,7 @@ func (l *lowering) withCycles(region *labelled, from, to int, cycles []cycle) {
 		}
 		l.markedList(region, from, outer.from)
 		l.block(func(exit *target) {
-			l.repeat(outer.label, func() {
+			l.repeat(outer.label, ir.Source{}, func() {
 				l.block(func(restart *target) {
 					for _, label := range labels {
 						region.restarts[label] = restart

@@ -60,7 +60,7 @@ func (l *lowering) offsetIn(o *ir.Object, address *ir.Value) *ir.Value {
 // checkSelection reports an access that is at none of the cells, and returns whether it is at one.
 func (l *lowering) checkSelection(fault ir.Kind, s *selection) *ir.Value {
 	inside := l.OpInt(ir.LtU, s.offset, int64(len(s.parts))*s.period)
-	l.fork(l.Op(ir.Not, inside), true, func() { l.emit(fault).Name = s.variable.source.Name }, nothing)
+	l.fork(l.Op(ir.Not, inside), 0, true, func() { l.emit(fault).Name = s.variable.source.Name }, nothing)
 	return inside
 }
 

@@ -3,6 +3,7 @@ package lower
 import (
 	"slices"
 
+	"github.com/hpart/hpart/compiler/artifact"
 	"github.com/hpart/hpart/compiler/internal/native/ir"
 	"github.com/hpart/hpart/compiler/internal/types"
 )
@@ -69,6 +70,14 @@ func (l *lowering) test(e types.Expr) *ir.Value {
 	return cond
 }
 
+// origin returns 0 for a statement of the library, whose tokens are not the program's.
+func (l *lowering) origin(s types.Span) artifact.Origin {
+	if l.inLibrary {
+		return 0
+	}
+	return artifact.OriginAt(int(s.Start))
+}
+
 func (l *lowering) ifStmt(s *types.If) {
 	cond := l.unlessSeeking(s, func() *ir.Value { return l.test(s.Cond) }, s.Then)
 	arm := func(body types.Stmt) func() {
@@ -79,7 +88,7 @@ func (l *lowering) ifStmt(s *types.If) {
 			l.stmt(body)
 		}
 	}
-	l.fork(cond, l.inLibrary, arm(s.Then), arm(s.Else)) // the library keeps `if` for its rare cases
+	l.fork(cond, l.origin(s.Span), l.inLibrary, arm(s.Then), arm(s.Else)) // the library keeps `if` for its rare cases
 }
 
 func (l *lowering) loop(s *types.Loop) {
@@ -93,7 +102,7 @@ func (l *lowering) loop(s *types.Loop) {
 		l.at(s)
 		l.inBlocks(s)
 		l.at(s)
-		l.repeat(s, func() { l.iteration(s, exit) })
+		l.repeat(s, ir.Source{Origin: l.origin(s.Span)}, func() { l.iteration(s, exit) })
 	})
 }
 

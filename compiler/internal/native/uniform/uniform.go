@@ -9,7 +9,11 @@
 // k is uniform inside the loop, and varies once lanes that left at different times meet again.
 package uniform
 
-import "github.com/hpart/hpart/compiler/internal/native/ir"
+import (
+	"slices"
+
+	"github.com/hpart/hpart/compiler/internal/native/ir"
+)
 
 // Lanes says which work-items a gang holds: 0 to 2 for neighbours along that dimension.
 type Lanes int
@@ -64,6 +68,11 @@ func (in *Info) Of(v *ir.Value) Shape { return in.shapes[v.ID] }
 
 // Diverges reports whether lanes may disagree on an If, or arrive at the end of a Block apart.
 func (in *Info) Diverges(s *ir.Stmt) bool { return in.diverges[s] }
+
+// IsUneven reports whether lanes may leave a loop at different times.
+func (in *Info) IsUneven(loop *ir.Stmt) bool {
+	return slices.ContainsFunc(loop.Exits(), func(jump *ir.Stmt) bool { return in.Diverges(jump.Target) })
+}
 
 func (in *Info) compute(v *ir.Value, round int) Shape {
 	switch {
