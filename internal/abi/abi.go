@@ -27,6 +27,19 @@ const (
 	RunSymbol     = "hpart_run"
 )
 
+// TallySymbols are exported too if the kernel reaches some buffers only by commutative atomics, and
+// ignores their results. A tally is a thread's own copy of those buffers, in which it needs no lock.
+//
+//	uint64_t hpart_tally_size(const launch *);
+//	void hpart_tally_clear(const launch *, void *tally);
+//	void hpart_tally_run(const launch *, const box *, void *scratch, void *tally);
+//	void hpart_tally_settle(const launch *, void *const *tallies, uint64_t count, uint64_t part, uint64_t parts);
+//
+// The size is 0 if the launch cannot have tallies. Otherwise a thread may clear that many bytes, at a
+// multiple of ScratchAlign, and run any boxes on them. Settling every part, from any threads, then
+// applies the tallies to the buffers atomically. hpart_run needs none of this.
+var TallySymbols = [4]string{"hpart_tally_size", "hpart_tally_clear", "hpart_tally_run", "hpart_tally_settle"}
+
 // MaxGroup is the most work-items in a work-group.
 const MaxGroup = 4096
 

@@ -104,10 +104,7 @@ func (p *printer) atomic(s *ir.Stmt, mask string) {
 	case len(r.Terms) > 0:
 		offset, setup = "LANE(u64, offset_)", fmt.Sprintf("vu64 offset_ = %s; ", p.offsets(offset, r))
 	}
-	own := "0"
-	if isOwn(s.Access) {
-		own = "1"
-	}
+	own := p.ownership(s.Access)
 	call := func(args []string) string {
 		return fmt.Sprintf("atomic_%s_%s(%s)", s.Name, s.Results[0].Type, strings.Join(append([]string{own, p.checked(s, offset)}, args...), ", "))
 	}

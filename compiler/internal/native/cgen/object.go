@@ -73,8 +73,8 @@ func (p *printer) layOut(file *fileData) {
 			continue
 		case o.Space == ir.Buffer:
 			file.Buffers = append(file.Buffers, name)
-			file.Memories = append(file.Memories, fmt.Sprintf("const u64 %s_pointer UNUSED = launch->args[%d].pointer;", name, o.Param))
-			start, size = fmt.Sprintf("launch->args[%d].start", o.Param), fmt.Sprintf("launch->args[%d].size", o.Param)
+			file.Memories = append(file.Memories, fmt.Sprintf("const u64 %s_pointer UNUSED = %s;", name, p.bufferAddress(o, "pointer")))
+			start, size = p.bufferAddress(o, "start"), fmt.Sprintf("launch->args[%d].size", o.Param)
 		case o.Space == ir.Table:
 			file.Tables = append(file.Tables, p.table(o))
 			start = "(u64)" + name + "_data"
@@ -89,6 +89,14 @@ func (p *printer) layOut(file *fileData) {
 		file.Memories = append(file.Memories, fmt.Sprintf("const memory %s = {%s, %s};", name, start, size))
 		file.Listed = append(file.Listed, name)
 	}
+}
+
+// bufferAddress returns the member "pointer" or "start" of a buffer's argument, or what stands for it in a tally.
+func (p *printer) bufferAddress(o *ir.Object, member string) string {
+	if isTallied(p.tallies, o) {
+		return fmt.Sprintf("tallied_%s(launch, tally, %d)", member, o.Param)
+	}
+	return fmt.Sprintf("launch->args[%d].%s", o.Param, member)
 }
 
 // tableHead returns the declaration of a table's data, which is never empty.

@@ -39,7 +39,7 @@ type fileData struct {
 	Buffers                        []string
 	Spans                          []string
 	TestsOverlap                   bool
-	Prints                         bool
+	Prints, Tallies                bool
 }
 
 // interiorData is the part of fileData for Plan.Interior.
@@ -61,6 +61,7 @@ type printer struct {
 	spans     []string
 
 	objects      []*ir.Object
+	tallies      []tally
 	passed       map[*ir.Value]bool
 	arguments    []string
 	sites        []string
@@ -126,6 +127,8 @@ func (plan *Plan) Print(native *artifact.Native) (settings string) {
 		Plan: plan, native: native, labels: map[*ir.Stmt]bool{}, arrived: map[*ir.Stmt]string{}, written: map[*ir.Value]bool{},
 		passed: map[*ir.Value]bool{}, siteIndex: map[string]int{}, reported: map[artifact.Site]int{}, headers: map[string]bool{},
 	}
+	p.tallies = p.findTallies()
+	p.headers["tally.h"] = len(p.tallies) > 0
 	file := &fileData{Name: identifier(p.Name), Grouped: p.Grouped, Vector: native.Scalar == nil, Dim: native.Dim, FrameStart: ir.FrameStart}
 	for dim := 2; dim >= 0; dim-- {
 		if dim != native.Dim {
@@ -163,6 +166,7 @@ func (plan *Plan) Print(native *artifact.Native) (settings string) {
 	file.Sites = p.sites
 	file.Arguments = p.arguments
 	file.Prints = p.prints
+	file.Tallies = len(p.tallies) > 0
 
 	var source strings.Builder
 	if err := kernelTemplate.Execute(&source, file); err != nil {
@@ -170,7 +174,7 @@ func (plan *Plan) Print(native *artifact.Native) (settings string) {
 	}
 	native.Source = source.String()
 	native.Headers = p.headerNames()
-	return p.settings()
+	return p.settings() + p.tallySettings()
 }
 
 func (p *printer) interior() *interiorData {
@@ -209,7 +213,7 @@ func (p *printer) headerNames() []string {
 	if p.native.Scalar == nil {
 		names = append(names, "gang.h", "access.h")
 	}
-	for _, name := range []string{"atomic.h", "image.h"} {
+	for _, name := range []string{"atomic.h", "tally.h", "image.h"} {
 		if p.headers[name] {
 			names = append(names, name)
 		}

@@ -86,6 +86,8 @@ type Access struct {
 	Places []artifact.Pos
 
 	Volatile bool
+	// Public is set on an Atomic that the host or another device may watch while the kernel runs.
+	Public bool
 	// Apart says that it runs only where no two buffers overlap.
 	Apart bool
 	// Objects lists what the address may point into.

@@ -14,6 +14,12 @@ var atomicNames = map[types.AtomicOp]string{
 	types.AtomicXchg: "exchange", types.AtomicStore: "exchange", types.AtomicCmpXchg: "compare_exchange", types.AtomicLoad: "load",
 }
 
+// mayBeAllDevices reports whether the last argument of a C11 atomic may be memory_scope_all_devices.
+func mayBeAllDevices(scope *ir.Value) bool {
+	const allDevices = 3
+	return scope.Op != ir.Const || scope.Aux == allDevices
+}
+
 func (l *lowering) atomic(c *types.Call, args [][]*ir.Value) []*ir.Value {
 	op := c.Builtin.Atomic
 	t := types.Basic(c.Args[0].Type().Elem.Kind)
@@ -46,6 +52,7 @@ func (l *lowering) atomic(c *types.Call, args [][]*ir.Value) []*ir.Value {
 	}
 	s := l.access(ir.Atomic, object, t.Size(), operands...)
 	s.Name = atomicNames[op]
+	s.Access.Public = strings.HasSuffix(c.Builtin.Name, "_explicit") && mayBeAllDevices(args[len(args)-1][0])
 	if t.IsSigned() && (op == types.AtomicMin || op == types.AtomicMax) {
 		s.Name += "_signed"
 	}

@@ -1,6 +1,8 @@
-/* Atomics. One thread runs a whole work-group, so those on local memory, its own, need no lock. */
+/* Atomics. One thread runs a whole work-group, so those on local memory, like those on its tally, need no lock. */
 #define ORDER __ATOMIC_SEQ_CST
+#define COMBINE(U, name, result) INLINE U combine_##name##_##U(U old UNUSED, U x) { return result; }
 #define FETCH(U, name, result) \
+    COMBINE(U, name, result) \
     INLINE U atomic_##name##_##U(int own, u64 p, U x) \
     { \
         if (!own) \
@@ -10,6 +12,7 @@
         return old; \
     }
 #define REPLACE(U, name, result) \
+    COMBINE(U, name, result) \
     INLINE U atomic_##name##_##U(int own, u64 p, U x) \
     { \
         U old = atomic_load_##U(own, p); \

@@ -26,6 +26,8 @@ type Kernel struct {
 	loops  bool
 	// pace is the bits of the nanoseconds that a work-item took in the last call, or 0.
 	pace atomic.Uint64
+	// lockedPace is pace for the last call that had no tallies.
+	lockedPace atomic.Uint64
 	// scratch is one more than the bytes that a thread needs, or 0 until the first call.
 	scratch atomic.Uint64
 }
@@ -35,16 +37,19 @@ func newKernel(k *artifact.Kernel, c *code) *Kernel {
 	return &Kernel{code: c, native: k.Native, loops: loops}
 }
 
-const maxBoxesPerThread = 512
+const (
+	maxBoxesPerThread = 512
+	// maxWork keeps an estimate in nanoseconds from overflowing.
+	maxWork = float64(1 << 60)
+)
 
 // Work estimates the time that one thread would take for so many work-items.
 func (k *Kernel) Work(items int64) time.Duration {
-	const most = float64(1 << 60)
 	if pace := k.pace.Load(); pace != 0 {
-		return time.Duration(min(math.Float64frombits(pace)*float64(items), most))
+		return time.Duration(min(math.Float64frombits(pace)*float64(items), maxWork))
 	}
 	if k.loops { // they may run for any time
-		return 10*measured.LongWork + time.Duration(min(100*float64(items), most))
+		return 10*measured.LongWork + time.Duration(min(100*float64(items), maxWork))
 	}
 	return time.Duration(items)
 }
@@ -56,21 +61,39 @@ type Call struct {
 	launch abi.Launch
 	args   []abi.Arg
 	images []abi.Image
-	// scratchBytes is what each thread needs.
-	scratchBytes int
+	// scratchBytes and tallyBytes are what each thread needs.
+	scratchBytes, tallyBytes int
 
-	grid    grid
-	loop    pool.Loop
-	threads []thread
+	grid       grid
+	loop       pool.Loop
+	threads    []thread
+	settlement settlement
 }
 
 // A thread holds what one of a call's threads needs.
 type thread struct {
-	box     abi.Box
-	words   [3]uintptr
-	scratch []byte
-	busy    time.Duration
-	_       [128]byte // keeps it out of its neighbour's cache lines
+	box            abi.Box
+	words          [5]uintptr
+	scratch, tally []byte
+	// tallying says that tally has been cleared for this call.
+	tallying bool
+	busy     time.Duration
+	_        [128]byte // keeps it out of its neighbour's cache lines
+}
+
+// call calls native code. The words are passed from t, so that they need no allocation.
+func (t *thread) call(function uintptr, words ...uintptr) uintptr {
+	n := copy(t.words[:], words)
+	result, _, _ := purego.SyscallN(function, t.words[:n]...)
+	return result
+}
+
+// aligned returns the address of so many bytes in *memory, which it replaces if it is too short.
+func aligned(memory *[]byte, size int) uintptr {
+	if len(*memory) < size+abi.ScratchAlign {
+		*memory = make([]byte, size+abi.ScratchAlign)
+	}
+	return (address.Of(*memory) + abi.ScratchAlign - 1) &^ (abi.ScratchAlign - 1)
 }
 
 // Begin starts a launch. Each of its arguments must then be set.
@@ -123,32 +146,45 @@ func (c *Call) Execute(workers *pool.Pool, cores int, slice region.Slice) error 
 	}
 	chunks := c.grid.cut(slice, c.cell(), boxes)
 	threads = min(threads, chunks)
-	if threads == 1 {
-		c.Run(0, 0)
-	} else {
-		l := &c.loop
-		l.Body = c
-		l.Chunks = chunks
-		l.Threads = threads
-		l.Cores = cores
-		l.Long = work >= measured.LongWork
-		workers.Run(l)
+	c.tallyBytes = c.tallySize(items, threads)
+	c.loop.Cores = cores
+	c.loop.Long = work >= measured.LongWork
+	c.spread(workers, c, chunks, threads)
+	if c.tallyBytes > 0 {
+		c.settle(workers, threads)
 	}
 	busy := time.Nanosecond
 	for i := range threads {
 		busy += c.threads[i].busy
 		c.threads[i].busy = 0
 	}
-	k.pace.Store(math.Float64bits(float64(busy) / float64(items)))
+	pace := math.Float64bits(float64(busy) / float64(items))
+	k.pace.Store(pace)
+	if c.tallyBytes == 0 {
+		k.lockedPace.Store(pace)
+	}
 	return nil
+}
+
+// spread runs the chunks of a body on up to so many threads.
+func (c *Call) spread(workers *pool.Pool, body pool.Body, chunks, threads int) {
+	l := &c.loop
+	l.Body = body
+	l.Chunks = chunks
+	l.Threads = min(threads, chunks)
+	if l.Threads > 1 {
+		workers.Run(l)
+		return
+	}
+	for chunk := range chunks {
+		body.Run(0, chunk)
+	}
 }
 
 func (c *Call) scratchSize() uint64 {
 	k := c.kernel
 	if k.scratch.Load() == 0 {
-		words := c.threads[0].words[:1]
-		words[0] = uintptr(unsafe.Pointer(&c.launch))
-		size, _, _ := purego.SyscallN(k.code.scratch, words...)
+		size := c.threads[0].call(k.code.scratch, uintptr(unsafe.Pointer(&c.launch)))
 		k.scratch.Store(min(uint64(size), math.MaxInt64) + 1)
 	}
 	return k.scratch.Load() - 1
@@ -170,17 +206,16 @@ var epoch = time.Now()
 
 // Run is part of pool.Body.
 func (c *Call) Run(thread, chunk int) {
-	s := &c.threads[thread]
-	if len(s.scratch) < c.scratchBytes+abi.ScratchAlign {
-		s.scratch = make([]byte, c.scratchBytes+abi.ScratchAlign)
+	t := &c.threads[thread]
+	t.box = c.grid.box(chunk)
+	scratch := aligned(&t.scratch, c.scratchBytes)
+	run, tally := c.kernel.code.run, uintptr(0) // which hpart_run ignores
+	if c.tallyBytes > 0 {
+		run, tally = c.kernel.code.tally.run, c.openTally(t)
 	}
-	s.box = c.grid.box(chunk)
-	s.words[0] = uintptr(unsafe.Pointer(&c.launch))
-	s.words[1] = uintptr(unsafe.Pointer(&s.box))
-	s.words[2] = (address.Of(s.scratch) + abi.ScratchAlign - 1) &^ (abi.ScratchAlign - 1)
 	start := time.Since(epoch)
-	purego.SyscallN(c.kernel.code.run, s.words[:]...)
-	s.busy += time.Since(epoch) - start
+	t.call(run, uintptr(unsafe.Pointer(&c.launch)), uintptr(unsafe.Pointer(&t.box)), scratch, tally)
+	t.busy += time.Since(epoch) - start
 }
 
 // Strays is the accesses outside their memory that a launch has tried, one of each kind.

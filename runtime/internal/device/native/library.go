@@ -226,4 +226,5 @@ type code struct {
 	handle       uintptr
 	gang         int64
 	scratch, run uintptr
+	tally        tallyCode
 }

@@ -69,9 +69,22 @@ func load(object []byte) (*code, error) {
 		c.release()
 		return nil, fmt.Errorf("loading native code: %w", err)
 	}
+	c.tally = findTallyCode(handle)
 	width, _, _ := purego.SyscallN(gang)
 	c.gang = max(int64(width), 1)
 	return c, nil
+}
+
+func findTallyCode(handle uintptr) tallyCode {
+	var found [len(abi.TallySymbols)]uintptr
+	for i, name := range abi.TallySymbols {
+		function, err := purego.Dlsym(handle, name)
+		if err != nil {
+			return tallyCode{}
+		}
+		found[i] = function
+	}
+	return tallyCode{size: found[0], clear: found[1], run: found[2], settle: found[3]}
 }
 
 func (c *code) release() { _ = purego.Dlclose(c.handle) } // it fails only for what is no handle

@@ -7,7 +7,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { MOST = 256, SCRATCH_ALIGN = 128 };
+enum { MOST = 256, PARTS = 3, SCRATCH_ALIGN = 128 };
 enum { NOTHING, MEMORY, NUMBER, IMAGE };
 
 typedef struct { uint64_t pointer, start, size; } argument;
@@ -20,6 +20,10 @@ typedef struct {
 
 uint64_t hpart_scratch(const launch *);
 void hpart_run(const launch *, const uint64_t box[6], void *scratch);
+__attribute__((weak)) uint64_t hpart_tally_size(const launch *);
+__attribute__((weak)) void hpart_tally_clear(const launch *, void *tally);
+__attribute__((weak)) void hpart_tally_run(const launch *, const uint64_t box[6], void *scratch, void *tally);
+__attribute__((weak)) void hpart_tally_settle(const launch *, char *const *tallies, uint64_t count, uint64_t part, uint64_t parts);
 
 static void receive(void *to, size_t size)
 {
@@ -51,7 +55,7 @@ static char *fenced(size_t size)
 
 int main(void)
 {
-    static char *blocks[MOST], *scratch;
+    static char *blocks[MOST], *tallies[MOST], *scratch;
     static uint64_t sizes[MOST];
     static argument args[MOST];
     static image images[MOST];
@@ -77,12 +81,22 @@ int main(void)
 
     size_t room = (hpart_scratch(&l) + SCRATCH_ALIGN - 1) / SCRATCH_ALIGN * SCRATCH_ALIGN;
     scratch = fenced(room);
-    for (uint64_t n = word(); n > 0; n--) {
+    /* Of several boxes, each has a tally if the kernel can. */
+    uint64_t boxes = word(), tally_size = boxes > 1 && hpart_tally_size ? hpart_tally_size(&l) : 0;
+    for (uint64_t i = 0; i < boxes; i++) {
         uint64_t box[6];
         receive(box, sizeof box);
         memset(scratch, 0xa5, room);
-        hpart_run(&l, box, scratch);
+        if (tally_size == 0) {
+            hpart_run(&l, box, scratch);
+            continue;
+        }
+        tallies[i] = memset(fenced(tally_size), 0xa5, tally_size);
+        hpart_tally_clear(&l, tallies[i]);
+        hpart_tally_run(&l, box, scratch, tallies[i]);
     }
+    for (uint64_t part = 0; tally_size > 0 && part < PARTS; part++)
+        hpart_tally_settle(&l, tallies, boxes, part, PARTS);
 
     fwrite(l.faults, 1, sizeof l.faults, stdout);
     for (uint64_t i = 0; i < count; i++)
