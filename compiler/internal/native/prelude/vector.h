@@ -287,18 +287,32 @@ INLINE vf64 vabs_f64(vf64 a) { return vf64_bits(vand_u64(vu64_bits(a), vsplat_u6
 
 /* The other conversions. A word goes exactly into the fraction of 2^52 or 2^84. */
 INLINE vf32 vf32_from_s32(vu32 a) { return __builtin_convertvector((vi32)a, vf32); }
+#if X86 == 512
+INLINE vf32 vf32_from_u32(vu32 a) { return ASM1(vf32, "vcvtudq2ps %1, %0", a); }
+#else
 INLINE vf32 vf32_from_u32(vu32 a) { return vf32_from_s32(a >> 16) * 65536.0f + vf32_from_s32(a & 0xffff); }
+#endif
 INLINE vf64 vf64_from_u32(vu32 a) { return vadd_f64(vf64_from_s32(a ^ 1u << 31), vsplat_f64(0x1p31)); }
 INLINE hf64 hf64_from_words(hu64 a, u64 high, f64 bias) { return ((hf64)(a >> 32 ^ high) - bias) + (hf64)((a & 0xffffffff) | 0x4330000000000000); }
 #define FROM_WORDS(a, high, bias) (vf64){hf64_from_words(a.lo, high, bias), hf64_from_words(a.hi, high, bias)}
+#if X86 == 512
+INLINE vf64 vf64_from_u64(vu64 a) { return (vf64){ASM1(hf64, "vcvtuqq2pd %1, %0", a.lo), ASM1(hf64, "vcvtuqq2pd %1, %0", a.hi)}; }
+INLINE vf64 vf64_from_s64(vu64 a) { return (vf64){ASM1(hf64, "vcvtqq2pd %1, %0", a.lo), ASM1(hf64, "vcvtqq2pd %1, %0", a.hi)}; }
+#else
 INLINE vf64 vf64_from_u64(vu64 a) { return FROM_WORDS(a, 0x4530000000000000, 0x1p84 + 0x1p52); }
 INLINE vf64 vf64_from_s64(vu64 a) { return FROM_WORDS(a, 0x4530000080000000, 0x1p84 + 0x1p63 + 0x1p52); }
+#endif
 INLINE u64 lane_u64(vu64 a, u32 l) { return ((loose_u64 *)&a)[l]; }
 #define LOW_RESULT(l) r_[l]
 #define HIGH_RESULT(l) r_[l + LANES / 2]
 #define MAP_64(lane) ({ u64 r_[LANES]; EACH_LANE(l) r_[l] = lane; (vu64){{HALF_LIST(LOW_RESULT)}, {HALF_LIST(HIGH_RESULT)}}; })
+#if X86 == 512
+INLINE vf32 vf32_from_s64(vu64 a) { return NARROW(vf32, "vcvtqq2ps", f32_from_s64, a); }
+INLINE vf32 vf32_from_u64(vu64 a) { return NARROW(vf32, "vcvtuqq2ps", f32_from_u64, a); }
+#else
 INLINE vf32 vf32_from_s64(vu64 a) { return MAP(vf32, LANES, f32_from_s64(CONSTANT_LANE(a, l))); }
 INLINE vf32 vf32_from_u64(vu64 a) { return MAP(vf32, LANES, f32_from_u64(CONSTANT_LANE(a, l))); }
+#endif
 INLINE vu64 vs64_from_f64(vf64 a) { return (vu64){(hu64)__builtin_convertvector(a.lo, hi64), (hu64)__builtin_convertvector(a.hi, hi64)}; }
 INLINE vu64 vu64_from_f64(vf64 a) { return MAP_64(u64_from_f64(CONSTANT_LANE(a, l))); }
 INLINE vu64 vs64_from_f32(vf32 a) { return vs64_from_f64(vf64_from_f32(a)); }
@@ -337,14 +351,20 @@ INLINE vu32 vdiv_s32(vu32 a, vu32 b) { return vs32_from_f64(vdiv_f64(vf64_from_s
 INLINE vu32 vdiv_u32(vu32 a, vu32 b) { return vu32_from_f64(vdiv_f64(vf64_from_u32(a), vf64_from_u32(nonzero(b)))); }
 INLINE vu32 vdiv_constant_s32(vu32 a, s32 b) { return (vu32)((vi32)a / b); }
 INLINE vu32 vdiv_constant_u32(vu32 a, u32 b) { return a / b; }
-#define DIVIDE_64(T) \
+/* A quotient of doubles below 2^50 is off by less than a half, so the nearest integer is right or one too many.
+   The remainder's sign says which. Lanes whose top bit is set in "negative" would spoil that. */
+#define DIVIDE_64(T, negative) \
     INLINE vu64 vdiv_##T(vu64 a, vu64 b) \
     { \
-        if (likely(!any(vne_u32(vhigh_u64(vor_u64(a, b)), vsplat_u32(0))))) \
-            return vu64_from_u32(vdiv_u32(vu32_from_u64(a), vu32_from_u64(b))); \
+        vu64 divisor = vmax_u64(b, vsplat_u64(1)); \
+        vu64 shifted = vu64_bits(vadd_f64(vdiv_f64(vf64_from_u64(a), vf64_from_u64(divisor)), vsplat_f64(0x1p52))); \
+        vu64 q = vsub_u64(shifted, vu64_bits(vsplat_f64(0x1p52))); \
+        vu64 spoiled = vor_u64(vshr_u64(q, vsplat_u64(50)), vshr_u64(negative, vsplat_u64(63))); \
+        if (likely(!any(vne_u32((vu32)(spoiled.lo | spoiled.hi), vsplat_u32(0))))) \
+            return vsub_u64(q, vshr_u64(vsub_u64(a, vmul_u64(q, divisor)), vsplat_u64(63))); \
         return MAP_64(div_##T(CONSTANT_LANE(a, l), CONSTANT_LANE(b, l))); \
     }
-DIVIDE_64(u64) DIVIDE_64(s64)
+DIVIDE_64(u64, b) DIVIDE_64(s64, vor_u64(a, b))
 
 INLINE vu32 vaddbytes_u32(vu32 a, vu32 b) { return (vu32)((bytes)a + (bytes)b); }
 INLINE vu32 vsubbytes_u32(vu32 a, vu32 b) { return (vu32)((bytes)a - (bytes)b); }
