@@ -265,3 +265,23 @@ func TestEachImageFormatGetsItsOwnBuild(t *testing.T) {
 		}
 	}
 }
+
+func TestARowThatIsNotWantedMayLieOutside(t *testing.T) {
+	const kernel = `kernel void k(global int *out, global const int *wanted, global const int *values, int n) {
+		int first = get_global_id(0) * n, sum = 0;
+		for (int j = 0; j < n; j++) if (wanted[first + j]) sum += values[first + j];
+		out[get_global_id(0)] = sum;
+	}`
+	const items, n, length = 70, 9, 40*9 + 2
+	wanted, values, out, want := make([]int32, items*n), randomInts(length), make([]int32, items), make([]int32, items)
+	for i, x := range values {
+		wanted[i] = (x | int32(i/(length-1))) & 1
+		want[i/n] += wanted[i] * x
+	}
+	var report hpart.Report
+	err := open(t, hpart.BackendNative).With(hpart.Overrides{Report: &report}).Run(hpart.NewProgram(compile(t, kernel, compiler.Options{})).Kernel("k"),
+		hpart.Range{Global: [3]int{items}}, hpart.Buffer(out), hpart.Buffer(wanted), hpart.Buffer(values), hpart.Value(int32(n)))
+	if err != nil || len(report.Warnings) > 0 || !slices.Equal(out, want) {
+		t.Errorf("got %v, want %v; the error is %v, and the warnings are %q", out, want, err, report.Warnings)
+	}
+}

@@ -40,7 +40,10 @@ func (p *printer) site(a *ir.Access) int {
 	if len(names) == 0 {
 		names = append(names, "a null pointer")
 	}
-	number, step := p.report(strings.Join(names, " or "), a.Places)
+	number, step := 0, 0
+	if !a.Speculative {
+		number, step = p.report(strings.Join(names, " or "), a.Places)
+	}
 	simple := 0
 	if a.Count == 1 && len(a.Objects) == 1 {
 		simple = 1
@@ -168,11 +171,17 @@ func (p *printer) access(s *ir.Stmt, mask string) {
 		macros, how = [2]string{"GATHER_FROM", "SCATTER_TO"}, p.unevenly
 	}
 	operands := fmt.Sprintf("%s, %d, %s, %s, %s", kind, p.site(a), how(s, mask), mask, p.addresses(a, r))
+	if r.Near {
+		macros[0] = "GATHER_NEAR"
+	}
 	if s.Kind == ir.Store {
 		p.line("EACH(lanes_%s x_ = %s; %s(%s, x_))", kind, p.stored(s.Args[1:]), macros[1], operands)
 		return
 	}
 	loaded := fmt.Sprintf("%s(%s)", macros[0], operands)
+	if s.OnlyChecks() {
+		p.line("if (!%s) { EACH((void)%s) }", p.sure(s), loaded)
+	}
 	if len(s.Results) > 1 {
 		p.line("LET(lanes_%s, row_%d, %s)", kind, s.Seq, loaded)
 	}

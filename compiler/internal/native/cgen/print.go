@@ -208,7 +208,7 @@ func (p *printer) keptMembers() (members []string) {
 func (p *printer) headerNames() []string {
 	names := []string{"launch.h", "bounds.h"}
 	if p.native.Scalar == nil || p.headers["image.h"] {
-		names = append(names, "vector.h", "memory.h")
+		names = append(names, "vector.h", "permute.h", "memory.h")
 	}
 	if p.native.Scalar == nil {
 		names = append(names, "gang.h", "access.h")

@@ -248,6 +248,8 @@ func (b *Builder) withConstant(op Op, x, y *Value) *Value {
 		return y
 	case op == LtU && n == 0, op == LeU && n == ones:
 		return b.Bool(op == LeU)
+	case op == LtU && Bound(x) < n:
+		return b.Bool(true)
 	case op == Sub:
 		return b.OpInt(Add, x, -y.Int())
 	case op == Add && addend != 0:
@@ -301,6 +303,10 @@ func bound(v *Value, depth int) uint64 {
 	case v.Op == MinS || v.Op == MaxS:
 		if most := max(arg(0), arg(1)); most <= ones/2 {
 			return most
+		}
+	case v.Op == Mul && v.Args[1].Op == Const:
+		if high, most := bits.Mul64(arg(0), v.Args[1].Aux); high == 0 {
+			return min(most, ones)
 		}
 	case v.Op == Select:
 		return max(arg(1), arg(2))

@@ -88,6 +88,8 @@ type Access struct {
 	Volatile bool
 	// Public is set on an Atomic that the host or another device may watch while the kernel runs.
 	Public bool
+	// Speculative is set on a Load that the kernel may not have wanted. It reports nothing outside its memory.
+	Speculative bool
 	// Apart says that it runs only where no two buffers overlap.
 	Apart bool
 	// Objects lists what the address may point into.
@@ -105,6 +107,9 @@ func (s *Stmt) HasEffect() bool {
 	}
 	return s.Kind == Load && s.Access.Volatile
 }
+
+// OnlyChecks reports whether s is a Load that has left its result to a speculative one.
+func (s *Stmt) OnlyChecks() bool { return s.Kind == Load && len(s.Results) == 0 }
 
 // Coordinates returns those among the Args of a ReadImage or a WriteImage, and nil for another statement.
 func (s *Stmt) Coordinates() []*Value {

@@ -152,11 +152,13 @@ INLINE mask small_u64(vu64 offset) { return veq_u32(vhigh_u64(offset), vsplat_u3
     ({ memory in_ = in; u64 base_ = base; vu32 at_ = (u32)base_ + (offsets); \
        !likely((sure) || !any((m) & vnot_bool((small) & vlt_u32(at_, vsplat_u32(offset_limit(in_, base_, BYTES_##K)))))) ? slowly : \
        (guess) && steps_evenly(at_, (u32)(guess), m) && (fits) ? even : uneven; })
-#define GATHER_FROM(K, n, in, sure, base, offsets, small, guess, m, exact) \
+#define GATHER_FROM(...) UNEVEN_READ(0, __VA_ARGS__)
+#define GATHER_NEAR(...) UNEVEN_READ(1, __VA_ARGS__)
+#define UNEVEN_READ(near, K, n, in, sure, base, offsets, small, guess, m, exact) \
     UNEVEN_ACCESS(K, in, sure, base, offsets, small, guess, m, \
         UNDER_MASK(K, guess) || surely_all(m) || spans(in_, u64_from_s32(at_[0]), guess, BYTES_##K), \
         UNDER_MASK(K, guess) ? load_##K(in_.start + u64_from_s32(at_[0]), m) : read_##K(in_.start + u64_from_s32(at_[0]), guess), \
-        gather_##K(in_.start, at_, m), READ_LANES(K, n, m, exact))
+        fetch_##K(in_, at_, m, near), READ_LANES(K, n, m, exact))
 #define SCATTER_TO(K, n, in, sure, base, offsets, small, guess, m, exact, x) \
     UNEVEN_ACCESS(K, in, sure, base, offsets, small, guess, m, 1, write_##K(in_.start + u64_from_s32(at_[0]), guess, x, m), \
         scatter_##K(in_.start, at_, x, m), WRITE_LANES(K, n, m, exact, x))

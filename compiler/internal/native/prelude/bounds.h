@@ -2,7 +2,7 @@
 typedef struct { u64 start, size; } memory;
 
 /* A site is an access of count elements of size bytes, of which the kernel names those
-   in the set used. Element k is reported as number + k * step. It may reach the
+   in the set used. Element k is reported as number + k * step, unless that is 0. It may reach the
    memories that reach lists, up to a -1. It is simple if it has one element and one memory. */
 typedef struct {
     u64 used;
@@ -32,7 +32,7 @@ static UNUSED int disjoint(const memory *all, int count)
 
 INLINE void report(u32 *slot, u32 number)
 {
-    if (!__atomic_load_n(slot, __ATOMIC_RELAXED))
+    if (number && !__atomic_load_n(slot, __ATOMIC_RELAXED))
         __atomic_store_n(slot, number, __ATOMIC_RELAXED);
 }
 

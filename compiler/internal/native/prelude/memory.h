@@ -4,7 +4,6 @@ typedef u32 quad __attribute__((vector_size(16)));
 typedef u8 vu8 __attribute__((vector_size(LANES)));
 typedef u16 vu16 __attribute__((vector_size(2 * LANES)));
 ACCESSORS(vu8) ACCESSORS(vu16) ACCESSORS(vu32) ACCESSORS(quad)
-#define BYTES(p, n) (*(char (*)[n])(p))
 
 /* Sixteen bytes that follow each other, for each lane. */
 typedef struct { vu32 w[4]; } words;
@@ -153,19 +152,29 @@ INLINE vu32 gather_u8(u64 p, vu32 offset, mask m) { return gather_lanes_u8(p, of
 #define SCATTER(T) INLINE void scatter_##T(u64 p, vu32 offset, vu32 x, mask m) { scatter_lanes_##T(p, offset, x, m); }
 SCATTER(u8) SCATTER(u16)
 #if X86 == 512
-INLINE void scatter_u32(u64 p, vu32 offset, vu32 x, mask m) { __builtin_ia32_scattersiv16si((void *)p, m, (vi32)offset, (vi32)x, 1); }
+INLINE void scatter_u32(u64 p, vu32 offset, vu32 x, mask m)
+{
+    if (!store_rising(p, offset, x, m))
+        __builtin_ia32_scattersiv16si((void *)p, m, (vi32)offset, (vi32)x, 1);
+}
 #else
 SCATTER(u32)
 #endif
 
 INLINE vu64 gather_u64(u64 p, vu32 offset, mask m)
 {
+#if X86 == 512
+#define GATHER_HALF(i) (hu64)__builtin_ia32_gathersiv8di((hlong){0}, (const void *)p, offsets.half[i], (u8)(m >> 8 * i), 1)
+    union { vu32 all; s32 __attribute__((vector_size(2 * LANES))) half[2]; } offsets = {offset};
+    return (vu64){GATHER_HALF(0), GATHER_HALF(1)};
+#else
     OFFSETS(offset, m)
     if (!likely(any(m)))
         return vsplat_u64(0);
 #define GET_LOW(l) get_u64(AT_OFFSET(l))
 #define GET_HIGH(l) get_u64(AT_OFFSET(l + LANES / 2))
     return (vu64){{HALF_LIST(GET_LOW)}, {HALF_LIST(GET_HIGH)}};
+#endif
 }
 INLINE void scatter_u64(u64 p, vu32 offset, vu64 x, mask m)
 {
@@ -246,10 +255,18 @@ INLINE vu32 load_close(u64 p, u32 stride, u32 size) { return ASM2(vu32, "vpshufb
 #else
 #define load_close(p, stride, size) vsplat_u32(0)
 #endif
-INLINE vu32 load_strided_u8(u64 p, s64 stride) { return IS_CLOSE(stride) ? load_close(p, (u32)stride, 1) : LOADS(u8, AT_STRIDE); }
-INLINE vu32 load_strided_u16(u64 p, s64 stride) { return IS_CLOSE(stride) ? load_close(p, (u32)stride, 2) : LOADS(u16, AT_STRIDE); }
+#define LOAD_STRIDED(T) \
+    INLINE vu32 load_strided_##T(u64 p, s64 stride) \
+    { \
+        if (IS_SHORT(stride)) \
+            return load_short(p, stride, sizeof(T)) & (T)-1; \
+        return IS_CLOSE(stride) ? load_close(p, (u32)stride, sizeof(T)) : LOADS(T, AT_STRIDE); \
+    }
+LOAD_STRIDED(u8) LOAD_STRIDED(u16)
 INLINE vu32 load_strided_u32(u64 p, s64 stride)
 {
+    if (IS_SHORT(stride) && stride != 8)
+        return load_short(p, stride, 4);
     if (IS_CLOSE(stride))
         return load_close(p, (u32)stride, 4);
     return stride == 8 ? SHUFFLE(get_vu32(p), get_vu32(p + 4 * LANES - 4), ALTERNATE_WORDS) : LOADS(u32, AT_STRIDE);
@@ -261,9 +278,23 @@ INLINE vu64 load_strided_u64(u64 p, s64 stride)
         return (vu64){load_alternate(p), load_alternate(p + 8 * LANES)};
     return (vu64){{HALF_LIST(STRIDED_LOW)}, {HALF_LIST(STRIDED_HIGH)}};
 }
-#define STORE_STRIDED(T) INLINE void store_strided_##T(u64 p, s64 stride, vu32 x) { EACH_LANE(l) put_##T(AT_STRIDE(l), (T)x[l]); }
+#define STORES_SHORT(T, stride) (IS_SHORT(stride) && sizeof(T) > 1 && ABSOLUTE(stride) >= sizeof(T) && ABSOLUTE(stride) <= 16)
+#define STORE_STRIDED(T) \
+    INLINE void store_strided_##T(u64 p, s64 stride, vu32 x) \
+    { \
+        if (STORES_SHORT(T, stride)) \
+            store_short(p, stride, sizeof(T), x, x); \
+        else \
+            EACH_LANE(l) put_##T(AT_STRIDE(l), (T)x[l]); \
+    }
 STORE_STRIDED(u8) STORE_STRIDED(u16) STORE_STRIDED(u32)
-INLINE void store_strided_u64(u64 p, s64 stride, vu64 x) { EACH_LANE(l) put_u64(AT_STRIDE(l), CONSTANT_LANE(x, l)); }
+INLINE void store_strided_u64(u64 p, s64 stride, vu64 x)
+{
+    if (STORES_SHORT(u64, stride))
+        store_short(p, stride, 8, (vu32)x.lo, (vu32)x.hi);
+    else
+        EACH_LANE(l) put_u64(AT_STRIDE(l), CONSTANT_LANE(x, l));
+}
 
 /* Three bytes a lane. store_u24 leaves no gaps, as in a row of RGB pixels. */
 INLINE void scatter_u24(u64 p, vu32 offset, vu32 x, mask m)
@@ -284,6 +315,48 @@ INLINE void store_u24(u64 p, vu32 x, mask m)
     scatter_u24(p, IOTA * 3, x, m);
 }
 
+/* Rows that follow each other, in either direction, move as whole vectors. Two rounds of shuffles transpose them. */
+#define IS_DENSE(stride) (X86 == 512 && (stride == 16 || stride == -16))
+#define WORD_PAIRS_LOW(i) ((i) % (LANES / 2) * 4 + (i) / (LANES / 2))
+#define WORD_PAIRS_HIGH(i) (WORD_PAIRS_LOW(i) + 2)
+#define HIGH_HALVES(i) (LOW_HALVES(i) + LANES / 2)
+#define ROWS_LOW(i) ((i) / 4 + (i) % 4 * (LANES / 2))
+#define ROWS_HIGH(i) (ROWS_LOW(i) + LANES / 4)
+#define EVEN_PAIRS(i) (2 * (i) - (i) % 2)
+#define ODD_PAIRS(i) (EVEN_PAIRS(i) + 2)
+#define ZIP_PAIRS_LOW(i) ((i) / 4 * 2 + (i) % 2 + (i) % 4 / 2 * LANES)
+#define ZIP_PAIRS_HIGH(i) (ZIP_PAIRS_LOW(i) + LANES / 2)
+#define ROWS_REVERSED(i) ((i) ^ (LANES - 4))
+#define DENSE_AT(r) (stride > 0 ? p + r * 4 * LANES : p + 16 - (r + 1) * 4 * LANES)
+INLINE vu32 in_order(vu32 x, s64 stride) { return stride > 0 ? x : SHUFFLE(x, x, ROWS_REVERSED); }
+#define GET_DENSE(r) in_order(get_vu32(DENSE_AT(r)), stride)
+#define PUT_DENSE(r, x) put_vu32(DENSE_AT(r), in_order(x, stride))
+INLINE words load_dense_quads(u64 p, s64 stride)
+{
+    vu32 r0 = GET_DENSE(0), r1 = GET_DENSE(1), r2 = GET_DENSE(2), r3 = GET_DENSE(3);
+    vu32 a = SHUFFLE(r0, r1, WORD_PAIRS_LOW), b = SHUFFLE(r2, r3, WORD_PAIRS_LOW);
+    vu32 c = SHUFFLE(r0, r1, WORD_PAIRS_HIGH), d = SHUFFLE(r2, r3, WORD_PAIRS_HIGH);
+    return (words){{SHUFFLE(a, b, LOW_HALVES), SHUFFLE(a, b, HIGH_HALVES), SHUFFLE(c, d, LOW_HALVES), SHUFFLE(c, d, HIGH_HALVES)}};
+}
+INLINE void store_dense_quads(u64 p, s64 stride, words x)
+{
+    vu32 a = SHUFFLE(x.w[0], x.w[1], LOW_HALVES), b = SHUFFLE(x.w[0], x.w[1], HIGH_HALVES);
+    vu32 c = SHUFFLE(x.w[2], x.w[3], LOW_HALVES), d = SHUFFLE(x.w[2], x.w[3], HIGH_HALVES);
+    PUT_DENSE(0, SHUFFLE(a, c, ROWS_LOW)), PUT_DENSE(1, SHUFFLE(a, c, ROWS_HIGH));
+    PUT_DENSE(2, SHUFFLE(b, d, ROWS_LOW)), PUT_DENSE(3, SHUFFLE(b, d, ROWS_HIGH));
+}
+INLINE duo load_dense_duos(u64 p, s64 stride)
+{
+    vu32 r0 = GET_DENSE(0), r1 = GET_DENSE(1), r2 = GET_DENSE(2), r3 = GET_DENSE(3);
+    return (duo){{{(hu64)SHUFFLE(r0, r1, EVEN_PAIRS), (hu64)SHUFFLE(r2, r3, EVEN_PAIRS)},
+        {(hu64)SHUFFLE(r0, r1, ODD_PAIRS), (hu64)SHUFFLE(r2, r3, ODD_PAIRS)}}};
+}
+INLINE void store_dense_duos(u64 p, s64 stride, duo x)
+{
+    PUT_DENSE(0, SHUFFLE(x.w[0].lo, x.w[1].lo, ZIP_PAIRS_LOW)), PUT_DENSE(1, SHUFFLE(x.w[0].lo, x.w[1].lo, ZIP_PAIRS_HIGH));
+    PUT_DENSE(2, SHUFFLE(x.w[0].hi, x.w[1].hi, ZIP_PAIRS_LOW)), PUT_DENSE(3, SHUFFLE(x.w[0].hi, x.w[1].hi, ZIP_PAIRS_HIGH));
+}
+
 /* load_rows and store_rows are for a mask that is full. */
 #define SIXTEEN(K) \
     INLINE lanes_##K gather_##K(u64 p, vu32 offset, mask m) \
@@ -302,13 +375,34 @@ INLINE void store_u24(u64 p, vu32 x, mask m)
             EACH_ACTIVE(l, mask_bits(m)) put_quad(p + LANE(u32, offset), get_quad((u64)&spilled + PLACE_##K((u64)l))); \
         } \
     } \
-    INLINE lanes_##K load_rows_##K(u64 p, s64 stride) { return ROWS(K, AT_STRIDE); } \
+    INLINE lanes_##K load_rows_##K(u64 p, s64 stride) { return IS_DENSE(stride) ? load_dense_##K(p, stride) : ROWS(K, AT_STRIDE); } \
     INLINE void store_rows_##K(u64 p, s64 stride, lanes_##K x) \
     { \
         words rows = to_rows_##K(x); \
-        EACH_LANE(l) put_quad(AT_STRIDE(l), get_quad((u64)&rows + PLACE_##K((u64)l))); \
+        if (IS_DENSE(stride)) \
+            store_dense_##K(p, stride, x); \
+        else \
+            EACH_LANE(l) put_quad(AT_STRIDE(l), get_quad((u64)&rows + PLACE_##K((u64)l))); \
     }
 SIXTEEN(quads) SIXTEEN(duos)
+
+/* fetch is a gather from a memory, which first looks for its lanes in a window if they may be near
+   each other, or if that holds the whole memory. */
+#if X86 == 512
+#define FETCH_NEAR(K, V) \
+    INLINE V fetch_##K(memory in, vu32 offset, mask m, int near) \
+    { \
+        window w = first_window(in, offset); \
+        int whole = in.size <= w.reach; \
+        if (near && !(__builtin_constant_p(whole) && whole)) \
+            w = slide(w, in, m); \
+        return (whole && sizeof(K) == 1) || ((whole || near) && shows(w, sizeof(K), m)) ? pick_##K(w) : gather_##K(in.start, offset, m); \
+    }
+#else
+#define FETCH_NEAR(K, V) FETCH_FAR(K, V)
+#endif
+#define FETCH_FAR(K, V) INLINE V fetch_##K(memory in, vu32 offset, mask m, int near UNUSED) { return gather_##K(in.start, offset, m); }
+FETCH_NEAR(u8, vu32) FETCH_NEAR(u16, vu32) FETCH_NEAR(u32, vu32) FETCH_NEAR(u64, vu64) FETCH_FAR(quads, words) FETCH_FAR(duos, duo)
 
 /* Whether the active lanes' offsets step evenly from that of lane 0. */
 INLINE int steps_evenly(vu32 offset, u32 stride, mask m) { return !any(m & vne_u32(offset, offset[0] + IOTA * stride)); }

@@ -62,3 +62,12 @@ kernel void barriers(global float *out, global const float *in, local float *til
     barrier(CLK_LOCAL_MEM_FENCE);
     out[get_global_id(0)] = before + tile[l ^ 1];
 }
+
+kernel void guarded_rows(global int *out, global const int *a, global const int *b, int n)
+{
+    int first = get_global_id(0) * n, count = 0;
+    for (int j = 0; j < n; j++)
+        if (a[first + j] > 0)               // => load 4x4
+            count += b[first + j];          // => load 4x4
+    out[get_global_id(0)] = count;
+}

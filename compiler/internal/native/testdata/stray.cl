@@ -19,3 +19,4 @@ KERNEL(unset_index) { ITEM; int j; if (d == 0) j = 100000000 + (far[i] & 63); ou
 KERNEL(from_an_integer) { ITEM; ((global int *)(size_t)(d & 0xff0))[i] = 1; out[i] = 1; } // => write out
 KERNEL(sparse_index) { ITEM; int s = 0; for (int k = i / 2; k < i + 1; k++) s += (out + (d < 0 ? 0 : 63))[far[k]] + far[k]; scratch[l] = s; } // => read out
 KERNEL(sparse_length) { ITEM; int s = 0; for (int k = d < 0 ? i + d : i; k < i + 1 + d % 7; k++) s += far[far[k] & 63]; out[i] = s; } // => read far
+KERNEL(guarded_row) { ITEM; int s = 0; for (int k = 0; k < 8 + 4 * (d == 0); k++) if (out[8 * (i & 7) + k] == 0) s += far[8 * (i & 7) + k + d]; scratch[l] = s; } // => read far

@@ -24,14 +24,7 @@ type Counted struct {
 // CountedLoops returns the innermost loops that have loads indexed by their counters.
 func CountedLoops(f *ir.Func, routes map[*ir.Stmt]*Route) map[*ir.Stmt]*Counted {
 	loops := map[*ir.Stmt]*Counted{}
-	written := map[*ir.Object]bool{}
-	f.Body.Walk(func(s *ir.Stmt) {
-		if s.Kind == ir.Store || s.Kind == ir.Atomic {
-			for _, o := range s.Access.Objects {
-				written[o] = true
-			}
-		}
-	})
+	written := writtenObjects(f)
 	f.Body.Walk(func(loop *ir.Stmt) {
 		c := counted(loop)
 		if c == nil {

@@ -52,6 +52,7 @@ type joiner struct {
 
 // Join joins neighbouring accesses.
 func Join(f *ir.Func, shapes *uniform.Info) {
+	speculate(f, shapes)
 	j := joiner{Func: f, shapes: shapes, unpacked: map[*ir.Value]loadedByte{}, packed: map[quartet]packedWord{}}
 	f.Body.Walk(func(s *ir.Stmt) {
 		j.body = s.Body
@@ -65,6 +66,9 @@ func Join(f *ir.Func, shapes *uniform.Info) {
 }
 
 func (j *joiner) visit(index int, s *ir.Stmt) {
+	if s.OnlyChecks() {
+		return
+	}
 	if s.Kind != ir.Load && s.Kind != ir.Store || s.Access.Volatile {
 		if !isInert(s) {
 			j.closeIf(func(*ir.Stmt) bool { return true })
@@ -73,7 +77,7 @@ func (j *joiner) visit(index int, s *ir.Stmt) {
 	}
 	address := takeApart(s.Args[0]).withoutAddends()
 	shared := j.shapes.Of(s.Args[0]).Uniform()
-	key := fmt.Sprint(s.Kind, len(s.Access.Objects), shared)
+	key := fmt.Sprint(s.Kind, len(s.Access.Objects), shared, s.Access.Speculative)
 	if shared {
 		key += fmt.Sprint(s.Access.Size)
 	}
@@ -180,7 +184,7 @@ func (j *joiner) join(members []member, bytes int64, shared bool) {
 		at = slices.MaxFunc(members, func(a, b member) int { return a.index - b.index })
 	}
 	joined := &ir.Stmt{Kind: at.stmt.Kind, Seq: at.stmt.Seq, Pos: at.stmt.Pos, Parent: at.stmt.Parent, Args: []*ir.Value{first.stmt.Args[0]}}
-	joined.Access = &ir.Access{Size: size, Count: bytes / size, Objects: first.stmt.Access.Objects}
+	joined.Access = &ir.Access{Size: size, Count: bytes / size, Objects: first.stmt.Access.Objects, Speculative: first.stmt.Access.Speculative}
 	joined.Access.Places = slices.Repeat([]artifact.Pos{first.stmt.Pos}, int(bytes/size))
 	for _, m := range members {
 		for offset := m.offset; offset < m.end(); offset += size {

@@ -39,6 +39,8 @@ type Route struct {
 	Nudge int64
 	// Ahead says that a loop leaps through memory here, so the next gangs' bytes are worth a prefetch.
 	Ahead bool
+	// Near says that the lanes of an Uneven access may well lie close together.
+	Near bool
 	// Safe says that the address cannot leave its object.
 	Safe bool
 	// Provable says that it needs no check if the launch has proved its buffer's bounds.
@@ -64,7 +66,7 @@ func Routes(f *ir.Func, shapes *uniform.Info) map[*ir.Stmt]*Route {
 	f.Body.Walk(func(s *ir.Stmt) {
 		if s.Access != nil {
 			routes[s] = route(f, shapes, s)
-			routes[s].Provable = covered[s]
+			routes[s].Provable = covered[s] && !s.Access.Speculative
 		}
 	})
 	shapes.Extend(f)
@@ -125,6 +127,7 @@ func route(f *ir.Func, shapes *uniform.Info, s *ir.Stmt) *Route {
 		r.Ahead = r.Stride == s.Access.Bytes() && leaps(s)
 	default:
 		r.Way = Uneven
+		r.Near = followsPlace(shapes, s.Args[0])
 		for i, t := range r.Terms {
 			if t.Value.Type == ir.I64 && ir.Bound(t.Value) <= math.MaxInt32 {
 				r.Terms[i].Value = f.Typed(ir.ConvertU, ir.I32, t.Value)
@@ -132,6 +135,13 @@ func route(f *ir.Func, shapes *uniform.Info, s *ir.Stmt) *Route {
 		}
 	}
 	return r
+}
+
+// followsPlace reports whether an address differs between lanes only by a formula of their places, and not by data or by their past.
+func followsPlace(shapes *uniform.Info, address *ir.Value) bool {
+	return !slices.ContainsFunc(withOperands([]*ir.Value{address}), func(v *ir.Value) bool {
+		return v.Op == ir.Result && v.Def.Kind != ir.Block && shapes.Of(v).Kind == uniform.Varies
+	})
 }
 
 // leaps reports whether s loads from a buffer at steps that the processor's own prefetching follows badly.
