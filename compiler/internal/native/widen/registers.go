@@ -30,7 +30,7 @@ func BuildTime(f *ir.Func, shapes *uniform.Info, routes map[*ir.Stmt]*Route) int
 			total += 16
 		case s.Coordinates() != nil:
 			total += 30 * Fetches(s)
-		case r == nil || r.Way == Once:
+		case r == nil || r.Way == Once || s.OnlyChecks():
 		case r.Way == Even && r.Stride == s.Access.Bytes():
 			total += 3
 		default:
@@ -43,17 +43,17 @@ func BuildTime(f *ir.Func, shapes *uniform.Info, routes map[*ir.Stmt]*Route) int
 // Registers returns how many vectors of work-items should run at once on processors with
 // 16 and with 32 vector registers. More of them hide the latency of dependent operations
 // and of gathers, until their values no longer fit, they follow too many streams of
-// memory, or the C takes too long to build. The limits were measured with AVX2.
+// memory, or the C takes too long to build. The limits were measured on AMD's processors.
 func Registers(f *ir.Func, shapes *uniform.Info, buildTime int) (of16, of32 int) {
 	const gatherLatency = 16
 	const maxTimeForTwo, maxTimeForFour = 720, 560 // the second vector gains more than the next two
-	l, _ := busiestPart(f, shapes)
+	l, loop := busiestPart(f, shapes)
 	streams := l.accesses - l.gathers - l.lookups
 	if l.gathers+l.lookups+l.fetches > 0 && l.accesses <= 16 {
 		l.chain += gatherLatency
 	}
 	waits := float64(l.chain) / float64(max(l.operations, 1)) // cycles of latency for each operation
-	fit := func(registers int, forTwo, forFour float64) int {
+	fit := func(registers int, forTwo, forFour, despiteExits float64) int {
 		switch {
 		case 2*buildTime > maxTimeForTwo, waits < forTwo, 2*l.held > 3*registers, streams > 16 && waits < 0.7:
 			return 1
@@ -61,13 +61,17 @@ func Registers(f *ir.Func, shapes *uniform.Info, buildTime int) (of16, of32 int)
 			return 1
 		case 4*buildTime > maxTimeForFour, waits < forFour, 4*l.held > 3*registers, streams > 6:
 			return 2
-		case l.rows, l.gathers > 0 && l.accesses > 2 && l.operations < 12*l.accesses, l.exits > 0 && waits < 1.5:
+		case l.rows, l.gathers > 0 && l.accesses > 2 && l.operations < 12*l.accesses, l.exits > 0 && waits < despiteExits:
 			return 2
 		}
 		return 4
 	}
+	of16 = fit(16, 0.125, 0.33, 1.5)
+	if loop != nil && streams <= 1 { // only latency holds such a loop back
+		return of16, fit(32, 0.125, 0.33, 1)
+	}
 	// Vectors of AVX-512 are twice as wide, so a gang needs more reason to outgrow short rows.
-	return fit(16, 0.125, 0.33), fit(32, 0.33, 1)
+	return of16, fit(32, 0.33, 1, 1.5)
 }
 
 // Unprofitable returns why vectors would be slower than one work-item at a time, or nil. A gather
@@ -132,6 +136,9 @@ func measure(region *ir.Stmt, shapes *uniform.Info) (l load) {
 		return ready[v]
 	}
 	region.Walk(func(s *ir.Stmt) {
+		if s.OnlyChecks() {
+			return
+		}
 		for _, values := range [][]*ir.Value{s.Args, s.Next} {
 			for _, v := range values {
 				if s.Access == nil || v != s.Args[0] {
