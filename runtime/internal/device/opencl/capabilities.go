@@ -112,9 +112,9 @@ var drivers = []struct {
 	{poclWithoutThreads, func(c *Capabilities) {
 		c.KernelsOnCaller = true
 	}},
-	{pocl5CPU, func(c *Capabilities) {
-		// This version's default method at times miscompiles a loop with barriers that is followed
-		// by one whose length differs between work-items. Its method "cbs" gets other such kernels wrong.
+	{poclCPUBefore6, func(c *Capabilities) {
+		// The default method at times miscompiles barriers in a branch or a loop that are followed by a loop
+		// whose length differs between work-items. The method "cbs" gets other such kernels wrong.
 		c.MiscompilesLoopedBarriers = true
 	}},
 	{func(d *DeviceInfo) bool { return poclRemote(d) || poclCPU(d) && pocl4To6.MatchString(d.Driver) }, func(c *Capabilities) {
@@ -160,7 +160,10 @@ var drivers = []struct {
 
 const pocl = "Portable Computing Language"
 
-var pocl4To6 = regexp.MustCompile(`^[4-6]\.`)
+var (
+	poclBefore6 = regexp.MustCompile(`^[1-5]\.`)
+	pocl4To6    = regexp.MustCompile(`^[4-6]\.`)
+)
 
 func platform(prefix string) func(*DeviceInfo) bool {
 	return func(d *DeviceInfo) bool { return strings.HasPrefix(d.Platform, prefix) }
@@ -176,7 +179,7 @@ func poclWithoutThreads(d *DeviceInfo) bool {
 	return poclCPU(d) && (strings.HasPrefix(d.Name, "basic-") || strings.HasPrefix(d.Name, "cpu-minimal-"))
 }
 
-func pocl5CPU(d *DeviceInfo) bool { return poclCPU(d) && strings.HasPrefix(d.Driver, "5.") }
+func poclCPUBefore6(d *DeviceInfo) bool { return poclCPU(d) && poclBefore6.MatchString(d.Driver) }
 
 func rusticl22(d *DeviceInfo) bool {
 	return d.Platform == "rusticl" && strings.HasPrefix(d.Driver, "22.")

@@ -8,8 +8,8 @@ func TestAnUnknownDriverIsTrustedInNothing(t *testing.T) {
 	}
 }
 
-func TestOnlyPoCL5IsDistrustedWithBarriersInLoops(t *testing.T) {
-	for driver, want := range map[string]bool{"5.0+debian": true, "5.0": true, "3.1+debian": false, "7.1": false} {
+func TestPoCLBefore6IsDistrustedWithBarriersInLoops(t *testing.T) {
+	for driver, want := range map[string]bool{"5.0+debian": true, "5.0": true, "3.1+debian": true, "6.0": false, "7.1": false} {
 		if c := capabilitiesOf(&DeviceInfo{Platform: pocl, Type: "cpu", Driver: driver}); c.MiscompilesLoopedBarriers != want {
 			t.Errorf("%s: got %+v", driver, c)
 		}
