@@ -57,6 +57,14 @@ func (e *estimates) restart(i int, logTime float64) {
 	e.covariance[i][i] = unknownVariance
 }
 
+// forget makes a mix's offset unknown, so that its next call alone sets it.
+func (e *estimates) forget(m *mix) {
+	i := e.index(m)
+	if i > 0 {
+		e.restart(i, e.state[0]+e.state[i])
+	}
+}
+
 // add takes in a call, which came after so many that were not timed.
 func (e *estimates) add(m *mix, seconds float64, untimed int) {
 	const (

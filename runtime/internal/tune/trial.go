@@ -17,6 +17,7 @@ const (
 // try starts a mix's trial, with balanced shares.
 func (t *Tuner) try(m *mix) {
 	if m.count == 0 {
+		t.estimates.forget(m) // any earlier calls had other shares
 		t.seedLines(m)
 		t.adopt(m, balanceLines(m.lines, m.proposed))
 	} else if m.balancedRatio < 1-minGain {
@@ -39,6 +40,9 @@ func (t *Tuner) beginTrial(m *mix) {
 func (t *Tuner) judge() {
 	m := t.challenger
 	t.refit(m)
+	if len(m.devices) == 1 && m.everTimed == 1 {
+		t.forgetProbes(m.devices[0])
+	}
 	seconds, standardError := t.estimate(m)
 	now, balanced := m.proposeBalanced()
 	m.balancedRatio = balanced / now
@@ -78,6 +82,20 @@ func (t *Tuner) judge() {
 	pointless := m.hasIdleDevice() && !wins && !mayBeUnlucky
 	if !newShares && (measuredEnough || pointless) {
 		t.rejectChallenger()
+	}
+}
+
+// forgetProbes lets the mixes start afresh that lost while a device had only a small share, now
+// that it has run alone. They showed little but its fixed costs.
+func (t *Tuner) forgetProbes(d int) {
+	if t.uses(t.best.devices, d) {
+		return
+	}
+	for _, m := range t.mixes {
+		i := slices.Index(m.devices, d)
+		if i >= 0 && m.lines[i].share < telling {
+			m.forget(0)
+		}
 	}
 }
 
@@ -165,11 +183,7 @@ func (t *Tuner) promoteChallenger() {
 	t.best = winner
 	t.changedAt = t.calls
 	clear(winner.drifts)
-	stale := t.rebalance()
-	// A device that has won alone runs once more, since a mix's trial would be long.
-	if !stale && len(winner.devices) > 1 {
-		t.explore()
-	}
+	t.rebalance()
 }
 
 // rejectChallenger ends the trial, and keeps the best mix.

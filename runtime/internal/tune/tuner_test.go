@@ -288,6 +288,26 @@ func TestFirstLargeShareDoesNotMislead(t *testing.T) {
 	}
 }
 
+// The mix is as fast as the CPU alone while the GPU has its probe share, and far slower with more.
+func TestAMixIsNotJudgedByItsProbe(t *testing.T) {
+	tuner := New(Config{Devices: []Device{{Work: 0.3 * ms}, {Fixed: 0.1 * ms, Work: 2 * ms}}, Shares: []float64{1, 0}, Staged: true})
+	for call := range 12 {
+		step := tuner.Next()
+		times := []float64{1.2 * ms * step.Shares[0], 0}
+		if gpu := step.Shares[1]; gpu > 0 {
+			times[0] *= 1 + min(10*gpu, 2)
+			times[1] = 0.1*ms + 2.5*ms*gpu
+		}
+		if call == 0 {
+			times[0] *= 1.3
+		}
+		tuner.Observe(step, &Sample{Seconds: slices.Max(times), Shares: step.Shares, Times: times})
+		if gpu := tuner.Best().Shares[1]; gpu > telling {
+			t.Fatalf("after %d calls the GPU has %.2f", call+1, gpu)
+		}
+	}
+}
+
 func TestSharesDoNotSwing(t *testing.T) {
 	// Each device's time grows with the square of its share, as when they fight over memory.
 	tuner := New(Config{Devices: []Device{{Work: 2 * ms}, {Work: 4 * ms}}, Shares: []float64{0.6, 0.4}})
