@@ -81,6 +81,9 @@ const (
 	LeastFirstTrial, MostFirstTrial = 1.5e-3, 10e-3
 	// ColdCall is what sleeping threads and cold caches can add to a call, whatever the model says.
 	ColdCall = 150e-6
+	// In a call under BriefMix, or BriefStagedMix if the cores copy much of its data, a device's
+	// start takes longer than a small share does.
+	BriefMix, BriefStagedMix = 320e-6, 600e-6
 	// FirstCompile is what PoCL takes, at a kernel's first enqueue, to finish compiling it.
 	FirstCompile = 0.05
 )

@@ -61,6 +61,8 @@ type fakeMachine struct {
 	random *rand.Rand
 	// planSeconds is what a search's new layout on several devices takes to plan.
 	planSeconds float64
+	// joinSeconds is what several devices add to a call.
+	joinSeconds float64
 
 	// A device's build takes buildSeconds, and ends at builtAt if it has begun. waits counts
 	// the launches that have waited for one.
@@ -77,6 +79,7 @@ type fakeMachine struct {
 
 func newMachine(tb testing.TB, devices ...model.Device) *fakeMachine {
 	m := &fakeMachine{tb: tb, kernels: map[string]*Kernel{}, builtAt: map[int]float64{}, failing: map[int]bool{}, random: rand.New(rand.NewPCG(1, 2))}
+	m.joinSeconds = 50 * us
 	var calibrations []model.Calibration
 	var numbers []int
 	for d, device := range devices {
@@ -377,7 +380,7 @@ func (c *call) run() float64 {
 	}
 	seconds := slices.Max(sample.Times)
 	if len(d.Targets) > 1 {
-		seconds += 50 * us
+		seconds += m.joinSeconds
 	}
 	if c.Resident != nil {
 		seconds += m.memory.apply(d)

@@ -132,7 +132,7 @@ func (p *planner) newSearch() *search {
 	} else {
 		config.Steal = p.latest.plan.Policy == schedule.Steal
 		config.Staged = slices.ContainsFunc(p.launch.Buffers, func(b plan.Buffer) bool { return !b.Pinned && b.Size > measured.SmallLaunchBytes })
-		config.JoinSeconds = model.JoinSeconds(config.Staged)
+		config.JoinSeconds = min(model.JoinSeconds(config.Staged), forecast.Join) // native code joins far sooner than a driver
 		config.Elapsed = p.elapsed
 	}
 	config.Price = tune.Pricer(config.Devices, p.onCores(h.targets, forecast, config.Devices), price)

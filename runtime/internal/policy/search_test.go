@@ -142,6 +142,17 @@ func TestDearPlansWaitUntilTheyAreLostInTheRun(t *testing.T) {
 	}
 }
 
+// A driver would take longer to join a mix than this one gains.
+func TestABriefLaunchFindsAMixWithNativeCode(t *testing.T) {
+	m := newMachine(t, cpu, gpu)
+	m.joinSeconds = 4 * us
+	m.truth, m.noise = m.taking(280*us, 240*us), 0.03
+	c := m.call("scale", 512, "pinned")
+	if _, settled := c.repeat(2000); slices.Max(settled) > 0.8 {
+		t.Errorf("the shares are %v", settled)
+	}
+}
+
 // The atomics are slowest on a few cores, so no walk from all of them leads to one.
 func TestAHistogramFindsItsOneCore(t *testing.T) {
 	seconds := map[int]float64{1: 0.45, 2: 1.6, 4: 1.7, 8: 1.4, 12: 1.15, 0: 1}

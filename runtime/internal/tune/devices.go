@@ -1,6 +1,7 @@
 package tune
 
 import (
+	"math"
 	"slices"
 
 	"github.com/hpart/hpart/runtime/internal/measured"
@@ -142,8 +143,8 @@ func (t *Tuner) mayRunAlone(d int) bool {
 //
 // A build takes another core and not the call's time, and drivers keep what they build. So the
 // more a device may gain, the sooner it is worth a build. Its first run does take the call's time.
-// That is paid from the device's gain if the model has proved too hopeful, and otherwise must be lost in
-// the total. So must all the setup of a hopeless device.
+// That is paid from the device's gain in a mix if the model has proved too hopeful. Otherwise what
+// the device is not likely to gain alone must be lost in the total, as must all the setup of a hopeless one.
 func (t *Tuner) isWorthSetUp(d int) bool {
 	// A build may take so many times what the device would have saved so far. A loop gets
 	// less, since it is judged by its total.
@@ -152,7 +153,7 @@ func (t *Tuner) isWorthSetUp(d int) bool {
 		return true
 	}
 	build, firstRun := t.Setup(d)
-	if !t.Resident && !t.slowerThanPredicted {
+	if !t.Resident {
 		firstRun += t.firstTrialSeconds()
 	}
 	if t.isHopeless(d) {
@@ -164,10 +165,23 @@ func (t *Tuner) isWorthSetUp(d int) bool {
 		return build <= loopBuildFactor*gain*t.elapsed
 	case build > 0:
 		return build <= buildFactor*gain*t.elapsed
-	case t.slowerThanPredicted || t.Resident && t.modelError > trustedModelError:
+	case t.Resident && t.modelError > trustedModelError:
 		return firstRun <= gain*t.elapsed
+	case t.Resident:
+		return firstRun <= 2*budgetRate*t.elapsed
+	case t.slowerThanPredicted:
+		return firstRun <= gain*max(t.elapsed, window*t.best.seconds)
 	}
-	return firstRun <= 2*budgetRate*t.elapsed
+	return firstRun <= (2*budgetRate+t.likelyGainAlone(d))*t.elapsed
+}
+
+// likelyGainAlone returns the part of the best mix's time that a device is expected to save by
+// running alone, if it does. It is the chance that the device is faster, times its mean lead then.
+func (t *Tuner) likelyGainAlone(d int) float64 {
+	doubt := math.Log(t.Devices[d].worstError()) / 2
+	mostLead := max(math.Log(t.deviceSeconds()/t.Devices[d].at(1))+doubt, 0)
+	chance := min(mostLead/(2*doubt), 1)
+	return chance * min(mostLead/2, 1)
 }
 
 // firstTrialSeconds returns what the first trial of one more device is likely to lose to new plans,

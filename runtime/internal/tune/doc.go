@@ -19,7 +19,8 @@
 //   - devices.go: A device that was never measured starts with the probe share, 1/256, which
 //     one that is 200 times slower than the others still finishes in time. Its kernel is built
 //     once the launch has run long enough to pay for that, and no trial waits for the build. Its
-//     first trial waits likewise, unless calls take twice as long as the model said.
+//     first trial waits likewise: the less, the likelier the device is to be faster, and hardly
+//     at all if the first 12 calls take twice as long as the model said.
 //   - explore.go, expect.go: The challenger is the candidate that may gain most. A mix that
 //     has lost is tried again while it cannot be told from the best, ever more seldom.
 //     What a device that has never run alone may gain rests on the model's doubt of it.
@@ -27,7 +28,8 @@
 //     time and earns a fortieth of each call; a young loop earns twice that. Resident data moves
 //     only a few times over.
 //   - trial.go, estimates.go: Mixes are compared by the calls on either side of each change
-//     from one to another. More devices must gain; fewer need only not lose.
+//     from one to another. More devices must gain; fewer need only not lose. A mix in which a
+//     device had only a small share starts afresh once that device has run alone.
 //   - search.go, topology.go: After 12 calls, a search proposes subsets of devices and cores.
 //   - change.go: Several calls in a row that are far off a line start the learning afresh.
 //     A mix that once beat today's best is rechecked every few calls.

@@ -3,6 +3,8 @@ package tune
 import (
 	"math"
 	"slices"
+
+	"github.com/hpart/hpart/runtime/internal/measured"
 )
 
 // This file says what to expect of a mix's trial, and whether one is due.
@@ -11,7 +13,7 @@ const (
 	// Devices that contend for memory or cores slow each other by clearContention, and
 	// are not thought to do so by more than maxContention.
 	clearContention, maxContention = 1.3, 3
-	// A call under briefJoins times JoinSeconds is unlikely to gain from a mix.
+	// A step of a loop under briefJoins times JoinSeconds is unlikely to gain from a mix.
 	briefJoins = 8
 	// usualModelError is the WorstError of a device that has none.
 	usualModelError = 2.2
@@ -164,11 +166,22 @@ func (t *Tuner) isInMix(d int, matches func(*mix) bool) bool {
 	return slices.ContainsFunc(t.mixes, func(m *mix) bool { return matches(m) && slices.Contains(m.devices, d) })
 }
 
-// isCloseBehind reports whether calls are too brief for a mix, and the model has a device not far
+// briefForMix returns the time of a call below which a small share shows little of a device but its start.
+func (t *Tuner) briefForMix() float64 {
+	switch {
+	case t.Resident:
+		return briefJoins * t.JoinSeconds
+	case t.Staged:
+		return measured.BriefStagedMix
+	}
+	return measured.BriefMix
+}
+
+// isCloseBehind reports whether calls are brief for a mix, and the model has a device not far
 // behind the best.
 func (t *Tuner) isCloseBehind(d int) bool {
 	best := t.deviceSeconds()
-	brief := best < briefJoins*t.JoinSeconds*min(t.modelError, trustedModelError)
+	brief := best < t.briefForMix()*min(t.modelError, trustedModelError)
 	return brief && t.Devices[d].at(1) < t.Devices[d].worstError()*best
 }
 
@@ -185,7 +198,7 @@ func (t *Tuner) isPromisingAlone(d int) bool {
 	if t.isCloseBehind(d) && l.seconds < ifCloseBehind*best {
 		return true
 	}
-	return best < briefJoins*t.JoinSeconds && l.share > beyondProbe && l.seconds < ifBrief*best
+	return best < t.briefForMix() && l.share > beyondProbe && l.seconds < ifBrief*best
 }
 
 // likeDeviceHasRunAlone reports whether a device that the model holds equal to d has run alone,

@@ -235,12 +235,12 @@ func (m *mix) hasIdleDevice() bool {
 	return slices.ContainsFunc(m.lines, func(l line) bool { return isNegligibleShare(l.share, len(m.lines)) })
 }
 
-// hasUnderusedDevice reports whether a device with a minor share would be early with much more. Its
+// hasUnderusedDevice reports whether a device with a minor share would be early with half as much again. Its
 // share should then grow, whatever the gain seems to be: a small share shows little but fixed costs.
 func (m *mix) hasUnderusedDevice() bool {
-	const muchMore, early = 2.5, 0.9
+	const more, early = 1.5, 0.9
 	last := m.seconds - m.joinSeconds()
 	return slices.ContainsFunc(m.lines, func(l line) bool {
-		return isMinorShare(l.share, len(m.lines)) && l.at(muchMore*l.share) < early*last
+		return isMinorShare(l.share, len(m.lines)) && l.at(more*l.share) < early*last
 	})
 }

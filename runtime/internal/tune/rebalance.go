@@ -26,8 +26,10 @@ func (t *Tuner) rebalance() (stale bool) {
 	t.refit(m)
 	if t.modelError == 0 {
 		t.openBudget()
-		t.modelError = t.errorOfModel(m)
-		t.slowerThanPredicted = m.seconds > trustedModelError*FinishTime(t.Devices, m.step.Shares)+measured.ColdCall
+	}
+	onlyFirstStep := m.step.runs > t.calls
+	if t.modelError == 0 || onlyFirstStep && t.calls <= settlingCalls {
+		t.judgeModel()
 	}
 	m.noteRecord()
 	t.scheduleReview()
@@ -63,6 +65,15 @@ func (t *Tuner) scheduleReview() {
 	if retrial > t.calls {
 		t.reviewAt = min(t.reviewAt, retrial)
 	}
+}
+
+// judgeModel compares the first step's calls with the model. The more there are, the less of their
+// time can be put down to cold caches.
+func (t *Tuner) judgeModel() {
+	m := t.best
+	cold := measured.ColdCall / float64(m.everTimed)
+	t.modelError = t.errorOfModel(m)
+	t.slowerThanPredicted = m.seconds > trustedModelError*FinishTime(t.Devices, m.step.Shares)+cold
 }
 
 // errorOfModel returns the largest factor between a line of a mix and the model, at least 1.

@@ -16,6 +16,8 @@ type recorded struct {
 	Program, Memory, Unsplit, Error string
 	Size                            int64
 	Points                          []recordedPoint
+	// least, unless zero, is a device's time for the least share.
+	least [2]float64
 }
 
 type recordedPoint struct {
@@ -32,8 +34,8 @@ func median(values []float64) float64 {
 }
 
 // readSweep returns the launches on a CPU and a GPU that were measured at every split.
-func readSweep(t *testing.T) (rows []recorded) {
-	file, err := os.Open("../../../datasets/sweeps/h100.jsonl.gz")
+func readSweep(t *testing.T, name string) (rows []recorded) {
+	file, err := os.Open("../../../datasets/sweeps/" + name + ".jsonl.gz")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -88,7 +90,7 @@ func (r *recorded) call(shares []float64, random *rand.Rand) *Sample {
 		if shares[d] > 0 {
 			s.Times[d] = r.between(shares[1], func(p *recordedPoint) float64 {
 				if len(p.Devices[d].Seconds) == 0 {
-					return 0
+					return r.least[d]
 				}
 				return pick(p.Devices[d].Seconds)
 			})
@@ -118,7 +120,7 @@ func (r *recorded) curves() []Device {
 
 func TestReplayOfRecordedSweep(t *testing.T) {
 	var brief, long []recorded
-	for _, row := range readSweep(t) {
+	for _, row := range readSweep(t, "h100") {
 		if _, seconds := row.oracle(); seconds < ms {
 			brief = append(brief, row)
 		} else {
@@ -178,7 +180,7 @@ func TestReplayLosesLittleToTheBetterDevice(t *testing.T) {
 	const spread = 0.5 // of the factors' logarithms
 	const gpuBuild = 0.3
 	var early, total, rows, steady float64
-	for i, row := range readSweep(t) {
+	for i, row := range readSweep(t, "h100") {
 		random := rand.New(rand.NewPCG(uint64(i), 2))
 		devices := row.curves()
 		shares := []float64{1, 0}
