@@ -299,7 +299,11 @@ func (p *profiler) trips(loop *sym.Expr) (float64, Guess) {
 	for i := range p.kernel.Accesses {
 		a := &p.kernel.Accesses[i]
 		if a.Offset.Newest == loop.X.Serial && a.Offset.Uses&sym.UsesLoad != 0 && a.Size.Op == sym.Const && a.Size.Value > 0 {
-			return float64(p.launch.Args[a.Param].Size/a.Size.Value) / p.walkers(a.Offset), WholeBuffer
+			stretch := float64(p.launch.Args[a.Param].Size/a.Size.Value) / p.walkers(a.Offset)
+			if len(loop.Y.Conjuncts()) > 1 { // a search, which may end sooner
+				return stretch / 2, Halfway
+			}
+			return stretch, WholeBuffer
 		}
 	}
 	return UnknownTrips, Blind
