@@ -61,6 +61,9 @@ type Forecast struct {
 	sharing *sharing
 	// bent says that some curve has a bend.
 	bent bool
+	// advice has the tactics that should gain. They are for the devices host and guest, of which either may be -1.
+	advice      []advice
+	host, guest int
 }
 
 // Seconds returns the predicted time of the whole call. shares has a number for
@@ -119,6 +122,14 @@ func (f *Forecast) alone(d int) float64 { return f.Devices[d].Fixed + f.Devices[
 // margin is the factor by which a mix must beat the best single device. A smaller
 // gain is within the model's error, and every device more is one more that may be late.
 func (f *Forecast) margin() float64 { return 1 + f.caution }
+
+// withMargin returns the time by which a split is compared with others.
+func (f *Forecast) withMargin(shares []float64) float64 {
+	if slices.Max(shares) < 1 {
+		return f.Seconds(shares) * f.margin()
+	}
+	return f.Seconds(shares)
+}
 
 // Shares returns each device's share of the launch. They sum to 1; a device that
 // would not shorten the call gets 0.
@@ -261,11 +272,7 @@ func (f *Forecast) balance(devices []int, shares []float64) bool {
 func (f *Forecast) Pick(splits [][]float64) int {
 	best, least := -1, 0.0
 	for i, shares := range splits {
-		t := f.Seconds(shares)
-		if slices.Max(shares) < 1 {
-			t *= f.margin()
-		}
-		if best < 0 || t < least {
+		if t := f.withMargin(shares); best < 0 || t < least {
 			best, least = i, t
 		}
 	}

@@ -33,6 +33,8 @@ type Parameters struct {
 	DoubtScale float64 `json:"doubt_scale,omitempty"`
 	// Head is nil in a model that is the prior alone.
 	Head *network.Head `json:"head,omitempty"`
+	// Tactician is nil unless the sweeps showed tactics that gain.
+	Tactician *Tactician `json:"tactician,omitempty"`
 }
 
 // Origin says what a model was trained on.
@@ -65,6 +67,11 @@ func New(p Parameters) (*Model, error) {
 			return nil, err
 		}
 	}
+	if p.Tactician != nil {
+		if err := p.Tactician.check(); err != nil {
+			return nil, err
+		}
+	}
 	return &Model{parameters: p, source: "memory"}, nil
 }
 
@@ -83,8 +90,8 @@ func (m *Model) Predict(v *features.Vector, devices []Device) Forecast {
 	var f Forecast
 	m.parameters.Prior.estimate(&f.estimate, &seen, devices)
 	c := noCorrection()
+	inputs := m.parameters.Prior.inputs(&seen, devices, &f.estimate)
 	if head := m.parameters.Head; head != nil {
-		inputs := m.parameters.Prior.inputs(&seen, devices, &f.estimate)
 		head.Factors(c[:], inputs[:])
 	}
 	for _, own := range factorsOf {
@@ -93,6 +100,9 @@ func (m *Model) Predict(v *features.Vector, devices []Device) Forecast {
 	f.estimate.forecast(&f, &c)
 	f.addBends(&seen, devices)
 	f.caution = m.parameters.Caution
+	if tactician := m.parameters.Tactician; tactician != nil {
+		tactician.advise(&f, inputs[:], devices)
+	}
 	return f
 }
 

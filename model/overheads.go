@@ -50,9 +50,12 @@ func (d Device) WithCores(cores int) Device {
 	d.Rates.Flops *= part
 	d.Rates.FlatFlops *= part
 	d.Rates.Specials *= part
-	d.Rates.Memory *= min(part/channelCores, 1)
+	d.Rates.Memory *= bandwidthOf(part)
 	return d
 }
+
+// bandwidthOf returns the part of a CPU's bandwidth that a part of its cores gets.
+func bandwidthOf(part float64) float64 { return min(part/channelCores, 1) }
 
 // Atomics describes a launch's atomics on global memory.
 type Atomics struct {

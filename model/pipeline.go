@@ -50,9 +50,11 @@ type BufferUse struct {
 
 // ShouldStream estimates whether a kernel that addresses a buffer across the bus is done sooner
 // than one that has it copied. That needs each byte touched about once, and neighbours together.
-func (b *Bus) ShouldStream(u *BufferUse) bool {
+// A path, if it is one of PathTactics, overrules the estimate.
+func (b *Bus) ShouldStream(u *BufferUse, path Tactic) bool {
 	const (
 		aboutOnce   = 1.25
+		fewTimes    = 8
 		smallStruct = 16 // bytes
 	)
 	flow := &u.Flow
@@ -60,7 +62,11 @@ func (b *Bus) ShouldStream(u *BufferUse) bool {
 	joined := min(u.RowItems, b.Warp)
 	repeats := flow.Uniform || flow.Loads*items > aboutOnce*float64(u.In) || flow.Stores*items > aboutOnce*float64(u.Out)
 	switch {
-	case flow.Worst == region.Irregular, flow.Accesses > b.FewAccesses && items < b.ManyItems:
+	case flow.Worst == region.Irregular, path == ByCopyEngine, path == ByCopyKernel:
+		return false
+	case path == ByMapping && (flow.Loads+flow.Stores)*items <= fewTimes*float64(u.In+u.Out):
+		return true
+	case flow.Accesses > b.FewAccesses && items < b.ManyItems:
 		return false
 	case u.LaunchSize <= b.TinyBytes:
 		return true

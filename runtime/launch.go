@@ -53,6 +53,7 @@ func (c *Context) bind(k *Kernel, r Range, args []Arg) (*dispatch.Call, error) {
 	call.Request.Split = split
 	call.Request.Schedule = scheduler.policy()
 	call.Request.Cores = o.Cores
+	call.Request.Tactic = o.Tactic
 	call.Order = c.order
 	call.Order.Unheld = o.Async
 	call.Order.After = o.After

@@ -9,6 +9,7 @@ import (
 
 	"github.com/hpart/hpart/internal/env"
 	"github.com/hpart/hpart/internal/quantity"
+	"github.com/hpart/hpart/model"
 	"github.com/hpart/hpart/runtime/internal/device/opencl"
 	"github.com/hpart/hpart/runtime/internal/machine"
 	"github.com/hpart/hpart/runtime/internal/schedule"
@@ -107,6 +108,8 @@ type Overrides struct {
 	// Cores, if positive, is the most cores of each CPU that a launch uses. It turns
 	// adaptation off. A driver that cannot divide its CPU uses them all.
 	Cores int
+	// Tactic serves hpart sweep. It applies to a launch with a Split, on ordinary or pinned memory.
+	Tactic model.Tactic
 	// Report, if not nil, is overwritten by each launch before its Wait returns.
 	Report *Report
 	// Async makes Run return once the launch is queued. See [Context.Async].

@@ -14,6 +14,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/hpart/hpart/model"
 	"github.com/hpart/hpart/runtime/internal/device/devicetest"
 	"github.com/hpart/hpart/runtime/internal/device/opencl"
 	"github.com/hpart/hpart/runtime/internal/plan"
@@ -130,6 +131,7 @@ func randomMishap(random *rand.Rand) *mishap {
 func TestRandomPipelinesSurviveRandomFaults(t *testing.T) {
 	rounds := must(strconv.Atoi(cmp.Or(os.Getenv("HPART_TEST_ROUNDS"), "100")))
 	before, kernel := opencl.Live(), compile(t, medleySource)
+	taken := map[model.Tactic]bool{}
 	for mode, c := range []*Context{
 		open(t, Options{Discrete: true}), open(t, Options{Discrete: true, InPlace: "first"}),
 		openReaching(t, Options{Discrete: true}), openReaching(t, Options{Discrete: true, InPlace: "first"}),
@@ -149,12 +151,18 @@ func TestRandomPipelinesSurviveRandomFaults(t *testing.T) {
 			if err != nil {
 				t.Fatalf("mode %d, round %d, %+v: %v\n%v", mode, round, m, err, report)
 			}
+			taken[report.Tactic] = true
 			if len(report.Warnings) > 0 && report.Devices[0].Pieces > 0 && report.Devices[1].Pieces > 0 {
 				resumed++
 			}
 		}
 		if mustDo(c.Close()); resumed == 0 {
 			t.Errorf("mode %d: no device finished what another had begun", mode)
+		}
+	}
+	for _, path := range model.PathTactics() {
+		if !taken[path] {
+			t.Errorf("no launch took the path %s", path)
 		}
 	}
 	if opencl.Live() != before {
@@ -178,6 +186,7 @@ func (m *medley) runDespiteFaults(c *Context, kernel *Kernel, arena []int32, ran
 	}
 	share := oneOf[float64](random, 0, 10, 50, 70, 100)
 	o := Overrides{Split: []float64{share, 100 - share}, Scheduler: oneOf(random, Static, Auto, Dynamic, HGuided), Report: new(Report)}
+	o.Tactic = oneOf(random, model.NoTactic, model.NoTactic, model.ByCopyEngine, model.ByCopyKernel, model.ByMapping, model.HalfCores)
 
 	original, want := slices.Clone(arena), slices.Clone(arena)
 	m.apply(want)

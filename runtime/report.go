@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hpart/hpart/model"
 	"github.com/hpart/hpart/runtime/internal/dispatch"
 	"github.com/hpart/hpart/runtime/internal/plan"
 )
@@ -18,6 +19,8 @@ type Report struct {
 	Reason    string         `json:"reason"`
 	Scheduler Scheduler      `json:"scheduler"`
 	Buffers   []BufferReport `json:"buffers"`
+	// Tactic is how the launch departed from the usual cores, path or local size, if it did.
+	Tactic model.Tactic `json:"tactic,omitempty"`
 	// Trial says that the launch tried something other than the best way known.
 	Trial bool `json:"trial,omitempty"`
 	// Warnings names the failures that the launch recovered from.
@@ -85,6 +88,9 @@ func (r *Report) String() string {
 		separator = ", "
 	}
 	fmt.Fprintf(&b, "; %s", r.Reason)
+	if r.Tactic != model.NoTactic {
+		fmt.Fprintf(&b, ", by the tactic %s", r.Tactic)
+	}
 	return b.String()
 }
 
@@ -113,6 +119,7 @@ func (r *reporter) Report(c *dispatch.Call) {
 		return
 	}
 	r.Reason = decision.Reason
+	r.Tactic = decision.Tactic
 	r.Trial = decision.Trial
 	if r.Trial {
 		r.Reason = "a trial"

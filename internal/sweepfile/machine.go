@@ -34,6 +34,9 @@ func (m *Machine) ID() string {
 	parts := []string{fmt.Sprintf("%d x %s", m.Cores, m.CPU)}
 	for _, d := range m.Devices {
 		part := fmt.Sprintf("%s (%d units, driver %s", d.Name, d.ComputeUnits, d.Driver)
+		if d.Lanes > 0 {
+			part += fmt.Sprintf(", %d lanes", d.Lanes)
+		}
 		if d.Node != "" {
 			part += ", on " + d.Node
 		}

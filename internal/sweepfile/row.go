@@ -7,6 +7,8 @@ import (
 	"math"
 	"slices"
 	"time"
+
+	"github.com/hpart/hpart/model"
 )
 
 // Version is the version of the rows that hpart writes.
@@ -35,9 +37,8 @@ type Row struct {
 
 	// Points has every split of the grid, measured or not.
 	Points []Point `json:"points"`
-	// Limited has some splits again, with the CPU kept to some of its cores. The others
-	// are free to copy for the other devices.
-	Limited []Point `json:"limited,omitempty"`
+	// Varied has some splits again, each with a tactic.
+	Varied []Point `json:"varied,omitempty"`
 	// Partial says that Points has only some splits, so that the best is unknown: a sweep
 	// was killed, a program recorded its own calls, or the memory is Managed. Training
 	// reads such a row, and evaluation does not score it.
@@ -86,8 +87,8 @@ type Arg struct {
 type Point struct {
 	// Split is the percentage asked of each of the machine's devices.
 	Split []int `json:"split"`
-	// Cores is how many of the CPU's cores computed, at a point of Row.Limited.
-	Cores int `json:"cores,omitempty"`
+	// Tactic is set at a point of Row.Varied.
+	Tactic model.Tactic `json:"tactic,omitempty"`
 	// Seconds is the time of each warm call, from host buffers to host buffers, in
 	// the order measured. Repeats of a row's points are interleaved.
 	Seconds []float64 `json:"seconds,omitempty"`
@@ -188,13 +189,13 @@ func (r *Row) Check() error {
 			return fmt.Errorf("%s: %w", d.Name, err)
 		}
 	}
-	for _, p := range slices.Concat(r.Points, r.Limited) {
+	for _, p := range slices.Concat(r.Points, r.Varied) {
 		if err := p.check(len(r.Machine.Devices)); err != nil {
 			return fmt.Errorf("split %v: %w", p.Split, err)
 		}
 	}
-	if slices.ContainsFunc(r.Limited, func(p Point) bool { return p.Cores < 1 || !p.Measured() }) {
-		return errors.New("a limited point has no cores or no times")
+	if slices.ContainsFunc(r.Varied, func(p Point) bool { return p.Tactic == model.NoTactic || !p.Measured() }) {
+		return errors.New("a varied point has no tactic or no times")
 	}
 	return nil
 }

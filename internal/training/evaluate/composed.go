@@ -93,7 +93,7 @@ func measuredAlone(row *sweepfile.Row, device int) *sweepfile.Point {
 func (c *composition) row(from *sweepfile.Row, s *stages) *sweepfile.Row {
 	row := *from
 	row.Machine = c.machine(from.Machine)
-	row.Limited = nil
+	row.Varied = nil
 	row.Points = slices.Clone(from.Points)
 	link := from.Machine.Devices[composedGPU].Rates.Pinned
 	unchanged := composition{cpu: 1, gpu: 1, link: link}

@@ -23,7 +23,7 @@ type CoreGains struct {
 func coreGains(contested []*launch) *CoreGains {
 	launches := filter(contested, func(l *launch) bool {
 		isMix := func(p sweepfile.Point) bool { return p.Only() < 0 }
-		return sizeClass(l.Row) == "large" && slices.ContainsFunc(l.Row.Limited, isMix)
+		return sizeClass(l.Row) == "large" && l.Row.Memory == sweepfile.Ordinary && slices.ContainsFunc(l.Row.Varied, isMix)
 	})
 	if len(launches) == 0 {
 		return nil
@@ -38,8 +38,12 @@ func coreGains(contested []*launch) *CoreGains {
 			return 1 + times[0]/times[1]
 		}),
 		AllCores:  gainAmong(func(r *sweepfile.Row) []sweepfile.Point { return r.Points }),
-		BestCores: gainAmong(func(r *sweepfile.Row) []sweepfile.Point { return slices.Concat(r.Points, r.Limited) }),
+		BestCores: gainAmong(func(r *sweepfile.Row) []sweepfile.Point { return slices.Concat(r.Points, onFewerCores(r)) }),
 	}
+}
+
+func onFewerCores(row *sweepfile.Row) []sweepfile.Point {
+	return slices.DeleteFunc(slices.Clone(row.Varied), func(p sweepfile.Point) bool { return !p.Tactic.LimitsCores() })
 }
 
 func singles(row *sweepfile.Row) []sweepfile.Point {

@@ -5,17 +5,19 @@ import (
 
 	"github.com/hpart/hpart/internal/sweepfile"
 	"github.com/hpart/hpart/internal/training/fit"
+	"github.com/hpart/hpart/model"
 )
 
 func TestALuckyTimeGainsNothing(t *testing.T) {
 	gains := func(limited ...float64) CoreGains {
 		row := &sweepfile.Row{
+			Memory: sweepfile.Ordinary,
 			Points: []sweepfile.Point{
 				{Split: []int{100, 0}, Seconds: []float64{8, 8}},
 				{Split: []int{50, 50}, Seconds: []float64{4, 4}},
 				{Split: []int{0, 100}, Seconds: []float64{16, 16}},
 			},
-			Limited: []sweepfile.Point{{Split: []int{50, 50}, Cores: 2, Seconds: limited}},
+			Varied: []sweepfile.Point{{Split: []int{50, 50}, Tactic: model.MixOnHalfCores, Seconds: limited}},
 		}
 		return *coreGains([]*launch{{Example: &fit.Example{Row: row}}})
 	}

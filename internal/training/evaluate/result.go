@@ -19,6 +19,8 @@ type Outcome struct {
 	OneTiming *OneTiming `json:"one_timing,omitempty"`
 	// Ablations is the OracleShare of the model without one of its parts.
 	Ablations map[string]float64 `json:"ablations"`
+	// WholeChoice is nil if there are no launches.
+	WholeChoice *WholeChoice `json:"whole_choice,omitempty"`
 	// NativeTimeError is for a CPU that runs native code alone, or nil if none did.
 	NativeTimeError *TimeError `json:"native_time_error,omitempty"`
 }
@@ -163,6 +165,7 @@ func outcomeOf(launches []*launch) Outcome {
 	if len(launches) > 0 {
 		o.OneTiming = compareAfterTiming(launches)
 		o.Ablations = bestSettings(launches).shares(launches, ablationMethods)
+		o.WholeChoice = wholeChoice(launches)
 		o.NativeTimeError = timeError(launches, isNativeAlone)
 	}
 	return o

@@ -30,6 +30,9 @@ func (r *Result) Table() []string {
 	if r.Contested.Launches > 0 {
 		t.add("On contested launches it %s.", r.Contested.Summary())
 	}
+	if w := r.Contested.WholeChoice; w != nil {
+		t.add("There its split and tactic gain %.2f times over the best fixed ones, %s, and %.3f over its split alone.", w.OverFixed, w.Fixed, w.OverSplit)
+	}
 	t.add("The oracle of half of the repeats scores %.3f on the other half.", r.OracleRepeat)
 	if r.Mixes != nil {
 		t.add("Where the best is a mix, it scores %.3f.", r.MixesOracleRepeat)

@@ -60,7 +60,11 @@ func TrainWith(examples []Example, settings Settings, opts Options) (model.Param
 	if err != nil {
 		return model.Parameters{}, err
 	}
-	return settings.Finish(model.Parameters{Origin: origin(examples, opts.Seed), Prior: prior, Head: head}), nil
+	tactician, err := trainTactician(examples, &prior, opts)
+	if err != nil {
+		return model.Parameters{}, err
+	}
+	return settings.Finish(model.Parameters{Origin: origin(examples, opts.Seed), Prior: prior, Head: head, Tactician: tactician}), nil
 }
 
 // TrainHead returns a head that corrects a prior. Settings.Finish has yet to be applied to it.

@@ -244,21 +244,25 @@ func (f *innerFold) loss(settings Settings) (total float64, err error) {
 func (s *Settings) Finish(p model.Parameters) model.Parameters {
 	p.Caution = s.Caution
 	p.DoubtScale = s.DoubtScale
-	if p.Head == nil {
-		return p
+	if p.Head != nil {
+		p.Head = trusted(p.Head, s.Trust)
 	}
-	head := &network.Head{Projection: p.Head.Projection}
+	return p
+}
+
+// trusted returns a rounded copy of a head, with its outputs multiplied by trust.
+func trusted(original *network.Head, trust float64) *network.Head {
+	head := &network.Head{Projection: original.Projection}
 	head.Projection.Components = scaled(head.Projection.Components, 1)
-	for _, n := range p.Head.Networks {
+	for _, n := range original.Networks {
 		n = slices.Clone(n)
 		for i := range len(n) - 1 {
 			n[i] = scaled(n[i], 1)
 		}
-		n[len(n)-1] = scaled(n[len(n)-1], s.Trust)
+		n[len(n)-1] = scaled(n[len(n)-1], trust)
 		head.Networks = append(head.Networks, n)
 	}
-	p.Head = head
-	return p
+	return head
 }
 
 // scaled returns a multiple of a layer, to four decimal places. More would only make a model slower to read.

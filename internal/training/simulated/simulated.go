@@ -101,3 +101,21 @@ func seconds(v *features.Vector, s float64) float64 {
 	}
 	return 25e-6 + max(cpu+0.3*(1-v[features.PinnedIn])*min(cpu, gpu), gpu)
 }
+
+// AddTactics times the GPU of each launch by two more paths. Mapping saves two thirds on pinned
+// memory and doubles the time on ordinary memory. The copy engine changes nothing, but is noisy.
+func AddTactics(seed uint64, rows []sweepfile.Row) {
+	random := rand.New(rand.NewPCG(seed, 1))
+	for i := range rows {
+		row := &rows[i]
+		alone := row.Points[len(row.Points)-1]
+		add := func(tactic model.Tactic, factor float64) {
+			varied := alone
+			varied.Tactic = tactic
+			varied.Seconds = []float64{factor * alone.Median()}
+			row.Varied = append(row.Varied, varied)
+		}
+		add(model.ByCopyEngine, math.Exp(0.2*random.NormFloat64()))
+		add(model.ByMapping, map[sweepfile.Memory]float64{sweepfile.Ordinary: 2, sweepfile.Pinned: 1.0 / 3}[row.Memory])
+	}
+}

@@ -12,6 +12,7 @@ import (
 	"github.com/hpart/hpart/compiler/artifact"
 	"github.com/hpart/hpart/internal/sweepfile"
 	"github.com/hpart/hpart/internal/training/workload"
+	"github.com/hpart/hpart/model"
 	hpart "github.com/hpart/hpart/runtime"
 )
 
@@ -147,7 +148,7 @@ func (w *worker) build(p *program, sizes []int64) error {
 			if !mayCompile(w.ctx.Devices(), launch, split) {
 				continue
 			}
-			if _, _, err := c.run(split, 0); err != nil || time.Now().After(deadline) {
+			if _, _, err := c.run(split, model.NoTactic); err != nil || time.Now().After(deadline) {
 				return err
 			}
 		}

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/hpart/hpart/internal/training/workload"
+	"github.com/hpart/hpart/model"
 	hpart "github.com/hpart/hpart/runtime"
 )
 
@@ -31,13 +32,13 @@ func (c *call) use(buffers workload.Buffers) {
 	c.shape, c.args = c.launch.On(buffers)
 }
 
-func (c *call) run(split []int, cores int) (time.Duration, *hpart.Report, error) {
+func (c *call) run(split []int, tactic model.Tactic) (time.Duration, *hpart.Report, error) {
 	c.progress()
 	shares := make([]float64, len(split))
 	for d, percent := range split {
 		shares[d] = float64(percent)
 	}
-	ctx := c.ctx.With(hpart.Overrides{Split: shares, Scheduler: hpart.Static, Cores: cores, Report: &c.report})
+	ctx := c.ctx.With(hpart.Overrides{Split: shares, Scheduler: hpart.Static, Tactic: tactic, Report: &c.report})
 
 	start := time.Now()
 	err := ctx.Run(c.program.runnable, c.shape, c.args...)

@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/hpart/hpart/internal/sweepfile"
+	"github.com/hpart/hpart/model"
 )
 
 // A row is written once its launch is done. Until then the worker appends each time,
@@ -34,7 +35,7 @@ func inJournal(err error) error {
 // An entry is one line of a journal. It starts a launch, or updates the last one.
 type entry struct {
 	Start *sweepfile.Row `json:"start,omitempty"`
-	// Point replaces the launch's point with the same split and cores.
+	// Point replaces the launch's point with the same split and tactic.
 	Point *sweepfile.Point `json:"point,omitempty"`
 	// Enough says that the launch has all that a whole row needs.
 	Enough bool `json:"enough,omitempty"`
@@ -67,8 +68,8 @@ func readJournal(path string) ([]sweepfile.Row, error) {
 		r.Partial = r.Partial && !e.Enough
 		r.Unsplit = e.Unsplit
 		r.Error = e.Error
-		if e.Point != nil && e.Point.Cores > 0 {
-			r.Limited = withPoint(r.Limited, e.Point)
+		if e.Point != nil && e.Point.Tactic != model.NoTactic {
+			r.Varied = withPoint(r.Varied, e.Point)
 		} else if e.Point != nil {
 			r.Points = withPoint(r.Points, e.Point)
 			slices.SortFunc(r.Points, func(a, b sweepfile.Point) int { return slices.Compare(b.Split, a.Split) })
@@ -80,9 +81,9 @@ func readJournal(path string) ([]sweepfile.Row, error) {
 	}), nil
 }
 
-// withPoint replaces the point that has p's split and cores, or else appends p.
+// withPoint replaces the point that has p's split and tactic, or else appends p.
 func withPoint(points []sweepfile.Point, p *sweepfile.Point) []sweepfile.Point {
-	i := indexOf(points, p.Split, p.Cores)
+	i := indexOf(points, p.Split, p.Tactic)
 	if i < 0 {
 		return append(points, *p)
 	}
@@ -90,8 +91,8 @@ func withPoint(points []sweepfile.Point, p *sweepfile.Point) []sweepfile.Point {
 	return points
 }
 
-func indexOf(points []sweepfile.Point, split []int, cores int) int {
-	return slices.IndexFunc(points, func(p sweepfile.Point) bool { return p.Cores == cores && slices.Equal(p.Split, split) })
+func indexOf(points []sweepfile.Point, split []int, tactic model.Tactic) int {
+	return slices.IndexFunc(points, func(p sweepfile.Point) bool { return p.Tactic == tactic && slices.Equal(p.Split, split) })
 }
 
 // salvage moves into the sweep what the journal has and the sweep has not.

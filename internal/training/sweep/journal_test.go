@@ -19,7 +19,7 @@ func journalOf(t *testing.T, row *sweepfile.Row) []byte {
 	t.Helper()
 	var journal bytes.Buffer
 	s := &simulation{whole: [2]float64{0.03, 0.02}, cores: row.Machine.Devices[0].ComputeUnits}
-	row.Limited = nil
+	row.Varied = nil
 	row.Points = nil
 	v := survey{subject: s, row: row, whole: []float64{0.03, 0.02}, allowance: 5, now: func() time.Time { return s.clock }, journal: json.NewEncoder(&journal)}
 	if err := v.measure(); err != nil {
@@ -48,7 +48,7 @@ func TestAKillLosesOnlyTheTimeInFlight(t *testing.T) {
 		}
 		kept := 0
 		for _, r := range last {
-			for _, p := range slices.Concat(r.Points, r.Limited) {
+			for _, p := range slices.Concat(r.Points, r.Varied) {
 				kept += len(p.Seconds)
 			}
 			if !r.Partial && (len(r.Points) != 11 || len(r.Best().Seconds) < leastRepeats) {
@@ -63,7 +63,7 @@ func TestAKillLosesOnlyTheTimeInFlight(t *testing.T) {
 			taken++
 		}
 	}
-	if len(last) != 1 || len(row.Limited) == 0 || !reflect.DeepEqual(last[0], row) {
+	if len(last) != 1 || len(row.Varied) == 0 || !reflect.DeepEqual(last[0], row) {
 		t.Errorf("the whole journal gives %+v, want %+v", last, row)
 	}
 }
@@ -118,7 +118,7 @@ func TestResumingKeepsACutLaunchApart(t *testing.T) {
 			for _, name := range []string{constant, "cpu.wake_factor", "native.latency_factor", "native.pool_seconds", "native.ordinary_join_seconds", "host.transfer_factor", "host.ordinary_join_seconds"} {
 				named[name] = 1e-12
 			}
-			named["native.float_cycles"] = 1e4
+			named["native.float_cycles"] = 3e5 // for a vector
 			named["cpu.float_cycles"], named["host.ordinary_compute_sensitivity"], named["host.ordinary_link_sensitivity"] = 1e4, 1e-9, 1e-9
 			text, _ = json.Marshal(file.Parameters)
 			if err := json.Unmarshal(text, &parameters); err != nil {

@@ -137,7 +137,7 @@ func (w *worker) rerun(r request) (last reply, err error) {
 func (s *survey) duel(a, b *sweepfile.Point, allowance time.Duration) error {
 	for _, p := range []*sweepfile.Point{b, a} {
 		s.subject.reset()
-		if _, _, err := s.subject.run(p.Split, 0); err != nil {
+		if _, _, err := s.subject.run(p.Split, model.NoTactic); err != nil {
 			return err
 		}
 		if err := s.subject.check(); err != nil {

@@ -11,6 +11,7 @@ import (
 	"github.com/hpart/hpart/datasets"
 	"github.com/hpart/hpart/internal/sweepfile"
 	"github.com/hpart/hpart/internal/training/workload"
+	"github.com/hpart/hpart/model"
 	hpart "github.com/hpart/hpart/runtime"
 )
 
@@ -71,7 +72,7 @@ func checkSplit(t *testing.T, w *worker, p *program, launch *workload.Launch) {
 	}
 	for _, split := range [][]int{{100, 0}, {50, 50}} {
 		c.reset()
-		_, report, err := c.run(split, 0)
+		_, report, err := c.run(split, model.NoTactic)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -84,7 +85,7 @@ func checkSplit(t *testing.T, w *worker, p *program, launch *workload.Launch) {
 	}
 	// A round of a survey runs a kernel this often on its own results.
 	for range 2 * len(grid(2)) {
-		if _, _, err := c.run([]int{100, 0}, 0); err != nil {
+		if _, _, err := c.run([]int{100, 0}, model.NoTactic); err != nil {
 			t.Fatal(err)
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/hpart/hpart/internal/sweepfile"
+	"github.com/hpart/hpart/model"
 	hpart "github.com/hpart/hpart/runtime"
 )
 
@@ -34,7 +35,7 @@ func (s *survey) timeResident(c *call, d int) error {
 	p := &s.row.Points[len(s.row.Points)-1]
 
 	c.reset()
-	_, report, err := c.run(split, 0) // which plans and allocates
+	_, report, err := c.run(split, model.NoTactic) // which plans and allocates
 	if err != nil {
 		return err
 	}
@@ -42,7 +43,7 @@ func (s *survey) timeResident(c *call, d int) error {
 		return err
 	}
 	s.check(p)
-	withUpload, _, err := c.run(split, 0)
+	withUpload, _, err := c.run(split, model.NoTactic)
 	if err != nil {
 		return err
 	}

@@ -6,9 +6,11 @@ import (
 	"math/rand/v2"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/hpart/hpart/internal/sweepfile"
+	"github.com/hpart/hpart/model"
 	hpart "github.com/hpart/hpart/runtime"
 )
 
@@ -41,9 +43,8 @@ const (
 
 // A subject is a launch, ready to run at any split.
 type subject interface {
-	// run calls the kernel, on so many of the CPU's cores or with 0 on all. The report is
-	// valid until the next call.
-	run(split []int, cores int) (time.Duration, *hpart.Report, error)
+	// run calls the kernel. The report is valid until the next call.
+	run(split []int, tactic model.Tactic) (time.Duration, *hpart.Report, error)
 	// reset restores the buffers that the kernel writes.
 	reset()
 	// check compares those buffers with the reference result. The first call sets it.
@@ -125,7 +126,7 @@ func (s *survey) measure() error {
 		s.row.Error = "no device ran the kernel: " + s.row.Points[0].Note
 		return nil
 	}
-	if err := s.limitCores(); err != nil {
+	if err := s.vary(); err != nil {
 		return err
 	}
 	err := s.repeat(start)
@@ -244,7 +245,7 @@ func (s *survey) probe(p *sweepfile.Point) error {
 	split[d] = 1
 	split[slices.Index(best.Split, slices.Max(best.Split))] += 99
 	for range 3 { // the first call builds, and another may be unlucky
-		_, report, err := s.subject.run(split, 0)
+		_, report, err := s.subject.run(split, model.NoTactic)
 		if err != nil {
 			return err
 		}
@@ -262,7 +263,7 @@ func (s *survey) probe(p *sweepfile.Point) error {
 // try warms a point up, checks its result and takes its first time.
 func (s *survey) try(p *sweepfile.Point) error {
 	s.subject.reset()
-	cold, report, err := s.subject.run(p.Split, p.Cores)
+	cold, report, err := s.subject.run(p.Split, p.Tactic)
 	if err != nil {
 		return err
 	}
@@ -286,7 +287,7 @@ func (s *survey) check(p *sweepfile.Point) {
 	}
 	start := s.now()
 	if err := s.subject.check(); err != nil && s.row.Error == "" {
-		s.row.Error = "wrong result at the split " + splitText(p.Split) + ": " + err.Error()
+		s.row.Error = strings.TrimSpace("wrong result at the split "+splitText(p.Split)+" "+p.Tactic.String()) + ": " + err.Error()
 	}
 	if isMix && s.now().Sub(start).Seconds() > cheap {
 		s.checkedEnough = true
@@ -319,11 +320,11 @@ func (s *survey) refused(p *sweepfile.Point, report *hpart.Report) bool {
 // take adds one time to p.
 func (s *survey) take(p *sweepfile.Point, prime bool) error {
 	if prime {
-		if _, _, err := s.subject.run(p.Split, p.Cores); err != nil {
+		if _, _, err := s.subject.run(p.Split, p.Tactic); err != nil {
 			return err
 		}
 	}
-	elapsed, report, err := s.subject.run(p.Split, p.Cores)
+	elapsed, report, err := s.subject.run(p.Split, p.Tactic)
 	if err != nil {
 		return err
 	}
@@ -419,10 +420,10 @@ func (s *survey) round(done int, left, shortLeft float64) []*sweepfile.Point {
 
 func hasFewTimes(p *sweepfile.Point) bool { return len(p.Seconds) < leastRepeats }
 
-// measured returns the points that have times, the limited ones too.
+// measured returns the points that have times, the varied ones too.
 func (s *survey) measured() []*sweepfile.Point {
 	var all []*sweepfile.Point
-	for _, points := range [][]sweepfile.Point{s.row.Points, s.row.Limited} {
+	for _, points := range [][]sweepfile.Point{s.row.Points, s.row.Varied} {
 		for i := range points {
 			if points[i].Measured() {
 				all = append(all, &points[i])

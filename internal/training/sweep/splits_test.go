@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/hpart/hpart/internal/sweepfile"
+	"github.com/hpart/hpart/model"
 	hpart "github.com/hpart/hpart/runtime"
 )
 
@@ -17,7 +18,9 @@ type simulation struct {
 	whole        [2]float64
 	unsplittable bool
 	// cores, if not 0, is the CPU's. In a mix that leaves none to copy, the GPU then has half its speed.
-	cores   int
+	cores int
+	// path is the only other tactic that it takes.
+	path    model.Tactic
 	wrongAt int // a CPU share, if not 0
 	stallAt int // the number of a call that takes 20 ms longer, if not 0
 
@@ -25,8 +28,16 @@ type simulation struct {
 	shares []int // the CPU's, in each call
 }
 
-func (s *simulation) run(split []int, cores int) (time.Duration, *hpart.Report, error) {
+func (s *simulation) run(split []int, tactic model.Tactic) (time.Duration, *hpart.Report, error) {
 	report := &hpart.Report{Reason: "as asked"}
+	cores := 0
+	if tactic.LimitsCores() {
+		cores = tactic.Cores(s.cores)
+	}
+	if tactic != model.NoTactic && !tactic.LimitsCores() && tactic != s.path {
+		return 0, report, nil
+	}
+	report.Tactic = tactic
 	if s.unsplittable && !slices.Contains(split, 100) {
 		split = []int{0, 100}
 		report.Reason = "k.cl:3: an exchange"
@@ -44,7 +55,6 @@ func (s *simulation) run(split []int, cores int) (time.Duration, *hpart.Report, 
 		report.Devices = append(report.Devices, hpart.DeviceReport{Share: float64(percent), Time: elapsed})
 		report.Time = max(report.Time, elapsed)
 	}
-	report.Devices[0].Cores = cores
 	s.clock = s.clock.Add(report.Time)
 	s.shares = append(s.shares, split[0])
 	return report.Time, report, nil
@@ -148,15 +158,15 @@ func TestSurveyMarksWrongAndUnsplitLaunches(t *testing.T) {
 
 func TestSurveyLeavesCoresToCopy(t *testing.T) {
 	row := (&simulation{whole: [2]float64{0.015, 0.02}, cores: 16}).survey(t, 0)
-	best := slices.MinFunc(row.Limited, func(a, b sweepfile.Point) int { return cmp.Compare(a.Median(), b.Median()) })
-	if best.Cores != 12 || best.Split[0] != 50 || best.Median() >= row.Best().Median() || len(best.Seconds) < leastRepeats {
-		t.Errorf("the best limited point is %+v, and the best of the others %+v", best, row.Best())
+	best := slices.MinFunc(row.Varied, func(a, b sweepfile.Point) int { return cmp.Compare(a.Median(), b.Median()) })
+	if best.Tactic != model.MixOnMostCores || best.Split[0] != 50 || best.Median() >= row.Best().Median() || len(best.Seconds) < leastRepeats {
+		t.Errorf("the best varied point is %+v, and the best of the others %+v", best, row.Best())
 	}
-	if indexOf(row.Limited, []int{100, 0}, 8) < 0 || indexOf(row.Limited, []int{100, 0}, 4) >= 0 {
-		t.Errorf("the CPU alone should stop at half of its cores: %+v", row.Limited)
+	if indexOf(row.Varied, []int{100, 0}, model.HalfCores) < 0 || indexOf(row.Varied, []int{100, 0}, model.QuarterCores) >= 0 {
+		t.Errorf("the CPU alone should stop at half of its cores: %+v", row.Varied)
 	}
-	if row = (&simulation{whole: [2]float64{0.2, 0.02}, cores: 16}).survey(t, 0); row.Limited != nil {
-		t.Errorf("a launch that is not contested has %+v", row.Limited)
+	if row = (&simulation{whole: [2]float64{0.2, 0.02}, cores: 16}).survey(t, 0); row.Varied != nil {
+		t.Errorf("a launch that is not contested has %+v", row.Varied)
 	}
 }
 
@@ -165,5 +175,12 @@ func TestGrid(t *testing.T) {
 		if got := len(grid(devices)); got != want {
 			t.Errorf("%d devices have %d splits, want %d", devices, got, want)
 		}
+	}
+}
+
+func TestSurveyKeepsOnlyTacticsThatTheRuntimeTakes(t *testing.T) {
+	row := (&simulation{whole: [2]float64{0.2, 0.02}, cores: 16, path: model.ByMapping}).survey(t, 0)
+	if len(row.Varied) != 1 || indexOf(row.Varied, []int{0, 100}, model.ByMapping) < 0 || len(row.Varied[0].Seconds) < leastRepeats {
+		t.Errorf("the varied points are %+v", row.Varied)
 	}
 }

@@ -21,7 +21,7 @@ import (
 // seen before allocates nothing.
 type Call struct {
 	Engine *Engine
-	// The owner sets Args, Order and Reporter, and of Request the Split, Schedule and Cores.
+	// The owner sets Args, Order and Reporter, and of Request the Split, Schedule, Cores and Tactic.
 	Args     []launch.Arg
 	Order    graph.Order
 	Reporter Reporter

@@ -16,6 +16,7 @@ package plan
 import (
 	"github.com/hpart/hpart/compiler/artifact"
 	"github.com/hpart/hpart/compiler/region"
+	"github.com/hpart/hpart/model"
 	"github.com/hpart/hpart/runtime/internal/merge"
 	"github.com/hpart/hpart/runtime/internal/schedule"
 	"github.com/hpart/hpart/runtime/internal/transfer"
@@ -40,7 +41,9 @@ type Request struct {
 	// that a wrong region reads poison and does not crash.
 	DistrustPragmas bool
 	// Along, if not 0, is one more than the only dimension in which to cut.
-	Along  int
+	Along int
+	// Path, if it is one of model.PathTactics, overrules the formulas where a device has that path.
+	Path   model.Tactic
 	Tuning Tuning
 	Tiling Tiling
 }
@@ -111,6 +114,8 @@ type Plan struct {
 	BatchBytes int64
 	// Heavy says that the kernel outlasts its copies, and is best left all of the device.
 	Heavy bool
+	// Rerouted says that the request's Path differs from the formulas'.
+	Rerouted bool
 	// BypassCache says that the staged results are too many to stay in the processor's caches.
 	BypassCache bool
 }

@@ -1,8 +1,10 @@
 package policy
 
 import (
+	"cmp"
 	"slices"
 
+	"github.com/hpart/hpart/model"
 	"github.com/hpart/hpart/runtime/internal/launch"
 )
 
@@ -75,6 +77,7 @@ func (s *shape) choose(r *Request, d *Decision) error {
 	d.Plan = l.plan
 	d.Targets = l.targets
 	d.Reason = l.reason
+	d.Tactic = l.tactic
 	if s.resident {
 		d.Stages = s.stagesOf(r, l)
 	}
@@ -177,7 +180,7 @@ func (d *Decision) Observe(sample *Sample) {
 		s.observeGroup(d, seconds)
 		return
 	}
-	if d.size == 0 {
+	if d.size == 0 && cmp.Or(d.Tactic, s.path) == model.NoTactic {
 		s.record.add(d, sample)
 	}
 	if s.resident {

@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -70,15 +71,23 @@ func (s *shape) regroup(r *Request, d *Decision, looping bool) {
 		d.Lead = 0
 	}
 	d.Targets = g.targets[d.size : d.size+1]
+	if ofTactic := d.Tactic.Local(); ofTactic != ([3]int64{}) && ofTactic != d.Targets[0].Local {
+		d.Tactic = model.NoTactic
+	}
 }
 
 func (s *shape) mayRegroup(r *Request, d int) bool {
-	l, device := r.Launch, &s.devices[d]
-	if device.Type != model.GPU || device.Node != "" || l.LocalChoice != launch.Free || s.needsWarp {
+	l := r.Launch
+	if !s.suitsOtherGroups(d) || l.LocalChoice != launch.Free {
 		return false
 	}
 	allowed := s.adapts || s.resident && s.policy.Adapt && !s.policy.Reproducible
 	return allowed && (s.localChoice == launch.Free || l.Kernel.AnyGroup && l.Range.Dims == 1)
+}
+
+// suitsOtherGroups reports whether a device may get another local size than its own rule's.
+func (s *shape) suitsOtherGroups(d int) bool {
+	return s.devices[d].Type == model.GPU && s.devices[d].Node == "" && !s.needsWarp
 }
 
 func (p *planner) newGroupSearch(l *layout) *groupSearch {
@@ -95,6 +104,8 @@ func (p *planner) newGroupSearch(l *layout) *groupSearch {
 	if len(g.targets) == 1 {
 		return g
 	}
+	g.targets[0].Local = [3]int64{}
+	start := cmp.Or(p.taughtLocal, l.targets[0].Local)
 	g.seconds = make([]float64, len(g.targets))
 	// A kernel that seems brief is searched late, and only once if it is.
 	wait := int(groupPatience / max(seconds, measured.MinGroupSearch/4))
@@ -103,8 +114,8 @@ func (p *planner) newGroupSearch(l *layout) *groupSearch {
 		wait = max(wait, callPatience)
 	}
 	g.startAt = p.launches + wait
-	if taught := slices.IndexFunc(g.targets, func(t Target) bool { return t.Local == p.taughtLocal }); taught > 0 {
-		g.best = taught
+	if at := slices.IndexFunc(g.targets, func(t Target) bool { return t.Local == start }); at > 0 {
+		g.best = at
 	} else if p.localChoice == launch.Fixed {
 		g.best = 1 // twice the work-items share what a group does for itself
 	}
@@ -139,11 +150,8 @@ func (p *planner) groupSizes(l *layout) (sizes [][3]int64) {
 	if p.localChoice == launch.Free {
 		ruled = p.code.OwnLocal(d, l.plan.Pieces[0].Slice)
 	}
-	tried := [][3]int64{{512, 1, 1}, {1024, 1, 1}}
-	if whole.Hi[1] > 1 {
-		tried = [][3]int64{{256, 1, 1}, {128, 2, 1}, {32, 8, 1}}
-	}
-	for _, size := range tried {
+	for _, tactic := range model.GroupTactics(whole.Hi[1]) {
+		size := tactic.Local()
 		items := size[0] * size[1]
 		fits := items <= device.MaxGroup && size[0] <= device.MaxLocal[0] && size[1] <= device.MaxLocal[1]
 		fills := whole.Items() >= 2*items*int64(device.Units)

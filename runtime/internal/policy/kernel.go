@@ -73,7 +73,7 @@ func (k *Kernel) Decide(r *Request, d *Decision) error {
 
 // makeKey writes out everything on which a shape depends.
 func (r *Request) makeKey() {
-	key := append(r.key[:0], byte(r.Schedule), 0)
+	key := append(r.key[:0], byte(r.Schedule), 0, byte(r.Tactic))
 	if r.Resident != nil {
 		key[1] = 1
 	}

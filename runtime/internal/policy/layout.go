@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/hpart/hpart/compiler/region"
@@ -20,6 +21,8 @@ type split struct {
 	schedule schedule.Policy
 	// along, if not 0, is one more than the dimension in which to cut resident data.
 	along int
+	// path is one of model.PathTactics, or none.
+	path model.Tactic
 }
 
 // A layout is one way to run a shape.
@@ -30,6 +33,7 @@ type layout struct {
 	// shares has the part of the work-items with which each target starts.
 	shares []float64
 	reason string
+	tactic model.Tactic
 	built  bool
 	index  indexState
 
@@ -157,6 +161,7 @@ func (p *planner) planRequest(asked split) *plan.Request {
 		WholeBuffers:    p.policy.Reference || p.launch.Ragged,
 		DistrustPragmas: p.policy.Discrete,
 		Along:           asked.along,
+		Path:            cmp.Or(asked.path, p.path),
 		Tuning:          p.policy.Tuning,
 		Tiling:          p.tiling(asked),
 	}

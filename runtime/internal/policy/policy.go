@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"github.com/hpart/hpart/compiler/region"
+	"github.com/hpart/hpart/model"
 	"github.com/hpart/hpart/model/cost"
 	"github.com/hpart/hpart/runtime/internal/launch"
 	"github.com/hpart/hpart/runtime/internal/plan"
@@ -74,6 +75,8 @@ type Request struct {
 	Schedule schedule.Policy
 	// Cores, if positive, is the most cores of each CPU to use.
 	Cores int
+	// Tactic, if set, is for a launch on the host's data with a Split.
+	Tactic model.Tactic
 	// Resident is nil if the data is on the host and must return there.
 	Resident Residency
 	// CopiedIn is the bytes of resident data that the program has copied in for the launch, and
@@ -115,6 +118,7 @@ type Decision struct {
 	// Stages, if not nil, may be run in the place of a Plan for resident data, all on its one target.
 	Stages *plan.Plan
 	Reason string
+	Tactic model.Tactic
 	// Trial says that this is not the best way known.
 	Trial bool
 

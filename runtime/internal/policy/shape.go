@@ -44,6 +44,8 @@ type shape struct {
 
 	// forecast is for the usable devices. It is nil if the model had no choice to make.
 	forecast *model.Forecast
+	// path is that of its first layout, which later ones keep.
+	path model.Tactic
 	// modelled has the model's layout for data on the host, or the candidates for resident
 	// data, the fastest first. No measurement enters them, so they outlast Forget.
 	modelled []*layout
@@ -126,6 +128,7 @@ func (s *shape) settle(r *Request, failed []string) error {
 	if err != nil {
 		return err
 	}
+	first = p.withTactic(first)
 	s.modelled = []*layout{first}
 	s.weight = max(len(first.plan.Pieces), hostWeight)
 	return nil

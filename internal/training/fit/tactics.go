@@ -1,0 +1,167 @@
+package fit
+
+import (
+	"maps"
+	"math"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/hpart/hpart/internal/network"
+	"github.com/hpart/hpart/internal/sweepfile"
+	"github.com/hpart/hpart/model"
+)
+
+// A trial is a launch that was also timed with some tactics.
+type trial struct {
+	inputs []float64
+	// logRatios has, for each of those, the logarithm of its time over that without it.
+	logRatios map[model.Tactic]float64
+	// group is what it is held out with.
+	group string
+}
+
+const (
+	// tacticNoise is added to the inputs. Times that are paired have less to hide than others.
+	tacticNoise = 0.5
+	// A tactic that is this much slower, in log time, is as bad as any.
+	wildestRatio = 0.5
+)
+
+// trainTactician learns what the tactics of the examples gain. It keeps only those whose
+// choice has gained on held-out programs, and returns nil if that leaves none.
+func trainTactician(examples []Example, prior *model.Prior, opts Options) (*model.Tactician, error) {
+	trials := trialsOf(examples, prior)
+	tried := map[model.Tactic]bool{}
+	for _, t := range trials {
+		for tactic := range t.logRatios {
+			tried[tactic] = true
+		}
+	}
+	gainful, err := gainfulTactics(trials, slices.Sorted(maps.Keys(tried)), opts)
+	if len(gainful) == 0 || err != nil {
+		return nil, err
+	}
+	head, err := trainTactics(trials, gainful, opts)
+	if err != nil {
+		return nil, err
+	}
+	return &model.Tactician{Tactics: gainful, Head: *trusted(head, 1)}, nil
+}
+
+func trialsOf(examples []Example, prior *model.Prior) (trials []trial) {
+	kinship := Kinship(examples)
+	for i := range examples {
+		e := &examples[i]
+		logRatios := map[model.Tactic]float64{}
+		for _, p := range e.Row.Varied {
+			without := usualTime(e.Row, p.Only())
+			if math.IsInf(without, 1) {
+				continue
+			}
+			logRatio := math.Log(typical(&p) / without)
+			if other, seen := logRatios[p.Tactic]; !seen || logRatio < other {
+				logRatios[p.Tactic] = logRatio
+			}
+		}
+		group := e.Row.Program
+		if kin, written := kinship[group]; written {
+			group = kin.Family
+		}
+		if len(logRatios) > 0 {
+			trials = append(trials, trial{prior.Inputs(&e.Features, e.Devices()), logRatios, group})
+		}
+	}
+	return trials
+}
+
+// usualTime returns that of a device alone with no tactic, or for -1 that of the best mix.
+func usualTime(row *sweepfile.Row, only int) float64 {
+	least := math.Inf(1)
+	for i := range row.Points {
+		if p := &row.Points[i]; p.Only() == only {
+			least = min(least, typical(p))
+		}
+	}
+	return least
+}
+
+// gainfulTactics cross-validates. A tactic must gain by twice the standard error over the groups.
+func gainfulTactics(trials []trial, tactics []model.Tactic, opts Options) ([]model.Tactic, error) {
+	var groups []string
+	for _, t := range trials {
+		groups = append(groups, t.group)
+	}
+	groups = slices.Compact(slices.Sorted(slices.Values(groups)))
+	if len(groups) < innerFolds {
+		return nil, nil
+	}
+	groupOf := func(t trial) int {
+		i, _ := slices.BinarySearch(groups, t.group)
+		return i
+	}
+	gains := make([]float64, len(tactics)*len(groups))
+	ratios := make([]float64, len(tactics))
+	for fold := range innerFolds {
+		isHeldOut := func(t trial) bool { return groupOf(t)%innerFolds == fold }
+		head, err := trainTactics(slices.DeleteFunc(slices.Clone(trials), isHeldOut), tactics, opts)
+		if err != nil {
+			return nil, err
+		}
+		for _, t := range trials {
+			if !isHeldOut(t) {
+				continue
+			}
+			head.Factors(ratios, t.inputs)
+			for k, tactic := range tactics {
+				if math.Log(ratios[k]) < -model.LeastGain {
+					gains[k*len(groups)+groupOf(t)] -= t.logRatios[tactic]
+				}
+			}
+		}
+	}
+	var gainful []model.Tactic
+	for k, byGroup := range slices.Collect(slices.Chunk(gains, len(groups))) {
+		var sum, squares float64
+		for _, gain := range byGroup {
+			sum += gain
+			squares += gain * gain
+		}
+		if sum > 2*math.Sqrt(squares) {
+			gainful = append(gainful, tactics[k])
+		}
+	}
+	return gainful, nil
+}
+
+func trainTactics(trials []trial, tactics []model.Tactic, opts Options) (*network.Head, error) {
+	const variance, networks = 0.99, 2
+	inputs := make([][]float64, len(trials))
+	for i, t := range trials {
+		inputs[i] = t.inputs
+	}
+	projection, components, err := Project(inputs, variance)
+	if err != nil {
+		return nil, err
+	}
+	gradient := func(i int, outputs, gradient []float64) {
+		for k, tactic := range tactics {
+			gradient[k] = 0
+			if logRatio, timed := trials[i].logRatios[tactic]; timed {
+				_, gradient[k] = robust(outputs[k] - min(logRatio, wildestRatio))
+			}
+		}
+	}
+	head := &network.Head{Projection: projection, Networks: make([]network.Network, networks)}
+	var group errgroup.Group
+	for i := range networks {
+		group.Go(func() (err error) {
+			head.Networks[i], err = trainNetwork(task{
+				inputs: components, hidden: hiddenWidths, outputs: len(tactics), gradient: gradient,
+				steps: opts.Steps, noise: tacticNoise, seed: [2]uint64{opts.Seed, uint64(i)},
+			})
+			return err
+		})
+	}
+	return head, group.Wait()
+}
