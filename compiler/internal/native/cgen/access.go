@@ -164,15 +164,15 @@ func (p *printer) access(s *ir.Stmt, mask string) {
 		kind = "own"
 	}
 	macros, how := [2]string{"READ", "WRITE"}, p.evenly
-	if r.Ahead {
-		macros[0] = "READ_AHEAD"
-	}
 	if r.Way == widen.Uneven {
 		macros, how = [2]string{"GATHER_FROM", "SCATTER_TO"}, p.unevenly
 	}
 	operands := fmt.Sprintf("%s, %d, %s, %s, %s", kind, p.site(a), how(s, mask), mask, p.addresses(a, r))
 	if r.Near {
 		macros[0] = "GATHER_NEAR"
+	}
+	if r.Prefetch != "" {
+		p.line("EACH(PREFETCH(%s, %s, %s))", r.Prefetch, kind, p.evenly(s, mask))
 	}
 	if s.Kind == ir.Store {
 		p.line("EACH(lanes_%s x_ = %s; %s(%s, x_))", kind, p.stored(s.Args[1:]), macros[1], operands)

@@ -120,20 +120,30 @@ INLINE int steady_s32(u32 w, s64 stride) { return steady_u32(w ^ 1u << 31, strid
 /* The offsets of a proved access are small, so 32 bits of them are right even if a word wraps. */
 #define UNWRAPPED(sure, offset, nudge) ((sure) ? u64_from_s32((u32)(offset) - (u32)(nudge)) + (u64)(nudge) : (offset))
 
-/* prefetch asks for the line that a later gang reads where register u reads at p. */
-INLINE void prefetch(u64 p, int u, s64 stride)
+/* These ask for what a later gang will reach where register u reaches p. Vectors that share a line ask once. */
+INLINE void prefetch_lines(u64 p, int u, u32 bytes)
 {
-    if (u * LANES * stride % 64 == 0)
-        __builtin_prefetch((const void *)(p + max_u64(128, GANG * (u64)stride)));
+    if ((u32)u * bytes % 64 < bytes) {
+        UNROLLED for (u32 at = 0; at < bytes; at += 64) __builtin_prefetch((const void *)(p + at));
+    }
+}
+INLINE void prefetch_stream(u64 p, int u, s64 stride, u32 bytes UNUSED)
+{
+    u64 distance = max_u64(2048, GANG * ABSOLUTE(stride));
+    prefetch_lines(stride > 0 ? p + distance : p - distance, u, LANES * ABSOLUTE(stride));
+}
+INLINE void prefetch_leap(u64 p, int u, s64 stride, u32 bytes UNUSED) { prefetch_lines(p + max_u64(128, GANG * (u64)stride), u, LANES * (u32)stride); }
+/* While the lanes walk their rows side by side, the next gang's rows are asked for in the order of memory. */
+INLINE void prefetch_rows(u64 p, int u UNUSED, s64 stride, u32 bytes)
+{
+    prefetch_lines(p + p % (u64)stride * (LANES - 1) + GANG * (u64)stride, 0, LANES * bytes);
 }
 
 #define EVEN_ACCESS(in, first, stride, ...) ({ memory in_ = in; u64 at_ = (first) + (u64)(u * LANES * (s64)(stride)); __VA_ARGS__; })
-#define EVEN_READ(K, n, sure, steady, stride, m, exact) \
-    ((sure) && UNDER_MASK(K, stride) ? load_##K(in_.start + at_, m) : \
+#define READ(K, n, in, sure, first, steady, stride, m, exact) \
+    EVEN_ACCESS(in, first, stride, (sure) && UNDER_MASK(K, stride) ? load_##K(in_.start + at_, m) : \
      likely(((sure) && surely_all(m)) || (((sure) || (steady)) && SPANS(K, in_, at_, stride, m))) ? read_##K(in_.start + at_, stride) : READ_LANES(K, n, m, exact))
-#define READ(K, n, in, sure, first, steady, stride, m, exact) EVEN_ACCESS(in, first, stride, EVEN_READ(K, n, sure, steady, stride, m, exact))
-#define READ_AHEAD(K, n, in, sure, first, steady, stride, m, exact) \
-    EVEN_ACCESS(in, first, stride, prefetch(in_.start + at_, u, stride); EVEN_READ(K, n, sure, steady, stride, m, exact))
+#define PREFETCH(how, K, in, sure, first, steady, stride) EVEN_ACCESS(in, first, stride, how(in_.start + at_, u, stride, BYTES_##K))
 #define WRITE(K, n, in, sure, first, steady, stride, m, exact, x) \
     EVEN_ACCESS(in, first, stride, likely((sure) || ((steady) && SPANS(K, in_, at_, stride, m))) ? write_##K(in_.start + at_, stride, x, m) : WRITE_LANES(K, n, m, exact, x))
 

@@ -5,8 +5,12 @@ import (
 	"github.com/hpart/hpart/compiler/internal/native/uniform"
 )
 
-// maxBlocked bounds the operations of a loop that is worth repeating for its rows.
-const maxBlocked = 120
+const (
+	// maxBlocked bounds the operations of a loop that is worth repeating for its rows.
+	maxBlocked = 120
+	// With more than gathersPerWalk, the time that the copies take to build is better spent on more vectors.
+	gathersPerWalk = 4
+)
 
 // RowWalks returns the innermost loops in which each work-item steps through elements of its own row.
 func RowWalks(f *ir.Func, shapes *uniform.Info) (loops []*ir.Stmt) {
@@ -14,15 +18,20 @@ func RowWalks(f *ir.Func, shapes *uniform.Info) (loops []*ir.Stmt) {
 		if loop.Kind != ir.Loop {
 			return
 		}
-		walks, plain := false, true
+		walks, plain := 0, true
 		loop.Walk(func(s *ir.Stmt) {
 			plain = plain && (s == loop || s.Kind != ir.Loop) && s.Kind != ir.Barrier
 			if (s.Kind == ir.Load || s.Kind == ir.Store) && s.Parent == loop && isGather(shapes, s) {
 				step, known := stepIn(loop, s.Args[0], 12)
-				walks = walks || known && step >= s.Access.Size && step < quadBytes
+				if known && step >= s.Access.Size && step < quadBytes {
+					walks++
+				}
 			}
 		})
-		if walks && plain && measure(loop, shapes).operations <= maxBlocked {
+		if walks == 0 || !plain {
+			return
+		}
+		if l := measure(loop, shapes); l.operations <= maxBlocked && l.gathers <= gathersPerWalk*walks {
 			loops = append(loops, loop)
 		}
 	})

@@ -67,7 +67,7 @@ func Registers(f *ir.Func, shapes *uniform.Info, buildTime int) (of16, of32 int)
 		return 4
 	}
 	of16 = fit(16, 0.125, 0.33, 1.5)
-	if loop != nil && streams <= 1 { // only latency holds such a loop back
+	if loop != nil && streams <= 1 && (!l.branches || 4*l.held <= 32) { // only latency holds such a loop back
 		return of16, fit(32, 0.125, 0.33, 1)
 	}
 	// Vectors of AVX-512 are twice as wide, so a gang needs more reason to outgrow short rows.

@@ -14,8 +14,6 @@ import (
 // maxStride is the widest step between lanes that counts as even. It keeps a gang within abi.MaxProvedSize's margin.
 const maxStride = 4096
 
-const cacheLine = 64
-
 // Way is how an access is made.
 type Way uint8
 
@@ -37,8 +35,8 @@ type Route struct {
 	Index *Term
 	// Nudge is a small constant in the offset, without which neighbouring accesses have the same one.
 	Nudge int64
-	// Ahead says that a loop leaps through memory here, so the next gangs' bytes are worth a prefetch.
-	Ahead bool
+	// Prefetch goes with an Even access.
+	Prefetch Prefetch
 	// Near says that the lanes of an Uneven access may well lie close together.
 	Near bool
 	// Safe says that the address cannot leave its object.
@@ -69,6 +67,7 @@ func Routes(f *ir.Func, shapes *uniform.Info) map[*ir.Stmt]*Route {
 			routes[s].Provable = covered[s] && !s.Access.Speculative
 		}
 	})
+	addPrefetches(f, routes)
 	shapes.Extend(f)
 	return routes
 }
@@ -124,7 +123,6 @@ func route(f *ir.Func, shapes *uniform.Info, s *ir.Stmt) *Route {
 		r.Way = Once
 	case shape.Kind == uniform.Steps && r.Stride != 0:
 		r.Way = Even
-		r.Ahead = r.Stride == s.Access.Bytes() && leaps(s)
 	default:
 		r.Way = Uneven
 		r.Near = followsPlace(shapes, s.Args[0])
@@ -142,16 +140,6 @@ func followsPlace(shapes *uniform.Info, address *ir.Value) bool {
 	return !slices.ContainsFunc(withOperands([]*ir.Value{address}), func(v *ir.Value) bool {
 		return v.Op == ir.Result && v.Def.Kind != ir.Block && shapes.Of(v).Kind == uniform.Varies
 	})
-}
-
-// leaps reports whether s loads from a buffer at steps that the processor's own prefetching follows badly.
-func leaps(s *ir.Stmt) bool {
-	loop := s.Loop()
-	if loop == nil || s.Kind != ir.Load || len(s.Access.Objects) != 1 || s.Access.Objects[0].Space != ir.Buffer {
-		return false
-	}
-	step, known := stepIn(loop, s.Args[0], 12)
-	return !known || step > cacheLine
 }
 
 // loopIndex returns the last of the terms, if it alone changes in the loop around an access.
