@@ -15,6 +15,9 @@ type Gain struct {
 	Others float64
 }
 
+// UsualGain is that of the runtime.
+var UsualGain = Gain{Noise: 0.2, Others: 0.5}
+
 // AfterTiming returns the forecast corrected by one earlier call of the same kernel, of any
 // size. That call had the forecast earlier, and each device ran its share in its seconds.
 //

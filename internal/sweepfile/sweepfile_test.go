@@ -71,3 +71,12 @@ func TestCheck(t *testing.T) {
 		}
 	}
 }
+
+func TestVectorWidthsAreNotPooled(t *testing.T) {
+	narrow, wide := Machine{Devices: make([]Device, 1)}, Machine{Devices: make([]Device, 1)}
+	narrow.Devices[0].Lanes = 8
+	wide.Devices[0].Lanes = 16
+	if narrow.ID() == wide.ID() {
+		t.Errorf("both are %s", wide.ID())
+	}
+}

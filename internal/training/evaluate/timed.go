@@ -1,10 +1,7 @@
 package evaluate
 
 import (
-	"math"
 	"slices"
-
-	"gonum.org/v1/gonum/floats"
 
 	"github.com/hpart/hpart/internal/sweepfile"
 	"github.com/hpart/hpart/internal/training/fit"
@@ -76,10 +73,10 @@ func neighbourInSize(l *launch, launches []*launch) *launch {
 	return larger
 }
 
-// gains are the settings of learning from a timing.
+// gains are the settings of learning from a timing. The first is the runtime's.
 var gains = []model.Gain{
+	model.UsualGain, {Noise: 0.2},
 	{}, {Others: 0.5},
-	{Noise: 0.2}, {Noise: 0.2, Others: 0.5},
 	{Noise: 0.35}, {Noise: 0.35, Others: 0.5},
 }
 
@@ -104,29 +101,13 @@ func (c *secondCall) choices(m *model.Model) []int {
 }
 
 // chooseSecondCalls records the second choices of the model that is being evaluated. Unlike
-// a baseline, it has the gain that is best on the fold's training launches.
+// a baseline, it has only the runtime's gain.
 func (f *fold) chooseSecondCalls(m *model.Model) {
-	var known []*launch
-	for i := range f.train {
-		if e := &f.train[i]; !e.Row.Synthetic && !e.Row.Partial {
-			known = append(known, &launch{Example: e})
-		}
-	}
-	addSecondCalls(known)
 	measured := filter(f.test, func(l *launch) bool { return l.simulated == "" })
 	addSecondCalls(measured)
-	for kind := range secondCallKinds {
-		logShares := make([]float64, len(gains))
-		for _, l := range known {
-			c := l.secondCalls[kind]
-			for gain, point := range c.choices(m) {
-				logShares[gain] += math.Log(share(c.Row, point))
-			}
-		}
-		best := floats.MaxIdx(logShares)
-		for _, l := range measured {
-			c := l.secondCalls[kind]
-			c.chosen = c.choices(m)[best]
+	for _, l := range measured {
+		for _, c := range l.secondCalls {
+			c.chosen = c.choices(m)[0]
 		}
 	}
 }

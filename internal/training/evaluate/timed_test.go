@@ -24,12 +24,12 @@ func TestOneTimingMendsABadGuess(t *testing.T) {
 	}
 	o := outcomeOf(f.test)
 	for name, timed := range map[string]Comparison{"the same size": o.OneTiming.SameSize, "another size": o.OneTiming.OtherSize} {
-		if timed.OracleShare < o.OracleShare+0.02 {
-			t.Errorf("a timing at %s takes the share from %.3f to %.3f", name, o.OracleShare, timed.OracleShare)
+		if best := timed.Baselines[string(roofline)]; best < max(o.OracleShare+0.02, timed.OracleShare) {
+			t.Errorf("a timing at %s takes the share from %.3f to %.3f, and with the best gain to %.3f", name, o.OracleShare, timed.OracleShare, best)
 		}
-		if got := timed.Baselines[string(roofline)]; got < timed.OracleShare {
-			t.Errorf("at %s the same parameters get %.3f as a baseline, with the best gain, and %.3f as the model", name, got, timed.OracleShare)
-		}
+	}
+	if timed := o.OneTiming.SameSize.OracleShare; timed < o.OracleShare+0.02 {
+		t.Errorf("with the runtime's gain, a timing takes the share from %.3f to %.3f", o.OracleShare, timed)
 	}
 	for _, l := range f.test {
 		earlier := l.secondCalls[otherSize].earlier.Row

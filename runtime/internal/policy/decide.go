@@ -44,12 +44,13 @@ func (s *shape) refresh(r *Request) {
 		return
 	}
 	taught := s.taughtLayout(r)
-	if s.resident {
+	switch {
+	case s.resident:
 		s.beginPlacement(r, taught)
-	} else if taught != nil {
+	case taught != nil:
 		s.latest = taught
-	} else {
-		s.latest = s.modelled[0]
+	default:
+		s.latest = cmp.Or(s.timedLayout(r), s.modelled[0])
 	}
 }
 
@@ -187,6 +188,7 @@ func (d *Decision) Observe(sample *Sample) {
 		s.placement.observe(d.layout, seconds)
 	} else {
 		s.elapse(d, seconds)
+		s.noteTiming(d, sample)
 	}
 	if d.step != nil && s.search != nil {
 		s.observeStep(d, sample)

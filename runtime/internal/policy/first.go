@@ -101,10 +101,16 @@ func (p *planner) firstSplit() (asked split, reason string, err error) {
 	}
 	shares := p.forecast.Shares()
 	asked.shares = p.spread(shares)
-	if p.forecast.Seconds(shares) < tune.WorthStealing {
-		asked.schedule = schedule.Static
-	}
+	asked.schedule = scheduleFor(p.forecast.Seconds(shares), asked.schedule)
 	return asked, byModel, nil
+}
+
+// scheduleFor returns the caller's scheduler, unless a call of so many seconds is too brief for stealing.
+func scheduleFor(seconds float64, asked schedule.Policy) schedule.Policy {
+	if seconds < tune.WorthStealing {
+		return schedule.Static
+	}
+	return asked
 }
 
 // packetWeights returns the power of each usable device that could finish a packet before

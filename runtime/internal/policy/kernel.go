@@ -41,6 +41,7 @@ type Kernel struct {
 
 	proofs  proofCache
 	lessons lessons
+	timing  atomic.Pointer[timing]
 }
 
 // A kernel keeps shapes up to a total of maxWeight. One on the host's data weighs as much as it

@@ -16,7 +16,7 @@ import (
 // model's choice.
 //
 // A lesson is an outcome, not a time. The model is often wrong about all devices alike, as for a
-// loop that ends on the data, so one device's time would only make the others look fast.
+// loop that ends on the data, so one device's time says much less than a search does.
 
 // A lesson is the best layout that was found for one shape.
 type lesson struct {

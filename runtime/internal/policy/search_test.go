@@ -306,3 +306,21 @@ func TestASmallLessonDoesNotRuleAHugeLaunch(t *testing.T) {
 		}
 	}
 }
+
+func TestOneTimingCarriesToAnotherSize(t *testing.T) {
+	m := newMachine(t, cpu, gpu)
+	m.truth = m.taking(2*ms, 2000*ms)
+	timed := m.call("recurrence", 2048, "pinned")
+	modelled := m.call("recurrence", 4096, "pinned").decide().layout.shares
+	timed.decide()
+	timed.Decision.shape.untunable = true // so that only the timing can teach
+	timed.repeat(2)
+	c := m.call("recurrence", 4160, "pinned")
+	if _, shares := c.repeat(1); shares[0] < 0.7 || c.Decision.Reason != byLesson {
+		t.Errorf("after a slow GPU the shares are %v, for %s; the model's were %v", shares, c.Decision.Reason, modelled)
+	}
+	m.policy.Forget()
+	if reason := m.call("recurrence", 4224, "pinned").decide().Reason; reason != byModel {
+		t.Errorf("after Forget a launch ran by %s", reason)
+	}
+}
