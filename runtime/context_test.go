@@ -2,6 +2,7 @@ package hpart
 
 import (
 	"encoding/json"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -161,6 +162,24 @@ func TestVariants(t *testing.T) {
 	} {
 		v.Devices = second(c)
 		wantError(t, c.Load(k.program, v), want)
+	}
+}
+
+func TestTheModelChoosesAmongTheCPUsVariants(t *testing.T) {
+	// Each marks its result, and is quick for one of the values of n.
+	source := func(mark int, trips string) *Kernel {
+		return compile(t, fmt.Sprintf(`kernel void k(global float *out, int n) {
+			float x = get_global_id(0);
+			for (int i = 0; i < %s; i++) x = sqrt(x + 1);
+			out[get_global_id(0)] = x < 0 ? x : %d; }`, trips, mark))
+	}
+	k, other, out := source(1, "n"), source(2, "200 - n"), make([]float32, 4096)
+	c := open(t, Options{CPU: BackendNative}).With(Overrides{Split: []float64{100, 0}})
+	mustDo(c.Load(k.program, Variant{Devices: "cpu"}, Variant{Devices: "cpu", Program: other.program}))
+	for n, want := range map[int32]float32{10: 1, 190: 2} {
+		if mustDo(c.Run(k, Range1D(len(out)), Buffer(out), Value(n))); out[0] != want {
+			t.Errorf("with n = %d, variant %g ran", n, out[0])
+		}
 	}
 }
 

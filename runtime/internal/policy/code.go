@@ -11,6 +11,8 @@ import (
 type Code interface {
 	// Devices describes each device on its back end.
 	Devices() []Device
+	// UseVariant settles a device on its Variant or one of its OtherVariants, before Specialise.
+	UseVariant(device, variant int)
 	// Specialise asks for native code for a local size, on the devices that have no reason
 	// in leftOut. It reports whether any had to change its back end. There is an evaluator
 	// for each variant.
@@ -55,6 +57,8 @@ type Device struct {
 	Unfit, Failed string
 	// Variant is the place, among the kernel's Variants, of the code that it runs.
 	Variant int
+	// OtherVariants are those that it could run instead, until UseVariant.
+	OtherVariants []int
 	// Awaited, unless it is nil, is the device on the native code that the C compiler is at work on.
 	Awaited *Device
 

@@ -150,6 +150,8 @@ func (c *fakeCode) AwaitNative(*Request) bool {
 	return c.Outdated()
 }
 
+func (c *fakeCode) UseVariant(d, variant int) { c.devices[d].Variant = variant }
+
 func (c *fakeCode) Specialise(*Request, [3]int64, []*region.Evaluator, []string) bool { return false }
 
 func (c *fakeCode) Ready(d int) bool {

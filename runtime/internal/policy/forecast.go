@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"math"
 	"slices"
 
 	"github.com/hpart/hpart/compiler/artifact"
@@ -60,6 +61,24 @@ func (p *planner) predictOn(targets []Target) (*model.Forecast, error) {
 		}
 	}
 	return forecast, nil
+}
+
+// chooseVariants gives each device that has several the one that the model has fastest on it.
+func (p *planner) chooseVariants() {
+	for _, d := range p.usable {
+		device := &p.devices[d]
+		if len(device.OtherVariants) == 0 {
+			continue
+		}
+		best, least := device.Variant, math.Inf(1)
+		for _, variant := range append([]int{best}, device.OtherVariants...) {
+			forecast, err := p.predictOn([]Target{{Device: d, Variant: variant}})
+			if err == nil && forecast.Devices[0].Seconds(1) < least {
+				best, least = variant, forecast.Devices[0].Seconds(1)
+			}
+		}
+		p.code.UseVariant(d, best)
+	}
 }
 
 // wouldBeFastest reports whether the model has a device ahead of all the usable ones, for data on the host.

@@ -155,6 +155,7 @@ func (s *shape) filter(r *Request, failed []string) (*planner, error) {
 		if s.needsWarp && s.stateDevice() < 0 && keepToWarps(s.devices, s.leftOut) {
 			continue
 		}
+		p.chooseVariants()
 		if s.code.Specialise(r, s.local, p.evaluators(), s.leftOut) {
 			continue
 		}

@@ -18,6 +18,8 @@ import (
 type build struct {
 	// main is the program or a variant, and has the native code.
 	main *artifact.Program
+	// others may take main's place in native code.
+	others []*artifact.Program
 	// compiled is main or, for the reason in branched, one of its branches.
 	compiled *artifact.Program
 	branched string
@@ -44,7 +46,7 @@ func newBuild(d *device.Device, compiled *artifact.Program, v *Variant) *build {
 	v = cmp.Or(v, &Variant{})
 	b.main = cmp.Or(v.Compiled, compiled)
 	b.compiled = b.main
-	b.forDriver = len(v.Options) > 0 || v.Binary != nil
+	b.forDriver = v.isForDriver()
 	if d.IsNative() {
 		b.unfit = "it runs native code, and no OpenCL driver"
 		return b

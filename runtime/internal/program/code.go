@@ -54,6 +54,9 @@ func (k *Kernel) NewCode(r *policy.Request, urgent bool) policy.Code {
 			c.fallBack(r, d, reason)
 		} else {
 			c.use(d, m.Natives[d], k.natives[d].variant)
+			for _, other := range k.natives[d].others {
+				c.described[d].OtherVariants = append(c.described[d].OtherVariants, other.variant)
+			}
 		}
 	}
 	return c

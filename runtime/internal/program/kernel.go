@@ -41,6 +41,8 @@ type nativeKernel struct {
 	variant int
 	library *native.Library
 	err     error
+	// others may take its place, and have a library.
+	others []nativeKernel
 }
 
 // Kernel returns a new handle for the kernel of that name.
@@ -50,8 +52,13 @@ func (p *Program) Kernel(name string) (*Kernel, error) {
 		return nil, err
 	}
 	var variants []*artifact.Kernel
-	for _, b := range p.builds {
+	for d, b := range p.builds {
 		variants = append(variants, b.main.Kernel(name), b.compiled.Kernel(name))
+		for _, other := range b.others {
+			if p.machine.Natives[d] != nil {
+				variants = append(variants, other.Kernel(name))
+			}
+		}
 	}
 	joined, err := launch.NewKernel(p.Compiled, own, variants...)
 	if err != nil {
@@ -60,25 +67,34 @@ func (p *Program) Kernel(name string) (*Kernel, error) {
 	k := &Kernel{Kernel: joined, Program: p, drivers: make([]driverKernel, len(p.builds)), natives: make([]nativeKernel, len(p.builds))}
 	for d, b := range p.builds {
 		k.drivers[d].variant = max(slices.Index(k.Variants, b.compiled.Kernel(name)), 0)
-		if p.machine.Natives[d] != nil {
-			k.natives[d].variant = slices.Index(k.Variants, b.main.Kernel(name))
-			k.natives[d].library, k.natives[d].err = p.library(d, name)
+		if p.machine.Natives[d] == nil {
+			continue
+		}
+		k.natives[d] = k.inNativeCode(d, b.main)
+		for _, program := range b.others {
+			if other := k.inNativeCode(d, program); other.err == nil && !k.KeepsState {
+				k.natives[d].others = append(k.natives[d].others, other)
+			}
 		}
 	}
 	return k, nil
 }
 
-// library returns the native code of a kernel for a device that has that back end.
-func (p *Program) library(d int, name string) (*native.Library, error) {
-	b := p.builds[d]
-	if b.forDriver && !p.machine.Devices[d].IsNative() {
+// inNativeCode returns the kernel as a program has it, for a device with that back end.
+func (k *Kernel) inNativeCode(d int, from *artifact.Program) nativeKernel {
+	analysis := from.Kernel(k.Name)
+	library, err := k.Program.library(d, from, analysis)
+	return nativeKernel{variant: slices.Index(k.Variants, analysis), library: library, err: err}
+}
+
+func (p *Program) library(d int, from *artifact.Program, analysis *artifact.Kernel) (*native.Library, error) {
+	if p.builds[d].forDriver && !p.machine.Devices[d].IsNative() {
 		return nil, errors.New("its variant has options or a binary for the driver")
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	analysis := b.main.Kernel(name)
 	if p.libraries[analysis] == nil {
-		library, err := p.machine.Builder.Library(b.main, analysis)
+		library, err := p.machine.Builder.Library(from, analysis)
 		if err != nil {
 			return nil, err
 		}

@@ -19,6 +19,20 @@ import (
 
 var errBuilding = errors.New("its native code is being built")
 
+// UseVariant is part of policy.Code.
+func (c *Code) UseVariant(d, variant int) { c.use(d, c.devices[d], variant) }
+
+// library returns that of the variant which a device is to run natively.
+func (c *Code) library(d int) *native.Library {
+	usual := &c.kernel.natives[d]
+	for _, other := range usual.others {
+		if other.variant == c.described[d].Variant {
+			return other.library
+		}
+	}
+	return usual.library
+}
+
 // Specialise is part of policy.Code.
 func (c *Code) Specialise(r *policy.Request, local [3]int64, evaluators []*region.Evaluator, leftOut []string) (changed bool) {
 	if c.local == local {
@@ -29,7 +43,7 @@ func (c *Code) Specialise(r *policy.Request, local [3]int64, evaluators []*regio
 		if leftOut[d] != "" || !on.IsNative() {
 			continue
 		}
-		facts := c.proved(r.Launch, evaluators[c.kernel.natives[d].variant])
+		facts := c.proved(r.Launch, evaluators[c.described[d].Variant])
 		kernel, err := c.request(r, d, facts)
 		if err != nil {
 			onNative := c.described[d]
@@ -71,7 +85,7 @@ func (c *Code) proved(l *launch.Launch, evaluator *region.Evaluator) abi.Variant
 // build of better. It waits for that only if the caller's options or split say so, or if the
 // launch is urgent and has no code at all.
 func (c *Code) request(r *policy.Request, d int, facts abi.Variant) (*device.Kernel, error) {
-	library := c.kernel.natives[d].library
+	library := c.library(d)
 	wanted := isOffered(r, d) || c.urgent
 	code, build, err := library.Request(facts, wanted)
 	if build != nil && (wanted && c.machine.WaitsForBuilds(r.Split) || c.urgent && code == nil) {

@@ -3,6 +3,7 @@
 package program
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -60,10 +61,24 @@ func New(m *machine.Machine, compiled *artifact.Program, variants []Variant) (*P
 	}
 	p := &Program{Compiled: compiled, machine: m, libraries: map[*artifact.Kernel]*native.Library{}}
 	for d, v := range chosen {
-		p.builds = append(p.builds, newBuild(m.Devices[d], compiled, v))
+		b := newBuild(m.Devices[d], compiled, v)
+		b.others = alternativesTo(v, variants, compiled)
+		p.builds = append(p.builds, b)
 	}
 	return p, nil
 }
+
+// alternativesTo returns the programs of the variants that list the same devices as v, which may be nil.
+func alternativesTo(v *Variant, variants []Variant, original *artifact.Program) (programs []*artifact.Program) {
+	for i := range variants {
+		if other := &variants[i]; v != nil && other != v && other.Devices == v.Devices && !other.isForDriver() {
+			programs = append(programs, cmp.Or(other.Compiled, original))
+		}
+	}
+	return programs
+}
+
+func (v *Variant) isForDriver() bool { return len(v.Options) > 0 || v.Binary != nil }
 
 func (v *Variant) check(original *artifact.Program) error {
 	for _, option := range strings.Fields(strings.Join(v.Options, " ")) {
