@@ -114,6 +114,9 @@ func emulatedBody(call *types.Call) string {
 	case "atomic_work_item_fence":
 		return "@device_fence();"
 	}
+	if !call.Args[0].Type().Elem.Atomic {
+		return callInOwnFamily(call)
+	}
 	lines := []string{atomicStatements(call)}
 	if fence := atomicFence(call); fence != "" {
 		lines = []string{fence, lines[0], fence}
@@ -122,6 +125,21 @@ func emulatedBody(call *types.Call) string {
 		lines = append(lines, "return result;")
 	}
 	return strings.Join(lines, "\n    ")
+}
+
+// atomicFamily returns the start of the names of OpenCL C 1.2's atomics on an object.
+func atomicFamily(object *types.Type) string {
+	if object.Size() == 8 {
+		return "atom"
+	}
+	return "atomic"
+}
+
+// callInOwnFamily does an atomic operation of OpenCL C 1.2 by the name that its object's size calls for.
+func callInOwnFamily(call *types.Call) string {
+	_, operator, _ := strings.Cut(call.Builtin.Name, "_")
+	args := []string{"a0", "a1", "a2"}[:len(call.Args)]
+	return fmt.Sprintf("return %s_%s(%s);", atomicFamily(call.Args[0].Type().Elem), operator, strings.Join(args, ", "))
 }
 
 // atomicFence returns the statement that goes around an atomic, which in OpenCL C
@@ -156,9 +174,9 @@ var atomicOperators = map[types.AtomicOp]string{
 func atomicStatements(call *types.Call) string {
 	object := call.Args[0].Type().Elem
 	value := plainName(object)
-	word, family := "uint", "atomic"
+	word, family := "uint", atomicFamily(object)
 	if object.Size() == 8 {
-		word, family = "ulong", "atom"
+		word = "ulong"
 	}
 	bits := fmt.Sprintf("(volatile __%s %s *)a0", object.Space, word)
 	isFlag := strings.HasPrefix(call.Builtin.Name, "atomic_flag")

@@ -122,6 +122,17 @@ kernel void k(global atomic_uint *count, global atomic_double *last, global shor
 	}
 }
 
+func TestAtomicsGetTheNamesThatTheirTypesHave(t *testing.T) {
+	for version, option := range map[int]string{120: "-cl-std=CL1.2", 300: "-cl-std=CL3.0"} {
+		source := rewritten(t, preprocess.Config{Version: version, Source: []byte(`
+kernel void k(global ulong *wide, local long *count, global float *last) {
+    atomic_cmpxchg(wide, atomic_inc(count), atomic_max(count, 7));
+    atom_xchg(last, 1.0f);
+}`)})
+		clangAccepts(t, source, option, "-target", "spir64")
+	}
+}
+
 func TestClangAcceptsTheFixtures(t *testing.T) {
 	for name, version := range map[string]int{"ranges": 120, "pointers": 120, "text": 120, "version20": 200} {
 		t.Run(name, func(t *testing.T) {

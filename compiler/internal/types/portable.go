@@ -67,6 +67,10 @@ func (c *checker) usePredeclaredValue(name string, x Expr) {
 
 // useBuiltin notes a call of a builtin.
 func (c *checker) useBuiltin(n *Call) {
+	if isAtomicOfOtherFamily(n) {
+		n.Emulated = true
+		return
+	}
 	if c.config.Version >= 200 {
 		return
 	}
@@ -90,6 +94,19 @@ func (c *checker) useBuiltin(n *Call) {
 			n.Emulated = true
 		}
 	}
+}
+
+// isAtomicOfOtherFamily reports whether a call is atomic_add or its kin on 64 bits, which only
+// atom_add takes on every driver, or atom_xchg on a float, which only atomic_xchg does.
+func isAtomicOfOtherFamily(n *Call) bool {
+	if n.Builtin.Class != ClassAtomic {
+		return false
+	}
+	object := n.Args[0].Type().Elem
+	if strings.HasPrefix(n.Builtin.Name, "atom_") {
+		return object.IsFloat()
+	}
+	return !object.Atomic && object.Size() == 8
 }
 
 // useKernelParam notes a kernel's parameter that OpenCL C 1.2 does not allow.

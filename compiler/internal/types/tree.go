@@ -250,7 +250,7 @@ type (
 		Args           []Expr
 		NameTok        int // the callee's name
 		Lparen, Rparen int
-		Emulated       bool // Builtin is from a later version of the language than the file's
+		Emulated       bool // some drivers lack Builtin, in the file's version or for these types
 	}
 
 	// A StmtExpr is ({ Body; Result; }). Result is nil if the type is void.
