@@ -159,7 +159,7 @@ test: need-test-tools examples
 	$(GO) test -race -run 'ManyThreads|PipelinesShare|GoroutinesShare|Chunk' ./runtime ./runtime/internal/pool
 	build/polynomial 16 1
 	build/tour-c 10
-	build/tour-go -largest 10
+	build/tour-go -largest 10 -plain examples/tour/tour.cl
 	HPART_DEVICES=0,0 HPART_SPLIT=30,70 build/jacobi 256 21
 	HPART_DEVICES=0,0 build/cholesky -side 64 -tiles 5
 	build/adopt 64

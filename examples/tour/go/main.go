@@ -35,17 +35,18 @@ var kernels = []struct {
 
 func main() {
 	largest := flag.Int("largest", 26, "the base-2 logarithm of the largest size")
+	source := flag.String("plain", "", "the path of tour.cl, to time it on plain OpenCL too")
 	flag.Parse()
 	log.SetFlags(0)
 	if *largest < smallest || *largest > 30 {
 		log.Fatalf("-largest is from %d to 30", smallest)
 	}
-	if err := tour(*largest); err != nil {
+	if err := tour(*largest, *source); err != nil {
 		log.Fatal(err)
 	}
 }
 
-func tour(largest int) (err error) {
+func tour(largest int, source string) (err error) {
 	ctx, err := hpart.Open(hpart.Options{})
 	if err != nil {
 		return err
@@ -73,6 +74,14 @@ func tour(largest int) (err error) {
 	}
 	copy(pinned, ordinary)
 
+	var baselines []baseline
+	if source != "" {
+		baselines, err = openBaselines(ctx, source, most)
+		if err != nil {
+			return err
+		}
+	}
+
 	fmt.Printf("%-9s %-9s %-5s %10s  %s\n", "kernel", "memory", "size", "hpart ms", "split")
 	for _, k := range kernels {
 		for kind, memory := range [][]float32{ordinary, pinned} {
@@ -88,10 +97,17 @@ func tour(largest int) (err error) {
 				if err != nil {
 					return err
 				}
-				fmt.Printf("%-9s %-9s 2^%-3d %10.3f  %s\n", k.name, []string{"ordinary", "pinned"}[kind], log2, 1e3*took.Seconds(), split)
 				if err := compare(out, want[:n]); err != nil {
 					return err
 				}
+				if baselines != nil {
+					plainTook, err := bestPlain(baselines, k.name, kind == 1, a, b, out)
+					if err != nil {
+						return err
+					}
+					split += fmt.Sprintf(", %.2f times as fast as plain OpenCL", plainTook.Seconds()/took.Seconds())
+				}
+				fmt.Printf("%-9s %-9s 2^%-3d %10.3f  %s\n", k.name, []string{"ordinary", "pinned"}[kind], log2, 1e3*took.Seconds(), split)
 			}
 		}
 	}
@@ -103,16 +119,14 @@ func tour(largest int) (err error) {
 func measure(ctx *hpart.Context, launch launcher, a, b, out []float32) (time.Duration, string, error) {
 	var report hpart.Report
 	reporting := ctx.With(hpart.Overrides{Report: &report})
-	var times []time.Duration
-	for range warmUp + rounds {
+	spoil := func() {
 		for i := range out {
 			out[i] = float32(math.NaN())
 		}
-		start := time.Now()
-		if err := launch(reporting, hpart.Range1D(len(out)), a, b, out); err != nil {
-			return 0, "", err
-		}
-		times = append(times, time.Since(start))
+	}
+	took, err := medianTime(spoil, func() error { return launch(reporting, hpart.Range1D(len(out)), a, b, out) })
+	if err != nil {
+		return 0, "", err
 	}
 	var split []string
 	for i, d := range ctx.Devices() {
@@ -120,7 +134,21 @@ func measure(ctx *hpart.Context, launch launcher, a, b, out []float32) (time.Dur
 			split = append(split, fmt.Sprintf("%s %.0f%%", d.Type, share))
 		}
 	}
-	return slices.Sorted(slices.Values(times[warmUp:]))[rounds/2], strings.Join(split, " "), nil
+	return took, strings.Join(split, " "), nil
+}
+
+// medianTime times warm calls, and not what prepares each.
+func medianTime(prepare func(), call func() error) (time.Duration, error) {
+	var times []time.Duration
+	for range warmUp + rounds {
+		prepare()
+		start := time.Now()
+		if err := call(); err != nil {
+			return 0, err
+		}
+		times = append(times, time.Since(start))
+	}
+	return slices.Sorted(slices.Values(times[warmUp:]))[rounds/2], nil
 }
 
 func compare(got, want []float32) error {
