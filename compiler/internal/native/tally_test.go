@@ -76,6 +76,36 @@ func TestTalliesAddToWhatTheBuffersHold(t *testing.T) {
 	}
 }
 
+func TestAGuardedAtomicCountsOnlyWhereItsGuardHolds(t *testing.T) {
+	const source = `kernel void k(global int *least, global const int *starts, global const int *keys, global const int *in) {
+		int i = get_global_id(0);
+		for (int e = starts[i]; e < starts[i + 1]; e++) {
+			int key = keys[e], x = in[e];
+			if (key >= 0) atomic_min(least + key, x);
+		}
+	}`
+	const items, bins = 500, 64
+	compiled := compile(t, source, compiler.Options{})
+	if c := compiled.Kernels[0].Native.Source; !strings.Contains(c, "all_or_none") {
+		t.Fatalf("the atomic has a branch:\n%s", c)
+	}
+	starts, keys, in := make([]int32, items+1), randomInts(2*items), randomInts(2*items+1)
+	got := slices.Repeat([]int32{5}, bins)
+	want := slices.Clone(got)
+	for e := range keys {
+		starts[e/2+1] = int32(e + 1)
+		keys[e] = keys[e]%bins | 1
+		if keys[e] >= 0 {
+			want[keys[e]] = min(want[keys[e]], in[e])
+		}
+	}
+	err := open(t, hpart.BackendNative).Run(hpart.NewProgram(compiled).Kernel("k"), hpart.Range{Global: [3]int{items}},
+		hpart.Buffer(got), hpart.Buffer(starts), hpart.Buffer(keys), hpart.Buffer(in))
+	if err != nil || !slices.Equal(got, want) {
+		t.Errorf("got %v (%v), want %v", got, err, want)
+	}
+}
+
 func TestAnArgumentThatOverlapsSeesAtomicsAtOnce(t *testing.T) {
 	const source = `kernel void k(global int *counts, volatile global int *seen, global int *out, int rounds) {
 		int i = get_global_id(0);

@@ -138,6 +138,8 @@ func (p *printer) idleWork(from, region slot) (total int) {
 		switch {
 		case s.Kind == ir.Block, s.Kind == ir.If && !s.Rare:
 			total += 1 + p.idleWork(slot{s, 0}, region)
+		case s.OnlyChecks():
+			total++
 		case s.Kind != ir.Jump:
 			total += maxUnguarded + 1
 		case s.Target != region.owner && s.Target.Inside(region.owner):
@@ -205,6 +207,10 @@ func (p *printer) repeat(s *ir.Stmt, in scope) {
 }
 
 func (p *printer) ifStmt(s *ir.Stmt, in scope) {
+	if atomic := p.guardedAtomic(s); atomic != nil {
+		p.updateEitherWay(s, atomic)
+		return
+	}
 	if !p.Shapes.Diverges(s) {
 		p.open("if (%s) {", bare(p.scalar(s.Args[0])))
 		p.body(s, in)

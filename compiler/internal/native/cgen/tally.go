@@ -65,12 +65,16 @@ func isTallied(tallies []tally, o *ir.Object) bool {
 	return slices.ContainsFunc(tallies, func(t tally) bool { return t.buffer == o })
 }
 
+func (p *printer) reachesTally(a *ir.Access) bool {
+	return len(a.Objects) == 1 && isTallied(p.tallies, a.Objects[0])
+}
+
 // ownership returns the condition under which only this thread touches the memory of an atomic.
 func (p *printer) ownership(a *ir.Access) string {
 	switch {
 	case isOwn(a):
 		return "1"
-	case len(a.Objects) == 1 && isTallied(p.tallies, a.Objects[0]):
+	case p.reachesTally(a):
 		return "tally != 0"
 	}
 	return "0"

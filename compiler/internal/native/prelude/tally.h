@@ -21,12 +21,20 @@ INLINE u64 tallied_pointer(const launch *launch, u64 tally, int param)
     return launch->args[param].pointer - launch->args[param].start + tallied_start(launch, tally, param);
 }
 
+/* all_or_none keeps the C compiler from making a branch of a condition again. */
+INLINE u64 all_or_none(int holds)
+{
+    u64 bits = -(u64)holds;
+    __asm__("" : "+r"(bits));
+    return bits;
+}
+
 EXPORT u64 hpart_tally_size(const launch *launch)
 {
 #define MEMORY_OF(n) {launch->args[n].start, launch->args[n].size},
-#define IS_ALIGNED(n, name, U, identity) && (launch->args[n].start | launch->args[n].pointer) % sizeof(U) == 0
+#define SUITS(n, name, U, identity) && launch->args[n].size >= sizeof(U) && (launch->args[n].start | launch->args[n].pointer) % sizeof(U) == 0
     const memory buffers[] = {BUFFERS(MEMORY_OF)};
-    return disjoint(buffers, sizeof buffers / sizeof *buffers) TALLIES(IS_ALIGNED) ? tally_offset(launch, INT32_MAX) : 0;
+    return disjoint(buffers, sizeof buffers / sizeof *buffers) TALLIES(SUITS) ? tally_offset(launch, INT32_MAX) : 0;
 }
 
 #define EACH_IN_BLOCK(U) for (u64 at = 0; at < TALLY_BLOCK; at += sizeof(U))
