@@ -111,10 +111,11 @@ func element(t ir.Type, size int64) string {
 // indexed returns the operands of ELEMENT.
 func (p *printer) indexed(s *ir.Stmt) string {
 	a, r := s.Access, p.Routes[s]
-	index := p.scalar(r.Index.Value)
+	extend := "(u64)"
 	if r.Index.Value.Type == ir.I32 {
-		index = fmt.Sprintf("u64_from_%s(%s)", withSign(ir.I32, r.Index.Signed), index)
+		extend = "u64_from_" + withSign(ir.I32, r.Index.Signed)
 	}
+	index := fmt.Sprintf("%s, %s, %s", r.Index.Value.Type, extend, p.scalar(r.Index.Value))
 	return fmt.Sprintf("%d, %s, %s, %s, %s, %du, %d", p.site(a), p.memory(a, ""), p.sure(s), p.scalar(r.Base), index, r.Index.Scale, a.Bytes())
 }
 

@@ -56,5 +56,5 @@ func (p *printer) isUnchecked(load *ir.Stmt) bool {
 // elements returns how many values of its index, from zero, keep a load inside its memory.
 func (p *printer) elements(load *ir.Stmt) string {
 	r := p.Routes[load]
-	return fmt.Sprintf("elements(%s, %s, %du, %d)", p.memory(load.Access, ""), p.scalar(r.Base), r.Index.Scale, load.Access.Bytes())
+	return fmt.Sprintf("elements(%s, %s, %du, %d, INT32_MAX)", p.memory(load.Access, ""), p.scalar(r.Base), r.Index.Scale, load.Access.Bytes())
 }

@@ -77,10 +77,10 @@ INLINE u64 nowhere(checker *c, u32 *slot, const site *s)
 #define READABLE(...) CHECKED(salvage, bad_read, __VA_ARGS__)
 #define WRITABLE(...) CHECKED(divert, bad_write, __VA_ARGS__)
 
-/* A read in a loop compares its index with a count, which is computed outside the loop. */
-INLINE u64 elements(memory in, u64 base, u64 scale, u64 bytes)
+/* A read in a loop compares its index with a count, of at most "most", which is computed outside the loop. */
+INLINE u64 elements(memory in, u64 base, u64 scale, u64 bytes, u64 most)
 {
-    u64 count = (limit(in, bytes) - base + scale - 1) / scale & -(u64)inside(in, base, bytes);
+    u64 count = min_u64((limit(in, bytes) - base + scale - 1) / scale, most) & -(u64)inside(in, base, bytes);
     __asm__("" : "+r"(count));
     return count;
 }
@@ -90,9 +90,11 @@ INLINE u64 hidden(u64 x)
     __asm__ volatile("" : "+r"(x));
     return x;
 }
-#define INDEXED(quick, slowly, n, in, sure, base, index, scale, bytes) \
-    ({ u64 base_ = base, index_ = index; likely((sure) || index_ < elements(in, base_, scale, bytes)) ? \
-       quick(in.start + base_ + index_ * scale) : slowly(READABLE(n, in, 0, base_ + hidden(index_) * scale, bytes)); })
+/* An index of the type T that passes is not negative, so it need not wait for its sign to be extended. */
+#define INDEXED(quick, slowly, n, in, sure, base, T, extend, index, scale, bytes) \
+    ({ T given_ = index; u64 base_ = base, index_ = (sure) ? extend(given_) : given_; \
+       likely((sure) || index_ < elements(in, base_, scale, bytes, (T)-1 / 2)) ? \
+       quick(in.start + base_ + index_ * scale) : slowly(READABLE(n, in, 0, base_ + extend((T)hidden(given_)) * scale, bytes)); })
 #define ELEMENT(...) INDEXED(, , __VA_ARGS__)
 #define GET_ELEMENT(T, ...) INDEXED(get_##T, *(const volatile loose_##T *), __VA_ARGS__) /* two loads, each with its own addressing */
 
@@ -111,7 +113,7 @@ INLINE u64 scan_words(memory in, u64 base, u64 first, u64 end, u64 count)
     u32 most = (u32)min_u64(count, INT32_MAX) - 1, sign = 0;
     u64 at = first, words = in.start + base;
     block signs = {0};
-    end = min_u64(end, elements(in, base, 4, 4));
+    end = min_u64(end, elements(in, base, 4, 4, INT32_MAX));
     if (first >= end)
         return end;
     for (; at + WORDS <= end; at += WORDS) {

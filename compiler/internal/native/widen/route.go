@@ -94,7 +94,7 @@ func route(f *ir.Func, shapes *uniform.Info, s *ir.Stmt) *Route {
 	r := &Route{Base: f.Int(ir.I64, address.constant)}
 	shape := shapeOf(shapes, address)
 	shared := shapes.Of(s.Args[0]).Uniform() // also if its terms step, and cancel
-	if shared && s.Kind == ir.Load && len(s.Access.Objects) == 1 {
+	if shared && s.Kind == ir.Load && len(s.Access.Objects) == 1 && hasOwnBase(s) {
 		r.Index = loopIndex(s, address.terms)
 	}
 	for _, t := range address.terms {
@@ -140,6 +140,11 @@ func followsPlace(shapes *uniform.Info, address *ir.Value) bool {
 	return !slices.ContainsFunc(withOperands([]*ir.Value{address}), func(v *ir.Value) bool {
 		return v.Op == ir.Result && v.Def.Kind != ir.Block && shapes.Of(v).Kind == uniform.Varies
 	})
+}
+
+// hasOwnBase reports whether an access adds to its object's address, and not to a pointer that a loop moves on.
+func hasOwnBase(s *ir.Stmt) bool {
+	return slices.ContainsFunc(takeApart(s.Args[0]).terms, func(t Term) bool { return t.Value.Op == ir.Address })
 }
 
 // loopIndex returns the last of the terms, if it alone changes in the loop around an access.
