@@ -4,7 +4,10 @@ import (
 	"strconv"
 	"testing"
 
+	"github.com/hpart/hpart/runtime/internal/device"
+	"github.com/hpart/hpart/runtime/internal/device/native"
 	"github.com/hpart/hpart/runtime/internal/device/opencl"
+	"github.com/hpart/hpart/runtime/internal/graph"
 )
 
 // secondDevice opens the second test device alone.
@@ -40,6 +43,40 @@ func BenchmarkQueuedLaunch(b *testing.B) {
 			}, c.Wait)
 		})
 	}
+}
+
+// idleBackend runs no kernel.
+type idleBackend struct{ device.Backend }
+
+func (idleBackend) Run(chain *opencl.Chain, _ *device.Invocation, _ [3]int64) (native.Strays, error) {
+	if chain.Record {
+		return native.Strays{}, chain.Barrier()
+	}
+	return native.Strays{}, nil
+}
+
+// BenchmarkQueuedLoop times what the host spends on a loop of three kernels on a GPU, the driver aside.
+func BenchmarkQueuedLoop(b *testing.B) {
+	const n = 1 << 20
+	c := imitatedGPU(open(b, Options{Discrete: true, InPlace: "first"}))
+	c.engine.Graph.Poison = false
+	c.engine.Graph.Pace = graph.Pace{}
+	gpu := c.engine.Devices[1]
+	gpu.Backend = idleBackend{gpu.Backend}
+	gpu.Info.NeedsKernelLock = false
+	var kernels [3]*Kernel
+	var grids [3][]float32
+	for i := range kernels {
+		kernels[i] = compile(b, `kernel void k(int w, float c, global const float *x, global const float *y, global float *z) {
+			int i = get_global_id(1) * w + get_global_id(0);
+			z[i] += c * (x[i] - y[max(i - w, 0)]);
+		}`)
+		grids[i] = must(AllocManaged[float32](c, n))
+	}
+	timeQueued(b, func(i int) {
+		mustDo(c.Run(kernels[i%3], Range2D(1024, n/1024), Value[int32](1024), Value[float32](2),
+			Buffer(grids[(i+1)%3]), Buffer(grids[(i+2)%3]), Buffer(grids[i%3])))
+	}, c.Wait)
 }
 
 func timeQueued(b *testing.B, run func(i int), wait func() error) {

@@ -83,13 +83,13 @@ func TestRandomProgramsWithASmallCopier(t *testing.T) {
 	}
 }
 
-// The feeder repeats a command that it knows, so all that tells two launches apart must count.
+// The submit thread repeats a command that it knows, so all that tells two launches apart must count.
 func TestTheSubmitThreadTellsItsLaunchesApart(t *testing.T) {
-	const n = 64
+	const n = 128
 	c := imitatedGPU(open(t, Options{Discrete: true}))
 	k := compile(t, `kernel void stir(uint a, global uint *x) { size_t i = get_global_id(0); x[i] = x[i] * 3 + a + get_global_size(0); }`)
-	for _, period := range []int{1, 2, 3, 7} {
-		x, want := must(AllocManaged[uint32](c, 2*n)), make([]uint32, 2*n)
+	for _, period := range []int{1, 2, 3, 7, 33} {
+		x, want := must(AllocManaged[uint32](c, 3*n)), make([]uint32, 3*n)
 		for i := range 600 {
 			// One thing varies at a time: the value, the place, the offset or the size.
 			v := [4]int{}

@@ -96,13 +96,14 @@ type boundKey struct {
 // bind places a use at an offset of the buffer.
 func (b *Buffer) bind(use *plan.Use, size, offset int64) *bound {
 	key := boundKey{use, offset}
-	if b.bound[key] == nil {
-		in, out := use.Up.Union(use.Partial), use.Down.Union(use.Partial)
-		span := spanOf(use, size)
-		b.bound[key] = &bound{
-			in: b.part(in.Shift(offset)), out: b.part(out.Shift(offset)),
-			span: region.Span{Start: span.Start + offset, End: span.End + offset},
-		}
+	if known := b.bound[key]; known != nil {
+		return known
+	}
+	in, out := use.Up.Union(use.Partial), use.Down.Union(use.Partial)
+	span := spanOf(use, size)
+	b.bound[key] = &bound{
+		in: b.part(in.Shift(offset)), out: b.part(out.Shift(offset)),
+		span: region.Span{Start: span.Start + offset, End: span.End + offset},
 	}
 	return b.bound[key]
 }

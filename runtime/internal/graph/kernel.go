@@ -58,7 +58,9 @@ func (g *Graph) kernelOp(l *Launch, piece int) *Op {
 	op.seconds = part.Seconds
 	op.timed = l.Timed
 	op.piece = piece
-	op.amount = c.WorkGroups()
+	if g.Trace != nil {
+		op.amount = c.WorkGroups()
+	}
 	for i := range c.uses {
 		u := &c.uses[i]
 		op.access(access{region: u.in, at: u.at, image: u.image})

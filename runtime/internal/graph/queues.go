@@ -30,10 +30,12 @@ type kernel struct {
 const demandStep, maxDemand = 2, 64
 
 func (dev *deviceState) kernel(k *artifact.Kernel) *kernel {
-	if k != nil && dev.kernels[k] == nil {
-		dev.kernels[k] = new(kernel)
+	known := dev.kernels[k]
+	if known == nil && k != nil {
+		known = new(kernel)
+		dev.kernels[k] = known
 	}
-	return dev.kernels[k]
+	return known
 }
 
 // demanded notes that an operation's event is needed.

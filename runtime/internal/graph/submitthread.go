@@ -30,7 +30,7 @@ type submitThread struct {
 	taken   int64
 
 	// repeats are the latest different launches, of which oldest is replaced next.
-	repeats     [4]repeat
+	repeats     [maxRepeats]repeat
 	oldest      int
 	fingerprint []int64
 
@@ -88,6 +88,8 @@ const (
 	// A submitter naps while a thread has more than maxPending launches to enqueue.
 	maxPending = 1024
 	ringLength = 2 * maxPending
+	// maxRepeats is the longest loop whose launches are recognised. Conjugate gradients have 14.
+	maxRepeats = 32
 	// collectEvery is how many launches are given between looks at the thread's progress.
 	collectEvery = 32
 )

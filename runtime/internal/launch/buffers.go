@@ -76,10 +76,16 @@ func (l *Launch) bindBuffers(o Options, memory Locator) error {
 func (l *Launch) joinOverlaps() {
 	start := func(m plan.Member) uintptr { return uintptr(l.Args[m.Param].Data) }
 	kind := func(m plan.Member) ArgKind { return l.Args[m.Param].Kind }
+	l.Buffers = l.Buffers[:0]
+	if l.liesApart() {
+		for i, m := range l.members {
+			l.Buffers = append(l.Buffers, plan.Buffer{Size: l.Args[m.Param].Size, Members: l.members[i : i+1]})
+		}
+		return
+	}
 	slices.SortFunc(l.members, func(a, b plan.Member) int {
 		return cmp.Or(cmp.Compare(kind(a), kind(b)), cmp.Compare(start(a), start(b)), a.Param-b.Param)
 	})
-	l.Buffers = l.Buffers[:0]
 	for rest := l.members; len(rest) > 0; {
 		first := rest[0]
 		size := l.Args[first.Param].Size
@@ -92,6 +98,19 @@ func (l *Launch) joinOverlaps() {
 		rest = rest[n:]
 	}
 	slices.SortFunc(l.Buffers, func(a, b plan.Buffer) int { return a.Members[0].Param - b.Members[0].Param })
+}
+
+// liesApart reports whether no two arguments overlap, as in most launches, which then need no sorting.
+func (l *Launch) liesApart() bool {
+	for i, m := range l.members {
+		own := l.Args[m.Param].Bytes()
+		for _, earlier := range l.members[:i] {
+			if overlap(own, l.Args[earlier.Param].Bytes()) {
+				return false
+			}
+		}
+	}
+	return true
 }
 
 func (l *Launch) bindBuffer(b int, o Options, locator Locator) (err error) {

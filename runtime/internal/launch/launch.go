@@ -105,7 +105,7 @@ func (l *Launch) AppendKey(key []byte) []byte {
 
 func appendNumbers(key []byte, numbers ...int64) []byte {
 	for _, n := range numbers {
-		key = binary.AppendVarint(key, n)
+		key = binary.LittleEndian.AppendUint64(key, uint64(n))
 	}
 	return key
 }
