@@ -244,6 +244,8 @@ func (g *generation) widen() {
 		plan.Routes = widen.Routes(plan.Func, plan.Shapes)
 		buildTime += widen.BuildTime(plan.Func, plan.Shapes, plan.Routes)
 	}
+	busiest := cmp.Or(g.Interior, &g.Plan)
+	widen.Hasten(busiest.Func, busiest.Shapes, busiest.Routes)
 	if g.native.Scalar != nil {
 		g.Counted = widen.CountedLoops(g.Func, g.Routes)
 		return

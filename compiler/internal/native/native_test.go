@@ -157,15 +157,15 @@ func TestWhichAccessesArePrefetched(t *testing.T) {
 	for body, want := range map[string][]string{
 		"x = in[i - 1] + in[i] + in[i + 1];":                         {"stream"},
 		"x = in[i] + in[i + n];":                                     {"stream", "stream"},
+		"x = in[get_local_id(1) * n + i];":                           nil,
 		"x = in[1000 * i] + in[i * i];":                              nil,
 		"for (int k = 0; k < n; k++) x += in[k * n + i];":            {"leap"},
 		"for (int k = 0; k < n; k++) x += in[i + k];":                nil,
 		"for (int k = 0; k < n && x >= 0; k++) x += in[32 * i + k];": {"rows"},
 	} {
 		source := compile(t, head+body+"out[i] = x; }", compiler.Options{}).Kernels[0].Native.Source
-		_, edges, _ := strings.Cut(source, "        ENTER\n")
 		var got []string
-		for _, match := range regexp.MustCompile(`prefetch_(\w+), \w+, in_m`).FindAllStringSubmatch(edges, -1) {
+		for _, match := range regexp.MustCompile(`prefetch_(\w+), \w+, in_m`).FindAllStringSubmatch(source, -1) {
 			got = append(got, match[1])
 		}
 		if !slices.Equal(got, want) {

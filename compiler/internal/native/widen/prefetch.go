@@ -49,10 +49,19 @@ func addPrefetches(f *ir.Func, routes map[*ir.Stmt]*Route) {
 	})
 }
 
+// isInTile reports whether an access is to a row of a group's tile, beyond which the next group need not go on.
+func isInTile(s *ir.Stmt) bool {
+	return slices.ContainsFunc(withOperands(s.Args[0]), func(v *ir.Value) bool { return v.Op == ir.LocalID && v.Aux > 0 })
+}
+
 func prefetchFor(s *ir.Stmt, stride int64) Prefetch {
 	loop, bytes := s.Loop(), s.Access.Bytes()
 	switch {
 	case max(stride, -stride) > maxRecord:
+		return ""
+	case s.Kind == ir.Store && stride == bytes: // a processor may fill whole lines without reading them
+		return ""
+	case loop == nil && isInTile(s):
 		return ""
 	case loop == nil:
 		return stream

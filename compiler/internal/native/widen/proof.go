@@ -25,7 +25,7 @@ func provable(f *ir.Func) map[*ir.Stmt]bool {
 			steering = append(steering, s.Args[0])
 		}
 	})
-	values := withOperands(steering)
+	values := withOperands(steering...)
 	if slices.ContainsFunc(values, mayBeUnset) {
 		return nil
 	}
@@ -45,7 +45,8 @@ func operands(v *ir.Value) []*ir.Value {
 }
 
 // withOperands returns some values and all that they are computed from, in the order of their IDs.
-func withOperands(pending []*ir.Value) (values []*ir.Value) {
+func withOperands(roots ...*ir.Value) (values []*ir.Value) {
+	pending := slices.Clone(roots)
 	seen := map[*ir.Value]bool{}
 	for len(pending) > 0 {
 		v := pending[len(pending)-1]

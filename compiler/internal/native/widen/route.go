@@ -37,7 +37,7 @@ type Route struct {
 	Nudge int64
 	// Prefetch goes with an Even access.
 	Prefetch Prefetch
-	// Near says that the lanes of an Uneven access may well lie close together.
+	// Near says that the lanes of an Uneven access may well lie close together. Hasten sets it, and Prefetch.
 	Near bool
 	// Safe says that the address cannot leave its object.
 	Safe bool
@@ -67,7 +67,6 @@ func Routes(f *ir.Func, shapes *uniform.Info) map[*ir.Stmt]*Route {
 			routes[s].Provable = covered[s] && !s.Access.Speculative
 		}
 	})
-	addPrefetches(f, routes)
 	shapes.Extend(f)
 	return routes
 }
@@ -125,7 +124,6 @@ func route(f *ir.Func, shapes *uniform.Info, s *ir.Stmt) *Route {
 		r.Way = Even
 	default:
 		r.Way = Uneven
-		r.Near = followsPlace(shapes, s.Args[0])
 		for i, t := range r.Terms {
 			if t.Value.Type == ir.I64 && ir.Bound(t.Value) <= math.MaxInt32 {
 				r.Terms[i].Value = f.Typed(ir.ConvertU, ir.I32, t.Value)
@@ -135,9 +133,17 @@ func route(f *ir.Func, shapes *uniform.Info, s *ir.Stmt) *Route {
 	return r
 }
 
+// Hasten adds to routes what makes them quicker to run, but slower to build.
+func Hasten(f *ir.Func, shapes *uniform.Info, routes map[*ir.Stmt]*Route) {
+	addPrefetches(f, routes)
+	for s, r := range routes {
+		r.Near = r.Way == Uneven && followsPlace(shapes, s.Args[0])
+	}
+}
+
 // followsPlace reports whether an address differs between lanes only by a formula of their places, and not by data or by their past.
 func followsPlace(shapes *uniform.Info, address *ir.Value) bool {
-	return !slices.ContainsFunc(withOperands([]*ir.Value{address}), func(v *ir.Value) bool {
+	return !slices.ContainsFunc(withOperands(address), func(v *ir.Value) bool {
 		return v.Op == ir.Result && v.Def.Kind != ir.Block && shapes.Of(v).Kind == uniform.Varies
 	})
 }
