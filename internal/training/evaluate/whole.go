@@ -6,6 +6,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/hpart/hpart/internal/sweepfile"
 	"github.com/hpart/hpart/internal/training/fit"
 	"github.com/hpart/hpart/model"
@@ -57,26 +59,33 @@ func (l *launch) secondsAt(point int) float64 {
 	return t.of(point)
 }
 
-// chooseTactic returns the tactic that the runtime would take, and its measured time. The sweep has each
-// path and local size that the runtime would not refuse. It leaves out cores that are too few to have a chance.
+// chooseTactic returns the tactic that the runtime would take, and its measured time. One that the sweep
+// lacks gains nothing: its split counts without it, and too few cores count as the worst time.
 func (l *launch) chooseTactic() (model.Tactic, float64) {
-	for _, choice := range l.forecast.Tactics(fit.Shares(&l.Row.Points[l.chosen])) {
-		if p := nearestPoint(l.Row, choice); p != nil {
-			return choice.Tactic, p.Median()
-		}
-		if len(l.Row.Varied) > 0 && choice.Tactic.LimitsCores() {
+	usual := fit.Shares(&l.Row.Points[l.chosen])
+	for _, choice := range l.forecast.Tactics(usual) {
+		varied := nearestPoint(l.Row.Varied, choice.Tactic, choice.Shares)
+		point := nearestPoint(l.Row.Points, model.NoTactic, choice.Shares)
+		switch {
+		case varied >= 0:
+			return choice.Tactic, l.Row.Varied[varied].Median()
+		case len(l.Row.Varied) == 0: // its sweep may have had no tactics
+		case choice.Tactic.LimitsCores():
 			return choice.Tactic, l.secondsAt(-1)
+		case point != l.chosen:
+			return choice.Tactic, l.secondsAt(point)
 		}
 	}
 	return model.NoTactic, l.secondsAt(l.chosen)
 }
 
-// nearestPoint returns the point with a choice's tactic and the shares most like its own, or nil.
-func nearestPoint(row *sweepfile.Row, choice model.Choice) (nearest *sweepfile.Point) {
-	apart := func(p *sweepfile.Point) float64 { return math.Abs(fit.Shares(p)[0] - choice.Shares[0]) }
-	for i := range row.Varied {
-		if p := &row.Varied[i]; p.Tactic == choice.Tactic && (nearest == nil || apart(p) < apart(nearest)) {
-			nearest = p
+// nearestPoint returns the place of the point with a tactic and the shares most like some, or -1.
+func nearestPoint(points []sweepfile.Point, tactic model.Tactic, shares []float64) int {
+	apart := func(i int) float64 { return floats.Distance(fit.Shares(&points[i]), shares, 1) }
+	nearest := -1
+	for i := range points {
+		if points[i].Tactic == tactic && (nearest < 0 || apart(i) < apart(nearest)) {
+			nearest = i
 		}
 	}
 	return nearest

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"golang.org/x/sync/errgroup"
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/hpart/hpart/internal/network"
 	"github.com/hpart/hpart/internal/sweepfile"
@@ -18,7 +19,7 @@ type trial struct {
 	// logRatios has, for each of those, the logarithm of its time over that without it.
 	logRatios map[model.Tactic]float64
 	// group is what it is held out with.
-	group string
+	group, program string
 }
 
 const (
@@ -26,6 +27,8 @@ const (
 	tacticNoise = 0.5
 	// A tactic that is this much slower, in log time, is as bad as any.
 	wildestRatio = 0.5
+	// hopelessRatio stands in for one that was not worth timing.
+	hopelessRatio = 1
 )
 
 // trainTactician learns what the tactics of the examples gain. It keeps only those whose
@@ -64,15 +67,27 @@ func trialsOf(examples []Example, prior *model.Prior) (trials []trial) {
 				logRatios[p.Tactic] = logRatio
 			}
 		}
+		addHopeless(logRatios)
 		group := e.Row.Program
 		if kin, written := kinship[group]; written {
 			group = kin.Family
 		}
 		if len(logRatios) > 0 {
-			trials = append(trials, trial{prior.Inputs(&e.Features, e.Devices()), logRatios, group})
+			trials = append(trials, trial{prior.Inputs(&e.Features, e.Devices()), logRatios, group, e.Row.Program})
 		}
 	}
 	return trials
+}
+
+// addHopeless counts the numbers of cores that a sweep left out, since more were already clearly too few.
+func addHopeless(logRatios map[model.Tactic]float64) {
+	tooFew := false
+	for _, tactic := range model.CoreTactics(false) {
+		if _, timed := logRatios[tactic]; tooFew && !timed {
+			logRatios[tactic] = hopelessRatio
+		}
+		tooFew = tooFew || logRatios[tactic] > model.LeastGain
+	}
 }
 
 // usualTime returns that of a device alone with no tactic, or for -1 that of the best mix.
@@ -86,24 +101,17 @@ func usualTime(row *sweepfile.Row, only int) float64 {
 	return least
 }
 
-// gainfulTactics cross-validates. A tactic must gain by twice the standard error over the groups.
+// gainfulTactics cross-validates. A tactic's gains, by program, must add up to twice the root of the sum of their squares.
 func gainfulTactics(trials []trial, tactics []model.Tactic, opts Options) ([]model.Tactic, error) {
-	var groups []string
-	for _, t := range trials {
-		groups = append(groups, t.group)
-	}
-	groups = slices.Compact(slices.Sorted(slices.Values(groups)))
+	groups := distinct(trials, func(t trial) string { return t.group })
+	programs := distinct(trials, func(t trial) string { return t.program })
 	if len(groups) < innerFolds {
 		return nil, nil
 	}
-	groupOf := func(t trial) int {
-		i, _ := slices.BinarySearch(groups, t.group)
-		return i
-	}
-	gains := make([]float64, len(tactics)*len(groups))
+	gains := make([]float64, len(tactics)*len(programs))
 	ratios := make([]float64, len(tactics))
 	for fold := range innerFolds {
-		isHeldOut := func(t trial) bool { return groupOf(t)%innerFolds == fold }
+		isHeldOut := func(t trial) bool { return slices.Index(groups, t.group)%innerFolds == fold }
 		head, err := trainTactics(slices.DeleteFunc(slices.Clone(trials), isHeldOut), tactics, opts)
 		if err != nil {
 			return nil, err
@@ -115,23 +123,26 @@ func gainfulTactics(trials []trial, tactics []model.Tactic, opts Options) ([]mod
 			head.Factors(ratios, t.inputs)
 			for k, tactic := range tactics {
 				if math.Log(ratios[k]) < -model.LeastGain {
-					gains[k*len(groups)+groupOf(t)] -= t.logRatios[tactic]
+					gains[k*len(programs)+slices.Index(programs, t.program)] -= t.logRatios[tactic]
 				}
 			}
 		}
 	}
 	var gainful []model.Tactic
-	for k, byGroup := range slices.Collect(slices.Chunk(gains, len(groups))) {
-		var sum, squares float64
-		for _, gain := range byGroup {
-			sum += gain
-			squares += gain * gain
-		}
-		if sum > 2*math.Sqrt(squares) {
+	for k, byProgram := range slices.Collect(slices.Chunk(gains, len(programs))) {
+		if floats.Sum(byProgram) > 2*floats.Norm(byProgram, 2) {
 			gainful = append(gainful, tactics[k])
 		}
 	}
 	return gainful, nil
+}
+
+func distinct(trials []trial, key func(trial) string) (keys []string) {
+	for _, t := range trials {
+		keys = append(keys, key(t))
+	}
+	slices.Sort(keys)
+	return slices.Compact(keys)
 }
 
 func trainTactics(trials []trial, tactics []model.Tactic, opts Options) (*network.Head, error) {

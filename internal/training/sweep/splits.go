@@ -411,11 +411,16 @@ func (s *survey) round(done int, left, shortLeft float64) []*sweepfile.Point {
 	case done >= usualRepeats && len(finalists) > 1 && finalistsCost < left:
 		return finalists
 	}
-	least := leastRepeats
-	if s.row.Synthetic { // never scored, so that it needs no oracle
-		least /= 2
+	return slices.DeleteFunc(contenders, func(p *sweepfile.Point) bool { return len(p.Seconds) >= s.leastTimes(p) })
+}
+
+// leastTimes returns how often a contender is timed whatever the allowance. No oracle is picked
+// for a generated kernel, or among tactics.
+func (s *survey) leastTimes(p *sweepfile.Point) int {
+	if s.row.Synthetic || p.Tactic != model.NoTactic {
+		return leastRepeats / 2
 	}
-	return slices.DeleteFunc(contenders, func(p *sweepfile.Point) bool { return len(p.Seconds) >= least })
+	return leastRepeats
 }
 
 func hasFewTimes(p *sweepfile.Point) bool { return len(p.Seconds) < leastRepeats }

@@ -159,7 +159,7 @@ func TestSurveyMarksWrongAndUnsplitLaunches(t *testing.T) {
 func TestSurveyLeavesCoresToCopy(t *testing.T) {
 	row := (&simulation{whole: [2]float64{0.015, 0.02}, cores: 16}).survey(t, 0)
 	best := slices.MinFunc(row.Varied, func(a, b sweepfile.Point) int { return cmp.Compare(a.Median(), b.Median()) })
-	if best.Tactic != model.MixOnMostCores || best.Split[0] != 50 || best.Median() >= row.Best().Median() || len(best.Seconds) < leastRepeats {
+	if best.Tactic != model.MixOnMostCores || best.Split[0] != 50 || best.Median() >= row.Best().Median() || len(best.Seconds) < 2 {
 		t.Errorf("the best varied point is %+v, and the best of the others %+v", best, row.Best())
 	}
 	if indexOf(row.Varied, []int{100, 0}, model.HalfCores) < 0 || indexOf(row.Varied, []int{100, 0}, model.QuarterCores) >= 0 {
@@ -180,7 +180,7 @@ func TestGrid(t *testing.T) {
 
 func TestSurveyKeepsOnlyTacticsThatTheRuntimeTakes(t *testing.T) {
 	row := (&simulation{whole: [2]float64{0.2, 0.02}, cores: 16, path: model.ByMapping}).survey(t, 0)
-	if len(row.Varied) != 1 || indexOf(row.Varied, []int{0, 100}, model.ByMapping) < 0 || len(row.Varied[0].Seconds) < leastRepeats {
+	if len(row.Varied) != 1 || indexOf(row.Varied, []int{0, 100}, model.ByMapping) < 0 || len(row.Varied[0].Seconds) != 2 {
 		t.Errorf("the varied points are %+v", row.Varied)
 	}
 }

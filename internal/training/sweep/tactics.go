@@ -8,14 +8,18 @@ import (
 	"github.com/hpart/hpart/model"
 )
 
-// stagedSeconds is the least time of a launch in which several cores copy for a device.
-const stagedSeconds = 150e-6
+const (
+	// stagedSeconds is the least time of a launch in which several cores copy for a device.
+	stagedSeconds = 150e-6
+	// No tactic makes up for more than variedFactor times the best time.
+	variedFactor = 2.5
+)
 
 // vary adds the row's varied points, for each device that is a contender.
 func (s *survey) vary() error {
 	devices := s.row.Machine.Devices
 	best := s.row.Best().Median()
-	contends := func(d int) bool { return s.alone(d).Median() <= hopelessFactor*best }
+	contends := func(d int) bool { return s.alone(d).Median() <= variedFactor*best }
 	for d, device := range devices {
 		var err error
 		switch {
@@ -125,7 +129,7 @@ func (s *survey) tryTactic(split []int, tactic model.Tactic) (*sweepfile.Point, 
 	}
 	s.row.Varied = append(s.row.Varied, sweepfile.Point{Split: split, Tactic: tactic})
 	p := &s.row.Varied[len(s.row.Varied)-1]
-	if !tactic.LimitsCores() { // which runs the same code on the same memory
+	if !tactic.LimitsCores() && cold.Seconds() < short { // a longer launch is slow to compare
 		s.check(p)
 	}
 	return p, s.take(p, cold.Seconds() < short)

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/hpart/hpart/model"
 	"github.com/hpart/hpart/runtime/internal/device/native"
 	"github.com/hpart/hpart/runtime/internal/graph"
 	"github.com/hpart/hpart/runtime/internal/launch"
@@ -215,8 +216,12 @@ func (c *Call) collectOutcomes() {
 func (c *Call) noteTargets(targets []policy.Target) {
 	for _, t := range targets {
 		c.Outcomes[t.Device].Cores = t.Cores
-		if k, _ := c.Code().Kernel(t.Device); c.Decision.LocalChoice == launch.Fixed && k.MayRun(t.Local) {
+		k, _ := c.Code().Kernel(t.Device)
+		if c.Decision.LocalChoice == launch.Fixed && k.MayRun(t.Local) {
 			c.Decision.Local = t.Local
+		}
+		if local := c.Decision.Tactic.Local(); local[0] > 0 && !k.MayRun(local) { // the driver has refused it
+			c.Decision.Tactic = model.NoTactic
 		}
 	}
 }

@@ -16,7 +16,6 @@ func (b *builder) assign(d *draft) error {
 	}
 	d.Heavy = b.traffic.heavy
 	d.BypassCache = b.traffic.stagedOut > measured.CachedResultBytes
-	d.Rerouted = b.traffic.rerouted
 	b.markStreams(d)
 	d.Devices = make([]schedule.Assignment, len(b.Devices))
 	d.Common = make([][]Use, len(b.Devices))

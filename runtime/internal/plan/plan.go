@@ -14,6 +14,8 @@
 package plan
 
 import (
+	"slices"
+
 	"github.com/hpart/hpart/compiler/artifact"
 	"github.com/hpart/hpart/compiler/region"
 	"github.com/hpart/hpart/model"
@@ -114,10 +116,13 @@ type Plan struct {
 	BatchBytes int64
 	// Heavy says that the kernel outlasts its copies, and is best left all of the device.
 	Heavy bool
-	// Rerouted says that the request's Path differs from the formulas'.
-	Rerouted bool
 	// BypassCache says that the staged results are too many to stay in the processor's caches.
 	BypassCache bool
+}
+
+// HasPathOf reports whether two plans for one launch move its data in the same way.
+func (p *Plan) HasPathOf(other *Plan) bool {
+	return p.Heavy == other.Heavy && slices.EqualFunc(p.Buffers, other.Buffers, func(a, b Sharing) bool { return a.Streams == b.Streams })
 }
 
 // A Piece is a slice of the launch, with a Use for each buffer.

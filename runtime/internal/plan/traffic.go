@@ -19,8 +19,8 @@ type traffic struct {
 	streams []bool
 	// copied is the bytes of the buffers that do not stream.
 	copied int64
-	// heavy and rerouted are the Plan's.
-	heavy, rerouted bool
+	// heavy is Plan.Heavy.
+	heavy bool
 	// byCopyEngine says that the copy engine, and not the copy kernel, will do most of the moving.
 	byCopyEngine bool
 }
@@ -65,11 +65,9 @@ func (b *builder) findTraffic() traffic {
 			t.staged += use.In + use.Out
 			t.stagedOut += use.Out
 		}
-		if t.streams != nil && b.describeUse(buffer, profile.Flows, &use) {
-			t.streams[i] = bus.ShouldStream(&use, b.Path)
-			t.rerouted = t.rerouted || t.streams[i] != bus.ShouldStream(&use, model.NoTactic)
-		}
-		if t.streams == nil || !t.streams[i] {
+		if t.streams != nil && b.shouldStream(buffer, profile.Flows, use) {
+			t.streams[i] = true
+		} else {
 			t.copied += use.In + use.Out
 		}
 	}
@@ -79,18 +77,17 @@ func (b *builder) findTraffic() traffic {
 			operations += count
 		}
 		t.heavy = bus.IsHeavy(operations*float64(b.Launch.Whole().Items()), t.total())
-		if b.Path == model.ByCopyEngine && !t.heavy || b.Path == model.ByCopyKernel && t.heavy {
-			t.heavy = !t.heavy
-			t.rerouted = true
+		if b.Path == model.ByCopyEngine || b.Path == model.ByCopyKernel {
+			t.heavy = b.Path == model.ByCopyEngine
 		}
 		t.byCopyEngine = t.heavy
 	}
 	return t
 }
 
-// describeUse completes a use that has a buffer's sizes. It reports whether kernels can address
-// the buffer across the link. flows has one for each parameter.
-func (b *builder) describeUse(buffer *Buffer, flows []region.Flow, use *model.BufferUse) bool {
+// shouldStream reports whether kernels can address a buffer across the link, and would be done
+// sooner that way. flows has one for each parameter, and use has the buffer's sizes.
+func (b *builder) shouldStream(buffer *Buffer, flows []region.Flow, use model.BufferUse) bool {
 	if buffer.PixelSize != 0 || len(b.Evaluators) > 1 {
 		return false
 	}
@@ -111,7 +108,7 @@ func (b *builder) describeUse(buffer *Buffer, flows []region.Flow, use *model.Bu
 	if !b.FreeLocal && b.Launch.Dims > 1 {
 		use.RowItems = min(use.RowItems, b.Launch.Local[0])
 	}
-	return true
+	return bus.ShouldStream(&use, b.Path)
 }
 
 // pipeline returns the one for the kind of memory that most of the traffic is in.

@@ -201,10 +201,14 @@ func (s *shape) followIndex(r *Request, l *layout) error {
 // layAgain replaces a layout's plan by one for the same split and targets.
 func (s *shape) layAgain(r *Request, l *layout, allowed sight) error {
 	fresh, err := s.planner(r).lay(l.asked, allowed)
+	if local := l.tactic.Local(); err == nil && local[0] > 0 && divides(local, fresh.plan.Pieces) {
+		fresh.targets[0].Local = local
+	}
 	if err != nil || !slices.Equal(fresh.targets, l.targets) || fresh.tooLarge && !l.tooLarge {
 		return errOutdated
 	}
 	fresh.reason = l.reason
+	fresh.tactic = l.tactic
 	fresh.built = l.built
 	fresh.refused = l.refused
 	*l = *fresh

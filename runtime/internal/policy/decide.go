@@ -181,7 +181,7 @@ func (d *Decision) Observe(sample *Sample) {
 		s.observeGroup(d, seconds)
 		return
 	}
-	if d.size == 0 && cmp.Or(d.Tactic, s.path) == model.NoTactic {
+	if d.size == 0 && d.Tactic == model.NoTactic {
 		s.record.add(d, sample)
 	}
 	if s.resident {

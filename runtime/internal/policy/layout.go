@@ -1,7 +1,6 @@
 package policy
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/hpart/hpart/compiler/region"
@@ -119,7 +118,8 @@ func (p *planner) limitedCores() []int {
 
 // lay plans a split. The error is a *plan.Obstacle or, for the host's data, a *plan.NoRoom.
 func (p *planner) lay(asked split, allowed sight) (*layout, error) {
-	l := &layout{asked: asked}
+	asked = p.keepingPath(asked)
+	l := &layout{asked: asked, tactic: asked.path}
 	request := p.planRequest(asked)
 	active := 0
 	moves := false
@@ -161,7 +161,7 @@ func (p *planner) planRequest(asked split) *plan.Request {
 		WholeBuffers:    p.policy.Reference || p.launch.Ragged,
 		DistrustPragmas: p.policy.Discrete,
 		Along:           asked.along,
-		Path:            cmp.Or(asked.path, p.path),
+		Path:            asked.path,
 		Tuning:          p.policy.Tuning,
 		Tiling:          p.tiling(asked),
 	}

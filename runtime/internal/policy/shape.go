@@ -44,8 +44,8 @@ type shape struct {
 
 	// forecast is for the usable devices. It is nil if the model had no choice to make.
 	forecast *model.Forecast
-	// path is that of its first layout, which later ones keep.
-	path model.Tactic
+	// rerouted is what its first layout asked for, if that has a tactic.
+	rerouted split
 	// modelled has the model's layout for data on the host, or the candidates for resident
 	// data, the fastest first. No measurement enters them, so they outlast Forget.
 	modelled []*layout

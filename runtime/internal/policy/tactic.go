@@ -27,7 +27,7 @@ func (p *planner) withTactic(usual *layout) *layout {
 		}
 		l := p.layTactic(choice, usual.asked.schedule)
 		if l != nil {
-			p.path = l.asked.path
+			p.rerouted = l.asked
 			l.tactic = choice.Tactic
 			l.reason = usual.reason
 			return l
@@ -60,7 +60,7 @@ func (p *planner) layTactic(choice model.Choice, dealing schedule.Policy) *layou
 	}
 	l, err := p.lay(asked, smallIndexes)
 	switch {
-	case err != nil, isPath && !l.plan.Rerouted:
+	case err != nil, isPath && p.hasUsualPath(l):
 		return nil
 	case !slices.EqualFunc(p.usableShares(l), choice.Shares, isNear): // too few work-groups
 		return nil
@@ -71,6 +71,22 @@ func (p *planner) layTactic(choice model.Choice, dealing schedule.Policy) *layou
 	}
 	l.targets[0].Local = choice.Tactic.Local()
 	return l
+}
+
+// hasUsualPath reports whether the formulas would have moved a layout's data in the same way.
+func (p *planner) hasUsualPath(l *layout) bool {
+	asked := l.asked
+	asked.path = model.NoTactic
+	usual, err := p.lay(asked, smallIndexes)
+	return err != nil || l.plan.HasPathOf(usual.plan)
+}
+
+// keepingPath gives a split the path of the shape's first layout, if it has the same shares.
+func (s *shape) keepingPath(asked split) split {
+	if s.rerouted.path != model.NoTactic && slices.Equal(asked.shares, s.rerouted.shares) {
+		asked.path = s.rerouted.path
+	}
+	return asked
 }
 
 func isNear(share, other float64) bool { return math.Abs(share-other) <= 0.05 }

@@ -92,3 +92,20 @@ func TestTheSearchCorrectsATactic(t *testing.T) {
 		t.Errorf("late calls take %.2f ms, and 1 on all cores", late/100/ms)
 	}
 }
+
+func TestOnlyTheSameSplitKeepsAPath(t *testing.T) {
+	c := advising(t, map[model.Tactic]float64{model.ByCopyEngine: 0.1}, cpu, gpu).call("scale", 2048, "pinned")
+	p := c.decide().shape.planner(&c.Request)
+	again, mix := must(p.lay(split{shares: []float64{0, 1}}, blind)), must(p.lay(split{shares: []float64{0.5, 0.5}}, blind))
+	if again.tactic != model.ByCopyEngine || !again.plan.Heavy || mix.tactic != model.NoTactic || mix.plan.Heavy {
+		t.Errorf("the GPU alone has the tactic %q, and a mix %q", again.tactic, mix.tactic)
+	}
+}
+
+func TestPlanningAgainKeepsALocalSize(t *testing.T) {
+	c := advising(t, map[model.Tactic]float64{model.Groups32x8: 0.1}, cpu, gpu).call("scale", 2048, "pinned")
+	d := c.decide()
+	if err := d.shape.layAgain(&c.Request, d.layout, blind); err != nil || d.layout.tactic != model.Groups32x8 {
+		t.Errorf("the tactic is %q (%v)", d.layout.tactic, err)
+	}
+}
