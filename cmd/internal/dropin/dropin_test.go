@@ -65,7 +65,7 @@ func TestScenes(t *testing.T) {
 		})
 	}
 	for _, s := range []setup{usual, halves, noDriver} {
-		s.exec(t, built("scenes"), "build_errors", "images")
+		s.exec(t, built("scenes"), "build_errors", "images", "beyond_an_image")
 	}
 	noDriver.exec(t, built("scenes"), "reusing_lost")
 	usual.exec(t, built("scenes"), "assembly", "included_earlier", "lending_again", "no_signal_stack")

@@ -495,6 +495,22 @@ static void overreading(void) {
     expect_on(queue, y, 0);
 }
 
+/* Drivers drop a write outside an image. ffmpeg runs a kernel over its smaller planes with the range of the largest. */
+static void beyond_an_image(void) {
+    enum { side = 20 };
+    cl_kernel kernel = new_kernel(build("kernel void number(write_only image2d_t to) {\n"
+                                        "  int2 at = (int2)(get_global_id(0), get_global_id(1)) - 1;\n"
+                                        "  write_imageui(to, at, (uint4)(at.x, at.y, 0, 0)); }", ""), "number");
+    cl_image_desc desc = {.image_type = CL_MEM_OBJECT_IMAGE2D, .image_width = side, .image_height = side};
+    cl_mem image = clCreateImage(context, 0, &(cl_image_format){CL_RGBA, CL_UNSIGNED_INT8}, &desc, NULL, NULL);
+    SET(kernel, 0, image);
+    OK(clEnqueueNDRangeKernel(queue, kernel, 2, NULL, (size_t[]){2 * side, 2 * side}, NULL, 0, NULL, NULL));
+    cl_uint pixels[side * side];
+    OK(clEnqueueReadImage(queue, image, CL_TRUE, (size_t[3]){0}, (size_t[]){side, side, 1}, 0, 0, pixels, 0, NULL, NULL));
+    for (size_t i = 0; i < COUNT(pixels); i++)
+        EQUAL(pixels[i], i % side + i / side * 256);
+}
+
 /* Every kind of image keeps its pixels, through padded rows and slices. */
 static void images(void) {
     static const struct {
@@ -678,7 +694,7 @@ int main(int argc, char **argv) {
                   SCENE(included_earlier), SCENE(lending_again), SCENE(exit_in_handler), SCENE(exit_in_callback),
                   SCENE(no_signal_stack), SCENE(refused_loop), SCENE(refused_turns), SCENE(empty_wait_list), SCENE(beyond_the_limit),
                   SCENE(refused_maps), SCENE(refused_images), SCENE(straying), SCENE(refused_straying),
-                  SCENE(reusing), SCENE(reusing_lost), SCENE(killed)};
+                  SCENE(beyond_an_image), SCENE(reusing), SCENE(reusing_lost), SCENE(killed)};
     open_device();
     queue = new_queue(0);
     for (int i = 1; i < argc; i++) {

@@ -208,14 +208,15 @@ INLINE words load_pixels(const image *im, vi32 x, vi32 y, vi32 z, mask m)
     return raw;
 }
 
-/* store_pixels returns whether it left out a lane of m. */
+/* store_pixels returns whether it left out a pixel of the image, for which the device holds no memory.
+   It drops a lane that is outside the image without a word, as drivers do: programs rely on that. */
 INLINE int store_pixels(const image *im, vi32 x, vi32 y, vi32 z, words raw, mask m)
 {
-    u32 wanted = mask_bits(m);
     m &= in_image(im, x, y, z);
+    u32 wanted = mask_bits(m);
     if (!likely(is_small(im))) {
         words moved = raw;
-        return move_pixels(COPY_OF(im), x, y, z, mask_bits(m), &moved, 1) || mask_bits(m) != wanted;
+        return move_pixels(COPY_OF(im), x, y, z, mask_bits(m), &moved, 1);
     }
     vu32 offset = pixel_offsets(im, x, y, z, &m);
     u64 first = im->start + u64_from_s32(offset[0]);
@@ -288,7 +289,7 @@ INLINE words pack(const image *im, vi32 r, vi32 g, vi32 b, vi32 a)
 /* fetch gives the lanes that are not in m the border's colour, which is that of a pixel of zeros. */
 BY_FORMAT void fetch(vi32 out[4], const image *im, vi32 x, vi32 y, vi32 z, mask m) { unpack(out, im, load_pixels(im, x, y, z, m)); }
 
-/* write_image_i returns whether it dropped a lane that was outside. */
+/* write_image_i returns what store_pixels does. */
 BY_FORMAT int write_image_i(const image *im, vi32 x, vi32 y, vi32 z, vi32 r, vi32 g, vi32 b, vi32 a, mask m)
 {
     return store_pixels(im, x, y, z, pack(im, r, g, b, a), m);
