@@ -84,6 +84,9 @@ INLINE u64 pack_u32(u32 low, u32 high) { return (u64)high << 32 | low; }
 #define FUSED 0
 #endif
 
+/* gcc 12 makes a truncation of a conversion to an integer and back, which may give -0. */
+#define OPAQUE(T, constraint, x) ({ T opaque_ = x; __asm__("" : "+" constraint(opaque_)); opaque_; })
+
 /* A float that its integer cannot hold becomes the lowest integer. */
 #define FLOAT_OPERATIONS(F, f) \
     INLINE F sqrt_##F(F a) { return __builtin_sqrt##f(a); } \
@@ -100,8 +103,8 @@ INLINE u64 pack_u32(u32 low, u32 high) { return (u64)high << 32 | low; }
     INLINE F F##_from_s32(u32 a) { return (F)(s32)a; } \
     INLINE F F##_from_u64(u64 a) { return (F)a; } \
     INLINE F F##_from_s64(u64 a) { return (F)(s64)a; } \
-    INLINE u32 s32_from_##F(F a) { return abs_##F(a) < 0x1p31f ? (u32)(s32)a : 1u << 31; } \
-    INLINE u64 s64_from_##F(F a) { return abs_##F(a) < 0x1p63f ? (u64)(s64)a : (u64)1 << 63; } \
+    INLINE u32 s32_from_##F(F a) { return abs_##F(a) < 0x1p31f ? OPAQUE(u32, "r", (u32)(s32)a) : 1u << 31; } \
+    INLINE u64 s64_from_##F(F a) { return abs_##F(a) < 0x1p63f ? OPAQUE(u64, "r", (u64)(s64)a) : (u64)1 << 63; } \
     INLINE u32 u32_from_##F(F a) { return (u32)s64_from_##F(a); } \
     INLINE u64 u64_from_##F(F a) { return a >= 0x1p63f && a < 0x1p64f ? (u64)a : s64_from_##F(a); }
 FLOAT_OPERATIONS(f32, f)

@@ -259,7 +259,7 @@ INLINE hf64 hfma(hf64 a, hf64 b, hf64 c) { return MAP(hf64, LANES / 2, fma_f64(a
     BY_SELECT(name, test, f32, vf32, f32) BY_SELECT(name, test, f64, vf64, f64) \
     BY_SELECT(name, test, s32, vu32, u32) BY_SELECT(name, test, u32, vu32, u32)
 INLINE hu64 hmul_low(hu64 a, hu64 b) { return (a & 0xffffffff) * (b & 0xffffffff); }
-INLINE vu32 vs32_from_f32(vf32 a) { return (vu32)__builtin_convertvector(a, vi32); }
+INLINE vu32 vs32_from_f32(vf32 a) { return OPAQUE(vu32, FLOAT_REGISTER, (vu32)__builtin_convertvector(a, vi32)); }
 #endif
 #define BY_SELECT(name, test, T, V, U) INLINE V v##name##_##T(V a, V b) { return vselect_##U(test(vlt_##T), a, b); }
 #define LESS(lt) lt(a, b)

@@ -227,3 +227,24 @@ func TestNarrowingThenWideningRounds(t *testing.T) {
 		}
 	}
 }
+
+// gcc 12 makes a truncation of the two conversions, which keeps the sign of a zero.
+func TestAZeroThatWasAnIntegerIsPositive(t *testing.T) {
+	const items = 40
+	for _, toolchain := range bare.Toolchains(widest(), "gcc") {
+		program := build(t, toolchain, `kernel void test(global const float *in, global float4 *out) {
+			size_t i = get_global_id(0);
+			out[i] = (float4)((int)in[i], (int)ceil(in[0]), (long)ceil(in[1]), (double)(long)ceil((double)in[2]));
+		}`)
+		in, out := make([]float32, items), make([][4]uint32, items)
+		for i := range in {
+			in[i] = -0.5
+		}
+		run(t, program, items, buffer(in), buffer(out))
+		for i, got := range out {
+			if got != [4]uint32{} {
+				t.Fatalf("%s: work-item %d has the bits %#x", toolchain, i, got)
+			}
+		}
+	}
+}
