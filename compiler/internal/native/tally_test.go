@@ -25,6 +25,9 @@ func TestWhichKernelsHaveTallies(t *testing.T) {
 		"a[i] = 0; atomic_inc(a + i);":                          false,
 		add + "memory_scope_device);":                           true,
 		add + "memory_scope_all_svm_devices);":                  false,
+		"atomic_inc(a + x); b[i] = (ulong)(a + x);":             false,
+		"atomic_inc(a + x); if (a < b) b[i] = 1;":               false,
+		"for (int k = 0; k < x; k++) atomic_inc(a++);":          true,
 		"atomic_xchg(a + x, i);":                                false,
 		"atomic_inc(a); atomic_inc(x > 0 ? a + x : b + x + 1);": false,
 	} {

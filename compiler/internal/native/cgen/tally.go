@@ -47,7 +47,37 @@ func (p *Plan) findTallies() (tallies []tally) {
 			spoiled[o] = spoiled[o] || !suits || !slices.Contains(tallies, t)
 		}
 	})
-	return slices.DeleteFunc(tallies, func(t tally) bool { return public || spoiled[t.buffer] })
+	return slices.DeleteFunc(tallies, func(t tally) bool { return public || spoiled[t.buffer] || p.showsAddress(t.buffer) })
+}
+
+// showsAddress reports whether the kernel may use a buffer's address for more than to reach it. It would see the copy's.
+func (p *Plan) showsAddress(buffer *ir.Object) (shown bool) {
+	seen := map[*ir.Value]bool{}
+	var follow func(values []*ir.Value)
+	follow = func(values []*ir.Value) {
+		for _, v := range values {
+			if seen[v] {
+				continue
+			}
+			seen[v] = true
+			shown = shown || v.Op == ir.Address && v.Object == buffer
+			if v.IsPhi() {
+				follow(v.Inputs())
+			} else {
+				follow(v.Args)
+			}
+		}
+	}
+	p.Body.Walk(func(s *ir.Stmt) {
+		switch {
+		case s.Kind == ir.Jump, s.Kind == ir.Loop: // their results count where they are used
+		case s.Access != nil && slices.Contains(s.Access.Objects, buffer):
+			follow(s.Args[1:])
+		default:
+			follow(s.Args)
+		}
+	})
+	return shown
 }
 
 // asTally returns the tally that an access would be part of, and whether it can be.
