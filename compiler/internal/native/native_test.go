@@ -50,7 +50,8 @@ func TestWhatThePassesFind(t *testing.T) {
 		for _, want := range strings.Split(line, "// => ")[1:] {
 			want = strings.TrimSpace(want)
 			together := want == "together" && strings.Contains(found, "if ") && !strings.Contains(found, "under masks")
-			if !together && !strings.Contains(found, want) {
+			absent, negated := strings.CutPrefix(want, "no ")
+			if negated && strings.Contains(found, absent) || !negated && !together && !strings.Contains(found, want) {
 				t.Errorf("line %d lacks %q:\n%s", i+1, want, found)
 			}
 		}

@@ -71,3 +71,12 @@ kernel void guarded_rows(global int *out, global const int *a, global const int 
             count += b[first + j];          // => load 4x4
     out[get_global_id(0)] = count;
 }
+
+kernel void optional_rows(global int *out, global const int *a, global const int *b, int n, int weighted)
+{
+    int first = get_global_id(0) * n, count = 0;
+    for (int j = 0; j < n; j++)
+        if (weighted)
+            count += b[first + j];          // => no load 4x4
+    out[get_global_id(0)] = count;
+}

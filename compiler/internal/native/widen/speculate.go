@@ -25,7 +25,7 @@ func speculate(f *ir.Func, shapes *uniform.Info) {
 		steps := loop.Body[1:] // which follow the loop's test
 		for _, step := range steps {
 			step.Walk(func(s *ir.Stmt) {
-				if walksOwnRow(s, loop, shapes) && !written[s.Access.Objects[0]] {
+				if walksOwnRow(s, loop, shapes) && !written[s.Access.Objects[0]] && !isOptional(s, loop) {
 					walkers = append(walkers, s)
 				}
 			})
@@ -43,6 +43,21 @@ func speculate(f *ir.Func, shapes *uniform.Info) {
 }
 
 func keepsLoadsApart(s *ir.Stmt) bool { return s.Access == nil && !isInert(s) }
+
+// isOptional reports whether a test that a loop never changes may skip a load in it. The buffer
+// may then be a dummy, which every speculative load would miss, and slowly.
+func isOptional(load, loop *ir.Stmt) (optional bool) {
+	var hasFixedPart func(cond *ir.Value, depth int) bool
+	hasFixedPart = func(cond *ir.Value, depth int) bool {
+		isLogic := cond.Op == ir.And || cond.Op == ir.Or || cond.Op == ir.Not || cond.Op == ir.Select
+		return cond.Op != ir.Const && cond.Pin < loop.Seq ||
+			isLogic && depth > 0 && slices.ContainsFunc(cond.Args, func(v *ir.Value) bool { return hasFixedPart(v, depth-1) })
+	}
+	loop.Walk(func(s *ir.Stmt) {
+		optional = optional || s.Kind == ir.If && s.Seq < load.Seq && load.Inside(s.Parent) && hasFixedPart(s.Args[0], 3)
+	})
+	return optional
+}
 
 // walksOwnRow reports whether s is a gather from a buffer that overlaps no other, of at most
 // 16 bytes an iteration, at an address that is known when the iteration starts.
