@@ -67,6 +67,7 @@ const (
 	guessCycles                            // for one of features.NativeGuesses
 	maskedFactor                           // the work of features.NativeMasked that is done, over what was counted
 	unevenFactor                           // the same of features.NativeUneven
+	starvedProbe                           // the rate of arithmetic with AVX2 over the measured one, for which the probe has too few registers
 	scanWait                               // the share of the scan of index data that a mix adds, since the CPU waits for it too
 
 	// Pairs for ordinary and for pinned memory, in place of the host's.
@@ -199,10 +200,11 @@ var instructionCycles = artifact.Instructions{
 	artifact.Resume:          8,
 	artifact.Stall:           0.7,
 	artifact.TableGather:     1.2,
+	artifact.TinyGather:      0.15,
 	artifact.BufferGather:    1.5,
 	artifact.Scatter:         2,
 	artifact.PixelFetch:      4,
-	artifact.LaneDivide:      10,
+	artifact.LaneDivide:      4,
 	artifact.LaneCall:        30,
 	artifact.OwnAtomic:       3,
 	artifact.SharedAtomic:    100,
@@ -265,6 +267,7 @@ var nativeDefaults = [hostConstants - nativeConstants]constant{
 	{"guess_cycles", 3},
 	{"masked_factor", 1},
 	{"uneven_factor", 2},
+	{"starved_probe", 1.7},
 	{"scan_wait", 0.5},
 	{"ordinary_memory_load", 1},
 	{"pinned_memory_load", 0.7},

@@ -14,7 +14,7 @@ import (
 	"github.com/hpart/hpart/internal/env"
 )
 
-//go:generate go run ../cmd/hpart train ../datasets/sweeps/h100-native.jsonl.gz ../datasets/sweeps/h100.jsonl.gz -o default.json
+//go:generate go run ../cmd/hpart train -o default.json ../datasets/sweeps/h100-native.jsonl.gz ../datasets/sweeps/h100.jsonl.gz ../datasets/sweeps/epyc-avx512.jsonl.gz ../datasets/sweeps/epyc-avx2.jsonl.gz
 
 //go:embed default.json
 var defaultFile []byte

@@ -29,7 +29,11 @@ func (d *Device) onDriver() Device {
 func (p *Prior) nativeCycles(v *features.Vector, d *Device) float64 {
 	byVector, byLane := v[features.NativeGuesses]*p[guessCycles], 0.0
 	for i := range artifact.Instruction(len(instructionCycles)) {
-		cycles := v[features.Native(i)] * p[instructionConstants+int(i)]
+		priced := i
+		if i == artifact.TinyGather && d.Lanes < fullLanes {
+			priced = artifact.TableGather
+		}
+		cycles := v[features.Native(i)] * p[instructionConstants+int(priced)]
 		if i.IsByLane() {
 			byLane += cycles
 		} else {
@@ -38,6 +42,15 @@ func (p *Prior) nativeCycles(v *features.Vector, d *Device) float64 {
 	}
 	guessed := func(share features.Feature, factor int) float64 { return 1 + min(v[share], 1)*(p[factor]-1) }
 	return (byVector/filledLanes(v, d) + byLane) * guessed(features.NativeMasked, maskedFactor) * guessed(features.NativeUneven, unevenFactor)
+}
+
+// cycleLength returns a core's cycle over that which follows from its rate of arithmetic, which is lower with narrower vectors.
+func (p *Prior) cycleLength(d *Device) float64 {
+	const avx2Lanes = 8
+	if d.Lanes == avx2Lanes && d.Rates.Flops > 0 {
+		return d.width() / p[starvedProbe]
+	}
+	return d.width()
 }
 
 // filledLanes returns the mean number of work-items in a vector. The last of a row may have few.

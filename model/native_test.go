@@ -81,6 +81,19 @@ func TestWhatVectorsGain(t *testing.T) {
 	})
 }
 
+func TestAVX2IsFasterThanItsProbe(t *testing.T) {
+	wide, narrow := nativeCPU, nativeCPU
+	wide.Rates.Flops = 385e9 // both were measured on one processor
+	narrow.Rates.Flops = 110e9
+	narrow.Lanes = 8
+	v := streaming(1<<20, 1000, features.Ordinary)
+	eachVersion(t, func(t *testing.T, m *Model) {
+		if times := secondsOn(m, v, narrow) / secondsOn(m, v, wide); times < 1.5 || times > 2.6 {
+			t.Errorf("half the lanes take %.2f times as long", times)
+		}
+	})
+}
+
 func TestMeasuredCachesSayWhatFits(t *testing.T) {
 	// Each reads at 400 GB/s from its caches, and at 50 GB/s beyond them.
 	cached := func(bytes float64) Device {

@@ -99,7 +99,7 @@ func someCores(cores float64) float64 { return cores / (1 + cores/32) }
 // usualCores is what a host is taken to have if that is unknown.
 const usualCores = 16
 
-// Expect sets the prior's guesses to what some calibrated devices have on
+// Expect sets the prior's guesses to what the compute units of some calibrated devices have on
 // average. A device without a calibration is then priced like those that the
 // prior was fitted on.
 func (p *Prior) Expect(devices []Device) {
@@ -113,8 +113,8 @@ func (p *Prior) Expect(devices []Device) {
 				*rate = 0
 				blind := *d
 				blind.Rates = measured
-				logs[constant] += math.Log(known / guessed(p.rates(&blind)))
-				counts[constant]++
+				logs[constant] += d.units() * math.Log(known / guessed(p.rates(&blind)))
+				counts[constant] += d.units()
 				*rate = known
 			}
 		}

@@ -155,8 +155,7 @@ func (p *Prior) itemCost(v *features.Vector, d *Device, r *Rates, missed float64
 		waits += k[groupCycles] / v[features.GroupSize]
 	}
 	if d.class() == nativeClass {
-		// The cycles of narrower vectors are taken to be longer, since they have a lower rate.
-		return (p.nativeCycles(v, d) + waits) * d.width()
+		return (p.nativeCycles(v, d) + waits) * p.cycleLength(d)
 	}
 	return p.driverCycles(v, d.class(), r, waits)
 }

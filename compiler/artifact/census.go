@@ -27,12 +27,13 @@ const (
 
 	// These take one work-item after another.
 	TableGather // from local, private or constant memory
+	TinyGather  // from a table so small that AVX-512 permutes it
 	BufferGather
 	Scatter
 	PixelFetch
 	LaneDivide // of 64-bit integers
 	LaneCall   // to the C library
-	OwnAtomic  // on local memory
+	OwnAtomic  // on local memory, or a thread's own copy
 	SharedAtomic
 
 	numInstructions
@@ -41,7 +42,7 @@ const (
 var instructionNames = [numInstructions]string{
 	"simple", "multiply", "float", "divide", "int_divide", "load", "store", "strided", "spill", "pixel_row",
 	"scalar", "scalar_divide", "scalar_access", "test", "resume", "stall",
-	"table_gather", "buffer_gather", "scatter", "pixel_fetch", "lane_divide", "lane_call", "own_atomic", "shared_atomic",
+	"table_gather", "tiny_gather", "buffer_gather", "scatter", "pixel_fetch", "lane_divide", "lane_call", "own_atomic", "shared_atomic",
 }
 
 // String returns the instruction's name in artifacts and reports.

@@ -18,7 +18,8 @@ type census struct {
 	// computed has the values of each slot, those that are written into others included.
 	computed map[slot][]*ir.Value
 	// shared is what one vector pays of the work that is done once for the gang.
-	shared float64
+	shared  float64
+	tallies []tally
 	// arms is how many lie around the statement that is being counted.
 	arms int
 }
@@ -32,6 +33,7 @@ func (p *Plan) Census() artifact.Part {
 		return p.Interior.Census()
 	}
 	c := &census{Plan: p, computed: map[slot][]*ir.Value{}, shared: 1 / float64(max(p.Registers[1], 1))}
+	c.tallies = p.findTallies()
 	for _, v := range p.ordered {
 		if pl := p.values[v]; pl.level == inBody {
 			at := c.hoisted(pl)
@@ -204,14 +206,17 @@ func (c *census) access(counts *artifact.Instructions, s *ir.Stmt) {
 	words := math.Ceil(float64(a.Bytes()) / 4)
 	inBuffer := len(a.Objects) > 0 && a.Objects[0].Space == ir.Buffer
 	switch {
+	case s.OnlyChecks(): // the launch usually proves it needless
 	case r.Way == widen.Once:
 		counts[artifact.ScalarAccess] += float64(a.Count) * c.shared
 	case r.Stride == a.Bytes() && s.Kind == ir.Load:
 		counts[artifact.VectorLoad] += words
 	case r.Stride == a.Bytes():
 		counts[artifact.VectorStore] += words
-	case r.Stride != 0 && max(r.Stride, -r.Stride) <= 4*a.Bytes():
+	case r.Stride != 0 && max(r.Stride, -r.Stride) <= max(4*a.Bytes(), 32):
 		counts[artifact.VectorStrided] += words
+	case s.Kind == ir.Load && isTiny(a):
+		counts[artifact.TinyGather]++
 	case s.Kind == ir.Store:
 		counts[artifact.Scatter]++
 	case inBuffer:
@@ -221,12 +226,21 @@ func (c *census) access(counts *artifact.Instructions, s *ir.Stmt) {
 	}
 }
 
+// isTiny reports whether an access is to a table that a few vectors hold.
+func isTiny(a *ir.Access) bool {
+	return len(a.Objects) == 1 && a.Objects[0].Space != ir.Private && a.Objects[0].Param < 0 && a.Objects[0].Size <= 256
+}
+
 func (c *census) atomic(counts *artifact.Instructions, s *ir.Stmt) {
-	if isOwn(s.Access) {
+	if isOwn(s.Access) || c.isTallied(s.Access) {
 		counts[artifact.OwnAtomic]++
 	} else {
 		counts[artifact.SharedAtomic]++
 	}
+}
+
+func (c *census) isTallied(a *ir.Access) bool {
+	return len(a.Objects) == 1 && isTallied(c.tallies, a.Objects[0])
 }
 
 // addStalls counts the cycles that a loop or a kernel with no loop in it waits for its own results.
