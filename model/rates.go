@@ -113,7 +113,7 @@ func (p *Prior) Expect(devices []Device) {
 				*rate = 0
 				blind := *d
 				blind.Rates = measured
-				logs[constant] += d.units() * math.Log(known / guessed(p.rates(&blind)))
+				logs[constant] += d.units() * math.Log(known/guessed(p.rates(&blind)))
 				counts[constant] += d.units()
 				*rate = known
 			}
