@@ -128,6 +128,9 @@ type Tactician struct {
 	Head    network.Head `json:"head"`
 }
 
+// KnowsTactics reports whether any of the model's forecasts can have Tactics.
+func (m *Model) KnowsTactics() bool { return m.parameters.Tactician != nil }
+
 func (t *Tactician) check() error {
 	if len(t.Tactics) >= int(numTactics) || slices.Contains(t.Tactics, NoTactic) {
 		return errors.New("the list of tactics is malformed")

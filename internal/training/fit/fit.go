@@ -94,15 +94,22 @@ func trainHead(samples []sample, prior *model.Prior, settings Settings, opts Opt
 	if opts.Linear {
 		hidden = nil
 	}
+	return trainEnsemble(projection, networks, opts, func() task {
+		loss := timeLoss{samples: samples, estimates: estimates, settings: settings}
+		return task{inputs: components, hidden: hidden, outputs: model.NumFactors, gradient: loss.gradient, noise: settings.Noise}
+	})
+}
+
+// trainEnsemble trains some networks side by side, each on a task of its own and from its own seed.
+func trainEnsemble(projection network.Projection, networks int, opts Options, newTask func() task) (*network.Head, error) {
 	head := &network.Head{Projection: projection, Networks: make([]network.Network, networks)}
 	var group errgroup.Group
 	for i := range networks {
+		t := newTask()
+		t.steps = opts.Steps
+		t.seed = [2]uint64{opts.Seed, uint64(i)}
 		group.Go(func() (err error) {
-			loss := timeLoss{samples: samples, estimates: estimates, settings: settings}
-			head.Networks[i], err = trainNetwork(task{
-				inputs: components, hidden: hidden, outputs: model.NumFactors, gradient: loss.gradient,
-				steps: opts.Steps, noise: settings.Noise, seed: [2]uint64{opts.Seed, uint64(i)},
-			})
+			head.Networks[i], err = trainNetwork(t)
 			return err
 		})
 	}

@@ -5,7 +5,6 @@ import (
 	"math"
 	"slices"
 
-	"golang.org/x/sync/errgroup"
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/hpart/hpart/internal/network"
@@ -163,16 +162,7 @@ func trainTactics(trials []trial, tactics []model.Tactic, opts Options) (*networ
 			}
 		}
 	}
-	head := &network.Head{Projection: projection, Networks: make([]network.Network, networks)}
-	var group errgroup.Group
-	for i := range networks {
-		group.Go(func() (err error) {
-			head.Networks[i], err = trainNetwork(task{
-				inputs: components, hidden: hiddenWidths, outputs: len(tactics), gradient: gradient,
-				steps: opts.Steps, noise: tacticNoise, seed: [2]uint64{opts.Seed, uint64(i)},
-			})
-			return err
-		})
-	}
-	return head, group.Wait()
+	return trainEnsemble(projection, networks, opts, func() task {
+		return task{inputs: components, hidden: hiddenWidths, outputs: len(tactics), gradient: gradient, noise: tacticNoise}
+	})
 }

@@ -133,7 +133,7 @@ func (s *shape) build(r *Request, l *layout) error {
 // code that is being built. The launch has to wait in any case, and that driver's build would only
 // take cores from the C compiler, and then serve a few slow calls.
 func (s *shape) shouldAwaitNative(r *Request, l *layout) bool {
-	if !slices.ContainsFunc(l.targets, func(t Target) bool { return !s.code.Ready(t.Device) }) {
+	if !s.needsBuild(l) {
 		return false
 	}
 	for d := range s.devices {
@@ -148,6 +148,11 @@ func (s *shape) shouldAwaitNative(r *Request, l *layout) bool {
 		}
 	}
 	return false
+}
+
+// needsBuild reports whether some target of a layout has no code yet.
+func (s *shape) needsBuild(l *layout) bool {
+	return slices.ContainsFunc(l.targets, func(t Target) bool { return !s.code.Ready(t.Device) })
 }
 
 // isReady reports whether build would neither wait nor fail. If not, it starts what is missing.

@@ -95,13 +95,16 @@ func (s *shape) spread(weights []float64) []float64 {
 }
 
 // usableShares returns a layout's share for each usable device.
-func (s *shape) usableShares(l *layout) []float64 {
-	shares := make([]float64, len(s.usable))
-	for i, t := range l.targets {
+func (s *shape) usableShares(l *layout) []float64 { return s.byUsable(l.targets, l.shares) }
+
+// byUsable returns a number of each target as one of each usable device, which is 0 for the others.
+func (s *shape) byUsable(targets []Target, numbers []float64) []float64 {
+	all := make([]float64, len(s.usable))
+	for i, t := range targets {
 		at, _ := slices.BinarySearch(s.usable, t.Device)
-		shares[at] = l.shares[i]
+		all[at] = numbers[i]
 	}
-	return shares
+	return all
 }
 
 // limitedCores returns each device's cores under the request's limit, or nil if it has none.

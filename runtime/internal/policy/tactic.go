@@ -14,14 +14,7 @@ import (
 // withTactic returns the layout with the caller's tactic, or with the best that the model
 // expects to gain by. If there is none that applies, it returns the usual one.
 func (p *planner) withTactic(usual *layout) *layout {
-	choices := []model.Choice{{Tactic: p.request.Tactic, Shares: p.usableShares(usual)}}
-	if p.request.Tactic == model.NoTactic {
-		if !p.mayChooseTactic() || p.predict() != nil {
-			return usual
-		}
-		choices = p.forecast.Tactics(p.usableShares(usual))
-	}
-	for _, choice := range choices {
+	for _, choice := range p.tacticChoices(usual) {
 		if p.blocker != "" && !slices.Equal(choice.Shares, p.usableShares(usual)) { // the launch may be tied to its device
 			continue
 		}
@@ -34,6 +27,21 @@ func (p *planner) withTactic(usual *layout) *layout {
 		}
 	}
 	return usual
+}
+
+// tacticChoices returns those to try, in order. A model that knows no tactic is not asked for a forecast.
+func (p *planner) tacticChoices(usual *layout) []model.Choice {
+	if p.request.Tactic != model.NoTactic {
+		return []model.Choice{{Tactic: p.request.Tactic, Shares: p.usableShares(usual)}}
+	}
+	if !p.mayChooseTactic() {
+		return nil
+	}
+	m, err := p.kernel.Program.Model()
+	if err != nil || !m.KnowsTactics() || p.predict() != nil {
+		return nil
+	}
+	return p.forecast.Tactics(p.usableShares(usual))
 }
 
 // mayChooseTactic reports whether the caller has left everything open. A lone CPU runs without the model.

@@ -29,15 +29,10 @@ func (s *shape) noteTiming(d *Decision, sample *Sample) {
 	if limited || d.Trial || d.Planned || d.Tactic != model.NoTactic || slices.Contains(sample.Allocated, true) {
 		return
 	}
-	t := &timing{epoch: s.epoch, setting: s.setting(), forecast: s.forecast}
-	t.shares = make([]float64, len(s.usable))
-	t.seconds = make([]float64, len(s.usable))
-	for i, target := range d.Targets {
-		at, _ := slices.BinarySearch(s.usable, target.Device)
-		t.shares[at] = sample.Shares[i]
-		t.seconds[at] = sample.Times[i]
-	}
-	s.kernel.timing.Store(t)
+	s.kernel.timing.Store(&timing{
+		epoch: s.epoch, setting: s.setting(), forecast: s.forecast,
+		shares: s.byUsable(d.Targets, sample.Shares), seconds: s.byUsable(d.Targets, sample.Times),
+	})
 }
 
 // timedLayout returns the layout that the kernel's timing speaks for. It is nil if that
@@ -60,7 +55,7 @@ func (s *shape) timedLayout(r *Request) *layout {
 	if err != nil || !slices.EqualFunc(s.usableShares(l), shares, isNear) {
 		return nil
 	}
-	if slices.ContainsFunc(l.targets, func(t Target) bool { return !s.code.Ready(t.Device) }) {
+	if s.needsBuild(l) {
 		return nil
 	}
 	l.reason = byLesson

@@ -155,26 +155,24 @@ func (c *census) arm(outer *artifact.Part, test *ir.Stmt, rest bool) {
 // splitsOnce reports whether a condition compares only values that step evenly.
 func (c *census) splitsOnce(cond *ir.Value, depth int) bool {
 	if cond.Op.IsComparison() {
-		return !slices.ContainsFunc(cond.Args, c.isVector)
+		return !slices.ContainsFunc(cond.Args, c.varies)
 	}
-	if !c.isVector(cond) {
+	if !c.varies(cond) {
 		return true
 	}
 	return depth > 0 && cond.Op != ir.Result && !slices.ContainsFunc(cond.Args, func(v *ir.Value) bool { return !c.splitsOnce(v, depth-1) })
 }
 
-func (c *census) isVector(v *ir.Value) bool { return c.Shapes.Of(v).Varying() }
-
 func (c *census) value(counts *artifact.Instructions, v *ir.Value) {
 	pl := c.values[v]
-	if pl.kept && c.isVector(v) {
+	if pl.kept && c.varies(v) {
 		counts[artifact.VectorSpill] += float64(1 + len(pl.uses))
 	}
 	if len(v.Args) == 0 || v.Op == ir.Bitcast {
 		return
 	}
 	divides := isDivision(v) && (v.Type.IsFloat() || v.Args[1].Op != ir.Const) || v.Op == ir.Sqrt
-	if !c.isVector(v) {
+	if !c.varies(v) {
 		if divides {
 			counts[artifact.ScalarDivide] += c.shared
 		} else {
@@ -232,15 +230,11 @@ func isTiny(a *ir.Access) bool {
 }
 
 func (c *census) atomic(counts *artifact.Instructions, s *ir.Stmt) {
-	if isOwn(s.Access) || c.isTallied(s.Access) {
+	if isOwn(s.Access) || reachesTally(c.tallies, s.Access) {
 		counts[artifact.OwnAtomic]++
 	} else {
 		counts[artifact.SharedAtomic]++
 	}
-}
-
-func (c *census) isTallied(a *ir.Access) bool {
-	return len(a.Objects) == 1 && isTallied(c.tallies, a.Objects[0])
 }
 
 // addStalls counts the cycles that a loop or a kernel with no loop in it waits for its own results.

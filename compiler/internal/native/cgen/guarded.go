@@ -15,7 +15,7 @@ const maxGuardedWork = 8
 
 // guardedAtomic returns the only statement of an If before its Jump, if that updates a tally, and otherwise nil.
 func (p *printer) guardedAtomic(s *ir.Stmt) *ir.Stmt {
-	if p.native.Scalar == nil || len(s.Body) != 2 || s.Body[0].Kind != ir.Atomic || !p.reachesTally(s.Body[0].Access) {
+	if p.native.Scalar == nil || len(s.Body) != 2 || s.Body[0].Kind != ir.Atomic || !reachesTally(p.tallies, s.Body[0].Access) {
 		return nil
 	}
 	atomic, block := s.Body[0], s.Parent

@@ -95,8 +95,8 @@ func isTallied(tallies []tally, o *ir.Object) bool {
 	return slices.ContainsFunc(tallies, func(t tally) bool { return t.buffer == o })
 }
 
-func (p *printer) reachesTally(a *ir.Access) bool {
-	return len(a.Objects) == 1 && isTallied(p.tallies, a.Objects[0])
+func reachesTally(tallies []tally, a *ir.Access) bool {
+	return len(a.Objects) == 1 && isTallied(tallies, a.Objects[0])
 }
 
 // ownership returns the condition under which only this thread touches the memory of an atomic.
@@ -104,7 +104,7 @@ func (p *printer) ownership(a *ir.Access) string {
 	switch {
 	case isOwn(a):
 		return "1"
-	case p.reachesTally(a):
+	case reachesTally(p.tallies, a):
 		return "tally != 0"
 	}
 	return "0"

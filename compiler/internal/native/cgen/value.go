@@ -21,7 +21,7 @@ func identifier(name string) string {
 	}, name), "_0123456789")
 }
 
-func (p *printer) varies(v *ir.Value) bool { return p.Shapes.Of(v).Varying() }
+func (p *Plan) varies(v *ir.Value) bool { return p.Shapes.Of(v).Varying() }
 
 // member returns the name of a value's variable. No name in the prelude ends as these do.
 func (p *printer) member(v *ir.Value) string {
