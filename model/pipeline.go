@@ -22,6 +22,8 @@ func PieceBytes(total, overhead int64) int64 {
 type Bus struct {
 	// HeavyOperations for each byte moved keep the device as busy as the bus.
 	HeavyOperations float64
+	// EngineBytes are enough to hide the copy engine's dearer commands.
+	EngineBytes int64
 	// TinyBytes cross the bus, however badly, in less time than a copy takes to start.
 	TinyBytes int64
 	// A work-item can wait for the bus in FewAccesses accesses. ManyItems hide any such wait.
@@ -29,11 +31,34 @@ type Bus struct {
 	// The accesses of Warp work-items are joined into requests, which are mostly headers below RequestBytes.
 	Warp         int64
 	RequestBytes float64
+	// InstructionBytes is the most that one load or store of a work-item moves.
+	InstructionBytes int64
 }
 
 // IsHeavy reports whether a kernel of so many operations outlasts the copies of its bytes.
 func (b *Bus) IsHeavy(operations float64, bytes int64) bool {
 	return operations > b.HeavyOperations*float64(bytes)
+}
+
+// Copies counts the bytes of a launch that commands copy.
+type Copies struct {
+	// Pinned and Images are parts of All.
+	All, Pinned, Images int64
+	// Heavy is IsHeavy's answer for the launch.
+	Heavy bool
+}
+
+// PrefersCopyEngine estimates whether the device's copy engine moves a launch's data sooner than a
+// copy kernel does. The engine leaves all the device to the user's kernel, but is slow on staging that
+// the processor's caches hold. A path, if it is one of PathTactics, overrules the estimate.
+func (b *Bus) PrefersCopyEngine(c Copies, path Tactic) bool {
+	switch {
+	case path == ByCopyEngine, path == ByCopyKernel:
+		return path == ByCopyEngine
+	case 2*c.Images > c.All: // no kernel can copy those
+		return true
+	}
+	return c.All >= b.EngineBytes && (c.Heavy || 2*c.Pinned > c.All)
 }
 
 // A BufferUse is how a launch uses one buffer.
@@ -46,6 +71,22 @@ type BufferUse struct {
 	In, Out int64
 	// Size is the bytes of the buffer, and LaunchSize those of all the launch's buffers.
 	Size, LaunchSize int64
+	// Align is what the kernel knows of the alignment of the buffer's elements.
+	Align int64
+	// Heavy is IsHeavy's answer for the launch.
+	Heavy bool
+}
+
+// stride returns that of the instructions which access the buffer. An access that is wider
+// than its alignment takes several, and each of those leaves gaps between neighbours.
+func (b *Bus) stride(u *BufferUse) region.Stride {
+	const rounding = 1.001
+	flow := &u.Flow
+	widest := float64(min(u.Align, b.InstructionBytes))
+	if flow.Loads+flow.Stores > rounding*widest*flow.Accesses {
+		return max(flow.Worst, region.Strided)
+	}
+	return flow.Worst
 }
 
 // ShouldStream estimates whether a kernel that addresses a buffer across the bus is done sooner
@@ -72,10 +113,10 @@ func (b *Bus) ShouldStream(u *BufferUse, path Tactic) bool {
 		return true
 	case repeats:
 		return false
-	case flow.Worst == region.Strided:
+	case b.stride(u) == region.Strided:
 		// The first load of a small struct brings its other members into the cache.
 		readsAll := flow.Loads*items*aboutOnce >= float64(u.Size)
 		return readsAll && flow.Stores == 0 && flow.Loads <= smallStruct && joined == b.Warp
 	}
-	return float64(joined)*(flow.Loads+flow.Stores) >= b.RequestBytes*flow.Accesses
+	return u.Heavy || float64(joined)*(flow.Loads+flow.Stores) >= b.RequestBytes*flow.Accesses
 }

@@ -113,12 +113,16 @@ const (
 const (
 	// HeavyOperations for each byte moved keep the GPU as busy as its link.
 	HeavyOperations = 200
+	// From EngineBytes on, the copy engine moves pinned memory 1.1 to 1.2 times as fast as the copy kernel.
+	EngineBytes = 24 << 20
 	// TinyBytes cross the link, however badly, in less time than a copy takes to start.
 	TinyBytes = 96 << 10
 	// A work-item can wait for the link in FewAccesses accesses. ManyItems hide any such wait.
 	FewAccesses, ManyItems = 16, 1 << 15
 	// The accesses of WarpItems are joined into requests, which are mostly headers below RequestBytes.
 	WarpItems, RequestBytes = 32, 128
+	// InstructionBytes is the widest load or store. Wider elements crossed the link up to 11 times slower.
+	InstructionBytes = 16
 )
 
 // Native kernels. These are times of all threads together.

@@ -104,7 +104,7 @@ func (p *pipeline) open() error {
 		return err
 	}
 	p.access = first.HostAccess()
-	p.copiesByKernel = p.access != device.NoHostAccess && !p.launch.Plan.Heavy
+	p.copiesByKernel = p.access != device.NoHostAccess && !p.launch.Plan.ByCopyEngine
 	p.duplex = p.copiesByKernel && p.depth > 2 && !p.launch.Tracing
 	count := 3 // one each for an upload, a kernel and a download
 	if p.duplex {

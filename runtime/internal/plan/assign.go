@@ -14,7 +14,7 @@ func (b *builder) assign(d *draft) error {
 	if len(d.Pieces) > len(b.active) && len(b.active) > 1 {
 		d.Policy = b.Policy
 	}
-	d.Heavy = b.traffic.heavy
+	d.ByCopyEngine = b.traffic.byCopyEngine
 	d.BypassCache = b.traffic.stagedOut > measured.CachedResultBytes
 	b.markStreams(d)
 	d.Devices = make([]schedule.Assignment, len(b.Devices))

@@ -114,15 +114,15 @@ type Plan struct {
 
 	// BatchBytes is about the size of a staging batch, and the most in one copy.
 	BatchBytes int64
-	// Heavy says that the kernel outlasts its copies, and is best left all of the device.
-	Heavy bool
+	// ByCopyEngine says that the driver makes the copies, and not the copy kernel.
+	ByCopyEngine bool
 	// BypassCache says that the staged results are too many to stay in the processor's caches.
 	BypassCache bool
 }
 
 // HasPathOf reports whether two plans for one launch move its data in the same way.
 func (p *Plan) HasPathOf(other *Plan) bool {
-	return p.Heavy == other.Heavy && slices.EqualFunc(p.Buffers, other.Buffers, func(a, b Sharing) bool { return a.Streams == b.Streams })
+	return p.ByCopyEngine == other.ByCopyEngine && slices.EqualFunc(p.Buffers, other.Buffers, func(a, b Sharing) bool { return a.Streams == b.Streams })
 }
 
 // A Piece is a slice of the launch, with a Use for each buffer.

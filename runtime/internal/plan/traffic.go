@@ -17,23 +17,25 @@ type traffic struct {
 	// streams says of each buffer whether kernels should address it across the link. It is
 	// nil if no device can.
 	streams []bool
-	// copied is the bytes of the buffers that do not stream.
+	// copied is the bytes of the buffers that do not stream, if any can.
 	copied int64
-	// heavy is Plan.Heavy.
+	// heavy says that the kernel outlasts its copies.
 	heavy bool
-	// byCopyEngine says that the copy engine, and not the copy kernel, will do most of the moving.
+	// byCopyEngine is Plan.ByCopyEngine.
 	byCopyEngine bool
 }
 
 func (t *traffic) total() int64 { return t.staged + t.pinned }
 
 var bus = model.Bus{
-	HeavyOperations: measured.HeavyOperations,
-	TinyBytes:       measured.TinyBytes,
-	FewAccesses:     measured.FewAccesses,
-	ManyItems:       measured.ManyItems,
-	Warp:            measured.WarpItems,
-	RequestBytes:    measured.RequestBytes,
+	HeavyOperations:  measured.HeavyOperations,
+	TinyBytes:        measured.TinyBytes,
+	FewAccesses:      measured.FewAccesses,
+	ManyItems:        measured.ManyItems,
+	Warp:             measured.WarpItems,
+	RequestBytes:     measured.RequestBytes,
+	EngineBytes:      measured.EngineBytes,
+	InstructionBytes: measured.InstructionBytes,
 }
 
 // findTraffic works out the launch's traffic. Where none is needed or known, it is all buffers, staged.
@@ -47,14 +49,10 @@ func (b *builder) findTraffic() traffic {
 	}
 	t := traffic{byCopyEngine: true}
 	params := b.Evaluators[0].Traffic(b.Launch.Whole())
-	var profile region.Profile
-	if slices.ContainsFunc(b.active, func(d int) bool { return b.Devices[d].AddressesPinned }) {
-		profile = b.Evaluators[0].Profile()
-		t.streams = make([]bool, len(b.Buffers))
-	}
+	uses := make([]model.BufferUse, len(b.Buffers))
 	for i := range b.Buffers {
-		buffer := &b.Buffers[i]
-		use := model.BufferUse{Size: buffer.Size, LaunchSize: size}
+		buffer, use := &b.Buffers[i], &uses[i]
+		*use = model.BufferUse{Size: buffer.Size, LaunchSize: size}
 		for _, m := range buffer.Members {
 			use.In = min(use.In+params[m.Param].In, buffer.Size)
 			use.Out = min(use.Out+params[m.Param].Out, buffer.Size)
@@ -65,24 +63,40 @@ func (b *builder) findTraffic() traffic {
 			t.staged += use.In + use.Out
 			t.stagedOut += use.Out
 		}
-		if t.streams != nil && b.shouldStream(buffer, profile.Flows, use) {
-			t.streams[i] = true
-		} else {
-			t.copied += use.In + use.Out
-		}
 	}
-	if t.streams != nil {
-		operations := 0.0
-		for _, count := range profile.Counts {
-			operations += count
-		}
-		t.heavy = bus.IsHeavy(operations*float64(b.Launch.Whole().Items()), t.total())
-		if b.Path == model.ByCopyEngine || b.Path == model.ByCopyKernel {
-			t.heavy = b.Path == model.ByCopyEngine
-		}
-		t.byCopyEngine = t.heavy
+	if slices.ContainsFunc(b.active, func(d int) bool { return b.Devices[d].AddressesPinned }) {
+		b.choosePaths(&t, uses)
 	}
 	return t
+}
+
+// choosePaths says which buffers stream, and what copies the others. uses has each buffer's sizes.
+func (b *builder) choosePaths(t *traffic, uses []model.BufferUse) {
+	profile := b.Evaluators[0].Profile()
+	operations := 0.0
+	for _, count := range profile.Counts {
+		operations += count
+	}
+	t.heavy = bus.IsHeavy(operations*float64(b.Launch.Whole().Items()), t.total())
+	t.streams = make([]bool, len(b.Buffers))
+	copies := model.Copies{Heavy: t.heavy}
+	for i, use := range uses {
+		buffer := &b.Buffers[i]
+		use.Heavy = t.heavy
+		t.streams[i] = b.shouldStream(buffer, profile.Flows, use)
+		if t.streams[i] {
+			continue
+		}
+		copies.All += use.In + use.Out
+		if buffer.Pinned {
+			copies.Pinned += use.In + use.Out
+		}
+		if buffer.PixelSize != 0 {
+			copies.Images += use.In + use.Out
+		}
+	}
+	t.copied = copies.All
+	t.byCopyEngine = bus.PrefersCopyEngine(copies, b.Path)
 }
 
 // shouldStream reports whether kernels can address a buffer across the link, and would be done
@@ -96,6 +110,7 @@ func (b *builder) shouldStream(buffer *Buffer, flows []region.Flow, use model.Bu
 		if param.Whole || param.Declared {
 			return false
 		}
+		use.Align = max(use.Align, param.Type.Align, param.CastAlign)
 		flow := &flows[m.Param]
 		use.Flow.Loads += flow.Loads
 		use.Flow.Stores += flow.Stores
@@ -128,7 +143,7 @@ func (t *traffic) isNearlyAllStreamed() bool {
 }
 
 // markStreams finds the buffers that kernels address across the link. Beside large
-// copies, in a pipeline, none does: the copy kernel then keeps both directions busy.
+// copies, in a pipeline, none does: the copies then keep both directions busy.
 func (b *builder) markStreams(d *draft) {
 	const largeCopies = 8 // are over one in so many of all bytes
 	t := &b.traffic

@@ -57,7 +57,7 @@ func TestTheModelChoosesTheWholeTarget(t *testing.T) {
 		if d.Tactic != test.tactic || !slices.Equal(d.Targets, test.targets) {
 			t.Errorf("%s: the tactic is %q, on %+v", test.name, d.Tactic, d.Targets)
 		}
-		if test.tactic == model.ByCopyEngine && (!d.Plan.Heavy || d.Plan.Buffers[0].Streams) {
+		if test.tactic == model.ByCopyEngine && (!d.Plan.ByCopyEngine || d.Plan.Buffers[0].Streams) {
 			t.Errorf("%s: the plan does not leave the copies to the engine", test.name)
 		}
 	}
@@ -97,7 +97,7 @@ func TestOnlyTheSameSplitKeepsAPath(t *testing.T) {
 	c := advising(t, map[model.Tactic]float64{model.ByCopyEngine: 0.1}, cpu, gpu).call("scale", 2048, "pinned")
 	p := c.decide().shape.planner(&c.Request)
 	again, mix := must(p.lay(split{shares: []float64{0, 1}}, blind)), must(p.lay(split{shares: []float64{0.5, 0.5}}, blind))
-	if again.tactic != model.ByCopyEngine || !again.plan.Heavy || mix.tactic != model.NoTactic || mix.plan.Heavy {
+	if again.tactic != model.ByCopyEngine || !again.plan.ByCopyEngine || mix.tactic != model.NoTactic || mix.plan.ByCopyEngine {
 		t.Errorf("the GPU alone has the tactic %q, and a mix %q", again.tactic, mix.tactic)
 	}
 }
