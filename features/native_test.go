@@ -74,6 +74,8 @@ func TestInstructionsFollowTheLaunch(t *testing.T) {
 		{"if (i < 20) a = sqrt(x[i]);", artifact.VectorDivide, 0},
 		{"local float t[64]; t[i & 63] = 1; barrier(CLK_LOCAL_MEM_FENCE); a = t[(int)x[i] & 63];", artifact.TinyGather, 1},
 		{"for (int k = 0; k < n; k++) if (x[i * n + k] > 0) a += x[i * n + k + 65536];", artifact.BufferGather, 50},
+		{"a = vload_half(i, (global const half *)x);", artifact.VectorSimple, 1},
+		{"a = vload4((int)x[i], x).w + vload4((int)x[i], x).x;", artifact.VectorStrided, 3},
 		{"a = x[3 * i];", artifact.VectorStrided, 1},
 		{"a = x[(int)x[i]];", artifact.BufferGather, 1},
 		{"a = exp(x[i]);", artifact.VectorStore, 1},

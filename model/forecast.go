@@ -22,6 +22,7 @@ type Curve struct {
 	Load        float64 `json:"load"`
 	Sensitivity float64 `json:"sensitivity"`
 
+	isCPU bool
 	// moving is the part of its time that goes on transfers.
 	moving line
 	// bend is nil for a device of one speed.
@@ -74,6 +75,11 @@ func (f *Forecast) Seconds(shares []float64) float64 {
 	if f.sharing != nil {
 		return f.sharedSeconds(shares)
 	}
+	return f.secondsIf(shares, 1)
+}
+
+// secondsIf is Seconds for devices with links of their own, if the CPU takes cpuError times as long as predicted.
+func (f *Forecast) secondsIf(shares []float64, cpuError float64) float64 {
 	load, used := 0.0, 0
 	for i, s := range shares {
 		if s > 0 {
@@ -90,7 +96,11 @@ func (f *Forecast) Seconds(shares []float64) float64 {
 		}
 		c := &f.Devices[i]
 		factor := c.slowdown(load)
-		if t := c.Seconds(s) * factor; t > last {
+		t := c.Seconds(s) * factor
+		if c.isCPU {
+			t *= cpuError
+		}
+		if t > last {
 			previous = last
 			last = t
 			slowdown = factor
@@ -123,12 +133,35 @@ func (f *Forecast) alone(d int) float64 { return f.Devices[d].Fixed + f.Devices[
 // gain is within the model's error, and every device more is one more that may be late.
 func (f *Forecast) margin() float64 { return 1 + f.caution }
 
-// withMargin returns the time by which a split is compared with others.
-func (f *Forecast) withMargin(shares []float64) float64 {
+// WithMargin returns the time by which a split is compared with others: for a mix, more than its Seconds.
+func (f *Forecast) WithMargin(shares []float64) float64 {
 	if slices.Max(shares) < 1 {
-		return f.Seconds(shares) * f.margin()
+		return f.expectedSeconds(shares) * f.margin()
 	}
 	return f.Seconds(shares)
+}
+
+// expectedSeconds returns the geometric mean of a mix's time, over the errors that the doubts allow.
+// A mix waits for whichever device was underrated, so it loses by either error, and most where
+// a slow device has a small share. Like devices err alike, so only a CPU beside another kind counts.
+func (f *Forecast) expectedSeconds(shares []float64) float64 {
+	// In half of all launches, the ratio of the two kinds' times is off by so many doubts.
+	const doubts = 1.5
+	var ofCPU, ofOthers float64
+	for i, share := range shares {
+		if c := &f.Devices[i]; share > 0 && c.isCPU {
+			ofCPU = max(ofCPU, c.Doubt)
+		} else if share > 0 {
+			ofOthers = max(ofOthers, c.Doubt)
+		}
+	}
+	seconds := f.Seconds(shares)
+	if ofCPU == 0 || ofOthers == 0 || f.sharing != nil {
+		return seconds
+	}
+	factor := math.Exp(doubts * math.Hypot(ofCPU, ofOthers))
+	whenWrong := math.Sqrt(f.secondsIf(shares, factor) * f.secondsIf(shares, 1/factor))
+	return math.Sqrt(seconds * whenWrong)
 }
 
 // Shares returns each device's share of the launch. They sum to 1; a device that
@@ -186,7 +219,7 @@ func (f *Forecast) Shares() []float64 {
 		f.balance(order[:kept], shares[:kept])
 		scatter(shares, order[:kept])
 	}
-	if kept == 1 || !(f.Seconds(shares)*f.margin() < alone) {
+	if kept == 1 || !(f.WithMargin(shares) < alone) {
 		clear(shares)
 		shares[fastest] = 1
 	}
@@ -210,7 +243,7 @@ func (f *Forecast) bestStep(a, b int, shares []float64) {
 	try := func(step int) float64 {
 		shares[a] = float64(steps-step) / steps
 		shares[b] = float64(step) / steps
-		return f.Seconds(shares)
+		return f.expectedSeconds(shares)
 	}
 	best, least := 1, try(1)
 	for step := 2; step < steps; step++ {
@@ -272,7 +305,7 @@ func (f *Forecast) balance(devices []int, shares []float64) bool {
 func (f *Forecast) Pick(splits [][]float64) int {
 	best, least := -1, 0.0
 	for i, shares := range splits {
-		if t := f.withMargin(shares); best < 0 || t < least {
+		if t := f.WithMargin(shares); best < 0 || t < least {
 			best, least = i, t
 		}
 	}

@@ -18,6 +18,12 @@ func InputName(i int) string {
 	return slices.Concat(launchNames[:], nativeNames[:], workingSetNames[:], machineNames[:])[i]
 }
 
+// IsKernelDetail reports whether the i-th of Prior.Inputs says what a kernel's work consists of, whatever the launch's size.
+func IsKernelDetail(i int) bool {
+	const firstNative = len(launchNames)
+	return i < slices.Index(launchNames[:], "work items") || i >= firstNative && i < firstNative+len(nativeNames)
+}
+
 // Inputs returns what the network sees of a launch on some devices.
 func (p *Prior) Inputs(v *features.Vector, devices []Device) []float64 {
 	seen := seenBy(devices, v)

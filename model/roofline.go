@@ -296,6 +296,7 @@ func (e *estimate) forecast(f *Forecast, c *correction) {
 		f.Devices[i] = Curve{
 			Fixed:       t.latency*c[own.latency] + t.kernel.fixed*kernel + t.link.fixed*c[linkFixed],
 			Work:        t.kernel.slope*kernel + t.link.slope*c[linkSlope],
+			isCPU:       t.class != gpuClass,
 			moving:      line{t.link.fixed * c[linkFixed], t.link.slope * c[linkSlope]},
 			Doubt:       usualDoubt * c[own.doubt],
 			Load:        t.load,

@@ -175,7 +175,7 @@ type Choice struct {
 func (f *Forecast) Tactics(usual []float64) (choices []Choice) {
 	for _, a := range f.advice {
 		shares, seconds := f.splitFor(a.tactic)
-		if shares != nil && seconds*a.ratio < f.withMargin(usual) {
+		if shares != nil && seconds*a.ratio < f.WithMargin(usual) {
 			choices = append(choices, Choice{a.tactic, shares, seconds * a.ratio})
 		}
 	}
@@ -193,13 +193,13 @@ func (f *Forecast) splitFor(t Tactic) (shares []float64, seconds float64) {
 		shares[f.guest] = 1
 	case on == hostAndGuest && f.host >= 0 && f.guest >= 0 && f.slabs > 1:
 		f.bestStep(f.host, f.guest, shares)
-		seconds = f.withMargin(shares)
+		seconds = f.WithMargin(shares)
 		f.onPartOfHost(tactics[t].part).bestStep(f.host, f.guest, shares)
 		return shares, seconds
 	default:
 		return nil, 0
 	}
-	return shares, f.withMargin(shares)
+	return shares, f.WithMargin(shares)
 }
 
 // onPartOfHost returns the forecast as it is when a part of the CPU's cores compute.

@@ -128,12 +128,12 @@ func TestBuffersAreUntouchedIfEveryDeviceFails(t *testing.T) {
 	c := open(t, Options{Discrete: true, Split: []float64{50, 50}})
 	plant(c, 0, devicetest.Run, 1)
 	plant(c, 1, devicetest.Upload, 1)
-	a := randomInts(1, 4096)
+	a := randomInts(1, 1<<16) // a GPU may read fewer across the link, with no upload
 	err := c.Run(kernels().Kernel("add"), Range1D(len(a)), Buffer(a), Buffer(a), Buffer(a))
 	if wantError(t, err, "planted"); errors.Is(err, ErrDataLost) {
 		t.Error("no data was lost")
 	}
-	same(t, a, randomInts(1, 4096))
+	same(t, a, randomInts(1, len(a)))
 }
 
 func TestADeviceThatKeepsFailingStopsBeingAsked(t *testing.T) {

@@ -86,7 +86,7 @@ func trainHead(samples []sample, prior *model.Prior, settings Settings, opts Opt
 	if opts.NoPCA {
 		settings.Variance = 0
 	}
-	projection, components, err := Project(inputs, settings.Variance)
+	projection, components, err := projectWeighted(inputs, settings.Variance, settings.inputWeight)
 	if err != nil {
 		return nil, err
 	}

@@ -21,6 +21,11 @@ const leastSpread = 0.15
 // that hold that share of their variance. It returns the projection and the
 // inputs after it.
 func Project(inputs [][]float64, variance float64) (network.Projection, [][]float64, error) {
+	return projectWeighted(inputs, variance, func(int) float64 { return 1 })
+}
+
+// projectWeighted is Project with a standard deviation for each scaled input.
+func projectWeighted(inputs [][]float64, variance float64, weight func(input int) float64) (network.Projection, [][]float64, error) {
 	var p network.Projection
 	if len(inputs) == 0 {
 		return p, nil, errors.New("there are no inputs to project")
@@ -36,6 +41,7 @@ func Project(inputs [][]float64, variance float64) (network.Projection, [][]floa
 		if !(spread > leastSpread) {
 			spread = leastSpread
 		}
+		spread /= weight(j)
 		p.Low = append(p.Low, float32(floats.Min(column)))
 		p.High = append(p.High, float32(floats.Max(column)))
 		p.Mean = append(p.Mean, float32(mean))

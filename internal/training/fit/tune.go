@@ -21,6 +21,9 @@ type Settings struct {
 
 	// Variance is the share of the inputs' variance that the principal components keep.
 	Variance float64 `json:"variance"`
+	// Detail is the weight of the inputs that tell kernels apart. The others, such as sizes and
+	// the prior's terms, vary within each program, and so have far more examples.
+	Detail float64 `json:"detail"`
 	// Noise is added to the networks' inputs, in standard deviations.
 	Noise float64 `json:"noise"`
 	// Penalty is the pull of the networks' outputs towards no correction.
@@ -43,6 +46,13 @@ func (s *Settings) weight(example *sample) float64 {
 	return weight
 }
 
+func (s *Settings) inputWeight(input int) float64 {
+	if model.IsKernelDetail(input) {
+		return s.Detail
+	}
+	return 1
+}
+
 // A hyperparameter is a setting and the values to try. The search starts from the first of each.
 type hyperparameter struct {
 	of     func(*Settings) *float64
@@ -53,17 +63,18 @@ type hyperparameter struct {
 var (
 	priorSearch = []hyperparameter{
 		{func(s *Settings) *float64 { return &s.Contested }, []float64{3, 1}},
-		{func(s *Settings) *float64 { return &s.Synthetic }, []float64{0.3, 0.1, 1}},
+		{func(s *Settings) *float64 { return &s.Synthetic }, []float64{1, 0.3, 0.1}},
 		{func(s *Settings) *float64 { return &s.Stiffness }, []float64{1, 4, 0.25}},
 	}
 	headSearch = []hyperparameter{
-		{func(s *Settings) *float64 { return &s.Noise }, []float64{0.8, 0.3}},
+		{func(s *Settings) *float64 { return &s.Detail }, []float64{0.2, 1}},
+		{func(s *Settings) *float64 { return &s.Noise }, []float64{0.3, 0.8}},
 		{func(s *Settings) *float64 { return &s.Penalty }, []float64{0.05, 0.25}},
 		{func(s *Settings) *float64 { return &s.Variance }, []float64{0.99, 0.9}},
 	}
 	freeSearch = []hyperparameter{
 		{func(s *Settings) *float64 { return &s.Trust }, []float64{1, 0.5, 0.25}},
-		{func(s *Settings) *float64 { return &s.Caution }, []float64{0.03, 0, 0.06, 0.1}},
+		{func(s *Settings) *float64 { return &s.Caution }, []float64{0, 0.03, 0.06, 0.1}},
 	}
 )
 
@@ -226,11 +237,7 @@ func (f *innerFold) loss(settings Settings) (total float64, err error) {
 		forecast := m.Predict(&s.Features, s.devices)
 		choice = resize(choice, len(s.splits))
 		for j, sp := range s.splits {
-			seconds := forecast.Seconds(sp.shares)
-			if slices.Max(sp.shares) < 1 {
-				seconds *= 1 + settings.Caution
-			}
-			choice[j] = -math.Log(seconds) / softness
+			choice[j] = -math.Log(forecast.WithMargin(sp.shares)) / softness
 		}
 		softmax(choice)
 		for j, p := range choice {

@@ -34,8 +34,9 @@ func (p *Plan) Census() artifact.Part {
 	}
 	c := &census{Plan: p, computed: map[slot][]*ir.Value{}, shared: 1 / float64(max(p.Registers[1], 1))}
 	c.tallies = p.findTallies()
+	fallbacks := p.fallbacks()
 	for _, v := range p.ordered {
-		if pl := p.values[v]; pl.level == inBody {
+		if pl := p.values[v]; pl.level == inBody && !fallbacks[v] {
 			at := c.hoisted(pl)
 			c.computed[at] = append(c.computed[at], v)
 		}
@@ -45,6 +46,23 @@ func (p *Plan) Census() artifact.Part {
 	c.body(&whole, p.Body, 0)
 	c.addStalls(&whole, p.Body)
 	return whole
+}
+
+// fallbacks returns the values that only a processor with no instructions for halves computes.
+func (p *Plan) fallbacks() map[*ir.Value]bool {
+	only, idleUses := map[*ir.Value]bool{}, map[*ir.Value]int{}
+	for _, v := range slices.Backward(p.ordered) {
+		switch {
+		case idleUses[v] > 0 && idleUses[v] == len(p.values[v].uses):
+			only[v] = true
+			for _, arg := range v.Args {
+				idleUses[arg]++
+			}
+		case v.Op == ir.Select && v.Args[0].Op == ir.Halves:
+			idleUses[v.Args[2]]++
+		}
+	}
+	return only
 }
 
 // hoisted returns a value's slot once the C compiler has taken it out of the loops in which it does not change.
@@ -200,28 +218,42 @@ func (c *census) value(counts *artifact.Instructions, v *ir.Value) {
 }
 
 func (c *census) access(counts *artifact.Instructions, s *ir.Stmt) {
+	// wrongGuesses is how often lanes fail a test for a stride, where no interior spares them it.
+	const wrongGuesses = 0.25
 	a, r := s.Access, c.Routes[s]
 	words := math.Ceil(float64(a.Bytes()) / 4)
-	inBuffer := len(a.Objects) > 0 && a.Objects[0].Space == ir.Buffer
 	switch {
 	case s.OnlyChecks(): // the launch usually proves it needless
 	case r.Way == widen.Once:
 		counts[artifact.ScalarAccess] += float64(a.Count) * c.shared
-	case r.Stride == a.Bytes() && s.Kind == ir.Load:
-		counts[artifact.VectorLoad] += words
 	case r.Stride == a.Bytes():
-		counts[artifact.VectorStore] += words
+		move := artifact.VectorStore
+		if s.Kind == ir.Load {
+			move = artifact.VectorLoad
+		}
+		counts[move] += words
+		if r.Way == widen.Uneven {
+			counts[byLane(s)] += wrongGuesses
+		}
 	case r.Stride != 0 && max(r.Stride, -r.Stride) <= max(4*a.Bytes(), 32):
 		counts[artifact.VectorStrided] += words
-	case s.Kind == ir.Load && isTiny(a):
-		counts[artifact.TinyGather]++
-	case s.Kind == ir.Store:
-		counts[artifact.Scatter]++
-	case inBuffer:
-		counts[artifact.BufferGather]++
 	default:
-		counts[artifact.TableGather]++
+		counts[byLane(s)]++
+		counts[artifact.VectorStrided] += words - 1 // the lanes' words are transposed
 	}
+}
+
+// byLane returns the instruction for an access whose lanes lie anywhere.
+func byLane(s *ir.Stmt) artifact.Instruction {
+	switch a := s.Access; {
+	case s.Kind == ir.Store:
+		return artifact.Scatter
+	case isTiny(a):
+		return artifact.TinyGather
+	case len(a.Objects) > 0 && a.Objects[0].Space == ir.Buffer:
+		return artifact.BufferGather
+	}
+	return artifact.TableGather
 }
 
 // isTiny reports whether an access is to a table that a few vectors hold.
