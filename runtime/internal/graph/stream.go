@@ -287,8 +287,12 @@ func (g *Graph) assign(w *watcher, op *Op) {
 }
 
 // awaitFence releases the lock until an operation has run, and ends it. It must have an
-// event, or be the last in its queue.
+// event, or be the last in its queue. Beside a busy submit thread it may return sooner.
 func (g *Graph) awaitFence(op *Op) {
+	if s := g.busyStream(op.device); s != nil && len(op.events) > 0 && op.err == nil {
+		g.pollBeside(s)
+		return
+	}
 	var caller *opencl.Caller
 	if last := len(g.callers) - 1; last >= 0 {
 		caller, g.callers = g.callers[last], g.callers[:last]
@@ -380,10 +384,7 @@ func (g *Graph) retire(upTo *Op, waited error) {
 			op.endBounce()
 		}
 		g.measure(op)
-		for _, event := range op.events {
-			g.chain.ReleaseEvent(event)
-		}
-		op.events = nil
+		g.releaseEvents(op)
 		op.releaseLock()
 		g.finish(op)
 		clearIfOver(op)

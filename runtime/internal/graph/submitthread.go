@@ -19,6 +19,10 @@ import (
 //
 // Invariant: nothing else is enqueued in the stream while the thread has work. What it
 // has not yet been seen to do counts as started, and as having no event.
+//
+// Nor is one of the device's events waited for or released meanwhile, but by the thread.
+// NVIDIA's driver would start a thread of its own for good, and every later enqueue in the
+// context would take up to twice as long.
 type submitThread struct {
 	// streak counts the plain launches in a row. The last multiple of burst was at mark,
 	// and hurried says that it came soon after the one before.
@@ -28,6 +32,8 @@ type submitThread struct {
 	// pending has the operations that were given to it, after the first taken of them.
 	pending []*Op
 	taken   int64
+	// spent has the events that it is yet to be given to release.
+	spent []opencl.Event
 
 	// repeats are the latest different launches, of which oldest is replaced next.
 	repeats     [maxRepeats]repeat
@@ -62,6 +68,8 @@ type ringBuffer struct {
 type entry struct {
 	command *kernelCommand
 	record  bool
+	// spent, unless it is 0, is an event to release.
+	spent opencl.Event
 }
 
 // An outcome is zero unless the launch has an event, or failed.
@@ -92,6 +100,8 @@ const (
 	maxRepeats = 32
 	// collectEvery is how many launches are given between looks at the thread's progress.
 	collectEvery = 32
+	// A sleep can last a millisecond, and so do worthSleeping enqueues.
+	worthSleeping = 384
 )
 
 // handToThread gives an operation that waits for no event to the stream's thread, if that pays.
@@ -125,11 +135,55 @@ func (g *Graph) handToThread(op *Op, s *stream, record bool) bool {
 		op.command = nil
 	}
 	given := t.taken + int64(len(t.pending))
-	t.entries[given%ringLength] = entry{c, record}
+	t.entries[given%ringLength] = entry{c, record, t.nextSpent()}
 	t.pending = append(t.pending, op)
 	t.given.Store(given + 1)
 	g.wakeThread(s)
 	return true
+}
+
+func (t *submitThread) nextSpent() (event opencl.Event) {
+	if last := len(t.spent) - 1; last >= 0 {
+		event, t.spent = t.spent[last], t.spent[:last]
+	}
+	return event
+}
+
+// busyStream returns the device's stream whose thread may be enqueuing, or nil.
+func (g *Graph) busyStream(dev *deviceState) *stream {
+	if s := g.lastHandedOver; s != nil && s.device == dev && len(s.thread.pending) > 0 {
+		return s
+	}
+	return nil
+}
+
+// releaseEvents releases an operation's events, or leaves that to a busy thread.
+func (g *Graph) releaseEvents(op *Op) {
+	if s := g.busyStream(op.device); s != nil {
+		s.thread.spent = append(s.thread.spent, op.events...)
+	} else {
+		for _, event := range op.events {
+			g.chain.ReleaseEvent(event)
+		}
+	}
+	op.events = nil
+}
+
+// pollBeside releases the lock for a moment, and then ends what has run on the device of a busy stream.
+func (g *Graph) pollBeside(s *stream) {
+	const moment = 20 * time.Microsecond
+	pending := len(s.thread.pending)
+	g.mu.Unlock()
+	if pending > worthSleeping {
+		time.Sleep(moment)
+	} else {
+		for spins, start := 1, time.Now(); time.Since(start) < moment; spins++ {
+			pool.Spin(spins)
+		}
+	}
+	g.mu.Lock()
+	g.collect(s)
+	g.poll(s.device)
 }
 
 // recognize returns the thread's command for a launch that it has had before, or nil.
@@ -175,6 +229,9 @@ func (b *ringBuffer) run(queue opencl.Queue, info *opencl.DeviceInfo) {
 		for b.awake.Store(true); b.awaitMore(done); {
 			for given := b.given.Load(); done < given; done++ {
 				next := b.entries[done%ringLength]
+				if next.spent != 0 {
+					chain.ReleaseEvent(next.spent)
+				}
 				chain.Record, chain.Events = next.record, nil
 				err := next.command.start(chain, info)
 				if err != nil || len(chain.Events) > 0 {
@@ -228,12 +285,15 @@ func (g *Graph) collect(s *stream) {
 			g.recycle(op)
 		}
 	}
+	for len(t.pending) == 0 && len(t.spent) > 0 {
+		g.chain.ReleaseEvent(t.nextSpent())
+	}
 }
 
 // catchUp waits until all that counts as started in a stream has been enqueued.
 func (g *Graph) catchUp(s *stream) {
-	// A sleep can last a millisecond. A driver whose queue is full may take much longer.
-	const worthSleeping, stalled = 384, 5 * time.Millisecond
+	// A driver whose queue is full may take far longer than a sleep.
+	const stalled = 5 * time.Millisecond
 	if len(s.deferred) > 0 {
 		_ = g.sendDeferred(s) // the operations keep it
 	}
