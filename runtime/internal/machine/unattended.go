@@ -15,8 +15,9 @@ import (
 )
 
 // A GPU's vendor and compute units say little of its speed, and nothing of its link. So a context
-// measures a GPU that no profile knows, while it has nothing else to do. The rates go to a profile
-// in the cache, which later contexts read for the devices that the user's own profile lacks.
+// measures a GPU that no profile knows, and the CPU beside it, while it has nothing else to do. The
+// rates go to a profile in the cache, which later contexts read for the devices that the user's own
+// profile lacks.
 
 // unattended is the state of that measurement.
 type unattended struct {
@@ -55,12 +56,13 @@ func loadCached(path string) *model.Profile {
 	return cached
 }
 
-// useCachedRates gives the cache's rates to the GPUs of this machine that have none, and lists those that it lacks.
+// useCachedRates gives the cache's rates to the devices of this machine that have none, and lists those that it lacks.
 func (m *Machine) useCachedRates() {
 	path := m.Options.cachedProfilePath()
 	cached := sync.OnceValue(func() *model.Profile { return loadCached(path) })
+	hasGPU := slices.ContainsFunc(m.profile.usual, func(c model.Calibration) bool { return c.Type != model.CPU })
 	for d, own := range m.profile.usual {
-		if path == "" || own.Type == model.CPU || own.Node != "" || own.Rates != (model.Rates{}) {
+		if path == "" || !hasGPU || own.Node != "" || own.Rates != (model.Rates{}) {
 			continue
 		}
 		c := cached().Describe(own.Identity, own.Device)
@@ -136,7 +138,11 @@ func (m *Machine) measure(d int, isQuiet func() bool) bool {
 	probed := make(chan error)
 	background.Go(func() {
 		var err error
-		c.Rates, err = probe(m.Devices[d], isQuiet)
+		if c.Type == model.CPU {
+			c.Rates, err = probeHost(m.Usual(d), isQuiet)
+		} else {
+			c.Rates, err = probe(m.Devices[d], isQuiet)
+		}
 		probed <- err
 	})
 	if errors.Is(<-probed, errDisturbed) {

@@ -87,6 +87,24 @@ func TestAGPUIsMeasuredOnceInAPause(t *testing.T) {
 	}
 }
 
+func TestACPUIsMeasuredOnlyBesideAGPU(t *testing.T) {
+	t.Setenv("HPART_PROFILE", "")
+	t.Setenv("XDG_CONFIG_HOME", t.TempDir())
+	m := openWithGPU(t, Options{CacheDir: t.TempDir()}, model.Rates{Flops: 7})
+	gpu, cpu := m.profile.usual[0], m.profile.usual[0]
+	cpu.Type, cpu.HostMemory, cpu.Rates = model.CPU, true, model.Rates{}
+	m.profile.usual = []model.Calibration{cpu}
+	if m.useCachedRates(); len(m.unattended.devices) > 0 {
+		t.Error("a lone CPU would be measured")
+	}
+	m.profile.usual = append(m.profile.usual, gpu)
+	m.useCachedRates()
+	watchThrough(m, 0, look{1, false}, look{1, false})
+	if m.useCachedRates(); m.Calibrations()[0].Rates.Memory <= 0 || len(m.unattended.devices) > 0 {
+		t.Errorf("the CPU has the rates %+v", m.Calibrations()[0].Rates)
+	}
+}
+
 func TestNothingIsMeasuredThatCouldNotBeKept(t *testing.T) {
 	t.Setenv("HPART_PROFILE", "")
 	if m := openWithGPU(t, Options{CacheDir: "off"}, model.Rates{}); len(m.unattended.devices) > 0 {
