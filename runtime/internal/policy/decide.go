@@ -221,6 +221,8 @@ func (s *shape) elapse(d *Decision, seconds float64) {
 	const doubt = 4
 	if d.number == 1 {
 		seconds = min(seconds, doubt*s.predicted())
+	} else {
+		s.fastest = min(cmp.Or(s.fastest, seconds), seconds)
 	}
 	s.elapsed += seconds * float64(max(d.number-s.elapsedTo, 1))
 	s.elapsedTo = d.number

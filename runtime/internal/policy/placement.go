@@ -266,7 +266,7 @@ func (s *shape) soonest(r *Request, looping bool) *layout {
 		if !next.hasRoom() || best != nil && next.total() >= bestOutlook.end {
 			continue
 		}
-		outlook := s.foresee(r, next, best, bestOutlook.start)
+		outlook := s.foresee(r, next, best, bestOutlook)
 		if best == nil || outlook.end < bestOutlook.end && s.isReady(r.Launch, next.layout) {
 			best, bestOutlook = next, outlook
 		}
@@ -304,16 +304,20 @@ func (s *shape) obvious(l *launch.Launch) *layout {
 
 // A prospect is when a candidate could start, how long its data takes to get there, and the
 // end by which it is judged.
-type prospect struct{ start, move, end float64 }
+type prospect struct {
+	start, move, end float64
+	// takes says that some of the data is only on another device.
+	takes bool
+}
 
-// foresee judges a candidate. best, unless nil, is a faster one that could start at bestStart.
+// foresee judges a candidate. best, unless nil, is a faster one, which has the prospect rival.
 //
 // Data that goes up from the host is expected to be used again, so its move is shared among
 // many launches. Data that another device holds was put there by a kernel that will want it
 // back. Taking it costs the way there and back, and only launches that have already been
 // repeated on the same buffers share that. So a task graph's tile does not leave its device for
 // a small gain, and a long loop leaves in the end.
-func (s *shape) foresee(r *Request, next, best *candidate, bestStart float64) prospect {
+func (s *shape) foresee(r *Request, next, best *candidate, rival prospect) prospect {
 	p := &s.placement
 	outlook := r.Resident.Foresee(next.plan, next.targets)
 	var fetch, take float64
@@ -325,7 +329,7 @@ func (s *shape) foresee(r *Request, next, best *candidate, bestStart float64) pr
 			}
 		}
 	}
-	o := prospect{start: outlook.Wait, move: max(fetch, take)}
+	o := prospect{start: outlook.Wait, move: max(fetch, take), takes: take > 0}
 	if p.streak > 1 && o.move > 0 || take > 0 {
 		o.move += model.ExchangeSeconds
 	}
@@ -336,9 +340,12 @@ func (s *shape) foresee(r *Request, next, best *candidate, bestStart float64) pr
 	uses = max(math.Ldexp(uses, -2*p.returns), fewestUses)
 	seconds := next.total()
 	if best != nil && seconds > farSlower*best.total() {
-		o.start = max(o.start, bestStart)
+		o.start = max(o.start, rival.start)
 	}
 	o.end = o.start + seconds + o.move/uses
+	if p.isTask && rival.takes && !o.takes {
+		return o // staying with the data is the safe choice, so the doubts are not held against it
+	}
 	// The model may have underrated a slower candidate, so what it would lose counts twice.
 	if best != nil {
 		o.end += seconds - best.total()

@@ -78,7 +78,7 @@ func (s *shape) isWorthSearching() bool {
 	case s.resident:
 		return s.devices[s.latest.targets[0].Device].isHost() || s.placement.kernels.median() >= measured.MinLoopStep && s.othersWouldHavePaid()
 	}
-	return s.elapsed >= tune.MinElapsed
+	return tune.Past{Calls: s.launches, Elapsed: s.elapsed, Fastest: s.fastest, Predicted: s.predicted()}.IsWorthTuning()
 }
 
 // othersWouldHavePaid reports whether the devices that a loop leaves idle could have saved, by the

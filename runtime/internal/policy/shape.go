@@ -67,6 +67,8 @@ type learned struct {
 	// elapsed is about the seconds that its launches up to number elapsedTo have run, builds aside.
 	elapsed   float64
 	elapsedTo int
+	// fastest is the least seconds of a timed launch after the first, or 0.
+	fastest float64
 	// latest is the layout of its last launch.
 	latest *layout
 	// Its timing last began at timedAt, with launch number timedFrom.

@@ -164,7 +164,7 @@ func (c *Code) Prepare(d int) {
 }
 
 // firstTransfer estimates the seconds for making a device's queues and pinning its staging memory.
-const firstTransfer = 2e-3
+const firstTransfer = 5e-3
 
 // Setup is part of policy.Code.
 func (c *Code) Setup(d int) (build, firstRun float64) {

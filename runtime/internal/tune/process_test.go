@@ -102,9 +102,17 @@ func (p *process) run(calls int) (seconds float64) {
 	return seconds
 }
 
+func (p *process) past() Past {
+	past := Past{Calls: p.calls, Elapsed: p.elapsed, Predicted: min(p.model[onCPU].at(1), p.model[onGPU].at(1))}
+	if p.calls > 1 {
+		past.Fastest = p.typical[p.first]
+	}
+	return past
+}
+
 func (p *process) call() float64 {
 	const planSeconds = 60 * us
-	if p.tuner == nil && p.elapsed >= MinElapsed {
+	if p.tuner == nil && p.past().IsWorthTuning() {
 		p.startTuner()
 	}
 	p.calls++
@@ -187,9 +195,9 @@ func TestAProcessRecoversFromAWrongModel(t *testing.T) {
 		least, most      float64
 		after10, after20 float64
 	}{
-		{20 * us, 100 * us, 0.69, 0.76},
-		{100 * us, 500 * us, 0.8, 0.9},
-		{500 * us, 1, 0.94, 0.96},
+		{20 * us, 100 * us, 0.72, 0.79},
+		{100 * us, 500 * us, 0.82, 0.92},
+		{500 * us, 1, 0.9, 0.94},
 	} {
 		var first, after10, after20 []float64
 		rows := nativeRows(t, c.least, c.most)

@@ -208,7 +208,7 @@ func TestReplayLosesLittleToTheBetterDevice(t *testing.T) {
 		run := func(calls int) (ratio float64) {
 			for range calls {
 				step := tuner.Next()
-				if elapsed += held; elapsed > MinElapsed {
+				if elapsed += held; (Past{int(elapsed / held), elapsed, held, held}).IsWorthTuning() {
 					tuner.Observe(step, row.call(step.Shares, random))
 				}
 				ratio += row.call(step.Shares, nil).Seconds / held / float64(calls)

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"math"
 	"slices"
+
+	"github.com/hpart/hpart/runtime/internal/measured"
 )
 
 const (
@@ -16,9 +18,20 @@ const (
 	settlingCalls = 12
 )
 
-// MinElapsed is the seconds that a launch must have run for the tens of microseconds that a tuner
-// and its first trials take to be lost in them.
-const MinElapsed = 2e-3
+// A Past is what a launch on the host's data has done before it has a tuner.
+type Past struct {
+	Calls int
+	// Elapsed is the seconds of all calls, Fastest those of the fastest, and Predicted the model's for one.
+	Elapsed, Fastest, Predicted float64
+}
+
+// IsWorthTuning reports whether the launch should get a tuner. That and its first trials cost
+// a time which a long run hides. A shorter run must be slower than predicted, or look like going on.
+func (p Past) IsWorthTuning() bool {
+	const cost, hidden, manyCalls, clearlySlower = measured.LeastFirstTrial, 12, 128, 1.5
+	promising := p.Fastest > clearlySlower*p.Predicted || p.Calls >= manyCalls
+	return p.Elapsed >= hidden*cost || p.Elapsed >= cost && promising
+}
 
 // A Tuner learns one shape of launch. It is not safe for concurrent use. While it
 // keeps to one step, it allocates nothing.
