@@ -9,7 +9,7 @@ import "embed"
 //go:embed programs
 var Files embed.FS
 
-// Recorded names the programs that the sweeps of the H100, in the folder sweeps, have measured.
+// Recorded names the programs that every sweep in the folder sweeps has measured.
 var Recorded = []string{
 	"asian_option", "bfs_step", "bilateral", "binomial_put", "biquad", "black_scholes", "block_scan",
 	"byte_histogram", "conv_layer", "coulomb_grid", "crc32_records", "dct8x8", "dot_product", "fft_stage", "gemv",

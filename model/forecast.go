@@ -62,8 +62,9 @@ type Forecast struct {
 	sharing *sharing
 	// bent says that some curve has a bend.
 	bent bool
-	// advice has the tactics that should gain. They are for the devices host and guest, of which either may be -1.
-	advice      []advice
+	// advice has, for each tactic that should gain, the factor on the time of its kind of split.
+	// It is for the devices host and guest, of which either may be -1.
+	advice      [numTactics]float64
 	host, guest int
 }
 

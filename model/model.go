@@ -130,11 +130,15 @@ func seenBy(devices []Device, v *features.Vector) features.Vector {
 	case slices.ContainsFunc(devices, func(d Device) bool { return d.resident }):
 		seen[features.PinnedIn] = 1
 		seen[features.PinnedOut] = 1
-	case !slices.ContainsFunc(devices, func(d Device) bool { return !d.HostMemory }):
+	case allInPlace(devices):
 		seen[features.PinnedIn] = 0
 		seen[features.PinnedOut] = 0
 	}
 	return seen
+}
+
+func allInPlace(devices []Device) bool {
+	return !slices.ContainsFunc(devices, func(d Device) bool { return !d.HostMemory })
 }
 
 // An Influence says how much one feature matters to a prediction.

@@ -51,8 +51,12 @@ func (p *Prior) estimate(e *estimate, v *features.Vector, devices []Device) {
 	e.devices = e.devices[:len(devices)]
 	e.join = p.pair(joinSeconds, pinnedShare(v))
 	e.joinedBy = joinFactor
+	inPlace := allInPlace(devices)
 	for i := range devices {
 		e.devices[i] = p.terms(v, &devices[i])
+		if inPlace { // nothing is staged, as on pinned memory
+			p.contend(&e.devices[i], 1)
+		}
 		if e.devices[i].class == nativeClass {
 			e.join = p.nativeJoinSeconds(v)
 			e.joinedBy = nativeJoin

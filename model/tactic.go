@@ -151,15 +151,9 @@ func (t *Tactician) advise(f *Forecast, inputs []float64, devices []Device) {
 	t.Head.Factors(ratios[:len(t.Tactics)], inputs)
 	for i, tactic := range t.Tactics {
 		if ratios[i] < math.Exp(-LeastGain) {
-			f.advice = append(f.advice, advice{tactic, ratios[i]})
+			f.advice[tactic] = ratios[i]
 		}
 	}
-}
-
-// An advice is a tactic, and the factor on the time of its kind of split.
-type advice struct {
-	tactic Tactic
-	ratio  float64
 }
 
 // A Choice is a way to run a launch.
@@ -173,10 +167,13 @@ type Choice struct {
 
 // Tactics returns the choices that should be faster than some shares are with no tactic, the fastest first.
 func (f *Forecast) Tactics(usual []float64) (choices []Choice) {
-	for _, a := range f.advice {
-		shares, seconds := f.splitFor(a.tactic)
-		if shares != nil && seconds*a.ratio < f.WithMargin(usual) {
-			choices = append(choices, Choice{a.tactic, shares, seconds * a.ratio})
+	for tactic, ratio := range f.advice {
+		if ratio == 0 {
+			continue
+		}
+		shares, seconds := f.splitFor(Tactic(tactic))
+		if shares != nil && seconds*ratio < f.WithMargin(usual) {
+			choices = append(choices, Choice{Tactic(tactic), shares, seconds * ratio})
 		}
 	}
 	slices.SortStableFunc(choices, func(a, b Choice) int { return cmp.Compare(a.Seconds, b.Seconds) })
