@@ -16,7 +16,7 @@ type Gain struct {
 }
 
 // UsualGain is that of the runtime.
-var UsualGain = Gain{Noise: 0.2, Others: 0.5}
+var UsualGain = Gain{Noise: 0.1, Others: 0.25}
 
 // AfterTiming returns the forecast corrected by one earlier call of the same kernel, of any
 // size. That call had the forecast earlier, and each device ran its share in its seconds.

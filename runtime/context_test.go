@@ -185,7 +185,7 @@ func TestTheModelChoosesAmongTheCPUsVariants(t *testing.T) {
 
 func TestADamagedCacheEntryIsRebuilt(t *testing.T) {
 	dir, k := t.TempDir(), compile(t, fillSource)
-	c := open(t, Options{Split: []float64{0, 100}, CPU: BackendOpenCL})
+	c := open(t, Options{Devices: twoCPUs(t), Split: []float64{0, 100}, CPU: BackendOpenCL})
 	c.engine.Devices[1].Cache = &device.Cache{Dir: dir}
 	launch := func() (path string, entry os.FileInfo) {
 		out := make([]int32, 1)
@@ -201,7 +201,7 @@ func TestADamagedCacheEntryIsRebuilt(t *testing.T) {
 		t.Error("a sound entry was written again")
 	}
 	mustDo(os.Truncate(path, first.Size()/2))
-	if _, healed := launch(); healed.Size() == first.Size()/2 || opencl.Live() != objects {
+	if _, healed := launch(); healed.Size() <= first.Size()/2 || opencl.Live() != objects {
 		t.Errorf("the entry has %d bytes, and %d objects leaked", healed.Size(), opencl.Live()-objects)
 	}
 }

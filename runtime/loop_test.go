@@ -1,7 +1,6 @@
 package hpart
 
 import (
-	"strings"
 	"testing"
 )
 
@@ -89,8 +88,7 @@ func (s *stepper) run(async bool, steps int) (heavy, light Report, trials int) {
 func TestLoopLeavesADeviceThatIsSlowerThanPredicted(t *testing.T) {
 	for _, async := range []bool{false, true} {
 		// On a GPU even the slow kernel would be the fastest.
-		cpu, _, _ := strings.Cut(testDevices(t), ",")
-		opts := Options{Devices: cpu + "," + cpu, Discrete: true, InPlace: "first", CPU: BackendOpenCL}
+		opts := Options{Devices: twoCPUs(t), Discrete: true, InPlace: "first", CPU: BackendOpenCL}
 		first, _, _ := newStepper(t, opts, -1).run(async, 1)
 		slow := 0
 		if first.Devices[1].Share > 50 {

@@ -93,16 +93,12 @@ func (m *mover) run(t *testing.T, o Overrides, add int32) int32 {
 	return m.notes[0]
 }
 
-func oneCPU(tb testing.TB) string {
-	cpu, _, _ := strings.Cut(testDevices(tb), ",")
-	return cpu
-}
-
 func TestNativeCodeRunsOnEveryKindOfMemory(t *testing.T) {
 	p := moveProgram(t)
 	for name, opts := range map[string]Options{
 		"in place": {}, "apart": {Discrete: true, CPU: BackendNative}, "beside a driver": {Discrete: true, InPlace: "first"},
 	} {
+		opts.Devices = twoCPUs(t)
 		c := open(t, opts)
 		for memory := range memoryKinds {
 			t.Run(name+"/"+memory, func(t *testing.T) {
@@ -128,7 +124,7 @@ func TestStrayAccessesAreCaught(t *testing.T) {
 	for _, discrete := range []bool{false, true} {
 		for memory := range memoryKinds {
 			t.Run(fmt.Sprint(memory, "/", discrete), func(t *testing.T) {
-				c := open(t, Options{CPU: BackendNative, Discrete: discrete})
+				c := open(t, Options{Devices: twoCPUs(t), CPU: BackendNative, Discrete: discrete})
 				m, split := newMover(c, p, memory, 5000), Overrides{Split: []float64{50, 50}}
 				m.run(t, split, 1)
 				mustDo(c.Acquire(Writes(m.from), Writes(m.to)))

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/hpart/hpart/runtime/internal/device/devicetest"
+	"github.com/hpart/hpart/runtime/internal/device/opencl"
 	"github.com/hpart/hpart/runtime/internal/graph"
 )
 
@@ -80,6 +81,22 @@ func TestRandomProgramsWithASmallCopier(t *testing.T) {
 			}
 			p.run()
 		}
+	}
+}
+
+func TestALongChainLeavesNoEvents(t *testing.T) {
+	c := imitatedGPU(open(t, Options{Discrete: true}))
+	x, y := numbered(c, 64), numbered(c, 64)
+	chain := func(steps int) int64 {
+		for range steps {
+			mustDo(blend(c, x, y), blend(c, y, x))
+		}
+		x.verify(t, c)
+		mustDo(c.Wait())
+		return opencl.Live()
+	}
+	if before, after := chain(300), chain(3000); after > before {
+		t.Errorf("%d objects are left", after-before)
 	}
 }
 

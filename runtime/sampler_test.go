@@ -21,7 +21,7 @@ func TestSampledImagesMoveByRows(t *testing.T) {
 	}
 	image := Image(ImageLayout{Order: OrderRGBA, Type: Float, Width: width, Height: height}, pixels)
 	for _, cpu := range []Backend{BackendOpenCL, BackendNative} {
-		whole, parts := open(t, Options{CPU: cpu}), open(t, Options{CPU: cpu, Discrete: true})
+		whole, parts := open(t, Options{CPU: cpu}), open(t, Options{Devices: twoCPUs(t), CPU: cpu, Discrete: true}) // a GPU interpolates coarsely
 		for addressing := AddressClampToEdge; addressing <= AddressMirroredRepeat; addressing++ {
 			for _, filter := range []Filter{FilterNearest, FilterLinear} {
 				t.Run(fmt.Sprintf("%s/%#x/%#x", cpu, addressing, filter), func(t *testing.T) {

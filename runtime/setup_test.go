@@ -45,6 +45,15 @@ func testDevices(tb testing.TB) string {
 	return cmp.Or(os.Getenv("HPART_TEST_DEVICES"), cpu+","+cpu)
 }
 
+// oneCPU returns the number of the first test device, which a list may name several times.
+func oneCPU(tb testing.TB) string {
+	first, _, _ := strings.Cut(testDevices(tb), ",")
+	return strconv.Itoa(numberOf(first))
+}
+
+// twoCPUs is testDevices for a test that a GPU would not suit.
+func twoCPUs(tb testing.TB) string { return oneCPU(tb) + "," + oneCPU(tb) }
+
 // numberOf returns that of the first device that a list names.
 func numberOf(list string) int { return must(machine.Pick(must(machine.List()), list))[0] }
 

@@ -19,7 +19,7 @@ const neighbours = `kernel void k(global int *a, int step)
 
 // openWithGPUs returns a context on a CPU, a discrete GPU and an integrated one, all played by the CPU.
 func openWithGPUs(t *testing.T, opts Options) *Context {
-	cpu, _, _ := strings.Cut(testDevices(t), ",")
+	cpu := oneCPU(t)
 	opts.Devices, opts.Discrete = strings.Join([]string{cpu, cpu, cpu}, ","), true
 	c := open(t, opts)
 	for d, unified := range map[int]bool{1: false, 2: true} {

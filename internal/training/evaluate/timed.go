@@ -75,7 +75,7 @@ func neighbourInSize(l *launch, launches []*launch) *launch {
 
 // gains are the settings of learning from a timing. The first is the runtime's.
 var gains = []model.Gain{
-	model.UsualGain, {Noise: 0.2},
+	model.UsualGain, {Noise: 0.2}, {Noise: 0.2, Others: 0.5},
 	{}, {Others: 0.5},
 	{Noise: 0.35}, {Noise: 0.35, Others: 0.5},
 }

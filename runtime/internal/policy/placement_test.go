@@ -77,6 +77,28 @@ func TestATileDoesNotLeaveItsDeviceForASmallGain(t *testing.T) {
 	}
 }
 
+// The GPU has not been timed on the solve, which is no reason to take the tile from it.
+func TestATaskStaysWithItsDataWhereMovingItCostsTheGain(t *testing.T) {
+	m := newMachine(t, cpu, gpu)
+	m.truth = m.taking(1*ms, 1*ms)
+	solve := m.load(compile(`kernel void solve(int at, global float *a) {
+	float v = a[at + get_global_id(0)];
+	for (int k = 0; k < 14000; k++) v = 3.5f * v * (1 - v);
+	a[at + get_global_id(0)] = v; }`), "solve")
+	a := m.buffer(1<<20, "managed")
+	for _, split := range [][]float64{{0, 100}, nil} {
+		task := m.bind(solve, launch.Range{Global: [3]int{64}}, intArg(0), a.arg())
+		task.Split = split
+		task.run()
+		if fastest := task.Decision.shape.modelled[0].targets[0].Device; split == nil && fastest != 0 {
+			t.Fatal("the model no longer prefers the CPU")
+		}
+		if task.shares()[1] != 1 {
+			t.Errorf("the tile went to %v", task.shares())
+		}
+	}
+}
+
 // Finding where strided bytes are takes longer than a brief kernel.
 func TestASettledLoopSeldomAsksWhereItsDataIs(t *testing.T) {
 	const side, steps = 1024, 320

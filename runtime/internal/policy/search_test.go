@@ -10,6 +10,7 @@ import (
 	"github.com/hpart/hpart/internal/abi"
 	"github.com/hpart/hpart/model"
 	"github.com/hpart/hpart/runtime/internal/launch"
+	"github.com/hpart/hpart/runtime/internal/measured"
 )
 
 func TestWorkLeavesADeviceThatIsSlowerThanPredicted(t *testing.T) {
@@ -75,6 +76,20 @@ func TestAShortRunBuildsForNoOtherDevice(t *testing.T) {
 	m.call("scale", 64, "ordinary").repeat(100)
 	if len(m.builtAt) != 1 {
 		t.Errorf("builds began on %v", m.builtAt)
+	}
+}
+
+func TestABriefRunIsSearchedOnlyIfItIsSlowerThanPredicted(t *testing.T) {
+	for _, slowdown := range []float64{1, 3} {
+		m := newMachine(t, cpu, gpu)
+		c := m.call("scale", 1024, "ordinary")
+		s := c.decide().shape
+		seconds := slowdown * s.predicted()
+		m.truth = m.taking(seconds, seconds)
+		c.repeat(100)
+		if searched := s.search != nil; searched != (slowdown > 1) || s.elapsed < measured.LeastFirstTrial {
+			t.Errorf("after %.2g s at %g times the prediction, a search is %v", s.elapsed, slowdown, searched)
+		}
 	}
 }
 
