@@ -8,7 +8,6 @@ import (
 	"runtime"
 	"strconv"
 	"strings"
-	"sync/atomic"
 
 	"github.com/ebitengine/purego"
 	"golang.org/x/sys/unix"
@@ -38,15 +37,17 @@ func memoryFile(data []byte) (*os.File, error) {
 	return file, nil
 }
 
-var loads atomic.Uint64
-
-// uniquePath returns a path to an open file that no earlier call has returned. dlopen
-// knows a library by its path, and a file's number is reused. So the count of calls is
-// spelled out in binary, in steps that lead nowhere: 5 is ".//./".
-func uniquePath(file *os.File) string {
+// uniquePath returns a path to an open file by which no other library is loaded. dlopen knows a
+// library by its path, and a descriptor is reused, by other copies of hpart in the process too. So
+// the file's inode is spelled out in binary, in steps that lead nowhere: 5 is ".//./".
+func uniquePath(file *os.File) (string, error) {
+	var status unix.Stat_t
+	if err := unix.Fstat(int(file.Fd()), &status); err != nil {
+		return "", os.NewSyscallError("fstat", err)
+	}
 	process, _ := os.Readlink("/proc/self") // to a debugger, self would be the debugger
-	steps := strings.NewReplacer("1", "./", "0", "/").Replace(strconv.FormatUint(loads.Add(1), 2))
-	return fmt.Sprintf("/proc/%s/fd/%s%d", cmp.Or(process, "self"), steps, file.Fd())
+	steps := strings.NewReplacer("1", "./", "0", "/").Replace(strconv.FormatUint(status.Ino, 2))
+	return fmt.Sprintf("/proc/%s/fd/%s%d", cmp.Or(process, "self"), steps, file.Fd()), nil
 }
 
 // load maps an object from memory. So the bytes that were checked are those that run,
@@ -57,7 +58,11 @@ func load(object []byte) (*code, error) {
 		return nil, fmt.Errorf("loading native code: %w", err)
 	}
 	defer func() { _ = file.Close() }()
-	handle, err := purego.Dlopen(uniquePath(file), purego.RTLD_NOW|purego.RTLD_LOCAL)
+	path, err := uniquePath(file)
+	if err != nil {
+		return nil, fmt.Errorf("loading native code: %w", err)
+	}
+	handle, err := purego.Dlopen(path, purego.RTLD_NOW|purego.RTLD_LOCAL)
 	if err != nil {
 		return nil, fmt.Errorf("loading native code: %w", err)
 	}
