@@ -181,6 +181,12 @@ func TestLearnedTimesTrainAModel(t *testing.T) {
 	usual.succeed(t, built("hpart"), "train", sweep, "-o", "model.json")
 }
 
+// The benchmark checks its hand-written programs, which share the process with a runtime of its own.
+func TestHandWrittenLoopsBesideASecondRuntime(t *testing.T) {
+	prepare(t)
+	usual.with(halves...).exec(t, built("hpart"), "bench", "programs", "--devices", "0,0", "--sizes", "tiny", "--budget", "1s", "jacobi")
+}
+
 func TestExecEndsAsTheProgramDoes(t *testing.T) {
 	prepare(t)
 	for want, line := range map[string][]string{

@@ -12,6 +12,7 @@ import (
 	"github.com/hpart/hpart/internal/bench/pair"
 	"github.com/hpart/hpart/internal/bench/starpu"
 	"github.com/hpart/hpart/internal/bench/timing"
+	"github.com/hpart/hpart/internal/icd"
 	"github.com/hpart/hpart/internal/plain"
 )
 
@@ -100,8 +101,7 @@ func (v *version) enterWith(name string, s setting) {
 func (t *trial) enterPlain() (settings [2]setting, err error) {
 	gpu, gpuErr := t.newVersion(pair.GPU, t.pinnedArrays)
 	unpinned, unpinnedErr := t.newVersion(pair.GPU, t.ordinary)
-	cpu, cpuErr := t.newVersion(pair.CPU, t.ordinary)
-	if err := errors.Join(gpuErr, unpinnedErr, cpuErr); err != nil {
+	if err := errors.Join(gpuErr, unpinnedErr); err != nil {
 		return settings, err
 	}
 	var gpuTime time.Duration
@@ -112,6 +112,13 @@ func (t *trial) enterPlain() (settings [2]setting, err error) {
 	unpinned.enterWith(plainUnpinned, settings[pair.GPU])
 
 	settings[pair.CPU] = t.likeliest()
+	if icd.Bypassed() { // the CPU's version never maps its buffers, which only a CPU's driver forgives
+		return settings, nil
+	}
+	cpu, err := t.newVersion(pair.CPU, t.ordinary)
+	if err != nil {
+		return settings, err
+	}
 	sample, scale := t.sample()
 	elapsed, err := cpu.least(sample, settings[pair.CPU])
 	if estimate := scale * elapsed.Seconds(); err == nil && estimate > max(hopeless*gpuTime.Seconds(), 0.05) && t.Pair.Devices[pair.GPU].Type != "cpu" {

@@ -315,7 +315,6 @@ func (g *Graph) awaitFence(op *Op) {
 	var waited error
 	if event != 0 {
 		waited = caller.Await(event)
-		caller.ReleaseEvent(event)
 	} else if !arrives(flag) {
 		waited = caller.Finish(s.queue)
 	}
@@ -337,6 +336,9 @@ func (g *Graph) awaitFence(op *Op) {
 
 	g.mu.Lock()
 	g.callers = append(g.callers, caller)
+	if event != 0 {
+		g.releaseEvents(s.device, event)
+	}
 	g.retire(op, waited)
 	g.drain()
 }
@@ -384,7 +386,8 @@ func (g *Graph) retire(upTo *Op, waited error) {
 			op.endBounce()
 		}
 		g.measure(op)
-		g.releaseEvents(op)
+		g.releaseEvents(op.device, op.events...)
+		op.events = nil
 		op.releaseLock()
 		g.finish(op)
 		clearIfOver(op)

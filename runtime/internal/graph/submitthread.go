@@ -157,16 +157,15 @@ func (g *Graph) busyStream(dev *deviceState) *stream {
 	return nil
 }
 
-// releaseEvents releases an operation's events, or leaves that to a busy thread.
-func (g *Graph) releaseEvents(op *Op) {
-	if s := g.busyStream(op.device); s != nil {
-		s.thread.spent = append(s.thread.spent, op.events...)
-	} else {
-		for _, event := range op.events {
-			g.chain.ReleaseEvent(event)
-		}
+// releaseEvents releases some events of a device, or leaves that to a busy thread.
+func (g *Graph) releaseEvents(dev *deviceState, events ...opencl.Event) {
+	if s := g.busyStream(dev); s != nil {
+		s.thread.spent = append(s.thread.spent, events...)
+		return
 	}
-	op.events = nil
+	for _, event := range events {
+		g.chain.ReleaseEvent(event)
+	}
 }
 
 // pollBeside releases the lock for a moment, and then ends what has run on the device of a busy stream.

@@ -343,7 +343,7 @@ func (s *shape) foresee(r *Request, next, best *candidate, rival prospect) prosp
 		o.start = max(o.start, rival.start)
 	}
 	o.end = o.start + seconds + o.move/uses
-	if p.isTask && rival.takes && !o.takes {
+	if p.streak == 1 && rival.takes && !o.takes {
 		return o // staying with the data is the safe choice, so the doubts are not held against it
 	}
 	// The model may have underrated a slower candidate, so what it would lose counts twice.

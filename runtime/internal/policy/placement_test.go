@@ -85,9 +85,9 @@ func TestATaskStaysWithItsDataWhereMovingItCostsTheGain(t *testing.T) {
 	float v = a[at + get_global_id(0)];
 	for (int k = 0; k < 14000; k++) v = 3.5f * v * (1 - v);
 	a[at + get_global_id(0)] = v; }`), "solve")
-	a := m.buffer(1<<20, "managed")
+	tile := m.buffer(4*64, "managed")
 	for _, split := range [][]float64{{0, 100}, nil} {
-		task := m.bind(solve, launch.Range{Global: [3]int{64}}, intArg(0), a.arg())
+		task := m.bind(solve, launch.Range{Global: [3]int{64}}, intArg(0), tile.arg())
 		task.Split = split
 		task.run()
 		if fastest := task.Decision.shape.modelled[0].targets[0].Device; split == nil && fastest != 0 {

@@ -64,7 +64,9 @@ func (s *shape) copySeconds(l *layout, bytes int64) (seconds float64) {
 	for i, t := range l.targets {
 		if device := &s.devices[t.Device]; !device.Limits.InPlace {
 			part, rates := float64(bytes)*l.shares[i], device.Guessed()
-			seconds = max(seconds, rates.Transfer+part/rates.Ordinary, s.linkSeconds(t.Device, int64(part)))
+			// A queued copy takes as long to start as a kernel, and nothing hides the packing of its first batch.
+			staged := rates.Latency + (part+min(part, measured.MaxStagedPiece))/rates.Ordinary
+			seconds = max(seconds, staged, s.linkSeconds(t.Device, int64(part)))
 		}
 	}
 	return seconds

@@ -33,6 +33,17 @@ func TestARoundTripPaysForItsCopies(t *testing.T) {
 	}
 }
 
+func TestATripToAGPUPaysForStartingEachCopy(t *testing.T) {
+	c := newMachine(t, cpu, gpu).trip("scale", 64)
+	s := c.decide().shape
+	for _, candidate := range s.placement.candidates {
+		d := candidate.targets[0].Device
+		if seconds := s.copySeconds(candidate.layout, 4); (seconds >= s.devices[1].Guessed().Latency) != (d == 1) {
+			t.Errorf("four bytes take %g s to reach device %d", seconds, d)
+		}
+	}
+}
+
 func TestALoopThatCopiesLittleIsNoRoundTrip(t *testing.T) {
 	m := newMachine(t, cpu, gpu)
 	m.truth = m.taking(1*ms, 10*us)
