@@ -1,6 +1,7 @@
 package fit
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -21,8 +22,8 @@ type Settings struct {
 
 	// Variance is the share of the inputs' variance that the principal components keep.
 	Variance float64 `json:"variance"`
-	// Detail is the weight of the inputs that tell kernels apart. The others, such as sizes and
-	// the prior's terms, vary within each program, and so have far more examples.
+	// Detail is the weight of the inputs that tell kernels apart, or 0 for 1. The others, such as
+	// sizes and the prior's terms, vary within each program, and so have far more examples.
 	Detail float64 `json:"detail"`
 	// Noise is added to the networks' inputs, in standard deviations.
 	Noise float64 `json:"noise"`
@@ -48,7 +49,7 @@ func (s *Settings) weight(example *sample) float64 {
 
 func (s *Settings) inputWeight(input int) float64 {
 	if model.IsKernelDetail(input) {
-		return s.Detail
+		return cmp.Or(s.Detail, 1)
 	}
 	return 1
 }

@@ -95,7 +95,7 @@ func Open(m *machine.Machine, config Config) (e *Engine, err error) {
 		Network: sync.OnceValue(e.network), FreeCores: e.hostLoad.Free,
 	}
 	e.openGraph()
-	m.MeasureWhenIdle(e.activity)
+	m.MeasureWhenIdle(e.activity, telemetry.IsHostIdle)
 	return e, nil
 }
 

@@ -20,9 +20,9 @@ import (
 // Invariant: nothing else is enqueued in the stream while the thread has work. What it
 // has not yet been seen to do counts as started, and as having no event.
 //
-// Nor is one of the device's events waited for or released meanwhile, but by the thread.
-// NVIDIA's driver would start a thread of its own for good, and every later enqueue in the
-// context would take up to twice as long.
+// The latest stream's thread also releases the events of what ends meanwhile. If another thread
+// did, NVIDIA's driver would start one of its own for good, and every later enqueue in the context
+// would take up to twice as long.
 type submitThread struct {
 	// streak counts the plain launches in a row. The last multiple of burst was at mark,
 	// and hurried says that it came soon after the one before.
@@ -34,6 +34,8 @@ type submitThread struct {
 	taken   int64
 	// spent has the events that it is yet to be given to release.
 	spent []opencl.Event
+	// idlePolls counts the calls of pollBeside in a row in which it has enqueued nothing.
+	idlePolls int
 
 	// repeats are the latest different launches, of which oldest is replaced next.
 	repeats     [maxRepeats]repeat
@@ -102,6 +104,8 @@ const (
 	collectEvery = 32
 	// A sleep can last a millisecond, and so do worthSleeping enqueues.
 	worthSleeping = 384
+	// A driver that has been waited for so long has a full queue, and may take far longer than a sleep.
+	stalled = 5 * time.Millisecond
 )
 
 // handToThread gives an operation that waits for no event to the stream's thread, if that pays.
@@ -171,9 +175,11 @@ func (g *Graph) releaseEvents(dev *deviceState, events ...opencl.Event) {
 // pollBeside releases the lock for a moment, and then ends what has run on the device of a busy stream.
 func (g *Graph) pollBeside(s *stream) {
 	const moment = 20 * time.Microsecond
-	pending := len(s.thread.pending)
+	t := &s.thread
+	sleeps := len(t.pending) > worthSleeping || t.idlePolls > int(stalled/moment)
+	taken := t.taken
 	g.mu.Unlock()
-	if pending > worthSleeping {
+	if sleeps {
 		time.Sleep(moment)
 	} else {
 		for spins, start := 1, time.Now(); time.Since(start) < moment; spins++ {
@@ -182,6 +188,10 @@ func (g *Graph) pollBeside(s *stream) {
 	}
 	g.mu.Lock()
 	g.collect(s)
+	t.idlePolls++
+	if t.taken > taken {
+		t.idlePolls = 0
+	}
 	g.poll(s.device)
 }
 
@@ -291,8 +301,6 @@ func (g *Graph) collect(s *stream) {
 
 // catchUp waits until all that counts as started in a stream has been enqueued.
 func (g *Graph) catchUp(s *stream) {
-	// A driver whose queue is full may take far longer than a sleep.
-	const stalled = 5 * time.Millisecond
 	if len(s.deferred) > 0 {
 		_ = g.sendDeferred(s) // the operations keep it
 	}

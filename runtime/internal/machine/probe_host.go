@@ -3,6 +3,7 @@ package machine
 import (
 	"bytes"
 	"math"
+	"slices"
 	"sync"
 	"time"
 
@@ -10,17 +11,23 @@ import (
 	"github.com/hpart/hpart/runtime/internal/device"
 )
 
-// probeHost measures how fast a CPU's cores read memory. Its arithmetic follows well enough from its
-// clock and vectors, but that differs by several times between like processors. It gives up as probe does.
+// probeHost measures how fast a CPU's cores read memory, which differs by several times between like
+// processors. Its arithmetic follows well enough from its clock and vectors. It gives up as probe does.
 func probeHost(d *device.Device, isQuiet func() bool) (model.Rates, error) {
-	const mostData, repeats = 256 << 20, 4
-	data, err := device.AllocatePages(min(mostData, d.Info.Memory/16))
+	const bytesPerCore, mostCores, repeats = 32 << 20, 8, 4
+	const clearedAtOnce = 4 << 20
+	cores := d.Info.ComputeUnits
+	data, err := device.AllocatePages(int64(min(cores, mostCores)) * bytesPerCore)
 	if err != nil {
 		return model.Rates{}, err
 	}
 	defer device.FreePages(data)
-	cores := d.Info.ComputeUnits
-	onAllCores(data, cores, func(part []byte) { clear(part) }) // pages that were never written are all one page
+	for part := range slices.Chunk(data, clearedAtOnce) {
+		if !isQuiet() {
+			return model.Rates{}, errDisturbed
+		}
+		clear(part) // pages that were never written are all one page
+	}
 	seconds := math.Inf(1)
 	for range repeats {
 		start := time.Now()

@@ -23,8 +23,10 @@ import (
 type unattended struct {
 	// devices lists those that have yet to be measured.
 	devices []int
-	stop    chan struct{}
-	ended   sync.WaitGroup
+	// isHostIdle reports whether the program, and every other, leaves the cores alone.
+	isHostIdle func() bool
+	stop       chan struct{}
+	ended      sync.WaitGroup
 }
 
 // An Activity returns how many launches a context has begun, and whether any work is under way.
@@ -71,16 +73,20 @@ func (m *Machine) useCachedRates() {
 		case c.Rates != model.Rates{}:
 			c.Doubt = "measured only briefly"
 			m.profile.usual[d] = c
-		case c.Recorded.IsZero() && !slices.ContainsFunc(m.unattended.devices, isTwin):
+		case !c.Recorded.IsZero(), slices.ContainsFunc(m.unattended.devices, isTwin):
+		case own.Type == model.CPU: // it comes last, since a busy host may never let it be measured
 			m.unattended.devices = append(m.unattended.devices, d)
+		default:
+			m.unattended.devices = slices.Insert(m.unattended.devices, 0, d)
 		}
 	}
 }
 
 // MeasureWhenIdle starts to wait for a pause in the context's work, if it has a device to measure.
 // With one device, no rate decides anything.
-func (m *Machine) MeasureWhenIdle(activity Activity) {
+func (m *Machine) MeasureWhenIdle(activity Activity, isHostIdle func() bool) {
 	u := &m.unattended
+	u.isHostIdle = isHostIdle
 	if len(u.devices) == 0 || len(m.Devices) < 2 || m.Options.Adopted != nil {
 		return
 	}
@@ -135,6 +141,9 @@ func (m *Machine) watch(activity Activity, wait func() bool) {
 // that fails the probes gets an entry with no rates, so that no context tries again.
 func (m *Machine) measure(d int, isQuiet func() bool) bool {
 	c := m.profile.usual[d]
+	if c.Type == model.CPU && !m.unattended.isHostIdle() {
+		return false
+	}
 	probed := make(chan error)
 	background.Go(func() {
 		var err error

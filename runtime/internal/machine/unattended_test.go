@@ -99,7 +99,13 @@ func TestACPUIsMeasuredOnlyBesideAGPU(t *testing.T) {
 	}
 	m.profile.usual = append(m.profile.usual, gpu)
 	m.useCachedRates()
-	watchThrough(m, 0, look{1, false}, look{1, false})
+	for _, idle := range []bool{false, true} {
+		m.unattended.isHostIdle = func() bool { return idle }
+		watchThrough(m, 0, look{1, false}, look{1, false})
+		if measured := len(m.unattended.devices) == 0; measured != idle {
+			t.Errorf("on a host that is idle (%t), measured is %t", idle, measured)
+		}
+	}
 	if m.useCachedRates(); m.Calibrations()[0].Rates.Memory <= 0 || len(m.unattended.devices) > 0 {
 		t.Errorf("the CPU has the rates %+v", m.Calibrations()[0].Rates)
 	}

@@ -44,10 +44,12 @@ func (b *builder) findTraffic() traffic {
 	for i := range b.Buffers {
 		size += b.Buffers[i].Size
 	}
+	addressesPinned := slices.ContainsFunc(b.active, func(d int) bool { return b.Devices[d].AddressesPinned })
+	t := traffic{byCopyEngine: !addressesPinned}
 	if b.copyingDevices() == 0 || b.WholeBuffers {
-		return traffic{staged: size, byCopyEngine: true}
+		t.staged = size
+		return t
 	}
-	t := traffic{byCopyEngine: true}
 	params := b.Evaluators[0].Traffic(b.Launch.Whole())
 	uses := make([]model.BufferUse, len(b.Buffers))
 	for i := range b.Buffers {
@@ -64,7 +66,7 @@ func (b *builder) findTraffic() traffic {
 			t.stagedOut += use.Out
 		}
 	}
-	if slices.ContainsFunc(b.active, func(d int) bool { return b.Devices[d].AddressesPinned }) {
+	if addressesPinned {
 		b.choosePaths(&t, uses)
 	}
 	return t
@@ -96,6 +98,10 @@ func (b *builder) choosePaths(t *traffic, uses []model.BufferUse) {
 		}
 	}
 	t.copied = copies.All
+	if t.hasLargeCopies() { // a launch that is long enough for the copy engine then streams nothing
+		copies.All = t.total()
+		copies.Pinned = t.pinned
+	}
 	t.byCopyEngine = bus.PrefersCopyEngine(copies, b.Path)
 }
 
@@ -142,13 +148,18 @@ func (t *traffic) isNearlyAllStreamed() bool {
 	return t.streams != nil && nearlyAll*(t.copied+t.staged) < t.pinned
 }
 
+// hasLargeCopies reports whether copies, and not the kernel, take much of the launch's time.
+func (t *traffic) hasLargeCopies() bool {
+	const part = 8
+	return !t.heavy && part*t.copied > t.total()
+}
+
 // markStreams finds the buffers that kernels address across the link. Beside large
 // copies, in a pipeline, none does: the copies then keep both directions busy.
 func (b *builder) markStreams(d *draft) {
-	const largeCopies = 8 // are over one in so many of all bytes
 	t := &b.traffic
 	pipelined := len(d.Pieces) > 2*len(b.active)
-	if t.streams == nil || pipelined && !t.heavy && largeCopies*t.copied > t.total() {
+	if t.streams == nil || pipelined && t.hasLargeCopies() {
 		return
 	}
 	for i := range d.Buffers {

@@ -7,19 +7,22 @@ import (
 	"github.com/hpart/hpart/compiler/region"
 )
 
-// onPinned plans a kernel with one buffer of pinned memory, for a device that can address it.
-func onPinned(t *testing.T, source string, items int64, buffer Buffer) *Plan {
+// onPinned plans a kernel whose buffers are pinned memory, for a device that can address it.
+func onPinned(t *testing.T, source string, items int64, buffers ...Buffer) *Plan {
 	t.Helper()
 	result, err := compiler.CompileSource("k.cl", []byte("#define i get_global_id(0)\n"+source), compiler.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}
 	k := result.Program.Kernels[0]
-	launch := &region.Launch{Dims: 1, Global: [3]int64{items, 1, 1}, Local: [3]int64{1, 1, 1}, Args: []region.Arg{{Size: buffer.Size}}}
-	buffer.Members, buffer.Aligned, buffer.Pinned = []Member{{}}, true, true
+	launch := &region.Launch{Dims: 1, Global: [3]int64{items, 1, 1}, Local: [3]int64{1, 1, 1}}
+	for i := range buffers {
+		buffers[i].Members, buffers[i].Aligned, buffers[i].Pinned = []Member{{Param: i}}, true, true
+		launch.Args = append(launch.Args, region.Arg{Size: buffers[i].Size})
+	}
 	p, err := Build(&Request{
 		Kernel: k, Launch: launch, Evaluators: []*region.Evaluator{region.New(k, launch)}, FreeLocal: true, Tuning: DefaultTuning(8),
-		Buffers: []Buffer{buffer},
+		Buffers: buffers,
 		Devices: []Device{{Share: 1, AddressesPinned: true, MinItems: 1024, Memory: 1 << 40, MaxAllocation: 1 << 40}},
 	})
 	if err != nil {
@@ -55,6 +58,10 @@ func TestTheCopyEngineTakesLargeCopiesAndImages(t *testing.T) {
 	const wide = "kernel void k(global uint16 *a) { a[i] = 1; }"
 	if onPinned(t, wide, 1<<16, Buffer{Size: 4 << 20}).ByCopyEngine || !onPinned(t, wide, 1<<20, Buffer{Size: 64 << 20}).ByCopyEngine {
 		t.Error("the size does not decide")
+	}
+	const mixed, items = "kernel void k(global float *a, global const uchar *b) { a[i] = b[i]; }", 20 << 20
+	if p := onPinned(t, mixed, items, Buffer{Size: 4 * items}, Buffer{Size: items}); p.Buffers[0].Streams || !p.ByCopyEngine {
+		t.Error("a buffer that could have streamed is not counted among the copies")
 	}
 	const image = "kernel void k(write_only image1d_t a) { write_imagef(a, (int)i, (float4)1); }"
 	if !onPinned(t, image, 4096, Buffer{Size: 4 * 4096, PixelSize: 4}).ByCopyEngine {

@@ -310,14 +310,14 @@ type prospect struct {
 	takes bool
 }
 
-// foresee judges a candidate. best, unless nil, is a faster one, which has the prospect rival.
+// foresee judges a candidate. best, unless nil, is a faster one, which has the prospect ofBest.
 //
 // Data that goes up from the host is expected to be used again, so its move is shared among
 // many launches. Data that another device holds was put there by a kernel that will want it
 // back. Taking it costs the way there and back, and only launches that have already been
 // repeated on the same buffers share that. So a task graph's tile does not leave its device for
 // a small gain, and a long loop leaves in the end.
-func (s *shape) foresee(r *Request, next, best *candidate, rival prospect) prospect {
+func (s *shape) foresee(r *Request, next, best *candidate, ofBest prospect) prospect {
 	p := &s.placement
 	outlook := r.Resident.Foresee(next.plan, next.targets)
 	var fetch, take float64
@@ -340,10 +340,10 @@ func (s *shape) foresee(r *Request, next, best *candidate, rival prospect) prosp
 	uses = max(math.Ldexp(uses, -2*p.returns), fewestUses)
 	seconds := next.total()
 	if best != nil && seconds > farSlower*best.total() {
-		o.start = max(o.start, rival.start)
+		o.start = max(o.start, ofBest.start)
 	}
 	o.end = o.start + seconds + o.move/uses
-	if p.streak == 1 && rival.takes && !o.takes {
+	if p.streak == 1 && ofBest.takes && !o.takes {
 		return o // staying with the data is the safe choice, so the doubts are not held against it
 	}
 	// The model may have underrated a slower candidate, so what it would lose counts twice.

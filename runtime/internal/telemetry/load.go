@@ -1,6 +1,7 @@
 package telemetry
 
 import (
+	"os"
 	"runtime"
 	"strconv"
 	"strings"
@@ -43,6 +44,19 @@ func (m *HostLoad) note(now time.Time, seconds float64, cores int) {
 		m.taken = 1 - min(max(available, 0), 1)
 	}
 	m.at, m.seconds = now, seconds
+}
+
+// IsHostIdle watches the cores for a moment, and reports whether no process, this one included,
+// has used much of them. It reports false if the system does not say.
+func IsHostIdle() bool {
+	const moment, nearlyAll = 8 * idleTick, 0.8
+	reading := func() float64 {
+		uptime, _ := os.ReadFile("/proc/uptime") // no text has no idle time
+		return idleSeconds(string(uptime))
+	}
+	before := reading()
+	time.Sleep(moment)
+	return reading()-before >= nearlyAll*moment.Seconds()*float64(runtime.NumCPU())
 }
 
 // idleSeconds returns the sum over all cores that the text of /proc/uptime gives, or 0.
