@@ -96,7 +96,12 @@ func Passes() (names []string) {
 	return names
 }
 
-func (c *compilation) preprocess() { c.unit = preprocess.Run(c.config, c.files, c.log) }
+func (c *compilation) preprocess() {
+	c.unit = preprocess.Run(c.config, c.files, c.log)
+	if len(c.linked) > 0 {
+		c.link()
+	}
+}
 
 func (c *compilation) parse() { c.tree = syntax.Parse(c.unit.Tokens, c.checks.Version, c.log) }
 
@@ -162,6 +167,10 @@ func compile(path string, source []byte, opts Options) (*Result, error) {
 	if err := s.configure(opts); err != nil {
 		return nil, err
 	}
+	return s.compile()
+}
+
+func (s *settings) compile() (*Result, error) {
 	c := s.readMain()
 	compiled := c.run(generating) && c.run(analysing)
 	if err := c.dumpChosen(); err != nil {

@@ -41,6 +41,8 @@ type settings struct {
 	checks        types.Config
 	vendorOptions map[string][]string
 	dump          native.Dump
+	// linked has the settings of the units after the first.
+	linked []settings
 }
 
 func (s *settings) setLanguage(language int) {

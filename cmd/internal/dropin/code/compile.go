@@ -20,19 +20,26 @@ const sourceName = "source.cl"
 // An optionsError blames the options, and not the source.
 type optionsError struct{ error }
 
-// compile also reports whether the result depends on nothing but the unit.
-func compile(u Unit) (compiled *artifact.Program, selfContained bool, err error) {
+// compile makes one program of some units. It also reports whether that depends on nothing but them.
+func compile(units []Unit) (compiled *artifact.Program, selfContained bool, err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("hpart's compiler failed: %v", cause)
 		}
 	}()
-	options, err := compiler.ParseOptions(u.Options)
-	if err != nil {
-		return nil, false, optionsError{err}
-	}
-	name := sourceName
-	if len(u.Headers) > 0 {
+	sources := make([]compiler.Unit, len(units))
+	selfContained = true
+	for i, u := range units {
+		source := &sources[i]
+		*source = compiler.Unit{Name: sourceName, Source: []byte(u.Source)}
+		source.Options, err = compiler.ParseOptions(u.Options)
+		if err != nil {
+			return nil, false, optionsError{err}
+		}
+		selfContained = selfContained && !strings.Contains(u.Source+u.Options, "__has_include")
+		if len(u.Headers) == 0 {
+			continue
+		}
 		folder, err := os.MkdirTemp("", "hpart-headers-")
 		if err != nil {
 			return nil, false, err
@@ -41,18 +48,20 @@ func compile(u Unit) (compiled *artifact.Program, selfContained bool, err error)
 		if err := u.writeHeaders(folder); err != nil {
 			return nil, false, err
 		}
-		name = filepath.Join(folder, sourceName)
-		options.IncludeDirs = slices.Insert(options.IncludeDirs, 0, folder)
+		source.Name = filepath.Join(folder, sourceName)
+		source.Options.IncludeDirs = slices.Insert(source.Options.IncludeDirs, 0, folder)
 	}
-	result, err := compiler.CompileSource(name, []byte(u.Source), options)
-	if _, ofSource := err.(compiler.Diagnostics); err != nil && !ofSource {
+	result, err := compiler.Link(sources)
+	if _, ofSource := err.(compiler.Diagnostics); err != nil && !ofSource && len(units) == 1 {
 		return nil, false, optionsError{err}
 	}
 	if err != nil {
 		return nil, false, err
 	}
-	readsFiles := slices.ContainsFunc(result.Files, func(file string) bool { return file != name })
-	return result.Program, !readsFiles && !strings.Contains(u.Source+u.Options, "__has_include"), nil
+	isIncluded := func(file string) bool {
+		return !slices.ContainsFunc(sources, func(u compiler.Unit) bool { return u.Name == file })
+	}
+	return result.Program, selfContained && !slices.ContainsFunc(result.Files, isIncluded), nil
 }
 
 // writeHeaders lets the first of several headers with one name count.
@@ -81,15 +90,18 @@ type Cache struct {
 
 const cacheSuffix = ".artifact"
 
-func (c Cache) compile(u Unit) (*artifact.Program, error) {
-	key := sha256.Sum256(fmt.Appendf(nil, "%q %q %s", c.Compiler, u.Options, u.Source))
-	path := filepath.Join(c.Folder, fmt.Sprintf("%x%s", key, cacheSuffix))
-	if c.Folder != "" && len(u.Headers) == 0 {
+func (c Cache) compile(units ...Unit) (*artifact.Program, error) {
+	key := fmt.Appendf(nil, "%q", c.Compiler)
+	for _, u := range units {
+		key = fmt.Appendf(key, " %q %d %s", u.Options, len(u.Source), u.Source)
+	}
+	path := filepath.Join(c.Folder, fmt.Sprintf("%x%s", sha256.Sum256(key), cacheSuffix))
+	if c.Folder != "" && !slices.ContainsFunc(units, func(u Unit) bool { return len(u.Headers) > 0 }) {
 		if compiled := readCached(path); compiled != nil {
 			return compiled, nil
 		}
 	}
-	compiled, selfContained, err := compile(u)
+	compiled, selfContained, err := compile(units)
 	if selfContained && c.Folder != "" && os.MkdirAll(c.Folder, 0o777) == nil {
 		prune.Oldest(c.Folder, cacheSuffix)
 		_ = wholefile.Write(path, seal(artifact.Encode(compiled)), 0o666) // the next run compiles again

@@ -3,7 +3,6 @@ package code
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -39,46 +38,10 @@ func (b *Builder) link(op operation, inputs []*Module, options string) (*Module,
 		compiled = inputs[0].Artifact
 	case len(inputs) == 1:
 		refusal = errors.New(inputs[0].Refusal)
+	case slices.ContainsFunc(m.Units, func(u Unit) bool { return u.Binary != nil }):
+		refusal = errForeign
 	default:
-		compiled, refusal = b.compileJoined(m.Units)
+		compiled, refusal = b.Cache.compile(m.Units...)
 	}
 	return b.finish(m, op, compiled, refusal)
-}
-
-// reachesOn matches what may change the meaning of the text after a unit: any directive but
-// a conditional or a pragma that enables an extension or unrolls a loop; a declaration with
-// internal linkage, which another unit's call would find; and a last line that is continued.
-var reachesOn = regexp.MustCompile(`(?:#|%:|\?\?=)[^\n]*|\b(?:_Pragma|static|inline)\b|\\\s*\z`)
-
-var harmless = regexp.MustCompile(`^#\s*(?:if|el|endif|pragma\s+(?:unroll|OPENCL\s+EXTENSION\s+\w+\s*:\s*enable))`)
-
-func (u *Unit) keepsToItself() bool {
-	return !slices.ContainsFunc(reachesOn.FindAllString(u.Source, -1), func(found string) bool { return !harmless.MatchString(found) })
-}
-
-// compileJoined compiles units as one file, if that cannot change what any of them means.
-// Names that clash make it fail.
-func (b *Builder) compileJoined(units []Unit) (*artifact.Program, error) {
-	var contained, others []Unit
-	for _, u := range units {
-		switch {
-		case u.Binary != nil:
-			return nil, errForeign
-		case u.Options != units[0].Options:
-			return nil, errors.New("it links objects that were compiled with different options")
-		case u.keepsToItself():
-			contained = append(contained, u)
-		default:
-			others = append(others, u)
-		}
-	}
-	if len(others) > 1 {
-		return nil, errors.New("it links several objects that have macros, headers or static names of their own")
-	}
-	joined := Unit{Options: units[0].Options}
-	for _, u := range append(contained, others...) {
-		joined.Source += "#line 1\n" + u.Source + "\n"
-		joined.Headers = u.Headers
-	}
-	return b.Cache.compile(joined)
 }
