@@ -52,7 +52,7 @@ func TestRandomCallsGiveWhatPoCLGives(t *testing.T) {
 
 func TestScenes(t *testing.T) {
 	prepare(t)
-	for _, scene := range []string{"user_events", "callbacks", "profiling", "binaries", "linking", "included", "host_pointers", "overreading", "reusing", "threads", "forking"} {
+	for _, scene := range []string{"user_events", "callbacks", "profiling", "binaries", "linking", "linking_macros", "included", "host_pointers", "overreading", "reusing", "threads", "forking"} {
 		t.Run(scene, func(t *testing.T) {
 			for _, s := range []setup{usual, noDriver} {
 				if _, total := s.exec(t, built("scenes"), scene); total.Launches == 0 || total.PassedThrough > 0 {
@@ -67,7 +67,8 @@ func TestScenes(t *testing.T) {
 	for _, s := range []setup{usual, halves, noDriver} {
 		s.exec(t, built("scenes"), "build_errors", "images", "beyond_an_image")
 	}
-	noDriver.exec(t, built("scenes"), "reusing_lost")
+	noDriver.exec(t, built("scenes"), "reusing_lost", "unbacked")
+	setup{"HPART_CPU=native"}.exec(t, built("scenes"), "unbacked")
 	usual.exec(t, built("scenes"), "assembly", "included_earlier", "lending_again", "no_signal_stack")
 }
 
@@ -76,11 +77,12 @@ func TestWhatHpartCannotTakeIsPassedThroughAndTold(t *testing.T) {
 	foreign := halves.with("BINARY=" + filepath.Join(t.TempDir(), "binary"))
 	foreign.succeed(t, built("scenes"), "save")
 	for scene, reason := range map[string]string{
-		"refused": "source.cl:2:", "refused_binary": "source.cl:2:", "linking_macros": "it links several objects",
+		"refused": "source.cl:2:", "refused_binary": "source.cl:2:", "linking_types": "redefinition of 'T'",
 		"load": "the program gave a driver's binary", "shared_memory": "it uses shared virtual memory",
 	} {
 		o, total := foreign.exec(t, built("scenes"), scene)
-		if total.PassedThrough != 1 || !strings.Contains(o.stderr, "hpart: add: 1 launch passed through: "+reason) {
+		_, told, _ := strings.Cut(o.stderr, "hpart: add: 1 launch passed through: ")
+		if total.PassedThrough != 1 || !strings.Contains(told, reason) {
 			t.Errorf("%s: the summary is %+v, after\n%s", scene, total.Counts, o.stderr)
 		}
 	}

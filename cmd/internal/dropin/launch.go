@@ -151,13 +151,29 @@ func (l *launch) submit(ctx *hpart.Context) *hpart.Job {
 	}
 	job := ctx.Submit(l.taken, l.over, args...)
 	err := job.Refusal()
-	// Program-scope variables would exist twice.
-	if err == nil || errors.Is(err, hpart.ErrDataLost) || machine.best == nil || l.analysis.KeepsState {
+	if err == nil {
 		return job
+	}
+	// Program-scope variables would exist twice.
+	if errors.Is(err, hpart.ErrDataLost) || machine.best == nil || l.analysis.KeepsState {
+		return l.fail(ctx, err)
 	}
 	l.passing = strings.TrimPrefix(err.Error(), "kernel "+l.name+": ")
 	l.strays = true
 	return nil
+}
+
+// fail returns a job that fails in the place of a launch which has not run, and so loses what
+// that may write. Whatever reads its results then fails too. It needs mirroring held.
+func (l *launch) fail(ctx *hpart.Context, err error) *hpart.Job {
+	var results []hpart.Use
+	for i := range l.args {
+		if m := l.args[i].memory; m != nil && l.mayWrite(i) {
+			m.at(m.bytes()).recall(hpart.Write)
+			results = append(results, hpart.Overwrites(m.bytes()))
+		}
+	}
+	return ctx.Go(func() error { return err }, results...)
 }
 
 // mayWrite reports whether the kernel may write the memory that is its i-th argument. Drivers
@@ -178,8 +194,13 @@ func (l *launch) runAlone() error {
 		}
 	}
 	err := l.passThrough()
-	if err != nil {
-		return fmt.Errorf("kernel %s, which was passed to %s (%s): %w", l.name, machine.best.name, l.passing, err)
+	if err == nil {
+		return nil
 	}
-	return nil
+	err = fmt.Errorf("kernel %s, which was passed to %s (%s): %w", l.name, machine.best.name, l.passing, err)
+	mirroring.RLock()
+	job := l.fail(machine.untimed, err)
+	mirroring.RUnlock()
+	_ = job.Wait() // its error has only been wrapped
+	return err
 }

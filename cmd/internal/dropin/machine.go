@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"unsafe"
 
 	"github.com/hpart/hpart/cmd/internal/dropin/cl"
@@ -109,11 +110,16 @@ func cacheFolder() (string, error) {
 	return filepath.Abs(filepath.Join(folder, name))
 }
 
-// findDrivers takes for the best device the GPU that has most memory, or else the CPU.
+// findDrivers takes for the best device the GPU that has most memory, or else the CPU, unless
+// that is pinned to native code.
 func (m *openMachine) findDrivers() {
+	onlyNative := strings.EqualFold(strings.TrimSpace(os.Getenv("HPART_CPU")), string(hpart.BackendNative))
 	listed := driver.Devices()
 	for position, d := range m.devices {
 		if d.Node != "" || d.Number >= len(listed) || listed[d.Number].Text(cl.DeviceName) != d.Name {
+			continue
+		}
+		if onlyNative && d.Type == "cpu" {
 			continue
 		}
 		found := &realDevice{Device: listed[d.Number], position: position, name: d.Name, isCPU: d.Type == "cpu", hasMemory: !d.HostMemory}

@@ -41,11 +41,15 @@ type memory struct {
 
 // bufferSlack serves kernels that read a little beyond their buffers, as with a vload4 of the last
 // pixel of three channels. Drivers let them, since they round their allocations up.
-const bufferSlack = 128
+// loneSlack also serves a range that is rounded up to whole work-groups, where no driver can take such a launch.
+const bufferSlack, loneSlack = 128, 16 << 10
 
 // slackFor never takes a buffer over a limit that it is within.
 func slackFor(size int) int {
 	slack := bufferSlack
+	if machine.best == nil {
+		slack = loneSlack
+	}
 	for _, limit := range []int{machine.limits.constant, machine.limits.allocation} {
 		if size <= limit {
 			slack = min(slack, limit-size)

@@ -385,6 +385,23 @@ static void linking_macros(void) {
     expect_adds(link_two(caller, callee, NULL, CL_SUCCESS));
 }
 
+/* As one file, the first object's type would clash with the second's. */
+static void linking_types(void) {
+    cl_program caller = object("typedef int T;\n#define SAME(k) (T)(k)\n" CALLER);
+    expect_adds(link_two(caller, object("typedef long T; int plus(int a, int b) { return (T)a + b; }"), NULL, CL_SUCCESS));
+}
+
+/* With no driver, a little overreading is harmless, and nothing reads the results of a launch that was refused. */
+static void unbacked(void) {
+    int value;
+    cl_mem x = ramp();
+    add(new_kernel(build("kernel void near(global int *x, int k) { x[get_global_id(0)] += k * (x[n + 999] + 1); }", "-Dn=1024"), "near"), x, 3);
+    expect_on(queue, x, 3);
+    add(new_kernel(build("kernel void far(global int *x, int k) { x[get_global_id(0) + 9999999] = k; }", ""), "far"), x, 1);
+    EQUAL(clEnqueueReadBuffer(queue, x, CL_TRUE, 0, sizeof value, &value, 0, NULL, NULL), CL_OUT_OF_RESOURCES);
+    EQUAL(clFinish(queue), CL_OUT_OF_RESOURCES);
+}
+
 static void build_errors(void) {
     char log[4096];
     cl_program program = new_program("kernel void k(global int *x) { x[0] = missing; }");
@@ -694,6 +711,7 @@ int main(int argc, char **argv) {
                   SCENE(included_earlier), SCENE(lending_again), SCENE(exit_in_handler), SCENE(exit_in_callback),
                   SCENE(no_signal_stack), SCENE(refused_loop), SCENE(refused_turns), SCENE(empty_wait_list), SCENE(beyond_the_limit),
                   SCENE(refused_maps), SCENE(refused_images), SCENE(straying), SCENE(refused_straying),
+                  SCENE(linking_types), SCENE(unbacked),
                   SCENE(beyond_an_image), SCENE(reusing), SCENE(reusing_lost), SCENE(killed)};
     open_device();
     queue = new_queue(0);
