@@ -30,7 +30,7 @@ func sweepCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "sweep",
 		Usage:     "measure programs at every split, for training",
-		ArgsUsage: "[PROGRAM|FAMILY|builtin|FILE.workload|FOLDER]...",
+		ArgsUsage: "[PROGRAM|FAMILY|builtin|FILE.workload|FILE.cl|FOLDER]...",
 		Description: "Appends a row to the output for each size and kind of memory, leaving out\n" +
 			"those that it already has. With no argument it measures the built-in programs,\n" +
 			"then generated kernels. Keep the machine otherwise idle.",
