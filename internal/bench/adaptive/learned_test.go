@@ -11,6 +11,19 @@ import (
 	hpart "github.com/hpart/hpart/runtime"
 )
 
+func TestFourManagedLaunchesMakeARow(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "learned.jsonl")
+	b := open(t, func(o *hpart.Options) { o.Learned, o.Adapt = path, hpart.AdaptSplit })
+	l := b.launch(Case{"stencil", 1 << 10, Managed})
+	l.adapt(4)
+	if err := errors.Join(l.err, b.ctx.Close()); err != nil {
+		t.Fatal(err)
+	}
+	if examples, err := fit.Read([]string{path}); err != nil || len(examples) != 1 {
+		t.Errorf("got %d rows, %v", len(examples), err)
+	}
+}
+
 func TestManagedLoopTrainsTheModel(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "learned.jsonl")
 	b := open(t, func(o *hpart.Options) { o.Learned, o.Adapt = path, hpart.AdaptSplit })

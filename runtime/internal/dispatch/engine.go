@@ -92,6 +92,7 @@ func Open(m *machine.Machine, config Config) (e *Engine, err error) {
 		Tuning: plan.DefaultTuning(min(cmp.Or(o.Threads, runtime.GOMAXPROCS(0)), measured.LinkThreads)),
 		Adapt:  config.Adapt, Search: config.Search, Cut: config.Cut,
 		Reproducible: o.Reproducible, Reference: o.Reference, Discrete: o.Discrete, Tracing: e.timeline != nil,
+		Saves:   e.config.Learned != "",
 		Network: sync.OnceValue(e.network), FreeCores: e.hostLoad.Free,
 	}
 	e.openGraph()

@@ -85,6 +85,7 @@ func (s *shape) choose(r *Request, d *Decision) error {
 	if d.Stages == nil {
 		s.regroup(r, d, looping)
 	}
+	d.Timed = d.Timed || s.lacksTimesToSave(d)
 	if d.Timed {
 		s.record.describe(s, r.Launch)
 	}

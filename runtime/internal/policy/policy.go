@@ -41,6 +41,8 @@ type Policy struct {
 	Reproducible, Reference, Discrete bool
 	// Tracing says that the engines wait after each step, so that times mean nothing.
 	Tracing bool
+	// Saves says that times will be saved for training, so that they are worth taking for that alone.
+	Saves bool
 
 	// Network returns the devices' links, or nil if transfers are to be taken as free.
 	Network func() *Network

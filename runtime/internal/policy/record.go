@@ -44,6 +44,17 @@ const (
 	maxResidentRows = 32
 )
 
+// lacksTimesToSave reports whether to time an early launch on resident data for its row's sake.
+// Adaptation alone times a brief loop too seldom to fill one.
+func (s *shape) lacksTimesToSave(d *Decision) bool {
+	const early = 64
+	if !s.policy.Saves || !s.resident || !s.adapts || s.launches > early || len(d.Targets) > 1 || d.Stages != nil {
+		return false
+	}
+	r := &s.record
+	return r.latestOf != d.layout || r.latest != nil && r.latest.count < fewestKernelTimes
+}
+
 // describe takes in the launch, which is about to be timed.
 func (r *record) describe(s *shape, l *launch.Launch) {
 	if !r.described {
