@@ -50,13 +50,15 @@ func (m *HostLoad) note(now time.Time, seconds float64, cores int) {
 // has used much of them. It reports false if the system does not say.
 func IsHostIdle() bool {
 	const moment, nearlyAll = 8 * idleTick, 0.8
-	reading := func() float64 {
-		uptime, _ := os.ReadFile("/proc/uptime") // no text has no idle time
-		return idleSeconds(string(uptime))
-	}
-	before := reading()
+	before := readIdleSeconds()
 	time.Sleep(moment)
-	return reading()-before >= nearlyAll*moment.Seconds()*float64(runtime.NumCPU())
+	return readIdleSeconds()-before >= nearlyAll*moment.Seconds()*float64(runtime.NumCPU())
+}
+
+// readIdleSeconds returns the seconds for which all cores have been idle, or 0 if the system does not say.
+func readIdleSeconds() float64 {
+	uptime, _ := os.ReadFile("/proc/uptime") // no text has no idle time
+	return idleSeconds(string(uptime))
 }
 
 // idleSeconds returns the sum over all cores that the text of /proc/uptime gives, or 0.
