@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 	"unsafe"
 
 	"github.com/hpart/hpart/cmd/internal/dropin/cl"
@@ -113,13 +112,13 @@ func cacheFolder() (string, error) {
 // findDrivers takes for the best device the GPU that has most memory, or else the CPU, unless
 // that is pinned to native code.
 func (m *openMachine) findDrivers() {
-	onlyNative := strings.EqualFold(strings.TrimSpace(os.Getenv("HPART_CPU")), string(hpart.BackendNative))
+	pin, _ := hpart.ParseBackend(os.Getenv("HPART_CPU")) // the context has opened, so it parses
 	listed := driver.Devices()
 	for position, d := range m.devices {
 		if d.Node != "" || d.Number >= len(listed) || listed[d.Number].Text(cl.DeviceName) != d.Name {
 			continue
 		}
-		if onlyNative && d.Type == "cpu" {
+		if pin == hpart.BackendNative && d.Type == "cpu" {
 			continue
 		}
 		found := &realDevice{Device: listed[d.Number], position: position, name: d.Name, isCPU: d.Type == "cpu", hasMemory: !d.HostMemory}
