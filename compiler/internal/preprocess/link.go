@@ -27,9 +27,11 @@ func Link(units []Result, log *diag.Log) Result {
 		}
 		renameInternal(all, fmt.Sprint("_hpart_unit", number), log)
 		for _, d := range all {
-			if text := d.text(); d.definesType() && defined[text] {
-				continue
-			} else if d.definesType() {
+			if d.definesType() {
+				text := d.text()
+				if defined[text] {
+					continue
+				}
 				defined[text] = true
 			}
 			joined.Tokens = append(joined.Tokens, d.tokens...)
