@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strconv"
 	"strings"
 	"syscall"
@@ -77,12 +78,11 @@ func TestWhatHpartCannotTakeIsPassedThroughAndTold(t *testing.T) {
 	foreign := halves.with("BINARY=" + filepath.Join(t.TempDir(), "binary"))
 	foreign.succeed(t, built("scenes"), "save")
 	for scene, reason := range map[string]string{
-		"refused": "source.cl:2:", "refused_binary": "source.cl:2:", "linking_types": "redefinition of 'T'",
+		"refused": `source\.cl:2:`, "refused_binary": `source\.cl:2:`, "linking_types": `\S*source\.cl:1:14: error: redefinition of 'T'`,
 		"load": "the program gave a driver's binary", "shared_memory": "it uses shared virtual memory",
 	} {
 		o, total := foreign.exec(t, built("scenes"), scene)
-		_, told, _ := strings.Cut(o.stderr, "hpart: add: 1 launch passed through: ")
-		if total.PassedThrough != 1 || !strings.Contains(told, reason) {
+		if total.PassedThrough != 1 || !regexp.MustCompile("hpart: add: 1 launch passed through: "+reason).MatchString(o.stderr) {
 			t.Errorf("%s: the summary is %+v, after\n%s", scene, total.Counts, o.stderr)
 		}
 	}
